@@ -1,0 +1,40 @@
+# The development environment. It holds no R: rparity installs its own.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - hatchling
+  - editables
+  # Dependencies, as in pyproject.toml
+  - charset-normalizer>=3.3
+  - filelock>=3.12
+  - jinja2>=3.1
+  - matplotlib-base>=3.8
+  - narwhals>=2
+  - numpy>=1.26
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - platformdirs>=4
+  - pooch>=1.8
+  - py-rattler>=0.26,<0.27
+  - python-duckdb>=1.1
+  - pyyaml>=6
+  - rich>=13
+  - typer>=0.16
+  # Extras
+  - distributed>=2024.8
+  - pyarrow>=15
+  - python-docx>=1.1
+  # Tests, benchmarks and checks
+  - hypothesis
+  - mypy=1.20
+  - pandas-stubs
+  - polars
+  - psutil
+  - pytest
+  - pytest-xdist
+  - ruff=0.16
+  - scikit-learn
+  - statsmodels
+  - types-pyyaml

@@ -1,0 +1,97 @@
+# The R half of a worker. Nothing here is part of an exported script.
+
+most_warnings <- 20
+send_progress <- NULL
+
+start_host <- function(folder, on_progress) {
+  send_progress <<- on_progress
+  # The definitions enclose the global environment, as they do in an exported script.
+  files <- list.files(folder, "[.]R$", recursive = TRUE)
+  for (file in file.path(folder, files[!startsWith(files, "runtime/")])) {
+    eval(parse(file, keep.source = FALSE, encoding = "UTF-8"), globalenv())
+  }
+  list2env(take_globals(), attach(NULL, name = "rparity", warn.conflicts = FALSE))
+  get("fix_session", "rparity")()
+  c(r_version = as.character(getRversion()), blas = basename(extSoftVersion()[["BLAS"]]))
+}
+
+take_globals <- function() {
+  state <- as.list.environment(globalenv(), all.names = TRUE)
+  rm(list = names(state), envir = globalenv())
+  state
+}
+
+make_frame <- function(vectors, names, kinds, labels, rows, is_vector) {
+  for (i in which(kinds != "number" & kinds != "logical")) {
+    values <- vectors[[i]]
+    vectors[[i]] <- switch(kinds[i],
+      text = labels[[i]][values],
+      factor = structure(values, levels = labels[[i]], class = "factor"),
+      ordered = structure(values, levels = labels[[i]], class = c("ordered", "factor")),
+      date = .Date(values),
+      datetime = .POSIXct(values, "UTC"),
+      duration = .difftime(values, "secs")
+    )
+  }
+  if (is_vector) {
+    return(vectors[[1]])
+  }
+  attributes(vectors) <- list(names = names, class = "data.frame", row.names = .set_row_names(rows))
+  vectors
+}
+
+describe_error <- function(condition) {
+  if (inherits(condition, "packageNotFoundError")) {
+    return(c("package", condition$package))
+  }
+  c(if (inherits(condition, "refusal")) condition$kind else "r", conditionMessage(condition))
+}
+
+# Runs code in a global environment that holds `state` and nothing else.
+# Returns the result of `finish` on the code's value, the warnings, and the error if any.
+evaluate <- function(state, code, finish) {
+  if (length(state)) list2env(state, globalenv())
+  on.exit(take_globals())
+  warnings <- character()
+  error <- character()
+  reported_at <- -Inf
+  value <- tryCatch(
+    withCallingHandlers(
+      finish(eval(str2expression(code), globalenv())),
+      warning = function(condition) {
+        if (length(warnings) < most_warnings) {
+          warnings <<- union(warnings, trimws(conditionMessage(condition)))
+        }
+        tryInvokeRestart("muffleWarning")
+      },
+      message = function(condition) tryInvokeRestart("muffleMessage"),
+      progress = function(condition) {
+        now <- proc.time()[[3]]
+        if (now - reported_at > 0.1) {
+          reported_at <<- now
+          send_progress(condition$message, condition$done, condition$total)
+        }
+      }
+    ),
+    error = function(condition) {
+      error <<- describe_error(condition)
+      NULL
+    }
+  )
+  list(value, warnings, error)
+}
+
+run_step <- function(state, code, names, ...) {
+  state <- as.list(state)
+  state[names] <- list(...)
+  outcome <- evaluate(state, code, function(value) {
+    force(value)
+    as.list.environment(globalenv(), all.names = TRUE)
+  })
+  # object.size() would turn every lazily made row name into a string.
+  c(outcome, 8 * sum(as.numeric(rapply(as.list(outcome[[1]]), length))))
+}
+
+run_query <- function(state, code) {
+  evaluate(state, code, function(value) serialize(value, NULL, xdr = FALSE, version = 2))
+}

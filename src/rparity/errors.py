@@ -1,0 +1,76 @@
+"""The errors and the warning that rparity raises. Each holds text alone, so all pickle."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from types import FrameType
+
+_PACKAGE = str(Path(__file__).parent / "_")[:-1]
+
+
+class RparityError(Exception):
+    """The base of every error that rparity raises."""
+
+
+class InputError(RparityError, ValueError):
+    """An argument cannot be used as given."""
+
+
+class FormulaError(InputError):
+    """A formula is malformed, would run code, or names a column that is not there."""
+
+
+class DataError(InputError):
+    """The data cannot support what was asked."""
+
+
+class RequestError(InputError):
+    """A YAML request is wrong; the message gives the place in the file."""
+
+
+class SetupError(RparityError):
+    """R, one of its packages or a data set could not be installed or found."""
+
+
+class RError(RparityError):
+    """R stopped with an error; the message holds R's words and the code that ran."""
+
+
+class WorkerError(RparityError):
+    """The process that runs R died, and did so again when the work was replayed."""
+
+
+class RTimeoutError(RparityError, TimeoutError):
+    """R was stopped because it outran the time limit."""
+
+
+class RWarning(UserWarning):
+    """A warning from R, or a note that a result is doubtful or was repaired."""
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Raise each message as an `RWarning` at the first line outside this package."""
+    for message in messages:
+        frame: FrameType | None = sys._getframe()
+        level = 1
+        while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+            frame, level = frame.f_back, level + 1
+        warnings.warn(message, RWarning, stacklevel=level)
+
+
+def listing(values: Iterable[object], most: int = 10) -> str:
+    """Quote the first few values for a message."""
+    items = list(values)
+    shown = ", ".join(repr(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Offer the known name nearest to a mistyped one, or else list the known names."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from {listing(by_folded.values(), 20)}." if by_folded else "There is none."

@@ -1,0 +1,1 @@
+"""The private R: its pins, its installation, and the worker processes that run it."""

@@ -1,0 +1,131 @@
+"""Runs a script in a worker: replay after a crash, time limits, progress, and R's conditions."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from rparity import errors, rcode, settings
+from rparity.checks import Positive, checked
+from rparity.progress import progress_bar
+from rparity.runtime import pins
+from rparity.runtime.decode import decode
+from rparity.runtime.pool import POOL
+from rparity.runtime.process import WorkerProcess
+from rparity.script import Script
+
+_ATTEMPTS = 3
+_REFUSALS: dict[str, type[errors.InputError]] = {
+    "data": errors.DataError,
+    "formula": errors.FormulaError,
+    "input": errors.InputError,
+}
+_time_limit: ContextVar[float | None] = ContextVar("time_limit", default=None)
+
+
+class Answer(NamedTuple):
+    value: Any
+    warnings: tuple[str, ...]
+
+
+@checked
+@contextmanager
+def time_limit(seconds: Positive) -> Iterator[None]:
+    """Within this block, stop any job in R that lasts over `seconds`, with `RTimeoutError`."""
+    token = _time_limit.set(seconds)
+    try:
+        yield
+    finally:
+        _time_limit.reset(token)
+
+
+def run(script: Script | None, query: str, *, since: Script | None = None) -> Answer:
+    """Evaluate the R expression `query` after `script`.
+
+    The warnings are those of the query and of the steps that follow `since`, cached or not.
+    """
+    reply, payload = _exchange_or_replay(script, query)
+    if "error" in reply:
+        raise _error(reply["error"], reply["message"], reply["code"])
+    keys = [*(script.keys_after(since) if script else ()), "query"]
+    warnings = (message for key in keys for message in reply["warnings"][key])
+    return Answer(decode(payload), tuple(dict.fromkeys(warnings)))
+
+
+def _exchange_or_replay(script: Script | None, query: str) -> tuple[dict[str, Any], bytearray]:
+    seconds = _time_limit.get() or settings.timeout()
+    cache_bytes = settings.cache_bytes()
+    cause = "it was killed as it started"
+    for _ in range(_ATTEMPTS):
+        try:
+            with POOL.lease(script.root if script else "") as worker, ExitStack() as cleanup:
+                expired = _kill_after(worker, seconds, cleanup) if seconds else None
+                try:
+                    return worker.exchange(script, query, cache_bytes, _progress(cleanup))
+                except (EOFError, BrokenPipeError):
+                    if expired is not None and expired.is_set():
+                        raise errors.RTimeoutError(
+                            f"R was stopped after the time limit of {seconds:g} seconds. "
+                            "Earlier results are unharmed."
+                        ) from None
+                    cause = worker.last_words()
+                    raise
+        except (EOFError, BrokenPipeError):
+            continue
+    raise errors.WorkerError(f"R's process died {_ATTEMPTS} times on this job: {cause}")
+
+
+def _kill_after(worker: WorkerProcess, seconds: float, cleanup: ExitStack) -> threading.Event:
+    # R's own setTimeLimit misses native code, so the worker is killed; its fits replay later.
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        worker.kill()
+
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), expire)
+    timer.daemon = True
+    cleanup.callback(timer.cancel)
+    timer.start()
+    return expired
+
+
+def _progress(cleanup: ExitStack) -> Callable[[str, int, int], None]:
+    bars: dict[str, Callable[[int, int], None]] = {}
+
+    def show(label: str, done: int, total: int) -> None:
+        if label not in bars:
+            bars[label] = cleanup.enter_context(progress_bar(label))
+        bars[label](done, total)
+
+    return show
+
+
+def _error(kind: str, message: str, code: str) -> errors.RparityError:
+    if kind in _REFUSALS:
+        return _REFUSALS[kind](message)
+    if kind == "package":
+        remedy = (
+            "Install it in the R that RPARITY_RUNTIME names."
+            if settings.other_runtime()
+            else "Run `rparity setup` where CRAN can be reached."
+        )
+        return errors.SetupError(f"This call needs the R package {message}. {remedy}")
+    return errors.RError(f"R stopped with: {message}\nIt was running:\n{code[:2000]}")
+
+
+@functools.cache
+def about_runtime() -> dict[str, str]:
+    """The version of R, its BLAS, and the Python that embeds it."""
+    with POOL.lease() as worker:
+        return worker.about | {"python": str(worker.runtime.python)}
+
+
+@functools.cache
+def package_versions() -> dict[str, str]:
+    """The installed version of each pinned R package."""
+    names = [name for name in pins.r_packages() if name != "base"]
+    found = run(None, rcode.call("package_versions", names)).value
+    return {name: str(version[0]) for name, version in dict(found).items()}

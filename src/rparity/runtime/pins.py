@@ -1,0 +1,44 @@
+"""What the runtime holds. After changing `CONDA`, run `make lock`."""
+
+R_VERSION = "4.5.3"
+
+CONDA = (
+    "python=3.12",
+    "rpy2=3.6.8",
+    f"r-base={R_VERSION}",
+    "r-car=3.1_5",
+    "r-cvauc=1.1.4",
+    "r-emmeans=2.0.4",
+    "r-gglasso=1.6",
+    "r-glmnet=5.0",
+    "r-haven=2.5.5",
+    "r-lars=1.3",
+    "r-linprog=0.9_6",
+    "r-lmtest=0.9_40",
+    "r-logistf=1.26.1",
+    "r-lpsolve=5.6.23",
+    "r-mass=7.3_66",
+    "r-mediation=4.5.1",
+    "r-nnet=7.3_21",
+    "r-ordinal=2025.12_29",
+    "r-proc=1.19.1",
+    "r-pscl=1.5.9",
+    "r-quantreg=6.1",
+    "r-robustbase=0.99_7",
+    "r-sandwich=3.1_3",
+    "r-stabs=0.7_1",
+)
+
+# Pure R and on CRAN only, in the order of installation: name -> (version, sha256).
+CRAN = {
+    "brant": ("0.3-0", "c22ca1ea63838c4b6bb9c3848d846e616c82fc5cc5825db78d934a4eaa029765"),
+    "scalreg": ("1.0.1", "7daea20898b0eacb93dfc7149eeb26274260bfcc3ee8213a0ecfdccb127dcc4d"),
+    "hdi": ("0.1-10", "15f37a620e2c51b158d50472e442b34391c7eef92acd9291e8d468e14ba49206"),
+}
+
+
+def r_packages() -> dict[str, str]:
+    """The pinned version of each R package, and of `base`, by its name in lower case."""
+    from_conda = (pin.removeprefix("r-").split("=") for pin in CONDA if pin.startswith("r-"))
+    versions = {name: version.replace("_", "-") for name, version in from_conda}
+    return versions | {name: version for name, (version, _) in CRAN.items()}

@@ -1,0 +1,123 @@
+"""The caller's handle on one worker process."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from io import RawIOBase
+from pathlib import Path
+from typing import Any, cast
+
+from rparity.errors import SetupError
+from rparity.resources import R_SCRIPTS
+from rparity.runtime import wire
+from rparity.runtime.locate import Runtime
+from rparity.script import Script
+
+_WORKER = Path(__file__).with_name("worker.py")
+# Attaching `methods` would double R's start; compiling our short functions never pays.
+_FAST_START = {"R_DEFAULT_PACKAGES": "stats,utils", "R_ENABLE_JIT": "0"}
+
+OnProgress = Callable[[str, int, int], None]
+
+
+class WorkerProcess:
+    """Starts R and waits until it answers. One thread at a time may use it."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.last_root = ""
+        self.folder = Path(tempfile.mkdtemp(prefix="rparity-"))
+        self._log = self.folder / "stderr.txt"
+        isolation, kind = ("-I", "private") if runtime.private else ("-EP", "other")
+        try:
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(
+                    [runtime.python, isolation, _WORKER, R_SCRIPTS, self.folder, kind],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    bufsize=0,
+                    cwd=self.folder,
+                    env=runtime.environment() | _FAST_START | {"TMPDIR": str(self.folder)},
+                    start_new_session=True,  # A terminal's Ctrl-C is for the caller alone.
+                )
+        except OSError as error:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            raise SetupError(f"{runtime.python} could not be started: {error}") from None
+        self._requests = cast(RawIOBase, self._process.stdin)
+        self._replies = cast(RawIOBase, self._process.stdout)
+        try:
+            self.about: dict[str, str] = wire.receive(self._replies)
+        except EOFError:
+            cause = self.last_words()
+            killed = self._process.returncode == -9
+            self.close()
+            if killed:
+                raise
+            remedy = (
+                f"Delete {runtime.prefix} and run `rparity setup`."
+                if runtime.private
+                else "RPARITY_RUNTIME must name a Python that has rpy2 and an R."
+            )
+            raise SetupError(f"R did not start in {runtime.python}: {cause}\n{remedy}") from None
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def exchange(
+        self, script: Script | None, query: str, cache_bytes: int, on_progress: OnProgress
+    ) -> tuple[dict[str, Any], bytearray]:
+        """Run one job. Returns the reply's header and R's serialized value."""
+        steps = script.lineage() if script else {}
+        job = [step.description() for step in steps.values()]
+        wire.send(self._requests, {"steps": job, "query": query, "cache_bytes": cache_bytes})
+        while True:
+            reply = wire.receive(self._replies)
+            if "need" in reply:
+                inputs = steps[reply["need"]].inputs
+                wire.send(
+                    self._requests,
+                    {name: given.layout() for name, given in inputs.items()},
+                    *(column.values.data for given in inputs.values() for column in given.columns),
+                )
+            elif "progress" in reply:
+                on_progress(reply["progress"], int(reply["done"]), int(reply["total"]))
+            else:
+                return reply, wire.receive_bytes(self._replies, reply.get("size", 0))
+
+    def last_words(self) -> str:
+        """How a worker that stopped answering ended."""
+        try:
+            status = self._process.wait(timeout=1)
+        except subprocess.TimeoutExpired:
+            return "it stopped answering"
+        ending = f"it was ended by signal {-status}" if status < 0 else f"exit status {status}"
+        if status == -9:
+            ending += ", which is how the system ends a process when memory runs out"
+        lines = self._log.read_text(errors="replace").splitlines() if self._log.exists() else []
+        return "\n".join([ending, *lines[-3:]])
+
+    def kill(self) -> None:
+        """Safe from any thread: the thread that waits for a reply then finds the pipe closed."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        self.disown()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def disown(self) -> None:
+        """Close this process's ends of the pipes; after a fork, the worker stays the parent's."""
+        self._requests.close()
+        self._replies.close()
+        self._process.poll()

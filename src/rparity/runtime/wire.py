@@ -1,0 +1,40 @@
+"""Messages on the pipes between a caller and its worker: a JSON header, then raw buffers.
+
+Both sides import this file, so it uses the standard library alone.
+"""
+
+import json
+import struct
+from io import RawIOBase
+from typing import Any
+
+_LENGTH = struct.Struct("=Q")
+
+
+def send(pipe: RawIOBase, header: dict[str, Any], *buffers: memoryview) -> None:
+    text = json.dumps(header).encode()
+    for buffer in (memoryview(_LENGTH.pack(len(text)) + text), *buffers):
+        rest = buffer.cast("B") if buffer.nbytes else memoryview(b"")
+        while rest:
+            rest = rest[pipe.write(rest) or 0 :]
+
+
+def fill(pipe: RawIOBase, buffer: memoryview) -> None:
+    rest = buffer
+    while rest:
+        count = pipe.readinto(rest)
+        if not count:
+            raise EOFError
+        rest = rest[count:]
+
+
+def receive_bytes(pipe: RawIOBase, size: int) -> bytearray:
+    data = bytearray(size)
+    fill(pipe, memoryview(data))
+    return data
+
+
+def receive(pipe: RawIOBase) -> dict[str, Any]:
+    (size,) = _LENGTH.unpack(receive_bytes(pipe, _LENGTH.size))
+    header: dict[str, Any] = json.loads(receive_bytes(pipe, size))
+    return header

@@ -1,0 +1,107 @@
+"""The caller's table, frozen at the time of a call. Columns are converted as they are needed."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rparity.data import Column, Snapshot, to_column
+from rparity.errors import DataError, listing, suggestion
+
+Frame = Annotated[Any, "frame"]
+"""A pandas DataFrame, or a polars or Arrow table."""
+
+_COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+Rows = NDArray[np.int64]
+
+
+def to_pandas(data: Frame, argument: str = "data") -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    import narwhals
+
+    table = narwhals.from_native(data, eager_only=True, pass_through=True)
+    if not isinstance(table, narwhals.DataFrame):
+        raise DataError(
+            f"`{argument}` must be a pandas DataFrame, or a polars or Arrow table, but is of type "
+            f"{type(data).__name__}. Collect a lazy frame; wrap a dict in pandas.DataFrame."
+        )
+    frame: pd.DataFrame = table.to_pandas()
+    for name, dtype in table.schema.items():
+        # A polars Categorical has no order of its own, so R sorts it as it does text.
+        if table.implementation.is_polars() and dtype == narwhals.Categorical:
+            frame[name] = frame[name].astype(object)
+    return frame
+
+
+class Source:
+    """A fit keeps the whole table, because `update` and `cluster=` may name any column."""
+
+    def __init__(self, data: Frame, argument: str = "data") -> None:
+        frame = to_pandas(data, argument)
+        if frame.columns.nlevels > 1:
+            raise DataError(f"`{argument}` has several levels of column names. Flatten them.")
+        self.argument = argument
+        self._frame = frame.copy(deep=not _COPIES_ON_WRITE)
+        self._labels = {str(label): label for label in frame.columns.tolist()}
+        self._converted: dict[str, Column] = {}
+        self.is_refit = False
+        self.held_rows: Rows | None = None
+        if len(self._labels) < len(frame.columns):
+            counts = Counter(map(str, frame.columns))
+            repeated = listing(name for name, count in counts.items() if count > 1)
+            raise DataError(f"`{argument}` has duplicate column names: {repeated}. Rename them.")
+
+    @classmethod
+    def of(cls, data: Frame, argument: str = "data") -> "Source":
+        return data if isinstance(data, Source) else cls(data, argument)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._labels)
+
+    @property
+    def index(self) -> "pd.Index[Any]":
+        return self._frame.index
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._labels
+
+    def column(self, name: str, role: str = "") -> Column:
+        """`role` is the argument that named the column, for the message if it is absent."""
+        if name not in self._converted:
+            if name not in self:
+                named_by = f" (named by `{role}`)" if role else ""
+                raise DataError(
+                    f"`{self.argument}` has no column {name!r}{named_by}. "
+                    + suggestion(name, self._labels)
+                )
+            self._converted[name] = to_column(name, self._frame[self._labels[name]])
+        return self._converted[name]
+
+    def finite_column(self, name: str, role: str = "") -> Column:
+        column = self.column(name, role)
+        if column.values.dtype == np.float64 and (infinite := np.isinf(column.values)).any():
+            raise DataError(
+                f"Column {name!r} is infinite in {infinite.sum()} of its rows, first in row "
+                f"{self.index[int(infinite.argmax())]}. Drop those rows or mark the values as missing."
+            )
+        return column
+
+    def snapshot(self, names: Iterable[str]) -> Snapshot:
+        return Snapshot(tuple(map(self.finite_column, names)), len(self))
+
+    def for_refit(self, rows: Rows | None) -> "Source":
+        """The same table, for a model that may use these rows (positions from 0) and no other."""
+        refit = copy.copy(self)
+        refit._converted = dict(self._converted)
+        refit.is_refit = True
+        refit.held_rows = None if rows is None or len(rows) == len(self) else rows
+        return refit
