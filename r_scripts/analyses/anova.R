@@ -1,0 +1,171 @@
+# Tests of terms and of nested fits. `test` is "F", "LR" or "Wald"; NULL is R's own choice.
+
+# The first of these columns that an R anova table has.
+anova_column <- function(table, ...) {
+  found <- intersect(c(...), names(table))
+  if (length(found)) table[[found[1]]]
+}
+
+anova_p_value <- function(table) {
+  anova_column(table, "Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)") %||% NA_real_
+}
+
+usual_test <- function(fit) {
+  if (!inherits(fit, "glm") || estimates_dispersion(fit)) "F" else "LR"
+}
+
+require_terms <- function(fit) {
+  if (!length(labels(terms(fit)))) refuse("The model has no term to test.", kind = "input")
+  if (fit$df.residual == 0 && usual_test(fit) == "F") {
+    refuse("The model has no residual degrees of freedom, so its terms cannot be tested.")
+  }
+}
+
+# With test = "Chisq", R prints the deviance explained, and tests it over the dispersion.
+deviance_statistic <- function(table, fit) {
+  anova_column(table, "F") %||% (table$Deviance / summary(fit)$dispersion)
+}
+
+sequential_tests <- function(fit, test = NULL) {
+  require_terms(fit)
+  if (!inherits(fit, "glm")) {
+    return(term_table(anova(fit)))
+  }
+  table <- anova(fit, test = if ((test %||% usual_test(fit)) == "F") "F" else "Chisq")[-1, ]
+  new_table(
+    term = rownames(table),
+    deviance = table[["Resid. Dev"]],
+    df_residual = table[["Resid. Df"]],
+    df = table$Df,
+    statistic = deviance_statistic(table, fit),
+    p_value = anova_p_value(table)
+  )
+}
+
+term_table <- function(table) {
+  sum_sq <- anova_column(table, "Sum Sq")
+  new_table(
+    term = rownames(table),
+    sum_sq = sum_sq,
+    mean_sq = if (!is.null(sum_sq)) sum_sq / table$Df,
+    df = as.integer(table$Df),
+    statistic = anova_column(table, "F value", "F values", "F", "LR Chisq", "Chisq"),
+    p_value = anova_p_value(table)
+  )
+}
+
+# Types II and III. `covariance` is a function of the fit, which type III may have to code anew.
+marginal_tests <- function(fit, type, test = NULL, covariance = NULL, repair = TRUE) {
+  require_terms(fit)
+  if (type == 3 && repair) fit <- with_sum_contrasts(fit)
+  aliased <- names(which(is.na(coef(fit))))
+  if (length(aliased) && (type == 3 || !is.null(covariance))) {
+    refuse(
+      "This test needs every coefficient, and these are not estimable: ", quoted(aliased),
+      ". Leave their terms out, or use type 1 or 2 with the usual covariance."
+    )
+  }
+  arguments <- list(fit, type = type)
+  if (!is.null(covariance)) arguments$vcov. <- covariance(fit)
+  if (inherits(fit, "glm")) arguments$test.statistic <- if (is.null(covariance)) test else "Wald"
+  table <- tryCatch(do.call(car::Anova, arguments), error = function(e) {
+    if (is.null(covariance) || !grepl("singular", conditionMessage(e))) stop(e)
+    refuse("The covariance is singular: a term has more coefficients than the clusters support.")
+  })
+  term_table(table)
+}
+
+# Under treatment contrasts a type III test of a main effect is its test at the reference level.
+with_sum_contrasts <- function(fit) {
+  centred <- function(coding) {
+    if (is.character(coding)) {
+      coding %in% c("contr.sum", "contr.helmert", "contr.poly")
+    } else {
+      all(abs(colSums(coding)) < 1e-10)
+    }
+  }
+  contrasts <- as.list(fit$contrasts)
+  changed <- names(Filter(Negate(centred), contrasts))
+  if (!length(changed)) {
+    return(fit)
+  }
+  note(
+    "Type III tests need contrasts that sum to zero, so the model was refitted with contr.sum ",
+    "for ", quoted(changed), ". Pass repair=False for R's raw answer."
+  )
+  contrasts[changed] <- "contr.sum"
+  refit(fit, contrasts = contrasts)
+}
+
+single_term_deletions <- function(fit, test = NULL) {
+  require_terms(fit)
+  table <- drop1(fit, test = if ((test %||% usual_test(fit)) == "F") "F" else "Chisq")
+  statistic <- anova_column(table, "F value", "LRT", "scaled dev.")
+  if (is.null(statistic)) {
+    # drop1.lm() prints the p-value of its likelihood-ratio test, but not the statistic.
+    statistic <- c(NA, NROW(fit$residuals) * log(table$RSS[-1] / table$RSS[1]))
+  }
+  new_table(
+    term = rownames(table),
+    df = as.integer(table$Df),
+    deviance = anova_column(table, "RSS", "Deviance"),
+    aic = anova_column(table, "AIC") %||% NA_real_,
+    statistic = statistic,
+    p_value = anova_p_value(table)
+  )
+}
+
+# R's anova() takes any two fits with equal numbers of rows for nested.
+require_nested <- function(smaller, larger, names) {
+  offset <- function(fit) model.offset(model.frame(fit)) %||% numeric(NROW(fit$residuals))
+  inner <- cbind(model.matrix(smaller), offset(smaller) - offset(larger))
+  if (smaller$df.residual == larger$df.residual || !spans(model.matrix(larger), inner)) {
+    refuse(
+      quoted(names[1]), " is not a smaller special case of ", quoted(names[2]), ", so there is no ",
+      "test between them. Compare them with aic_table().",
+      kind = "input"
+    )
+  }
+}
+
+# A row a fit, from the smallest; each is tested against the one above it.
+nested_tests <- function(fits, names, test = NULL) {
+  sorted <- order(-vapply(fits, df.residual, 0))
+  fits <- fits[sorted]
+  names <- names[sorted]
+  for (i in seq_along(fits)[-1]) require_nested(fits[[i - 1]], fits[[i]], names[i - 1:0])
+  largest <- fits[[length(fits)]]
+  require_terms(largest)
+  r_test <- if ((test %||% usual_test(largest)) == "F") "F" else "Chisq"
+  table <- do.call(anova, c(fits, test = r_test))
+  new_table(
+    model = names,
+    deviance = anova_column(table, "RSS", "Resid. Dev"),
+    df_residual = as.integer(anova_column(table, "Res.Df", "Resid. Df")),
+    df = as.integer(table$Df),
+    statistic = deviance_statistic(table, largest),
+    p_value = anova_p_value(table)
+  )
+}
+
+# The Wald test that `larger` stays within the columns of `smaller`, however either is coded.
+nested_wald_test <- function(smaller, larger, names, covariance) {
+  require_nested(smaller, larger, names)
+  if (!identical(model.offset(model.frame(smaller)), model.offset(model.frame(larger)))) {
+    refuse("With `vcov` or `cluster`, both fits must have the same offset.", kind = "input")
+  }
+  estimate <- na.omit(coef(larger))
+  design <- model.matrix(larger)[, !is.na(coef(larger)), drop = FALSE]
+  allowed <- qr(qr.coef(qr(design), model.matrix(smaller)))
+  hypothesis <- t(qr.Q(allowed, complete = TRUE)[, seq_along(estimate) > allowed$rank])
+  df_residual <- if (inherits(larger, "glm")) Inf else larger$df.residual
+  test <- wald_test(estimate, covariance, hypothesis, df_residual)
+  new_table(
+    model = names,
+    deviance = c(deviance(smaller), deviance(larger)),
+    df_residual = c(smaller$df.residual, larger$df.residual),
+    df = c(NA, test$df),
+    statistic = c(NA, test$statistic),
+    p_value = c(NA, test$p_value)
+  )
+}

@@ -1,0 +1,73 @@
+# What a formula makes of the data, before or instead of a fit.
+
+# 1 for the event and 0 for the other value.
+is_event <- function(values, event, other) {
+  code <- match(values, c(other, event)) - 1
+  strays <- unique(values[is.na(code) & !is.na(values)])
+  if (length(strays)) {
+    refuse("The outcome has ", quoted(strays), ", which is neither of ", quoted(c(other, event)))
+  }
+  code
+}
+
+is_categorical <- function(values) {
+  is.factor(values) || is.character(values) || is.logical(values)
+}
+
+# The levels of each categorical predictor, on the rows that a fit would use.
+predictor_levels <- function(frame) {
+  lapply(Filter(is_categorical, predictors_of(frame)), function(values) {
+    if (is.logical(values)) c("FALSE", "TRUE") else levels(factor(values))
+  })
+}
+
+# The variables of a model frame that enter a term: no response, offset or weights.
+predictors_of <- function(frame) {
+  factors <- attr(attr(frame, "terms"), "factors")
+  unclass(frame)[if (length(factors)) which(rowSums(factors) > 0) else integer()]
+}
+
+# The number of columns of the model matrix, found without building it.
+count_columns <- function(formula, data) {
+  frame <- model.frame(formula, data, na.action = na.pass)
+  factors <- attr(attr(frame, "terms"), "factors")
+  if (!length(factors)) {
+    return(1)
+  }
+  categorical <- vapply(frame, is_categorical, NA)
+  widths <- vapply(frame, NCOL, 0)
+  widths[categorical] <- vapply(frame[categorical], function(values) length(unique(values)), 0)
+  # In `factors`, 1 means contrasts and 2 a dummy for every level.
+  per_term <- apply(factors, 2, function(code) prod((widths - (categorical & code == 1))[code > 0]))
+  1 + sum(per_term)
+}
+
+# Called after a fit has failed: refuses with the cause if it lies in the data.
+diagnose_frame <- function(frame) {
+  complete <- stats::complete.cases(frame)
+  if (!any(complete)) {
+    gaps <- vapply(frame, function(values) sum(!stats::complete.cases(values)), 0)
+    refuse(
+      "No row is complete. Of ", nrow(frame), " rows, these are missing: ",
+      paste0(gaps[gaps > 0], " in '", names(gaps)[gaps > 0], "'", collapse = ", "),
+      ". Leave a variable out, or fill its gaps."
+    )
+  }
+  frame <- frame[complete, , drop = FALSE]
+  for (name in names(frame)) {
+    infinite <- is.infinite(frame[[name]])
+    if (any(infinite)) {
+      refuse(
+        quoted(name), " is infinite in ", sum(infinite), " of its rows, as log(0) or a division ",
+        "by zero would be. Drop those rows or transform it otherwise."
+      )
+    }
+  }
+  levels <- predictor_levels(frame)
+  for (name in names(levels)[lengths(levels) < 2]) {
+    refuse(
+      quoted(name), " has only the level ", quoted(levels[[name]]), " in the ", nrow(frame),
+      " complete rows, so it has no effect to estimate. Leave it out of the formula."
+    )
+  }
+}

@@ -1,0 +1,99 @@
+# What every fit shares: its rows, its coding of factors, and refits on the same rows.
+
+# Positions in `dat` of the rows that the fit used.
+used_rows <- function(fit) {
+  as.integer(attr(model.frame(fit), "row.names"))
+}
+
+# One row for each of `n` rows of data, with gaps for those that are not among `rows`.
+with_gaps <- function(table, rows, n) {
+  at <- match(seq_len(n), rows)
+  do.call(new_table, lapply(table, function(column) column[at]))
+}
+
+# What Python keeps of a fit.
+describe_fit <- function(fit, data, levels = fit$xlevels, contrasts = fit$contrasts) {
+  rows <- used_rows(fit)
+  codings <- vapply(contrasts, function(coding) if (is.character(coding)) coding else "custom", "")
+  references <- character()
+  for (name in names(codings)[codings == "contr.treatment" | codings == "contr.SAS"]) {
+    known <- if (is.null(levels[[name]])) c("FALSE", "TRUE") else levels[[name]]
+    references[name] <- known[if (codings[[name]] == "contr.SAS") length(known) else 1]
+  }
+  if (length(references)) references <- references[names(references) %in% with_reference(fit)]
+  list(
+    dropped = if (length(rows) < nrow(data)) seq_len(nrow(data))[-rows] else integer(),
+    contrasts = as.list(codings),
+    references = as.list(references)
+  )
+}
+
+# A factor has no reference level where R gives each of its levels a column.
+with_reference <- function(fit) {
+  frame <- model.frame(fit)
+  terms <- attr(frame, "terms")
+  factors <- attr(terms, "factors")
+  if (!length(factors)) {
+    return(character())
+  }
+  variables <- unclass(frame)[seq_len(nrow(factors))]
+  if (!attr(terms, "intercept")) {
+    factors[which(factors > 0 & vapply(variables, is_categorical, NA))[1]] <- 2
+  }
+  names(variables)[rowSums(factors == 1) > 0]
+}
+
+note_aliased <- function(estimates, remedy = "") {
+  if (anyNA(estimates)) {
+    note(
+      "Not estimable, being a linear combination of earlier terms: ",
+      quoted(names(estimates)[is.na(estimates)]), ".", remedy
+    )
+  }
+}
+
+# The fit's call again with some arguments changed, on the same rows unless `rows` are given.
+# It finds `dat` in the global environment, so `fit` must be the script's own fit.
+refit <- function(fit, ..., rows = used_rows(fit)) {
+  call <- stats::getCall(fit)
+  changes <- list(...)
+  for (name in names(changes)) call[[name]] <- changes[[name]]
+  call$subset <- rows
+  if (inherits(fit, "glm") && !is.null(call$start)) {
+    # Starting coefficients suit one design only; the fitted predictor suits any.
+    call$start <- NULL
+    n <- nrow(eval(call$data, globalenv()))
+    call$etastart <- unname(fit$linear.predictors)[match(seq_len(n), used_rows(fit))]
+  }
+  eval(call, globalenv())
+}
+
+# sandwich and logLik.glm count rows of weight zero as observations, though they add nothing.
+without_zero_weights <- function(fit) {
+  zero <- stats::weights(fit) == 0
+  if (!any(zero)) {
+    return(fit)
+  }
+  note(
+    "Computed without the ", sum(zero), " rows of weight zero, which R would count as ",
+    "observations here. Fit with repair=False for R's raw answer."
+  )
+  refit(fit, rows = used_rows(fit)[!zero])
+}
+
+information_criteria <- function(fit, n = stats::nobs(fit)) {
+  log_lik <- stats::logLik(fit)
+  k <- attr(log_lik, "df")
+  aic <- stats::AIC(log_lik)
+  list(
+    n_parameters = k,
+    log_lik = as.numeric(log_lik),
+    aic = aic,
+    aicc = if (n > k + 1 || is.na(aic)) aic + 2 * k * (k + 1) / (n - k - 1) else Inf,
+    bic = stats::AIC(log_lik, k = log(if (is.null(attr(log_lik, "nobs"))) n else nobs(log_lik)))
+  )
+}
+
+summary_text <- function(fit, ...) {
+  paste(utils::capture.output(print(summary(fit, ...))), collapse = "\n")
+}

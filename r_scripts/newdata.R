@@ -1,0 +1,97 @@
+# Prediction on new data.
+#
+# R remembers the training data's part in scale(x), poly(x, 2) or ns(x, 3) only where that call is
+# the whole variable. In I(x - mean(x)) or I(scale(x)^2) it would use the new rows' own mean.
+
+# The fit, made ready to predict `newdata`.
+for_new_data <- function(fit, data, newdata, repair = TRUE) {
+  if (repair) fit$terms <- frozen_terms(fit$terms, data, newdata)
+  # A variable that is in no term, as `id` in `y ~ . - id`, may take new values.
+  in_terms <- names(predictors_of(model.frame(fit)))
+  fit$xlevels <- fit$xlevels[names(fit$xlevels) %in% in_terms]
+  frame <- model.frame(delete.response(fit$terms), newdata, na.action = na.pass)
+  for (name in names(fit$xlevels)) known_levels(frame[[name]], fit$xlevels[[name]], name)
+  fit
+}
+
+known_levels <- function(values, levels, name) {
+  unseen <- setdiff(as.character(unique(values)), c(levels, NA))
+  if (length(unseen)) {
+    refuse(
+      quoted(name), " has ", quoted(unseen), " in `newdata`, a level that the fit never saw. ",
+      "Its levels are ", quoted(levels), "."
+    )
+  }
+  values
+}
+
+frozen_terms <- function(terms, data, newdata) {
+  predvars <- attr(terms, "predvars")
+  variables <- attr(terms, "variables")
+  for (i in which(vapply(variables, is.call, NA))) {
+    frozen <- freeze(variables[[i]], data)
+    if (all(all.vars(frozen) %in% c(names(newdata), setdiff(all.vars(frozen), names(data))))) {
+      note_if_changed(variables[[i]], predvars[[i]], frozen, newdata)
+    }
+    predvars[[i]] <- frozen
+  }
+  attr(terms, "predvars") <- predvars
+  terms
+}
+
+note_if_changed <- function(variable, raw, frozen, newdata) {
+  value <- function(call) as.vector(suppressWarnings(eval(call, newdata, globalenv())))
+  right <- value(frozen)
+  if (!identical(tryCatch(value(raw), error = function(e) right), right)) {
+    note(
+      deparse1(variable), " was computed with the training data's summaries; R's predict() would ",
+      "take them from the new rows. Fit with repair=False for R's raw answer."
+    )
+  }
+}
+
+# The expression, with all that it learns from whole columns fixed at the training data's values.
+freeze <- function(expression, data) {
+  if (!is.call(expression) || !any(all.vars(expression) %in% names(data))) {
+    return(expression)
+  }
+  head <- sub("^splines::", "", deparse(expression[[1]]))
+  trained <- function(call = expression) suppressWarnings(eval(call, data, globalenv()))
+  if (head %in% c("mean", "median", "sd", "var", "min", "max", "sum", "quantile", "IQR", "mad")) {
+    return(trained())
+  }
+  frozen <- as.call(c(expression[[1]], lapply(as.list(expression)[-1], freeze, data)))
+  switch(head,
+    scale = makepredictcall(trained(), match.call(scale, frozen)),
+    poly = ,
+    ns = ,
+    bs = makepredictcall(trained(), frozen),
+    cut = freeze_cut(match.call(cut.default, frozen), trained),
+    factor = ,
+    ordered = freeze_factor(match.call(factor, frozen), trained),
+    as.factor = ,
+    interaction = freeze_factor(call("factor", x = frozen, levels = NULL), trained),
+    frozen
+  )
+}
+
+freeze_factor <- function(call, trained) {
+  if (is.null(call$levels)) {
+    levels <- levels(factor(trained(call$x), exclude = trained(call$exclude) %||% NA))
+    call$levels <- levels
+    call$x <- call("known_levels", call$x, levels, paste(all.vars(call$x), collapse = ", "))
+  }
+  call
+}
+
+# cut(x, 3) splits the range evenly and moves the outer limits out by 0.1% of it.
+freeze_cut <- function(call, trained) {
+  pieces <- trained(call$breaks)
+  if (length(pieces) == 1) {
+    limits <- range(trained(call$x), na.rm = TRUE)
+    breaks <- seq(limits[1], limits[2], length.out = pieces + 1)
+    breaks[c(1, length(breaks))] <- limits + c(-1, 1) * diff(limits) / 1000
+    call$breaks <- breaks
+  }
+  call
+}

@@ -1,0 +1,1 @@
+"""Tests and analyses of fits, one family of them in each module."""

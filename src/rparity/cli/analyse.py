@@ -1,0 +1,98 @@
+"""`rparity fit` and `rparity run`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from yaml import ScalarNode
+
+from rparity.checks import describe
+from rparity.errors import InputError, RequestError, suggestion
+from rparity.files import load_data
+from rparity.output import csv_text
+from rparity.requests import catalog, run_request
+from rparity.requests.catalog import Signature
+from rparity.requests.document import compose, read_as
+
+
+def fit(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="The model's function: lm, glm, ...")],
+    formula: Annotated[str, typer.Argument(help="An R formula, in quotes.")],
+    data: Annotated[str, typer.Argument(help="A data file, or a data set such as MASS::birthwt.")],
+    format: Annotated[Literal["text", "csv"], typer.Option(help="csv has every digit.")] = "text",
+) -> None:
+    """Fit one model and print its coefficient table.
+
+    After the data, any argument of the model or of its coefficients() is an option:
+    --family binomial --weights n --vcov HC3 --exponentiate
+    """
+    models = catalog.models()
+    if model not in models:
+        raise InputError(f"There is no model {model!r}. {suggestion(model, models)}")
+    for given in (formula, data):
+        if given.startswith("--"):
+            raise InputError(f"Put {given} after the formula and the data.")
+    signature = Signature.of(models[model])
+    of_model, of_table = _read_options(
+        context.args, signature, Signature.of(signature.returns.coefficients)
+    )
+    is_file = Path(data).exists() or ("::" not in data and Path(data).suffix)
+    frame = load_data(path=Path(data)) if is_file else load_data(dataset=data)
+    fitted = models[model](formula, frame, **of_model)
+    table = fitted.coefficients(**of_table)
+    if format == "csv":
+        print(csv_text(table), end="")
+    else:
+        chosen = [f"{name}: {value}" for name, value in of_table.items()]
+        shown = table.to_string(index=False, float_format="{:.6g}".format)
+        print(*fitted._heading(), *chosen, "", shown, sep="\n")
+
+
+def _read_options(
+    words: list[str], model: Signature, table: Signature
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    of_model: dict[str, Any] = {}
+    of_table: dict[str, Any] = {}
+    known = {name: (table.hints[name], of_table) for name in table.keys(after=1)}
+    known |= {name: (model.hints[name], of_model) for name in model.keys(after=2)}
+    words = list(words)
+    while words:
+        word = words.pop(0)
+        option, has_value, text = word.partition("=")
+        name = option.removeprefix("--").replace("-", "_")
+        if name.startswith("no_") and known.get(name[3:], (None,))[0] is bool and not has_value:
+            name, has_value, text = name[3:], "=", "false"
+        if not word.startswith("--") or name not in known:
+            advice = suggestion(option, [f"--{name.replace('_', '-')}" for name in known])
+            raise InputError(f"{word!r} is not an option of this model. {advice}")
+        hint, chosen = known[name]
+        if name in chosen:
+            raise InputError(f"{option} is given twice. Write a list as [a, b].")
+        if not has_value:
+            follows = bool(words) and not words[0].startswith("--")
+            if not follows and hint is not bool:
+                raise InputError(f"{option} needs a value: {describe(hint)}.")
+            text = words.pop(0) if follows else "true"
+        chosen[name] = _read_value(text, hint, option)
+    return of_model, of_table
+
+
+def _read_value(text: str, hint: Any, option: str) -> Any:
+    """A list or a mapping is written as in a request; anything else is taken as typed."""
+    node = compose(text if text.startswith(("[", "{")) else "-", option)
+    if not text.startswith(("[", "{")):
+        node = ScalarNode(node.tag, text, node.start_mark)
+    try:
+        return read_as(node, hint, option)
+    except RequestError:
+        raise InputError(f"{option} must be {describe(hint)}, not {text!r}.") from None
+
+
+def run(
+    request: Annotated[Path, typer.Argument(help="A YAML request.")],
+    out: Annotated[Path, typer.Option(help="The folder for the tables, script and report.")],
+) -> None:
+    """Run a request, and write its tables, analysis.R and report.html."""
+    for name in run_request(request).write(out):
+        print(out / name)

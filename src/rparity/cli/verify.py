@@ -1,0 +1,52 @@
+"""`rparity verify`."""
+
+import json
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rparity.cli.status import FAILURE, MISMATCH
+from rparity.output import write_files
+from rparity.parity import documented
+from rparity.parity.documented import Check
+
+
+def verify(
+    section: Annotated[
+        list[str] | None, typer.Option(help="Only this section; may be repeated.")
+    ] = None,
+    json_file: Annotated[
+        Path | None, typer.Option("--json", help="Also write every check to this file.")
+    ] = None,
+) -> None:
+    """Recompute the numbers that two published texts print."""
+    by_section = documented.verify(section or ())
+    checks = [check for found in by_section.values() for check in found]
+    for name, found in by_section.items():
+        print(_tally(name, found))
+        for check in found:
+            if check.status == "fail":
+                print(f"  {check.id}: expected {check.expected}, computed {check.value!r}")
+        for reason in dict.fromkeys(check.reason for check in found if check.reason):
+            print(f"  could not run: {reason}")
+    print(_tally("total", checks))
+    if json_file is not None:
+        text = json.dumps(list(map(_record, checks)), indent=1) + "\n"
+        write_files(json_file.parent, {json_file.name: text})
+    statuses = {check.status for check in checks}
+    raise typer.Exit(MISMATCH if "fail" in statuses else FAILURE if "not_run" in statuses else 0)
+
+
+def _tally(name: str, checks: list[Check]) -> str:
+    counts = Counter(check.status for check in checks)
+    line = f"{name:<15} {counts['pass']:>4} of {len(checks)} passed"
+    line += f", {counts['fail']} differ" if counts["fail"] else ""
+    return line + (f", {counts['not_run']} not run" if counts["not_run"] else "")
+
+
+def _record(check: Check) -> dict[str, object]:
+    value = check.value if check.value is not None and math.isfinite(check.value) else None
+    return {"id": check.id, "printed": check.printed, "value": value, "status": check.status}

@@ -1,0 +1,118 @@
+"""Named data sets: those of the two texts that rparity is checked against, and R packages' own."""
+
+import hashlib
+import io
+from typing import NamedTuple
+
+import pandas as pd
+
+from rparity import rcode, settings
+from rparity.checks import checked
+from rparity.errors import InputError, SetupError, suggestion
+from rparity.runtime.jobs import run
+
+__all__ = ["load"]
+
+
+class _Published(NamedTuple):
+    file: str
+    repository: str
+    commit: str
+    folder: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        place = f"{self.repository}/{self.commit}/{self.folder}/{self.file}"
+        return f"https://raw.githubusercontent.com/{place}"
+
+
+# Neither file carries a licence, so each is fetched from its source and never redistributed.
+_CAFE = _Published(
+    "cafe.csv",
+    "Forevener/DataSuite2-Docs",
+    "e7f331164be1b934ac87ea76313831bf211d26ae",
+    "examples",
+    "066bb56125c5adcc0ac35abe55bfba68a22eba32d2794930b7b86bbc9118e8f2",
+)
+_MANAGERS = _Published(
+    "managers.csv",
+    "angelgardt/hseuxlab-wlm2021",
+    "cd33a36415acd3861d1ae7561c3f068cc5955c4a",
+    "book/wlm2021-book/data",
+    "951f96d3bcdc814208b74e5b0f6c8508457ffa80eb3f8f88fa121ef866e36fc5",
+)
+_FILES = {"cafe": _CAFE, "cafe_with_outlier": _CAFE, "managers": _MANAGERS}
+_CAFE_OUTLIER_ROW = 135
+
+
+@checked
+def load(name: str, *, raw: bool = False) -> pd.DataFrame:
+    """Load "cafe", "cafe_with_outlier", "managers", or any "package::name" of the runtime's R.
+
+    Args:
+        name: The data set. An R one keeps its factors' levels, and its row names as the index.
+        raw: Give a text's file as published, without the fixes that the text makes.
+    """
+    if "::" in name:
+        if raw:
+            raise InputError(f"`raw` applies to the texts' data sets, not to {name!r}.")
+        return _from_r(*name.split("::", 1))
+    if name not in _FILES:
+        raise InputError(
+            f"There is no data set {name!r}. {suggestion(name, _FILES)} "
+            "R's own are named with their package, as 'datasets::mtcars'."
+        )
+    frame = pd.read_csv(io.BytesIO(_fetch(_FILES[name])), float_precision="round_trip")
+    if raw:
+        return frame
+    if name == "managers":
+        return frame.iloc[:, 2:].assign(lvl=frame["lvl"].map({"Сотрудник": 0, "Менеджер": 1}))
+    frame["branch"] = frame["branch"].map({1: "Riverside", 2: "Station"})
+    frame["age"] = frame["age"].where(frame["age"] != 999)
+    if name == "cafe":
+        frame["spend_after"] = frame["spend_after"].where(frame.index != _CAFE_OUTLIER_ROW)
+    return frame
+
+
+def _from_r(package: str, name: str) -> pd.DataFrame:
+    found = run(None, rcode.call("package_data", package, name)).value
+    if "known" in found:
+        advice = suggestion(name, found["known"])
+        raise InputError(f"The R package {package} has no data set {name!r}. {advice}")
+    frame: pd.DataFrame = found["table"]
+    if found["row_names"] is not None:
+        frame.index = pd.Index(found["row_names"].tolist())
+    return frame
+
+
+def _fetch(published: _Published) -> bytes:
+    folder = settings.data_folder()
+    if folder is None:
+        return _download(published)
+    path = folder / published.file
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise SetupError(
+            f"RPARITY_DATA names {folder}, but {published.file} cannot be read there "
+            f"({error.strerror}). Unset it to download the file."
+        ) from None
+    if hashlib.sha256(content).hexdigest() != published.sha256:
+        raise SetupError(f"{path} is not the published file: its SHA-256 differs.")
+    return content
+
+
+def _download(published: _Published) -> bytes:
+    import pooch
+
+    folder = settings.home() / "data"
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(published.url, f"sha256:{published.sha256}", published.file, folder)
+    except (OSError, ValueError) as error:
+        raise SetupError(
+            f"{published.file} could not be downloaded from {published.url} "
+            f"({type(error).__name__}). Save it in a folder and name that in RPARITY_DATA."
+        ) from error
+    return (folder / published.file).read_bytes()

@@ -1,0 +1,161 @@
+"""A formula checked against a table's columns, and R's `update` of one."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rparity import rcode
+from rparity.errors import FormulaError, suggestion
+from rparity.formula import syntax
+from rparity.formula.tree import Side, Tree, Variable, read_tree
+from rparity.runtime.jobs import run
+
+MOST_TERMS = 10_000
+_CONSTANTS = ("pi", "T", "F")
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`dot` lists the columns that `.` stands for, and `columns` all that the formula reads."""
+
+    tree: Tree
+    response: Variable
+    columns: tuple[str, ...]
+    dot: tuple[str, ...]
+
+    @property
+    def text(self) -> rcode.Code:
+        return self.tree.text
+
+    def predictor_columns(self) -> list[str]:
+        symbols = {symbol for variable in self.tree.predictors for symbol in variable.symbols}
+        symbols.update(self.dot)
+        return [name for name in self.columns if name in symbols]
+
+    def bare_predictors(self) -> list[str]:
+        """The columns that enter a term as they are."""
+        kept = {text for side in self.tree.sides for text in side.in_terms()}
+        named = {v.name: v.text in kept for v in self.tree.predictors if v.name not in (None, ".")}
+        return [name for name in self.predictor_columns() if named.get(name, name in self.dot)]
+
+    def setup(self) -> list[str]:
+        """Lines that R needs first. Binding the name keeps R's own term names, `ns(x, 3)1`."""
+        calls = self.response.calls.union(*(variable.calls for variable in self.tree.predictors))
+        return [f"{name} <- splines::{name}" for name in sorted(calls & syntax.SPLINES)]
+
+    def text_with_response(self, response: str) -> rcode.Code:
+        return rcode.Code(response + self.text[len(self.response.text) :])
+
+
+def check_formula(
+    text: str, names: Sequence[str], *, not_in_dot: Collection[str] = (), two_parts: bool = False
+) -> Formula:
+    """Refuse a formula that is malformed, would run code, or reads anything but `names`."""
+    try:
+        tree = read_tree(text)
+    except FormulaError as error:
+        raise FormulaError(f"{error}{_backtick_hint(text, names)}") from None
+    if tree.response is None or not tree.response.symbols:
+        raise FormulaError(f"{syntax.excerpt(text)} has no outcome to the left of `~`.")
+    if len(tree.sides) > 1 and not two_parts:
+        raise FormulaError(
+            "Only a two-part model takes `|` in its formula. For a logical 'or', write I(a | b)."
+        )
+    known = set(names)
+    used = _columns_read(tree, tree.response, known, names)
+    dot: tuple[str, ...] = ()
+    if any(variable.name == "." for variable in tree.predictors):
+        left_out = {*tree.response.symbols, *not_in_dot}
+        dot = tuple(name for name in names if name not in left_out)
+        used.update(dot)
+    columns = tuple(name for name in names if name in used)
+    for name in columns:
+        if name == "." or re.fullmatch(r"\.\.(\.|\d+)", name) or not name:
+            raise FormulaError(f"R cannot use {name!r} as a column's name. Rename the column.")
+    for side in tree.sides:
+        _check_terms(side, len(dot))
+    return Formula(tree, tree.response, columns, dot)
+
+
+def _columns_read(
+    tree: Tree, response: Variable, known: set[str], names: Sequence[str]
+) -> set[str]:
+    used = set()
+    for variable in (response, *(v for v in tree.predictors if v.name != ".")):
+        for symbol in variable.symbols:
+            if symbol in known:
+                used.add(symbol)
+            elif symbol not in _CONSTANTS or variable.name:
+                advice = _backtick_hint(tree.text, names) or f" {suggestion(symbol, names)}"
+                raise FormulaError(f"The formula names {symbol!r}, which is not a column.{advice}")
+    return used
+
+
+def _backtick_hint(text: str, names: Sequence[str]) -> str:
+    squeezed = text.replace(" ", "")
+    for name in names:
+        unusual = re.search(r"[^\w.]|^[\d_]", name) and f"`{name}`" not in text
+        if unusual and name.replace(" ", "") in squeezed:
+            return f" Write the column {name!r} between backticks: {rcode.name(name)}."
+    return ""
+
+
+def _check_terms(side: Side, dot_size: int) -> None:
+    terms = side.size(lambda variable: dot_size if variable.name == "." else 1, dot_size)
+    if terms > max(MOST_TERMS, dot_size + len(side.variables)):
+        raise FormulaError(
+            f"The formula's interactions expand to about {terms:.3g} terms; the limit is "
+            f"{MOST_TERMS:,}. Cross fewer variables."
+        )
+
+
+def update_formula(old: Formula, change: str) -> str:
+    """As R's `update`: `.` is what stood there before.
+
+    R goes through its terms' labels, which turns `(x > 3) + z` into `x > 3 + z` and rounds
+    constants, so it is given placeholders in the variables' stead.
+    """
+    tree = read_tree(change)
+    response = old.response.text
+    if tree.response is not None:
+        previous = _operand(old.response) if tree.response.name != "." else response
+        response = syntax.render(
+            tree.response.nodes, lambda name: previous if name == "." else rcode.name(name)
+        )
+    old_sides = old.tree.sides
+    sides = [
+        _update_side(old_sides[min(at, len(old_sides) - 1)], new, old.dot)
+        for at, new in enumerate(tree.sides)
+    ]
+    if any(variable.name == "." for variable in tree.predictors):
+        sides += [_update_side(side, None, old.dot) for side in old_sides[len(sides) :]]
+    return f"{response} ~ {' | '.join(sides)}"
+
+
+def _update_side(old: Side, new: Side | None, dot: Sequence[str]) -> str:
+    if new is not None and "." not in new.variables:
+        return new.render(lambda variable: variable.text)
+    placeholders: dict[str, str] = {}
+
+    def placeholder(text: str) -> str:
+        return placeholders.setdefault(text, f"v{len(placeholders)}")
+
+    def hide(variable: Variable, for_dot: str) -> str:
+        if variable.name == ".":
+            return for_dot
+        if variable.function == "offset":
+            return f"offset({placeholder(variable.text[len('offset(') : -1])})"
+        return placeholder(_operand(variable))
+
+    expanded = f"({' + '.join(placeholder(rcode.name(name)) for name in dot) or 1})"
+    before = old.render(lambda variable: hide(variable, expanded))
+    after = "." if new is None else new.render(lambda variable: hide(variable, "."))
+    _check_terms(read_tree(f"~{after.replace('.', f'({before})')}").sides[0], 0)
+    query = rcode.call("updated_formula", rcode.Code(f"~{before}"), rcode.Code(f"~{after}"))
+    updated = " ".join(run(None, query).value[0].removeprefix("~").split())
+    texts = list(placeholders)
+    return re.sub(r"\bv(\d+)", lambda match: texts[int(match[1])], updated)
+
+
+def _operand(variable: Variable) -> str:
+    return f"({variable.text})" if syntax.is_operator(variable.nodes[0]) else variable.text

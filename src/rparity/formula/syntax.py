@@ -1,0 +1,153 @@
+"""R's parse tree of a formula's text, held to a list of pure functions."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from rparity import rcode
+from rparity.errors import FormulaError, InputError, suggestion
+from rparity.runtime.jobs import run
+
+_T = TypeVar("_T")
+
+MOST_CHARACTERS = 100_000
+MOST_BRACKETS = 49  # R's own parser stops here.
+
+ARITHMETIC = frozenset(
+    {"+", "-", "*", "/", "^", "%%", "%/%", "(", "I", "offset", "abs", "sign", "sqrt", "exp"}
+    | {"expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "asin", "acos", "atan"}
+    | {"sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "floor", "ceiling", "round", "trunc"}
+    | {"signif", "pmin", "pmax", "plogis", "qlogis", "pnorm", "qnorm", "scale", "as.numeric"}
+    | {"as.integer", "as.double"}
+)
+# `freeze` in newdata.R must know each function that learns from a whole column.
+SUMMARIES = frozenset(
+    {"mean", "median", "sd", "var", "min", "max", "sum", "quantile", "IQR", "mad"}
+)
+SPLINES = frozenset({"ns", "bs"})
+LOGIC = frozenset({"<", "<=", ">", ">=", "==", "!=", "!", "&", "|", "%in%", "is.na", "as.logical"})
+# Never a function that calls one named by its argument, as C(), ave() and sapply() do.
+FUNCTIONS = (
+    ARITHMETIC
+    | SUMMARIES
+    | SPLINES
+    | LOGIC
+    | {"splines::ns", "splines::bs", "poly", "cbind", "c", ":", "ifelse", "as.character"}
+    | {"factor", "as.factor", "ordered", "relevel", "interaction", "cut"}
+)
+_TIGHT = ("^", ":")
+_HINTS = {
+    "C": "Write factor(g), and choose its coding with `contrasts=`.",
+    "Q": "Put an unusual column name between backticks.",
+    "np.log": "Write log().",
+    "$": "Name the column alone; it is looked up in `data`.",
+    "=": "Write `~` between the outcome and the predictors.",
+    "~": "A formula has one `~`.",
+}
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`""", re.DOTALL)
+
+
+class Node(NamedTuple):
+    """One node of a tree that is held flat, in pre-order, so that nothing need recurse."""
+
+    kind: str
+    value: str
+    argument: str = ""
+    n_children: int = 0
+
+
+def parse(text: str) -> tuple[Node, ...]:
+    """The checked tree of `text`, whose root is `~`."""
+    _check_size(text)
+    nodes = _parse_in_r(text)
+    if nodes[0][:2] != ("call", "~"):
+        raise FormulaError(f"{excerpt(text)} is not a formula. Write it as 'outcome ~ predictors'.")
+    for node in nodes[1:]:
+        _check_node(node, text)
+    # An operator called as `+`(a, b) could bind otherwise once it stands between its operands.
+    rendered = str(render(nodes))
+    if rendered.replace(" ", "") != text.replace(" ", "") and _parse_in_r(rendered) != nodes:
+        raise FormulaError(f"{excerpt(text)} calls an operator as a function. Write it in place.")
+    return nodes
+
+
+def excerpt(text: str) -> str:
+    return repr(text if len(text) <= 200 else f"{text[:200]}...")
+
+
+def _check_size(text: str) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise FormulaError(
+            f"The formula has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}. "
+            "Write `.` for all the other columns."
+        )
+    depth = 0
+    for bracket in re.findall(r"[][(){}]", _QUOTED.sub("", text)):
+        depth += 1 if bracket in "([{" else -1
+        if depth > MOST_BRACKETS:
+            raise FormulaError(f"The formula is over {MOST_BRACKETS} brackets deep, R's limit.")
+
+
+def _parse_in_r(text: str) -> tuple[Node, ...]:
+    try:
+        kinds, values, arguments, counts = run(None, rcode.call("parse_tree", text)).value
+    except InputError as error:
+        raise FormulaError(f"R cannot read the formula {excerpt(text)}: {error}") from None
+    return tuple(map(Node, kinds, values, arguments, counts.tolist()))
+
+
+def _check_node(node: Node, text: str) -> None:
+    if node.kind == "other" and not node.value:
+        raise FormulaError(f"{excerpt(text)} has an empty argument or a value that is not data.")
+    if node.kind == "other" or (node.kind == "call" and node.value not in FUNCTIONS):
+        named = sorted(name for name in FUNCTIONS if name[0].isalpha())
+        raise FormulaError(
+            f"{excerpt(text)} calls {node.value!r}, which a formula may not: only arithmetic and "
+            "some pure functions are allowed. Compute the column beforehand. "
+            + _HINTS.get(node.value, suggestion(node.value, named))
+        )
+
+
+def fold(nodes: Sequence[Node], combine: Callable[[Node, list[_T]], _T]) -> _T:
+    """Reduce a tree from its leaves up."""
+    stack: list[_T] = []
+    for node in reversed(nodes):
+        children = [stack.pop() for _ in range(node.n_children)]
+        stack.append(combine(node, children))
+    return stack[0]
+
+
+def subtree_end(nodes: Sequence[Node], start: int) -> int:
+    end, open_nodes = start, 1
+    while open_nodes:
+        open_nodes += nodes[end].n_children - 1
+        end += 1
+    return end
+
+
+def is_operator(node: Node) -> bool:
+    return node.kind == "call" and not node.value[0].isalpha()
+
+
+def _symbol(name: str) -> str:
+    return name if name == "." else rcode.name(name)
+
+
+def render(nodes: Sequence[Node], symbol: Callable[[str], str] = _symbol) -> rcode.Code:
+    """R text for a checked tree. The tree holds its own brackets."""
+
+    def text(node: Node, children: list[str]) -> str:
+        prefix = f"{rcode.name(node.argument)} = " if node.argument else ""
+        if node.kind == "symbol":
+            return prefix + symbol(node.value)
+        if node.kind != "call":
+            return prefix + (rcode.literal(node.value) if node.kind == "string" else node.value)
+        if node.value == "(":
+            return f"{prefix}({', '.join(children)})"
+        if not is_operator(node):
+            return f"{prefix}{node.value}({', '.join(children)})"
+        if len(children) == 1:
+            return f"{prefix}{node.value}{children[0]}"
+        return prefix + (node.value if node.value in _TIGHT else f" {node.value} ").join(children)
+
+    return rcode.Code(fold(nodes, text))

@@ -1,0 +1,176 @@
+"""A formula as R's `terms()` sees it: variables, joined by the operators of formulas."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rparity import rcode
+from rparity.errors import FormulaError
+from rparity.formula import syntax
+from rparity.formula.syntax import Node
+
+_OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%", "("})
+_HIGHEST_POWER = 100
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column of the model frame: a name such as `x`, or a call such as `log(x)`."""
+
+    nodes: tuple[Node, ...]
+
+    @functools.cached_property
+    def text(self) -> rcode.Code:
+        return syntax.render(self.nodes)
+
+    @property
+    def name(self) -> str | None:
+        """The symbol, if the variable is nothing more."""
+        return self.nodes[0].value if self.nodes[0].kind == "symbol" else None
+
+    @property
+    def function(self) -> str | None:
+        return self.nodes[0].value if self.nodes[0].kind == "call" else None
+
+    @functools.cached_property
+    def symbols(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node.value for node in self.nodes if node.kind == "symbol"))
+
+    @functools.cached_property
+    def calls(self) -> frozenset[str]:
+        return frozenset(node.value for node in self.nodes if node.kind == "call")
+
+    @functools.cached_property
+    def keeps_numbers(self) -> bool:
+        """Whether it is one numeric column, given numeric columns."""
+        has_text = any(node.kind == "string" for node in self.nodes)
+        return not has_text and self.calls <= syntax.ARITHMETIC | syntax.SUMMARIES
+
+
+@dataclass(frozen=True)
+class Side:
+    """A right-hand side. In `outline`, a symbol's value is its variable's text."""
+
+    outline: tuple[Node, ...]
+    variables: dict[str, Variable]
+
+    def render(self, variable: Callable[[Variable], str]) -> str:
+        return syntax.render(self.outline, lambda text: variable(self.variables[text]))
+
+    def size(self, width: Callable[[Variable], float], pieces: int = 0) -> float:
+        """An upper bound on the model's columns, or with widths of 1 on its terms.
+
+        `pieces` is the number of columns that `.` stands for.
+        """
+
+        def combine(node: Node, children: list[tuple[float, float]]) -> tuple[float, float]:
+            if node.kind == "symbol":
+                variable = self.variables[node.value]
+                return width(variable), pieces if variable.name == "." else 1
+            if node.kind != "call":
+                return 0, float(node.value)
+            if node.value == "^":
+                return _power(*children[0], int(children[1][1]))
+            sizes, counts = zip(*((s, n if s else 0) for s, n in children), strict=True)
+            return _join(node.value, sizes), _join(node.value, counts)
+
+        return syntax.fold(self.outline, combine)[0]
+
+    def in_terms(self) -> set[str]:
+        """The variables that no `-` takes out by name."""
+        kept = syntax.fold(self.outline, _variables_kept)
+        return {text for text, is_kept in kept.items() if is_kept}
+
+
+def _variables_kept(node: Node, children: list[dict[str, bool]]) -> dict[str, bool]:
+    if node.kind != "call":
+        return {node.value: True} if node.kind == "symbol" else {}
+    if node.value == "-":
+        taken = children[-1] if len(children[-1]) == 1 else {}
+        children[-1] = dict.fromkeys(taken, False)
+    children[0].update(*children[1:])
+    return children[0]
+
+
+def _join(operator: str, sizes: tuple[float, ...]) -> float:
+    if len(sizes) == 1 or operator == "-":
+        return sizes[0]
+    left, right = sizes
+    if operator == "+":
+        return left + right
+    return min(left * right + (0 if operator in (":", "%in%") else left + right), 1e100)
+
+
+def _power(size: float, count: float, power: int) -> tuple[float, float]:
+    """Products of up to `power` of `count` terms; they are widest when the terms are equal."""
+    total, terms, choices, product = 0.0, 0.0, 1.0, 1.0
+    for order in range(1, int(min(power, count)) + 1):
+        choices = min(choices * (count - order + 1) / order, 1e100)
+        product = min(product * size / count, 1e100)
+        total, terms = total + choices * product, terms + choices
+    return min(total, 1e100), terms
+
+
+@dataclass(frozen=True)
+class Tree:
+    """`sides` has one right-hand side, or two where `|` parts them."""
+
+    text: rcode.Code
+    response: Variable | None
+    sides: tuple[Side, ...]
+
+    @functools.cached_property
+    def predictors(self) -> tuple[Variable, ...]:
+        return tuple({t: v for side in self.sides for t, v in side.variables.items()}.values())
+
+
+@functools.lru_cache(maxsize=256)
+def read_tree(text: str) -> Tree:
+    nodes = syntax.parse(text)
+    start = syntax.subtree_end(nodes, 1) if nodes[0].n_children == 2 else 1
+    response = Variable(nodes[1:start]) if start > 1 else None
+    right = nodes[start:]
+    if right[0][:2] == ("call", "|"):
+        middle = syntax.subtree_end(right, 1)
+        sides: tuple[Side, ...] = (_read_side(right[1:middle]), _read_side(right[middle:]))
+    else:
+        sides = (_read_side(right),)
+    return Tree(syntax.render(nodes), response, sides)
+
+
+def _read_side(nodes: tuple[Node, ...]) -> Side:
+    outline: list[Node] = []
+    variables: dict[str, Variable] = {}
+    powers: set[int] = set()
+    at = 0
+    while at < len(nodes):
+        node, end = nodes[at], at + 1
+        if at in powers:
+            if not (node.kind == "constant" and node.value.isdigit()) or not (
+                2 <= int(node.value) <= _HIGHEST_POWER
+            ):
+                raise FormulaError(
+                    "Among terms, `^` crosses them and takes a whole number from 2 to "
+                    f"{_HIGHEST_POWER}. For arithmetic, write I(x^0.5)."
+                )
+        elif node.kind == "call" and node.value in _OPERATORS:
+            if node.value == "^":
+                powers.add(syntax.subtree_end(nodes, end))
+        elif node.kind in ("symbol", "call"):
+            if node[:2] == ("call", "|"):
+                raise FormulaError(
+                    "The formula has `|` inside a term, as a mixed model would; rparity has none. "
+                    "For a logical 'or', write I(a | b)."
+                )
+            end = syntax.subtree_end(nodes, at)
+            variable = Variable(nodes[at:end])
+            variables[variable.text] = variable
+            node = Node("symbol", variable.text)
+        elif node.value not in ("0", "1") or node.kind == "string":
+            raise FormulaError(
+                f"{node.value!r} cannot be a term. Put a column's name between backticks, not "
+                "quotes, and arithmetic inside I(), as in I(2 * x)."
+            )
+        outline.append(node)
+        at = end
+    return Side(tuple(outline), variables)

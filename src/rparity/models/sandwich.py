@@ -1,0 +1,125 @@
+"""Fits that the sandwich package serves: their coefficient tables take any covariance."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.checks import Proportion, Range, checked
+from rparity.data import Snapshot
+from rparity.design import DAT
+from rparity.errors import InputError
+from rparity.fit import FIT, LikelihoodFit
+from rparity.rcode import Code
+from rparity.results import table
+from rparity.script import Script
+from rparity.standalone import Computation
+
+Vcov = Literal["HC0", "HC1", "HC2", "HC3", "newey_west"]
+Lag = Annotated[int, Range(0, closed=True)]
+Interval = Literal["wald", "profile"]
+
+
+class Covariance(NamedTuple):
+    """`call` is R text in terms of `fit`, or None for the model's own covariance."""
+
+    script: Script
+    call: Code | None
+
+
+class SandwichFit(LikelihoodFit):
+    """A fit whose R object is, or extends, one from `lm` or `glm`."""
+
+    _r_prefix: ClassVar[str]
+    """The R functions are `<prefix>_coefficients`, `_glance` and `_augment`."""
+    _standardizes_outcome: ClassVar[bool] = False
+
+    @abstractmethod
+    def _profile(self, interval: Interval) -> bool | None:
+        """The `profile` argument of the R function, or None if it has none."""
+
+    def _ratio_notes(self) -> tuple[str, ...]:
+        return ()
+
+    def _main(self) -> Computation:
+        query = rcode.call(f"{self._r_prefix}_coefficients", FIT, level=0.95)
+        return Computation(self._script, query)
+
+    def _covariance(self, vcov: Vcov | None, cluster: str | None, lag: int | None) -> Covariance:
+        """The script holds the fit on which the covariance is right."""
+        if lag is not None and vcov != "newey_west":
+            raise InputError('`lag` applies only with vcov="newey_west".')
+        if vcov is None and cluster is None:
+            return Covariance(self._script, None)
+        if vcov == "newey_west" and cluster is not None:
+            raise InputError('vcov="newey_west" cannot be combined with `cluster`. Choose one.')
+        inputs = {}
+        if cluster is not None:
+            inputs["cluster"] = Snapshot.vector(self._design.source.column(cluster, "cluster"))
+        lines = ["fit <- without_zero_weights(fit)"] if self._repair else []
+        groups = None if cluster is None else Code("cluster")
+        call = rcode.call("robust_covariance", FIT, type=vcov, cluster=groups, lag=lag)
+        return Covariance(self._script.then(*lines, inputs=inputs), call)
+
+    @checked
+    def coefficients(
+        self,
+        *,
+        level: Proportion = 0.95,
+        exponentiate: bool = False,
+        standardize: bool = False,
+        interval: Interval = "wald",
+        vcov: Vcov | None = None,
+        cluster: str | None = None,
+        lag: Lag | None = None,
+    ) -> pd.DataFrame:
+        """Estimates with their tests and intervals; an aliased term has a row of NaN.
+
+        Args:
+            level: The intervals' coverage.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+            standardize: Refit on z-scores of the numeric predictors, and in `lm` of the outcome.
+            interval: "wald" (`confint.default` for a glm) or "profile" (R's `confint`).
+            vcov: `sandwich::vcovHC` of that type, or `sandwich::NeweyWest` in the rows' order.
+            cluster: A column, for `sandwich::vcovCL`; `vcov` then sets its type.
+            lag: Newey-West's lag; by default R chooses it.
+        """
+        script, covariance = self._covariance(vcov, cluster, lag)
+        if covariance is not None and interval == "profile":
+            raise InputError('interval="profile" uses the likelihood, not `vcov` or `cluster`.')
+        if standardize:
+            refit = rcode.call("standardized_fit", FIT, outcome=self._standardizes_outcome)
+            script = script.then(rcode.assign("fit", refit))
+        query = rcode.call(
+            f"{self._r_prefix}_coefficients",
+            FIT,
+            level=level,
+            covariance=covariance,
+            profile=self._profile(interval),
+        )
+        if not exponentiate:
+            return table(script, query, since=self._script)
+        query = rcode.call("exponentiated", query)
+        return table(script, query, since=self._script, notes=self._ratio_notes())
+
+    @checked
+    def glance(
+        self, *, vcov: Vcov | None = None, cluster: str | None = None, lag: Lag | None = None
+    ) -> pd.DataFrame:
+        """One row on the fit. With `vcov` or `cluster`, its overall test is a Wald test."""
+        script, covariance = self._covariance(vcov, cluster, lag)
+        fit = self._for_likelihood() if covariance is None else FIT
+        query = rcode.call(f"{self._r_prefix}_glance", fit, DAT, covariance=covariance)
+        return table(script, query, since=self._script)
+
+    def augment(self) -> pd.DataFrame:
+        """Observed and fitted values and residuals, on the data's index, with gaps."""
+        return self._row_table(rcode.call(f"{self._r_prefix}_augment", FIT, DAT))
+
+    def _for_likelihood(self) -> Code:
+        """R text for the fit whose `logLik` is right."""
+        return FIT
+
+    def _criteria(self) -> Code:
+        return rcode.call("information_criteria", self._for_likelihood())

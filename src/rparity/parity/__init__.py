@@ -1,0 +1,1 @@
+"""Checks of results against published and recorded numbers."""

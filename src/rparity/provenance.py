@@ -1,0 +1,48 @@
+"""Where a result came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from rparity.runtime.jobs import about_runtime, package_versions
+
+VERSION = "0.1.0"
+
+
+class FrozenDict(dict[str, str]):
+    """A dict that cannot change, and that pickles and serializes as any other."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("A result's provenance cannot be changed.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+
+def _about(name: str) -> Any:
+    return field(default_factory=lambda: about_runtime()[name])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """Versions, seed, data and coding behind a result.
+
+    `data_hash` is the SHA-256 of the columns used, and `rows_dropped` holds positions from 0.
+    `runtime` is the Python that embeds R: the private one, or the one in `RPARITY_RUNTIME`.
+    """
+
+    data_hash: str
+    rows_used: int
+    rows_dropped: tuple[int, ...] = field(default=(), repr=False)
+    seed: int | None = None
+    event: str | None = None
+    reference_levels: Mapping[str, str] = field(default_factory=FrozenDict)
+    contrasts: Mapping[str, str] = field(default_factory=FrozenDict)
+    rparity_version: str = VERSION
+    r_version: str = _about("r_version")
+    blas: str = _about("blas")
+    runtime: str = _about("python")
+    packages: Mapping[str, str] = field(default_factory=lambda: FrozenDict(package_versions()))

@@ -1,0 +1,73 @@
+"""What a step may call: the public functions and methods, as their own signatures declare them."""
+
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+import rparity
+from rparity.analyses.split import Split
+from rparity.checks import options_of
+from rparity.fit import Fit
+from rparity.results import Result
+
+
+class Signature(NamedTuple):
+    parameters: dict[str, inspect.Parameter]
+    hints: dict[str, Any]
+    returns: Any
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Signature":
+        hints = typing.get_type_hints(function, include_extras=True)
+        return cls(dict(inspect.signature(function).parameters), hints, hints.get("return"))
+
+    def keys(self, after: int = 0) -> list[str]:
+        """The arguments that can be named, once the first `after` are given by position."""
+        named = [p.name for p in self.parameters.values() if p.kind != p.VAR_POSITIONAL]
+        return [
+            name
+            for at, name in enumerate(named)
+            if at >= after or self.parameters[name].kind == inspect.Parameter.KEYWORD_ONLY
+        ]
+
+    def is_required(self, name: str) -> bool:
+        return self.parameters[name].default is inspect.Parameter.empty
+
+
+def _returns(function: object, kinds: tuple[type, ...]) -> bool:
+    if not inspect.isfunction(function):
+        return False
+    returned = Signature.of(function).returns
+    return returned is typing.Self or any(
+        isinstance(option, type) and issubclass(option, kinds) for option in options_of(returned)
+    )
+
+
+def functions(returning: tuple[type, ...] = (pd.DataFrame, Result, Split)) -> dict[str, Any]:
+    public = {name: getattr(rparity, name) for name in rparity.__all__}
+    return {name: value for name, value in public.items() if _returns(value, returning)}
+
+
+def models() -> dict[str, Any]:
+    return functions(returning=(Fit,))
+
+
+def methods(kind: type) -> dict[str, Any]:
+    if not issubclass(kind, Result):
+        return {}
+    public = {name: getattr(kind, name) for name in dir(kind) if not name.startswith("_")}
+    del public["r_code"]  # Every run writes its R code.
+    return {name: f for name, f in public.items() if _returns(f, (pd.DataFrame, Result, str))}
+
+
+def parts(kind: type) -> dict[str, Any]:
+    """What `step.part` may name, with its type: `split.train`, `elimination.fit`."""
+    hints = typing.get_type_hints(kind) if issubclass(kind, Result | tuple) else {}
+    return {
+        name: hint
+        for name, hint in hints.items()
+        if name[0] != "_" and isinstance(hint, type) and issubclass(hint, Result | pd.DataFrame)
+    }

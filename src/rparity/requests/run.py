@@ -1,0 +1,140 @@
+"""Checks a whole request, then runs its steps in order."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from yaml import Node
+
+from rparity import standalone
+from rparity.checks import checked
+from rparity.errors import InputError, RequestError, RparityError, RWarning, warn
+from rparity.output import csv_text, write_files
+from rparity.requests.document import Entries, error_at, place, read_as, read_document
+from rparity.requests.steps import Scope, pending, read_step
+from rparity.results import Result, computation_of, table
+from rparity.standalone import Computation
+
+FORMAT_VERSION = 1
+_STEP_NAME = re.compile(r"\w[\w -]{0,59}")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a request computed, by step: a result, a table, R's text, or a pair of frames.
+
+    `tables` has one table for each step that gives one (a fit gives its coefficients), and
+    `<step>.<part>` for each frame of a pair.
+    """
+
+    request: Path
+    results: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    warnings: dict[str, tuple[str, ...]]
+    files_read: tuple[Path, ...]
+
+    def computations(self) -> dict[str, Computation]:
+        return {name: computation_of(frame) for name, frame in self.tables.items()}
+
+    def write(self, folder: str | Path) -> list[str]:
+        """Write the tables, `analysis.R` and `report.html`. Returns the files' names."""
+        from rparity.report import render_run
+
+        files = {f"{name}.csv": csv_text(frame) for name, frame in self.tables.items()}
+        files |= {f"{n}.txt": text for n, text in self.results.items() if isinstance(text, str)}
+        files |= standalone.render(self.computations(), inline=None)
+        files["report.html"] = render_run(
+            self.request.stem, self.results, self.tables, self.warnings
+        )
+        for name in files:
+            target = Path(folder, name)
+            if target.exists() and any(map(target.samefile, self.files_read)):
+                raise InputError(
+                    f"{target} is an input of this request and would be overwritten. "
+                    "Rename the step or choose another folder."
+                )
+        write_files(Path(folder), files)
+        return list(files)
+
+
+@checked
+def run_request(path: str | Path) -> Run:
+    """Run a YAML request. Mistakes that need no data to be seen are found before R starts."""
+    path = Path(path)
+    request = Entries(read_document(path), "A request")
+    version = read_as(request.require("version"), int, "version")
+    if version != FORMAT_VERSION:
+        message = f"This rparity reads requests of version {FORMAT_VERSION}, not {version}."
+        raise error_at(request["version"], message)
+    request.allow(["version", "data", "steps"])
+    steps = Entries(request.require("steps"), "`steps`")
+    _check_names(steps)
+
+    scope = _scope(request, path, checking=True)
+    for name, node in steps.items():
+        call = read_step(name, node, scope)
+        scope.values[name] = pending(call and call.returns)
+
+    scope = _scope(request, path, checking=False)
+    tables: dict[str, pd.DataFrame] = {}
+    noted: dict[str, tuple[str, ...]] = {}
+    for name, node in steps.items():
+        with _blaming(steps.key_nodes[name], f"step {name!r}"), warnings.catch_warnings():
+            # They are raised below, with the step's name.
+            warnings.simplefilter("ignore", RWarning)
+            call = read_step(name, node, scope)
+            assert call is not None
+            scope.values[name] = result = call.function(*call.positional, **call.named)
+            made = _tables_of(name, result)
+        tables |= made
+        own = result.warnings if isinstance(result, Result) else ()
+        of_tables = (note for frame in made.values() for note in frame.attrs.get("warnings", ()))
+        noted[name] = tuple(dict.fromkeys((*own, *of_tables)))
+        warn(f"{name}: {note}" for note in noted[name])
+    return Run(path, scope.values, tables, noted, (path, *scope.files_read))
+
+
+def _check_names(steps: Entries) -> None:
+    if not steps:
+        raise error_at(steps.node, "`steps` is empty.")
+    seen: set[str] = set()
+    for name, key in steps.key_nodes.items():
+        if not _STEP_NAME.fullmatch(name):
+            rule = "up to 60 letters, digits, spaces, `_` and `-`"
+            raise error_at(key, f"A step's name is also a file's, so it may have {rule}.")
+        if name.casefold() in seen:
+            raise error_at(key, f"{name!r} differs from an earlier step's name by case alone.")
+        seen.add(name.casefold())
+
+
+def _scope(request: Entries, path: Path, *, checking: bool) -> Scope:
+    scope = Scope(path.parent, checking)
+    if "data" in request:
+        Entries(request["data"], "`data`, as in {path: file.csv},")
+        with _blaming(request["data"], "data"):
+            scope.data = scope.frame(request["data"])
+    return scope
+
+
+@contextmanager
+def _blaming(node: Node, what: str) -> Iterator[None]:
+    try:
+        yield
+    except RequestError:
+        raise
+    except RparityError as error:
+        raise type(error)(f"{place(node)}, {what}: {error}") from None
+
+
+def _tables_of(name: str, result: Any) -> dict[str, pd.DataFrame]:
+    if isinstance(result, Result):
+        main = result._main()
+        return {name: table(*main, since=result._script)}
+    if isinstance(result, tuple):
+        return {f"{name}.{part}": frame for part, frame in result._asdict().items()}  # type: ignore[attr-defined]
+    return {name: result} if isinstance(result, pd.DataFrame) else {}

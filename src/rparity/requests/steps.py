@@ -1,0 +1,165 @@
+"""One step of a request, turned into a call."""
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from rparity.checks import describe, options_of
+from rparity.errors import suggestion
+from rparity.files import load_data
+from rparity.requests import catalog
+from rparity.requests.catalog import Signature
+from rparity.requests.document import Entries, error_at, read_as
+from rparity.results import Result
+from rparity.source import Frame
+
+Cell = str | bool | float | None
+
+
+class Pending(NamedTuple):
+    """Stands for a result while a request is only being checked. `kind` is None if unknown."""
+
+    kind: type | None
+
+
+class Call(NamedTuple):
+    function: Callable[..., Any]
+    positional: list[Any]
+    named: dict[str, Any]
+    returns: Any
+
+
+@dataclass
+class Scope:
+    """What steps can refer to. While `checking`, nothing is read or computed."""
+
+    folder: Path
+    checking: bool
+    values: dict[str, Any] = field(default_factory=dict)
+    data: Any = None
+    files_read: list[Path] = field(default_factory=list)
+
+    def frame(self, node: Node) -> Any:
+        """A step's name, a `path` or `dataset`, or columns written out under `columns`."""
+        if isinstance(node, ScalarNode):
+            return self.reference(node, pd.DataFrame)
+        entries = Entries(node, "The data")
+        if "columns" in entries:
+            entries.allow(["columns"])
+            columns = read_as(entries["columns"], Mapping[str, Sequence[Cell]], "columns")
+            if len({len(values) for values in columns.values()}) != 1:
+                raise error_at(entries["columns"], "The columns must be of one length.")
+            return pd.DataFrame(columns)
+        named = self.arguments(entries, Signature.of(load_data), also=["columns"])
+        return Pending(pd.DataFrame) if self.checking else load_data(**named)
+
+    def reference(self, node: Node, wanted: Any = object) -> Any:
+        name, dot, part = read_as(node, str, "of").partition(".")
+        if name not in self.values:
+            raise error_at(
+                node, f"No earlier step is called {name!r}. {suggestion(name, self.values)}"
+            )
+        value = self.values[name]
+        if dot and (kind := kind_of(value)):
+            known = catalog.parts(kind)
+            if part not in known:
+                raise error_at(node, f"{name!r} has no part {part!r}. {suggestion(part, known)}")
+            value = pending(known[part]) if self.checking else getattr(value, part)
+        kind = kind_of(value)
+        if kind and not issubclass(kind, wanted):
+            parts = [f"{name}.{part}" for part in catalog.parts(kind)]
+            raise error_at(
+                node,
+                f"{node.value!r} is of type {kind.__name__}, but this must be {describe(wanted)}."
+                + (f" Its parts are {' and '.join(parts)}." if parts else ""),
+            )
+        return value
+
+    def arguments(
+        self, entries: Entries, signature: Signature, after: int = 0, also: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        keys = signature.keys(after)
+        entries.allow([*also, *keys])
+        named = {
+            key: read_as(entries[key], signature.hints[key], key, self._special)
+            for key in keys
+            if key in entries
+        }
+        # A follow-up of a fit takes other rows only when the step names them.
+        wants_data = "data" in keys and (not after or signature.is_required("data"))
+        if wants_data and "data" not in named and self.data is not None:
+            named["data"] = self.data
+        for key in keys:
+            if key not in named and signature.is_required(key):
+                entries.require(key)
+        return named
+
+    def _special(self, node: Node, hint: Any) -> Any:
+        if hint == Frame:
+            return self.frame(node)
+        if hint is Path and isinstance(node, ScalarNode):
+            self.files_read.append(self.folder / Path(node.value).expanduser())
+            return self.files_read[-1]
+        is_result = isinstance(hint, type) and issubclass(hint, Result)
+        if is_result and isinstance(node, ScalarNode) and "~" not in node.value:
+            return self.reference(node, hint)
+        return NotImplemented
+
+
+def kind_of(value: object) -> type | None:
+    return value.kind if isinstance(value, Pending) else type(value)
+
+
+def pending(returns: Any) -> Pending:
+    known = isinstance(returns, type) and not inspect.isabstract(returns)
+    return Pending(returns if known else None)
+
+
+def read_step(name: str, node: Node, scope: Scope) -> Call | None:
+    """The call that a step asks for, or None if that depends on a result not yet computed."""
+    entries = Entries(node, f"The step {name!r}")
+    called = read_as(entries.require("call"), str, "call")
+    of = entries.get("of")
+    if isinstance(of, MappingNode):
+        raise error_at(of, "`of` must name an earlier step, or list several.")
+    of_nodes = [] if of is None else of.value if isinstance(of, SequenceNode) else [of]
+    subjects = [scope.reference(subject) for subject in of_nodes]
+    kind = kind_of(subjects[0]) if subjects else None
+    if subjects and kind is None:
+        return None
+    offered = catalog.functions() | (catalog.methods(kind) if kind else {})
+    if called not in offered:
+        about = "" if subjects else " A method, such as coefficients, needs `of`."
+        message = f"There is no call {called!r} here. {suggestion(called, offered)}{about}"
+        raise error_at(entries["call"], message)
+    signature = Signature.of(offered[called])
+    _check_subjects(called, signature, of_nodes, scope)
+    first = next(iter(signature.parameters))
+    if not subjects and "formula" in entries and "formula" not in signature.parameters:
+        entries.rename("formula", first)
+    named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
+    returns = kind if signature.returns is typing.Self else signature.returns
+    return Call(offered[called], subjects, named, returns)
+
+
+def _check_subjects(called: str, signature: Signature, nodes: list[Node], scope: Scope) -> None:
+    slots = [p for p in signature.parameters.values() if p.kind != p.KEYWORD_ONLY]
+    for at, node in enumerate(nodes):
+        takes_more = slots[-1].kind == inspect.Parameter.VAR_POSITIONAL
+        if at >= len(slots) and not takes_more:
+            raise error_at(node, f"{called} takes no more than {len(slots)} in `of`.")
+        hint = signature.hints.get(slots[min(at, len(slots) - 1)].name, object)
+        kinds = [pd.DataFrame if option == Frame else option for option in options_of(hint)]
+        kind = kind_of(scope.reference(node))
+        if kind and not any(isinstance(k, type) and issubclass(kind, k) for k in kinds):
+            wanted = " or ".join(map(describe, kinds))
+            raise error_at(
+                node,
+                f"{node.value!r} is of type {kind.__name__}; for {called} it must be {wanted}.",
+            )

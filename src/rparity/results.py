@@ -1,0 +1,145 @@
+"""What every result can do: give tables, print itself, and show the R code behind it."""
+
+import html
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from rparity import standalone
+from rparity.checks import checked
+from rparity.errors import InputError, warn
+from rparity.output import write_files
+from rparity.provenance import Provenance
+from rparity.runtime.jobs import run
+from rparity.script import Script
+from rparity.standalone import Computation
+
+# Beside the tables and not in their `attrs`, which pandas copies to derived tables and to files.
+_origins: dict[int, Computation] = {}
+
+
+def table(
+    script: Script,
+    query: str,
+    *,
+    since: Script | None,
+    index: "pd.Index[Any] | None" = None,
+    notes: tuple[str, ...] = (),
+) -> pd.DataFrame:
+    """The data frame that `query` gives after `script`, with the warnings that are new `since`."""
+    frame, warnings = run(script, query, since=since)
+    assert isinstance(frame, pd.DataFrame)
+    if index is not None:
+        frame.index = index
+    if warnings := (*notes, *warnings):
+        frame.attrs["warnings"] = list(warnings)
+        warn(warnings)
+    return remember(frame, Computation(script, query))
+
+
+def remember(frame: pd.DataFrame, computation: Computation) -> pd.DataFrame:
+    """Let `r_code(frame)` find what computed it."""
+    _origins[id(frame)] = computation
+    weakref.finalize(frame, _origins.pop, id(frame), None)
+    return frame
+
+
+class Text(str):
+    """R's printed output, which shows as it is at a prompt."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(ABC):
+    """An immutable outcome of work in R. Its tables are computed when they are asked for."""
+
+    _script: Script
+    warnings: tuple[str, ...]
+    provenance: Provenance
+
+    @abstractmethod
+    def _heading(self) -> list[str]:
+        """A title, then lines that say what the numbers mean."""
+
+    @abstractmethod
+    def _main(self) -> Computation:
+        """The table that stands for this result when it is printed or exported."""
+
+    def _table(self, query: str, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        return table(self._script, query, since=self._script, index=index)
+
+    def _shown(self) -> pd.DataFrame:
+        shown: pd.DataFrame = run(*self._main()).value
+        return shown
+
+    def r_code(self) -> str:
+        """A stand-alone R script, data included, that gives this result's numbers."""
+        return r_code(self)
+
+    @checked
+    def export(self, folder: str | Path) -> Path:
+        """Write `analysis.R` and its data into `folder`. Returns the script's path."""
+        return export(self, folder)
+
+    def __repr__(self) -> str:
+        shown = self._shown().to_string(index=False, float_format=_short, max_rows=60)
+        notes = [f"Warning: {message}" for message in self.warnings]
+        return "\n".join([*self._heading(), "", shown, *([""] if notes else []), *notes])
+
+    def _repr_html_(self) -> str:
+        title, *lines = map(html.escape, self._heading())
+        shown = self._shown().to_html(index=False, float_format=_short, max_rows=60, border=0)
+        notes = "".join(f"<p><strong>Warning:</strong> {html.escape(w)}</p>" for w in self.warnings)
+        # The classes keep a notebook from reading dollar signs in names as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{title}</strong><br>'
+            f"{'<br>'.join(lines)}</p>{shown}{notes}</div>"
+        )
+
+
+def _short(value: float) -> str:
+    return f"{value:.5g}"
+
+
+Computed: TypeAlias = Result | pd.DataFrame
+
+
+def computation_of(item: Computed) -> Computation:
+    if isinstance(item, Result):
+        return item._main()
+    if id(item) not in _origins:
+        raise InputError(
+            "This table has no R code: it is a copy, or rparity did not make it. Pass the very "
+            "table that a function returned."
+        )
+    return _origins[id(item)]
+
+
+def _computations(results: Computed | Mapping[str, Computed]) -> dict[str, Computation]:
+    named = results if isinstance(results, Mapping) else {"result": results}
+    return {name: computation_of(item) for name, item in named.items()}
+
+
+@checked
+def r_code(results: Computed | Mapping[str, Computed]) -> str:
+    """A stand-alone R script, data included, for a result, a table, or several by name.
+
+    Plain `Rscript` gives the same numbers from it, and leaves them in the list `results`.
+    """
+    return standalone.render(_computations(results), inline=True)["analysis.R"]
+
+
+@checked
+def export(results: Computed | Mapping[str, Computed], folder: str | Path) -> Path:
+    """Write the script of `r_code` as `analysis.R`, with its data in files beside it."""
+    write_files(Path(folder), standalone.render(_computations(results), inline=False))
+    return Path(folder, "analysis.R")
