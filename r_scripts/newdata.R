@@ -6,11 +6,13 @@
 # The fit, made ready to predict `newdata`.
 for_new_data <- function(fit, data, newdata, repair = TRUE) {
   if (repair) fit$terms <- frozen_terms(fit$terms, data, newdata)
-  # A variable that is in no term, as `id` in `y ~ . - id`, may take new values.
   in_terms <- names(predictors_of(model.frame(fit)))
-  fit$xlevels <- fit$xlevels[names(fit$xlevels) %in% in_terms]
   frame <- model.frame(delete.response(fit$terms), newdata, na.action = na.pass)
-  for (name in names(fit$xlevels)) known_levels(frame[[name]], fit$xlevels[[name]], name)
+  for (name in names(fit$xlevels)) {
+    if (name %in% in_terms) known_levels(frame[[name]], fit$xlevels[[name]], name)
+    # A variable that is in no term, as `id` in `y ~ . - id`, may take new values.
+    fit$xlevels[[name]] <- union(fit$xlevels[[name]], na.omit(as.character(frame[[name]])))
+  }
   fit
 }
 

@@ -1,6 +1,16 @@
 """R's own regression results in Python, with no R to install."""
 
+# ruff: noqa: F401, F403
 from rparity import datasets
+from rparity._staging.classifiers import *
+from rparity._staging.diagnostics import *
+from rparity._staging.effects import *
+from rparity._staging.files import *
+from rparity._staging.likelihood import *
+from rparity._staging.parity import *
+from rparity._staging.penalized import *
+from rparity._staging.report import *
+from rparity._staging.robust import *
 from rparity.analyses.anova import anova, drop1
 from rparity.analyses.confusion import Confusion, confusion_matrix
 from rparity.analyses.roc import Roc, roc
@@ -27,37 +37,6 @@ from rparity.runtime.jobs import time_limit
 
 __version__ = VERSION
 
-__all__ = [
-    "Confusion",
-    "DataError",
-    "Elimination",
-    "Fit",
-    "FormulaError",
-    "GlmFit",
-    "InputError",
-    "LmFit",
-    "Provenance",
-    "RError",
-    "RTimeoutError",
-    "RWarning",
-    "RequestError",
-    "Result",
-    "Roc",
-    "RparityError",
-    "SetupError",
-    "Split",
-    "WorkerError",
-    "aic_table",
-    "anova",
-    "backward",
-    "confusion_matrix",
-    "datasets",
-    "drop1",
-    "export",
-    "glm",
-    "lm",
-    "r_code",
-    "roc",
-    "time_limit",
-    "train_test_split",
-]
+__all__ = list(
+    filter(lambda name: name == "datasets" or callable(globals()[name]), sorted(globals()))
+)

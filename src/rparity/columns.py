@@ -1,5 +1,17 @@
 """The glossary of column names. A test refuses any table with a column that is not here."""
 
+from rparity._staging import (
+    classifiers,
+    diagnostics,
+    effects,
+    files,
+    likelihood,
+    parity,
+    penalized,
+    report,
+    robust,
+)
+
 GLOSSARY = {
     # What a row is about
     "term": "R's name of a coefficient or a term",
@@ -55,3 +67,15 @@ GLOSSARY = {
     "recall": "The share of events that are predicted",
     "f1": "The harmonic mean of precision and recall",
 }
+for _area in (
+    classifiers,
+    diagnostics,
+    effects,
+    files,
+    likelihood,
+    parity,
+    penalized,
+    report,
+    robust,
+):
+    GLOSSARY |= _area.GLOSSARY

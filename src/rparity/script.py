@@ -11,7 +11,8 @@ class Script:
     """One step, and through `parent` all the steps before it. Never changed once made.
 
     The step binds `inputs` and `borrowed` (a name here -> another script and a name there) in R's
-    global environment, then runs its lines there.
+    global environment, then runs its lines there. A step that only binds what several workers
+    computed `stands_for` the step that computes it on one, which is the one exported.
     """
 
     def __init__(
@@ -20,11 +21,13 @@ class Script:
         inputs: Mapping[str, Snapshot] | None = None,
         borrowed: Mapping[str, tuple["Script", str]] | None = None,
         parent: "Script | None" = None,
+        stands_for: "Script | None" = None,
     ) -> None:
         self.code = "\n".join(lines)
         self.inputs = dict(inputs or {})
         self.borrowed = dict(borrowed or {})
         self.parent = parent
+        self.stands_for = stands_for
         content = (
             parent and parent.key,
             self.code,

@@ -31,10 +31,11 @@ def to_pandas(data: Frame, argument: str = "data") -> pd.DataFrame:
             f"{type(data).__name__}. Collect a lazy frame; wrap a dict in pandas.DataFrame."
         )
     frame: pd.DataFrame = table.to_pandas()
-    for name, dtype in table.schema.items():
-        # A polars Categorical has no order of its own, so R sorts it as it does text.
-        if table.implementation.is_polars() and dtype == narwhals.Categorical:
+    for name, dtype in table.schema.items() if table.implementation.is_polars() else ():
+        if dtype == narwhals.Categorical:  # It has no order of its own, so R sorts it as text.
             frame[name] = frame[name].astype(object)
+        elif dtype == narwhals.Enum:  # It lists its levels, but asks for no polynomial trend.
+            frame[name] = frame[name].cat.as_unordered()
     return frame
 
 
@@ -91,7 +92,7 @@ class Source:
         if column.values.dtype == np.float64 and (infinite := np.isinf(column.values)).any():
             raise DataError(
                 f"Column {name!r} is infinite in {infinite.sum()} of its rows, first in row "
-                f"{self.index[int(infinite.argmax())]}. Drop those rows or mark the values as missing."
+                f"{self.index[int(infinite.argmax())]}. Drop those rows or mark them missing."
             )
         return column
 

@@ -82,6 +82,7 @@ class _Writer:
         self._last_set_by: dict[str, str] = {}
 
     def reach(self, script: Script) -> None:
+        script = script.stands_for or script
         if _state(script).items() <= self._last_set_by.items():
             return
         for name, (other, source) in script.borrowed.items():
@@ -104,6 +105,7 @@ def _names_set(script: Script) -> list[str]:
 
 def _state(script: Script) -> dict[str, str]:
     """For each name in the environment after a script, the step that set it last."""
+    script = script.stands_for or script
     earlier = _state(script.parent) if script.parent else {}
     return earlier | dict.fromkeys(_names_set(script), script.key)
 

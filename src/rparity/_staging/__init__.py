@@ -1,0 +1,1 @@
+"""Exports and columns of work in progress, by area."""

@@ -1,0 +1,62 @@
+import functools
+import http.server
+import os
+import threading
+from typing import NamedTuple
+
+import hypothesis
+import pytest
+
+from rparity import results
+from rparity.columns import GLOSSARY
+
+if folder := os.environ.get("RPARITY_DATA"):
+    os.environ["RPARITY_DATA"] = os.path.realpath(folder)  # Some tests change directory.
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def every_column_is_in_the_glossary(monkeypatch):
+    """Holds every table that any test makes to the glossary."""
+    remember = results.remember
+
+    def checking(frame, computation):
+        assert set(frame.columns) <= GLOSSARY.keys(), set(frame.columns) - GLOSSARY.keys()
+        return remember(frame, computation)
+
+    monkeypatch.setattr(results, "remember", checking)
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the `rparity` command in this process."""
+    from rparity.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Finished(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def served(tmp_path):
+    """A folder, and its address on a web server of this test's own."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
