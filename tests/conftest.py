@@ -2,6 +2,7 @@ import functools
 import http.server
 import os
 import threading
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import hypothesis
@@ -25,7 +26,8 @@ def every_column_is_in_the_glossary(monkeypatch):
     remember = results.remember
 
     def checking(frame, computation):
-        assert set(frame.columns) <= GLOSSARY.keys(), set(frame.columns) - GLOSSARY.keys()
+        unlisted = set(frame.columns) - GLOSSARY.keys()
+        assert not [c for c in unlisted if not any(fnmatchcase(c, key) for key in GLOSSARY)]
         return remember(frame, computation)
 
     monkeypatch.setattr(results, "remember", checking)

@@ -1,0 +1,231 @@
+# Robust regression: Huber's M-estimate by MASS::rlm, and the MM-estimate by robustbase::lmrob.
+
+# ---- Fitting ----
+
+# Unlike lm, rlm keeps a column of zeros for a level that no complete row has, and stops at it.
+without_empty_levels <- function(data, frame) {
+  for (name in intersect(names(Filter(is.factor, data)), names(frame))) {
+    data[[name]] <- factor(data[[name]], levels(droplevels(frame[[name]])))
+  }
+  data
+}
+
+# In the call itself, so that every refit draws the same subsamples as set.seed(seed) would.
+random_state <- function(seed) {
+  set.seed(seed)
+  globalenv()$.Random.seed
+}
+
+# rlm stops when the residuals change little against their own length, which one huge outlier
+# makes true at once. Go on until a further step moves no estimate by 0.01 standard errors.
+settled_rlm <- function(fit) {
+  for (acc in c(1e-7, 1e-10, 1e-13)) {
+    if (!fit$converged || has_zero_scale(fit) || rlm_next_step(fit) < 0.01) break
+    note(
+      "R's default rlm stops before its estimates settle, as it does beside a huge outlier, so ",
+      "the iterations went on. Fit with repair=False for R's raw answer."
+    )
+    call <- fit$call
+    call$acc <- acc
+    fit <- eval(call, globalenv())
+  }
+  fit
+}
+
+rlm_next_step <- function(fit) {
+  weights <- fit$weights * fit$psi(fit$wresid / mad(fit$wresid, 0))
+  step <- .lm.fit(fit$x * sqrt(weights), fit$residuals * sqrt(weights))$coefficients
+  max(abs(step) / sqrt(diag(vcov(fit))))
+}
+
+# rlm only approaches an exact fit of most rows, so there the closer half is fitted to tell.
+has_zero_scale <- function(fit) {
+  if (inherits(fit, "lmrob")) {
+    return(fit$scale == 0)
+  }
+  size <- max(abs(fit$fitted.values) * sqrt(fit$weights))
+  if (fit$s <= 1e-14 * size) {
+    return(TRUE)
+  }
+  if (fit$s > 0.01 * sqrt(mean(fit$wresid^2))) {
+    return(FALSE)
+  }
+  closer <- order(abs(fit$wresid))[seq_len(length(fit$wresid) %/% 2 + 1)]
+  outcome <- (fit$x %*% coef(fit) + fit$residuals)[closer]
+  half <- .lm.fit(fit$x[closer, , drop = FALSE], outcome)
+  half$rank < length(closer) && all(abs(half$residuals) <= 1e-13 * max(abs(outcome), fit$s))
+}
+
+describe_rlm <- function(fit, data) {
+  note_robust_fit(fit, "Raise `maxit`.")
+  describe_fit(fit, data)
+}
+
+describe_lmrob <- function(fit, data) {
+  if (!fit$rank || fit$df.residual < 1) require_estimable(linear_design(fit)$x, "lmrob")
+  note_aliased(coef(fit))
+  note_robust_fit(fit, 'Raise `max_it`, or try setting="KS2014".')
+  describe_fit(fit, data)
+}
+
+note_long_run <- function(iterations, usual) {
+  if (isTRUE(any(iterations > usual))) {
+    note(
+      "The fit needed ", max(iterations), " iterations, where R's default call stops unconverged ",
+      "at ", usual, ". Fit with repair=False for R's raw answer."
+    )
+  }
+}
+
+note_robust_fit <- function(fit, remedy) {
+  if (has_zero_scale(fit)) {
+    return(note(
+      "The residual scale is zero: at least half of the rows lie exactly on the fit, as happens ",
+      "when the outcome has few distinct values. There are no valid standard errors or tests. ",
+      "Use lm, rq or an ordinal model."
+    ))
+  }
+  if (!fit$converged) {
+    note("The fit did not converge, so its estimates and their tests are not reliable. ", remedy)
+  }
+  weights <- robustness_weights(fit)
+  if (mean(weights) < 0.5 || mean(is_rejected(weights)) > 0.5) {
+    note(
+      "The mean robustness weight is ", signif(mean(weights), 2), " and ",
+      sum(is_rejected(weights)), " of ", length(weights), " rows are rejected, so the fit ",
+      "describes a minority of the data. Look for a missing term or for distinct groups of rows."
+    )
+  }
+}
+
+# ---- What the two fits name differently ----
+
+robustness_weights <- function(fit) {
+  unname(if (inherits(fit, "lmrob")) fit$rweights else fit$w)
+}
+
+is_rejected <- function(weights) {
+  weights < 0.1 / length(weights)
+}
+
+# lmtest::coeftest tests an rlm fit by z; summary.lmrob uses t.
+robust_test_df <- function(fit) {
+  if (inherits(fit, "lmrob")) fit$df.residual else Inf
+}
+
+# Without the aliased terms. It is NA where the scale is zero or lmrob gives none.
+robust_fit_covariance <- function(fit, repair = TRUE) {
+  p <- sum(!is.na(coef(fit)))
+  if (repair && has_zero_scale(fit)) {
+    return(matrix(NA_real_, p, p))
+  }
+  matrix(as.numeric(if (inherits(fit, "lmrob")) fit$cov else vcov(fit)), p, p)
+}
+
+# In residual scales: where Huber's weight starts to fall, or where lmrob's reaches zero.
+robust_tuning <- function(fit) {
+  if (!inherits(fit, "lmrob")) {
+    return(formals(fit$psi)$k)
+  }
+  if (fit$control$psi == "bisquare") {
+    return(fit$control$tuning.psi)
+  }
+  lqq <- robustbase::.psi.const(fit$control$tuning.psi, "lqq")
+  (lqq[1] + lqq[2] * (lqq[3] + 1)) / (lqq[3] - 1)
+}
+
+# Renaud and Victoria-Feser (2010), with Huber's weights in the factor that makes it consistent.
+rlm_r_squared <- function(fit) {
+  intercept <- attr(fit$terms, "intercept")
+  k <- robust_tuning(fit)
+  beyond <- integrate(function(r) dnorm(r) / r, k, Inf, rel.tol = 1e-12)$value
+  consistency <- 1 + 2 * k * beyond / (2 * pnorm(k) - 1)
+  weights <- fit$w * fit$weights
+  outcome <- drop(fit$x %*% coef(fit)) + fit$residuals
+  total <- sum(weights * (outcome - intercept * weighted.mean(outcome, weights))^2)
+  left <- sum(weights * fit$residuals^2)
+  share <- if (fit$rank > intercept) (total - left) / (total + left * (consistency - 1)) else 0
+  n <- length(outcome)
+  list(r_squared = share, adj_r_squared = 1 - (1 - share) * (n - intercept) / (n - fit$rank))
+}
+
+lmrob_r_squared <- function(fit, repair) {
+  if (repair && !(is.null(fit$weights) && is.null(fit$offset))) {
+    note(
+      "The robust R-squared takes in the weights and leaves out the offset, as lm's does; ",
+      "summary.lmrob does neither. Fit with repair=False for R's raw answer."
+    )
+    fit$fitted.values <- fit$fitted.values - (fit$offset %||% 0)
+    fit$rweights <- fit$rweights * (fit$weights %||% 1)
+  }
+  summary <- summary(fit)
+  list(r_squared = summary$r.squared, adj_r_squared = summary$adj.r.squared)
+}
+
+# ---- Tables ----
+
+robust_coefficients <- function(fit, level, repair = TRUE) {
+  errors <- sqrt(diag(robust_fit_covariance(fit, repair)))
+  wald_table(coef(fit), with_aliased(errors, coef(fit)), level, robust_test_df(fit))
+}
+
+# The Wald test of the slopes. A fit without a covariance has said why already.
+slopes_test_if_any <- function(estimate, covariance, df_residual = Inf) {
+  if (isTRUE(all(diag(covariance) > 0))) {
+    return(slopes_test(list(coefficients = estimate), covariance, df_residual))
+  }
+  df <- sum(!is.na(estimate) & names(estimate) != "(Intercept)")
+  list(statistic = NA_real_, df = df, p_value = NA_real_)
+}
+
+robust_glance <- function(fit, data, repair = TRUE) {
+  is_mm <- inherits(fit, "lmrob")
+  weights <- robustness_weights(fit)
+  n <- length(weights)
+  do.call(new_table, c(
+    list(n_obs = n, n_dropped = nrow(data) - n),
+    if (is_mm) lmrob_r_squared(fit, repair) else rlm_r_squared(fit),
+    list(sigma = if (is_mm) fit$scale else fit$s),
+    slopes_test_if_any(coef(fit), robust_fit_covariance(fit, repair)),
+    list(df_residual = n - sum(!is.na(coef(fit))), tuning = robust_tuning(fit)),
+    list(mean_weight = mean(weights), n_rejected = sum(is_rejected(weights))),
+    list(n_below_half = sum(weights < 0.5)),
+    list(iterations = if (is_mm) fit[["iter"]] %||% 0L else length(fit$conv)),
+    list(converged = fit$converged)
+  ))
+}
+
+robust_augment <- function(fit, data) {
+  weights <- robustness_weights(fit)
+  table <- new_table(
+    observed = as.numeric(model.frame(fit)[[1]]),
+    fitted = fit$fitted.values,
+    residual = fit$residuals,
+    robustness_weight = weights,
+    rejected = is_rejected(weights)
+  )
+  with_gaps(table, used_rows(fit), nrow(data))
+}
+
+# Positions in `dat` of the rows whose weight is under `below`, lightest first.
+downweighted_rows <- function(fit, below) {
+  weights <- robustness_weights(fit)
+  used_rows(fit)[order(weights)[seq_len(sum(weights < below))]]
+}
+
+robust_downweighted <- function(fit, data, below) {
+  rows <- downweighted_rows(fit, below)
+  do.call(new_table, lapply(robust_augment(fit, data), function(column) column[rows]))
+}
+
+# The numbers of predict.rlm and predict.lmrob; the latter forms an n by n matrix to get them.
+robust_predict <- function(fit, data, newdata = NULL, level, repair = TRUE) {
+  covariance <- robust_fit_covariance(fit, repair)
+  if (inherits(fit, "rlm")) covariance <- covariance * (fit$s / summary(fit)$stddev)^2
+  if (!is.null(newdata) && anyNA(coef(fit))) {
+    note("The fit has aliased terms, so a prediction holds only where they are still aliased.")
+  }
+  design <- linear_design(fit, newdata)
+  table <- linear_prediction_table(design, coef(fit), covariance, level, robust_test_df(fit))
+  if (is.null(newdata)) with_gaps(table, used_rows(fit), nrow(data)) else table
+}

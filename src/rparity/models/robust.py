@@ -1,0 +1,190 @@
+"""Robust regression: Huber's M-estimate and the MM-estimate."""
+
+from typing import Literal
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.checks import Count, Positive, Probability, Proportion, Seed, checked
+from rparity.design import DAT, Contrasts, prepare
+from rparity.errors import RError
+from rparity.fit import FIT, Fit, Recipe, new_source
+from rparity.models.full_rank import require_estimable, without_zero_weights
+from rparity.outcome import with_numeric_outcome
+from rparity.rcode import Code
+from rparity.results import table
+from rparity.runtime.jobs import run
+from rparity.source import Frame
+from rparity.standalone import Computation
+
+# Both fits stop as soon as they converge, so a higher limit changes only those that would not.
+_MOST_ITERATIONS = 2_000
+
+
+class RobustFit(Fit):
+    """A line that gives outlying rows less weight. It has no likelihood, and so no AIC."""
+
+    def _coefficients(self, level: float) -> Code:
+        return rcode.call("robust_coefficients", FIT, level=level, repair=self._repair)
+
+    def _main(self) -> Computation:
+        return Computation(self._script, self._coefficients(0.95))
+
+    @checked
+    def coefficients(self, *, level: Proportion = 0.95, standardize: bool = False) -> pd.DataFrame:
+        """Estimates with tests and limits: by z for `rlm` (`lmtest::coeftest`), by t for `lmrob`.
+
+        Args:
+            level: The intervals' coverage.
+            standardize: Refit on z-scores of the outcome and the numeric predictors. Their
+                means and standard deviations are the ordinary ones, which outliers do move.
+        """
+        script = self._script
+        if standardize:
+            script = script.then("fit <- standardized_fit(fit, outcome = TRUE)")
+        return table(script, self._coefficients(level), since=self._script)
+
+    def glance(self) -> pd.DataFrame:
+        """One row: robust R-squared, the residual scale, the Wald chi-square, and the weights."""
+        return self._table(rcode.call("robust_glance", FIT, DAT, repair=self._repair))
+
+    def augment(self) -> pd.DataFrame:
+        """Fitted values, residuals and robustness weights, on the data's index, with gaps."""
+        return self._row_table(rcode.call("robust_augment", FIT, DAT))
+
+    @checked
+    def downweighted(self, *, below: Probability = 0.5) -> pd.DataFrame:
+        """The rows of `augment()` that count for little, lightest first.
+
+        Args:
+            below: Rows whose robustness weight is under this are listed.
+        """
+        rows = run(self._script, rcode.call("downweighted_rows", FIT, below)).value
+        query = rcode.call("robust_downweighted", FIT, DAT, below)
+        return self._table(query, self._design.source.index[rows - 1])
+
+    @checked
+    def predict(
+        self,
+        newdata: Frame | None = None,
+        *,
+        scale: Literal["response", "link"] = "response",
+        level: Proportion = 0.95,
+    ) -> pd.DataFrame:
+        """The line's values with standard errors and limits, as `predict` gives them in R.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+            scale: The two scales of a linear model are the same.
+            level: The limits' coverage.
+        """
+        new = new_source(newdata)
+        return self._predictions("robust_predict", new, level=level, repair=self._repair)
+
+
+class RlmFit(RobustFit):
+    """Huber's M-estimate of a linear model."""
+
+    def _title(self) -> str:
+        return "Robust linear model (Huber M-estimate)"
+
+
+class LmrobFit(RobustFit):
+    """The MM-estimate of a linear model."""
+
+    def _title(self) -> str:
+        return f"Robust linear model ({self._recipe.arguments['setting'] or 'MM'} estimate)"
+
+
+@checked
+def rlm(
+    formula: str,
+    data: Frame,
+    *,
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    k: Positive | None = None,
+    maxit: Count | None = None,
+    acc: Proportion | None = None,
+    repair: bool = True,
+) -> RlmFit:
+    """Fit Huber's M-estimate by `MASS::rlm`, going on to convergence where R's default stops short.
+
+    Args:
+        formula: An R formula; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        weights: The column of weights, as inverse variances. Rows of weight zero are dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        k: The residual, in scales, beyond which a row loses weight; R's default is 1.345.
+        maxit: The most iterations; R's default is 20.
+        acc: The relative change in residuals at which the fit stops; R's default is 1e-4.
+        repair: False gives R's raw answers where they would be corrected.
+    """
+    recipe = Recipe.of(rlm, locals())
+    design = with_numeric_outcome(prepare(formula, data, weights, contrasts))
+    if repair:
+        design = without_zero_weights(design, "rlm's residual scale")
+    goes_on = repair and maxit is None
+    call = design.call("rlm", k=k, maxit=_MOST_ITERATIONS if goes_on else maxit, acc=acc)
+    # rlm stores its call under the bare name, which refits must find.
+    lines = ["rlm <- MASS::rlm", rcode.assign("fit", call)]
+    if any(column.kind in ("factor", "ordered") for column in design.frame.columns):
+        levels = rcode.call("without_empty_levels", DAT, design.model_frame())
+        lines.insert(0, rcode.assign("dat", levels))
+    if goes_on:
+        lines.append("if (fit$converged) note_long_run(length(fit$conv), 20)")
+    if goes_on and acc is None:
+        lines.append("fit <- settled_rlm(fit)")
+    try:
+        return RlmFit._estimate(recipe, design, lines, "describe_rlm")
+    except RError:
+        require_estimable(design, "rlm")
+        raise
+
+
+@checked
+def lmrob(
+    formula: str,
+    data: Frame,
+    *,
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    setting: Literal["KS2011", "KS2014"] | None = None,
+    max_it: Count | None = None,
+    n_resample: Count | None = None,
+    seed: Seed = 42,
+    repair: bool = True,
+) -> LmrobFit:
+    """Fit the MM-estimate by `robustbase::lmrob`, going on where R's default stops unconverged.
+
+    Args:
+        formula: An R formula; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        weights: The column of weights, as inverse variances. Rows of weight zero are dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        setting: Koller and Stahel's settings, meant for small samples and for factors.
+        max_it: The most iterations of the M step; R's default is 50.
+        n_resample: The random subsets from which the search starts; R's default is 500.
+        seed: The subsets are those that R draws after `set.seed(seed)`.
+        repair: False gives R's raw answers where they would be corrected.
+    """
+    recipe = Recipe.of(lmrob, locals())
+    design = without_zero_weights(with_numeric_outcome(prepare(formula, data, weights, contrasts)))
+    goes_on = repair and max_it is None and setting is None
+    limits = {"max.it": _MOST_ITERATIONS, "k.max": _MOST_ITERATIONS}
+    call = design.call(
+        "robustbase::lmrob",
+        setting=setting,
+        nResample=n_resample,
+        seed=rcode.call("random_state", seed),
+        **(limits if goes_on else {"max.it": max_it}),
+    )
+    lines: list[str] = [rcode.assign("fit", call)]
+    if goes_on:
+        lines.append('if (fit$converged) note_long_run(fit[["iter"]], 50)')
+        lines.append("if (fit$converged) note_long_run(fit$init.S$k.iter, 200)")
+    try:
+        return LmrobFit._estimate(recipe, design, lines, "describe_lmrob")
+    except RError:
+        require_estimable(design, "lmrob")
+        raise

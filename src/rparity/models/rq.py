@@ -1,0 +1,198 @@
+"""Quantile regression."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from rparity import parallel, rcode
+from rparity.checks import Proportion, Range, Seed, checked
+from rparity.design import DAT, Contrasts, prepare
+from rparity.errors import FormulaError, InputError, RError, warn
+from rparity.fit import FIT, NEWDATA, Fit, Recipe, new_source
+from rparity.models.full_rank import require_estimable, without_zero_weights
+from rparity.outcome import with_numeric_outcome
+from rparity.parallel import Jobs
+from rparity.rcode import Code
+from rparity.results import Text, table
+from rparity.runtime.jobs import run
+from rparity.script import Script
+from rparity.source import Frame
+from rparity.standalone import Computation
+
+StandardErrors = Literal["nid", "iid", "ker", "boot"]
+Resamples = Annotated[int, Range(2, 2**31 - 1, closed=True)]
+
+_COVARIANCES = Code("covariances")
+
+
+class RqFit(Fit):
+    """Lines through quantiles of the outcome. Its tables have a block of rows for each `tau`."""
+
+    @property
+    def tau(self) -> tuple[float, ...]:
+        """The quantiles, in rising order."""
+        return tuple(np.unique(self._recipe.arguments["tau"]).tolist())
+
+    def _title(self) -> str:
+        return "Quantile regression"
+
+    def _heading(self) -> list[str]:
+        return [*super()._heading(), f'Standard errors: se="{self._recipe.arguments["se"]}"']
+
+    def _main(self) -> Computation:
+        query = rcode.call("rq_coefficients", FIT, _COVARIANCES, level=0.95)
+        return Computation(self._script, query)
+
+    def _with_covariances(self, script: Script, se: StandardErrors) -> Script:
+        """`script`, then the steps that bind `covariances` for its `fit`."""
+        if se != "boot":
+            call = rcode.call("rq_covariances", FIT, se, repair=self._repair)
+            return script.then(rcode.assign(_COVARIANCES, call))
+        seed, resamples, jobs = (self._recipe.arguments[k] for k in ("seed", "resamples", "jobs"))
+        draws = rcode.assign("drawn", rcode.call("rq_resamples", FIT, resamples))
+        script = script.then(rcode.call("set.seed", seed), draws)
+        work = Code("function(i) rq_resampled(drawn, i)")
+        script = parallel.repeat(script, "replicates", work, resamples, "Bootstrap", jobs)
+        call = rcode.call("rq_bootstrap_covariances", FIT, Code("replicates"), repair=self._repair)
+        return script.then(rcode.assign(_COVARIANCES, call))
+
+    def _index_by_tau(self, index: "pd.Index[Any]") -> "pd.Index[Any]":
+        return index[np.tile(np.arange(len(index)), len(self.tau))]
+
+    @checked
+    def coefficients(
+        self,
+        *,
+        level: Proportion = 0.95,
+        standardize: bool = False,
+        se: StandardErrors | None = None,
+    ) -> pd.DataFrame:
+        """Estimates with t tests and limits for each `tau`, by `summary.rq`.
+
+        Args:
+            level: The intervals' coverage.
+            standardize: Refit on z-scores of the outcome and the numeric predictors.
+            se: Another kind of standard error than the fit's.
+        """
+        script, own = self._script, self._recipe.arguments["se"]
+        if standardize:
+            script = script.then("fit <- naming_free_terms(standardized_fit(fit, outcome = TRUE))")
+        if standardize or se not in (None, own):
+            script = self._with_covariances(script, se or own)
+        query = rcode.call("rq_coefficients", FIT, _COVARIANCES, level=level)
+        return table(script, query, since=self._script)
+
+    def coefficient_matrix(self) -> pd.DataFrame:
+        """A row for each term: its least-squares estimate, then a column for each `tau`."""
+        return self._table(rcode.call("rq_coefficient_matrix", FIT))
+
+    def glance(self) -> pd.DataFrame:
+        """For each `tau`: Koenker and Machado's R1, the share below the line, and the Wald F."""
+        return self._table(rcode.call("rq_glance", FIT, DAT, _COVARIANCES))
+
+    def augment(self) -> pd.DataFrame:
+        """Fitted quantiles and residuals, on the data's index once for each `tau`, with gaps."""
+        index = self._index_by_tau(self._design.source.index)
+        return self._table(rcode.call("rq_augment", FIT, DAT), index)
+
+    @checked
+    def predict(
+        self,
+        newdata: Frame | None = None,
+        *,
+        scale: Literal["response", "link"] = "response",
+        level: Proportion = 0.95,
+    ) -> pd.DataFrame:
+        """Predicted quantiles with the limits of `predict.rq`, on the index once for each `tau`.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+            scale: The two scales of a linear model are the same.
+            level: The limits' coverage.
+        """
+        new = new_source(newdata)
+        script = self._script if new is None else self._with_new_data(new)
+        rows = (FIT, DAT) if new is None else (Code("ready"), DAT, NEWDATA)
+        query = rcode.call("rq_predict", *rows, covariances=_COVARIANCES, level=level)
+        index = self._index_by_tau((self._design.source if new is None else new).index)
+        return table(script, query, since=self._script, index=index)
+
+    def summary(self) -> str:
+        """The text of R's `summary()`, with the fit's kind of standard error."""
+        se, seed, resamples = (self._recipe.arguments[k] for k in ("se", "seed", "resamples"))
+        text = rcode.call("rq_summary_text", FIT, se, resamples)
+        return Text(run(self._script, f"{rcode.call('set.seed', seed)}; {text}").value[0])
+
+
+@checked
+def rq(
+    formula: str,
+    data: Frame,
+    *,
+    tau: Proportion | Sequence[Proportion] = (0.25, 0.5, 0.75),
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    se: StandardErrors = "nid",
+    method: Literal["br", "fn"] = "br",
+    resamples: Resamples = 200,
+    seed: Seed = 42,
+    jobs: Jobs = None,
+    repair: bool = True,
+) -> RqFit:
+    """Fit quantile regressions by `quantreg::rq`: at the quartiles, where R's default is 0.5.
+
+    Args:
+        formula: An R formula, without an offset.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        tau: The quantile, or several.
+        weights: The column that multiplies each row's loss. Rows of weight zero are dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        se: `summary.rq`'s standard errors: "nid" lets the errors' density differ between rows,
+            "iid" does not, "ker" is Powell's kernel and "boot" resamples rows. R's default gives
+            none up to 1,000 rows.
+        method: "br", the simplex method, or "fn", the interior-point method for large data.
+        resamples: The number of bootstrap resamples.
+        seed: The resamples are those that R draws after `set.seed(seed)`.
+        jobs: The workers that share the bootstrap; the result does not depend on it.
+        repair: False gives R's raw answers where they would be corrected.
+    """
+    recipe = Recipe.of(rq, locals())
+    if not np.size(tau):
+        raise InputError("`tau` is empty; give at least one quantile strictly between 0 and 1.")
+    design = with_numeric_outcome(prepare(formula, data, weights, contrasts))
+    if any(variable.function == "offset" for variable in design.formula.tree.predictors):
+        raise FormulaError(
+            "rq takes no offset: R would silently leave it out. Subtract it from the outcome, as "
+            "in I(y - shift) ~ x."
+        )
+    if repair:
+        design = without_zero_weights(design, "rq's standard errors")
+    call = design.call("quantreg::rq", tau=tau, method=method)
+    lines = [rcode.assign("fit", rcode.call("naming_free_terms", call))]
+    try:
+        bare = RqFit._estimate(recipe, design, lines, "describe_rq")
+    except RError:
+        require_estimable(design, "rq")
+        raise
+    script = bare._with_covariances(bare._script, se)
+    warnings = run(script, "NULL", since=bare._script).warnings
+    warn(warnings)
+    return replace(bare, _script=script, warnings=(*bare.warnings, *warnings))
+
+
+@checked
+def equal_slopes_test(fit: RqFit, *, se: Literal["nid", "ker"] = "nid") -> pd.DataFrame:
+    """Test that slopes are the same at every `tau`, by the Wald F tests of `anova.rqs`.
+
+    The first row, `Omnibus`, tests all slopes together; then comes each by itself.
+
+    Args:
+        fit: A fit at two or more quantiles.
+        se: The density estimate. Only these two give the covariance between quantiles.
+    """
+    if len(fit.tau) < 2:
+        raise InputError(f"The fit has only tau = {fit.tau[0]}; fit two or more to compare.")
+    return fit._table(rcode.call("rq_equal_slopes", FIT, se, repair=fit._repair))
