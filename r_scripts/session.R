@@ -5,9 +5,14 @@ fix_session <- function() {
   }
   if (capabilities("ICU")) icuSetCollate(locale = "root")
   options(contrasts = c(unordered = "contr.treatment", ordered = "contr.poly"))
-  options(na.action = "na.omit")
+  options(na.action = "omit_incomplete")
   RNGkind("Mersenne-Twister", "Inversion", "Rejection")
   invisible()
+}
+
+# na.omit() copies the whole frame even when it has nothing to omit.
+omit_incomplete <- function(object, ...) {
+  if (anyNA(unclass(object), recursive = TRUE)) na.omit(object) else object
 }
 
 # An error that the user can mend. `kind` is "data", "formula" or "input".

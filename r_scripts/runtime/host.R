@@ -21,7 +21,10 @@ take_globals <- function() {
   state
 }
 
-make_frame <- function(vectors, names, kinds, labels, rows, is_vector) {
+# `...` has the labels of each text or factor column.
+make_frame <- function(vectors, names, kinds, rows, is_vector, ...) {
+  labels <- list()
+  labels[which(kinds %in% c("text", "factor", "ordered"))] <- list(...)
   for (i in which(kinds != "number" & kinds != "logical")) {
     values <- vectors[[i]]
     vectors[[i]] <- switch(kinds[i],

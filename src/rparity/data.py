@@ -94,7 +94,7 @@ class Snapshot:
             "is_vector": self.is_vector,
             "names": [column.name for column in self.columns],
             "kinds": [column.kind for column in self.columns],
-            "labels": [column.labels for column in self.columns],
+            "labels": [column.labels if column.coded else None for column in self.columns],
         }
 
 
@@ -102,7 +102,7 @@ def to_column(name: str, series: "pd.Series[Any]") -> Column:
     """Copy a Series. Every kind of missing value becomes NA."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind == "f":
-        return _doubles(name, "number", np.array(series.array, dtype=np.float64))
+        return float_column(name, series.to_numpy())
     if isinstance(dtype, pd.CategoricalDtype):
         kind: Kind = "ordered" if dtype.ordered else "factor"
         return _coded(name, kind, series.cat.codes.to_numpy(), map(label, dtype.categories))
@@ -117,6 +117,10 @@ def to_column(name: str, series: "pd.Series[Any]") -> Column:
     return _from_objects(name, series.astype(object))
 
 
+def float_column(name: str, values: NDArray[np.floating]) -> Column:
+    return _doubles(name, "number", values.astype(np.float64, order="C"))
+
+
 def label(value: object) -> str:
     """A category's name, as R would write it."""
     if isinstance(value, bool | np.bool_):
@@ -129,7 +133,8 @@ def label(value: object) -> str:
 
 
 def _doubles(name: str, kind: Kind, values: NDArray[np.float64]) -> Column:
-    np.copyto(values, _NA_DOUBLE, where=np.isnan(values))
+    if (gaps := np.isnan(values)).any():
+        values[gaps] = _NA_DOUBLE
     return Column(name, kind, values)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rparity.data import Column, Snapshot, to_column
+from rparity.data import Column, Snapshot, float_column, to_column
 from rparity.errors import DataError, listing, suggestion
 
 Frame = Annotated[Any, "frame"]
@@ -48,11 +48,11 @@ class Source:
             raise DataError(f"`{argument}` has several levels of column names. Flatten them.")
         self.argument = argument
         self._frame = frame.copy(deep=not _COPIES_ON_WRITE)
-        self._labels = {str(label): label for label in frame.columns.tolist()}
+        self._positions = {str(label): at for at, label in enumerate(frame.columns.tolist())}
         self._converted: dict[str, Column] = {}
         self.is_refit = False
         self.held_rows: Rows | None = None
-        if len(self._labels) < len(frame.columns):
+        if len(self._positions) < len(frame.columns):
             counts = Counter(map(str, frame.columns))
             repeated = listing(name for name, count in counts.items() if count > 1)
             raise DataError(f"`{argument}` has duplicate column names: {repeated}. Rename them.")
@@ -63,7 +63,7 @@ class Source:
 
     @property
     def names(self) -> list[str]:
-        return list(self._labels)
+        return list(self._positions)
 
     @property
     def index(self) -> "pd.Index[Any]":
@@ -73,7 +73,7 @@ class Source:
         return len(self._frame)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._labels
+        return name in self._positions
 
     def column(self, name: str, role: str = "") -> Column:
         """`role` is the argument that named the column, for the message if it is absent."""
@@ -82,10 +82,18 @@ class Source:
                 named_by = f" (named by `{role}`)" if role else ""
                 raise DataError(
                     f"`{self.argument}` has no column {name!r}{named_by}. "
-                    + suggestion(name, self._labels)
+                    + suggestion(name, self._positions)
                 )
-            self._converted[name] = to_column(name, self._frame[self._labels[name]])
+            self._converted[name] = self._convert(name)
         return self._converted[name]
+
+    def _convert(self, name: str) -> Column:
+        at = self._positions[name]
+        # Making a Series of each column would take a tenth of the time of a whole small fit.
+        values = self._frame._get_column_array(at)  # type: ignore[operator]
+        if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+            return float_column(name, values)
+        return to_column(name, self._frame.iloc[:, at])
 
     def finite_column(self, name: str, role: str = "") -> Column:
         column = self.column(name, role)

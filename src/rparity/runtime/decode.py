@@ -3,6 +3,7 @@
 A data frame becomes a DataFrame, a list a dict or a list, and a vector an array or a pandas array.
 """
 
+import functools
 import struct
 from typing import Any
 
@@ -79,10 +80,37 @@ class _Reader:
 def _list(values: list[Any], attributes: dict[str, Any]) -> Any:
     if "names" not in attributes:
         return values
-    named = dict(zip(attributes["names"], values, strict=True))
-    if "data.frame" in attributes.get("class", ()):
-        return pd.DataFrame(named, copy=False)
-    return named
+    names = tuple(attributes["names"])
+    if "data.frame" in tuple(attributes.get("class", ())):
+        return _frame(names, values)
+    return dict(zip(names, values, strict=True))
+
+
+def _frame(names: tuple[str, ...], columns: list[Any]) -> pd.DataFrame:
+    # The public constructor would take a tenth of the time of a whole small fit.
+    rows = len(columns[0]) if columns else 0
+    if any(len(column) != rows or isinstance(column, list | dict) for column in columns):
+        raise DataError("R returned a table with a column that is itself a table or a list.")
+    arrays = [_text(column) if column.dtype == object else column for column in columns]
+    index = pd.RangeIndex(rows)
+    frame: pd.DataFrame = pd.DataFrame._from_arrays(  # type: ignore[operator]
+        [pd.array(a) if a.dtype.kind in "mM" else a for a in arrays],
+        _header(names).view(),
+        index,
+        verify_integrity=False,
+    )
+    return frame
+
+
+@functools.lru_cache(maxsize=256)
+def _header(names: tuple[str, ...]) -> "pd.Index[str]":
+    return pd.Index(names)
+
+
+def _text(values: Any) -> Any:
+    """As pandas holds text by default: as its string type from version 3, as objects before."""
+    dtype = _header(("text",)).dtype
+    return values if dtype == object else pd.array(values, dtype=dtype)  # noqa: E721
 
 
 def _vector(kind: int, values: Any, attributes: dict[str, Any]) -> Any:
@@ -91,7 +119,8 @@ def _vector(kind: int, values: Any, attributes: dict[str, Any]) -> Any:
     classes = set(attributes.get("class", ()))
     if kind == _DOUBLE:
         # R's NA is a signalling NaN, on which numpy's arithmetic would warn.
-        values = np.where(np.isnan(values), np.nan, values)
+        values = values.copy()
+        values[np.isnan(values)] = np.nan
     else:
         missing = values == NA_INTEGER
         if "factor" in classes:
@@ -101,6 +130,8 @@ def _vector(kind: int, values: Any, attributes: dict[str, Any]) -> Any:
         if kind == _LOGICAL:
             return pd.arrays.BooleanArray(values != 0, missing) if missing.any() else values != 0
         values = np.where(missing, np.nan, values) if missing.any() else values.astype(np.int64)
+    if not classes:
+        return values
     if classes & {"Date", "POSIXct"}:
         return _microseconds(values * (86_400 if "Date" in classes else 1)).view("datetime64[us]")
     if "difftime" in classes:

@@ -46,15 +46,17 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
 
     The warnings are those of the query and of the steps that follow `since`, cached or not.
     """
-    reply, payload = _exchange_or_replay(script, query)
+    new_keys = script.keys_after(since) if script else []
+    reply, payload = _exchange_or_replay(script, query, new_keys)
     if "error" in reply:
         raise _error(reply["error"], reply["message"], reply["code"])
-    keys = [*(script.keys_after(since) if script else ()), "query"]
-    warnings = (message for key in keys for message in reply["warnings"][key])
+    warnings = (message for key in (*new_keys, "query") for message in reply["warnings"][key])
     return Answer(decode(payload), tuple(dict.fromkeys(warnings)))
 
 
-def _exchange_or_replay(script: Script | None, query: str) -> tuple[dict[str, Any], bytearray]:
+def _exchange_or_replay(
+    script: Script | None, query: str, new_keys: list[str]
+) -> tuple[dict[str, Any], bytearray]:
     seconds = _time_limit.get() or settings.timeout()
     cache_bytes = settings.cache_bytes()
     cause = "it was killed as it started"
@@ -63,7 +65,7 @@ def _exchange_or_replay(script: Script | None, query: str) -> tuple[dict[str, An
             with POOL.lease(script.root if script else "") as worker, ExitStack() as cleanup:
                 expired = _kill_after(worker, seconds, cleanup) if seconds else None
                 try:
-                    return worker.exchange(script, query, cache_bytes, _progress(cleanup))
+                    return worker.exchange(script, query, cache_bytes, _progress(cleanup), new_keys)
                 except (EOFError, BrokenPipeError):
                     if expired is not None and expired.is_set():
                         raise errors.RTimeoutError(

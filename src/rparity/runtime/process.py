@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from io import RawIOBase
 from pathlib import Path
 from typing import Any, cast
@@ -16,9 +16,23 @@ from rparity.script import Script
 
 _WORKER = Path(__file__).with_name("worker.py")
 # Attaching `methods` would double R's start; compiling our short functions never pays.
-_FAST_START = {"R_DEFAULT_PACKAGES": "stats,utils", "R_ENABLE_JIT": "0"}
+# A larger first heap saves the garbage collections that would grow it.
+_FAST_START = {"R_DEFAULT_PACKAGES": "stats,utils", "R_ENABLE_JIT": "0", "R_NSIZE": "1000k"}
+_SMALL_INPUT = 2**16
 
 OnProgress = Callable[[str, int, int], None]
+
+
+def _layouts(step: Script) -> dict[str, Any]:
+    return {name: given.layout() for name, given in step.inputs.items()}
+
+
+def _buffers(step: Script) -> list[memoryview]:
+    return [column.values.data for given in step.inputs.values() for column in given.columns]
+
+
+def _size(step: Script) -> int:
+    return sum(buffer.nbytes for buffer in _buffers(step))
 
 
 class WorkerProcess:
@@ -74,21 +88,31 @@ class WorkerProcess:
         return self._process.poll() is None
 
     def exchange(
-        self, script: Script | None, query: str, cache_bytes: int, on_progress: OnProgress
+        self,
+        script: Script | None,
+        query: str,
+        cache_bytes: int,
+        on_progress: OnProgress,
+        new_keys: Sequence[str] = (),
     ) -> tuple[dict[str, Any], bytearray]:
-        """Run one job. Returns the reply's header and R's serialized value."""
+        """Run one job. Returns the reply's header and R's serialized value.
+
+        The worker asks for the data that it lacks; the small inputs of new steps go unasked.
+        """
         steps = script.lineage() if script else {}
-        job = [step.description() for step in steps.values()]
-        wire.send(self._requests, {"steps": job, "query": query, "cache_bytes": cache_bytes})
+        unasked = [steps[key] for key in new_keys if 0 < _size(steps[key]) <= _SMALL_INPUT]
+        job = {
+            "steps": [step.description() for step in steps.values()],
+            "inputs": {step.key: _layouts(step) for step in unasked},
+            "query": query,
+            "cache_bytes": cache_bytes,
+        }
+        wire.send(self._requests, job, *(part for step in unasked for part in _buffers(step)))
         while True:
             reply = wire.receive(self._replies)
             if "need" in reply:
-                inputs = steps[reply["need"]].inputs
-                wire.send(
-                    self._requests,
-                    {name: given.layout() for name, given in inputs.items()},
-                    *(column.values.data for given in inputs.values() for column in given.columns),
-                )
+                step = steps[reply["need"]]
+                wire.send(self._requests, _layouts(step), *_buffers(step))
             elif "progress" in reply:
                 on_progress(reply["progress"], int(reply["done"]), int(reply["total"]))
             else:

@@ -9,11 +9,15 @@ from io import RawIOBase
 from typing import Any
 
 _LENGTH = struct.Struct("=Q")
+_ONE_WRITE = 2**17  # Each write wakes the other process.
 
 
 def send(pipe: RawIOBase, header: dict[str, Any], *buffers: memoryview) -> None:
     text = json.dumps(header).encode()
-    for buffer in (memoryview(_LENGTH.pack(len(text)) + text), *buffers):
+    parts = [memoryview(_LENGTH.pack(len(text)) + text), *buffers]
+    if sum(part.nbytes for part in parts) <= _ONE_WRITE:
+        parts = [memoryview(b"".join(parts))]
+    for buffer in parts:
         rest = buffer.cast("B") if buffer.nbytes else memoryview(b"")
         while rest:
             rest = rest[pipe.write(rest) or 0 :]

@@ -6,10 +6,10 @@ and one expression to evaluate after the last. Those environments are cached by 
 
 import os
 import select
-import shutil
 import sys
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from io import FileIO
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ sys.path.append(os.path.dirname(__file__))  # noqa: PTH120 (pathlib would slow e
 import wire
 
 _ENTRY_OVERHEAD = 32 * 2**10
+# Thousands of small fits would slow each of R's garbage collections.
+_MOST_ENTRIES = 200
 _WORTH_COLLECTING = 64 * 2**20
 _CODED_KINDS = ("text", "factor", "ordered")
 
@@ -76,34 +78,37 @@ class Worker:
     def answer(self, job: dict[str, Any]) -> None:
         steps = {step["key"]: step for step in job["steps"]}
         state, warnings = self.r.NULL, {}
+        sent = {key: self.receive_inputs(layouts) for key, layouts in job["inputs"].items()}
         if steps:
             if not steps.keys() <= self.cache.keys():
                 self.evict(job["cache_bytes"], keep=set(steps))
             for key, step in steps.items():
-                entry = self.cache.get(key) or self.compute(step)
+                entry = self.cache.get(key) or self.compute(step, sent.pop(key, None))
                 self.cache.move_to_end(key)
                 state, warnings[key] = entry.state, entry.warnings
         value, warnings["query"] = self.checked(self.run_query(state, job["query"]), job["query"])
         payload = self.memory_of(value)
         wire.send(self.replies, {"size": payload.nbytes, "warnings": warnings}, payload)
 
-    def compute(self, step: dict[str, Any]) -> Entry:
-        names, values = [], []
-        for name, (key, source) in step["borrowed"].items():
-            names.append(name)
-            values.append(self.r.baseenv["[["](self.cache[key].state, source))
-        if step["has_inputs"]:
+    def compute(self, step: dict[str, Any], inputs: dict[str, Any] | None) -> Entry:
+        if inputs is None and step["has_inputs"]:
             wire.send(self.replies, {"need": step["key"]})
-            for name, layout in wire.receive(self.requests).items():
-                names.append(name)
-                values.append(self.receive_input(layout))
+            inputs = self.receive_inputs(wire.receive(self.requests))
+        bound = inputs or {}
+        for name, (key, source) in step["borrowed"].items():
+            bound[name] = self.r.baseenv["[["](self.cache[key].state, source)
         parent = self.cache[step["parent"]].state if step["parent"] else self.r.NULL
-        outcome = self.run_step(parent, step["code"], self.r.StrSexpVector(names), *values)
+        outcome = self.run_step(
+            parent, step["code"], self.r.StrSexpVector(list(bound)), *bound.values()
+        )
         state, warnings = self.checked(outcome, step["code"])
         entry = Entry(state, int(outcome[3][0]) + _ENTRY_OVERHEAD, warnings)
         self.cache[step["key"]] = entry
         self.cached_bytes += entry.size
         return entry
+
+    def receive_inputs(self, layouts: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.receive_input(layout) for name, layout in layouts.items()}
 
     def receive_input(self, layout: dict[str, Any]) -> Any:
         """Read each column from the pipe straight into the R vector that will hold it."""
@@ -113,13 +118,14 @@ class Worker:
             wire.fill(self.requests, self.memory_of(vector))
             vectors.append(vector)
         text = self.r.StrSexpVector
+        labels = [text(labels) for labels in layout["labels"] if labels is not None]
         return self.make_frame(
             self.r.ListSexpVector(vectors),
             text(layout["names"]),
             text(layout["kinds"]),
-            self.r.ListSexpVector([text(labels) for labels in layout["labels"]]),
             layout["rows"],
             layout["is_vector"],
+            *labels,
         )
 
     def allocate(self, kind: str, rows: int) -> Any:
@@ -143,10 +149,10 @@ class Worker:
     def evict(self, limit: int, keep: set[str]) -> None:
         """Make room before new work, so that a fit above the limit lasts until the next one."""
         before = self.cached_bytes
-        if before <= limit:
+        if before <= limit and len(self.cache) <= _MOST_ENTRIES:
             return
         for key in [key for key in self.cache if key not in keep]:
-            if self.cached_bytes <= limit * 0.9:
+            if self.cached_bytes <= limit * 0.9 and len(self.cache) <= _MOST_ENTRIES * 0.9:
                 break
             self.cached_bytes -= self.cache.pop(key).size
         if before - self.cached_bytes > _WORTH_COLLECTING:
@@ -158,6 +164,8 @@ class Worker:
 
 
 def leave(folder: str) -> None:
+    import shutil
+
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
 
@@ -173,6 +181,11 @@ def watch_caller(requests: FileIO, folder: str) -> None:
 def main(r_scripts: str, folder: str, kind: str) -> None:
     # R and C code read and print on descriptors 0 and 1, so the pipes move to private ones.
     requests, replies = FileIO(os.dup(0), "r"), FileIO(os.dup(1), "w")
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # A wider pipe moves a large frame in fewer steps.
+            fcntl.fcntl(requests, fcntl.F_SETPIPE_SZ, 2**20)
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
