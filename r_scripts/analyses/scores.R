@@ -3,6 +3,11 @@
 # `response` is as glm() takes it: 0/1, proportions with weights, or successes and failures.
 # A row that stands for several trials is repeated.
 scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)) {
+  score <- as.numeric(score)
+  one_trial_each <- is.null(dim(response)) && isTRUE(all(weights == 1))
+  if (one_trial_each && !anyNA(score) && isTRUE(all(response == 0 | response == 1))) {
+    return(new_table(row = rows, observed = as.integer(response), score = score))
+  }
   weights <- weights %||% 1
   counts <- weights * if (NCOL(response) == 2) response else cbind(response, 1 - response)
   complete <- stats::complete.cases(counts, score)
@@ -16,10 +21,16 @@ scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)
     )
   }
   times <- as.vector(t(round(counts)))
+  if (sum(times) == 0 || sum(times) > 5e7) {
+    refuse(
+      "The outcome and weights stand for ", format(sum(times), big.mark = ",", scientific = FALSE),
+      " cases, but a classifier is judged case by case, on 1 to 50 million. Rescale the counts."
+    )
+  }
   new_table(
     row = rep(rep(rows[complete], each = 2), times),
     observed = rep(rep(1:0, nrow(counts)), times),
-    score = rep(rep(as.numeric(score)[complete], each = 2), times)
+    score = rep(rep(score[complete], each = 2), times)
   )
 }
 
@@ -32,12 +43,45 @@ new_scores <- function(fit, newdata, weights = NULL) {
   scored_rows(response, predict(fit, newdata, type = "response"), weights)
 }
 
+# For a fit of any class, from the probabilities that it predicts for each row of `data`.
+predicted_scores <- function(formula, training, data, probability, weights = NULL, own = FALSE) {
+  response <- eval(freeze(formula[[2]], training), data, globalenv())
+  rows <- if (own) which(!is.na(probability)) else seq_along(probability)
+  response <- if (is.matrix(response)) response[rows, , drop = FALSE] else response[rows]
+  scored_rows(response, probability[rows], weights[rows], rows)
+}
+
+# poly(), and now and then a matrix product, rounds equal rows differently. R would rank them by
+# that last bit, which moves the area and lets a threshold fall between identical cases.
+with_true_ties <- function(scored, predictors) {
+  distinct <- sort(unique(scored$score))
+  near <- which(diff(distinct) <= 1e-10 * distinct[-1])
+  close <- which(scored$score %in% distinct[c(near, near + 1)])
+  codes <- lapply(predictors, function(x) match(x[scored$row[close]], x[scored$row[close]]))
+  pattern <- do.call(paste, unname(codes))
+  tied <- scored$score[close][match(pattern, pattern)]
+  if (any(tied != scored$score[close])) {
+    note(
+      "Rows with equal predictors were given equal scores; rounding in R had set them apart. ",
+      "Fit with repair=False for R's raw answer."
+    )
+    scored$score[close] <- tied
+  }
+  scored
+}
+
 given_scores <- function(formula, data) {
   frame <- model.frame(formula, data, na.action = na.pass)
   if (is.character(frame[[2]]) || is.factor(frame[[2]]) && !is.ordered(frame[[2]])) {
     refuse("The score ", quoted(names(frame)[2]), " must be a number or an ordered Categorical.")
   }
   if (NCOL(frame[[2]]) > 1) refuse("The score must be one number a row.", kind = "formula")
+  if (any(is.infinite(frame[[2]]))) {
+    refuse(
+      "The score ", quoted(names(frame)[2]), " is infinite in ", sum(is.infinite(frame[[2]])),
+      " of its rows, as log(0) would be. Drop those rows or transform it otherwise."
+    )
+  }
   scored_rows(frame[[1]], frame[[2]])
 }
 
@@ -45,5 +89,26 @@ require_both_classes <- function(scored) {
   if (length(unique(scored$observed)) < 2) {
     found <- if (scored$observed[1] == 1) "events" else "non-events"
     refuse("All ", nrow(scored), " rows are ", found, "; this needs both classes.")
+  }
+}
+
+require_class_sizes <- function(observed, least, purpose, remedy = "") {
+  sizes <- c(events = sum(observed), "non-events" = sum(1 - observed))
+  if (min(sizes) < least) {
+    refuse(
+      purpose, " needs at least ", least, " rows of each class, but the ", names(which.min(sizes)),
+      " have ", min(sizes), ".", remedy
+    )
+  }
+}
+
+require_probabilities <- function(scored) {
+  outside <- scored$score < 0 | scored$score > 1
+  if (any(outside)) {
+    refuse(
+      "This needs probabilities, but ", sum(outside), " scores lie outside 0 to 1; they run from ",
+      signif(min(scored$score), 4), " to ", signif(max(scored$score), 4), ". Divide percentages ",
+      "by 100, or fit a binomial glm to the score and pass that."
+    )
   }
 }

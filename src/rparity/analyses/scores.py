@@ -1,31 +1,42 @@
 """What a classifier is judged on: a fit's probabilities, on its rows or new ones, or any score."""
 
+import warnings
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from rparity import rcode
 from rparity.data import Snapshot
 from rparity.design import DAT, Label, prepare, weights_column
-from rparity.errors import FormulaError, InputError, RError
+from rparity.errors import FormulaError, InputError, RError, RWarning
 from rparity.fit import FIT, NEWDATA, Fit
+from rparity.models.glm import GlmFit
+from rparity.newdata import conform
 from rparity.outcome import with_binary_outcome
 from rparity.provenance import Provenance
 from rparity.rcode import Code
+from rparity.results import computation_of
 from rparity.runtime.jobs import run
 from rparity.script import Script
 from rparity.source import Frame, Source
 
 SCORED = Code("scored")
+_WEIGHTS = Code("new_weights")
 
 
 class Scores(NamedTuple):
-    """In `script`, `scored` is a table of `row`, `observed` (0 or 1) and `score`."""
+    """In `script`, `scored` is a table of `row`, `observed` (0 or 1) and `score`.
+
+    `row` is a position, from 1, in `labels`: the index of the data that were scored.
+    """
 
     script: Script
     warnings: tuple[str, ...]
     provenance: Provenance
     levels: tuple[str, ...]
     description: str
+    labels: "pd.Index[Any]"
 
     def heading(self) -> list[str]:
         return [
@@ -67,7 +78,7 @@ def _from_formula(formula: str, data: Frame, event: Label | None) -> Scores:
     call = rcode.call("given_scores", design.arguments["formula"], DAT)
     script = design.script(rcode.assign("scored", call))
     try:
-        warnings, dropped = _run(script, None, design.frame.n_rows)
+        notes, dropped = _run(script, None, design.frame.n_rows)
     except RError:
         design.diagnose()
         raise
@@ -77,31 +88,70 @@ def _from_formula(formula: str, data: Frame, event: Label | None) -> Scores:
         rows_dropped=dropped,
         event=design.event,
     )
-    return Scores(script, warnings, provenance, design.outcome_levels, design.formula.text)
+    levels, labels = design.outcome_levels, design.source.index
+    return Scores(script, notes, provenance, levels, design.formula.text, labels)
 
 
 def _from_fit(fit: Fit, new: Source | None) -> Scores:
     design, provenance = fit._design, fit.provenance
+    script = _glm_scores(fit, new) if isinstance(fit, GlmFit) else _predicted_scores(fit, new)
     if new is None:
-        script = fit._script.then(rcode.assign("scored", rcode.call("fitted_scores", FIT)))
-        n_rows, description = design.frame.n_rows, f"the fit {fit.formula}"
+        labels, description = design.source.index, f"the fit {fit.formula}"
     else:
-        vectors = {}
-        if design.weights is not None:
-            vectors["new_weights"] = Snapshot.vector(weights_column(new, design.weights))
-        script = fit._with_new_data(new, outcome=True, vectors=vectors)
-        provenance = replace(provenance, data_hash=script.inputs["newdata"].digest)
-        weights = Code("new_weights") if vectors else None
-        call = rcode.call("new_scores", Code("ready"), NEWDATA, weights=weights)
-        script = script.then(rcode.assign("scored", call))
-        n_rows, description = len(new), f"new data, scored by {fit.formula}"
-    warnings, dropped = _run(script, fit._script, n_rows)
-    provenance = replace(provenance, rows_used=n_rows - len(dropped), rows_dropped=dropped)
-    return Scores(script, warnings, provenance, design.outcome_levels, description)
+        labels, description = new.index, f"new data, scored by {fit.formula}"
+        provenance = replace(provenance, data_hash=_new_rows(fit, new).digest)
+    if fit._repair:
+        rows = DAT if new is None else NEWDATA
+        predictors = Code(f"{rows}[{rcode.literal(design.formula.predictor_columns())}]")
+        script = script.then(rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors)))
+    notes, dropped = _run(script, fit._script, len(labels))
+    provenance = replace(provenance, rows_used=len(labels) - len(dropped), rows_dropped=dropped)
+    return Scores(script, notes, provenance, design.outcome_levels, description, labels)
+
+
+def _glm_scores(fit: GlmFit, new: Source | None) -> Script:
+    if new is None:
+        return fit._script.then(rcode.assign("scored", rcode.call("fitted_scores", FIT)))
+    vectors = _weights(fit, new)
+    call = rcode.call("new_scores", Code("ready"), NEWDATA, weights=_WEIGHTS if vectors else None)
+    script = fit._with_new_data(new, outcome=True, vectors=vectors)
+    return script.then(rcode.assign("scored", call))
+
+
+def _predicted_scores(fit: Fit, new: Source | None) -> Script:
+    """Any other kind of fit is scored by the R code of its own `predict()`."""
+    design = fit._design
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RWarning)  # They come again with the scores.
+        predicted = computation_of(fit.predict(new))
+    inputs = _weights(fit, design.source if new is None else new)
+    call = rcode.call(
+        "predicted_scores",
+        design.arguments["formula"],
+        DAT,
+        DAT if new is None else NEWDATA,
+        Code("probability"),
+        weights=_WEIGHTS if inputs else None,
+        own=new is None,
+    )
+    recoding = []
+    if new is not None:
+        inputs["newdata"], recoding = _new_rows(fit, new), design.recode("newdata")
+    script = predicted.script.then(f"probability <- ({predicted.query})$estimate")
+    return script.then(*recoding, rcode.assign("scored", call), inputs=inputs)
+
+
+def _new_rows(fit: Fit, new: Source) -> Snapshot:
+    return conform(new, fit._design.frame, fit._design.formula.columns)
+
+
+def _weights(fit: Fit, rows: Source) -> dict[str, Snapshot]:
+    name = fit._design.weights
+    return {} if name is None else {str(_WEIGHTS): Snapshot.vector(weights_column(rows, name))}
 
 
 def _run(
     script: Script, since: Script | None, n_rows: int
 ) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    dropped, warnings = run(script, f"seq_len({n_rows})[-scored$row]", since=since)
-    return warnings, tuple((dropped - 1).tolist())
+    dropped, notes = run(script, f"seq_len({n_rows})[-scored$row]", since=since)
+    return notes, tuple((dropped - 1).tolist())

@@ -1,0 +1,191 @@
+# The area under the ROC curve on rows that the fit has not seen.
+
+# A column of fold numbers for each repetition, dealt within each class, the events first.
+repeated_class_folds <- function(scored, nfolds, repeats, seed) {
+  require_both_classes(scored)
+  purpose <- paste("Cross-validation in", nfolds, "folds")
+  require_class_sizes(scored$observed, nfolds, purpose, " Lower `nfolds`.")
+  vapply(seq_len(repeats), function(repetition) {
+    set.seed(seed + repetition - 1)
+    fold <- integer(nrow(scored))
+    for (class in 1:0) {
+      rows <- which(scored$observed == class)
+      fold[sample(rows)] <- rep_len(seq_len(nfolds), length(rows))
+    }
+    fold
+  }, integer(nrow(scored)))
+}
+
+# A function from a fold's training cases to the model matrix and offset of all cases. Variables
+# that call one of `learners` (knots, means, breaks) are computed afresh from the training rows.
+fold_designs <- function(fit, data, scored, learners) {
+  terms <- stats::terms(fit)
+  variables <- as.list(attr(terms, "variables"))
+  learns <- vapply(variables, function(v) is.call(v) && any(all.names(v) %in% learners), NA)
+  learns[1:2] <- FALSE # The call to list(), and the outcome.
+  at <- match(scored$row, used_rows(fit))
+  design_of <- function(frame) {
+    x <- model.matrix(terms, frame, fit$contrasts)
+    offset <- stats::model.offset(frame) %||% numeric(nrow(x))
+    list(x = unname(x)[at, , drop = FALSE], offset = as.vector(offset)[at])
+  }
+  frame <- model.frame(fit)
+  whole <- design_of(frame)
+  function(training) {
+    if (!any(learns)) {
+      return(whole)
+    }
+    seen <- data[!seq_len(nrow(data)) %in% setdiff(scored$row, scored$row[training]), ]
+    for (i in which(learns)) frame[[i - 1]] <- relearned(variables[[i]], seen, data, used_rows(fit))
+    design_of(frame)
+  }
+}
+
+relearned <- function(variable, seen, data, rows) {
+  # bs() warns of every held-out value beyond its knots.
+  values <- suppressWarnings(eval(freeze(variable, seen), data[rows, ], globalenv()))
+  if (anyNA(values)) {
+    refuse(
+      quoted(deparse1(variable)), ", computed from a fold's training rows, has no value for a ",
+      "held-out row. Give it fixed breaks that cover all the data."
+    )
+  }
+  values
+}
+
+# One repetition: each case's held-out probability, then the number of folds that did not
+# converge, then for each coefficient the number in which it could not be estimated.
+held_out_scores <- function(fit, designs, observed, fold) {
+  score <- numeric(length(fold))
+  unconverged <- 0
+  aliased <- numeric(length(coef(fit)))
+  for (k in seq_len(max(fold))) {
+    training <- fold != k
+    design <- designs(training)
+    if (ncol(design$x) != length(aliased)) {
+      refuse("A fold's training rows give the formula other columns. Give cut() fixed breaks.")
+    }
+    x <- design$x[training, , drop = FALSE]
+    trained <- train_fold(fit, x, observed[training], design$offset[training])
+    estimates <- trained$coefficients
+    unconverged <- unconverged + !trained$converged
+    aliased <- aliased + is.na(estimates)
+    estimates[is.na(estimates)] <- 0
+    # A product through BLAS may round equal rows differently, and so break their tie.
+    eta <- colSums(t(design$x[!training, , drop = FALSE]) * estimates)
+    score[!training] <- fit$family$linkinv(eta + design$offset[!training])
+  }
+  c(score, unconverged, aliased)
+}
+
+train_fold <- function(fit, x, y, offset) {
+  if (fit$family$link == "logit" && is.null(fit$call$start)) {
+    estimates <- plain_logit(x, y, offset, fit$family, fit$control)
+    if (!is.null(estimates)) {
+      return(list(coefficients = estimates, converged = TRUE))
+    }
+  }
+  tryCatch(
+    suppressWarnings(stats::glm.fit(x, y,
+      start = eval(fit$call$start), offset = offset, family = fit$family, control = fit$control
+    )),
+    error = function(e) refuse("A fold's training rows cannot be fitted: ", conditionMessage(e))
+  )
+}
+
+# Reweighted least squares with the start and the stopping rule of glm.fit(), which spends most of
+# a small fit on checks and on results that a fold does not need. NULL leaves a hard case to it.
+plain_logit <- function(x, y, offset, family, control) {
+  mu <- (y + 0.5) / 2
+  eta <- qlogis(mu)
+  deviance <- -2 * sum(log(abs(1 - y - mu)))
+  for (iteration in seq_len(control$maxit)) {
+    root <- sqrt(mu * (1 - mu))
+    working <- (eta - offset) * root + (y - mu) / root
+    step <- stats::.lm.fit(x * root, working, tol = 1e-7)
+    if (step$rank < ncol(x) || !ncol(x)) break
+    eta <- drop(x %*% step$coefficients) + offset
+    if (max(abs(eta)) > 20) break
+    mu <- family$linkinv(eta)
+    previous <- deviance
+    deviance <- -2 * sum(log(abs(1 - y - mu)))
+    if (abs(deviance - previous) / (deviance + 0.1) < control$epsilon) {
+      return(step$coefficients)
+    }
+  }
+  NULL
+}
+
+# The area of one fold and the mean square of its influence function, in which a tied pair counts
+# for nothing, as in cvAUC::ci.cvAUC().
+fold_area <- function(score, positive, prevalence) {
+  ascending <- order(score, method = "radix")
+  score <- score[ascending]
+  positive <- positive[ascending]
+  events <- score[positive]
+  others <- score[!positive]
+  beaten <- findInterval(events, others, left.open = TRUE) / length(others)
+  beating <- 1 - findInterval(others, events) / length(events)
+  area <- sum(beaten + findInterval(events, others) / length(others)) / (2 * length(events))
+  squares <- sum((beaten - area)^2) / prevalence^2 + sum((beating - area)^2) / (1 - prevalence)^2
+  c(area, squares / length(score))
+}
+
+# `held_out` has a row of held_out_scores() for each repetition.
+fold_areas <- function(fit, scored, folds, held_out) {
+  n <- nrow(scored)
+  nfolds <- max(folds)
+  note_fold_troubles(fit, colSums(held_out[, -seq_len(n), drop = FALSE]), nfolds * ncol(folds))
+  repetition <- rep(seq_len(ncol(folds)), each = nfolds)
+  fold <- rep(seq_len(nfolds), ncol(folds))
+  positive <- scored$observed == 1
+  prevalence <- mean(positive)
+  found <- mapply(function(r, k) {
+    cases <- which(folds[, r] == k)
+    c(length(cases), fold_area(held_out[r, cases], positive[cases], prevalence))
+  }, repetition, fold)
+  new_table(
+    repetition = repetition, fold = fold, n = found[1, ], auc = found[2, ],
+    variance = found[3, ] / n
+  )
+}
+
+note_fold_troubles <- function(fit, counts, n_fits) {
+  if (counts[1] > 0) {
+    note(
+      "The fit did not converge in ", counts[1], " of the ", n_fits, " folds, as happens when ",
+      "the training rows separate the classes. Their last estimates were used."
+    )
+  }
+  aliased <- counts[-1] * !is.na(coef(fit))
+  if (any(aliased > 0)) {
+    note(
+      "Not estimable from the training rows of up to ", max(aliased), " of the ", n_fits,
+      " folds, and left out there: ", quoted(names(coef(fit))[aliased > 0]),
+      ". A level that few rows have does this; merge it with another."
+    )
+  }
+}
+
+cv_auc_table <- function(areas, scored, level) {
+  by_repetition <- tapply(areas$auc, areas$repetition, mean)
+  repeats <- length(by_repetition)
+  estimate <- mean(by_repetition)
+  error <- sqrt(mean(areas$variance) + if (repeats > 1) var(by_repetition) / repeats else 0)
+  if (error == 0) note("The area is the same in every fold, so its interval is a point.")
+  margin <- qnorm((1 + level) / 2) * error
+  new_table(
+    estimate = estimate, std_error = error,
+    conf_low = max(0, estimate - margin), conf_high = min(1, estimate + margin),
+    auc_in_sample = fold_area(scored$score, scored$observed == 1, mean(scored$observed))[1]
+  )
+}
+
+cv_auc_draws <- function(scored, folds, held_out) {
+  repeats <- ncol(folds)
+  new_table(
+    repetition = rep(seq_len(repeats), each = nrow(scored)), row = rep(scored$row, repeats),
+    fold = folds, observed = rep(scored$observed, repeats),
+    score = t(held_out[, seq_len(nrow(scored)), drop = FALSE])
+  )
+}

@@ -1,0 +1,102 @@
+# Choosing a threshold, and a classifier's measures there.
+#
+# `points` is a list of `threshold`, `lowest_score` and the counts `tp`, `fp`, `fn` and `tn`.
+
+# The predictive values, F1 and accuracy follow from the two rates by Bayes' rule, so they can be
+# had for a population in which the event is rarer or commoner than in the sample.
+point_measures <- function(points, prevalence = NULL) {
+  events <- points$tp + points$fn
+  others <- points$tn + points$fp
+  sensitivity <- points$tp / events
+  specificity <- points$tn / others
+  prevalence <- prevalence %||% (events[1] / (events[1] + others[1]))
+  tp <- prevalence * sensitivity
+  fn <- prevalence * points$fn / events
+  tn <- (1 - prevalence) * specificity
+  fp <- (1 - prevalence) * points$fp / others
+  list(
+    sensitivity = sensitivity, specificity = specificity, youden = sensitivity + specificity - 1,
+    prevalence = prevalence, ppv = tp / (tp + fp), npv = tn / (tn + fn),
+    f1 = 2 * tp / (2 * tp + fp + fn),
+    accuracy = tp + tn, baseline_accuracy = max(prevalence, 1 - prevalence)
+  )
+}
+
+points_table <- function(points, prevalence = NULL) {
+  do.call(new_table, c(points, point_measures(points, prevalence)))
+}
+
+# The positions of the points that a rule ranks first, the one nearest the corner (0, 1) leading.
+# pROC compares with `==`, so there it is rounding that decides between equally good points.
+best_points <- function(points, rule, cost = NULL, prevalence = NULL) {
+  events <- points$tp[1]
+  others <- points$fp[1]
+  missed <- points$fn / events
+  alarms <- points$fp / others
+  prevalence <- prevalence %||% (events / (events + others))
+  distance <- missed^2 + alarms^2
+  loss <- switch(rule,
+    youden = missed + alarms,
+    closest_topleft = distance,
+    cost = cost * prevalence * missed + (1 - prevalence) * alarms
+  )
+  tied <- which(loss <= min(loss) * (1 + 1e-14))
+  tied[order(round(distance[tied], 14))]
+}
+
+# A cost can be read in two ways: a miss is worth that many false alarms, or the reverse.
+cost_readings <- function(cost) {
+  if (is.null(cost)) list(NULL) else as.list(unique(c(cost, 1 / cost)))
+}
+
+chosen_points <- function(points, rule, cost = NULL, prevalence = NULL, note_ties = TRUE) {
+  at <- vapply(cost_readings(cost), function(reading) {
+    best <- best_points(points, rule, reading, prevalence)
+    if (note_ties && length(best) > 1) {
+      note(
+        "The thresholds ", quoted(signif(sort(points$threshold[best]), 6)), " are equally good by ",
+        "this rule. The one nearest the corner (0, 1) is given, and of two as near, the lower."
+      )
+    }
+    best[1]
+  }, 0L)
+  lapply(points, `[`, at)
+}
+
+threshold_table <- function(curve, rule, cost = NULL, prevalence = NULL) {
+  table <- decisions_table(chosen_points(roc_points(curve), rule, cost, prevalence), prevalence)
+  do.call(new_table, c(list(rule = rule, cost = unlist(cost_readings(cost))), table))
+}
+
+points_at <- function(curve, thresholds) {
+  points <- roc_points(curve)
+  at <- findInterval(thresholds, points$lowest_score) + 1
+  points <- lapply(points, `[`, at)
+  points$threshold <- thresholds
+  points
+}
+
+decisions_table <- function(points, prevalence = NULL) {
+  table <- points_table(points, prevalence)
+  if (anyNA(table$ppv)) note("No row is predicted to be an event, so `ppv` is undefined.")
+  if (anyNA(table$npv)) note("Every row is predicted to be an event, so `npv` is undefined.")
+  table
+}
+
+# Whether the share of right answers exceeds that of always naming the larger class.
+baseline_test <- function(curve, threshold = NULL, level) {
+  point <- if (is.null(threshold)) {
+    chosen_points(roc_points(curve), "youden")
+  } else {
+    points_at(curve, threshold)
+  }
+  n <- length(curve$predictor)
+  right <- point$tp + point$tn
+  baseline <- max(length(curve$cases), length(curve$controls)) / n
+  limits <- stats::binom.test(right, n, conf.level = level)$conf.int
+  new_table(
+    threshold = point$threshold, n_obs = n, accuracy = right / n,
+    conf_low = limits[1], conf_high = limits[2], baseline_accuracy = baseline, statistic = right,
+    p_value = stats::binom.test(right, n, baseline, alternative = "greater")$p.value
+  )
+}

@@ -1,0 +1,103 @@
+"""The area under the ROC curve on rows that the fit has not seen."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import pandas as pd
+
+from rparity import parallel, rcode
+from rparity.analyses.scores import SCORED, Scores, score
+from rparity.checks import Count, Proportion, Range, Seed, checked, fits
+from rparity.design import DAT
+from rparity.errors import InputError, warn
+from rparity.fit import FIT
+from rparity.formula.syntax import SPLINES, SUMMARIES
+from rparity.models.glm import GlmFit
+from rparity.parallel import Jobs
+from rparity.rcode import Code
+from rparity.results import Result
+from rparity.runtime.jobs import run
+from rparity.standalone import Computation
+
+_LEARNERS = SUMMARIES | SPLINES | {"scale", "poly", "cut"}
+_FOLDS = Code("folds")
+_HELD_OUT = Code("held_out")
+_AREAS = Code("areas")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CvAuc(Result):
+    """A binomial fit's area under the ROC curve, by repeated stratified cross-validation."""
+
+    _scores: Scores
+    nfolds: int
+    repeats: int
+
+    @checked
+    def auc(self, *, level: Proportion = 0.95) -> pd.DataFrame:
+        """The mean of the folds' areas with its interval, beside the area on the fit's own rows.
+
+        The variance is the mean of the repetitions' by `cvAUC::ci.cvAUC`, plus that of the mean
+        over repetitions.
+
+        Args:
+            level: The interval's coverage.
+        """
+        return self._table(rcode.call("cv_auc_table", _AREAS, SCORED, level=level))
+
+    def folds(self) -> pd.DataFrame:
+        """The size and the area of each `fold` of each `repetition`."""
+        return self._table(f"{_AREAS}[{rcode.literal(['repetition', 'fold', 'n', 'auc'])}]")
+
+    def draws(self) -> pd.DataFrame:
+        """For each `repetition` and `row` (a position from 1), its `fold` and held-out `score`."""
+        return self._table(rcode.call("cv_auc_draws", SCORED, _FOLDS, _HELD_OUT))
+
+    def _main(self) -> Computation:
+        return Computation(self._script, rcode.call("cv_auc_table", _AREAS, SCORED, level=0.95))
+
+    def _heading(self) -> list[str]:
+        return [
+            "Cross-validated area under the ROC curve",
+            f"{self.repeats} x {self.nfolds} stratified folds, seed {self.provenance.seed}",
+            *self._scores.heading(),
+        ]
+
+
+@checked
+def cv_auc(
+    fit: GlmFit,
+    *,
+    nfolds: Annotated[int, Range(2, 2**31 - 1, closed=True)] = 10,
+    repeats: Count = 10,
+    seed: Seed = 42,
+    jobs: Jobs = None,
+) -> CvAuc:
+    """Refit the model without each fold, and average the areas of the folds left out.
+
+    Knots, means and breaks that the formula takes from the data come from each fold's training
+    rows. A row that stands for several trials is dealt out trial by trial.
+
+    Args:
+        fit: A binomial `glm`.
+        nfolds: The number of folds. Each class is dealt over them evenly, so needs as many rows.
+        repeats: How many times the rows are dealt.
+        seed: R's seed for the first deal; each further one takes the next number.
+        jobs: The workers that share the repetitions.
+    """
+    if not fits(seed + repeats - 1, Seed):
+        raise InputError(f"`seed` is too large: each of the {repeats} repetitions adds 1 to it.")
+    scores = score(fit, None, None, None)
+    called = {name for variable in fit._design.formula.tree.predictors for name in variable.calls}
+    learners = sorted({name.removeprefix("splines::") for name in called} & _LEARNERS)
+    script = scores.script.then(
+        rcode.assign(_FOLDS, rcode.call("repeated_class_folds", SCORED, nfolds, repeats, seed)),
+        rcode.assign("designs", rcode.call("fold_designs", FIT, DAT, SCORED, learners)),
+    )
+    work = Code("function(i) held_out_scores(fit, designs, scored$observed, folds[, i])")
+    script = parallel.repeat(script, _HELD_OUT, work, repeats, "Cross-validation", jobs)
+    areas = rcode.call("fold_areas", FIT, SCORED, _FOLDS, _HELD_OUT)
+    script = script.then(rcode.assign(_AREAS, areas))
+    warnings = (*scores.warnings, *run(script, "NULL", since=scores.script).warnings)
+    warn(warnings)
+    return CvAuc(script, warnings, replace(scores.provenance, seed=seed), scores, nfolds, repeats)

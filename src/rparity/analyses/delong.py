@@ -1,0 +1,70 @@
+"""DeLong's test of two ROC curves."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from rparity import rcode
+from rparity.analyses.roc import Roc
+from rparity.analyses.scores import SCORED, Scores, score
+from rparity.checks import Proportion, checked
+from rparity.data import Snapshot, to_column
+from rparity.errors import DataError
+from rparity.fit import Fit
+from rparity.rcode import Code
+from rparity.results import table
+
+
+@checked
+def roc_test(
+    a: Roc | Fit,
+    b: Roc | Fit,
+    *,
+    paired: bool = True,
+    alternative: Literal["two_sided", "two.sided", "greater", "less"] = "two_sided",
+    level: Proportion = 0.95,
+) -> pd.DataFrame:
+    """Whether two areas under the curve differ, by `pROC::roc.test(method = "delong")`.
+
+    `estimate` is the first area less the second. pROC guesses whether curves are paired, and
+    pairs rows by position; here they are paired unless you say otherwise, by the data's index,
+    and both curves are taken on the rows that they share.
+
+    Args:
+        a: A curve, or a binomial fit, which is scored on its own rows.
+        b: Another, for the same outcome.
+        paired: False for curves from two independent samples.
+        alternative: "greater" if the first area is held to be the larger, "less" if the smaller.
+        level: The coverage of the difference's interval, which is always two-sided.
+    """
+    first, second = (
+        each._scores if isinstance(each, Roc) else score(each, None, None, None) for each in (a, b)
+    )
+    inputs = _positions(first, second) if paired else {}
+    script = first.script.then(inputs=inputs, borrowed={"rival": (second.script, str(SCORED))})
+    query = rcode.call(
+        "paired_roc_test" if paired else "unpaired_roc_test",
+        SCORED,
+        Code("rival"),
+        level=level,
+        alternative=alternative.replace("_", "."),
+        rows=Code("rival_rows") if inputs else None,
+    )
+    unseen = (s.warnings for s, each in ((first, a), (second, b)) if isinstance(each, Fit))
+    notes = tuple(dict.fromkeys(note for notes in unseen for note in notes))
+    return table(script, query, since=first.script, notes=notes)
+
+
+def _positions(first: Scores, second: Scores) -> dict[str, Snapshot]:
+    """Where each row of the second data is in the first, unless they have one index."""
+    if first.labels.equals(second.labels):
+        return {}
+    if not (first.labels.is_unique and second.labels.is_unique):
+        raise DataError(
+            "The two curves come from tables whose indexes differ and repeat labels, so their "
+            "rows cannot be paired. Give both the same table; for two samples, pass paired=False."
+        )
+    found = first.labels.get_indexer(second.labels)
+    positions = pd.Series(np.where(found < 0, np.nan, found + 1))
+    return {"rival_rows": Snapshot.vector(to_column("rows", positions))}
