@@ -103,7 +103,9 @@ def _from_fit(fit: Fit, new: Source | None) -> Scores:
     if fit._repair:
         rows = DAT if new is None else NEWDATA
         predictors = Code(f"{rows}[{rcode.literal(design.formula.predictor_columns())}]")
-        script = script.then(rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors)))
+        script = script.then(
+            rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors))
+        )
     notes, dropped = _run(script, fit._script, len(labels))
     provenance = replace(provenance, rows_used=len(labels) - len(dropped), rows_dropped=dropped)
     return Scores(script, notes, provenance, design.outcome_levels, description, labels)
