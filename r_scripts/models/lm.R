@@ -35,7 +35,8 @@ lm_glance <- function(fit, data, covariance = NULL) {
   do.call(new_table, c(
     list(n_obs = nobs(fit), n_dropped = nrow(data) - nobs(fit)),
     list(r_squared = summary$r.squared, adj_r_squared = summary$adj.r.squared),
-    list(sigma = summary$sigma),
+    list(r_squared_gap = summary$r.squared - summary$adj.r.squared),
+    list(f_squared = summary$r.squared / (1 - summary$r.squared), sigma = summary$sigma),
     test,
     list(df_residual = fit$df.residual, deviance = deviance(fit)),
     information_criteria(fit)

@@ -1,0 +1,164 @@
+# Tests of a linear model's assumptions, through stats and lmtest.
+#
+# lmtest fits the model again from its columns. It forgets the offset, counts aliased columns, and
+# ignores, refuses or misapplies weights, so such a fit is restated before it is tested.
+
+htest_table <- function(test, ...) {
+  new_table(statistic = test$statistic, ..., p_value = test$p.value)
+}
+
+# The same residuals, times the roots of the weights, from an unweighted fit with no offset.
+whitened_problem <- function(problem) {
+  root <- sqrt(problem$weights)
+  list(x = root * problem$x, y = root * problem$y)
+}
+
+# Whether the fit has what `test` mishandles, with a note if so.
+needs_restating <- function(fit, test, ...) {
+  found <- c(
+    "weights" = any(case_weights(fit) != 1),
+    "offset" = !is.null(model.offset(model.frame(fit))),
+    ...
+  )
+  if (any(found)) {
+    note(
+      test, " mishandles this fit's ", paste(names(which(found)), collapse = " and "),
+      ", so the test was corrected. Pass repair=False for R's raw answer."
+    )
+  }
+  any(found)
+}
+
+require_spare_rows <- function(fit, needed) {
+  if (fit$df.residual < needed) {
+    refuse(
+      "This needs at least ", needed, " residual degrees of freedom, and the model has ",
+      fit$df.residual, ". Use fewer terms or more rows."
+    )
+  }
+}
+
+shapiro_table <- function(fit, seed, repair) {
+  require_spare_rows(fit, 2)
+  problem <- require_residuals(least_squares_problem(fit))
+  values <- residuals(fit, "response")
+  if (repair && any(case_weights(fit) != 1)) {
+    note(
+      "The residuals were multiplied by the roots of their weights, which gives them one ",
+      "variance. Pass repair=False to test the raw residuals."
+    )
+    values <- sqrt(problem$weights) * problem$residuals
+  }
+  if (length(values) < 3) refuse("Shapiro-Wilk's test needs 3 rows, and the fit has 2.")
+  if (length(values) > 5000) {
+    note("Shapiro-Wilk's test takes 5000 values, drawn here from ", length(values), " residuals.")
+    set.seed(seed)
+    values <- sample(values, 5000)
+  }
+  htest_table(stats::shapiro.test(values), n = length(values))
+}
+
+# `by` has a value for each row of `dat`, and `name` is its column's.
+durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL, repair) {
+  require_spare_rows(fit, 2)
+  problem <- require_residuals(least_squares_problem(fit))
+  if (!fit$rank) refuse("The model has no coefficient. Give it an intercept.", kind = "input")
+  if (!repair && any(case_weights(fit) != 1)) {
+    refuse("lmtest::dwtest refuses a weighted fit. Leave `repair` on.", kind = "input")
+  }
+  rows <- used_rows(fit)[problem$kept]
+  by <- by[rows]
+  note_row_order(rows, by, name)
+  restated <- repair && needs_restating(fit, "lmtest::dwtest", "aliased terms" = anyNA(coef(fit)))
+  model <- if (restated) whitened_problem(problem) else fit
+  htest_table(
+    lmtest::dwtest(model, order.by = by, alternative = alternative),
+    alternative = alternative,
+    ordered_by = name %||% "the rows' order in the data"
+  )
+}
+
+note_row_order <- function(rows, by, name) {
+  if (is.null(by)) {
+    skipped <- max(rows) - min(rows) + 1 - length(rows)
+    note(
+      "Durbin-Watson tests the rows' order: it means something only if they follow one another in ",
+      "time or space. Name the column that orders them with `order_by`.",
+      if (skipped) paste(" Rows on either side of", skipped, "unused ones count as neighbours.")
+    )
+  } else if (anyNA(by)) {
+    refuse(quoted(name), " is missing in ", sum(is.na(by)), " of the rows that it should order.")
+  } else if (anyDuplicated(by)) {
+    note(quoted(name), " has ties, among which Durbin-Watson tests the rows' order in the data.")
+  }
+}
+
+breusch_pagan_table <- function(fit, studentize, repair) {
+  require_spare_rows(fit, 2)
+  problem <- require_residuals(least_squares_problem(fit))
+  constant <- matrix(1, length(problem$y))
+  has_constant <- attr(terms(fit), "intercept") || fit$rank && spans(problem$x, constant)
+  if (fit$rank - has_constant < 1 || !repair && length(coef(fit)) < 2) {
+    refuse("The model has no predictor on which the variance could depend.", kind = "input")
+  }
+  test <- if (repair && needs_restating(fit, "lmtest::bptest", "missing intercept" = !has_constant)) {
+    data <- c(whitened_problem(problem), list(z = problem$x))
+    lmtest::bptest(y ~ 0 + x, ~z, studentize = studentize, data = data)
+  } else {
+    lmtest::bptest(fit, studentize = studentize)
+  }
+  squares <- problem$weights * problem$residuals^2
+  if (studentize && sd(squares) <= 1e-8 * mean(squares)) {
+    refuse("All residuals have one size, so their squares have no variance to explain.")
+  }
+  htest_table(test, df = as.integer(test$parameter))
+}
+
+reset_table <- function(fit, power, type, repair) {
+  problem <- require_residuals(least_squares_problem(fit))
+  frame <- model.frame(fit)
+  bases <- if (type == "fitted") {
+    reset_fitted(fit, problem)
+  } else {
+    numbers <- lapply(Filter(Negate(is_categorical), predictors_of(frame)), unclass)
+    do.call(cbind, c(list(matrix(0, nrow(frame), 0)), numbers))[problem$kept, , drop = FALSE]
+  }
+  powers <- do.call(cbind, lapply(power, function(p) bases^p))
+  larger <- stats::lm.wfit(cbind(problem$x, powers), problem$y, problem$weights)
+  df <- fit$df.residual - larger$df.residual
+  if (df < 1) {
+    refuse(
+      "RESET does not apply: powers of the ", if (type == "fitted") "fitted values" else "predictors",
+      " add nothing to this model, as when it has a mean for every group.",
+      kind = "input"
+    )
+  }
+  require_spare_rows(fit, df + 1)
+  # lmtest takes every column of the model frame that is no factor for a numeric regressor.
+  taken <- sum(vapply(Filter(Negate(is.factor), unclass(frame)[-1]), NCOL, 0))
+  restated <- repair && needs_restating(
+    fit, "lmtest::resettest",
+    "aliased terms" = anyNA(coef(fit)),
+    "redundant powers" = df < ncol(powers),
+    "text, Boolean or unused columns" = type == "regressor" && taken != ncol(bases)
+  )
+  if (!restated) {
+    test <- lmtest::resettest(fit, power = power, type = type)
+    df <- as.integer(test$parameter)
+    return(htest_table(test, df = df[1], df_residual = df[2]))
+  }
+  left <- sum(problem$weights * larger$residuals^2)
+  statistic <- (deviance(fit) - left) / df / (left / larger$df.residual)
+  p_value <- pf(statistic, df, larger$df.residual, lower.tail = FALSE)
+  test <- list(statistic = statistic, p.value = p_value)
+  htest_table(test, df = as.integer(df), df_residual = as.integer(larger$df.residual))
+}
+
+# Centred as lmtest centres them, which also keeps their powers apart.
+reset_fitted <- function(fit, problem) {
+  values <- unname(fitted(fit))[problem$kept]
+  if (sum(problem$weights * (values - values[1])^2) <= rounding_floor(problem$y, problem$weights)) {
+    refuse("RESET does not apply: the fitted values are all the same.", kind = "input")
+  }
+  cbind(values - attr(terms(fit), "intercept") * weighted.mean(values, problem$weights))
+}

@@ -1,0 +1,137 @@
+# All subsets of a model's terms: ranking the candidates, and averaging over them.
+
+# The candidates that could be fitted, best first. `index` is their place in the plan.
+rank_subsets <- function(plan, fitter, fits) {
+  index <- usable_subsets(fits[, 1], fits[, 2])
+  n <- fitter$n
+  k <- fits[index, 3]
+  aic <- 2 * k - 2 * fits[index, 2]
+  aicc <- ifelse(n > k + 1, aic + 2 * k * (k + 1) / (n - k - 1), Inf)
+  criterion <- aicc
+  if (all(n <= k + 1)) {
+    if (any(n < k) || !all(is.finite(aic))) {
+      refuse("With ", n, " rows some candidates fit exactly and none has an AICc. Use fewer terms.")
+    }
+    note("With ", n, " rows no candidate has a finite AICc, so they are ranked and weighted by AIC.")
+    criterion <- aic
+  } else if (any(n <= k + 1)) {
+    note(sum(n <= k + 1), " candidates have too many parameters for an AICc, and get no weight.")
+  }
+  sorted <- order(criterion)
+  index <- index[sorted]
+  list(
+    index = index, candidate = plan$candidates[index], size = plan$size[index], n = n,
+    k = k[sorted], log_lik = fits[index, 2], aic = aic[sorted], aicc = aicc[sorted],
+    delta = criterion[sorted] - min(criterion)
+  )
+}
+
+usable_subsets <- function(faults, log_lik) {
+  faults[faults == 0 & (is.na(log_lik) | log_lik == -Inf)] <- subset_fault("failed")
+  counts <- tabulate(faults, 2)
+  causes <- c("have aliased coefficients", "could not be fitted or have no likelihood")
+  found <- paste(counts, "of the", length(faults), "candidates", causes)[counts > 0]
+  if (all(faults > 0)) refuse("There is nothing to compare: ", paste(found, collapse = ", "), ".")
+  for (text in found) note(text, ", and were left out.")
+  which(faults == 0)
+}
+
+# Relative to the best of those given, so that the weights of poor models do not all underflow.
+akaike_weights <- function(delta) {
+  support <- exp((min(delta) - delta) / 2)
+  support / sum(support)
+}
+
+subset_models <- function(plan, ranking, response, level, top = Inf, auc = NULL) {
+  weight <- akaike_weights(ranking$delta)
+  cumulative <- cumsum(weight)
+  at <- seq_len(min(top, length(weight)))
+  new_table(
+    model = candidate_formulas(plan, ranking$candidate[at], response),
+    n_terms = ranking$size[at],
+    n_parameters = as.integer(ranking$k[at]),
+    log_lik = ranking$log_lik[at],
+    aic = ranking$aic[at],
+    bic = ranking$k[at] * log(ranking$n) - 2 * ranking$log_lik[at],
+    aicc = ranking$aicc[at],
+    delta_aicc = ranking$delta[at],
+    weight = weight[at],
+    cumulative_weight = cumulative[at],
+    evidence_ratio = exp(ranking$delta[at] / 2),
+    in_confidence_set = c(0, cumulative)[at] < level,
+    auc = auc[at, 1],
+    auc_p_value = auc[at, 2]
+  )
+}
+
+# The weighted mean, and the unconditional error of Buckland, Burnham and Augustin (1997).
+buckland_average <- function(estimate, std_error, delta) {
+  if (!any(is.finite(delta))) {
+    return(c(NA, NA))
+  }
+  weight <- akaike_weights(delta)
+  counted <- weight > 0
+  mean <- sum((weight * estimate)[counted])
+  c(mean, sum((weight * sqrt(std_error^2 + (estimate - mean)^2))[counted]))
+}
+
+# For each coefficient, its full and its conditional average, each with its error.
+subset_averages <- function(fitter, ranking, fits) {
+  p <- length(fitter$term)
+  averages <- vapply(seq_len(p), function(j) {
+    estimate <- fits[ranking$index, 3 + j]
+    std_error <- fits[ranking$index, 3 + p + j]
+    present <- !is.na(estimate)
+    conditional <- buckland_average(estimate[present], std_error[present], ranking$delta[present])
+    estimate[!present] <- 0
+    std_error[!present] <- 0
+    c(buckland_average(estimate, std_error, ranking$delta), conditional)
+  }, numeric(4))
+  list(
+    keys = fitter$keys,
+    full = averages[1:2, , drop = FALSE],
+    conditional = averages[3:4, , drop = FALSE]
+  )
+}
+
+averaged_coefficients <- function(plan, averages, average, level) {
+  estimate <- stats::setNames(averages[[average]][1, ], averages$keys$term)
+  std_error <- averages[[average]][2, ]
+  unseen <- is.na(averages$conditional[1, ])
+  if (any(unseen)) {
+    note("No candidate with any weight has ", quoted(names(estimate)[unseen]), ", hence its gaps.")
+  }
+  if (anyNA(std_error[!unseen])) {
+    note("Some candidates give no standard error for ", quoted(names(estimate)[is.na(std_error)]))
+  }
+  products <- unlist(lapply(plan$parts, attr, "order")) > 1 & plan$bit > 0
+  if (any(products)) {
+    note(
+      "A term below ", quoted(plan$label[products]), " means one thing in the candidates with that ",
+      "interaction and another in those without. Centre its variables before reading its average."
+    )
+  }
+  table <- wald_table(estimate, std_error, level)
+  do.call(new_table, c(averages$keys, table[names(table) != "term"]))
+}
+
+subset_importance <- function(plan, fitter, ranking, fits) {
+  weight <- akaike_weights(ranking$delta)
+  counts <- vapply(seq_along(plan$label), function(j) {
+    inside <- has_term(ranking$candidate, plan$bit[j])
+    signs <- sign(fits[ranking$index[inside], 3 + which(fitter$term == j), drop = FALSE])
+    agreement <- rowMeans(signs)
+    c(sum(weight[inside]), sum(inside), sum(agreement == 1), sum(agreement == -1))
+  }, numeric(4))
+  sorted <- order(-counts[1, ])
+  counts <- counts[, sorted, drop = FALSE]
+  new_table(
+    term = plan$label[sorted],
+    importance = pmin(counts[1, ], 1),
+    prior_share = counts[2, ] / length(weight),
+    n_models = as.integer(counts[2, ]),
+    n_positive = as.integer(counts[3, ]),
+    n_negative = as.integer(counts[4, ]),
+    n_mixed = as.integer(counts[2, ] - counts[3, ] - counts[4, ])
+  )
+}

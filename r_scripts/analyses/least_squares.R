@@ -1,0 +1,69 @@
+# What the analyses of a least-squares fit share, and its sums of squares and effect sizes.
+
+case_weights <- function(fit) {
+  frame <- model.frame(fit)
+  (if (inherits(fit, "glm")) fit$prior.weights else model.weights(frame)) %||% rep(1, nrow(frame))
+}
+
+# The fit's rows of positive weight: its estimable columns, and its outcome less the offset.
+least_squares_problem <- function(fit) {
+  frame <- model.frame(fit)
+  weights <- unname(case_weights(fit))
+  kept <- weights > 0
+  y <- as.numeric(frame[[1]]) - (model.offset(frame) %||% 0)
+  list(
+    x = model.matrix(fit)[kept, !is.na(coef(fit)), drop = FALSE],
+    y = as.numeric(y)[kept],
+    weights = weights[kept],
+    residuals = unname(residuals(fit, "response"))[kept],
+    kept = kept
+  )
+}
+
+# The residual sum of squares below which residuals are rounding errors.
+rounding_floor <- function(y, weights) {
+  1e-16 * sum(weights * (y - weighted.mean(y, weights))^2) + 1e-28 * sum(weights * y^2)
+}
+
+require_residuals <- function(problem) {
+  if (sum(problem$weights * problem$residuals^2) <= rounding_floor(problem$y, problem$weights)) {
+    refuse(
+      "The model fits its ", length(problem$y), " rows exactly, so its residuals are rounding ",
+      "errors and say nothing. Look for a predictor that restates the outcome, or use fewer terms."
+    )
+  }
+  problem
+}
+
+# As in summary.lm(), they are taken about zero where the model has no intercept.
+sums_of_squares_table <- function(fit) {
+  problem <- least_squares_problem(fit)
+  intercept <- attr(terms(fit), "intercept")
+  if (!intercept) note("The model has no intercept, so its sums of squares are taken about zero.")
+  explained <- problem$y - problem$residuals
+  explained <- explained - intercept * weighted.mean(explained, problem$weights)
+  df <- c(fit$rank - intercept, fit$df.residual)
+  sum_sq <- ifelse(df > 0, c(sum(problem$weights * explained^2), deviance(fit)), 0)
+  sum_sq <- c(sum_sq, sum(sum_sq))
+  df <- as.integer(c(df, sum(df)))
+  if (any(df == 0)) note("A sum of squares on no degrees of freedom has no mean square.")
+  new_table(term = c("Model", "Residuals", "Total"), sum_sq = sum_sq, df = df, mean_sq = sum_sq / df)
+}
+
+# `tests` is a table of the fit's terms with their sums of squares, and the residuals' last.
+effect_size_table <- function(fit, tests) {
+  require_residuals(least_squares_problem(fit))
+  is_term <- seq_len(nrow(tests)) < nrow(tests) & tests$term != "(Intercept)"
+  sum_sq <- tests$sum_sq[is_term]
+  if (anyNA(sum_sq)) {
+    note("No effect size for ", quoted(tests$term[is_term][is.na(sum_sq)]), ", which is aliased.")
+  }
+  new_table(
+    term = tests$term[is_term],
+    sum_sq = sum_sq,
+    df = tests$df[is_term],
+    eta_squared = sum_sq / sums_of_squares_table(fit)$sum_sq[3],
+    partial_eta_squared = sum_sq / (sum_sq + deviance(fit)),
+    f_squared = sum_sq / deviance(fit)
+  )
+}

@@ -1,0 +1,111 @@
+# All subsets of a model's terms: fitting the candidates.
+#
+# A fitter has the full model's coefficients as `keys`, the `term` of each (0 for one that is
+# always there), the `n` of AICc, and `row(i)`: candidate i's numbers, as subset_row() lays them out.
+
+subset_fault <- function(cause) {
+  match(cause, c("aliased", "failed"))
+}
+
+# The fault if any, the log-likelihood and its parameters, then estimates and errors with gaps.
+subset_row <- function(present, log_lik, k, estimate, std_error) {
+  values <- rep(NA_real_, 2 * length(present))
+  values[c(present, present)] <- c(estimate, std_error)
+  c(0, log_lik, k, values)
+}
+
+faulty_row <- function(present, cause) {
+  c(subset_fault(cause), rep(NA_real_, 2 + 2 * length(present)))
+}
+
+# The roots of the diagonal of the inverse of X'X, from the QR decomposition of a full-rank X.
+unscaled_errors <- function(qr, p) {
+  if (p) sqrt(chol2inv(qr, p)[seq.int(1, p * p, p + 1)])
+}
+
+# [X y] is reduced once to a triangle with the same cross-products, so that a candidate costs the
+# same however many rows there are. Orthogonal steps lose none of lm()'s accuracy.
+lm_subset_fitter <- function(fit, plan) {
+  x <- model.matrix(fit)
+  frame <- model.frame(fit)
+  y <- as.numeric(frame[[1]]) - as.numeric(model.offset(frame) %||% 0)
+  weights <- case_weights(fit)
+  triangle <- NULL
+  for (first in seq(1, nrow(x), by = 2000)) {
+    rows <- first:min(first + 1999, nrow(x))
+    block <- sqrt(weights[rows]) * unname(cbind(x[rows, , drop = FALSE], y[rows]))
+    triangle <- qr.R(qr(rbind(triangle, block), tol = 0))
+  }
+  n <- sum(weights > 0)
+  constant <- (sum(log(weights[weights > 0])) - n * (log(2 * pi) + 1 - log(n))) / 2
+  row <- triangle_rows(
+    triangle, c(0L, plan$bit)[fit$assign + 1], plan$candidates, n, constant,
+    fit$qr$tol, rounding_floor(y, weights)
+  )
+  list(keys = list(term = colnames(x)), term = fit$assign, n = n, row = row)
+}
+
+triangle_rows <- function(triangle, bits, candidates, n, constant, tol, floor) {
+  x <- triangle[, seq_along(bits), drop = FALSE]
+  y <- triangle[, length(bits) + 1]
+  # Forced, so that the function below does not hold on to its caller's model matrix.
+  list(candidates, n, constant, tol, floor)
+  function(i) {
+    present <- has_term(candidates[i], bits)
+    p <- sum(present)
+    solved <- .lm.fit(x[, present, drop = FALSE], y, tol)
+    if (solved$rank < p) {
+      return(faulty_row(present, "aliased"))
+    }
+    rss <- sum(solved$residuals^2)
+    if (rss <= floor && n > p + 2) {
+      refuse("A candidate fits the outcome exactly, so rounding errors would rank the models.")
+    }
+    errors <- unscaled_errors(solved$qr, p) * sqrt(rss / (n - p))
+    subset_row(present, constant - n / 2 * log(rss), p + 1, solved$coefficients, errors)
+  }
+}
+
+glm_subset_fitter <- function(fit, plan) {
+  x <- model.matrix(fit)
+  frame <- model.frame(fit)
+  bits <- c(0L, plan$bit)[attr(x, "assign") + 1]
+  has_dispersion <- estimates_dispersion(fit)
+  # Starting coefficients suit one design only; the fitted predictor suits any.
+  start <- if (!is.null(fit$call$start)) fit$linear.predictors
+  y <- model.response(frame, "any")
+  weights <- model.weights(frame)
+  row <- function(i) {
+    present <- has_term(plan$candidates[i], bits)
+    p <- sum(present)
+    one <- tryCatch(error = function(e) NULL, stats::glm.fit(
+      x[, present, drop = FALSE], y, weights,
+      etastart = start, offset = fit$offset, family = fit$family, control = fit$control
+    ))
+    if (is.null(one) || one$rank < p) {
+      return(faulty_row(present, if (is.null(one)) "failed" else "aliased"))
+    }
+    pearson <- sum((one$weights * one$residuals^2)[one$weights > 0])
+    dispersion <- if (has_dispersion) pearson / one$df.residual else 1
+    k <- p + has_dispersion
+    errors <- unscaled_errors(one$qr$qr, p) * sqrt(dispersion)
+    subset_row(present, k - one$aic / 2, k, one$coefficients, errors)
+  }
+  list(keys = list(term = colnames(x)), term = attr(x, "assign"), n = nobs(fit), row = row)
+}
+
+# A function of a candidate's rank: its AUC, and DeLong's p-value against the first.
+subset_auc_tester <- function(fit, ranking, fits) {
+  x <- model.matrix(fit)
+  curve <- function(rank) {
+    estimate <- fits[ranking$index[rank], 3 + seq_len(ncol(x))]
+    eta <- drop(x[, !is.na(estimate), drop = FALSE] %*% estimate[!is.na(estimate)])
+    roc_curve(scored_rows(fit$y, fit$family$linkinv(eta + (fit$offset %||% 0)), fit$prior.weights))
+  }
+  best <- curve(1)
+  function(rank) {
+    own <- curve(rank)
+    test <- if (rank > 1) pROC::roc.test(best, own, method = "delong", paired = TRUE)
+    c(own$auc, test$p.value %||% NA)
+  }
+}

@@ -1,0 +1,74 @@
+"""The rows on which a fit depends, and those that it does not describe."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.checks import Proportion, checked
+from rparity.errors import warn
+from rparity.fit import FIT
+from rparity.models.sandwich import SandwichFit
+from rparity.results import Result
+from rparity.runtime.jobs import run
+from rparity.standalone import Computation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Influence(Result):
+    """Each row's leverage, studentized residuals and influence."""
+
+    _fit: SandwichFit
+
+    def augment(self) -> pd.DataFrame:
+        """The measures and whether they pass their cut-offs, on the data's index, with gaps."""
+        query = "influence_rows(measures, fit$rank, nrow(dat))"
+        return self._table(query, self._fit._design.source.index)
+
+    def cutoffs(self) -> pd.DataFrame:
+        """Each measure's usual cut-off, the number of rows beyond it, and its largest size."""
+        return self._table(self._main().query)
+
+    def residuals(self) -> pd.DataFrame:
+        """The points and lines of the residual plot and the normal Q-Q plot, row by row."""
+        query = "residual_plot_points(fit, measures, nrow(dat))"
+        return self._table(query, self._fit._design.source.index)
+
+    def _main(self) -> Computation:
+        return Computation(self._script, "influence_cutoffs(measures, fit$rank)")
+
+    def _heading(self) -> list[str]:
+        return [
+            f"Influence on {self._fit.formula}",
+            "The cut-offs are rules of thumb: they mark rows to look at, not rows to drop.",
+        ]
+
+
+@checked
+def influence(fit: SandwichFit) -> Influence:
+    """R's `hatvalues`, `rstandard`, `rstudent`, `cooks.distance` and `dffits` for every row.
+
+    Args:
+        fit: A linear or generalized linear model. For the latter, R approximates the effect of
+            deleting a row by one step, and its residuals are deviance residuals.
+    """
+    script = fit._script.then(rcode.assign("measures", rcode.call("influence_measures", FIT)))
+    warnings = run(script, "NULL", since=fit._script).warnings
+    warn(warnings)
+    return Influence(script, warnings, fit.provenance, fit)
+
+
+@checked
+def outlier_test(fit: SandwichFit, *, alpha: Proportion = 0.05) -> pd.DataFrame:
+    """The Bonferroni test of the externally studentized residuals, by `car::outlierTest`.
+
+    It lists every outlier, where R stops at ten, or else the most extreme row. The rows keep
+    their labels, and `row` counts from 1.
+
+    Args:
+        fit: A linear or generalized linear model.
+        alpha: The largest Bonferroni p-value of an outlier.
+    """
+    found = fit._table(rcode.call("outlier_table", FIT, alpha))
+    found.index = fit._design.source.index[found["row"].to_numpy() - 1]
+    return found
