@@ -40,13 +40,17 @@ standardized_fit <- function(fit, outcome = FALSE) {
   before <- model.matrix(attr(frame, "terms"), frame)
   after <- model.matrix(terms, droplevels(scaled))
   if (!spans(before, cbind(1, after))) {
-    note(
-      "The variables were scaled but not centred: centring would change a model that lacks ",
-      "its intercept or a term below an interaction."
-    )
+    note_not_centred()
     terms <- standardized_terms(frame, outcome, center = FALSE)
   }
   refit(fit, formula = terms)
+}
+
+note_not_centred <- function() {
+  note(
+    "The variables were scaled but not centred: centring would change a model that lacks ",
+    "its intercept or a term below an interaction."
+  )
 }
 
 # model.frame() computes each variable from "predvars" and names it after the formula.

@@ -65,7 +65,21 @@ refit <- function(fit, ..., rows = used_rows(fit)) {
     n <- nrow(eval(call$data, globalenv()))
     call$etastart <- unname(fit$linear.predictors)[match(seq_len(n), used_rows(fit))]
   }
-  eval(call, globalenv())
+  fitted_like(fit, call)
+}
+
+# The fit of a package's `call` by `fitter(call, repair)`, which checks and may mend its answer.
+fitted_by <- function(fitter, call, repair = TRUE) {
+  # The formula comes first and unnamed; refits replace it by name.
+  if (!"formula" %in% names(call)) names(call)[2] <- "formula"
+  fit <- fitter(call, repair)
+  fit[c("call", "fitter", "repair")] <- list(call, fitter, repair)
+  fit
+}
+
+# The fit of another call, with the checks that `fit` had.
+fitted_like <- function(fit, call) {
+  if (is.null(fit[["fitter"]])) eval(call, globalenv()) else fitted_by(fit$fitter, call, fit$repair)
 }
 
 # sandwich and logLik.glm count rows of weight zero as observations, though they add nothing.

@@ -5,6 +5,13 @@
 
 # The fit, made ready to predict `newdata`.
 for_new_data <- function(fit, data, newdata, repair = TRUE) {
+  if (has_two_parts(fit)) {
+    whole <- list(terms = fit$terms$full, xlevels = fit$levels, model = fit$model)
+    whole <- for_new_data(whole, data, newdata, repair)
+    fit$terms$full <- whole$terms
+    fit$levels <- whole$xlevels
+    return(fit)
+  }
   if (repair) fit$terms <- frozen_terms(fit$terms, data, newdata)
   in_terms <- names(predictors_of(model.frame(fit)))
   frame <- model.frame(delete.response(fit$terms), newdata, na.action = na.pass)

@@ -6,7 +6,64 @@ describe_glm <- function(fit, data) {
   if (!fit$converged) {
     note("The fit stopped after ", fit$iter, " iterations. Raise `maxit`, or give `start` values.")
   }
+  if (is_binomial_fit(fit) || is_count_fit(fit)) note_sparse_events(fit)
   describe_fit(fit, data)
+}
+
+is_binomial_fit <- function(fit) {
+  endsWith(fit$family$family, "binomial")
+}
+
+is_count_fit <- function(fit) {
+  endsWith(fit$family$family, "poisson") || inherits(fit, "negbin")
+}
+
+note_sparse_events <- function(fit) {
+  names <- names(fit$coefficients)
+  is_binomial <- is_binomial_fit(fit)
+  remedy <- if (is_binomial) "Use firth(), or merge" else "Those rows are all zero: merge"
+  remedy <- paste(remedy, "sparse levels, or drop the term.")
+  note_separation(names, glm_diverging(fit), names == "(Intercept)", remedy)
+  # A quasi family's outcome need not count anything.
+  if (!estimates_dispersion(fit)) {
+    note_few_events(glm_events(fit), paste0("Use fewer terms", if (is_binomial) ", or firth()", "."))
+  }
+}
+
+glm_events <- function(fit) {
+  events <- sum(fit$prior.weights * fit$y)
+  if (is_binomial_fit(fit)) events <- min(events, sum(fit$prior.weights) - events)
+  events_per_slope(events, count_slopes(fit$coefficients))
+}
+
+zero_totals <- function(y, probability, weights) {
+  list(observed_zeros = sum(weights[y == 0]), expected_zeros = sum(weights * probability))
+}
+
+glm_zeros <- function(fit) {
+  probability <- dnbinom(0, size = fit[["theta"]] %||% Inf, mu = fit$fitted.values)
+  zero_totals(fit$y, probability, fit$prior.weights)
+}
+
+# Against the intercept and the offset, which is R's null only if the model has an intercept.
+# Binomial rows count trial by trial, so that grouping them changes nothing.
+glm_pseudo_r_squared <- function(fit) {
+  weights <- fit$prior.weights
+  null_deviance <- if (attr(fit$terms, "intercept")) {
+    fit$null.deviance
+  } else {
+    ones <- matrix(1, length(weights))
+    suppressWarnings(glm.fit(ones, fit$y, weights, offset = fit$offset, family = fit$family))$deviance
+  }
+  gain <- (null_deviance - fit$deviance) / 2
+  log_lik <- by_case <- c(stats::logLik(fit))
+  if (is_binomial_fit(fit)) {
+    by_case <- sum(weights * (fit$y * log(fitted(fit)) + (1 - fit$y) * log1p(-fitted(fit))))
+  }
+  c(
+    list(null_log_lik = log_lik - gain),
+    pseudo_r_squared(by_case, by_case - gain, fit$rank, sum(weights))
+  )
 }
 
 estimates_dispersion <- function(fit) {
@@ -48,6 +105,10 @@ glm_glance <- function(fit, data, covariance = NULL) {
     list(deviance = fit$deviance, df_residual = fit$df.residual),
     list(null_deviance = fit$null.deviance, df_null = fit$df.null, dispersion = dispersion),
     information_criteria(fit),
+    if (fit$family$family %in% c("binomial", "poisson")) {
+      c(glm_pseudo_r_squared(fit), list(events_per_parameter = glm_events(fit)))
+    },
+    if (fit$family$family == "poisson") glm_zeros(fit),
     list(iterations = fit$iter, converged = fit$converged)
   ))
 }

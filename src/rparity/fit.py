@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -197,8 +197,40 @@ class Fit(Result):
         return lines + [f"{name} has {_CODINGS[c]}" for name, c in codings if c in _CODINGS]
 
 
+class TermTests(NamedTuple):
+    """The R functions that test a kind of fit's terms, and the tests that they offer."""
+
+    sequential: str
+    marginal: str
+    deletions: str
+    nested: str
+    offered: tuple[str, ...]
+    arguments: Mapping[str, object] = {}
+    """What each of the functions takes besides."""
+
+
+BY_REFITTING = TermTests(
+    "refitted_sequential", "refitted_marginal", "refitted_deletions", "refitted_nested", ("LR",)
+)
+"""Likelihood ratios for any fit whose call can be refitted on `equations_of(fit)`."""
+
+
+class NestableFit(Fit):
+    """A fit that can be tested against a smaller one, by `anova`, `drop1` and `backward`."""
+
+    _term_tests: ClassVar[TermTests] = BY_REFITTING
+
+    def _kind(self) -> tuple[object, ...]:
+        """What nested fits must share, the title first."""
+        return (self._title(),)
+
+
 class LikelihoodFit(Fit):
     """A fit by maximum likelihood, which information criteria can compare."""
+
+    def _is_discrete(self) -> bool:
+        """Whether its likelihood is a probability, and not a density."""
+        return False
 
     def _criteria(self) -> Code:
         """R text for the list of `information_criteria`."""

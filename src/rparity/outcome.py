@@ -1,5 +1,6 @@
-"""A model's outcome: whether it is a number, and which value of a binary one is the event."""
+"""A model's outcome: a number, a count, two values with an event, or several classes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from rparity.errors import DataError, FormulaError, InputError, listing
 from rparity.runtime.jobs import run
 
 _YES_OF = {frozenset({"no", "yes"}): "yes", frozenset({"нет", "да"}): "да"}
+MOST_CLASSES = 200
 
 
 def outcome_column(design: Design) -> Column:
@@ -116,9 +118,13 @@ def _with_event(
     design = replace(design, outcome_levels=(label(other), label(chosen)))
     if not column.coded and (other, chosen) == (0, 1):
         return design
+    return _recoded(design, "is_event", event=chosen, other=other)
+
+
+def _recoded(design: Design, function: str, **arguments: object) -> Design:
     response = design.formula.response
     values = rcode.Code("{}" if response.name else response.text)
-    recoded = rcode.call("is_event", values, event=chosen, other=other)
+    recoded = rcode.call(function, values, **arguments)
     if response.name:
         return replace(design, recoding={response.name: recoded})
     formula = design.formula.text_with_response(recoded)
@@ -148,3 +154,104 @@ def match_level(given: Label, levels: list[Any], argument: str, column: str) -> 
     if label(given).casefold() in {"true", "false"}.intersection(folded):
         return folded.index(label(given).casefold())
     raise InputError(f"`{argument}` is {given!r}, but {column!r} has only {listing(names)}.")
+
+
+def with_count_outcome(design: Design, *, whole: bool) -> Design:
+    """Refuse what is no count. A fraction is refused if `whole`, and else gets a warning."""
+    column = outcome_column(design)
+    if column.kind != "number":
+        raise DataError(
+            f"The outcome {column.name!r} must be counts, but is of kind {column.kind}. Convert "
+            "it to numbers, or model its categories."
+        )
+
+    def found(rows: np.ndarray) -> str:
+        at = int(rows.argmax())
+        where = design.source.index[at]
+        return f"The outcome {column.name!r} is {column.values[at]:.12g} in row {where}"
+
+    if (negative := column.values < 0).any():
+        raise DataError(
+            f"{found(negative)}, but a count is zero or more. If that is a code for a missing "
+            "value, mark it as missing."
+        )
+    if whole and (fractional := fractions(column)).any():
+        raise DataError(f"{found(fractional)}, but a count is a whole number. {_RATES}")
+    return design if whole else with_note_of_fractions(design, column)
+
+
+_RATES = "For a rate, model the count with offset(log(exposure))."
+
+
+def fractions(column: Column) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.abs(column.values - np.round(column.values)) > 1e-7)
+
+
+def with_note_of_fractions(design: Design, column: Column) -> Design:
+    if column.kind != "number" or not (fractional := fractions(column)).any():
+        return design
+    at = int(fractional.argmax())
+    note = (
+        f"The outcome {column.name!r} is not a whole number in {fractional.sum():,} rows "
+        f"({column.values[at]:g} in row {design.source.index[at]}), so it has no likelihood as a "
+        f'count, nor a valid AIC or pseudo-R-squared. {_RATES} Or use family="quasipoisson".'
+    )
+    return replace(design, notes=(*design.notes, note))
+
+
+def with_ordered_outcome(design: Design, order: Sequence[Label] | None) -> Design:
+    """For an ordinal model. R would take text in alphabetical order."""
+    response = design.formula.response
+    found = _classes(design)
+    levels = list(found["levels"])
+    if order is not None:
+        return _recoded(design, "as_classes", levels=_in_order(order, levels, design), ordered=True)
+    is_stated = "levels" in response.text if not response.name else found["is_ordered"][0]
+    if found["is_text"][0] and found["is_sorted"][0] and not is_stated and len(levels) > 2:
+        raise DataError(
+            f"The outcome {response.text} has the labels {listing(levels)} in no stated order, "
+            "and alphabetical order would give wrong slopes. List them from lowest to highest in "
+            "`order=`, or make the column an ordered Categorical."
+        )
+    return _recoded(design, "as_classes", levels=levels, ordered=True)
+
+
+def _in_order(order: Sequence[Label], levels: list[str], design: Design) -> list[str]:
+    """`order` may have levels that nobody chose, as a questionnaire's scale does."""
+    names = [label(value) for value in order]
+    if len(set(names)) < len(names):
+        raise InputError(f"`order` names a level twice: {listing(names)}.")
+    if absent := [level for level in levels if level not in names]:
+        raise InputError(
+            f"`order` lacks {listing(absent)}, which the outcome {design.formula.response.text} "
+            "has. List every level, from lowest to highest."
+        )
+    return names
+
+
+def with_nominal_outcome(design: Design, reference: Label | None) -> Design:
+    """For a multinomial model, whose first level is the reference."""
+    levels = list(_classes(design)["levels"])
+    if reference is not None:
+        at = match_level(reference, levels, "reference", design.formula.response.text)
+        levels.insert(0, levels.pop(at))
+    return _recoded(design, "as_classes", levels=levels)
+
+
+def _classes(design: Design) -> dict[str, Any]:
+    response = design.formula.response
+    if response.function == "cbind":
+        raise FormulaError(
+            f"The outcome {response.text} has several columns. Give a row for each class, with "
+            "its count in `weights`."
+        )
+    found = dict(design.evaluate(f"outcome_classes(with(dat, {response.text}))"))
+    if not len(found["levels"]):
+        raise DataError(f"No row is complete: the outcome {response.text} is missing in all.")
+    if len(found["levels"]) > MOST_CLASSES:
+        raise DataError(
+            f"The outcome {response.text} has {len(found['levels']):,} different values, and the "
+            f"limit is {MOST_CLASSES} levels. Group them, or model it as a number."
+        )
+    return found

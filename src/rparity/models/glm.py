@@ -1,5 +1,6 @@
 """Generalized linear models."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,7 +12,12 @@ from rparity.design import Contrasts, Design, Label, prepare
 from rparity.errors import DataError, InputError, RError
 from rparity.fit import FIT, Recipe, new_source
 from rparity.models.sandwich import Interval, SandwichFit
-from rparity.outcome import outcome_column, with_binary_outcome, with_numeric_outcome
+from rparity.outcome import (
+    outcome_column,
+    with_binary_outcome,
+    with_note_of_fractions,
+    with_numeric_outcome,
+)
 from rparity.rcode import Code
 from rparity.source import Frame
 
@@ -38,28 +44,15 @@ _DEFAULT_LINKS = {
 _NEEDS_START = ("starting values", "no valid set of coefficients", "cannot correct step size")
 
 
-class GlmFit(SandwichFit):
-    """A generalized linear model."""
+class LinkFit(SandwichFit):
+    """A fit whose R object is, or extends, one from `glm`."""
 
-    _r_prefix = "glm"
-
-    @property
-    def family(self) -> str:
-        """The family's name in R."""
-        family: str = self._recipe.arguments["family"]
-        return _R_NAMES.get(family, family)
+    _term_tests = SandwichFit._term_tests._replace(offered=("LR", "F", "Wald"))
 
     @property
+    @abstractmethod
     def link(self) -> str:
         """The link's name in R."""
-        link = self._recipe.arguments["link"] or _DEFAULT_LINKS[self.family]
-        return link if isinstance(link, str) else f"mu^{link:g}"
-
-    def _title(self) -> str:
-        return f"Generalized linear model ({self.family}, {self.link} link)"
-
-    def _predicts_probability(self) -> bool:
-        return self.family.endswith("binomial")
 
     def _profile(self, interval: Interval) -> bool | None:
         return interval == "profile" or None
@@ -92,6 +85,36 @@ class GlmFit(SandwichFit):
         return self._predictions("glm_predict", new_source(newdata), scale=scale, level=level)
 
 
+class GlmFit(LinkFit):
+    """A generalized linear model."""
+
+    _r_prefix = "glm"
+
+    @property
+    def family(self) -> str:
+        """The family's name in R."""
+        family: str = self._recipe.arguments["family"]
+        return _R_NAMES.get(family, family)
+
+    @property
+    def link(self) -> str:
+        """The link's name in R."""
+        link = self._recipe.arguments["link"] or _DEFAULT_LINKS[self.family]
+        return link if isinstance(link, str) else f"mu^{link:g}"
+
+    def _title(self) -> str:
+        return f"Generalized linear model ({self.family}, {self.link} link)"
+
+    def _predicts_probability(self) -> bool:
+        return self.family.endswith("binomial")
+
+    def _is_discrete(self) -> bool:
+        return self.family in ("binomial", "poisson")
+
+    def _kind(self) -> tuple[object, ...]:
+        return (self._title(), self._recipe.arguments["variance"])
+
+
 @checked
 def glm(
     formula: str,
@@ -109,6 +132,9 @@ def glm(
     repair: bool = True,
 ) -> GlmFit:
     """Fit a generalized linear model by `stats::glm`.
+
+    A binomial or Poisson fit is checked for estimates that have no finite value (separation), of
+    which R's own warning is no guide, and for fewer than 10 events per parameter.
 
     Args:
         formula: An R formula; offsets go in it. A binomial outcome is two-valued, a proportion
@@ -141,6 +167,12 @@ def glm(
         epsilon=epsilon,
         maxit=maxit,
     )
+    if r_family == "poisson":
+        notes = design.notes
+        design = with_note_of_fractions(design, outcome_column(design))
+        if design.notes != notes:
+            # R repeats its own warning for every such row.
+            call = rcode.call("without_warning", "non-integer", call)
     try:
         return GlmFit._estimate(recipe, design, [rcode.assign("fit", call)], "describe_glm")
     except RError as error:

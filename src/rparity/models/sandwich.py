@@ -10,7 +10,7 @@ from rparity.checks import Proportion, Range, checked
 from rparity.data import Snapshot
 from rparity.design import DAT
 from rparity.errors import InputError
-from rparity.fit import FIT, LikelihoodFit
+from rparity.fit import FIT, LikelihoodFit, NestableFit, TermTests
 from rparity.rcode import Code
 from rparity.results import table
 from rparity.script import Script
@@ -28,12 +28,15 @@ class Covariance(NamedTuple):
     call: Code | None
 
 
-class SandwichFit(LikelihoodFit):
+class SandwichFit(LikelihoodFit, NestableFit):
     """A fit whose R object is, or extends, one from `lm` or `glm`."""
 
     _r_prefix: ClassVar[str]
     """The R functions are `<prefix>_coefficients`, `_glance` and `_augment`."""
     _standardizes_outcome: ClassVar[bool] = False
+    _term_tests = TermTests(
+        "sequential_tests", "marginal_tests", "single_term_deletions", "nested_tests", ("F",)
+    )
 
     @abstractmethod
     def _profile(self, interval: Interval) -> bool | None:

@@ -1,0 +1,128 @@
+# A model as its equations: for each, a model matrix `x`, an `offset` and its `terms`.
+
+new_equation <- function(terms, frame, contrasts = NULL) {
+  terms <- delete.response(terms)
+  spelled <- function(terms) vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
+  variables <- unclass(frame)[match(spelled(terms), spelled(attr(frame, "terms")))]
+  contrasts <- contrasts[names(contrasts) %in% names(variables)]
+  x <- model.matrix(terms, frame, if (length(contrasts)) contrasts)
+  rownames(x) <- NULL
+  list(x = x, offset = Reduce(`+`, variables[attr(terms, "offset")]), terms = terms)
+}
+
+has_two_parts <- function(fit) {
+  is.list(fit$terms)
+}
+
+# `recode` may change the list of contrasts.
+equations_of <- function(fit, frame = model.frame(fit), recode = identity) {
+  if (!has_two_parts(fit)) {
+    return(list(location = new_equation(fit$terms, frame, recode(fit$contrasts))))
+  }
+  lapply(c(count = "count", zero = "zero"), function(part) {
+    new_equation(fit$terms[[part]], frame, recode(fit$contrasts[[part]]))
+  })
+}
+
+# The model frame of new rows, complete or not; of the fit's own rows if there are none.
+frame_to_predict <- function(fit, newdata) {
+  if (is.null(newdata)) {
+    return(model.frame(fit))
+  }
+  terms <- if (has_two_parts(fit)) fit$terms$full else fit$terms
+  levels <- if (has_two_parts(fit)) fit$levels else fit$xlevels
+  model.frame(delete.response(terms), newdata, na.action = na.pass, xlev = levels)
+}
+
+case_weights <- function(frame) {
+  as.vector(model.weights(frame) %||% rep(1, nrow(frame)))
+}
+
+# The model frame that a model's call makes.
+frame_of_call <- function(call, formula = call$formula, ...) {
+  arguments <- as.list(call)[intersect(c("data", "weights", "subset"), names(call))]
+  frame <- eval(as.call(c(quote(model.frame), formula, arguments, list(...))), globalenv())
+  if (!nrow(frame)) stop("no row is complete")
+  if (!any(case_weights(frame) > 0)) refuse("Every complete row has a weight of zero.")
+  frame
+}
+
+# Which columns are not linear combinations of earlier ones.
+is_estimable <- function(x) {
+  decomposition <- qr(x, tol = 1e-10)
+  seq_len(ncol(x)) %in% decomposition$pivot[seq_len(decomposition$rank)]
+}
+
+require_estimable <- function(x, where = "") {
+  if (!ncol(x)) refuse("There is no coefficient to estimate", where, ".", kind = "formula")
+  aliased <- colnames(x)[!is_estimable(x)]
+  if (length(aliased)) {
+    refuse(
+      "Not estimable", where, ", being a linear combination of earlier terms: ", quoted(aliased),
+      ". This model cannot set such a term aside, so leave it out of the formula."
+    )
+  }
+}
+
+# The triangular matrix that turns the columns of `x` into orthogonal ones of unit size.
+whitening <- function(x) {
+  backsolve(qr.R(qr(x, tol = 0)), diag(sqrt(nrow(x)), ncol(x)))
+}
+
+# A model's call, with the given equations in place of its formula.
+call_on_columns <- function(call, frame, equations) {
+  data <- list2DF(list(y = unname(frame[[1]]), w = case_weights(frame)))
+  sides <- character()
+  for (i in seq_along(equations)) {
+    x <- equations[[i]]$x
+    if (!ncol(x)) {
+      refuse("This needs a model with no coefficient at all. Add an intercept.", kind = "formula")
+    }
+    constant <- colnames(x) %in% "(Intercept)"
+    slopes <- paste0("x", i)
+    offset <- paste0("o", i)
+    if (!all(constant)) data[[slopes]] <- unname(x[, !constant, drop = FALSE])
+    data[[offset]] <- equations[[i]]$offset
+    parts <- c(sum(constant), slopes, paste0("offset(", offset, ")"))
+    sides[i] <- paste(parts[c(TRUE, c(slopes, offset) %in% names(data))], collapse = " + ")
+  }
+  call$formula <- as.formula(paste("y ~", paste(sides, collapse = " | ")), globalenv())
+  call[intersect(c("subset", "contrasts", "start", "etastart"), names(call))] <- NULL
+  call$data <- data
+  call$weights <- quote(w)
+  call
+}
+
+refit_on_columns <- function(fit, equations) {
+  fitted_like(fit, call_on_columns(stats::getCall(fit), model.frame(fit), equations))
+}
+
+# Only the intercepts and the offsets.
+null_equations <- function(fit) {
+  lapply(equations_of(fit), function(equation) {
+    equation$x <- cbind("(Intercept)" = rep(1, nrow(equation$x)))
+    equation
+  })
+}
+
+# The coefficient table that `tabulate` gives for a refit on z-scores of the numeric variables.
+on_z_scores <- function(fit, tabulate) {
+  frame <- model.frame(fit)
+  scaled <- function(center) {
+    for (name in names(Filter(Negate(is_categorical), predictors_of(frame)))) {
+      values <- as.matrix(unclass(frame[[name]]))
+      spread <- apply(values, 2, sd)
+      frame[[name]] <- z_score(values, center * colMeans(values), spread + (spread == 0))
+    }
+    equations_of(fit, frame)
+  }
+  equations <- scaled(center = TRUE)
+  same_model <- function(before, after) spans(before$x, after$x)
+  if (!all(mapply(same_model, equations_of(fit), equations))) {
+    note_not_centred()
+    equations <- scaled(center = FALSE)
+  }
+  table <- tabulate(refit_on_columns(fit, equations))
+  table$term <- suppressWarnings(tabulate(fit))$term
+  table
+}

@@ -1,0 +1,98 @@
+# What fits of a discrete outcome report: pseudo-R-squared, events per parameter, and links.
+
+# `n` counts cases, and `k` the parameters that AIC counts.
+pseudo_r_squared <- function(log_lik, null_log_lik, k, n) {
+  cox_snell <- -expm1(2 * (null_log_lik - log_lik) / n)
+  list(
+    r2_mcfadden = 1 - log_lik / null_log_lik,
+    adj_r2_mcfadden = 1 - (log_lik - k) / null_log_lik,
+    r2_cox_snell = cox_snell,
+    r2_nagelkerke = cox_snell / -expm1(2 * null_log_lik / n)
+  )
+}
+
+likelihood_ratio <- function(larger, smaller, df) {
+  # An optimizer's last digits can put the larger model a hair below the smaller.
+  statistic <- ifelse(df > 0, pmax(2 * (larger - smaller), 0), NA_real_)
+  p_value <- pchisq(statistic, df, lower.tail = FALSE)
+  list(statistic = statistic, df = as.integer(df), p_value = p_value)
+}
+
+# The columns of glance() that compare a fit with its null model, given as a logLik.
+against_null <- function(fit, null, n) {
+  own <- stats::logLik(fit)
+  c(
+    likelihood_ratio(c(own), c(null), attr(own, "df") - attr(null, "df")),
+    list(null_log_lik = c(null)),
+    pseudo_r_squared(c(own), c(null), attr(own, "df"), n)
+  )
+}
+
+rows_counted <- function(weights, data) {
+  list(n_obs = sum(weights > 0), n_dropped = nrow(data) - sum(weights > 0))
+}
+
+# `events` is the size of the rarest class, or the sum of the counts.
+events_per_slope <- function(events, slopes) {
+  if (slopes > 0) events / slopes else Inf
+}
+
+note_few_events <- function(per_parameter, remedy = "Use fewer terms or more rows.") {
+  if (per_parameter < 10) {
+    note(
+      "Only ", format(min(signif(per_parameter, 2), 9.9)), " events per parameter; below 10, ",
+      "estimates are unstable and biased away from zero. ", remedy
+    )
+  }
+}
+
+count_slopes <- function(estimates) {
+  sum(!is.na(estimates) & names(estimates) != "(Intercept)")
+}
+
+# Weights that stand for repeated rows, as `what` needs them to.
+whole_weights <- function(weights, what) {
+  if (any(abs(weights - round(weights)) > 1e-7)) {
+    refuse(what, " needs weights that are numbers of cases, but these are not whole numbers.")
+  }
+  round(weights)
+}
+
+# The distribution behind a link: the log of either tail, the log density, and the latter's slope.
+link_distribution <- function(link) {
+  from_stats <- function(p, d, slope) {
+    list(
+      log_tail = function(q, upper = FALSE) p(q, lower.tail = !upper, log.p = TRUE),
+      log_density = function(q) d(q, log = TRUE),
+      slope = slope
+    )
+  }
+  extreme_value <- function(sign) {
+    hazard <- function(q) exp(pmin(sign * q, 100))
+    list(
+      log_tail = function(q, upper = FALSE) {
+        if (upper == (sign > 0)) -hazard(q) else log(-expm1(-hazard(q)))
+      },
+      log_density = function(q) sign * q - hazard(q),
+      slope = function(q) sign * (1 - hazard(q))
+    )
+  }
+  switch(link,
+    logistic = ,
+    logit = from_stats(plogis, dlogis, function(q) -tanh(q / 2)),
+    probit = from_stats(pnorm, dnorm, function(q) -q),
+    cauchit = from_stats(pcauchy, dcauchy, function(q) -2 * q / (1 + q^2)),
+    cloglog = extreme_value(1),
+    loglog = extreme_value(-1)
+  )
+}
+
+column_reach <- function(x) {
+  vapply(seq_len(ncol(x)), function(j) max(abs(x[, j])), 0)
+}
+
+without_warning <- function(pattern, expression) {
+  withCallingHandlers(expression, warning = function(w) {
+    if (grepl(pattern, conditionMessage(w))) tryInvokeRestart("muffleWarning")
+  })
+}

@@ -1,0 +1,134 @@
+# What ordinal and multinomial models share: an outcome of several classes.
+
+# The outcome's values that occur, in R's order, and whether anybody chose that order.
+outcome_classes <- function(values) {
+  levels <- levels(factor(unique(values)))
+  is_text <- anyNA(suppressWarnings(as.numeric(levels))) && !is.logical(values)
+  list(
+    levels = levels,
+    is_text = is_text,
+    is_sorted = identical(levels, sort(levels)) || identical(levels, sort(levels, method = "radix")),
+    is_ordered = is.ordered(values)
+  )
+}
+
+as_classes <- function(values, levels, ordered = FALSE) {
+  distinct <- unique(values)
+  strays <- setdiff(as.character(distinct), c(levels, NA))
+  if (length(strays)) {
+    refuse("The outcome has ", quoted(strays), ", which is not among ", quoted(levels), ".")
+  }
+  factor(as.character(distinct), levels, ordered = ordered)[match(values, distinct)]
+}
+
+class_totals <- function(frame) {
+  vapply(split(case_weights(frame), frame[[1]]), sum, 0)
+}
+
+# The model frame, once the outcome is known to have `fewest` classes in the rows that count.
+frame_with_classes <- function(call, fewest, remedy) {
+  frame <- frame_of_call(call)
+  totals <- class_totals(frame)
+  present <- tabulate(frame[[1]], length(totals)) > 0
+  if (sum(totals > 0) < fewest) {
+    refuse(
+      "The outcome has only ", quoted(names(totals)[totals > 0]), " in the rows used, but this ",
+      "model needs at least ", fewest, " levels. ",
+      if (sum(totals > 0) == 2) remedy else "There is nothing to explain."
+    )
+  }
+  if (any(present & totals == 0)) {
+    refuse(
+      "Every row with the outcome ", quoted(names(totals)[present & totals == 0]), " has a ",
+      "weight of zero, so that level cannot be estimated. Drop those rows."
+    )
+  }
+  if (!all(present)) {
+    note("Left out, as no complete row has it: the outcome ", quoted(names(totals)[!present]), ".")
+  }
+  frame
+}
+
+# polr and multinom, unlike lm, keep a factor's empty levels, and estimate nonsense for them.
+fit_without_empty_levels <- function(call, frame) {
+  has_empty <- function(values) is.factor(values) && !all(tabulate(values, nlevels(values)) > 0)
+  emptied <- which(vapply(frame, has_empty, NA))
+  if (!length(emptied)) {
+    return(eval(call, globalenv()))
+  }
+  terms <- attr(frame, "terms")
+  predvars <- attr(terms, "predvars")
+  for (i in emptied) {
+    predvars[[i + 1]] <- call("factor", predvars[[i + 1]], levels(droplevels(frame[[i]])))
+  }
+  call$formula <- structure(terms, predvars = predvars)
+  fit <- eval(call, globalenv())
+  fit$terms <- attr(fit$model, "terms") <- terms
+  fit
+}
+
+classes_of <- function(fit) {
+  levels(model.frame(fit)[[1]])
+}
+
+categorical_glance <- function(fit, data, slopes) {
+  frame <- model.frame(fit)
+  totals <- class_totals(frame)
+  null <- if (is.null(model.offset(frame))) {
+    structure(sum(totals * log(totals / sum(totals))), df = length(totals) - 1)
+  } else {
+    stats::logLik(refit_on_columns(fit, null_equations(fit)))
+  }
+  criteria <- information_criteria(fit, sum(totals))
+  do.call(new_table, c(
+    rows_counted(case_weights(frame), data),
+    list(n_cases = sum(totals)),
+    against_null(fit, null, sum(totals)),
+    list(deviance = -2 * criteria$log_lik, df_residual = sum(totals) - criteria$n_parameters),
+    list(null_deviance = -2 * c(null)),
+    criteria,
+    list(events_per_parameter = events_per_slope(min(totals), slopes), converged = fit$converged)
+  ))
+}
+
+# R's predict() breaks ties at random, and takes what is within 1e-5 for a tie.
+likeliest_class <- function(probabilities) {
+  max.col(probabilities, ties.method = "first")
+}
+
+categorical_augment <- function(fit, data, probabilities, linear_predictor = NULL) {
+  observed <- as.integer(model.frame(fit)[[1]])
+  table <- new_table(
+    observed = classes_of(fit)[observed],
+    predicted = classes_of(fit)[likeliest_class(probabilities)],
+    observed_probability = probabilities[cbind(seq_along(observed), observed)],
+    linear_predictor = linear_predictor
+  )
+  with_gaps(table, used_rows(fit), nrow(data))
+}
+
+# A matrix with a row for each row of `newdata`, or of `data` with gaps for those not used.
+on_all_rows <- function(values, fit, data, newdata) {
+  values <- as.matrix(values)
+  if (!is.null(newdata)) values else values[match(seq_len(nrow(data)), used_rows(fit)), , drop = FALSE]
+}
+
+# Row by row, a line for each column of `values`.
+by_response <- function(values, responses) {
+  new_table(response = rep(responses, nrow(values)), estimate = as.vector(t(values)))
+}
+
+# `probabilities` is the model's function of a fit and a model frame.
+class_probabilities <- function(fit, data, newdata = NULL, probabilities) {
+  values <- probabilities(fit, frame_to_predict(fit, newdata))
+  by_response(on_all_rows(values, fit, data, newdata), classes_of(fit))
+}
+
+predicted_classes <- function(fit, data, newdata = NULL, probabilities) {
+  values <- on_all_rows(probabilities(fit, frame_to_predict(fit, newdata)), fit, data, newdata)
+  likeliest <- likeliest_class(values)
+  new_table(
+    predicted = classes_of(fit)[likeliest],
+    estimate = values[cbind(seq_along(likeliest), likeliest)]
+  )
+}

@@ -1,0 +1,105 @@
+# Negative binomial regression, through MASS::glm.nb.
+
+fit_glm_nb <- function(call, repair) {
+  # glm.nb starts from a Poisson fit, which warns of every fractional count.
+  attempt <- attempted(without_warning("non-integer", eval(call, globalenv())))
+  fit <- attempt$value
+  settled <- !is.null(fit) && fit$converged && is.null(fit$th.warn)
+  if (settled || !repair) {
+    return(as_attempted(attempt))
+  }
+  frame <- frame_of_call(call, drop.unused.levels = TRUE)
+  if (!any(frame[[1]] * case_weights(frame) > 0)) {
+    refuse("The outcome is zero in every row used. There is nothing to explain.")
+  }
+  # A limit that the user set is not ours to lift.
+  mended <- if (is.null(call$maxit)) glm_nb_by_profile(call, frame)
+  if (!is.null(mended) && !isTRUE(mended$twologlik < fit$twologlik - 1e-6)) {
+    mended$fault <- attempt$failure %||% "did not converge"
+    return(mended)
+  }
+  if (is.null(fit)) {
+    refuse(
+      "The fit ", attempt$failure, ". If the counts vary no more than a Poisson's, use glm() ",
+      'with family="poisson"; if the link is not the log, try that.'
+    )
+  }
+  fit
+}
+
+# glm.nb's own steps in theta can overshoot and never return. A search over the profile likelihood
+# cannot. NULL if it finds no maximum, as for counts that are not overdispersed.
+glm_nb_by_profile <- function(call, frame) {
+  y <- frame[[1]]
+  weights <- case_weights(frame)
+  if (any(y != round(y))) {
+    return(NULL)
+  }
+  at <- function(log_theta) {
+    fixed <- call[!names(call) %in% c("link", "epsilon")]
+    fixed[[1]] <- quote(glm)
+    fixed$family <- do.call(MASS::negative.binomial, list(exp(log_theta), link = call$link))
+    fixed$control <- list(epsilon = 1e-12, maxit = 500)
+    attempted(eval(fixed, globalenv()))$value
+  }
+  twice_log_lik <- function(log_theta, fit = at(log_theta)) {
+    if (is.null(fit)) {
+      return(-1e300)
+    }
+    2 * sum(weights * dnbinom(y, size = exp(log_theta), mu = fitted(fit), log = TRUE))
+  }
+  log_theta <- optimize(twice_log_lik, c(-10, 12), maximum = TRUE, tol = 1e-7)$maximum
+  fit <- at(log_theta)
+  if (log_theta < -9.9 || log_theta > 11 || !isTRUE(fit$converged)) {
+    return(NULL)
+  }
+  jet <- count_jet(y, log(fitted(fit)), exp(log_theta), 1:2, 2)
+  fit$theta <- exp(log_theta)
+  fit$SE.theta <- fit$theta / sqrt(-sum(weights * jet$second[, 4]))
+  fit$twologlik <- twice_log_lik(log_theta, fit)
+  fit$aic <- 2 * (fit$rank + 1) - fit$twologlik
+  structure(fit, class = c("negbin", class(fit)))
+}
+
+describe_glm_nb <- function(fit, data) {
+  if (!is.null(fit$fault)) {
+    note(
+      "Repaired: R's default call ", fit$fault, ". These numbers are from a search for the theta ",
+      "of highest likelihood. Pass repair=False for R's raw answer."
+    )
+  }
+  if (!is.null(fit$th.warn)) {
+    note(
+      "theta did not converge, and ", signif(fit$theta, 3), " is only where the fit stopped. If ",
+      'it is huge, the counts are not overdispersed: use glm() with family="poisson". Else ',
+      "raise `maxit`, or try a two-part model."
+    )
+  }
+  describe_glm(fit, data)
+}
+
+glm_nb_coefficients <- function(fit, level, covariance = NULL, profile = FALSE) {
+  glm_coefficients(fit, level, covariance, profile)
+}
+
+glm_nb_augment <- function(fit, data) {
+  glm_augment(fit, data)
+}
+
+# The null model has a theta of its own, while R's null deviance keeps the fit's.
+glm_nb_glance <- function(fit, data, covariance = NULL) {
+  null <- refit_on_columns(fit, null_equations(fit))
+  compared <- against_null(fit, stats::logLik(null), sum(fit$prior.weights))
+  if (!is.null(covariance)) compared <- utils::modifyList(compared, slopes_test(fit, covariance))
+  do.call(new_table, c(
+    rows_counted(fit$prior.weights, data),
+    compared,
+    list(deviance = fit$deviance, df_residual = fit$df.residual),
+    list(null_deviance = fit$null.deviance, df_null = fit$df.null),
+    information_criteria(fit),
+    list(theta = fit$theta, theta_std_error = fit$SE.theta),
+    glm_zeros(fit),
+    list(events_per_parameter = glm_events(fit)),
+    list(iterations = fit$iter, converged = fit$converged && is.null(fit$th.warn))
+  ))
+}

@@ -1,0 +1,174 @@
+# Multinomial logistic regression, through nnet::multinom. The first class is the reference.
+
+# A column for each class. With two classes, multinom takes one offset, for the second.
+multinom_offsets <- function(equation, classes) {
+  offset <- equation$offset
+  if (is.null(offset)) {
+    return(matrix(0, nrow(equation$x), classes))
+  }
+  if (NCOL(offset) != if (classes == 2) 1 else classes) {
+    refuse(
+      "The offset has ", NCOL(offset), " columns for ", classes, " levels. A multinomial model ",
+      "takes one for two levels, and else one a level, as in offset(cbind(0, a, b)).",
+      kind = "formula"
+    )
+  }
+  if (classes == 2) cbind(0, offset) else offset
+}
+
+log_softmax <- function(logits) {
+  logits <- logits - logits[cbind(seq_len(nrow(logits)), max.col(logits, "first"))]
+  logits - log(rowSums(exp(logits)))
+}
+
+# The information of the coefficients, class after class.
+multinom_information <- function(x, weights, probabilities) {
+  others <- seq_len(ncol(probabilities))[-1]
+  block <- function(class) (class - 2) * ncol(x) + seq_len(ncol(x))
+  information <- diag(ncol(x) * length(others))
+  for (j in others) {
+    for (k in others[others >= j]) {
+      part <- crossprod(x, weights * probabilities[, j] * ((j == k) - probabilities[, k]) * x)
+      information[block(j), block(k)] <- information[block(k), block(j)] <- part
+    }
+  }
+  information
+}
+
+multinom_problem <- function(frame, equation) {
+  weights <- case_weights(frame)
+  used <- weights > 0
+  weights <- weights[used]
+  classes <- nlevels(frame[[1]])
+  observed <- diag(classes)[as.integer(frame[[1]])[used], , drop = FALSE]
+  offsets <- multinom_offsets(equation, classes)[used, , drop = FALSE]
+  white <- whitening(equation$x[used, , drop = FALSE])
+  x <- equation$x[used, , drop = FALSE] %*% white
+  at <- function(point) {
+    log_p <- log_softmax(offsets + cbind(0, x %*% matrix(point, ncol(x))))
+    probabilities <- exp(log_p)
+    list(
+      value = sum(weights * observed * log_p),
+      gradient = as.vector(crossprod(x, weights * (observed - probabilities)[, -1])),
+      information = multinom_information(x, weights, probabilities)
+    )
+  }
+  # For each row and each other class, the row's own logit less that class's.
+  against <- function(class) {
+    rows <- observed[, class] == 0
+    signs <- observed[rows, , drop = FALSE]
+    signs[, class] <- -1
+    do.call(cbind, lapply(2:classes, function(k) signs[, k] * x[rows, , drop = FALSE]))
+  }
+  list(
+    at = at,
+    basis = diag(classes - 1) %x% white,
+    reach = rep(column_reach(x), classes - 1),
+    start = function() numeric(ncol(x) * (classes - 1)),
+    constraints = function() do.call(rbind, lapply(seq_len(classes), against))
+  )
+}
+
+fit_multinom <- function(call, repair) {
+  frame <- frame_with_classes(call, 2)
+  kept <- structure(droplevels(frame), terms = attr(frame, "terms"))
+  equation <- new_equation(attr(frame, "terms"), kept, eval(call$contrasts))
+  # multinom would share an effect out among aliased terms, and report each part as an estimate.
+  require_estimable(equation$x[case_weights(frame) > 0, , drop = FALSE])
+  problem <- multinom_problem(kept, equation)
+  # nnet stops at 1,000 weights unless it is told otherwise.
+  classes <- nlevels(kept[[1]])
+  call$MaxNWts <- (1 + ncol(equation$x) + classes) * classes
+  fit <- fit_without_empty_levels(call, frame)
+  fit <- with_multinom_hessian(fit, equation$x)
+  answer <- list(estimate = as.vector(t(coef(fit))), std_error = std_errors_or_na(fit))
+  verdict <- judge_answer(problem, answer)
+  if (repair && !is.null(verdict$fault)) fit <- mend_multinom(fit, verdict$best, equation$x)
+  fit$converged <- verdict$converged && (repair || is.null(verdict$fault))
+  with_verdict(fit, verdict, repair)
+}
+
+# What Hess = TRUE stores, without its loop over the rows.
+with_multinom_hessian <- function(fit, x) {
+  probabilities <- fit$fitted.values
+  if (ncol(probabilities) == 1) probabilities <- cbind(1 - probabilities, probabilities)
+  fit$Hessian <- multinom_information(x, as.vector(fit$weights), probabilities)
+  names <- if (length(fit$lev) == 2) colnames(x) else multinom_names(fit)
+  dimnames(fit$Hessian) <- list(names, names)
+  fit
+}
+
+multinom_names <- function(fit) {
+  paste(rep(fit$lev[-1], each = length(fit$vcoefnames)), fit$vcoefnames, sep = ":")
+}
+
+mend_multinom <- function(fit, best, x) {
+  # nnet keeps, for each output, a bias, the coefficients and the offsets' fixed weights.
+  outputs <- fit$n[3]
+  weights <- matrix(fit$wts, ncol = outputs)
+  weights[1 + seq_len(ncol(x)), if (outputs == 1) 1 else -1] <- best$estimate
+  fit$wts <- as.vector(weights)
+  fit$value <- -best$value
+  fit$deviance <- -2 * best$value
+  # nnet's own rank, at a looser tolerance, can miss a column that is far from zero.
+  fit$rank <- ncol(x)
+  fit$edf <- length(best$estimate)
+  fit$AIC <- fit$deviance + 2 * fit$edf
+  observed <- fit$fitted.values + fit$residuals
+  fit$fitted.values[] <- multinom_probabilities(fit)[, if (outputs == 1) 2 else TRUE]
+  fit$residuals <- observed - fit$fitted.values
+  fit$convergence <- as.integer(!best$converged)
+  with_covariance(with_multinom_hessian(fit, x), best$covariance)
+}
+
+multinom_slopes <- function(fit) {
+  sum(fit$vcoefnames != "(Intercept)") * (length(fit$lev) - 1)
+}
+
+describe_multinom <- function(fit, data) {
+  note_fault(fit)
+  is_intercept <- rep(fit$vcoefnames == "(Intercept)", length(fit$lev) - 1)
+  remedy <- "Merge sparse levels, or drop the term."
+  note_separation(multinom_names(fit), fit$diverging, is_intercept, remedy)
+  note_few_events(
+    events_per_slope(min(class_totals(model.frame(fit))), multinom_slopes(fit)),
+    "Use fewer terms, or merge the outcome's rarest level."
+  )
+  described <- describe_fit(fit, data)
+  outcome <- fit$terms[[2]]
+  # An outcome that is an expression stands inside as_classes().
+  described$references[[deparse1(if (is.call(outcome)) outcome[[2]] else outcome)]] <- fit$lev[1]
+  described
+}
+
+multinom_coefficients <- function(fit, level) {
+  estimate <- stats::setNames(as.vector(t(coef(fit))), rep(fit$vcoefnames, length(fit$lev) - 1))
+  response <- rep(fit$lev[-1], each = length(fit$vcoefnames))
+  table <- wald_table(estimate, std_errors_or_na(fit), level)
+  do.call(new_table, c(list(response = response), table))
+}
+
+multinom_glance <- function(fit, data) {
+  categorical_glance(fit, data, multinom_slopes(fit))
+}
+
+# Against the reference class. predict.multinom() cannot take an offset.
+multinom_logits <- function(fit, frame) {
+  equation <- equations_of(fit, frame)$location
+  logits <- multinom_offsets(equation, length(fit$lev)) +
+    cbind(0, equation$x %*% t(rbind(coef(fit))))
+  logits - logits[, 1]
+}
+
+multinom_probabilities <- function(fit, frame = model.frame(fit)) {
+  exp(log_softmax(multinom_logits(fit, frame)))
+}
+
+multinom_link_scale <- function(fit, data, newdata = NULL) {
+  logits <- multinom_logits(fit, frame_to_predict(fit, newdata))[, -1, drop = FALSE]
+  by_response(on_all_rows(logits, fit, data, newdata), fit$lev[-1])
+}
+
+multinom_augment <- function(fit, data) {
+  categorical_augment(fit, data, multinom_probabilities(fit))
+}

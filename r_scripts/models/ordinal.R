@@ -1,0 +1,265 @@
+# Cumulative link models, through MASS::polr and ordinal::clm: P(y <= j) = F(threshold_j - xb).
+
+ordinal_frame <- function(call) {
+  frame <- frame_with_classes(call, 3, 'For two, use glm() with family="binomial".')
+  if (!attr(attr(frame, "terms"), "intercept")) {
+    refuse(
+      "The thresholds of an ordinal model are its intercepts, which the formula cannot remove. ",
+      "Leave out the `0 +` or `- 1`.",
+      kind = "formula"
+    )
+  }
+  frame
+}
+
+# An aliased slope is NA, as in clm; polr leaves it out.
+ordinal_slopes <- function(fit, x = equations_of(fit)$location$x) {
+  estimates <- if (inherits(fit, "clm")) fit$beta else fit$coefficients
+  names <- colnames(x)[-1]
+  if (length(estimates) < length(names)) estimates <- estimates[match(names, names(estimates))]
+  stats::setNames(as.numeric(estimates), names)
+}
+
+ordinal_thresholds <- function(fit) {
+  if (inherits(fit, "clm")) fit$alpha else fit$zeta
+}
+
+ordinal_link <- function(fit) {
+  if (inherits(fit, "clm")) fit$link else sub("logistic", "logit", fit$method)
+}
+
+# Of the estimable slopes and then the thresholds, which is polr's order and not clm's.
+ordinal_std_errors <- function(fit) {
+  errors <- if (inherits(fit, "clm")) sqrt(diag(fit$vcov)) else std_errors_or_na(fit)
+  cuts <- seq_along(ordinal_thresholds(fit))
+  if (inherits(fit, "clm")) c(errors[-cuts], errors[cuts]) else errors
+}
+
+# The probability between two cuts, from the tail in which it does not cancel.
+between_cuts <- function(distribution, low, high) {
+  probability <- exp(distribution$log_tail(high)) - exp(distribution$log_tail(low))
+  far <- which(low > 3)
+  probability[far] <- exp(distribution$log_tail(low[far], upper = TRUE)) -
+    exp(distribution$log_tail(high[far], upper = TRUE))
+  probability
+}
+
+ordinal_problem <- function(fit, equation, slopes) {
+  weights <- case_weights(model.frame(fit))
+  used <- weights > 0
+  weights <- weights[used]
+  y <- as.integer(model.frame(fit)[[1]])[used]
+  offset <- equation$offset[used] %||% 0
+  x <- equation$x[used, c(TRUE, !is.na(slopes)), drop = FALSE]
+  white <- whitening(x)
+  x <- x %*% white[, -1, drop = FALSE]
+  cuts <- ncol(x) + seq_len(max(y) - 1)
+  basis <- diag(max(cuts))
+  basis[, -cuts] <- white[c(seq_len(ncol(x)) + 1, rep(1, length(cuts))), -1]
+  basis[cuts, -cuts] <- -basis[cuts, -cuts]
+  # The rows that give the cut above, and the cut below, each observation.
+  above <- cbind(-x, rbind(diag(length(cuts)), 0)[y, , drop = FALSE])
+  below <- cbind(-x, rbind(0, diag(length(cuts)))[y, , drop = FALSE])
+  top <- y == max(y)
+  bottom <- y == 1
+  distribution <- link_distribution(ordinal_link(fit))
+  at <- function(point) {
+    high <- drop(above %*% point) - offset
+    low <- drop(below %*% point) - offset
+    probability <- between_cuts(distribution, replace(low, bottom, -Inf), replace(high, top, Inf))
+    at_high <- exp(distribution$log_density(high)) * (1 - top) / probability
+    at_low <- exp(distribution$log_density(low)) * (1 - bottom) / probability
+    scores <- at_high * above - at_low * below
+    list(
+      value = sum(weights * log(probability)),
+      gradient = drop(crossprod(scores, weights)),
+      information = crossprod(scores * sqrt(weights)) -
+        crossprod(above, weights * at_high * distribution$slope(high) * above) +
+        crossprod(below, weights * at_low * distribution$slope(low) * below)
+    )
+  }
+  list(
+    at = at,
+    basis = basis,
+    reach = c(column_reach(x), rep(1, length(cuts))),
+    start = function() {
+      shares <- cumsum(rowsum(weights, y))[seq_along(cuts)] / sum(weights)
+      c(numeric(ncol(x)), qlogis(shares) / 2 + mean(offset))
+    },
+    constraints = function() rbind(above[!top, , drop = FALSE], -below[!bottom, , drop = FALSE])
+  )
+}
+
+# `mend(fit, best, information)` puts the converged numbers into the package's object.
+judged_ordinal <- function(attempt, repair, mend, failure = NULL) {
+  fit <- attempt$value
+  equation <- equations_of(fit)$location
+  slopes <- ordinal_slopes(fit, equation$x)
+  problem <- ordinal_problem(fit, equation, slopes)
+  verdict <- judge_answer(problem, list(
+    estimate = c(slopes[!is.na(slopes)], ordinal_thresholds(fit)),
+    std_error = ordinal_std_errors(fit),
+    failure = failure
+  ))
+  if (!repair) as_attempted(attempt)
+  if (repair && !is.null(verdict$fault)) {
+    fit <- mend(fit, verdict$best, information_at(problem, verdict$best))
+  }
+  fit$slopes <- if (is.null(verdict$fault)) slopes else ordinal_slopes(fit, equation$x)
+  fit$converged <- verdict$converged && (repair || is.null(verdict$fault))
+  with_verdict(fit, verdict, repair)
+}
+
+fit_polr <- function(call, repair) {
+  frame <- ordinal_frame(call)
+  attempt <- attempted(fit_without_empty_levels(call, frame))
+  failure <- attempt$failure
+  if (!is.null(failure)) {
+    if (!repair) as_attempted(attempt)
+    attempt$value <- polr_unfitted(call, frame)
+  } else if (attempt$value$method == "cauchit") {
+    failure <- "cut the Cauchy distribution off at 100, which distorts the likelihood"
+  }
+  judged_ordinal(attempt, repair, mend_polr, failure)
+}
+
+# The object that polr makes of neutral starting values, for when it finds none of its own.
+polr_unfitted <- function(call, frame) {
+  frame <- structure(droplevels(frame), terms = attr(frame, "terms"))
+  x <- new_equation(attr(frame, "terms"), frame, eval(call$contrasts))$x
+  require_estimable(x[case_weights(frame) > 0, , drop = FALSE])
+  classes <- nlevels(frame[[1]])
+  call$start <- c(numeric(ncol(x) - 1), qlogis(seq_len(classes - 1) / classes))
+  call$control <- list(maxit = 0)
+  call$Hess <- FALSE
+  fit_without_empty_levels(call, frame_of_call(call))
+}
+
+mend_polr <- function(fit, best, information) {
+  cuts <- length(fit$coefficients) + seq_along(fit$zeta)
+  fit$coefficients[] <- best$estimate[-cuts]
+  fit$zeta[] <- best$estimate[cuts]
+  fit$deviance <- -2 * best$value
+  fit$lp[] <- ordinal_predictor(fit)
+  fit$fitted.values[] <- ordinal_probabilities(fit)
+  fit$convergence <- as.integer(!best$converged)
+  # polr's Hessian is in terms of the first threshold and the logs of the gaps.
+  jacobian <- diag(max(cuts))
+  gaps <- diag(c(1, diff(fit$zeta)))
+  jacobian[cuts, cuts] <- lower.tri(gaps, diag = TRUE) %*% gaps
+  fit$Hessian <- crossprod(jacobian, information %*% jacobian)
+  dimnames(fit$Hessian) <- rep(list(c(names(fit$coefficients), names(fit$zeta))), 2)
+  with_covariance(fit, best$covariance)
+}
+
+# clm's warnings of a bad scale are dropped with the rest: the verdict says if it did any harm.
+fit_clm <- function(call, repair) {
+  attempt <- attempted(eval(call, globalenv()))
+  frame <- attempt$value$model
+  is_plain <- !is.null(frame) && attr(attr(frame, "terms"), "intercept") &&
+    nlevels(frame[[1]]) > 2 && is.null(model.weights(frame)) && is.null(call$subset) &&
+    is.null(attr(frame, "na.action"))
+  if (!is_plain) ordinal_frame(call)
+  if (!is.null(attempt$error)) as_attempted(attempt)
+  judged_ordinal(attempt, repair, mend_clm)
+}
+
+mend_clm <- function(fit, best, information) {
+  estimable <- !is.na(fit$coefficients)
+  cuts <- sum(!is.na(fit$beta)) + seq_along(fit$alpha)
+  order <- c(cuts, seq_len(cuts[1] - 1))
+  fit$coefficients[estimable] <- best$estimate[order]
+  fit$alpha[] <- fit$Theta[] <- best$estimate[cuts]
+  if (length(fit$beta)) fit$beta[] <- fit$coefficients[-seq_along(cuts)]
+  fit$logLik <- best$value
+  fit$Hessian[] <- information[order, order]
+  fit$vcov[] <- best$covariance[order, order]
+  fit$gradient[] <- -(information %*% (best$target - best$estimate))[order]
+  fit$maxGradient <- max(abs(fit$gradient))
+  observed <- as.integer(model.frame(fit)[[1]])
+  fit$fitted.values <- ordinal_probabilities(fit)[cbind(seq_along(observed), observed)]
+  fit$convergence$code <- if (best$converged) 0L else -1L
+  fit$info$logLik <- formatC(best$value, digits = 2, format = "f")
+  fit$info$AIC <- formatC(stats::AIC(fit), digits = 2, format = "f")
+  fit$info$max.grad <- formatC(fit$maxGradient, digits = 2, format = "e")
+  fit
+}
+
+ordinal_events <- function(fit) {
+  events_per_slope(min(class_totals(model.frame(fit))), count_slopes(fit$slopes))
+}
+
+describe_ordinal <- function(fit, data) {
+  note_aliased(fit$slopes)
+  note_fault(fit)
+  names <- c(names(which(!is.na(fit$slopes))), names(ordinal_thresholds(fit)))
+  is_threshold <- seq_along(names) > count_slopes(fit$slopes)
+  note_separation(names, fit$diverging, is_threshold, "Merge sparse levels, or drop the term.")
+  note_few_events(ordinal_events(fit), "Use fewer terms, or merge the outcome's rarest level.")
+  describe_fit(fit, data)
+}
+
+# A threshold's distance from zero is a convention and no hypothesis, so it has no p-value.
+ordinal_coefficients <- function(fit, level, profile = FALSE) {
+  estimate <- c(fit$slopes, ordinal_thresholds(fit))
+  table <- wald_table(estimate, with_aliased(ordinal_std_errors(fit), estimate), level)
+  is_slope <- seq_along(estimate) <= length(fit$slopes)
+  table$p_value[!is_slope] <- NA
+  profiled <- is_slope & !is.na(estimate)
+  if (profile && any(profiled)) {
+    limits <- ordinal_profile_limits(fit, level)
+    table$conf_low[profiled] <- limits[, 1]
+    table$conf_high[profiled] <- limits[, 2]
+    open <- profiled & is.na(table$conf_low + table$conf_high)
+    if (any(open)) note("The profile never reaches a limit for ", quoted(table$term[open]), ".")
+  }
+  do.call(new_table, c(list(component = ifelse(is_slope, "location", "threshold")), table))
+}
+
+# confint() refits by the same optimizer, so where that failed it is given z-scores, and clm.
+ordinal_profile_limits <- function(fit, level) {
+  if (any(fit$diverging)) {
+    refuse("Under separation the likelihood has no maximum to profile from. Mend that first.")
+  }
+  if (!fit$repaired && !anyNA(fit$slopes)) {
+    attempt <- attempted(confint(fit, level = level))
+    if (is.null(attempt$error) || !fit$repair) {
+      return(matrix(as_attempted(attempt), ncol = 2))
+    }
+  }
+  equations <- equations_of(fit)
+  scaled <- scale(equations$location$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE])
+  equations$location$x <- cbind("(Intercept)" = 1, scaled)
+  call <- call_on_columns(clm_call(fit), model.frame(fit), equations)
+  matrix(confint(eval(call, globalenv()), level = level), ncol = 2) / attr(scaled, "scaled:scale")
+}
+
+clm_call <- function(fit) {
+  bquote(ordinal::clm(link = .(ordinal_link(fit))))
+}
+
+ordinal_glance <- function(fit, data) {
+  categorical_glance(fit, data, count_slopes(fit$slopes))
+}
+
+# predict.polr() leaves the offset out for new rows, and stops if a term is aliased.
+ordinal_predictor <- function(fit, frame = model.frame(fit)) {
+  equation <- equations_of(fit, frame)$location
+  slopes <- ordinal_slopes(fit, equation$x)
+  drop(equation$x %*% c(0, replace(slopes, is.na(slopes), 0))) + (equation$offset %||% 0)
+}
+
+ordinal_probabilities <- function(fit, frame = model.frame(fit)) {
+  cuts <- outer(-ordinal_predictor(fit, frame), c(-Inf, ordinal_thresholds(fit), Inf), `+`)
+  distribution <- link_distribution(ordinal_link(fit))
+  between_cuts(distribution, cuts[, -ncol(cuts), drop = FALSE], cuts[, -1, drop = FALSE])
+}
+
+ordinal_link_scale <- function(fit, data, newdata = NULL) {
+  predictor <- ordinal_predictor(fit, frame_to_predict(fit, newdata))
+  new_table(estimate = on_all_rows(predictor, fit, data, newdata))
+}
+
+ordinal_augment <- function(fit, data) {
+  categorical_augment(fit, data, ordinal_probabilities(fit), ordinal_predictor(fit))
+}

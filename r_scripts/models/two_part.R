@@ -1,0 +1,234 @@
+# Zero-inflated and hurdle models, through pscl::zeroinfl and pscl::hurdle.
+
+# The right-hand sides of the count and zero parts. With no `|`, both have every term.
+formula_parts <- function(formula) {
+  side <- formula[[3]]
+  is_split <- is.call(side) && identical(side[[1]], quote(`|`))
+  list(count = if (is_split) side[[2]] else side, zero = if (is_split) side[[3]] else side)
+}
+
+two_part_model <- function(call) {
+  list(
+    hurdle = identical(call[[1]], quote(pscl::hurdle)),
+    link = call$link %||% "logit",
+    dist = c(count = call[["dist"]] %||% "poisson", zero = call$zero.dist %||% "binomial")
+  )
+}
+
+require_two_parts <- function(model, frame, equations) {
+  used <- case_weights(frame) > 0
+  positive <- used & frame[[1]] > 0
+  if (!any(used & !positive)) {
+    refuse(
+      "The outcome has no zero in the ", sum(used), " rows used, so the zero equation has ",
+      'nothing to model. Use glm() with family="poisson", or glm_nb().'
+    )
+  }
+  if (!any(positive)) refuse("The outcome is zero in every row used. There is nothing to explain.")
+  require_estimable(equations$count$x[used, , drop = FALSE], " in the count equation")
+  require_estimable(equations$zero$x[used, , drop = FALSE], " in the zero equation")
+  if (model$hurdle) {
+    require_estimable(equations$count$x[positive, , drop = FALSE], " from the positive counts")
+  }
+  if (model$dist[["zero"]] == "negbin" && all(equations$zero$x == equations$zero$x[1])) {
+    refuse(
+      "A negative binomial zero part needs a predictor to tell its theta from its intercept. ",
+      'Use zero_dist="binomial".',
+      kind = "input"
+    )
+  }
+}
+
+# pscl is given the model matrices, which changes no number: it takes no contrasts, and garbles a
+# term such as (x > 3):z. What its methods need of the formula is then put back.
+fit_two_part <- function(call, repair) {
+  model <- two_part_model(call)
+  formula <- eval(call$formula, globalenv())
+  with_side <- function(side) as.formula(call("~", formula[[2]], side), globalenv())
+  sides <- formula_parts(formula)
+  whole <- with_side(call("+", call("(", sides$count), call("(", sides$zero)))
+  frame <- frame_of_call(call, whole, drop.unused.levels = TRUE)
+  terms <- lapply(sides, function(side) terms(with_side(side), data = eval(call$data, globalenv())))
+  equations <- lapply(terms, new_equation, frame, eval(call$contrasts))
+  require_two_parts(model, frame, equations)
+  attempt <- attempted(eval(call_on_columns(call, frame, equations), globalenv()))
+  if (!repair) as_attempted(attempt)
+  delayedAssign("rescaled", two_part_rescaled(call, frame, equations))
+  fit <- attempt$value %||% rescaled
+  problem <- two_part_problem(model, frame, equations, function() two_part_estimates(rescaled))
+  verdict <- judge_answer(problem, list(
+    estimate = two_part_estimates(fit),
+    std_error = c(std_errors_or_na(fit), fit$SE.logtheta),
+    failure = attempt$failure
+  ))
+  fit$formula <- formula
+  fit <- with_two_part_terms(fit, frame, terms, equations)
+  if (repair && !is.null(verdict$fault)) fit <- mend_two_part(fit, verdict$best, equations)
+  with_verdict(fit, verdict, repair)
+}
+
+two_part_estimates <- function(fit) {
+  unname(c(unlist(fit$coefficients), if (length(fit$theta)) log(fit$theta)))
+}
+
+# pscl's fit on whitened columns, with the coefficients turned back.
+two_part_rescaled <- function(call, frame, equations) {
+  whites <- lapply(equations, function(equation) whitening(equation$x))
+  for (part in names(whites)) {
+    equations[[part]]$x <- equations[[part]]$x %*% whites[[part]]
+    colnames(equations[[part]]$x) <- seq_len(ncol(whites[[part]]))
+  }
+  attempt <- attempted(eval(call_on_columns(call, frame, equations), globalenv()))
+  if (!is.null(attempt$failure)) {
+    refuse(
+      "The fit ", attempt$failure, ", even on rescaled predictors. Look for an extreme count or ",
+      "an offset that is not logged, or simplify the zero equation."
+    )
+  }
+  fit <- attempt$value
+  fit$coefficients <- Map(function(white, b) drop(white %*% b), whites, fit$coefficients)
+  fit
+}
+
+with_two_part_terms <- function(fit, frame, terms, equations) {
+  names <- lapply(equations, function(equation) colnames(equation$x))
+  fit$coefficients <- Map(stats::setNames, fit$coefficients, names)
+  dimnames(fit$vcov) <- rep(list(c(paste0("count_", names$count), paste0("zero_", names$zero))), 2)
+  fit$terms <- list(count = terms$count, zero = equations$zero$terms, full = attr(frame, "terms"))
+  fit$levels <- stats::.getXlevels(attr(frame, "terms"), frame)
+  fit$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
+  fit$model <- frame
+  fit$nobs <- fit$n
+  fit
+}
+
+mend_two_part <- function(fit, best, equations) {
+  own <- seq_len(nrow(fit$vcov))
+  fit$coefficients <- utils::relist(best$estimate[own], fit$coefficients)
+  fit$vcov[] <- best$covariance[own, own]
+  if (length(fit$theta)) {
+    fit$theta[] <- exp(best$estimate[-own])
+    fit$SE.logtheta[] <- best$std_error[-own]
+  }
+  fit$loglik <- best$value
+  fit$converged <- best$converged
+  fit$fitted.values[] <- two_part_means(fit, equations)$response
+  fit$residuals[] <- sqrt(case_weights(fit$model)) * (fit$y - fit$fitted.values)
+  fit
+}
+
+# The theta of a part's counts; Inf makes the negative binomial a Poisson.
+two_part_theta <- function(fit, part) {
+  is_hurdle <- inherits(fit, "hurdle")
+  switch(if (is_hurdle) fit$dist[[part]] else fit$dist,
+    poisson = Inf,
+    geometric = 1,
+    negbin = if (is_hurdle) fit$theta[[part]] else fit$theta
+  )
+}
+
+# `zero` is the probability that the zero equation models, and `scaling` turns the count
+# distribution's probability of a positive count into the model's.
+two_part_means <- function(fit, equations = equations_of(fit)) {
+  eta <- Map(
+    function(equation, b) drop(equation$x %*% b) + (equation$offset %||% 0),
+    equations, fit$coefficients
+  )
+  positive <- function(part) {
+    -expm1(dnbinom(0, size = two_part_theta(fit, part), mu = exp(eta[[part]]), log = TRUE))
+  }
+  zero <- if (is.null(fit$linkinv)) positive("zero") else fit$linkinv(eta$zero)
+  is_hurdle <- inherits(fit, "hurdle")
+  scaling <- if (is_hurdle) zero / positive("count") else 1 - zero
+  list(
+    link = eta$count,
+    count = exp(eta$count),
+    zero = zero,
+    scaling = scaling,
+    response = scaling * exp(eta$count),
+    none = if (is_hurdle) 1 - zero else 1 - scaling * positive("count")
+  )
+}
+
+two_part_events <- function(fit) {
+  slopes <- sum(vapply(fit$coefficients, count_slopes, 0))
+  events_per_slope(sum(case_weights(fit$model) * fit$y), slopes)
+}
+
+describe_two_part <- function(fit, data) {
+  note_fault(fit)
+  own <- seq_len(nrow(fit$vcov))
+  if (any(fit$diverging[own])) {
+    note(
+      "There is no finite estimate for ", quoted(rownames(fit$vcov)[fit$diverging[own]]),
+      ": the likelihood keeps rising as it grows, under separation or where the count equation ",
+      "explains the zeros by itself. Such an estimate, its standard error and its p-value only ",
+      "show where the fit stopped. Drop the term, or use a model with one equation."
+    )
+  }
+  if (any(fit$diverging[-own])) {
+    note(
+      "theta has no finite positive estimate, and only shows where the fit stopped. If it is ",
+      'huge, the counts are not overdispersed: use dist="poisson". If it is near zero, use ',
+      'dist="geometric".'
+    )
+  }
+  note_few_events(two_part_events(fit))
+  contrasts <- c(fit$contrasts$count, fit$contrasts$zero)
+  describe_fit(fit, data, fit$levels, contrasts[!duplicated(names(contrasts))])
+}
+
+two_part_coefficients <- function(fit, level) {
+  estimate <- c(fit$coefficients$count, fit$coefficients$zero)
+  component <- rep(c("count", "zero"), lengths(fit$coefficients))
+  table <- wald_table(estimate, std_errors_or_na(fit), level)
+  do.call(new_table, c(list(component = component), table))
+}
+
+two_part_glance <- function(fit, data) {
+  weights <- case_weights(fit$model)
+  simpler <- fit
+  # An intercept alone cannot identify the zero part's theta.
+  if (identical(fit$call$zero.dist, "negbin")) simpler$call$zero.dist <- "geometric"
+  null <- stats::logLik(refit_on_columns(simpler, null_equations(fit)))
+  has_theta <- two_part_model(fit$call)$dist[["count"]] == "negbin"
+  do.call(new_table, c(
+    rows_counted(weights, data),
+    against_null(fit, null, sum(weights)),
+    list(df_residual = fit$df.residual),
+    information_criteria(fit),
+    if (has_theta) list(theta = fit$theta[1], theta_std_error = (fit$theta * fit$SE.logtheta)[1]),
+    two_part_zeros(fit),
+    list(events_per_parameter = two_part_events(fit), converged = fit$converged)
+  ))
+}
+
+two_part_zeros <- function(fit) {
+  zero_totals(fit$y, two_part_means(fit)$none, case_weights(fit$model))
+}
+
+two_part_augment <- function(fit, data) {
+  means <- two_part_means(fit)
+  table <- new_table(
+    observed = as.numeric(fit$y),
+    fitted = means$response,
+    linear_predictor = means$link,
+    residual = fit$y - means$response,
+    pearson_residual = residuals(fit, type = "pearson")
+  )
+  with_gaps(table, used_rows(fit), nrow(data))
+}
+
+two_part_predict <- function(fit, data, newdata = NULL, scale) {
+  means <- two_part_means(fit, equations_of(fit, frame_to_predict(fit, newdata)))
+  new_table(estimate = on_all_rows(means[[scale]], fit, data, newdata))
+}
+
+two_part_probabilities <- function(fit, data, newdata = NULL, counts) {
+  means <- two_part_means(fit, equations_of(fit, frame_to_predict(fit, newdata)))
+  theta <- two_part_theta(fit, "count")
+  values <- do.call(cbind, lapply(counts, function(count) {
+    if (count == 0) means$none else means$scaling * dnbinom(count, size = theta, mu = means$count)
+  }))
+  by_response(on_all_rows(values, fit, data, newdata), counts)
+}

@@ -1,0 +1,196 @@
+# Judging an optimizer's answer by the exact derivatives of the likelihood, and mending it.
+#
+# A `problem` works on whitened columns, where no unit or origin can spoil the arithmetic:
+#   at(point)     the log-likelihood `value`, its `gradient` and the observed `information`
+#   basis         the matrix that turns a point into the model's own parameters
+#   reach         for each coordinate, the most that a unit of it moves a linear predictor
+#   start()       a point that owes nothing to the answer being judged
+#   constraints() the rows for `diverging_parameters`, if a linear programme can decide
+
+# NULL where the likelihood cannot be computed.
+newton_state <- function(problem, point) {
+  state <- if (all(is.finite(point))) suppressWarnings(problem$at(point))
+  if (is.null(state) || !all(is.finite(c(state$value, state$gradient, state$information)))) {
+    return(NULL)
+  }
+  spectrum <- eigen(state$information, symmetric = TRUE)
+  largest <- max(abs(spectrum$values), 1e-100)
+  # Taken as positive, so that the step climbs even where the surface is not concave.
+  curvature <- pmax(abs(spectrum$values), 1e-15 * largest)
+  root <- spectrum$vectors %*% diag(1 / sqrt(curvature), length(point))
+  step <- drop(root %*% crossprod(root, state$gradient))
+  covariance <- tcrossprod(problem$basis %*% root)
+  list(
+    point = point,
+    value = state$value,
+    information = state$information,
+    step = step,
+    gain = sum(step * state$gradient),
+    moves = sum(problem$reach * abs(step)),
+    concave = min(spectrum$values) > -1e-9 * largest,
+    estimate = drop(problem$basis %*% point),
+    target = drop(problem$basis %*% (point + step)),
+    covariance = covariance,
+    std_error = sqrt(diag(covariance))
+  )
+}
+
+# Newton's method with step halving. It also ends where an estimate only drifts off to infinity.
+climb <- function(problem, state) {
+  for (iteration in seq_len(if (is.null(state)) 0 else 300)) {
+    step <- state$step * min(1, max(3, norm(state$point, "2") / 2) / norm(state$step, "2"))
+    for (halving in 0:30) {
+      higher <- newton_state(problem, state$point + step / 2^halving)
+      if (!is.null(higher) && higher$value >= state$value - 1e-13 * abs(state$value)) break
+      higher <- NULL
+    }
+    is_last <- is.null(higher) || state$gain < 1e-8
+    state <- higher %||% state
+    state$converged <- state$gain < 1e-6 && state$concave
+    if (is_last) break
+  }
+  state
+}
+
+# How far an answer is from the maximum: in standard errors, and as a share of each of them.
+departures <- function(answer, estimate, std_error, among = TRUE) {
+  worst <- function(values) if (anyNA(values[among])) Inf else max(0, abs(values[among]))
+  c(
+    estimate = worst((answer$estimate - estimate) / std_error),
+    std_error = worst(answer$std_error / std_error - 1)
+  )
+}
+
+is_sound <- function(departure) {
+  departure[["estimate"]] <= 0.01 && departure[["std_error"]] <= 0.001
+}
+
+# `answer` has R's `estimate` and `std_error`, or a `failure`. The verdict says which parameters
+# are `diverging`; unless the answer is sound it also has the `fault` and the `best` state.
+judge_answer <- function(problem, answer) {
+  here <- if (is.null(answer$failure)) {
+    newton_state(problem, solve(problem$basis, answer$estimate, tol = 0))
+  }
+  is_near <- !is.null(here) && here$concave && here$moves < 0.01
+  if (is_near && is_sound(departures(answer, here$target, here$std_error))) {
+    return(list(diverging = logical(length(here$point)), converged = TRUE))
+  }
+  best <- highest_state(problem, here)
+  diverging <- diverging_at(problem, best)
+  verdict <- list(diverging = diverging, converged = best$converged)
+  if (!is.null(answer$failure)) {
+    return(c(verdict, list(best = best, fault = answer$failure)))
+  }
+  departure <- departures(answer, best$estimate, best$std_error, !diverging)
+  if (is_sound(departure)) verdict else c(verdict, list(best = best, fault = fault_of(departure)))
+}
+
+highest_state <- function(problem, here) {
+  best <- climb(problem, here)
+  afresh <- climb(problem, newton_state(problem, problem$start()))
+  if (is.null(best) || isTRUE(afresh$value > best$value + 1e-6)) best <- afresh
+  if (is.null(best)) {
+    refuse("The likelihood cannot be computed. Look for an extreme offset, such as one not logged.")
+  }
+  best
+}
+
+diverging_at <- function(problem, best) {
+  if (best$converged && best$moves < 0.001) {
+    logical(length(best$point))
+  } else if (!is.null(problem$constraints)) {
+    diverging_parameters(problem$constraints(), problem$basis)
+  } else {
+    # A step that gains nothing and still moves a linear predictor runs along a ridge.
+    best$gain < 1e-6 & best$moves > 0.01 &
+      moved_by(cbind(best$step / norm(best$step, "2")), problem$basis, 1e-3)
+  }
+}
+
+fault_of <- function(departure) {
+  faults <- c(
+    if (departure[["estimate"]] > 0.01) {
+      sprintf("stopped %.2g standard errors short of the maximum", departure[["estimate"]])
+    },
+    if (is.infinite(departure[["std_error"]])) {
+      "left standard errors missing"
+    } else if (departure[["std_error"]] > 0.001) {
+      sprintf("gave standard errors that are off by up to %.3g%%", 100 * departure[["std_error"]])
+    }
+  )
+  paste(faults, collapse = " and ")
+}
+
+# Keeps what `note_fault` and `separation` report.
+with_verdict <- function(fit, verdict, repair) {
+  if (!verdict$converged && !any(verdict$diverging)) {
+    note(
+      "The fit did not converge: the likelihood has no clear maximum, so its numbers cannot be ",
+      "trusted. Use fewer terms or a simpler model, or merge rare levels."
+    )
+  }
+  fit$diverging <- verdict$diverging
+  fit$fault <- verdict$fault
+  fit$repaired <- repair && !is.null(verdict$fault)
+  fit
+}
+
+note_fault <- function(fit) {
+  if (isTRUE(fit$repaired)) {
+    note(
+      "Repaired: R's default call ", fit$fault, ", as it can when a predictor is on a large ",
+      "scale or far from zero. These numbers are from the converged fit and its exact Hessian. ",
+      "Pass repair=False for R's raw answer."
+    )
+  } else if (!is.null(fit$fault)) {
+    note("This is R's raw answer, which ", fit$fault, ". Leave out repair=False to mend it.")
+  }
+}
+
+# The observed information on the model's own parameters.
+information_at <- function(problem, state) {
+  inverse <- solve(problem$basis, tol = 0)
+  crossprod(inverse, state$information %*% inverse)
+}
+
+# vcov() of polr and multinom takes a generalized inverse of the Hessian, which wipes out the
+# smallest eigenvalues of even an exact one. Then the class "summary.glm" is put in front, for its
+# vcov() method alone: that returns `cov.scaled` as it is.
+with_covariance <- function(fit, covariance) {
+  dimnames(covariance) <- dimnames(fit$Hessian)
+  if (!isTRUE(all(abs(diag(vcov(fit)) / diag(covariance) - 1) < 1e-6))) {
+    fit$cov.scaled <- covariance
+    class(fit) <- c("summary.glm", class(fit))
+  }
+  fit
+}
+
+# The value of `expression`, and its warnings held back: they may concern an answer not kept.
+attempted <- function(expression) {
+  warnings <- list()
+  value <- withCallingHandlers(
+    tryCatch(expression, error = function(e) if (inherits(e, "refusal")) stop(e) else e),
+    warning = function(w) {
+      warnings <<- c(warnings, list(w))
+      tryInvokeRestart("muffleWarning")
+    }
+  )
+  failed <- inherits(value, "error")
+  list(
+    value = if (!failed) value,
+    error = if (failed) value,
+    failure = if (failed) paste0("failed ('", trimws(conditionMessage(value)), "')"),
+    warnings = warnings
+  )
+}
+
+# Lets an attempt stand as R made it.
+as_attempted <- function(attempt) {
+  for (condition in attempt$warnings) warning(condition)
+  if (!is.null(attempt$error)) stop(attempt$error)
+  attempt$value
+}
+
+std_errors_or_na <- function(fit) {
+  tryCatch(suppressWarnings(sqrt(diag(vcov(fit)))), error = function(e) NA_real_)
+}

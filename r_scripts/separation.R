@@ -1,0 +1,123 @@
+# Estimates that have no finite value, found by linear programming.
+#
+# Each row s of `constraints` belongs to an observation, which fits no worse along a direction b
+# if sb >= 0. A direction that harms none and helps some can be followed for ever.
+
+# For each parameter, whether such a direction changes it. `basis` turns b into the parameters.
+diverging_parameters <- function(constraints, basis) {
+  size <- sqrt(rowSums(constraints^2))
+  constraints <- constraints[size > 0, , drop = FALSE] / size[size > 0]
+  overlapping <- rep(TRUE, nrow(constraints))
+  while (any(overlapping)) {
+    # Rows already separated constrain nothing more: enough of the first direction rescues them.
+    rest <- constraints[overlapping, , drop = FALSE]
+    separated <- drop(rest %*% separating_direction(rest)) > 1e-7
+    if (!any(separated)) break
+    overlapping[overlapping] <- !separated
+  }
+  if (all(overlapping) || !any(overlapping)) {
+    return(rep(!any(overlapping), nrow(basis)))
+  }
+  # The directions of escape span all that the overlapping rows leave undetermined.
+  width <- ncol(constraints)
+  spectrum <- svd(constraints[overlapping, , drop = FALSE], nu = 0, nv = width)
+  free <- seq_len(width) > sum(spectrum$d > 1e-8 * spectrum$d[1])
+  moved_by(spectrum$v[, free, drop = FALSE], basis, 1e-6)
+}
+
+# Which parameters change along any of some directions of unit length.
+moved_by <- function(directions, basis, tolerance) {
+  rowSums((basis %*% directions)^2) > tolerance^2 * rowSums(basis^2)
+}
+
+# Maximizes the sum of sb subject to every sb >= 0 and |b| <= 1. Few rows bind, so the programme
+# starts with none and takes in those that its solution violates most.
+separating_direction <- function(constraints) {
+  width <- ncol(constraints)
+  objective <- colSums(constraints)
+  binding <- integer()
+  repeat {
+    rows <- constraints[binding, , drop = FALSE]
+    direction <- best_direction(objective, rows)
+    margin <- drop(constraints %*% direction)
+    margin[binding] <- 0
+    violated <- which(margin < -1e-10)
+    violated <- violated[!duplicated(margin[violated])]
+    if (!length(violated)) {
+      return(direction)
+    }
+    binding <- c(binding, utils::head(violated[order(margin[violated])], 5 * width))
+  }
+}
+
+# lpSolve's variables are not negative, so b is a difference of two vectors.
+best_direction <- function(objective, rows) {
+  width <- length(objective)
+  rows[abs(rows) < 1e-13] <- 0
+  for (scaling in c(0, 196, 4)) {
+    solution <- lpSolve::lp(
+      "max", c(objective, -objective),
+      rbind(cbind(-rows, rows), diag(2 * width)), "<=", rep(0:1, c(nrow(rows), 2 * width)),
+      scale = scaling
+    )
+    if (solution$status == 0) {
+      return(solution$solution[seq_len(width)] - solution$solution[-seq_len(width)])
+    }
+  }
+  note("The linear programme that checks for separation failed, so separation is not ruled out.")
+  numeric(width)
+}
+
+# How far one more scoring step would move a linear predictor. It reuses the fit's last QR.
+glm_next_move <- function(fit) {
+  family <- fit$family
+  slope <- family$mu.eta(fit$linear.predictors)
+  score <- fit$prior.weights * fit$residuals * slope^2 / family$variance(fit$fitted.values)
+  used <- fit$weights > 0
+  root <- sqrt(fit$weights[used])
+  max(abs(qr.fitted(fit$qr, unname(score[used] / root)) / root))
+}
+
+# For each coefficient of a binomial or log-linear count fit, whether it is infinite.
+glm_diverging <- function(fit) {
+  diverging <- logical(length(fit$coefficients))
+  link <- fit$family$link
+  if (!fit$rank || !link %in% c("logit", "probit", "cauchit", "cloglog", "log")) {
+    return(diverging)
+  }
+  # Under separation a step moves a logit by 0.37 or more, but a link with thinner tails by less.
+  if (fit$converged && isTRUE(glm_next_move(fit) < if (link == "logit") 0.01 else 0.001)) {
+    return(diverging)
+  }
+  used <- fit$prior.weights > 0
+  estimable <- !is.na(fit$coefficients)
+  x <- model.matrix(fit)[used, estimable, drop = FALSE]
+  basis <- whitening(x)
+  x <- x %*% basis
+  y <- fit$y[used]
+  # Under the log link nothing gains from a predictor that rises without end.
+  may_not_rise <- y < 1 | link == "log"
+  constraints <- rbind(x[y > 0, , drop = FALSE], -x[may_not_rise, , drop = FALSE])
+  diverging[estimable] <- diverging_parameters(constraints, basis)
+  diverging
+}
+
+# `constants` marks intercepts and thresholds, which are named only if nothing else diverges.
+note_separation <- function(names, diverging, constants, remedy) {
+  if (any(diverging)) {
+    if (any(diverging & !constants)) diverging <- diverging & !constants
+    note(
+      "Separation: the outcome is predicted perfectly in some rows, so there is no finite ",
+      "estimate for ", quoted(names[diverging]), ". Such an estimate, its standard error and its ",
+      "p-value only show where the fit stopped. ", remedy
+    )
+  }
+}
+
+# `table` is the fit's coefficient table, in which an aliased term has no estimate.
+separation_table <- function(table, diverging) {
+  keys <- table[intersect(c("component", "response", "term", "estimate"), names(table))]
+  infinite <- logical(nrow(table))
+  infinite[if (length(diverging) == nrow(table)) TRUE else !is.na(table$estimate)] <- diverging
+  do.call(new_table, c(keys, list(infinite = infinite)))
+}

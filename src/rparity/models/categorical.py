@@ -1,0 +1,58 @@
+"""Fits of an outcome with several classes."""
+
+from typing import Literal
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.checks import checked
+from rparity.fit import FIT, new_source
+from rparity.models.judged import JudgedFit
+from rparity.rcode import Code
+from rparity.runtime.jobs import run
+from rparity.source import Frame
+
+
+class CategoricalFit(JudgedFit):
+    """Its further R functions are `<prefix>_probabilities` and `<prefix>_link_scale`."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The outcome's levels, from the lowest or from the reference."""
+        return tuple(run(self._script, rcode.call("classes_of", FIT)).value)
+
+    @property
+    def _probabilities(self) -> Code:
+        return Code(f"{self._r_prefix}_probabilities")
+
+    @checked
+    def predict(
+        self, newdata: Frame | None = None, *, scale: Literal["response", "link"] = "response"
+    ) -> pd.DataFrame:
+        """Each row's probability of each class, named in `response`, so the index repeats.
+
+        R's default is the likeliest class, which `classify` gives. Offsets count in new rows too.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+            scale: Probabilities, or else an ordinal model's linear predictor (one a row) and a
+                multinomial model's log-odds against the reference.
+        """
+        if scale == "link":
+            return self._long_predictions(f"{self._r_prefix}_link_scale", newdata)
+        return self._long_predictions(
+            "class_probabilities", newdata, probabilities=self._probabilities
+        )
+
+    @checked
+    def classify(self, newdata: Frame | None = None) -> pd.DataFrame:
+        """Each row's likeliest class, `predicted`, and its probability, `estimate`.
+
+        A tie goes to the first of the classes; R breaks it at random.
+
+        Args:
+            newdata: Rows to classify; by default the fit's own.
+        """
+        return self._predictions(
+            "predicted_classes", new_source(newdata), probabilities=self._probabilities
+        )

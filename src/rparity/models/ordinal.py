@@ -1,0 +1,143 @@
+"""Cumulative link models, for an outcome with ordered levels."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from rparity.checks import Proportion, checked
+from rparity.design import Contrasts, Label, prepare
+from rparity.fit import Recipe
+from rparity.models.categorical import CategoricalFit
+from rparity.models.sandwich import Interval
+from rparity.outcome import with_ordered_outcome
+from rparity.source import Frame
+
+Link = Literal["logit", "probit", "cloglog", "loglog", "cauchit"]
+Method = Literal["logistic", "probit", "cloglog", "loglog", "cauchit"]
+
+
+class OrdinalFit(CategoricalFit):
+    """A model of P(outcome <= level) = F(threshold - linear predictor)."""
+
+    _r_prefix = "ordinal"
+
+    @property
+    def link(self) -> str:
+        """The link's name, as `clm` spells it."""
+        arguments = self._recipe.arguments
+        return str(arguments.get("link") or arguments["method"]).replace("logistic", "logit")
+
+    def _kind(self) -> tuple[object, ...]:
+        return (f"{self._title()} of {' < '.join(self.classes)}",)
+
+    def _ratio_notes(self) -> tuple[str, ...]:
+        if self.link == "logit":
+            return ()
+        return (f"Under the {self.link} link, exponentiated coefficients are not odds ratios.",)
+
+    def _heading(self) -> list[str]:
+        return [
+            *super()._heading(),
+            f"Outcome: {' < '.join(self.classes)}; a positive slope favours higher levels",
+            "Thresholds only place the levels on the scale, and have no p-value",
+        ]
+
+    @checked
+    def coefficients(
+        self,
+        *,
+        level: Proportion = 0.95,
+        exponentiate: bool = False,
+        standardize: bool = False,
+        interval: Interval = "wald",
+    ) -> pd.DataFrame:
+        """The slopes (`component` "location") with normal tests, then the thresholds, untested.
+
+        Args:
+            level: The intervals' coverage.
+            exponentiate: Odds ratios for a higher level; a threshold becomes the baseline odds
+                of being at or below it. `std_error` and `statistic` stay on the link scale.
+            standardize: Refit on z-scores of the numeric predictors.
+            interval: "wald", or "profile" for R's `confint`, which profiles only the slopes.
+        """
+        profile = interval == "profile" or None
+        return self._coefficients(exponentiate, standardize, level=level, profile=profile)
+
+
+class PolrFit(OrdinalFit):
+    """An ordinal model from `MASS::polr`."""
+
+    def _title(self) -> str:
+        return f"Ordinal regression (polr, {self.link} link)"
+
+
+class ClmFit(OrdinalFit):
+    """An ordinal model from `ordinal::clm`."""
+
+    def _title(self) -> str:
+        return f"Ordinal regression (clm, {self.link} link)"
+
+
+@checked
+def polr(
+    formula: str,
+    data: Frame,
+    *,
+    method: Method = "logistic",
+    order: Sequence[Label] | None = None,
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    repair: bool = True,
+) -> PolrFit:
+    """Fit a proportional-odds model by `MASS::polr`, with `Hess = TRUE`.
+
+    Where polr finds no start, stops short or misjudges its standard errors, as it does for a
+    predictor on a large scale, the converged fit is returned with a warning. Levels that no row
+    has are left out, as in `lm`.
+
+    Args:
+        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers,
+            an ordered Categorical, or labels with `order`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        method: The distribution behind the link.
+        order: The outcome's levels, from lowest to highest.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answer.
+    """
+    recipe = Recipe.of(polr, locals())
+    design = with_ordered_outcome(prepare(formula, data, weights, contrasts), order)
+    call = design.call("MASS::polr", method=None if method == "logistic" else method, Hess=True)
+    return PolrFit._judged(recipe, design, "fit_polr", call)
+
+
+@checked
+def clm(
+    formula: str,
+    data: Frame,
+    *,
+    link: Link = "logit",
+    order: Sequence[Label] | None = None,
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    repair: bool = True,
+) -> ClmFit:
+    """Fit a cumulative link model by `ordinal::clm`: polr's model, by Newton's method.
+
+    clm's advice to rescale is dropped: its answer is checked, and mended if the scale did harm.
+
+    Args:
+        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers,
+            an ordered Categorical, or labels with `order`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        link: The link's name.
+        order: The outcome's levels, from lowest to highest.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answer and its warnings.
+    """
+    recipe = Recipe.of(clm, locals())
+    design = with_ordered_outcome(prepare(formula, data, weights, contrasts), order)
+    call = design.call("ordinal::clm", link=None if link == "logit" else link)
+    return ClmFit._judged(recipe, design, "fit_clm", call)

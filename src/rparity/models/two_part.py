@@ -1,0 +1,192 @@
+"""Count models with a second equation for the zeros."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import pandas as pd
+
+from rparity.checks import Proportion, Range, checked
+from rparity.design import Contrasts, Design, prepare
+from rparity.errors import InputError
+from rparity.fit import Recipe, new_source
+from rparity.models.judged import JudgedFit
+from rparity.outcome import with_count_outcome
+from rparity.source import Frame
+
+Dist = Literal["poisson", "negbin", "geometric"]
+ZeroLink = Literal["logit", "probit", "cloglog", "cauchit"]
+
+
+class TwoPartFit(JudgedFit):
+    """A count equation and a zero equation, fitted together."""
+
+    _r_prefix = "two_part"
+
+    @property
+    def dist(self) -> str:
+        """The distribution of the counts."""
+        return str(self._recipe.arguments["dist"])
+
+    @property
+    @abstractmethod
+    def zero_equation(self) -> str:
+        """What the zero equation models: its signs mean opposite things in the two models."""
+
+    @property
+    def _zero_part(self) -> str:
+        zero_dist = self._recipe.arguments.get("zero_dist", "binomial")
+        link = self._recipe.arguments["link"]
+        return f"{link} link" if zero_dist == "binomial" else f"censored {zero_dist}"
+
+    def _ratio_notes(self) -> tuple[str, ...]:
+        if self._zero_part in ("logit link", "censored geometric"):
+            return ()
+        return (f"The zero equation ({self._zero_part}) gives no odds ratios when exponentiated.",)
+
+    def _heading(self) -> list[str]:
+        return [*super()._heading(), f"The zero equation models {self.zero_equation}"]
+
+    @checked
+    def coefficients(
+        self, *, level: Proportion = 0.95, exponentiate: bool = False, standardize: bool = False
+    ) -> pd.DataFrame:
+        """Both equations (`component` "count" and "zero"), with Wald tests. theta is in `glance`.
+
+        Args:
+            level: The intervals' coverage.
+            exponentiate: Rate ratios and odds ratios; `std_error` and `statistic` are unchanged.
+            standardize: Refit on z-scores of the numeric predictors.
+        """
+        return self._coefficients(exponentiate, standardize, level=level)
+
+    @checked
+    def predict(
+        self,
+        newdata: Frame | None = None,
+        *,
+        scale: Literal["response", "link", "count", "zero"] = "response",
+    ) -> pd.DataFrame:
+        """The expected count, or a part of it.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+            scale: "count" is the count distribution's own mean, and "link" its log. "zero" is
+                the probability that `zero_equation` names; for a hurdle, R's type = "zero" is
+                that over the count distribution's probability of a positive count.
+        """
+        return self._predictions("two_part_predict", new_source(newdata), scale=scale)
+
+    @checked
+    def probabilities(
+        self,
+        newdata: Frame | None = None,
+        *,
+        counts: Sequence[Annotated[int, Range(0, closed=True)]] = (0,),
+    ) -> pd.DataFrame:
+        """Each row's probability of each count, named in `response`, so the index repeats.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+            counts: The counts whose probabilities are wanted.
+        """
+        if not len(counts):
+            raise InputError("`counts` is empty; list the counts whose probabilities are wanted.")
+        return self._long_predictions("two_part_probabilities", newdata, counts=counts)
+
+
+class ZeroinflFit(TwoPartFit):
+    """A zero-inflated model: some rows are always zero, and the rest are counts that can be."""
+
+    @property
+    def zero_equation(self) -> str:
+        """What the zero equation models: a positive slope means more zeros."""
+        return "the probability of being a structural zero"
+
+    def _title(self) -> str:
+        return f"Zero-inflated model ({self.dist} counts; zeros by {self._zero_part})"
+
+
+class HurdleFit(TwoPartFit):
+    """A hurdle model: whether there is any event, and then how many."""
+
+    @property
+    def zero_equation(self) -> str:
+        """What the zero equation models: a positive slope means fewer zeros."""
+        return "the probability of a count above zero"
+
+    def _title(self) -> str:
+        return f"Hurdle model ({self.dist} counts; zeros by {self._zero_part})"
+
+
+def _design(formula: str, data: Frame, weights: str | None, contrasts: Contrasts | None) -> Design:
+    design = prepare(formula, data, weights, contrasts, two_parts=True)
+    return with_count_outcome(design, whole=True)
+
+
+@checked
+def zeroinfl(
+    formula: str,
+    data: Frame,
+    *,
+    dist: Dist = "poisson",
+    link: ZeroLink = "logit",
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    repair: bool = True,
+) -> ZeroinflFit:
+    """Fit a zero-inflated count model by `pscl::zeroinfl`.
+
+    Where pscl fails, stops short or misjudges its standard errors, as it does for a predictor on
+    a large scale, the converged fit is returned with a warning.
+
+    Args:
+        formula: "count ~ terms | terms for the zeros". As in R, with no `|` both equations have
+            every term and offset; `| 1` gives a constant share of structural zeros.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        dist: The distribution of the counts.
+        link: The link of the zero equation, which models the probability of a structural zero.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answer.
+    """
+    recipe = Recipe.of(zeroinfl, locals())
+    design = _design(formula, data, weights, contrasts)
+    call = design.call("pscl::zeroinfl", dist=dist, link=link)
+    return ZeroinflFit._judged(recipe, design, "fit_two_part", call)
+
+
+@checked
+def hurdle(
+    formula: str,
+    data: Frame,
+    *,
+    dist: Dist = "poisson",
+    zero_dist: Literal["binomial", "poisson", "negbin", "geometric"] = "binomial",
+    link: ZeroLink = "logit",
+    weights: str | None = None,
+    contrasts: Contrasts | None = None,
+    repair: bool = True,
+) -> HurdleFit:
+    """Fit a hurdle count model by `pscl::hurdle`.
+
+    Where pscl fails, stops short or misjudges its standard errors, as it does for a predictor on
+    a large scale, the converged fit is returned with a warning.
+
+    Args:
+        formula: "count ~ terms | terms for the hurdle". As in R, with no `|` both equations have
+            every term and offset; `| 1` gives every row the same chance to cross.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        dist: The distribution, cut off below 1, of the positive counts.
+        zero_dist: The model of a count above zero: binomial, or a count censored at 1.
+        link: The link of a binomial zero equation.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answer.
+    """
+    recipe = Recipe.of(hurdle, locals())
+    if zero_dist != "binomial" and link != "logit":
+        raise InputError(f'`link` applies only to zero_dist="binomial", not to {zero_dist!r}.')
+    design = _design(formula, data, weights, contrasts)
+    call = design.call("pscl::hurdle", dist=dist, link=link, **{"zero.dist": zero_dist})
+    return HurdleFit._judged(recipe, design, "fit_two_part", call)
