@@ -34,7 +34,7 @@ frame_to_predict <- function(fit, newdata) {
   model.frame(delete.response(terms), newdata, na.action = na.pass, xlev = levels)
 }
 
-case_weights <- function(frame) {
+frame_weights <- function(frame) {
   as.vector(model.weights(frame) %||% rep(1, nrow(frame)))
 }
 
@@ -43,7 +43,7 @@ frame_of_call <- function(call, formula = call$formula, ...) {
   arguments <- as.list(call)[intersect(c("data", "weights", "subset"), names(call))]
   frame <- eval(as.call(c(quote(model.frame), formula, arguments, list(...))), globalenv())
   if (!nrow(frame)) stop("no row is complete")
-  if (!any(case_weights(frame) > 0)) refuse("Every complete row has a weight of zero.")
+  if (!any(frame_weights(frame) > 0)) refuse("Every complete row has a weight of zero.")
   frame
 }
 
@@ -53,7 +53,7 @@ is_estimable <- function(x) {
   seq_len(ncol(x)) %in% decomposition$pivot[seq_len(decomposition$rank)]
 }
 
-require_estimable <- function(x, where = "") {
+require_full_rank <- function(x, where = "") {
   if (!ncol(x)) refuse("There is no coefficient to estimate", where, ".", kind = "formula")
   aliased <- colnames(x)[!is_estimable(x)]
   if (length(aliased)) {
@@ -71,7 +71,7 @@ whitening <- function(x) {
 
 # A model's call, with the given equations in place of its formula.
 call_on_columns <- function(call, frame, equations) {
-  data <- list2DF(list(y = unname(frame[[1]]), w = case_weights(frame)))
+  data <- list2DF(list(y = unname(frame[[1]]), w = frame_weights(frame)))
   sides <- character()
   for (i in seq_along(equations)) {
     x <- equations[[i]]$x

@@ -22,7 +22,7 @@ as_classes <- function(values, levels, ordered = FALSE) {
 }
 
 class_totals <- function(frame) {
-  vapply(split(case_weights(frame), frame[[1]]), sum, 0)
+  vapply(split(frame_weights(frame), frame[[1]]), sum, 0)
 }
 
 # The model frame, once the outcome is known to have `fewest` classes in the rows that count.
@@ -81,7 +81,7 @@ categorical_glance <- function(fit, data, slopes) {
   }
   criteria <- information_criteria(fit, sum(totals))
   do.call(new_table, c(
-    rows_counted(case_weights(frame), data),
+    rows_counted(frame_weights(frame), data),
     list(n_cases = sum(totals)),
     against_null(fit, null, sum(totals)),
     list(deviance = -2 * criteria$log_lik, df_residual = sum(totals) - criteria$n_parameters),

@@ -113,7 +113,7 @@ two_part_jet <- function(model, y, eta) {
 
 # The parameters are the count's coefficients, the zero part's, and the log of each theta.
 two_part_problem <- function(model, frame, equations, start) {
-  weights <- case_weights(frame)
+  weights <- frame_weights(frame)
   y <- round(frame[[1]])
   constant <- list(x = matrix(1, length(y)))
   equations <- c(equations, rep(list(constant), sum(model$dist == "negbin")))

@@ -9,7 +9,7 @@ fit_glm_nb <- function(call, repair) {
     return(as_attempted(attempt))
   }
   frame <- frame_of_call(call, drop.unused.levels = TRUE)
-  if (!any(frame[[1]] * case_weights(frame) > 0)) {
+  if (!any(frame[[1]] * frame_weights(frame) > 0)) {
     refuse("The outcome is zero in every row used. There is nothing to explain.")
   }
   # A limit that the user set is not ours to lift.
@@ -31,7 +31,7 @@ fit_glm_nb <- function(call, repair) {
 # cannot. NULL if it finds no maximum, as for counts that are not overdispersed.
 glm_nb_by_profile <- function(call, frame) {
   y <- frame[[1]]
-  weights <- case_weights(frame)
+  weights <- frame_weights(frame)
   if (any(y != round(y))) {
     return(NULL)
   }

@@ -36,7 +36,7 @@ multinom_information <- function(x, weights, probabilities) {
 }
 
 multinom_problem <- function(frame, equation) {
-  weights <- case_weights(frame)
+  weights <- frame_weights(frame)
   used <- weights > 0
   weights <- weights[used]
   classes <- nlevels(frame[[1]])
@@ -74,7 +74,7 @@ fit_multinom <- function(call, repair) {
   kept <- structure(droplevels(frame), terms = attr(frame, "terms"))
   equation <- new_equation(attr(frame, "terms"), kept, eval(call$contrasts))
   # multinom would share an effect out among aliased terms, and report each part as an estimate.
-  require_estimable(equation$x[case_weights(frame) > 0, , drop = FALSE])
+  require_full_rank(equation$x[frame_weights(frame) > 0, , drop = FALSE])
   problem <- multinom_problem(kept, equation)
   # nnet stops at 1,000 weights unless it is told otherwise.
   classes <- nlevels(kept[[1]])

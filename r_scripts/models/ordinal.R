@@ -45,7 +45,7 @@ between_cuts <- function(distribution, low, high) {
 }
 
 ordinal_problem <- function(fit, equation, slopes) {
-  weights <- case_weights(model.frame(fit))
+  weights <- frame_weights(model.frame(fit))
   used <- weights > 0
   weights <- weights[used]
   y <- as.integer(model.frame(fit)[[1]])[used]
@@ -127,7 +127,7 @@ fit_polr <- function(call, repair) {
 polr_unfitted <- function(call, frame) {
   frame <- structure(droplevels(frame), terms = attr(frame, "terms"))
   x <- new_equation(attr(frame, "terms"), frame, eval(call$contrasts))$x
-  require_estimable(x[case_weights(frame) > 0, , drop = FALSE])
+  require_full_rank(x[frame_weights(frame) > 0, , drop = FALSE])
   classes <- nlevels(frame[[1]])
   call$start <- c(numeric(ncol(x) - 1), qlogis(seq_len(classes - 1) / classes))
   call$control <- list(maxit = 0)

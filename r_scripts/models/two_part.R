@@ -1,7 +1,7 @@
 # Zero-inflated and hurdle models, through pscl::zeroinfl and pscl::hurdle.
 
 # The right-hand sides of the count and zero parts. With no `|`, both have every term.
-formula_parts <- function(formula) {
+two_part_sides <- function(formula) {
   side <- formula[[3]]
   is_split <- is.call(side) && identical(side[[1]], quote(`|`))
   list(count = if (is_split) side[[2]] else side, zero = if (is_split) side[[3]] else side)
@@ -16,7 +16,7 @@ two_part_model <- function(call) {
 }
 
 require_two_parts <- function(model, frame, equations) {
-  used <- case_weights(frame) > 0
+  used <- frame_weights(frame) > 0
   positive <- used & frame[[1]] > 0
   if (!any(used & !positive)) {
     refuse(
@@ -25,10 +25,10 @@ require_two_parts <- function(model, frame, equations) {
     )
   }
   if (!any(positive)) refuse("The outcome is zero in every row used. There is nothing to explain.")
-  require_estimable(equations$count$x[used, , drop = FALSE], " in the count equation")
-  require_estimable(equations$zero$x[used, , drop = FALSE], " in the zero equation")
+  require_full_rank(equations$count$x[used, , drop = FALSE], " in the count equation")
+  require_full_rank(equations$zero$x[used, , drop = FALSE], " in the zero equation")
   if (model$hurdle) {
-    require_estimable(equations$count$x[positive, , drop = FALSE], " from the positive counts")
+    require_full_rank(equations$count$x[positive, , drop = FALSE], " from the positive counts")
   }
   if (model$dist[["zero"]] == "negbin" && all(equations$zero$x == equations$zero$x[1])) {
     refuse(
@@ -45,7 +45,7 @@ fit_two_part <- function(call, repair) {
   model <- two_part_model(call)
   formula <- eval(call$formula, globalenv())
   with_side <- function(side) as.formula(call("~", formula[[2]], side), globalenv())
-  sides <- formula_parts(formula)
+  sides <- two_part_sides(formula)
   whole <- with_side(call("+", call("(", sides$count), call("(", sides$zero)))
   frame <- frame_of_call(call, whole, drop.unused.levels = TRUE)
   terms <- lapply(sides, function(side) terms(with_side(side), data = eval(call$data, globalenv())))
@@ -113,7 +113,7 @@ mend_two_part <- function(fit, best, equations) {
   fit$loglik <- best$value
   fit$converged <- best$converged
   fit$fitted.values[] <- two_part_means(fit, equations)$response
-  fit$residuals[] <- sqrt(case_weights(fit$model)) * (fit$y - fit$fitted.values)
+  fit$residuals[] <- sqrt(frame_weights(fit$model)) * (fit$y - fit$fitted.values)
   fit
 }
 
@@ -152,7 +152,7 @@ two_part_means <- function(fit, equations = equations_of(fit)) {
 
 two_part_events <- function(fit) {
   slopes <- sum(vapply(fit$coefficients, count_slopes, 0))
-  events_per_slope(sum(case_weights(fit$model) * fit$y), slopes)
+  events_per_slope(sum(frame_weights(fit$model) * fit$y), slopes)
 }
 
 describe_two_part <- function(fit, data) {
@@ -186,7 +186,7 @@ two_part_coefficients <- function(fit, level) {
 }
 
 two_part_glance <- function(fit, data) {
-  weights <- case_weights(fit$model)
+  weights <- frame_weights(fit$model)
   simpler <- fit
   # An intercept alone cannot identify the zero part's theta.
   if (identical(fit$call$zero.dist, "negbin")) simpler$call$zero.dist <- "geometric"
@@ -204,7 +204,7 @@ two_part_glance <- function(fit, data) {
 }
 
 two_part_zeros <- function(fit) {
-  zero_totals(fit$y, two_part_means(fit)$none, case_weights(fit$model))
+  zero_totals(fit$y, two_part_means(fit)$none, frame_weights(fit$model))
 }
 
 two_part_augment <- function(fit, data) {
