@@ -10,6 +10,7 @@ from support import ROOT, cell, data, printed, results_of_script
 import rparity as rp
 from rparity.requests import run_request
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*events per parameter:rparity.RWarning")
 HEAD = "version: 1\ndata: {dataset: 'datasets::mtcars'}\nsteps:\n"
 MODEL = "  model: {call: lm, formula: mpg ~ wt}\n"
 

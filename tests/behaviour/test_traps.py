@@ -10,6 +10,7 @@ from support import cell, data, printed
 
 import rparity as rp
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*events per parameter:rparity.RWarning")
 Y = [1, 3, 2, 5, 4, 6]
 ANSWERS = ["no", "no", "yes", "no", "yes", "no", "yes", "yes"]
 

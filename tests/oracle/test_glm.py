@@ -5,6 +5,7 @@ from support import assert_close, data, oracle, quietly
 
 import rparity as rp
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*events per parameter:rparity.RWarning")
 LOW = "low ~ lwt + factor(race) * smoke"
 WOOL = "breaks ~ wool + tension"
 GRID = {
