@@ -1,13 +1,17 @@
 # A matrix with the numbers of `work(i)` in a row for each index.
 # `work` must draw no random number unless it sets a seed, so that any worker can do any index.
 repeated <- function(indices, work, label) {
-  rows <- vector("list", length(indices))
-  for (at in seq_along(indices)) {
-    rows[[at]] <- as.numeric(work(indices[at]))
-    if (at %% 16 == 0 || length(indices) < 2000) report_progress(label, at, length(indices))
+  n <- length(indices)
+  stride <- min(n %/% 200 + 1, 16)
+  for (at in seq_len(n)) {
+    row <- as.numeric(work(indices[at]))
+    if (at == 1) values <- matrix(NA_real_, n, length(row))
+    if (length(row) != dim(values)[2]) stop("`work` must give numbers of one length")
+    row[is.na(row)] <- NA
+    values[at, ] <- row
+    if (at %% stride == 0 || at == n) report_progress(label, at, n)
+    # R would let its garbage grow to 64 MB first. Collecting the newest takes a millisecond.
+    if (at %% 600 == 0) gc(FALSE, full = FALSE)
   }
-  stopifnot(all(lengths(rows) == length(rows[[1]])))
-  values <- unlist(rows)
-  values[is.na(values)] <- NA
-  matrix(values, length(indices), byrow = TRUE)
+  values
 }

@@ -64,40 +64,45 @@ subset_models <- function(plan, ranking, response, level, top = Inf, auc = NULL)
   )
 }
 
-# The weighted mean, and the unconditional error of Buckland, Burnham and Augustin (1997).
-buckland_average <- function(estimate, std_error, delta) {
-  if (!any(is.finite(delta))) {
+# A row for each coefficient of each of the best candidates.
+subset_estimates <- function(plan, fitter, ranking, fits, response, top = Inf) {
+  at <- seq_len(min(top, length(ranking$index)))
+  p <- length(fitter$term)
+  numbers <- function(before) t(fits[ranking$index[at], before + seq_len(p), drop = FALSE])
+  estimate <- numbers(3)
+  present <- !is.na(estimate)
+  do.call(new_table, c(
+    list(model = candidate_formulas(plan, ranking$candidate[at], response)[col(present)[present]]),
+    lapply(fitter$keys, function(key) key[row(present)[present]]),
+    list(estimate = estimate[present], std_error = numbers(3 + p)[present])
+  ))
+}
+
+# The weighted mean, and Buckland's unconditional error or its revised form.
+akaike_average <- function(estimate, std_error, delta, revised) {
+  if (!length(delta)) {
     return(c(NA, NA))
   }
   weight <- akaike_weights(delta)
-  counted <- weight > 0
-  mean <- sum((weight * estimate)[counted])
-  c(mean, sum((weight * sqrt(std_error^2 + (estimate - mean)^2))[counted]))
+  mean <- sum(weight * estimate)
+  variance <- std_error^2 + (estimate - mean)^2
+  variance[weight == 0] <- 0
+  c(mean, if (revised) sqrt(sum(weight * variance)) else sum(weight * sqrt(variance)))
 }
 
-# For each coefficient, its full and its conditional average, each with its error.
-subset_averages <- function(fitter, ranking, fits) {
+averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, revised) {
   p <- length(fitter$term)
   averages <- vapply(seq_len(p), function(j) {
     estimate <- fits[ranking$index, 3 + j]
     std_error <- fits[ranking$index, 3 + p + j]
-    present <- !is.na(estimate)
-    conditional <- buckland_average(estimate[present], std_error[present], ranking$delta[present])
-    estimate[!present] <- 0
-    std_error[!present] <- 0
-    c(buckland_average(estimate, std_error, ranking$delta), conditional)
-  }, numeric(4))
-  list(
-    keys = fitter$keys,
-    full = averages[1:2, , drop = FALSE],
-    conditional = averages[3:4, , drop = FALSE]
-  )
-}
-
-averaged_coefficients <- function(plan, averages, average, level) {
-  estimate <- stats::setNames(averages[[average]][1, ], averages$keys$term)
-  std_error <- averages[[average]][2, ]
-  unseen <- is.na(averages$conditional[1, ])
+    absent <- is.na(estimate)
+    estimate[absent] <- std_error[absent] <- 0
+    counted <- is.finite(ranking$delta) & (average == "full" | !absent)
+    akaike_average(estimate[counted], std_error[counted], ranking$delta[counted], revised)
+  }, numeric(2))
+  estimate <- stats::setNames(averages[1, ], fitter$keys$term)
+  std_error <- averages[2, ]
+  unseen <- is.na(estimate) | std_error %in% 0
   if (any(unseen)) {
     note("No candidate with any weight has ", quoted(names(estimate)[unseen]), ", hence its gaps.")
   }
@@ -112,7 +117,7 @@ averaged_coefficients <- function(plan, averages, average, level) {
     )
   }
   table <- wald_table(estimate, std_error, level)
-  do.call(new_table, c(averages$keys, table[names(table) != "term"]))
+  do.call(new_table, c(fitter$keys, table[names(table) != "term"]))
 }
 
 subset_importance <- function(plan, fitter, ranking, fits) {

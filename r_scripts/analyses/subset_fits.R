@@ -18,11 +18,6 @@ faulty_row <- function(present, cause) {
   c(subset_fault(cause), rep(NA_real_, 2 + 2 * length(present)))
 }
 
-# The roots of the diagonal of the inverse of X'X, from the QR decomposition of a full-rank X.
-unscaled_errors <- function(qr, p) {
-  if (p) sqrt(chol2inv(qr, p)[seq.int(1, p * p, p + 1)])
-}
-
 # [X y] is reduced once to a triangle with the same cross-products, so that a candidate costs the
 # same however many rows there are. Orthogonal steps lose none of lm()'s accuracy.
 lm_subset_fitter <- function(fit, plan) {
@@ -50,8 +45,11 @@ triangle_rows <- function(triangle, bits, candidates, n, constant, tol, floor) {
   y <- triangle[, length(bits) + 1]
   # Forced, so that the function below does not hold on to its caller's model matrix.
   list(candidates, n, constant, tol, floor)
+  gaps <- rep(NA_real_, 2 * length(bits))
+  diagonals <- lapply(seq_along(bits), function(p) seq.int(1, p * p, p + 1))
+  # It calls none of the helpers above, which would cost as much as the fit itself.
   function(i) {
-    present <- has_term(candidates[i], bits)
+    present <- bitwAnd(candidates[i], bits) == bits
     p <- sum(present)
     solved <- .lm.fit(x[, present, drop = FALSE], y, tol)
     if (solved$rank < p) {
@@ -61,8 +59,9 @@ triangle_rows <- function(triangle, bits, candidates, n, constant, tol, floor) {
     if (rss <= floor && n > p + 2) {
       refuse("A candidate fits the outcome exactly, so rounding errors would rank the models.")
     }
-    errors <- unscaled_errors(solved$qr, p) * sqrt(rss / (n - p))
-    subset_row(present, constant - n / 2 * log(rss), p + 1, solved$coefficients, errors)
+    errors <- if (p) sqrt(chol2inv(solved$qr, p)[diagonals[[p]]] * (rss / (n - p)))
+    gaps[c(present, present)] <- c(solved$coefficients, errors)
+    c(0, constant - n / 2 * log(rss), p + 1, gaps)
   }
 }
 
@@ -88,7 +87,7 @@ glm_subset_fitter <- function(fit, plan) {
     pearson <- sum((one$weights * one$residuals^2)[one$weights > 0])
     dispersion <- if (has_dispersion) pearson / one$df.residual else 1
     k <- p + has_dispersion
-    errors <- unscaled_errors(one$qr$qr, p) * sqrt(dispersion)
+    errors <- if (p) sqrt(diag(chol2inv(one$qr$qr, p)) * dispersion)
     subset_row(present, k - one$aic / 2, k, one$coefficients, errors)
   }
   list(keys = list(term = colnames(x)), term = attr(x, "assign"), n = nobs(fit), row = row)

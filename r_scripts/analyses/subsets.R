@@ -34,7 +34,8 @@ subset_plan <- function(fit, keep = character(), min_terms, max_terms = Inf) {
     candidates <- candidates[!has_term(candidates, bit[i]) | has_term(candidates, needed)]
   }
   size <- 0L
-  for (one in bit[free]) size <- size + has_term(candidates, one)
+  for (i in which(free)) size <- c(size, size + 1L)
+  size <- size[candidates + 1L]
   if (min_terms > sum(free)) {
     refuse("`min_terms` is ", min_terms, ", but only ", sum(free), " terms vary.", kind = "input")
   }

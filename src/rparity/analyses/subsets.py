@@ -23,6 +23,7 @@ Size = Annotated[int, Range(0, closed=True)]
 Comparable = LmFit | GlmFit
 
 _PLAN = Code("plan")
+_SEARCH = Code("plan, fitter, ranking, fits")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,19 +51,20 @@ class Subsets(Result):
         average: Literal["full", "conditional"] = "full",
         level: Proportion = 0.95,
         exponentiate: bool = False,
+        revised_var: bool = False,
     ) -> pd.DataFrame:
         """Coefficients averaged by Akaike weight, with unconditional errors and normal limits.
 
-        The error is Buckland's, `sum(w * sqrt(se^2 + (b - mean)^2))`; `MuMIn::model.avg` takes
-        the root after the sum unless `revised.var = FALSE`.
+        The error is Buckland's, `sum(w * sqrt(se^2 + (b - mean)^2))`.
 
         Args:
             average: "full" counts a coefficient as zero where its term is absent; "conditional"
                 averages over the candidates that have it.
             level: The intervals' coverage.
             exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+            revised_var: Take the root after the sum, as `MuMIn::model.avg` does by default.
         """
-        query = rcode.call("averaged_coefficients", _PLAN, Code("averages"), average, level)
+        query = rcode.call("averaged_coefficients", _SEARCH, average, level, revised_var)
         if not exponentiate:
             return self._table(query)
         query = rcode.call("exponentiated", query)
@@ -70,7 +72,16 @@ class Subsets(Result):
 
     def importance(self) -> pd.DataFrame:
         """Each term's summed weight, beside its share of the candidates, and its signs in them."""
-        return self._table("term_importance")
+        return self._table(rcode.call("subset_importance", _SEARCH))
+
+    @checked
+    def estimates(self, *, top: Count | None = None) -> pd.DataFrame:
+        """Each candidate's own coefficients and standard errors, the best candidate's first.
+
+        Args:
+            top: List only so many candidates.
+        """
+        return self._table(rcode.call("subset_estimates", _SEARCH, self._response, top=top))
 
     @checked
     def best(self, *, rank: Count = 1) -> Fit:
@@ -148,19 +159,11 @@ def all_subsets(
     script = fit._script.then(rcode.assign("plan", plan), *_fitter(fit))
     n_planned = _count(script, "plan$candidates")
     script = parallel.repeat(script, "fits", Code("fitter$row"), n_planned, "All subsets", jobs)
-    ranking = "ranking <- rank_subsets(plan, fitter, fits)"
-    summaries = [
-        "averages <- subset_averages(fitter, ranking, fits)",
-        "term_importance <- subset_importance(plan, fitter, ranking, fits)",
-        "fits <- NULL",
-    ]
+    script = script.then("ranking <- rank_subsets(plan, fitter, fits)")
     if auc:
-        script = script.then(ranking, "auc_test <- subset_auc_tester(fit, ranking, fits)")
+        script = script.then("auc_test <- subset_auc_tester(fit, ranking, fits)")
         n_ranked = _count(script, "ranking$index")
         script = parallel.repeat(script, "auc_tests", Code("auc_test"), n_ranked, "AUC", jobs)
-        script = script.then(*summaries)
-    else:
-        script = script.then(ranking, *summaries)
     n_models, warnings = run(script, "length(ranking$index)", since=fit._script)
     warn(warnings)
     return Subsets(script, warnings, fit.provenance, fit, int(n_models[0]), auc)
