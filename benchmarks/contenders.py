@@ -90,6 +90,6 @@ class Contender:
             pickle.dump(frames, file)
             file.flush()
             self(
-                "import gc, pandas, pickle; frames = None; frames = "
-                f"[pandas.DataFrame(f) for f in pickle.load(open({file.name!r}, 'rb'))]; gc.collect()"
+                f"import gc, pandas, pickle; frames = pickle.load(open({file.name!r}, 'rb')); "
+                "frames = list(map(pandas.DataFrame, frames)); gc.collect()"
             )

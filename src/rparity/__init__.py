@@ -29,11 +29,12 @@ from rparity.errors import (
     WorkerError,
 )
 from rparity.fit import Fit
+from rparity.many import ManyFits, Model, fit_many
 from rparity.models.glm import GlmFit, glm
 from rparity.models.lm import LmFit, lm
 from rparity.provenance import VERSION, Provenance
 from rparity.results import Result, export, r_code
-from rparity.runtime.jobs import time_limit
+from rparity.runtime.stopping import time_limit
 
 __version__ = VERSION
 

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from rparity.errors import InputError
+from rparity.errors import InputError, suggestion
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -55,27 +55,46 @@ Seed = Annotated[int, Range(1 - 2**31, 2**31 - 1, closed=True)]
 def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Raise `InputError`, naming the argument, when a call does not fit the annotations."""
 
-    @functools.cache
-    def declaration() -> tuple[dict[str, Any], list[str], str | None]:
-        hints = typing.get_type_hints(function, include_extras=True)
-        parameters = inspect.signature(function).parameters.values()
-        positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-        rest = next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), None)
-        return hints, positional, rest
-
     @functools.wraps(function)
     def checking(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        hints, positional, rest = declaration()
-        names = positional + [rest or ""] * (len(args) - len(positional))
-        for name, value in (*zip(names, args, strict=False), *kwargs.items()):
-            if name in hints and not fits(value, hints[name]):
-                raise InputError(
-                    f"{function.__name__}: `{name}` must be {describe(hints[name])}, "
-                    f"but is {_found(value)}."
-                )
+        _check_values(function, args, kwargs)
         return function(*args, **kwargs)
 
     return checking
+
+
+def check_call(function: Callable[..., Any], /, *args: object, **kwargs: object) -> None:
+    """Check a call that will be made later, the names of its arguments included."""
+    signature = inspect.signature(function)
+    for name in kwargs.keys() - signature.parameters.keys():
+        known = list(signature.parameters)[len(args) :]
+        raise InputError(f"{function.__name__} takes no `{name}`. {suggestion(name, known)}")
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise InputError(f"{function.__name__}: {error}.") from None
+    _check_values(function, args, kwargs)
+
+
+@functools.cache
+def _declaration(function: Callable[..., Any]) -> tuple[dict[str, Any], list[str], str]:
+    hints = typing.get_type_hints(function, include_extras=True)
+    parameters = inspect.signature(function).parameters.values()
+    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return hints, positional, next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), "")
+
+
+def _check_values(
+    function: Callable[..., Any], args: Sequence[object], kwargs: Mapping[str, object]
+) -> None:
+    hints, positional, rest = _declaration(function)
+    names = positional + [rest] * (len(args) - len(positional))
+    for name, value in (*zip(names, args, strict=False), *kwargs.items()):
+        if name in hints and not fits(value, hints[name]):
+            raise InputError(
+                f"{function.__name__}: `{name}` must be {describe(hints[name])}, "
+                f"but is {_found(value)}."
+            )
 
 
 def fits(value: object, hint: Any) -> bool:

@@ -18,6 +18,8 @@ GLOSSARY = {
     "model": "A fit's formula, or the name given to it",
     "step": "The number of terms dropped so far",
     "dropped": "Whether this term is the next to go",
+    "error": "The kind of error with which a fit failed",
+    "message": "That error's message",
     # Estimates and tests
     "estimate": "The estimated or predicted value",
     "std_error": "Its standard error",

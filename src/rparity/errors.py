@@ -4,6 +4,7 @@ import difflib
 import sys
 import warnings
 from collections.abc import Iterable
+from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
 
@@ -50,9 +51,13 @@ class RWarning(UserWarning):
     """A warning from R, or a note that a result is doubtful or was repaired."""
 
 
+IN_BACKGROUND: ContextVar[bool] = ContextVar("in_background", default=False)
+"""True within one piece of a larger work, which gathers the warnings and shows the progress."""
+
+
 def warn(messages: Iterable[str]) -> None:
     """Raise each message as an `RWarning` at the first line outside this package."""
-    for message in messages:
+    for message in () if IN_BACKGROUND.get() else messages:
         frame: FrameType | None = sys._getframe()
         level = 1
         while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):

@@ -1,19 +1,16 @@
 """Long work in pieces, with the same result on any number of workers."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pandas as pd
 
 from rparity import rcode
-from rparity.checks import Count
 from rparity.data import Snapshot, to_column
 from rparity.rcode import Code
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import Answer, run
 from rparity.script import Script
+from rparity.workers import Jobs, Workers
 
-Jobs = Count | None
-"""A number of local workers; by default one."""
+__all__ = ["Jobs", "repeat"]
 
 
 def repeat(script: Script, name: str, work: Code, n: int, label: str, jobs: Jobs) -> Script:
@@ -27,12 +24,11 @@ def repeat(script: Script, name: str, work: Code, n: int, label: str, jobs: Jobs
         return rcode.call("repeated", Code(f"{first}:{last}"), work, label)
 
     on_one_worker = script.then(rcode.assign(name, rows(1, n)))
-    if jobs is None or jobs == 1:
+    workers = Workers(jobs, shared=script)
+    if workers.is_single:
         return on_one_worker
-    parts = np.array_split(np.arange(1, n + 1), min(n, 8))
-    queries = [f"c(t({rows(part[0], part[-1])}))" for part in parts]
-    with ThreadPoolExecutor(jobs) as threads:
-        answers = list(threads.map(lambda query: run(script, query, since=script), queries))
+    parts = np.array_split(np.arange(1, n + 1), workers.parts_for(n))
+    answers = workers.map(_run_part, [f"c(t({rows(p[0], p[-1])}))" for p in parts], label)
     values = to_column(name, pd.Series(np.concatenate([answer.value for answer in answers])))
     warnings = dict.fromkeys(warning for answer in answers for warning in answer.warnings)
     return Script(
@@ -42,3 +38,7 @@ def repeat(script: Script, name: str, work: Code, n: int, label: str, jobs: Jobs
         parent=script,
         stands_for=on_one_worker,
     )
+
+
+def _run_part(script: Script, query: str) -> Answer:
+    return run(script, query, since=script)

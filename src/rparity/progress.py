@@ -1,9 +1,12 @@
 """A progress bar on a terminal or in a notebook; silent elsewhere, and for quick work."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from rparity.errors import IN_BACKGROUND
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -12,7 +15,7 @@ if TYPE_CHECKING:
 @contextmanager
 def progress_bar(label: str, after_seconds: float = 2) -> Iterator[Callable[[int, int], None]]:
     """Yield a function of (done, total) that draws the bar once the work has lasted a while."""
-    due = time.monotonic() + after_seconds
+    due = math.inf if IN_BACKGROUND.get() else time.monotonic() + after_seconds
     bar: Progress | None = None
 
     def show(done: int, total: int) -> None:

@@ -3,7 +3,7 @@
 import html
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -20,7 +20,7 @@ from rparity.script import Script
 from rparity.standalone import Computation
 
 # Beside the tables and not in their `attrs`, which pandas copies to derived tables and to files.
-_origins: dict[int, Computation] = {}
+_origins: dict[int, Computation | Callable[[], Computation]] = {}
 
 
 def table(
@@ -42,7 +42,9 @@ def table(
     return remember(frame, Computation(script, query))
 
 
-def remember(frame: pd.DataFrame, computation: Computation) -> pd.DataFrame:
+def remember(
+    frame: pd.DataFrame, computation: Computation | Callable[[], Computation]
+) -> pd.DataFrame:
     """Let `r_code(frame)` find what computed it."""
     _origins[id(frame)] = computation
     weakref.finalize(frame, _origins.pop, id(frame), None)
@@ -76,6 +78,9 @@ class Result(ABC):
 
     def _table(self, query: str, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
         return table(self._script, query, since=self._script, index=index)
+
+    def _main_table(self) -> pd.DataFrame:
+        return table(*self._main(), since=self._script)
 
     def _shown(self) -> pd.DataFrame:
         shown: pd.DataFrame = run(*self._main()).value
@@ -121,7 +126,8 @@ def computation_of(item: Computed) -> Computation:
             "This table has no R code: it is a copy, or rparity did not make it. Pass the very "
             "table that a function returned."
         )
-    return _origins[id(item)]
+    origin = _origins[id(item)]
+    return origin if isinstance(origin, Computation) else origin()
 
 
 def _computations(results: Computed | Mapping[str, Computed]) -> dict[str, Computation]:

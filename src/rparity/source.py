@@ -95,6 +95,16 @@ class Source:
             return float_column(name, values)
         return to_column(name, self._frame.iloc[:, at])
 
+    def made(self, column: Column) -> bool:
+        return self._converted.get(column.name) is column
+
+    def frame(self) -> pd.DataFrame:
+        """The frozen table, with text for its columns' names."""
+        return self._frame.set_axis(self.names, axis=1)
+
+    def digest(self, names: Iterable[str]) -> str:
+        return Snapshot(tuple(map(self.column, names)), len(self)).digest
+
     def finite_column(self, name: str, role: str = "") -> Column:
         column = self.column(name, role)
         if column.values.dtype == np.float64 and (infinite := np.isinf(column.values)).any():

@@ -17,7 +17,7 @@ from rparity.errors import InputError, RequestError, RparityError, RWarning, war
 from rparity.output import csv_text, write_files
 from rparity.requests.document import Entries, error_at, place, read_as, read_document
 from rparity.requests.steps import Scope, pending, read_step
-from rparity.results import Result, computation_of, table
+from rparity.results import Result, computation_of
 from rparity.standalone import Computation
 
 FORMAT_VERSION = 1
@@ -133,8 +133,7 @@ def _blaming(node: Node, what: str) -> Iterator[None]:
 
 def _tables_of(name: str, result: Any) -> dict[str, pd.DataFrame]:
     if isinstance(result, Result):
-        main = result._main()
-        return {name: table(*main, since=result._script)}
+        return {name: result._main_table()}
     if isinstance(result, tuple):
         return {f"{name}.{part}": frame for part, frame in result._asdict().items()}  # type: ignore[attr-defined]
     return {name: result} if isinstance(result, pd.DataFrame) else {}

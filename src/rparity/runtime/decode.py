@@ -93,7 +93,7 @@ def _frame(names: tuple[str, ...], columns: list[Any]) -> pd.DataFrame:
         raise DataError("R returned a table with a column that is itself a table or a list.")
     arrays = [_text(column) if column.dtype == object else column for column in columns]
     index = pd.RangeIndex(rows)
-    frame: pd.DataFrame = pd.DataFrame._from_arrays(  # type: ignore[operator]
+    frame: pd.DataFrame = pd.DataFrame._from_arrays(  # type: ignore[attr-defined]
         [pd.array(a) if a.dtype.kind in "mM" else a for a in arrays],
         _header(names).view(),
         index,
@@ -109,7 +109,7 @@ def _header(names: tuple[str, ...]) -> "pd.Index[str]":
 
 def _text(values: Any) -> Any:
     """As pandas holds text by default: as its string type from version 3, as objects before."""
-    dtype = _header(("text",)).dtype
+    dtype: Any = _header(("text",)).dtype
     return values if dtype == object else pd.array(values, dtype=dtype)  # noqa: E721
 
 

@@ -1,44 +1,29 @@
-"""Runs a script in a worker: replay after a crash, time limits, progress, and R's conditions."""
+"""Runs a script in a worker: replay after a crash, progress, and R's conditions."""
 
 import functools
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from rparity import errors, rcode, settings
-from rparity.checks import Positive, checked
 from rparity.progress import progress_bar
 from rparity.runtime import pins
 from rparity.runtime.decode import decode
 from rparity.runtime.pool import POOL
-from rparity.runtime.process import WorkerProcess
+from rparity.runtime.stopping import stoppable
 from rparity.script import Script
 
-_ATTEMPTS = 3
+_ATTEMPTS = 4
 _REFUSALS: dict[str, type[errors.InputError]] = {
     "data": errors.DataError,
     "formula": errors.FormulaError,
     "input": errors.InputError,
 }
-_time_limit: ContextVar[float | None] = ContextVar("time_limit", default=None)
 
 
 class Answer(NamedTuple):
     value: Any
     warnings: tuple[str, ...]
-
-
-@checked
-@contextmanager
-def time_limit(seconds: Positive) -> Iterator[None]:
-    """Within this block, stop any job in R that lasts over `seconds`, with `RTimeoutError`."""
-    token = _time_limit.set(seconds)
-    try:
-        yield
-    finally:
-        _time_limit.reset(token)
 
 
 def run(script: Script | None, query: str, *, since: Script | None = None) -> Answer:
@@ -57,41 +42,21 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
 def _exchange_or_replay(
     script: Script | None, query: str, new_keys: list[str]
 ) -> tuple[dict[str, Any], bytearray]:
-    seconds = _time_limit.get() or settings.timeout()
     cache_bytes = settings.cache_bytes()
     cause = "it was killed as it started"
     for _ in range(_ATTEMPTS):
         try:
             with POOL.lease(script.root if script else "") as worker, ExitStack() as cleanup:
-                expired = _kill_after(worker, seconds, cleanup) if seconds else None
                 try:
-                    return worker.exchange(script, query, cache_bytes, _progress(cleanup), new_keys)
+                    with stoppable(worker):
+                        on_progress = _progress(cleanup)
+                        return worker.exchange(script, query, cache_bytes, on_progress, new_keys)
                 except (EOFError, BrokenPipeError):
-                    if expired is not None and expired.is_set():
-                        raise errors.RTimeoutError(
-                            f"R was stopped after the time limit of {seconds:g} seconds. "
-                            "Earlier results are unharmed."
-                        ) from None
                     cause = worker.last_words()
                     raise
         except (EOFError, BrokenPipeError):
             continue
     raise errors.WorkerError(f"R's process died {_ATTEMPTS} times on this job: {cause}")
-
-
-def _kill_after(worker: WorkerProcess, seconds: float, cleanup: ExitStack) -> threading.Event:
-    # R's own setTimeLimit misses native code, so the worker is killed; its fits replay later.
-    expired = threading.Event()
-
-    def expire() -> None:
-        expired.set()
-        worker.kill()
-
-    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), expire)
-    timer.daemon = True
-    cleanup.callback(timer.cancel)
-    timer.start()
-    return expired
 
 
 def _progress(cleanup: ExitStack) -> Callable[[str, int, int], None]:
@@ -115,6 +80,8 @@ def _error(kind: str, message: str, code: str) -> errors.RparityError:
             else "Run `rparity setup` where CRAN can be reached."
         )
         return errors.SetupError(f"This call needs the R package {message}. {remedy}")
+    if message.startswith(("cannot allocate", "memory exhausted", "vector memory")):
+        message += ". R ran out of memory: use fewer rows, levels or workers."
     return errors.RError(f"R stopped with: {message}\nIt was running:\n{code[:2000]}")
 
 

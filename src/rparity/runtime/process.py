@@ -41,7 +41,10 @@ class WorkerProcess:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.last_root = ""
-        self.folder = Path(tempfile.mkdtemp(prefix="rparity-"))
+        try:
+            self.folder = Path(tempfile.mkdtemp(prefix="rparity-"))
+        except OSError as error:
+            raise SetupError(f"R needs a temporary folder; TMPDIR moves it. {error}") from None
         self._log = self.folder / "stderr.txt"
         isolation, kind = ("-I", "private") if runtime.private else ("-EP", "other")
         try:

@@ -1,0 +1,30 @@
+"""A model that is not fitted yet."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from rparity.checks import check_call
+from rparity.errors import InputError
+from rparity.fit import Fit
+from rparity.source import Frame
+
+
+class Model:
+    """A model for `fit_many`, as in `Model(rp.glm, "y ~ x", family="poisson")`."""
+
+    def __init__(self, function: Callable[..., Fit], formula: str, **options: Any) -> None:
+        returns = inspect.signature(function).return_annotation if callable(function) else None
+        if not (isinstance(returns, type) and issubclass(returns, Fit)):
+            raise InputError(f"A Model takes a model's function, such as rp.lm, not {function!r}.")
+        check_call(function, formula, None, **options)
+        self.function, self.formula, self.options = function, formula, options
+        self.fit_class: type[Fit] = returns
+
+    def fit(self, data: Frame) -> Fit:
+        """Fit it."""
+        return self.function(self.formula, data, **self.options)
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
+        return f"{self.function.__name__}({self.formula!r}{options})"

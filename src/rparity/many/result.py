@@ -1,0 +1,215 @@
+"""`fit_many`, and what it returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.checks import check_call, checked
+from rparity.data import Snapshot
+from rparity.errors import DataError, InputError, listing, warn
+from rparity.fit import Fit
+from rparity.formula import check_formula
+from rparity.many.model import Model
+from rparity.many.plan import Plan, Stack
+from rparity.many.tasks import Ask, Report, source_for
+from rparity.provenance import Provenance
+from rparity.results import Result, remember
+from rparity.script import Script
+from rparity.source import Frame, Source, to_pandas
+from rparity.standalone import Computation
+from rparity.workers import Jobs
+
+_MOST_NAMED = 5
+_MOST_WARNINGS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ManyFits(Result):
+    """Fits whose tables come stacked, led by `model` (if there are several) and the `by` columns.
+
+    The coefficients are at hand. Any other table fits the models again, on the same workers.
+    """
+
+    _plan: Plan
+    _first: Stack
+
+    def coefficients(self, **options: Any) -> pd.DataFrame:
+        """Every fit's `coefficients(**options)`."""
+        return self.apply("coefficients", **options) if options else self._main_table()
+
+    def glance(self, **options: Any) -> pd.DataFrame:
+        """Every fit's `glance(**options)`."""
+        return self.apply("glance", **options)
+
+    def augment(self) -> pd.DataFrame:
+        """Every fit's `augment()`, on the data's index."""
+        return self.apply("augment")
+
+    def apply(self, what: str | Callable[..., Any], /, **options: Any) -> pd.DataFrame:
+        """Stack what a method, by name, or a function such as `rp.anova` gives for every fit.
+
+        A fit for which it fails is left out, with a warning that gives the error.
+        """
+        for model in self._plan.models:
+            if isinstance(what, str):
+                if what.startswith("_") or not callable(getattr(model.fit_class, what, None)):
+                    raise InputError(f"A {model.fit_class.__name__} has no method {what!r}.")
+                check_call(getattr(model.fit_class, what), None, **options)
+        fitted = [member for member, report in self._first.reports.items() if not report.error]
+        stack = self._plan.stack(Ask(what, options), np.array(fitted))
+        table = _table_of(stack, self._plan)
+        noted = _by_message(self._plan, stack, lambda r: (*_failure(r), *r.table_warnings))
+        if noted:
+            table.attrs["warnings"] = list(noted)
+            warn(noted)
+        return remember(table, stack.computation)
+
+    def failures(self) -> pd.DataFrame:
+        """A row for each fit that failed, with the kind of `error` and its `message`."""
+        failed = {at: report.error for at, report in self._first.reports.items() if report.error}
+        table = self._plan.keys.take(list(failed)).reset_index(drop=True)
+        if clash := {"error", "message"}.intersection(table.columns):
+            raise DataError(f"This table has its own column {listing(clash)}. Rename that in `by`.")
+        table["error"] = pd.Series([type(error).__name__ for error in failed.values()], dtype=str)
+        table["message"] = pd.Series([str(error) for error in failed.values()], dtype=str)
+        source = Source(table)
+        listed = Snapshot(tuple(map(source.column, source.names)), len(table))
+        return remember(table, Computation(Script(inputs={"failures": listed}), "failures"))
+
+    def __getitem__(self, key: Any) -> Fit:
+        """One fit, by its values in the leading columns: `many["a"]`, `many["y ~ x", "a"]`."""
+        keys, values = self._plan.keys, key if isinstance(key, tuple) else (key,)
+        found = np.full(len(keys), len(values) == len(keys.columns))
+        for (_, column), value in zip(keys.items(), values, strict=False):
+            found &= (column.isna() if pd.isna(value) else column == value).to_numpy(
+                bool, na_value=False
+            )
+        if not found.any():
+            raise InputError(f"No fit has {key!r} as its {listing(keys.columns)}.")
+        model, rows = self._plan.model_and_rows(int(found.argmax()))
+        return model.fit(source_for(self._plan.frame, model, rows, self._plan.by))
+
+    __iter__ = None
+
+    def _main(self) -> Computation:
+        return self._first.computation()
+
+    def _main_table(self) -> pd.DataFrame:
+        return remember(self._shown().copy(), self._first.computation)
+
+    def _shown(self) -> pd.DataFrame:
+        return _table_of(self._first, self._plan)
+
+    def _heading(self) -> list[str]:
+        plan = self._plan
+        failed = sum(report.error is not None for report in self._first.reports.values())
+        title = f"{len(plan.keys) - failed:,} fits"
+        title += f" by {', '.join(plan.by)}" if plan.by else ""
+        title += f"; {failed:,} failed" if failed else ""
+        event = [f"Event: {self.provenance.event}"] if self.provenance.event else []
+        return [title, *map(repr, plan.models[:_MOST_WARNINGS]), *event]
+
+
+@checked
+def fit_many(
+    models: Model | Sequence[Model] | Mapping[str, Model],
+    data: Frame,
+    *,
+    by: str | Sequence[str] = (),
+    jobs: Jobs = None,
+) -> ManyFits:
+    """Fit each model to each group of rows. A fit that fails is reported, and the rest are kept.
+
+    Args:
+        models: A `Model`, a list of them, or a mapping from names to them.
+        data: A pandas, polars or Arrow table.
+        by: The columns whose values make the groups; a missing value makes a group too.
+        jobs: A number of local workers, a `concurrent.futures` executor or a Dask client.
+    """
+    plan = Plan(models, to_pandas(data), [by] if isinstance(by, str) else list(by), jobs)
+    source = Source(plan.frame)
+    used = {
+        name
+        for model in plan.models
+        for name in check_formula(model.formula, source.names, two_parts=True).columns
+    }
+    first = plan.stack(Ask("coefficients", {}), np.arange(len(plan.keys)))
+    _table_of(first, plan)
+    warnings = _by_message(
+        plan, first, lambda r: (*_failure(r), *r.fit_warnings, *r.table_warnings)
+    )
+    warnings += _check_coding(plan, first)
+    events = {report.event for report in first.reports.values() if not report.error}
+    dropped = _rows_in_no_fit(plan, first)
+    provenance = Provenance(
+        data_hash=source.digest(sorted(used | set(plan.by))),
+        rows_used=len(source) - len(dropped),
+        rows_dropped=dropped,
+        event=events.pop() if len(events) == 1 else None,
+    )
+    warn(warnings)
+    return ManyFits(Script(), warnings, provenance, plan, first)
+
+
+def _table_of(stack: Stack, plan: Plan) -> pd.DataFrame:
+    if stack.table is None:
+        member, report = next(iter(stack.reports.items()))
+        assert report.error is not None
+        raise type(report.error)(
+            f"Every fit failed; the first, {plan.label(member)}: {report.error}"
+        )
+    return stack.table
+
+
+def _failure(report: Report) -> tuple[str, ...]:
+    return (f"Failed, and left out: {report.error}",) if report.error else ()
+
+
+def _by_message(plan: Plan, stack: Stack, of: Callable[[Report], Sequence[str]]) -> tuple[str, ...]:
+    """Each message once, after the fits that gave it."""
+    members: dict[str, list[int]] = {}
+    for member, report in stack.reports.items():
+        for message in dict.fromkeys(of(report)):
+            members.setdefault(message, []).append(member)
+    lines = []
+    for message, found in list(members.items())[:_MOST_WARNINGS]:
+        more = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
+        lines.append(f"[{'; '.join(map(plan.label, found[:_MOST_NAMED]))}{more}] {message}")
+    if len(members) > _MOST_WARNINGS:
+        lines.append(f"And {len(members) - _MOST_WARNINGS:,} other warnings; see the single fits.")
+    return tuple(lines)
+
+
+def _check_coding(plan: Plan, stack: Stack) -> tuple[str, ...]:
+    """Rows of one name in a stacked table should mean the same in every group."""
+    codings: dict[tuple[int, str | None], set[str]] = {}
+    for member, report in stack.reports.items():
+        events = [(None, report.event)] if report.event else []
+        for name, level in (*events, *report.references):
+            codings.setdefault((member // len(plan.groups), name), set()).add(level)
+    notes = []
+    for (_, name), levels in codings.items():
+        if len(levels) > 1 and name is None:
+            raise DataError(
+                f"The groups would model different events: {listing(sorted(levels))}. "
+                "Mend the outcome's labels, or name the event with `event=`."
+            )
+        if len(levels) > 1:
+            notes.append(
+                f"The reference level of {name!r} differs between groups "
+                f"({listing(sorted(levels))}), as some lack the first level."
+            )
+    return tuple(dict.fromkeys(notes))
+
+
+def _rows_in_no_fit(plan: Plan, stack: Stack) -> tuple[int, ...]:
+    used = np.zeros(len(plan.frame), dtype=bool)
+    for member, report in stack.reports.items():
+        if not report.error:
+            rows = plan.model_and_rows(member)[1]
+            rows = np.arange(len(used)) if rows is None else rows
+            used[np.delete(rows, report.rows_dropped) if report.rows_dropped else rows] = True
+    return tuple(np.flatnonzero(~used).tolist())

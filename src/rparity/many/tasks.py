@@ -1,0 +1,206 @@
+"""One worker's share of many fits: it fits each and returns one table of each, stacked.
+
+A task keeps nothing, so it can run on any node, and again if that node is lost.
+"""
+
+import io
+import pickle
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rparity import rcode
+from rparity.data import Column, Snapshot
+from rparity.design import DAT, prepare
+from rparity.errors import InputError, RError, RparityError, RTimeoutError, WorkerError
+from rparity.fit import FIT, Fit
+from rparity.formula.tree import read_tree
+from rparity.many.model import Model
+from rparity.models.lm import lm
+from rparity.results import Result, computation_of
+from rparity.runtime.jobs import run
+from rparity.script import Script
+from rparity.source import Rows, Source
+from rparity.standalone import Computation
+
+
+class Ask(NamedTuple):
+    """What is wanted of each fit: a method by name, or a function that takes the fit first."""
+
+    what: str | Callable[..., Any]
+    options: dict[str, Any]
+
+    def of(self, fit: Fit) -> tuple[pd.DataFrame, tuple[str, ...]]:
+        what = self.what
+        answer = (
+            getattr(fit, what)(**self.options)
+            if isinstance(what, str)
+            else what(fit, **self.options)
+        )
+        own = answer.warnings if isinstance(answer, Result) and not isinstance(answer, Fit) else ()
+        table = answer._main_table() if isinstance(answer, Result) else answer
+        if not isinstance(table, pd.DataFrame):
+            raise TypeError(f"Only tables can be stacked, not {type(table).__name__}.")
+        return table, (*own, *table.attrs.get("warnings", ()))
+
+
+class Task(NamedTuple):
+    """`members` numbers the fits; each has its `rows` of the frame, or None for all of them."""
+
+    model: Model
+    members: Sequence[int]
+    rows: Sequence[Rows | None]
+    by: tuple[str, ...]
+    ask: Ask
+
+
+class Report(NamedTuple):
+    """What is known of one fit beside its table."""
+
+    error: RparityError | None = None
+    fit_warnings: tuple[str, ...] = ()
+    table_warnings: tuple[str, ...] = ()
+    rows_dropped: tuple[int, ...] = ()
+    event: str | None = None
+    references: tuple[tuple[str, str], ...] = ()
+
+
+class Piece(NamedTuple):
+    """A table, the member of each of its rows, and its R code pickled without the data.
+
+    `by_row` says that the table is on the data's index. The code reads `rows` for `model`.
+    """
+
+    table: pd.DataFrame
+    members: Rows
+    by_row: bool
+    model: Model
+    rows: Rows | None
+    code: bytes
+
+
+class Outcome(NamedTuple):
+    pieces: list[Piece]
+    reports: dict[int, Report]
+
+
+def source_for(frame: pd.DataFrame, model: Model, rows: Rows | None, by: Sequence[str]) -> Source:
+    """The grouping columns are constant within a group, so `.` does not stand for them."""
+    named = {variable.name for variable in read_tree(model.formula).predictors}
+    if "." in named:
+        frame = frame.drop(columns=[name for name in by if name not in named])
+    return Source(frame if rows is None else frame.take(rows))
+
+
+def run_task(frame: pd.DataFrame, task: Task) -> Outcome:
+    outcome = Outcome([], {})
+    if task.by:
+        _fit_in_one_job(frame, task, outcome)
+    for member, rows in zip(task.members, task.rows, strict=True):
+        if member not in outcome.reports:
+            outcome.reports[member] = _fit_alone(frame, task, member, rows, outcome.pieces)
+    return outcome
+
+
+def _fit_alone(
+    frame: pd.DataFrame, task: Task, member: int, rows: Rows | None, pieces: list[Piece]
+) -> Report:
+    try:
+        source = source_for(frame, task.model, rows, task.by)
+        fit = task.model.fit(source)
+        table, warnings = task.ask.of(fit)
+    except (InputError, RError, RTimeoutError, WorkerError) as error:
+        return Report(error)
+    code = _without_data(computation_of(table), source)
+    is_numbered = table.index.equals(pd.RangeIndex(len(table)))
+    by_row = not is_numbered or task.ask.what == "predict" or table.index.is_(source.index)
+    pieces.append(Piece(table, np.full(len(table), member), by_row, task.model, rows, code))
+    provenance = fit.provenance
+    references = tuple(provenance.reference_levels.items())
+    return Report(
+        None, fit.warnings, warnings, provenance.rows_dropped, provenance.event, references
+    )
+
+
+def _fit_in_one_job(frame: pd.DataFrame, task: Task, outcome: Outcome) -> None:
+    """A small linear model takes less time than its trip to R, so R loops over the groups.
+
+    This serves only where `lm` would send R the same code for every group. Whatever it leaves
+    without a report, a group that failed included, is then fitted alone and gets its own error.
+    """
+    model, (what, options) = task.model, task.ask
+    if model.function is not lm or model.options.keys() - {"weights", "tol", "repair"}:
+        return
+    if what not in ("coefficients", "glance") or options.keys() - {"level"}:
+        return
+    groups = [rows for rows in task.rows if rows is not None]
+    rows = np.concatenate(groups)
+    try:
+        source = source_for(frame, model, rows, task.by)
+        design = prepare(model.formula, source, model.options.get("weights"))
+    except InputError:
+        return
+    response = design.formula.response
+    kinds = {design.frame.by_name[name].kind for name in response.symbols if name in source}
+    weighted = (vector.columns[0].values > 0 for vector in design.vectors.values())
+    if kinds != {"number"} or not response.keeps_numbers or not all(w.all() for w in weighted):
+        return
+    if what == "glance":
+        query = rcode.call("lm_glance", FIT, DAT)
+    else:
+        query = rcode.call("lm_coefficients", FIT, level=options.get("level", 0.95))
+    sizes = Column("sizes", "number", np.array(list(map(len, groups)), dtype=np.float64))
+    loop = rcode.call(
+        "fit_each_group",
+        {name: rcode.Code(name) for name in ("dat", *design.vectors)},
+        rcode.Code("sizes"),
+        fit=rcode.call("quote", design.call("lm", tol=model.options.get("tol"))),
+        describe=rcode.Code("describe_lm"),
+        table=rcode.call("quote", query),
+    )
+    inputs = {"dat": design.frame, **design.vectors, "sizes": Snapshot.vector(sizes)}
+    script = Script(*design.formula.setup(), rcode.assign("groups", loop), inputs=inputs)
+    try:
+        found = run(script, "groups").value
+    except (RTimeoutError, WorkerError):
+        return
+    if found["table"] is None:
+        return
+    members = np.asarray(task.members)
+    code = _without_data(Computation(script, "groups$table"), source)
+    outcome.pieces.append(
+        Piece(found["table"], members[found["group"] - 1], False, model, rows, code)
+    )
+    plain = Report(None, design.notes)
+    outcome.reports.update(dict.fromkeys(members[found["fitted"]].tolist(), plain))
+    for told in found["reports"]:
+        outcome.reports[int(members[told["group"][0] - 1])] = Report(
+            None,
+            (*design.notes, *told["fit_warnings"]),
+            tuple(told["table_warnings"]),
+            tuple((told["dropped"] - 1).tolist()),
+            references=tuple((name, level[0]) for name, level in dict(told["references"]).items()),
+        )
+
+
+def _without_data(computation: Computation, source: Source) -> bytes:
+    """The caller has the frame already, so columns go back by name."""
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, part: object) -> str | None:
+            return part.name if isinstance(part, Column) and source.made(part) else None
+
+    file = io.BytesIO()
+    Pickler(file).dump(computation)
+    return file.getvalue()
+
+
+def with_data(code: bytes, source: Source) -> Computation:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, name: str) -> Column:
+            return source.column(name)
+
+    computation: Computation = Unpickler(io.BytesIO(code)).load()
+    return computation

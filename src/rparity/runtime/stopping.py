@@ -1,0 +1,85 @@
+"""Stops R in mid-job. R's own interrupts and time limits miss native code, so the worker is killed.
+
+Nothing is lost by that: a fit replays on the next worker.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from rparity import settings
+from rparity.checks import Positive, checked
+from rparity.errors import RTimeoutError
+from rparity.runtime.process import WorkerProcess
+
+
+class AbandonedError(Exception):
+    """Ends a thread whose piece of work is no longer wanted."""
+
+
+class Team:
+    """The workers that several threads are using for one call, so that Ctrl-C can end them all."""
+
+    def __init__(self) -> None:
+        self.abandoned = False
+        self.busy: set[WorkerProcess] = set()
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        for worker in self.busy.copy():
+            worker.kill()
+
+
+TEAM: ContextVar[Team | None] = ContextVar("team", default=None)
+TIME_LIMIT: ContextVar[float | None] = ContextVar("time_limit", default=None)
+
+
+@checked
+@contextmanager
+def time_limit(seconds: Positive) -> Iterator[None]:
+    """Within this block, stop any job in R that lasts over `seconds`, with `RTimeoutError`."""
+    token = TIME_LIMIT.set(seconds)
+    try:
+        yield
+    finally:
+        TIME_LIMIT.reset(token)
+
+
+def seconds_allowed() -> float | None:
+    return TIME_LIMIT.get() or settings.timeout()
+
+
+@contextmanager
+def stoppable(worker: WorkerProcess) -> Iterator[None]:
+    """Around a job: tells a worker that was stopped on purpose from one that died."""
+    seconds, team = seconds_allowed(), TEAM.get() or Team()
+    expired = False
+
+    def expire() -> None:
+        nonlocal expired
+        expired = True
+        worker.kill()
+
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), expire) if seconds else None
+    team.busy.add(worker)
+    try:
+        if team.abandoned:
+            raise AbandonedError
+        if timer:
+            timer.daemon = True
+            timer.start()
+        yield
+    except (EOFError, BrokenPipeError):
+        if team.abandoned:
+            raise AbandonedError from None
+        if expired:
+            raise RTimeoutError(
+                f"R was stopped after the time limit of {seconds:g} seconds. "
+                "Earlier results are unharmed."
+            ) from None
+        raise
+    finally:
+        team.busy.discard(worker)
+        if timer:
+            timer.cancel()
