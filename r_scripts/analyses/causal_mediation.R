@@ -1,0 +1,157 @@
+# Mediation with a binary, count or ordinal outcome, through the mediation package.
+
+# The mediator's equation and the outcome's. `link` is NULL for the family's default.
+causal_fits <- function(chain, mediator, family, link = NULL, interaction = FALSE) {
+  check_causal_outcome(chain$frame$outcome, family, quoted(chain$labels[["outcome"]]))
+  terms <- c("treatment", mediator, if (interaction) paste0("treatment:", mediator))
+  fit <- function(...) chain_fit(chain, "outcome", terms, ...)
+  outcome <- switch(family,
+    negbin = fit(quote(MASS::glm.nb)),
+    ordinal = ordinal_equation(chain, terms, if (identical(link, "probit")) link else "logistic"),
+    fit(quote(stats::glm), family = as.call(c(as.name(family), link)))
+  )
+  list(mediator = chain_fit(chain, mediator, "treatment"), outcome = outcome)
+}
+
+check_causal_outcome <- function(values, family, label) {
+  if (family == "binomial" && !all(values %in% 0:1)) {
+    refuse("The outcome ", label, " has proportions, but must be 0 or 1 in each row.")
+  }
+  if (family %in% c("poisson", "quasipoisson", "negbin") && any(values < 0 | values %% 1 != 0)) {
+    refuse("The outcome ", label, " must be counts: whole numbers of zero or more.")
+  }
+  if (family == "ordinal" && nlevels(values) < 3) {
+    refuse("The outcome ", label, " has two categories. Use family=\"binomial\".")
+  }
+}
+
+# An ordinal outcome as a factor: numbers in their order, or an ordered factor as it is.
+with_ordinal_outcome <- function(chain) {
+  values <- chain$frame$outcome
+  if (is.factor(values) && !is.ordered(values)) {
+    refuse(
+      "The categories of ", quoted(chain$labels[["outcome"]]), " have no order. Make the column ",
+      "an ordered Categorical, or numbers."
+    )
+  }
+  chain$frame$outcome <- factor(values, ordered = TRUE)
+  chain
+}
+
+# polr() gets its starting values from a binary fit, which can fail where its own would not.
+ordinal_equation <- function(chain, terms, method) {
+  fit <- function(...) chain_fit(chain, "outcome", terms, quote(MASS::polr), method = method, ...)
+  tryCatch(fit(), simpleError = function(error) {
+    slopes <- ncol(model.matrix(chain_formula(chain, "outcome", terms), chain$frame)) - 1
+    shares <- cumsum(prop.table(table(chain$frame$outcome)))
+    fit(start = c(rep(0, slopes), qlogis(unname(utils::head(shares, -1)))))
+  })
+}
+
+# mediation::mediate() has no progress hook and stops at the first resample that fails. It runs
+# unchanged here, but finds these two functions before the ones that they wrap.
+watched_mediate <- function(sims) {
+  done <- 0
+  advance <- function(total) {
+    done <<- done + 1
+    if (done %% 8 == 0) report_progress("Mediation", min(done, total), total)
+  }
+  mediate <- mediation::mediate
+  original <- environment(mediate)
+  environment(mediate) <- list2env(parent = original, list(
+    model.matrix = function(...) {
+      advance(8 * sims)
+      stats::model.matrix(...)
+    },
+    # mediate() gives this function its own variables as the enclosure.
+    med.fun.ordered = eval(bquote(function(...) {
+      .(advance)(sims)
+      statistic <- .(original$med.fun.ordered)
+      environment(statistic) <- parent.env(environment())
+      tryCatch(suppressWarnings(statistic(...)), error = function(e) rep(NA, 4 * get("n.ycat")))
+    }))
+  ))
+  mediate
+}
+
+# One analysis for each mediator, each from the same seed.
+causal_mediations <- function(chain, contrast, family, link = NULL, interaction, sims, level,
+                              seed) {
+  if (length(chain$mediators) > 1) {
+    note(
+      "With this family each mediator is analysed without the others, so their indirect effects ",
+      "overlap and must not be added."
+    )
+  }
+  lapply(stats::setNames(nm = chain$mediators), function(mediator) {
+    fits <- causal_fits(chain, mediator, family, link, interaction)
+    set.seed(seed)
+    watched_mediate(sims)(
+      fits$mediator, fits$outcome,
+      sims = sims, boot = family == "ordinal", treat = "treatment", mediator = mediator,
+      control.value = contrast[1], treat.value = contrast[2], conf.level = level
+    )
+  })
+}
+
+causal_equations <- function(mediations) {
+  fits <- lapply(unname(mediations), function(x) list(mediator = x$model.m, outcome = x$model.y))
+  unlist(fits, recursive = FALSE)
+}
+
+failed_draws <- function(mediations) {
+  max(vapply(mediations, function(x) sum(!stats::complete.cases(x$d0.sims)), 0))
+}
+
+# The package's names for the effects.
+causal_effect_names <- c(
+  indirect = "d.avg", indirect_control = "d0", indirect_treated = "d1",
+  direct = "z.avg", direct_control = "z0", direct_treated = "z1",
+  total = "tau", proportion = "n.avg"
+)
+
+# A row for each category of an ordinal outcome, or else one.
+causal_summary <- function(result, effect) {
+  name <- causal_effect_names[[effect]]
+  draws <- as.matrix(result[[paste0(name, ".sims")]])
+  if (!result$boot) draws <- t(draws)
+  draws <- draws[stats::complete.cases(draws), , drop = FALSE]
+  limits <- matrix(result[[paste0(name, ".ci")]], 2)
+  list(
+    estimate = unname(result[[if (name == "tau") "tau.coef" else name]]),
+    std_error = apply(draws, 2, sd),
+    # The package's own p-value, but one that allows for resamples that failed.
+    p_value = pmin(1, 2 * pmin(colSums(draws > 0), colSums(draws < 0)) / nrow(draws)),
+    conf_low = limits[1, ], conf_high = limits[2, ],
+    method = if (result$boot) "percentile bootstrap" else "quasi-Bayesian"
+  )
+}
+
+causal_effects <- function(chain, mediations, level) {
+  note_draws(0, mediations[[1]]$sims)
+  stack_rows(lapply(chain$mediators, function(mediator) {
+    rows <- sapply(names(causal_effect_names), simplify = FALSE, function(effect) {
+      effect_row(effect, chain$labels[[mediator]], causal_summary(mediations[[mediator]], effect))
+    })
+    rows$proportion <- proportion_row(rows$proportion, rows$total, level)
+    stack_rows(rows)
+  }))
+}
+
+ordinal_effects <- function(chain, mediations) {
+  effects <- setdiff(names(causal_effect_names), c("indirect", "direct", "proportion"))
+  stack_rows(lapply(chain$mediators, function(mediator) {
+    result <- mediations[[mediator]]
+    note_draws(sum(!stats::complete.cases(result$d0.sims)), result$sims)
+    stack_rows(lapply(effects, function(effect) {
+      numbers <- c(list(response = levels(chain$frame$outcome)), causal_summary(result, effect))
+      effect_row(effect, chain$labels[[mediator]], numbers)
+    }))
+  }))
+}
+
+# The rows that boot::boot() draws for the package: all at once, with resamples across.
+boot_rows <- function(n, sims, seed) {
+  set.seed(seed)
+  t(matrix(sample.int(n, n * sims, replace = TRUE), sims))
+}

@@ -1,0 +1,198 @@
+# The variables of a mediation, on one set of rows, and the regressions among them.
+
+# `frame` is a model frame, and `roles` names its columns in order. The chain's own frame has those
+# plain names, because the mediation package finds variables by pasting names together.
+mediation_chain <- function(frame, roles) {
+  if (!nrow(frame)) refuse("No row is complete in ", quoted(names(frame)), ".")
+  diagnose_frame(frame)
+  labels <- stats::setNames(names(frame), roles)
+  variables <- stats::setNames(as.list(attr(attr(frame, "terms"), "variables"))[-1], roles)
+  for (i in seq_along(roles)) frame[[i]] <- chain_column(frame[[i]], roles[i], labels[[i]])
+  plain <- frame
+  attributes(plain) <- list(names = roles, class = "data.frame", row.names = seq_len(nrow(frame)))
+  list(
+    frame = plain, labelled = frame, labels = labels, variables = variables,
+    rows = as.integer(attr(frame, "row.names")),
+    mediators = roles[startsWith(roles, "mediator")],
+    covariates = roles[startsWith(roles, "covariate")]
+  )
+}
+
+chain_column <- function(values, role, label) {
+  role <- sub("[0-9]+$", "", role)
+  distinct <- length(unique(values))
+  if (distinct < 2) {
+    refuse(
+      "The ", role, " ", quoted(label), " has one value in all ", NROW(values), " complete rows, ",
+      "so there is nothing to estimate from it."
+    )
+  }
+  if (role == "mediator") check_mediator(values, label, distinct)
+  if (is_categorical(values) && !(role == "outcome" && is.logical(values))) {
+    # The mediation package would give dummies to the polynomial contrasts of an ordered treatment.
+    return(factor(values, ordered = is.ordered(values) && role != "treatment"))
+  }
+  if (NCOL(values) == 1) {
+    return(as.numeric(values))
+  }
+  if (role != "covariate") refuse("The ", role, " ", quoted(label), " must be one column.")
+  values
+}
+
+check_mediator <- function(values, label, distinct) {
+  if (is_categorical(values)) {
+    refuse(
+      "The mediator ", quoted(label), " is categorical, but it is the outcome of a linear ",
+      "regression and must be numeric. If it changes the effect's size, make it a moderator."
+    )
+  }
+  if (distinct == 2) {
+    note("The mediator ", quoted(label), " has two values, but is modelled as continuous.")
+  }
+}
+
+describe_chain <- function(chain, data) {
+  list(
+    dropped = seq_len(nrow(data))[-chain$rows],
+    levels = lapply(Filter(is.factor, as.list(chain$frame)), levels),
+    labels = as.list(chain$labels)
+  )
+}
+
+chain_formula <- function(chain, response, terms) {
+  stats::reformulate(c(terms, chain$covariates), response, env = globalenv())
+}
+
+# The call holds the formula and the data themselves, so that it can be evaluated again anywhere.
+chain_fit <- function(chain, response, terms, fitter = quote(stats::lm), ...) {
+  formula <- chain_formula(chain, response, terms)
+  design <- model.matrix(formula, chain$frame)
+  about <- paste("The equation of", quoted(chain$labels[[response]]))
+  if (nrow(design) <= ncol(design)) {
+    refuse(
+      about, " has ", ncol(design), " coefficients and only ", nrow(design), " complete rows. ",
+      "Use fewer variables or more rows."
+    )
+  }
+  decomposed <- qr(design)
+  if (decomposed$rank < ncol(design)) {
+    refuse(
+      about, " cannot estimate ", quoted(chain_terms(chain, formula)[aliased_at(decomposed)]),
+      ", a linear combination of earlier terms. Leave a variable out."
+    )
+  }
+  eval(as.call(list(fitter, formula, data = chain$frame, ...)), globalenv())
+}
+
+aliased_at <- function(decomposed) {
+  decomposed$pivot[-seq_len(decomposed$rank)]
+}
+
+# The names that R gives an equation's coefficients under the variables' own names.
+chain_terms <- function(chain, formula) {
+  named <- eval(do.call(substitute, list(as.call(as.list(formula)), chain$variables)), globalenv())
+  colnames(model.matrix(named, chain$labelled))
+}
+
+# `fits` are named by what each equation is for.
+chain_coefficients <- function(chain, fits, level) {
+  tables <- lapply(seq_along(fits), function(i) {
+    fit <- fits[[i]]
+    terms <- chain_terms(chain, formula(fit))
+    table <- if (inherits(fit, "polr")) {
+      wald_table(c(coef(fit), fit$zeta), sqrt(diag(vcov(fit))), level)
+    } else if (inherits(fit, "glm")) {
+      glm_coefficients(fit, level)
+    } else {
+      lm_coefficients(fit, level)
+    }
+    table$term <- if (inherits(fit, "polr")) c(terms[-1], names(fit$zeta)) else terms
+    mediator <- intersect(all.vars(formula(fit)), chain$mediators)
+    mediator <- if (length(mediator) == 1) chain$labels[[mediator]] else NA_character_
+    do.call(new_table, c(list(equation = names(fits)[i], mediator = mediator), table))
+  })
+  do.call(rbind, tables)
+}
+
+# The two values of the treatment that the effects compare: those given, or else two levels, 0 and
+# 1 where the effect of a unit is the same everywhere, or the mean less and plus one SD.
+treatment_contrast <- function(chain, given = NULL, per_unit = FALSE) {
+  values <- chain$frame$treatment
+  label <- quoted(chain$labels[["treatment"]])
+  if (is.factor(values)) {
+    if (is.null(given) && nlevels(values) > 2) {
+      note(
+        label, " has ", nlevels(values), " levels, and the effects compare the first two, ",
+        quoted(levels(values)[1:2]), ". Choose two with `control_value` and `treat_value`."
+      )
+    }
+    return(given %||% levels(values)[1:2])
+  }
+  if (per_unit && is.null(given)) {
+    return(c(0, 1))
+  }
+  usual <- if (length(unique(values)) == 2) range(values) else mean(values) + c(-1, 1) * sd(values)
+  contrast <- given %||% usual
+  if (any(beyond_range(contrast, values))) {
+    note(
+      "The effects compare ", label, " at ", paste(signif(contrast, 4), collapse = " and "),
+      ", but it was observed only from ", paste(signif(range(values), 4), collapse = " to "),
+      ". Choose other values with `control_value` and `treat_value`."
+    )
+  }
+  contrast
+}
+
+beyond_range <- function(points, values) {
+  points < min(values) | points > max(values)
+}
+
+# A share of the total effect means little unless that effect differs from zero.
+# `row` and `total` are rows of a table of effects.
+proportion_row <- function(row, total, level) {
+  through <- if (is.na(row$mediator)) "" else paste(" through", quoted(row$mediator))
+  if (total$conf_low <= 0 && total$conf_high >= 0) {
+    reason <- paste0(
+      "the total effect is not significant at the ", 100 * (1 - level), "% level",
+      if (!is.na(total$p_value)) paste0(" (p = ", signif(total$p_value, 2), ")")
+    )
+    note("The proportion mediated", through, " is withheld: ", reason, ".")
+    row[vapply(row, is.numeric, NA)] <- NA_real_
+    row$method <- paste("withheld:", reason)
+  } else if (row$estimate <= 0 || row$estimate >= 1) {
+    note(
+      "The proportion mediated", through, " is ", signif(row$estimate, 3), ", which is not a ",
+      "share: the direct and the indirect effect have opposite signs."
+    )
+  }
+  row
+}
+
+note_draws <- function(failed, sims) {
+  if (failed == sims) {
+    refuse("The equations could be estimated in none of the ", sims, " resamples.")
+  }
+  if (failed) {
+    note(
+      "The equations could not be estimated in ", failed, " of the ", sims, " resamples, as when ",
+      "a rare level is not drawn. The intervals rest on the others."
+    )
+  }
+  if (sims - failed < 1000) {
+    note("The intervals rest on ", sims - failed, " draws; below 1,000 they vary with the seed.")
+  }
+}
+
+chain_glance <- function(chain, data, contrast, sims, failed) {
+  new_table(
+    n_obs = length(chain$rows), n_dropped = nrow(data) - length(chain$rows),
+    control_value = contrast[1], treat_value = contrast[2],
+    n_draws = as.integer(sims), n_failed = as.integer(failed),
+    assumption = "sequential ignorability"
+  )
+}
+
+# `drawn` has a column for each resample, of positions among the chain's rows.
+resample_table <- function(chain, drawn) {
+  new_table(draw = rep(seq_len(ncol(drawn)), each = nrow(drawn)), row = chain$rows[drawn])
+}

@@ -1,0 +1,106 @@
+# The values of a numeric moderator at which a slope differs from zero.
+
+# For each slope, its line along the moderator. The line is kept as its values at the two ends of
+# the observed range, so that its arithmetic does not depend on the moderator's origin or unit.
+slope_lines <- function(model, inferences, level, simultaneous) {
+  moderator <- model$moderator
+  if (is_categorical(moderator$values)) {
+    refuse(
+      "The moderator ", quoted(moderator$label), " is categorical, so it has no range in which ",
+      "to find a boundary. Use simple_slopes.",
+      kind = "input"
+    )
+  }
+  ends <- range(moderator$values)
+  at <- function(share) slope_weights(model, ends[1] + share * diff(ends))
+  low <- at(0)
+  rise <- at(1) - low
+  for (share in c(0.013, 0.37, 0.71, 0.987)) {
+    if (any(abs(at(share) - low - share * rise) > 1e-6 * (abs(low) + abs(rise)))) {
+      refuse(
+        "The slope is not a straight line in ", quoted(moderator$label), ", which the method ",
+        "needs. Name the moderator as the formula transforms it, or use simple_slopes.",
+        kind = "input"
+      )
+    }
+  }
+  lines <- lapply(inferences, function(inference) {
+    df <- inference$df
+    critical <- if (simultaneous) sqrt(2 * qf(level, 2, df)) else qt((1 + level) / 2, df)
+    lapply(rownames(low), function(term) {
+      line <- weighted_coefficients(model, inference, rbind(low[term, ], rise[term, ]))
+      if (!all(is.finite(c(line$covariance, critical)))) {
+        refuse("The slope of ", quoted(term), " has no standard error, so it has no region.")
+      }
+      c(line, list(tau = inference$tau, term = term, critical = critical, ends = ends))
+    })
+  })
+  unlist(lines, recursive = FALSE)
+}
+
+slope_along <- function(line, values) {
+  weights <- cbind(rep(1, length(values)), (values - line$ends[1]) / diff(line$ends))
+  estimate <- drop(weights %*% line$estimate)
+  error <- sqrt(rowSums((weights %*% line$covariance) * weights))
+  margin <- line$critical * error
+  list(
+    moderator_value = values, estimate = estimate, std_error = error,
+    conf_low = estimate - margin, conf_high = estimate + margin,
+    significant = abs(estimate) > margin
+  )
+}
+
+# Where the squared slope equals the squared margin: a quadratic, solved without cancellation.
+slope_roots <- function(line, all = FALSE) {
+  form <- tcrossprod(line$estimate) - line$critical^2 * line$covariance
+  discriminant <- form[1, 2]^2 - form[1, 1] * form[2, 2]
+  if (discriminant <= 0) {
+    return(numeric())
+  }
+  q <- -(form[1, 2] + (if (form[1, 2] < 0) -1 else 1) * sqrt(discriminant))
+  shares <- sort(c(q / form[2, 2], form[1, 1] / q))
+  line$ends[1] + diff(line$ends) * shares[is.finite(shares) & (all | shares > 0 & shares < 1)]
+}
+
+for_each_line <- function(lines, tabulate) {
+  for_each_inference(lines, function(line) c(list(term = line$term), tabulate(line)))
+}
+
+region_boundaries <- function(lines, all_roots) {
+  for_each_line(lines, function(line) {
+    roots <- slope_roots(line, all_roots)
+    c(slope_along(line, roots)[1:3], list(extrapolated = beyond_range(roots, line$ends)))
+  })
+}
+
+line_regions <- function(line, values) {
+  cuts <- c(line$ends[1], slope_roots(line), line$ends[2])
+  from <- utils::head(cuts, -1)
+  middle <- slope_along(line, (from + cuts[-1]) / 2)
+  n <- tabulate(findInterval(values, cuts, all.inside = TRUE), length(from))
+  list(
+    moderator_low = from, moderator_high = cuts[-1], significant = middle$significant,
+    sign = as.integer(sign(middle$estimate) * middle$significant), n = n, share = n / sum(n)
+  )
+}
+
+significance_regions <- function(lines, model) {
+  for_each_line(lines, function(line) line_regions(line, model$moderator$values))
+}
+
+region_glance <- function(lines, model) {
+  for_each_line(lines, function(line) {
+    regions <- line_regions(line, model$moderator$values)
+    list(
+      n_obs = sum(regions$n), moderator_low = line$ends[1], moderator_high = line$ends[2],
+      critical_value = line$critical, n_boundaries = length(regions$n) - 1L,
+      share_significant = sum(regions$n[regions$significant]) / sum(regions$n)
+    )
+  })
+}
+
+region_band <- function(lines, points) {
+  for_each_line(lines, function(line) {
+    slope_along(line, seq(line$ends[1], line$ends[2], length.out = points))
+  })
+}

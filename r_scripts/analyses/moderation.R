@@ -1,0 +1,260 @@
+# Simple slopes and the Johnson-Neyman region, for any model with one linear predictor.
+#
+# A slope is a weighted sum of coefficients. The weights are the change in the model matrix as the
+# predictor changes, with the moderator set to one value, averaged over the fit's rows.
+
+# ---- The variables ----
+
+moderation_model <- function(fit, data, predictor, moderator, holding = list(), weighted = FALSE) {
+  frame <- model.frame(fit)
+  terms <- attr(frame, "terms")
+  kept <- if (is.null(model.weights(frame))) TRUE else model.weights(frame) > 0
+  rows <- used_rows(fit)[kept]
+  frame <- frame[kept, , drop = FALSE]
+  for (name in names(Filter(Negate(is.factor), Filter(is_categorical, predictors_of(frame))))) {
+    values <- frame[[name]]
+    frame[[name]] <- if (is.logical(values)) factor(values, c(FALSE, TRUE)) else factor(values)
+  }
+  variables <- as.list(attr(terms, "variables"))[-1]
+  model <- list(
+    frame = frame, terms = delete.response(terms), contrasts = fit$contrasts, data = data,
+    rows = data[rows, , drop = FALSE], variables = variables, offsets = attr(terms, "offset"),
+    active = match(names(predictors_of(frame)), names(frame))
+  )
+  model$predictor <- moderation_target(model, predictor, "predictor")
+  model$moderator <- moderation_target(model, moderator, "moderator")
+  model$held <- lapply(names(holding), held_setting, model = model, holding = holding)
+  check_moderation(model, attr(terms, "factors"))
+  if (weighted && !is_categorical(model$moderator$values)) {
+    note("The moderator's summaries and shares count each row once, whatever its weight.")
+  }
+  model
+}
+
+# What a user's name stands for: one variable of the model frame, such as log(x) or factor(g), or
+# else a column of the data with every variable that is computed from it.
+moderation_target <- function(model, name, role) {
+  using <- function(columns) {
+    Filter(function(i) any(columns %in% all.vars(model$variables[[i]])), model$active)
+  }
+  squeezed <- function(text) gsub("[ `]", "", chartr("'", '"', text))
+  touched <- using(name)
+  is_column <- length(touched) > 0
+  if (!is_column) {
+    touched <- intersect(model$active, which(squeezed(names(model$frame)) == squeezed(name)))
+  }
+  if (!length(touched)) {
+    refuse(
+      "The ", role, " ", quoted(name), " is in no term of the model, whose variables are ",
+      quoted(names(model$frame)[model$active]), ".",
+      kind = "input"
+    )
+  }
+  variable <- model$frame[[touched[1]]]
+  call <- model$variables[[touched[1]]]
+  columns <- if (is_column) name else all.vars(call)
+  alone <- length(touched) == 1 && length(all.vars(call)) == 1
+  if (!is_column && (NCOL(variable) > 1 || length(using(columns)) > 1)) {
+    refuse(
+      "The ", role, " ", quoted(name), " cannot change on its own: the model has several columns ",
+      "made from ", quoted(columns), ". Name that column instead.",
+      kind = "input"
+    )
+  }
+  in_frame <- !is_column || alone && (is.factor(variable) || is.name(call))
+  values <- if (in_frame) variable else model$rows[[name]]
+  list(
+    label = if (in_frame) names(model$frame)[touched] else name, columns = columns,
+    touched = touched, in_frame = in_frame,
+    values = if (is_categorical(values)) values else as.numeric(values)
+  )
+}
+
+held_setting <- function(name, model, holding) {
+  target <- moderation_target(model, name, "held variable")
+  value <- holding[[name]]
+  if (is_categorical(target$values)) {
+    value <- named_level(value, levels(factor(target$values)), name, "holding")
+  } else if (is.character(value)) {
+    refuse(quoted(name), " is numeric, but `holding` gives it ", quoted(value), ".", kind = "input")
+  } else if (beyond_range(value, target$values)) {
+    note(quoted(name), " is held at ", value, ", beyond its observed range.")
+  }
+  list(target = target, value = value)
+}
+
+check_moderation <- function(model, factors) {
+  predictor <- model$predictor
+  moderator <- model$moderator
+  targets <- c(list(predictor, moderator), lapply(model$held, `[[`, "target"))
+  columns <- unlist(lapply(targets, `[[`, "columns"))
+  if (anyDuplicated(columns)) {
+    refuse(
+      quoted(columns[duplicated(columns)][1]), " is in two roles, but can be only one of the ",
+      "predictor, the moderator and a held variable.",
+      kind = "input"
+    )
+  }
+  in_terms <- function(target) colSums(factors[target$touched, , drop = FALSE]) > 0
+  if (!any(in_terms(predictor) & in_terms(moderator))) {
+    refuse(
+      "The moderator ", quoted(moderator$label), " is in no interaction with ",
+      quoted(predictor$label), ", so the slope is the same at all its values. Fit the model with ",
+      predictor$label, " * ", moderator$label, ".",
+      kind = "input"
+    )
+  }
+  if (any(predictor$columns %in% unlist(lapply(model$variables[model$offsets], all.vars)))) {
+    refuse(quoted(predictor$label), " is also in an offset, which a slope would leave out.")
+  }
+}
+
+# The model frame with the predictor and the moderator at these values, in every row.
+moderation_frame <- function(model, predictor, moderator) {
+  settings <- c(model$held, list(
+    list(target = model$predictor, value = predictor),
+    list(target = model$moderator, value = moderator)
+  ))
+  frame <- model$frame
+  rows <- model$rows
+  computed <- integer()
+  for (setting in settings) {
+    target <- setting$target
+    if (target$in_frame) {
+      frame[[target$touched]] <- overwritten(frame[[target$touched]], setting$value)
+    } else {
+      rows[[target$label]] <- overwritten(rows[[target$label]], setting$value)
+      computed <- union(computed, target$touched)
+    }
+  }
+  for (i in computed) {
+    values <- suppressWarnings(eval(freeze(model$variables[[i]], model$data), rows, globalenv()))
+    frame[[i]][] <- if (is.factor(frame[[i]])) as.character(values) else values
+  }
+  frame
+}
+
+# Keeps the column's class and levels, whether that is a factor, a date or a logical.
+overwritten <- function(column, values) {
+  if (is_categorical(column)) {
+    return(column[rep(match(values, as.character(column)), length(column))])
+  }
+  `attributes<-`(rep_len(as.numeric(values), length(column)), attributes(column))
+}
+
+moderation_design <- function(model, predictor, moderator) {
+  model.matrix(model$terms, moderation_frame(model, predictor, moderator), model$contrasts)
+}
+
+# ---- Slopes ----
+
+# A row of weights for a numeric predictor, or one for each level against the first.
+slope_weights <- function(model, at) {
+  predictor <- model$predictor
+  design <- function(value) moderation_design(model, value, at)
+  changes <- if (is_categorical(predictor$values)) {
+    levels <- levels(factor(predictor$values))
+    first <- design(levels[1])
+    lapply(stats::setNames(nm = levels[-1]), function(level) design(level) - first)
+  } else if (predictor$in_frame) {
+    list(design(1) - design(0))
+  } else {
+    list(design_derivative(predictor, design))
+  }
+  names(changes) <- paste0(predictor$label, names(changes))
+  if (!all(is.finite(unlist(changes, use.names = FALSE)))) {
+    refuse("The formula cannot be computed with ", quoted(model$moderator$label), " at ", at, ".")
+  }
+  weights <- do.call(rbind, lapply(changes, colMeans))
+  spread <- abs(changes[[1]] - rep(weights[1, ], each = nrow(changes[[1]])))
+  if (any(colMeans(spread) > 1e-6 * colMeans(abs(changes[[1]])))) {
+    note(
+      "The slope of ", quoted(predictor$label), " also depends on its own value or on a third ",
+      "variable, and is averaged over the fit's rows. `holding` fixes a third variable."
+    )
+  }
+  weights
+}
+
+# By central differences in each row. Two step sizes disagree where the model has a jump.
+design_derivative <- function(predictor, design) {
+  values <- predictor$values
+  scale <- if (all(values > 0)) pmin(sd(values), values) else sd(values)
+  difference <- function(step) {
+    (design(values + step) - design(values - step)) / ((values + step) - (values - step))
+  }
+  fine <- difference(1e-5 * scale)
+  gap <- colMeans(abs(fine - difference(2e-5 * scale)))
+  if (!isTRUE(all(gap <= 1e-3 * colMeans(abs(fine)) + 1e-7 / sd(values)) && any(fine != 0))) {
+    refuse(
+      "The model is not smooth in ", quoted(predictor$label), ", so it has no slope. Name the ",
+      "variable as the formula computes it, or make that a column.",
+      kind = "input"
+    )
+  }
+  fine
+}
+
+# `inference` has the `estimate`, the `covariance` of those that are not aliased, and `df`.
+# Returns the sums' estimates and covariance, NA for any that the design cannot estimate.
+weighted_coefficients <- function(model, inference, weights) {
+  known <- names(inference$estimate)[!is.na(inference$estimate)]
+  covariance <- inference$covariance
+  if (nrow(covariance) > length(known)) covariance <- covariance[known, known, drop = FALSE]
+  used <- weights[, known, drop = FALSE]
+  if (length(setdiff(colnames(weights), c(known, "(Intercept)")))) {
+    design <- model.matrix(model$terms, model$frame, model$contrasts)
+    unknown <- !estimability::is.estble(weights, estimability::nonest.basis(design))
+    if (any(unknown)) note_not_estimable()
+    used[unknown, ] <- NA
+  }
+  estimate <- drop(used %*% inference$estimate[known])
+  list(estimate = estimate, covariance = used %*% covariance %*% t(used))
+}
+
+note_not_estimable <- function() {
+  note("Some values are NaN: they rest on an empty cell or an aliased term.")
+}
+
+weighted_tests <- function(model, inference, weights, level) {
+  sums <- weighted_coefficients(model, inference, weights)
+  estimate <- stats::setNames(sums$estimate, rownames(weights) %||% "")
+  wald_table(estimate, sqrt(diag(sums$covariance)), level, inference$df)
+}
+
+# `tabulate(inference)` for each quantile of a quantile fit, or for the one of any other.
+for_each_inference <- function(inferences, tabulate) {
+  stack_rows(lapply(inferences, function(inference) {
+    do.call(new_table, c(list(tau = inference$tau), tabulate(inference)))
+  }))
+}
+
+simple_slopes_table <- function(model, inferences, probes, level) {
+  weights <- lapply(probes$moderator_value, slope_weights, model = model)
+  at <- probes[rep(seq_len(nrow(probes)), each = nrow(weights[[1]])), ]
+  for_each_inference(inferences, function(inference) {
+    tests <- weighted_tests(model, inference, do.call(rbind, weights), level)
+    c(tests[1], at, tests[-1])
+  })
+}
+
+# The linear predictor along the predictor, at each probe, averaged over the other variables.
+simple_lines <- function(model, inferences, probes, level, family = NULL) {
+  values <- model$predictor$values
+  along <- if (is_categorical(values)) {
+    levels(factor(values))
+  } else {
+    seq(min(values), max(values), length.out = 25)
+  }
+  grid <- expand.grid(x = along, probe = seq_len(nrow(probes)), stringsAsFactors = FALSE)
+  at <- probes[grid$probe, ]
+  rows <- Map(function(x, w) colMeans(moderation_design(model, x, w)), grid$x, at$moderator_value)
+  offset <- mean(model.offset(model$frame) %||% 0)
+  for_each_inference(inferences, function(inference) {
+    table <- weighted_tests(model, inference, do.call(rbind, unname(rows)), level)
+    table <- table[c("estimate", "std_error", "conf_low", "conf_high")]
+    table[-2] <- table[-2] + offset
+    if (!is.null(family)) table <- on_response_scale(table, family)
+    c(at, list(predictor_value = grid$x), table)
+  })
+}

@@ -1,0 +1,58 @@
+# The values of a moderator at which an effect is reported.
+
+# `at` is "sd", "percentiles" or the values themselves; NULL is "sd", or every level.
+moderator_probes <- function(values, at, label) {
+  if (is_categorical(values)) {
+    return(level_probes(levels(factor(values)), at, label))
+  }
+  values <- as.numeric(values)
+  if (is.null(at) && length(unique(values)) == 2) at <- list(range(values))
+  points <- if (is.list(at)) {
+    given_probes(unlist(at), label)
+  } else if (identical(at, "percentiles")) {
+    shares <- c("16th percentile" = 0.16, median = 0.5, "84th percentile" = 0.84)
+    stats::setNames(quantile(values, shares), names(shares))
+  } else {
+    mean(values) + c("mean - 1 SD" = -1, mean = 0, "mean + 1 SD" = 1) * sd(values)
+  }
+  outside <- beyond_range(points, values)
+  if (any(outside)) {
+    note(
+      quoted(label), " was observed from ", paste(signif(range(values), 4), collapse = " to "),
+      ", so the effect at ", toString(signif(points[outside], 4)), " is an extrapolation."
+    )
+  }
+  new_table(probe = names(points), moderator_value = points, extrapolated = outside)
+}
+
+given_probes <- function(points, label) {
+  if (!is.numeric(points)) {
+    refuse(quoted(label), " is numeric, but `at` has ", quoted(points), ".", kind = "input")
+  }
+  stats::setNames(points, signif(points, 7))
+}
+
+level_probes <- function(levels, at, label) {
+  if (is.character(at)) {
+    refuse(
+      quoted(label), " is categorical, so it has no ", at, " to probe at. Leave `at` out, or ",
+      "list some of ", quoted(levels), ".",
+      kind = "input"
+    )
+  }
+  chosen <- if (is.null(at)) levels else vapply(at, named_level, "", levels, label, "at")
+  new_table(probe = chosen, moderator_value = chosen, extrapolated = FALSE)
+}
+
+# The level that a user's value names: 100000 is the level "100000" or "1e+05".
+named_level <- function(value, levels, label, argument) {
+  found <- if (is.numeric(value)) suppressWarnings(as.numeric(levels)) == value else levels == value
+  if (!any(found, na.rm = TRUE)) {
+    refuse(
+      "`", argument, "` has ", quoted(value), ", but the levels of ", quoted(label), " are ",
+      quoted(levels), ".",
+      kind = "input"
+    )
+  }
+  levels[which(found)[1]]
+}

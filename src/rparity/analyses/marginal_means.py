@@ -1,0 +1,287 @@
+"""Estimated marginal means, their contrasts and trends, through emmeans."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.analyses.inference import inference
+from rparity.checks import Proportion, Seed, checked
+from rparity.data import label
+from rparity.design import DAT, ContrastMatrix, Label
+from rparity.errors import InputError, listing, suggestion, warn
+from rparity.fit import FIT, Fit
+from rparity.models.glm import GlmFit
+from rparity.models.lm import LmFit
+from rparity.models.robust import LmrobFit, RlmFit
+from rparity.models.rq import RqFit
+from rparity.models.sandwich import Lag, Vcov
+from rparity.rcode import Code
+from rparity.results import Result
+from rparity.runtime.jobs import run
+from rparity.script import Script
+from rparity.standalone import Computation
+
+MarginalFit = LmFit | GlmFit | RlmFit | LmrobFit | RqFit
+Names = str | Sequence[str]
+GridValues = Mapping[str, Label | Sequence[Label]]
+Scale = Literal["link", "response"]
+Averaging = Literal["equal", "proportional", "outer", "cells", "flat"]
+Mode = Literal["cum_prob", "exc_prob", "mean_class", "count", "zero", "prob0"]
+Family = Literal[
+    "pairwise", "revpairwise", "trt_vs_ctrl", "consec", "poly", "eff", "del_eff", "mean_chg",
+    "helmert",
+]  # fmt: skip
+Adjustment = Literal[
+    "none", "tukey", "dunnettx", "sidak", "scheffe", "bonferroni", "holm", "hochberg", "hommel",
+    "BH", "BY", "fdr", "mvt",
+]  # fmt: skip
+_MEANS = Code("means")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GridResult(Result):
+    """Estimates over a reference grid. Its script binds `means`."""
+
+    _lines: tuple[str, ...]
+
+    def _estimates(self, level: float = 0.95, adjust: str = "none", seed: int = 42) -> Code:
+        return rcode.call("marginal_estimates", _MEANS, level, adjust, seed)
+
+    @checked
+    def contrasts(
+        self,
+        method: Family | ContrastMatrix = "pairwise",
+        *,
+        reference: Label | None = None,
+        adjust: Adjustment | None = None,
+        differences: bool = False,
+        level: Proportion = 0.95,
+        seed: Seed = 42,
+    ) -> pd.DataFrame:
+        """Comparisons of the estimates within each `by` group, by `emmeans::contrast`.
+
+        Args:
+            method: One of emmeans' families, or for each contrast by name the weights of levels,
+                as the column `level` writes them; a level that is left out has weight 0.
+            reference: The level that "trt_vs_ctrl" compares the others with; by default the first.
+            adjust: The correction for multiplicity; by default the family's, such as Tukey's.
+            differences: Compare on the response scale by differences (`regrid`). Otherwise a
+                log or logit scale that is transformed back gives ratios.
+            level: The intervals' coverage.
+            seed: For the adjustment "mvt", which is found by simulation.
+        """
+        if reference is not None and method != "trt_vs_ctrl":
+            raise InputError('`reference` applies only with method="trt_vs_ctrl".')
+        query = rcode.call(
+            "marginal_contrasts",
+            _MEANS,
+            _method_in_r(method),
+            reference=reference,
+            adjust=adjust,
+            level=level,
+            differences=differences,
+            seed=seed,
+        )
+        return self._table(query)
+
+    def _main(self) -> Computation:
+        return Computation(self._script, self._estimates())
+
+    def _heading(self) -> list[str]:
+        return list(self._lines)
+
+
+def _method_in_r(method: str | ContrastMatrix) -> object:
+    if isinstance(method, str):
+        return method if method == "mean_chg" else method.replace("_", ".")
+    if not method or not all(any(weights.values()) for weights in method.values()):
+        raise InputError("`method` needs at least one contrast, each with a weight other than 0.")
+    return {name: {label(k): v for k, v in weights.items()} for name, weights in method.items()}
+
+
+class MarginalMeans(GridResult):
+    """Estimated marginal means."""
+
+    @checked
+    def means(
+        self, *, level: Proportion = 0.95, adjust: Adjustment = "none", seed: Seed = 42
+    ) -> pd.DataFrame:
+        """A row for each `level` in each `by` group. Its test is of zero on the link scale.
+
+        Args:
+            level: The intervals' coverage.
+            adjust: The correction for multiplicity within a group.
+            seed: For the adjustment "mvt", which is found by simulation.
+        """
+        return self._table(self._estimates(level, adjust, seed))
+
+
+class MarginalTrends(GridResult):
+    """Estimated marginal slopes."""
+
+    @checked
+    def trends(
+        self, *, level: Proportion = 0.95, adjust: Adjustment = "none", seed: Seed = 42
+    ) -> pd.DataFrame:
+        """The slope for each `level` in each `by` group.
+
+        Args:
+            level: The intervals' coverage.
+            adjust: The correction for multiplicity within a group.
+            seed: For the adjustment "mvt", which is found by simulation.
+        """
+        return self._table(self._estimates(level, adjust, seed))
+
+
+@checked
+def emmeans(
+    fit: MarginalFit,
+    specs: Names = (),
+    *,
+    by: Names = (),
+    at: GridValues | None = None,
+    scale: Scale | None = None,
+    mode: Mode | None = None,
+    weights: Averaging = "equal",
+    vcov: Vcov | None = None,
+    cluster: str | None = None,
+    lag: Lag | None = None,
+) -> MarginalMeans:
+    """Predictions averaged over the other predictors, by `emmeans::emmeans`.
+
+    Unlike emmeans it uses the covariance of the fit's own tests, and refuses a name or a level
+    in `at` that the model does not have.
+
+    Args:
+        fit: Any fit but a penalized one.
+        specs: The columns whose levels get a mean each; with none, the overall mean.
+        by: Columns whose levels form separate groups of means, contrasts and adjustments.
+        at: Values or levels to keep for any predictor. A number is otherwise at its mean, or at
+            both its values if it has two; so is the variable of an offset.
+        scale: "response" transforms back after averaging, from the link and from an outcome such
+            as log(y); an ordinal fit then gives each category's probability. By default "link",
+            but "response" for a multinomial or two-part fit.
+        mode: Another quantity: "cum_prob", "exc_prob" or "mean_class" of an ordinal fit;
+            "count", "zero" or "prob0" of a two-part fit.
+        weights: How the levels that are averaged over count, as in emmeans.
+        vcov: A sandwich covariance, as in `coefficients`.
+        cluster: A column, for a clustered covariance.
+        lag: Newey-West's lag.
+    """
+    grid = _Grid(_names(specs), _names(by), at or {}, scale, mode, weights)
+    script, warnings, lines = grid.estimate(fit, "Marginal means", vcov, cluster, lag)
+    return MarginalMeans(script, warnings, fit.provenance, lines)
+
+
+@checked
+def emtrends(
+    fit: MarginalFit,
+    var: str,
+    specs: Names = (),
+    *,
+    by: Names = (),
+    at: GridValues | None = None,
+    scale: Scale | None = None,
+    mode: Mode | None = None,
+    weights: Averaging = "equal",
+    vcov: Vcov | None = None,
+    cluster: str | None = None,
+    lag: Lag | None = None,
+) -> MarginalTrends:
+    """Slopes along a numeric predictor, averaged over the others, by `emmeans::emtrends`.
+
+    A slope is a difference over a thousandth of the predictor's range, taken at its mean.
+
+    Args:
+        fit: Any fit but a penalized one.
+        var: The numeric column.
+        specs: The columns whose levels get a slope each; with none, the overall slope.
+        by: Columns whose levels form separate groups of slopes, contrasts and adjustments.
+        at: Values or levels to keep for any predictor, `var` among them.
+        scale: "response" gives slopes of the mean itself (`regrid`); see `emmeans`.
+        mode: Another quantity of an ordinal or two-part fit; see `emmeans`.
+        weights: How the levels that are averaged over count, as in emmeans.
+        vcov: A sandwich covariance, as in `coefficients`.
+        cluster: A column, for a clustered covariance.
+        lag: Newey-West's lag.
+    """
+    grid = _Grid(_names(specs), _names(by), at or {}, scale, mode, weights, var)
+    script, warnings, lines = grid.estimate(fit, f"Marginal trends in {var}", vcov, cluster, lag)
+    return MarginalTrends(script, warnings, fit.provenance, lines)
+
+
+def _names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+@dataclass(frozen=True)
+class _Grid:
+    specs: list[str]
+    by: list[str]
+    at: GridValues
+    scale: Scale | None
+    mode: Mode | None
+    weights: Averaging
+    trend: str | None = None
+
+    def estimate(
+        self, fit: Fit, title: str, vcov: Vcov | None, cluster: str | None, lag: int | None
+    ) -> tuple[Script, tuple[str, ...], tuple[str, ...]]:
+        """The script that binds `means`, its warnings once raised, and a heading."""
+        self._check_names(fit)
+        script, inferences = inference(fit, vcov, cluster, lag)
+        own_covariance = isinstance(fit, RlmFit | LmrobFit | RqFit) or vcov or cluster
+        response, options = self._quantity(fit)
+        call = rcode.call(
+            "marginal_grid",
+            FIT,
+            DAT,
+            specs=self.specs or None,
+            by=self.by or None,
+            at={name: _values_in_r(name, values) for name, values in self.at.items()} or None,
+            weights=self.weights,
+            response=response,
+            options=options,
+            inferences=inferences if own_covariance else None,
+            trend=self.trend,
+            repair=fit._repair,
+        )
+        script = script.then(rcode.assign("means", call))
+        held, warnings = run(script, "marginal_description(means)", since=fit._script)
+        warn(warnings)
+        scale = f"On the scale of the {'response' if response else 'linear predictor'}"
+        scale += f" ({self.mode})" if self.mode else ""
+        return script, warnings, (title, f"{fit._title()}: {fit.formula}", scale, *held)
+
+    def _check_names(self, fit: Fit) -> None:
+        known = fit._design.formula.predictor_columns()
+        trend = [] if self.trend is None else [self.trend]
+        given = {"specs": self.specs, "by": self.by, "at": list(self.at), "var": trend}
+        for argument, names in given.items():
+            for name in names:
+                if name not in known:
+                    raise InputError(
+                        f"`{argument}` names {name!r}, which is not a column among the model's "
+                        f"predictors. {suggestion(name, known)}"
+                    )
+        named = self.specs + self.by
+        if repeated := {name for name in named if named.count(name) > 1}:
+            raise InputError(f"{listing(sorted(repeated))} is named twice in `specs` and `by`.")
+
+    def _quantity(self, fit: Fit) -> tuple[bool, dict[str, object]]:
+        """Whether it is on the response scale, and emmeans' options for this kind of fit."""
+        if self.mode is not None:
+            raise InputError(f"mode={self.mode!r} does not apply to {type(fit).__name__}.")
+        return self.scale == "response", {}
+
+
+def _values_in_r(name: str, values: Label | Sequence[Label]) -> Code:
+    listed = (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
+    if not listed:
+        raise InputError(f"`at` has no value for {name!r}.")
+    return rcode.call("list", *listed)

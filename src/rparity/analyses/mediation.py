@@ -1,0 +1,240 @@
+"""Mediation: how much of a treatment's effect passes through other variables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.analyses.chain import (
+    CHAIN,
+    CONTRAST,
+    EQUATIONS,
+    PATHS,
+    BootstrapInterval,
+    Chain,
+    ChainResult,
+    PathResult,
+    chain_design,
+    finish,
+)
+from rparity.analyses.sensitivity import RhoStep, Sensitivity, sensitivity_of
+from rparity.checks import Proportion, Range, Seed, checked
+from rparity.design import Label
+from rparity.errors import InputError
+from rparity.parallel import Jobs
+from rparity.rcode import Code
+from rparity.source import Frame
+
+OutcomeFamily = Literal["gaussian", "binomial", "poisson", "quasipoisson", "negbin", "ordinal"]
+Draws = Annotated[int, Range(2, 10**7, closed=True)]
+_SIMS = Code("mediations[[1]]$sims")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mediation(PathResult):
+    """A mediation with a continuous outcome."""
+
+    _interaction: bool
+
+    def effects(self) -> pd.DataFrame:
+        """`a`, `b` and `indirect` for each mediator, then `direct`, `total` and `proportion`.
+
+        `method` says where each interval comes from. A product of paths is not normal, so it has
+        a bootstrap interval and no p-value.
+        """
+        return self._table("mediated")
+
+    def sobel(self) -> pd.DataFrame:
+        """Sobel's normal test of each indirect effect."""
+        return self._table(rcode.call("sobel_tests", CHAIN, EQUATIONS, self._level))
+
+    def coefficients(self) -> pd.DataFrame:
+        """The regressions: of each `mediator`, of the `outcome`, and of the `total` effect."""
+        return self._coefficients("c(equation_fits(equations), list(total = total_fit(chain)))")
+
+    @checked
+    def sensitivity(self, *, rho_by: RhoStep = 0.1) -> Sensitivity:
+        """`mediation::medsens`, for this mediation's two treatment values rather than 0 and 1.
+
+        Args:
+            rho_by: The step of the grid of correlations.
+        """
+        return sensitivity_of(self, binary=False, interaction=self._interaction, rho_by=rho_by)
+
+    def _heading(self) -> list[str]:
+        return self._described("Mediation")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulatedResult(ChainResult):
+    """A mediation by the mediation package. Its script binds `mediations`, one a mediator."""
+
+    def coefficients(self) -> pd.DataFrame:
+        """The regressions of the `mediator` and of the `outcome`, the second on its link scale."""
+        return self._coefficients("causal_equations(mediations)")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CausalMediation(SimulatedResult):
+    """A mediation with a binary or count outcome."""
+
+    _family: str
+    _interaction: bool
+
+    def effects(self) -> pd.DataFrame:
+        """`indirect` (ACME), `direct` (ADE), `total` and `proportion`, on the outcome's scale.
+
+        The first two are averages of the rows `_control` and `_treated`, which hold the rest of
+        the system at one value of the treatment.
+        """
+        return self._table("mediated")
+
+    def glance(self) -> pd.DataFrame:
+        """One row: the rows used, the treatment's two values, and the number of draws."""
+        return self._glance(_SIMS, Code("0"))
+
+    @checked
+    def sensitivity(
+        self, *, rho_by: RhoStep = 0.1, sims: Draws = 1000, seed: Seed = 42, repair: bool = True
+    ) -> Sensitivity:
+        """The analysis of `mediation::medsens` for a binary outcome, which is refitted by probit.
+
+        Args:
+            rho_by: The step of the grid of correlations.
+            sims: The number of quasi-Bayesian draws.
+            seed: The seed of those draws.
+            repair: False gives the package's curve, which misses the fitted effect at rho = 0.
+        """
+        if self._family != "binomial" or self._interaction:
+            found = "an interaction" if self._interaction else f"family={self._family!r}"
+            raise InputError(
+                "The sensitivity analysis is defined for a continuous outcome, or a binary one "
+                f"with no interaction, and this mediation has {found}."
+            )
+        found_by = sensitivity_of(
+            self,
+            "The outcome is refitted by probit",
+            binary=True,
+            interaction=False,
+            rho_by=rho_by,
+            sims=sims,
+            seed=seed,
+            repair=repair,
+        )
+        return replace(found_by, provenance=replace(self.provenance, seed=seed))
+
+    def _heading(self) -> list[str]:
+        scale = "the event's probability" if self._family == "binomial" else "the mean count"
+        return self._described("Causal mediation", f"Effects are changes in {scale}")
+
+
+class OrdinalMediation(SimulatedResult):
+    """A mediation with an ordinal outcome."""
+
+    def effects(self) -> pd.DataFrame:
+        """For each category (`response`): ACME and ADE at both treatment values, and `total`."""
+        return self._table("mediated")
+
+    def glance(self) -> pd.DataFrame:
+        """One row: the rows used, the treatment's two values, and the resamples that failed."""
+        return self._glance(_SIMS, Code("failed_draws(mediations)"))
+
+    def draws(self) -> pd.DataFrame:
+        """The resamples: for each `draw`, the `row`s of the data, as positions from 1."""
+        rows = rcode.call("boot_rows", self.provenance.rows_used, _SIMS, self.provenance.seed)
+        return self._table(rcode.call("resample_table", CHAIN, rows))
+
+    def _heading(self) -> list[str]:
+        scale = "Effects are changes in each category's probability"
+        return self._described("Causal mediation", scale)
+
+
+@checked
+def mediate(
+    data: Frame,
+    treatment: str,
+    mediators: str | Sequence[str],
+    outcome: str,
+    covariates: Sequence[str] = (),
+    *,
+    family: OutcomeFamily = "gaussian",
+    link: Literal["logit", "probit"] | None = None,
+    event: Label | None = None,
+    control_value: Label | None = None,
+    treat_value: Label | None = None,
+    interaction: bool = False,
+    sims: Draws = 2000,
+    level: Proportion = 0.95,
+    interval: BootstrapInterval | None = None,
+    seed: Seed = 42,
+    jobs: Jobs = None,
+) -> Mediation | CausalMediation | OrdinalMediation:
+    """Split a treatment's effect into the part that passes through mediators and the rest.
+
+    A continuous outcome gets products of `lm` paths with a bootstrap; any other goes through
+    `mediation::mediate`. Unlike that function, every equation uses the same rows, the treatment
+    values follow the data instead of being 0 and 1, and there are 2,000 draws instead of 1,000.
+
+    Args:
+        data: A pandas, polars or Arrow table. Rows with a gap in any variable are dropped.
+        treatment: A column, or as in every role one variable of a formula, such as "log(dose)".
+        mediators: Numeric variables: parallel for a continuous outcome, else taken one at a time.
+        outcome: The variable to explain.
+        covariates: Variables that every equation adjusts for.
+        family: The outcome's model: `lm`, `glm`, `MASS::glm.nb` or `MASS::polr`.
+        link: For a binary or ordinal outcome; "logit" by default.
+        event: The value of a two-valued outcome that counts as 1.
+        control_value: The treatment's value to start from. By default the first level. For a
+            number, a linear mediation is per unit; otherwise the lower of two values, or the
+            mean less one SD.
+        treat_value: The value to go to: the second level, the higher value, or the mean plus an SD.
+        interaction: Whether a mediator's effect on the outcome may depend on the treatment.
+        sims: The number of resamples, or of quasi-Bayesian draws.
+        level: The intervals' coverage, and the one at which the total effect must be significant
+            for a proportion mediated to be given.
+        interval: The bootstrap limits for a continuous outcome; "bias_corrected" by default.
+        seed: The seed of the draws.
+        jobs: Workers to share the bootstrap of a continuous outcome.
+    """
+    _check_options(family, link, interval, jobs)
+    design, roles = chain_design(
+        data, treatment, mediators, outcome, covariates, family=family, event=event
+    )
+    chain = Chain.of(design, roles, seed)
+    per_unit = family == "gaussian" and not interaction
+    script = chain.with_contrast(control_value, treat_value, per_unit)
+    if family == "gaussian":
+        equations = rcode.call("mediation_equations", CHAIN, CONTRAST, interaction)
+        script = chain.resampled(script.then(rcode.assign("equations", equations)), sims, jobs)
+        arguments = (CHAIN, CONTRAST, EQUATIONS, PATHS, level, interval or "bias_corrected")
+        script = script.then(rcode.assign("mediated", rcode.call("mediation_effects", *arguments)))
+        warnings, contrast = finish(chain, script, per_unit)
+        return Mediation(script, warnings, chain.provenance, chain, level, contrast, interaction)
+    options = {"interaction": interaction, "sims": sims, "level": level, "seed": seed}
+    call = rcode.call("causal_mediations", CHAIN, CONTRAST, family, link=link, **options)
+    if family == "ordinal":
+        script = script.then(
+            "chain <- with_ordinal_outcome(chain)",
+            rcode.assign("mediations", call),
+            "mediated <- ordinal_effects(chain, mediations)",
+        )
+        warnings, contrast = finish(chain, script)
+        return OrdinalMediation(script, warnings, chain.provenance, chain, level, contrast)
+    effects = rcode.call("causal_effects", CHAIN, Code("mediations"), level)
+    script = script.then(rcode.assign("mediations", call), rcode.assign("mediated", effects))
+    warnings, contrast = finish(chain, script)
+    return CausalMediation(
+        script, warnings, chain.provenance, chain, level, contrast, family, interaction
+    )
+
+
+def _check_options(family: str, link: str | None, interval: str | None, jobs: Jobs) -> None:
+    if link is not None and family not in ("binomial", "ordinal"):
+        raise InputError(f"`link` applies to a binary or ordinal outcome, not family={family!r}.")
+    if family != "gaussian" and (interval is not None or jobs not in (None, 1)):
+        raise InputError(
+            f"`{'jobs' if interval is None else 'interval'}` applies only to a continuous outcome. "
+            "The mediation package draws on one worker, and its limits are percentiles."
+        )

@@ -1,0 +1,56 @@
+"""Sensitivity of an indirect effect to a confounder of the mediator and the outcome."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.analyses.chain import CHAIN, CONTRAST, ChainResult
+from rparity.checks import Range
+from rparity.errors import InputError, warn
+from rparity.results import Result
+from rparity.runtime.jobs import run
+from rparity.standalone import Computation
+
+RhoStep = Annotated[float, Range(0.001, 0.5, closed=True)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensitivity(Result):
+    """An indirect effect along rho, the correlation between the errors of its two equations."""
+
+    _lines: tuple[str, ...]
+
+    def curve(self) -> pd.DataFrame:
+        """The effect with its interval, and both variance shares, at each `rho` of the grid."""
+        return self._table("curve")
+
+    def threshold(self) -> pd.DataFrame:
+        """The `rho` of the grid whose effect is nearest to zero, with both variance shares."""
+        return self._table("vanishing")
+
+    def _main(self) -> Computation:
+        return Computation(self._script, "vanishing")
+
+    def _heading(self) -> list[str]:
+        return list(self._lines)
+
+
+def sensitivity_of(mediation: ChainResult, *details: str, **options: object) -> Sensitivity:
+    """`options` are those of the R function `sensitivity_curve`."""
+    chain = mediation._chain
+    if len(chain.named("mediator")) > 1:
+        raise InputError(
+            "The sensitivity analysis is defined for one mediator, and this mediation has "
+            f"{len(chain.named('mediator'))}. Call mediate with each on its own."
+        )
+    curve = rcode.call("sensitivity_curve", CHAIN, CONTRAST, level=mediation._level, **options)
+    script = mediation._script.then(
+        rcode.assign("curve", curve), "vanishing <- sensitivity_threshold(curve)"
+    )
+    warnings = run(script, "NULL", since=mediation._script).warnings
+    warn(warnings)
+    *lines, _ = mediation._described("Sensitivity of the indirect effect", *details)
+    lines.append("Sequential ignorability assumes rho = 0; the effect vanishes at the rho shown.")
+    return Sensitivity(script, warnings, mediation.provenance, tuple(lines))
