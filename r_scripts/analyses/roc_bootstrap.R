@@ -23,7 +23,7 @@ draw_by_class <- function(plan) {
 }
 
 roc_resample <- function(plan, i) {
-  assign(".Random.seed", plan$states[[i]], envir = globalenv())
+  list2env(list(.Random.seed = plan$states[[i]]), globalenv())
   draw_by_class(plan)
 }
 

@@ -2,7 +2,9 @@
 
 import re
 import tempfile
+from collections import UserString
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
@@ -14,25 +16,43 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Write files by relative path. Nothing is replaced until all of them are on the disk."""
+    """Write files by relative path, inside `folder` only, and all of them or none."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        targets = [_inside(folder, name) for name in files]
         with tempfile.TemporaryDirectory(dir=folder, prefix=".rparity-") as staging:
             for at, content in enumerate(files.values()):
                 data = content.encode() if isinstance(content, str) else content
                 Path(staging, str(at)).write_bytes(data)
-            for name in files:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                if (folder / name).is_dir():
-                    raise IsADirectoryError(f"{name} is a folder")
-            for at, name in enumerate(files):
-                Path(staging, str(at)).replace(folder / name)
-    except OSError as error:
+            _move_into_place(Path(staging), targets)
+    except (OSError, UnicodeError) as error:
         raise InputError(f"Could not write to {folder}: {error}.") from None
+
+
+def _inside(folder: Path, name: str) -> Path:
+    """A link in the file's own place is replaced, but one to a folder would be followed."""
+    target = folder / name
+    if target.name == ".." or not target.parent.resolve().is_relative_to(folder.resolve()):
+        raise PermissionError(f"{name} would lie outside it")
+    if target.is_dir():
+        raise IsADirectoryError(f"{name} is a folder")
+    return target
+
+
+def _move_into_place(staging: Path, targets: list[Path]) -> None:
+    """A spreadsheet program may hold one of the files; those before it are then put back."""
+    with ExitStack() as undo:
+        for at, target in enumerate(targets):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.exists() or target.is_symlink():
+                undo.callback(target.replace(staging / f"{at}.old").replace, target)
+            undo.callback((staging / str(at)).replace(target).unlink)
+        undo.pop_all()
 
 
 def inert(cell: object) -> object:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    cell = str(cell) if isinstance(cell, UserString) else cell
     runs = isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if runs else cell
 

@@ -1,3 +1,5 @@
-__all__: list[str] = []
+from rparity.files import read_data
+
+__all__ = ["read_data"]
 
 GLOSSARY: dict[str, str] = {}

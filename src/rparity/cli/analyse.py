@@ -1,14 +1,16 @@
 """`rparity fit` and `rparity run`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from yaml import ScalarNode
 
-from rparity.checks import describe
-from rparity.errors import InputError, RequestError, suggestion
-from rparity.files import load_data
+from rparity.checks import describe, options_of
+from rparity.errors import InputError, RequestError, suggestion, warn
+from rparity.files import load_data, read_data
+from rparity.files.names import Mentions
 from rparity.output import csv_text
 from rparity.requests import catalog, run_request
 from rparity.requests.catalog import Signature
@@ -26,6 +28,10 @@ def fit(
 
     After the data, any argument of the model or of its coefficients() is an option:
     --family binomial --weights n --vcov HC3 --exponentiate
+
+    So is any argument of read_data():
+    --sheet 2 --encoding cp1250 --separator ';' --decimal , --header-row 3 --missing '[999, n/a]'
+    --levels '{branch: {1: Riverside, 2: Station}}' --keep 'age >= 18'
     """
     models = catalog.models()
     if model not in models:
@@ -34,11 +40,14 @@ def fit(
         if given.startswith("--"):
             raise InputError(f"Put {given} after the formula and the data.")
     signature = Signature.of(models[model])
-    of_model, of_table = _read_options(
+    of_model, of_table, of_data = _read_options(
         context.args, signature, Signature.of(signature.returns.coefficients)
     )
     is_file = Path(data).exists() or ("::" not in data and Path(data).suffix)
-    frame = load_data(path=Path(data)) if is_file else load_data(dataset=data)
+    of_data |= {"path": Path(data)} if is_file else {"dataset": data}
+    mentions = Mentions.among([formula, *_texts([*of_model.values(), *of_table.values()])])
+    frame = load_data(mentions=mentions, **of_data)
+    warn(frame.attrs.get("warnings", ()))
     fitted = models[model](formula, frame, **of_model)
     table = fitted.coefficients(**of_table)
     if format == "csv":
@@ -51,17 +60,20 @@ def fit(
 
 def _read_options(
     words: list[str], model: Signature, table: Signature
-) -> tuple[dict[str, Any], dict[str, Any]]:
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
     of_model: dict[str, Any] = {}
     of_table: dict[str, Any] = {}
-    known = {name: (table.hints[name], of_table) for name in table.keys(after=1)}
+    of_data: dict[str, Any] = {}
+    reader = Signature.of(read_data)
+    known = {name: (reader.hints[name], of_data) for name in reader.keys(after=1)}
+    known |= {name: (table.hints[name], of_table) for name in table.keys(after=1)}
     known |= {name: (model.hints[name], of_model) for name in model.keys(after=2)}
     words = list(words)
     while words:
         word = words.pop(0)
         option, has_value, text = word.partition("=")
         name = option.removeprefix("--").replace("-", "_")
-        if name.startswith("no_") and known.get(name[3:], (None,))[0] is bool and not has_value:
+        if name.startswith("no_") and _is_flag(known.get(name[3:], (None,))[0]) and not has_value:
             name, has_value, text = name[3:], "=", "false"
         if not word.startswith("--") or name not in known:
             advice = suggestion(option, [f"--{name.replace('_', '-')}" for name in known])
@@ -71,11 +83,24 @@ def _read_options(
             raise InputError(f"{option} is given twice. Write a list as [a, b].")
         if not has_value:
             follows = bool(words) and not words[0].startswith("--")
-            if not follows and hint is not bool:
+            if not follows and not _is_flag(hint):
                 raise InputError(f"{option} needs a value: {describe(hint)}.")
             text = words.pop(0) if follows else "true"
         chosen[name] = _read_value(text, hint, option)
-    return of_model, of_table
+    return of_model, of_table, of_data
+
+
+def _is_flag(hint: Any) -> bool:
+    return set(options_of(hint)) - {type(None)} == {bool}
+
+
+def _texts(value: object) -> Iterator[str]:
+    """The text in an option's value, where it may name a column."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value:
+            yield from _texts(part)
 
 
 def _read_value(text: str, hint: Any, option: str) -> Any:

@@ -3,6 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -48,7 +49,19 @@ def _returns(function: object, kinds: tuple[type, ...]) -> bool:
 
 def functions(returning: tuple[type, ...] = (pd.DataFrame, Result, Split)) -> dict[str, Any]:
     public = {name: getattr(rparity, name) for name in rparity.__all__}
+    del public["read_data"]  # A request reads files through its `data` keys.
     return {name: value for name, value in public.items() if _returns(value, returning)}
+
+
+def data_keys() -> Signature:
+    """What a request may say of its data: the arguments of `read_data`, or a `dataset`."""
+    reader = Signature.of(rparity.read_data)
+    sources = {"path": Path, "dataset": str}
+    optional = {
+        name: inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+        for name in sources
+    }
+    return Signature(reader.parameters | optional, reader.hints | sources, pd.DataFrame)
 
 
 def models() -> dict[str, Any]:

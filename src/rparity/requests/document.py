@@ -5,6 +5,8 @@ YAML's own guesses are not used: to it `no` is a Boolean, `1e-8` is text and `01
 
 import json
 import typing
+import unicodedata
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,11 +17,19 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from rparity.checks import describe, fits, options_of
 from rparity.errors import RequestError, suggestion
+from rparity.files.decoding import decode
 
 MOST_BYTES = 2**20
 MOST_VALUES = 100_000
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{tag}" for tag in ("str", "seq", "map")}
 _WORDS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+_HINTS = {
+    "'\\t'": "Indent with spaces, not tabs.",
+    "'`'": "Remove any code fence, and put quotes around a value that begins with a backtick.",
+    "found ','": 'Put quotes around a comma, as in decimal: ",".',
+    "escape": "Put a Windows path between single quotes, or write it with /.",
+}
+_roots: weakref.WeakKeyDictionary[Node, weakref.ref[Node]] = weakref.WeakKeyDictionary()
 
 Special = Callable[[Node, Any], Any]
 """Reads a node as a type that YAML has no spelling for; returns NotImplemented for other types."""
@@ -33,16 +43,21 @@ def read_document(path: Path) -> Node:
         raise RequestError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > MOST_BYTES:
         raise RequestError(f"{path} is over the limit of 1 MB. Keep data in a file of its own.")
-    return compose(content, str(path))
+    text = decode(content)
+    if text is None:
+        raise RequestError(f"{path} is in an unknown encoding. Save it as UTF-8.")
+    return compose(text, str(path))
 
 
-def compose(content: bytes | str, name: str) -> Node:
+def compose(text: str, name: str) -> Node:
     try:
-        loader = yaml.BaseLoader(content)
+        # Text copied from a web page has no-break spaces, which look like spaces and are not.
+        loader = yaml.BaseLoader(text.replace("\xa0", " "))
         loader.name = name
         root = loader.get_single_node()
     except yaml.YAMLError as error:
-        raise RequestError(f"{name} is not valid YAML: {error}") from None
+        advice = "".join(f"\n{hint}" for sign, hint in _HINTS.items() if sign in str(error))
+        raise RequestError(f"{name} is not valid YAML: {error}{advice}") from None
     except RecursionError:
         raise RequestError(f"{name} is nested too deeply.") from None
     if root is None:
@@ -52,6 +67,7 @@ def compose(content: bytes | str, name: str) -> Node:
         if not pending:
             return root
         node = pending.pop()
+        _roots[node] = weakref.ref(root)
         if node.tag not in _STANDARD_TAGS:
             raise error_at(node, f"The tag {node.tag} has no meaning in a request.")
         if isinstance(node, SequenceNode):
@@ -61,6 +77,24 @@ def compose(content: bytes | str, name: str) -> Node:
         if len(pending) > MOST_VALUES:
             break
     raise RequestError(f"{name} expands, with its aliases, to over {MOST_VALUES:,} values.")
+
+
+def root_of(node: Node) -> Node:
+    """The whole document that `node` stands in."""
+    return _roots[node]() or node
+
+
+def texts_under(node: Node) -> Iterator[str]:
+    """Every key and value below `node` in the file's order."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ScalarNode):
+            yield unicodedata.normalize("NFC", node.value)
+        elif isinstance(node, SequenceNode):
+            pending += reversed(node.value)
+        else:
+            pending += reversed([part for pair in node.value for part in pair])
 
 
 def place(node: Node) -> str:
@@ -137,7 +171,7 @@ def _readings(node: Node, hint: Any, name: str, special: Special | None) -> Iter
 
 def _meanings(node: ScalarNode) -> Iterator[Any]:
     """What a scalar can mean, the likeliest first."""
-    text: str = node.value
+    text = unicodedata.normalize("NFC", node.value)
     if not node.style:
         if text in ("", "~", "null"):
             yield None

@@ -3,7 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from rparity.checks import describe, options_of
 from rparity.errors import suggestion
 from rparity.files import load_data
+from rparity.files.names import Mentions
 from rparity.requests import catalog
 from rparity.requests.catalog import Signature
-from rparity.requests.document import Entries, error_at, read_as
+from rparity.requests.document import Entries, error_at, read_as, root_of, texts_under
 from rparity.results import Result
 from rparity.source import Frame
 
@@ -56,8 +57,12 @@ class Scope:
             if len({len(values) for values in columns.values()}) != 1:
                 raise error_at(entries["columns"], "The columns must be of one length.")
             return pd.DataFrame(columns)
-        named = self.arguments(entries, Signature.of(load_data), also=["columns"])
-        return Pending(pd.DataFrame) if self.checking else load_data(**named)
+        named = self.arguments(entries, catalog.data_keys(), also=["columns"])
+        if ("path" in named) == ("dataset" in named):
+            raise error_at(node, "The data need one of `path`, `dataset` and `columns`.")
+        if self.checking:
+            return Pending(pd.DataFrame)
+        return load_data(mentions=_mentions(root_of(node)), **named)
 
     def reference(self, node: Node, wanted: Any = object) -> Any:
         name, dot, part = read_as(node, str, "of").partition(".")
@@ -112,6 +117,34 @@ class Scope:
         return NotImplemented
 
 
+def _mentions(request: Node) -> Mentions:
+    """The arguments of all steps: a fit keeps its data, and any later step may name a column."""
+    steps = Entries(Entries(request, "A request")["steps"], "`steps`")
+    words: list[str] = []
+    for step in (Entries(node, "A step") for node in steps.values()):
+        nodes = (node for key, node in step.items() if key not in ("call", "of", "data", "newdata"))
+        found = Mentions.among(text for node in nodes for text in texts_under(node)).words
+        # In a follow-up, `.` is what the fit had, not every column.
+        words += (word for word in found if word != "." or "of" not in step)
+    return Mentions(tuple(words))
+
+
+def _with_data_warnings(function: Callable[..., Any], named: dict[str, Any]) -> Callable[..., Any]:
+    """What was doubtful in reading a step's data is shown with its result."""
+    frames = (value for value in named.values() if isinstance(value, pd.DataFrame))
+    notes = [note for frame in frames for note in frame.attrs.get("warnings", ())]
+
+    def call(*positional: Any, **arguments: Any) -> Any:
+        result = function(*positional, **arguments)
+        if isinstance(result, Result):
+            return replace(result, warnings=(*notes, *result.warnings))
+        if isinstance(result, pd.DataFrame):
+            result.attrs["warnings"] = [*notes, *result.attrs.get("warnings", ())]
+        return result
+
+    return call if notes else function
+
+
 def kind_of(value: object) -> type | None:
     return value.kind if isinstance(value, Pending) else type(value)
 
@@ -145,7 +178,7 @@ def read_step(name: str, node: Node, scope: Scope) -> Call | None:
         entries.rename("formula", first)
     named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
     returns = kind if signature.returns is typing.Self else signature.returns
-    return Call(offered[called], subjects, named, returns)
+    return Call(_with_data_warnings(offered[called], named), subjects, named, returns)
 
 
 def _check_subjects(called: str, signature: Signature, nodes: list[Node], scope: Scope) -> None:

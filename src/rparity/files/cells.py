@@ -1,0 +1,162 @@
+"""A column of cells becomes numbers, dates, Booleans or text, and is refused if it is a mixture."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rparity.data import label
+from rparity.errors import DataError
+from rparity.files import dates, numbers
+from rparity.files.numbers import MARKS, OTHER_MARK, Cell
+
+_BOOLEANS = {
+    **dict.fromkeys(("true", "истина", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "ложь", "falsch", "faux", "falso"), False),
+}
+_SHEET_ERROR = re.compile(r"#[\w/¡¿]+[!?]|#(N/A|NV|N/D|Н/Д)|#{3,}|Err:\d{3}")
+_MARK_NAMES = {".": "point", ",": "comma"}
+_AS_TEXT = "list the column under `text`."
+
+
+class Decimal(NamedTuple):
+    """A file's decimal mark, which is None if nothing in the file tells."""
+
+    mark: str | None
+    is_stated: bool = False
+    comma_separated: bool = False
+
+    @classmethod
+    def of(cls, columns: Iterable[Sequence[Cell]], separator: str | None) -> "Decimal":
+        votes: Counter[str] = Counter()
+        for column in columns:
+            votes.update(numbers.evidence(numbers.lines_of(column)))
+        return cls(max(MARKS, key=votes.__getitem__) if +votes else None, False, separator == ",")
+
+
+class RawColumn:
+    """The cells that are not missing, and the rows of the file that they stand in."""
+
+    def __init__(
+        self, name: str, cells: Sequence[Cell], rows: Sequence[int], missing: Collection[str]
+    ) -> None:
+        self.name, self._first_row = name, rows[0]
+        everything = pd.Series(cells, dtype=object)
+        self._present = ~everything.isin(missing).to_numpy()
+        self._cells: list[Cell] = everything[self._present].tolist()
+        self._rows = np.asarray(rows)[self._present]
+
+    def as_text(self) -> "pd.Series[Any]":
+        texts = [cell if isinstance(cell, str) else label(cell) for cell in self._cells]
+        return self._with_gaps(pd.Series(texts, dtype="str"))
+
+    def typed(self, decimal: Decimal, notes: list[str]) -> "pd.Series[Any]":
+        mark = self._mark(decimal, notes)
+        values = numbers.plain_numbers(self._cells, mark or ".")
+        if values is not None and (mark or "." not in numbers.lines_of(self._cells)):
+            return self._as_numbers(values)
+        counts = Counter(self._cells)
+        if _mostly(counts, _is_amount) and any(map(numbers.is_number, counts)):
+            return self._as_numbers(self._numbers(counts, mark))
+        texts = [cell for cell in counts if isinstance(cell, str)]
+        for error in filter(_SHEET_ERROR.fullmatch, texts):
+            raise self._stray(error, "has a spreadsheet's error:")
+        if _mostly(counts, lambda cell: dates.is_date(str(cell))):
+            return self._as_dates(list(counts))
+        if all(str(cell).casefold() in _BOOLEANS for cell in counts):
+            truths = pd.Series([_BOOLEANS[str(cell).casefold()] for cell in self._cells])
+            return truths if self._present.all() else self._with_gaps(truths.astype("boolean"))
+        return self.as_text()
+
+    def _mark(self, decimal: Decimal, notes: list[str]) -> str | None:
+        lines = numbers.lines_of(self._cells)
+        if decimal.mark is None:
+            return "." if decimal.comma_separated and "," not in lines else None
+        other, found = OTHER_MARK[decimal.mark], numbers.evidence(lines)
+        if decimal.is_stated or found[decimal.mark] or not found[other]:
+            return decimal.mark
+        if all(numbers.to_number(cell, other) is not None for cell in set(self._cells)):
+            notes.append(
+                f"Column {self.name!r} was read with a decimal {_MARK_NAMES[other]}, unlike the "
+                f"rest of the file. If it does not hold numbers, {_AS_TEXT}"
+            )
+        return other
+
+    def _numbers(self, distinct: Iterable[Cell], mark: str | None) -> NDArray[np.float64]:
+        found = {}
+        for cell in distinct:
+            found[cell] = number = numbers.to_number(cell, mark or ".")
+            if number is not None and (mark or not _is_ambiguous(cell)):
+                continue
+            if not numbers.is_number(cell):
+                raise self._stray(cell, "holds numbers, but")
+            where = f"Column {self.name!r} has {cell!r} in row {self._row_of(cell)}"
+            if mark is None:
+                raise DataError(
+                    f"{where}, where the mark may be a decimal one or set off thousands, and no "
+                    "other cell tells. State `decimal` as '.' or ','."
+                )
+            raise DataError(
+                f"{where}, but the file's decimal mark is a {_MARK_NAMES[mark]}. Mend the cell, "
+                f"state `decimal`, or {_AS_TEXT}"
+            )
+        return np.array([found[cell] for cell in self._cells], dtype=np.float64)
+
+    def _as_numbers(self, values: NDArray[np.float64]) -> "pd.Series[Any]":
+        is_exact = np.abs(values) < 2**53
+        if not is_exact.all():
+            long = {c for c in self._cells if isinstance(c, str) and len(c) > 15 and c.isdigit()}
+            if len(set(map(float, long))) < len(long):
+                return self.as_text()  # Identifiers that doubles would run together.
+        if self._present.all() and is_exact.all() and (values == values.round()).all():
+            return pd.Series(values.astype(np.int64))
+        return self._with_gaps(pd.Series(values))
+
+    def _as_dates(self, distinct: list[Cell]) -> "pd.Series[Any]":
+        for cell in (cell for cell in distinct if not dates.is_date(str(cell))):
+            raise self._stray(cell, "holds dates, but")
+        try:
+            found = dates.to_dates(list(map(str, distinct)))
+        except DataError as error:
+            raise DataError(f"Column {self.name!r} {error}, or {_AS_TEXT}") from None
+        if found.isna().any():
+            raise self._stray(distinct[int(found.isna().argmax())], "holds dates, but")
+        return self._with_gaps(found.iloc[pd.Index(distinct).get_indexer(pd.Index(self._cells))])
+
+    def _with_gaps(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        placed = values.set_axis(np.flatnonzero(self._present))
+        return placed.reindex(pd.RangeIndex(len(self._present)))
+
+    def _row_of(self, cell: Cell) -> int:
+        return int(self._rows[self._cells.index(cell)])
+
+    def _stray(self, cell: Cell, finding: str) -> DataError:
+        row = self._row_of(cell)
+        layout = (
+            " If that row holds units or names, state `skip_rows` or `header_row`."
+            if row == self._first_row and not _SHEET_ERROR.fullmatch(str(cell))
+            else ""
+        )
+        return DataError(
+            f"Column {self.name!r} {finding} row {row} has {label(cell)[:80]!r}. Mend the cell, "
+            f"declare it under `missing`, or {_AS_TEXT}{layout}"
+        )
+
+
+def _mostly(counts: Counter[Cell], is_of_kind: Callable[[Cell], bool]) -> bool:
+    """Whether half of the cells, or most of the different values, are of the kind."""
+    found = [count for cell, count in counts.items() if is_of_kind(cell)]
+    return 2 * sum(found) >= counts.total() or 2 * len(found) > len(counts)
+
+
+def _is_amount(cell: Cell) -> bool:
+    """A number, or a negative one as accountants write it, which is refused rather than guessed."""
+    return numbers.is_number(cell.strip("()-") if isinstance(cell, str) else cell)
+
+
+def _is_ambiguous(cell: Cell) -> bool:
+    return isinstance(cell, str) and any(mark in cell for mark in MARKS)
