@@ -14,6 +14,14 @@ has_two_parts <- function(fit) {
   is.list(fit$terms)
 }
 
+equation_terms <- function(fit) {
+  if (has_two_parts(fit)) fit$terms[c("count", "zero")] else list(fit$terms)
+}
+
+term_labels <- function(fit) {
+  unique(unlist(lapply(equation_terms(fit), labels)))
+}
+
 # `recode` may change the list of contrasts.
 equations_of <- function(fit, frame = model.frame(fit), recode = identity) {
   if (!has_two_parts(fit)) {

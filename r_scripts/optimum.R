@@ -24,6 +24,7 @@ newton_state <- function(problem, point) {
     point = point,
     value = state$value,
     information = state$information,
+    root = root,
     step = step,
     gain = sum(step * state$gradient),
     moves = sum(problem$reach * abs(step)),
@@ -193,4 +194,21 @@ as_attempted <- function(attempt) {
 
 std_errors_or_na <- function(fit) {
   tryCatch(suppressWarnings(sqrt(diag(vcov(fit)))), error = function(e) NA_real_)
+}
+
+# `scored` has a `problem`, whose at() also gives `scores()`, a row for each row of positive weight,
+# and the fit's `estimate`. As in the sandwich package, a theta takes no part.
+sandwich_std_errors <- function(fit, scored, type = "HC0", cluster = NULL) {
+  basis <- scored$problem$basis
+  point <- solve(basis, scored$estimate, tol = 0)
+  own <- seq_len(length(point) - length(fit[["theta"]]))
+  scores <- scored$problem$at(point)$scores()[, own, drop = FALSE]
+  n <- nrow(scores)
+  adjustment <- if (type == "HC1") n / (n - length(own)) else 1
+  if (!is.null(cluster)) {
+    scores <- rowsum(scores, cluster_codes(cluster[frame_weights(model.frame(fit)) > 0]))
+    adjustment <- adjustment * nrow(scores) / (nrow(scores) - 1) * if (type == "HC1") 1 - 1 / n else 1
+  }
+  bread <- tcrossprod(newton_state(scored$problem, point)$root)[own, own]
+  sqrt(adjustment * colSums((scores %*% bread %*% t(basis[own, own]))^2))
 }

@@ -79,7 +79,7 @@ glm_next_move <- function(fit) {
 }
 
 # For each coefficient of a binomial or log-linear count fit, whether it is infinite.
-glm_diverging <- function(fit) {
+glm_diverging <- function(fit, x = model.matrix(fit)) {
   diverging <- logical(length(fit$coefficients))
   link <- fit$family$link
   if (!fit$rank || !link %in% c("logit", "probit", "cauchit", "cloglog", "log")) {
@@ -91,7 +91,7 @@ glm_diverging <- function(fit) {
   }
   used <- fit$prior.weights > 0
   estimable <- !is.na(fit$coefficients)
-  x <- model.matrix(fit)[used, estimable, drop = FALSE]
+  x <- x[used, estimable, drop = FALSE]
   basis <- whitening(x)
   x <- x %*% basis
   y <- fit$y[used]
@@ -118,6 +118,8 @@ note_separation <- function(names, diverging, constants, remedy) {
 separation_table <- function(table, diverging) {
   keys <- table[intersect(c("component", "response", "term", "estimate"), names(table))]
   infinite <- logical(nrow(table))
-  infinite[if (length(diverging) == nrow(table)) TRUE else !is.na(table$estimate)] <- diverging
+  # A glm's verdict covers its aliased terms too, and a two-part model's ends with its thetas.
+  covered <- if (length(diverging) >= nrow(table)) seq_along(infinite) else which(!is.na(keys$estimate))
+  infinite[covered] <- diverging[seq_along(covered)]
   do.call(new_table, c(keys, list(infinite = infinite)))
 }

@@ -58,13 +58,7 @@ term_table <- function(table) {
 marginal_tests <- function(fit, type, test = NULL, covariance = NULL, repair = TRUE) {
   require_terms(fit)
   if (type == 3 && repair) fit <- with_sum_contrasts(fit)
-  aliased <- names(which(is.na(coef(fit))))
-  if (length(aliased) && (type == 3 || !is.null(covariance))) {
-    refuse(
-      "This test needs every coefficient, and these are not estimable: ", quoted(aliased),
-      ". Leave their terms out, or use type 1 or 2 with the usual covariance."
-    )
-  }
+  if (type == 3 || !is.null(covariance)) require_every_coefficient(names(which(is.na(coef(fit)))))
   arguments <- list(fit, type = type)
   if (!is.null(covariance)) arguments$vcov. <- covariance(fit)
   if (inherits(fit, "glm")) arguments$test.statistic <- if (is.null(covariance)) test else "Wald"
@@ -75,8 +69,22 @@ marginal_tests <- function(fit, type, test = NULL, covariance = NULL, repair = T
   term_table(table)
 }
 
-# Under treatment contrasts a type III test of a main effect is its test at the reference level.
+require_every_coefficient <- function(aliased) {
+  if (length(aliased)) {
+    refuse(
+      "This test needs every coefficient, and these are not estimable: ", quoted(aliased),
+      ". Leave their terms out, or use type 1 or 2 with the usual covariance."
+    )
+  }
+}
+
 with_sum_contrasts <- function(fit) {
+  contrasts <- summing_to_zero(fit$contrasts)
+  if (identical(contrasts, fit$contrasts)) fit else refit(fit, contrasts = contrasts)
+}
+
+# Under treatment contrasts a type III test of a main effect is its test at the reference level.
+summing_to_zero <- function(contrasts) {
   centred <- function(coding) {
     if (is.character(coding)) {
       coding %in% c("contr.sum", "contr.helmert", "contr.poly")
@@ -84,17 +92,16 @@ with_sum_contrasts <- function(fit) {
       all(abs(colSums(coding)) < 1e-10)
     }
   }
-  contrasts <- as.list(fit$contrasts)
   changed <- names(Filter(Negate(centred), contrasts))
   if (!length(changed)) {
-    return(fit)
+    return(contrasts)
   }
   note(
     "Type III tests need contrasts that sum to zero, so the model was refitted with contr.sum ",
     "for ", quoted(changed), ". Pass repair=False for R's raw answer."
   )
   contrasts[changed] <- "contr.sum"
-  refit(fit, contrasts = contrasts)
+  contrasts
 }
 
 single_term_deletions <- function(fit, test = NULL) {
@@ -120,12 +127,16 @@ require_nested <- function(smaller, larger, names) {
   offset <- function(fit) model.offset(model.frame(fit)) %||% numeric(NROW(fit$residuals))
   inner <- cbind(model.matrix(smaller), offset(smaller) - offset(larger))
   if (smaller$df.residual == larger$df.residual || !spans(model.matrix(larger), inner)) {
-    refuse(
-      quoted(names[1]), " is not a smaller special case of ", quoted(names[2]), ", so there is no ",
-      "test between them. Compare them with aic_table().",
-      kind = "input"
-    )
+    refuse_not_nested(names)
   }
+}
+
+refuse_not_nested <- function(names) {
+  refuse(
+    quoted(names[1]), " is not a smaller special case of ", quoted(names[2]), ", so there is no ",
+    "test between them. Compare them with aic_table().",
+    kind = "input"
+  )
 }
 
 # A row a fit, from the smallest; each is tested against the one above it.

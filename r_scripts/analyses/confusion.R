@@ -28,3 +28,53 @@ binary_metrics <- function(confusion) {
     f1 = 2 * tp / (2 * tp + fp + fn)
   )
 }
+
+# `row`, `observed`, `predicted` and `weight`, for the fit's own rows or the complete new ones.
+classified_rows <- function(fit, newdata = NULL, weights = NULL, probabilities) {
+  classes <- classes_of(fit)
+  predicted <- classes[likeliest_class(probabilities(fit, frame_to_predict(fit, newdata)))]
+  if (is.null(newdata)) {
+    frame <- model.frame(fit)
+    return(new_table(
+      row = used_rows(fit), observed = frame[[1]], predicted = factor(predicted, classes),
+      weight = frame_weights(frame)
+    ))
+  }
+  observed <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
+  rows <- new_table(
+    row = seq_along(observed), observed = as_classes(observed, classes),
+    predicted = factor(predicted, classes), weight = weights %||% 1
+  )
+  complete <- stats::complete.cases(rows)
+  if (!any(complete)) refuse("No row has both an outcome and a prediction.")
+  if (!all(complete)) note("Left out for a missing outcome or predictor: ", sum(!complete), " rows.")
+  rows[complete, ]
+}
+
+# A class that is never predicted, or never observed, keeps its column and its row.
+class_confusion <- function(rows) {
+  cases <- whole_weights(rows$weight, "A confusion matrix")
+  tapply(as.integer(cases), rows[c("observed", "predicted")], sum, default = 0L)
+}
+
+# A row for each class, taken as the event against all the others.
+class_metrics <- function(confusion) {
+  tp <- diag(confusion)
+  fp <- as.integer(colSums(confusion)) - tp
+  fn <- as.integer(rowSums(confusion)) - tp
+  classes <- rownames(confusion)
+  if (any(tp + fp == 0)) {
+    note("No row is predicted to be ", quoted(classes[tp + fp == 0]), ", so precision is undefined.")
+  }
+  if (any(tp + fn == 0)) {
+    note("No row is ", quoted(classes[tp + fn == 0]), ", so recall is undefined.")
+  }
+  n <- sum(confusion)
+  new_table(
+    response = classes, n_obs = n, tp = tp, fp = fp, fn = fn, tn = n - tp - fp - fn,
+    accuracy = sum(tp) / n,
+    precision = tp / (tp + fp),
+    recall = tp / (tp + fn),
+    f1 = 2 * tp / (2 * tp + fp + fn)
+  )
+}

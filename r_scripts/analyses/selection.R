@@ -15,23 +15,25 @@ term_expression <- function(terms, label) {
   Reduce(function(a, b) call(":", a, b), lapply(variables, function(v) call("(", v)))
 }
 
-# Drops the term with the largest p-value until none is above `alpha`.
-backward_elimination <- function(fit, alpha, test, keep = character()) {
-  unknown <- setdiff(keep, labels(terms(fit)))
+# Drops the term with the largest p-value until none is above `alpha`. `deletions(fit, test, ...)`
+# makes the table of drop1(). `removed` has, for each equation, R code for the terms that it lost.
+backward_elimination <- function(fit, alpha, test, keep = character(),
+                                 deletions = single_term_deletions, ...) {
+  unknown <- setdiff(keep, term_labels(fit))
   if (length(unknown)) {
     refuse(
       "`keep` has ", quoted(unknown), ", which is not among the terms: ",
-      quoted(labels(terms(fit))), ".",
+      quoted(term_labels(fit)), ".",
       kind = "input"
     )
   }
-  require_terms(fit)
   original <- fit
-  formula <- formula(fit)
+  formula <- if (has_two_parts(fit)) fit$formula else formula(fit$terms)
+  sides <- if (has_two_parts(fit)) two_part_sides(formula) else list(formula[[3]])
+  removed <- rep(list(character()), length(sides))
   tables <- list()
-  removed <- character()
-  while (length(labels(terms(fit)))) {
-    table <- single_term_deletions(fit, test)
+  repeat {
+    table <- deletions(fit, test, ...)
     # An aliased term has no degrees of freedom, hence no p-value, and goes first.
     p_value <- ifelse(table$df %in% 0, Inf, table$p_value)
     p_value[table$term %in% keep] <- NA
@@ -39,10 +41,13 @@ backward_elimination <- function(fit, alpha, test, keep = character()) {
     table$dropped <- seq_along(p_value) %in% worst & p_value > alpha
     tables <- c(tables, list(cbind(step = length(tables), table)))
     if (!any(table$dropped)) break
-    term <- term_expression(terms(fit), table$term[worst])
-    removed <- c(removed, deparse1(term, control = c("keepInteger", "digits17")))
-    formula[[3]] <- call("-", formula[[3]], term)
+    part <- if (has_two_parts(fit)) match(table$component[worst], names(sides)) else 1
+    term <- term_expression(equation_terms(fit)[[part]], table$term[worst])
+    removed[[part]] <- c(removed[[part]], deparse1(term, control = c("keepInteger", "digits17")))
+    sides[[part]] <- call("-", sides[[part]], term)
+    formula[[3]] <- Reduce(function(count, zero) call("|", count, zero), sides)
     fit <- refit(original, formula = formula)
+    if (!length(term_labels(fit))) break
   }
   list(tests = do.call(rbind, tables), removed = removed)
 }

@@ -112,31 +112,37 @@ two_part_jet <- function(model, y, eta) {
 }
 
 # The parameters are the count's coefficients, the zero part's, and the log of each theta.
-two_part_problem <- function(model, frame, equations, start) {
-  weights <- frame_weights(frame)
-  y <- round(frame[[1]])
-  constant <- list(x = matrix(1, length(y)))
+two_part_problem <- function(model, frame, equations, start = NULL) {
+  used <- frame_weights(frame) > 0
+  weights <- frame_weights(frame)[used]
+  y <- round(frame[[1]])[used]
+  constant <- list(x = matrix(1, length(used)))
   equations <- c(equations, rep(list(constant), sum(model$dist == "negbin")))
-  whites <- lapply(equations, function(equation) whitening(equation$x[weights > 0, , drop = FALSE]))
+  x <- lapply(equations, function(equation) equation$x[used, , drop = FALSE])
+  whites <- lapply(x, whitening)
   owner <- rep(seq_along(whites), vapply(whites, ncol, 0))
   basis <- diag(length(owner))
   for (i in seq_along(whites)) basis[owner == i, owner == i] <- whites[[i]]
-  white_x <- Map(function(equation, white) equation$x %*% white, equations, whites)
-  on_rows <- function(point, rows) {
-    x <- lapply(white_x, function(x) x[rows, , drop = FALSE])
+  x <- Map(`%*%`, x, whites)
+  jet_on <- function(eta, rows) two_part_jet(model, y[rows], eta[rows, , drop = FALSE])
+  at <- function(point) {
     eta <- do.call(cbind, lapply(seq_along(x), function(i) {
-      x[[i]] %*% point[owner == i] + (equations[[i]]$offset[rows] %||% 0)
+      x[[i]] %*% point[owner == i] + (equations[[i]]$offset[used] %||% 0)
     }))
-    summed_jet(two_part_jet(model, y[rows], eta), x, weights[rows], owner)
+    summed_jet(interleaved_jets(jet_on(eta, y == 0), jet_on(eta, y > 0), y == 0), x, weights, owner)
   }
   list(
-    at = function(point) {
-      jet_sum(on_rows(point, weights > 0 & y == 0), on_rows(point, weights > 0 & y > 0))
-    },
+    at = at,
     basis = basis,
-    reach = unlist(lapply(white_x, column_reach)),
+    reach = unlist(lapply(x, column_reach)),
     start = function() solve(basis, start(), tol = 0)
   )
+}
+
+# The rows of `a` where `is_a`, and of `b` elsewhere.
+interleaved_jets <- function(a, b, is_a) {
+  rows <- order(c(which(is_a), which(!is_a)))
+  Map(function(one, other) rbind(cbind(one), cbind(other))[rows, , drop = FALSE], a, b)
 }
 
 # The chain rule, from linear predictors to coefficients. `owner` numbers each one's predictor.
@@ -152,5 +158,10 @@ summed_jet <- function(jet, x, weights, owner) {
       information[owner == j, owner == i] <- t(block)
     }
   }
-  list(value = sum(weights * jet$value), gradient = gradient, information = information)
+  list(
+    value = sum(weights * jet$value),
+    gradient = gradient,
+    scores = function() weights * jet$first[, owner] * do.call(cbind, x),
+    information = information
+  )
 }

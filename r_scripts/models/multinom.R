@@ -50,6 +50,9 @@ multinom_problem <- function(frame, equation) {
     list(
       value = sum(weights * observed * log_p),
       gradient = as.vector(crossprod(x, weights * (observed - probabilities)[, -1])),
+      scores = function() {
+        do.call(cbind, lapply(2:classes, function(k) weights * (observed - probabilities)[, k] * x))
+      },
       information = multinom_information(x, weights, probabilities)
     )
   }
@@ -141,11 +144,16 @@ describe_multinom <- function(fit, data) {
   described
 }
 
-multinom_coefficients <- function(fit, level) {
+multinom_coefficients <- function(fit, level, std_error = std_errors_or_na(fit)) {
   estimate <- stats::setNames(as.vector(t(coef(fit))), rep(fit$vcoefnames, length(fit$lev) - 1))
   response <- rep(fit$lev[-1], each = length(fit$vcoefnames))
-  table <- wald_table(estimate, std_errors_or_na(fit), level)
+  table <- wald_table(estimate, std_error, level)
   do.call(new_table, c(list(response = response), table))
+}
+
+multinom_scored <- function(fit) {
+  problem <- multinom_problem(model.frame(fit), equations_of(fit)$location)
+  list(problem = problem, estimate = as.vector(t(coef(fit))))
 }
 
 multinom_glance <- function(fit, data) {

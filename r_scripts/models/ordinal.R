@@ -73,6 +73,7 @@ ordinal_problem <- function(fit, equation, slopes) {
     list(
       value = sum(weights * log(probability)),
       gradient = drop(crossprod(scores, weights)),
+      scores = function() weights * scores,
       information = crossprod(scores * sqrt(weights)) -
         crossprod(above, weights * at_high * distribution$slope(high) * above) +
         crossprod(below, weights * at_low * distribution$slope(low) * below)
@@ -200,9 +201,9 @@ describe_ordinal <- function(fit, data) {
 }
 
 # A threshold's distance from zero is a convention and no hypothesis, so it has no p-value.
-ordinal_coefficients <- function(fit, level, profile = FALSE) {
+ordinal_coefficients <- function(fit, level, profile = FALSE, std_error = ordinal_std_errors(fit)) {
   estimate <- c(fit$slopes, ordinal_thresholds(fit))
-  table <- wald_table(estimate, with_aliased(ordinal_std_errors(fit), estimate), level)
+  table <- wald_table(estimate, with_aliased(std_error, estimate), level)
   is_slope <- seq_along(estimate) <= length(fit$slopes)
   table$p_value[!is_slope] <- NA
   profiled <- is_slope & !is.na(estimate)
@@ -214,6 +215,13 @@ ordinal_coefficients <- function(fit, level, profile = FALSE) {
     if (any(open)) note("The profile never reaches a limit for ", quoted(table$term[open]), ".")
   }
   do.call(new_table, c(list(component = ifelse(is_slope, "location", "threshold")), table))
+}
+
+ordinal_scored <- function(fit) {
+  list(
+    problem = ordinal_problem(fit, equations_of(fit)$location, fit$slopes),
+    estimate = c(na.omit(fit$slopes), ordinal_thresholds(fit))
+  )
 }
 
 # confint() refits by the same optimizer, so where that failed it is given z-scores, and clm.

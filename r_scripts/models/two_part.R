@@ -178,11 +178,16 @@ describe_two_part <- function(fit, data) {
   describe_fit(fit, data, fit$levels, contrasts[!duplicated(names(contrasts))])
 }
 
-two_part_coefficients <- function(fit, level) {
+two_part_coefficients <- function(fit, level, std_error = std_errors_or_na(fit)) {
   estimate <- c(fit$coefficients$count, fit$coefficients$zero)
   component <- rep(c("count", "zero"), lengths(fit$coefficients))
-  table <- wald_table(estimate, std_errors_or_na(fit), level)
+  table <- wald_table(estimate, std_error, level)
   do.call(new_table, c(list(component = component), table))
+}
+
+two_part_scored <- function(fit) {
+  problem <- two_part_problem(two_part_model(fit$call), fit$model, equations_of(fit))
+  list(problem = problem, estimate = two_part_estimates(fit))
 }
 
 two_part_glance <- function(fit, data) {

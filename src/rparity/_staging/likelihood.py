@@ -1,3 +1,6 @@
+from rparity.analyses.counts import count_fit_test, dispersion_test, excess_zeros
+from rparity.analyses.proportional_odds import brant, nominal_test
+from rparity.analyses.separation import separation
 from rparity.models.firth import FirthFit, firth
 from rparity.models.glm_nb import GlmNbFit, glm_nb
 from rparity.models.multinom import MultinomFit, multinom
@@ -12,12 +15,18 @@ __all__ = [
     "MultinomFit",
     "PolrFit",
     "ZeroinflFit",
+    "brant",
     "clm",
+    "count_fit_test",
+    "dispersion_test",
+    "excess_zeros",
     "firth",
     "glm_nb",
     "hurdle",
     "multinom",
+    "nominal_test",
     "polr",
+    "separation",
     "zeroinfl",
 ]
 
@@ -36,5 +45,10 @@ GLOSSARY: dict[str, str] = {
     "theta_std_error": "The standard error of theta",
     "observed_zeros": "The number of zero counts",
     "expected_zeros": "The sum of the fitted probabilities of a zero",
+    "aic_gain": "The one-equation model's AIC less this model's",
+    "bic_gain": "The one-equation model's BIC less this model's",
+    "split": "The threshold at which an ordinal outcome is cut in two",
+    "test": "The name of the test",
+    "infinite": "Whether the likelihood keeps rising as the estimate grows in size",
     "observed_probability": "The fitted probability of the class that was observed",
 }

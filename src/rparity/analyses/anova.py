@@ -8,17 +8,16 @@ from rparity import rcode
 from rparity.analyses.comparable import gather, require_comparable
 from rparity.checks import checked
 from rparity.errors import InputError
-from rparity.fit import FIT
-from rparity.models.lm import LmFit
-from rparity.models.sandwich import Lag, SandwichFit, Vcov
+from rparity.fit import FIT, NestableFit
+from rparity.models.sandwich import Covariance, Lag, SandwichFit, Vcov
 from rparity.rcode import Code
 from rparity.results import table
 
 
 @checked
 def anova(
-    fit: SandwichFit,
-    *larger: SandwichFit,
+    fit: NestableFit,
+    *larger: NestableFit,
     type: Literal[1, 2, 3, "I", "II", "III"] | None = None,
     test: Literal["F", "LR", "Wald"] | None = None,
     vcov: Vcov | None = None,
@@ -27,6 +26,9 @@ def anova(
     repair: bool = True,
 ) -> pd.DataFrame:
     """Test each term of one fit, or each of several nested fits against the one before it.
+
+    Ordinal, multinomial and two-part fits are refitted for likelihood-ratio tests, the last with
+    one equation changed at a time. Firth's are penalized tests, under the largest model's penalty.
 
     Args:
         fit: The fit, or the smallest of several.
@@ -43,57 +45,70 @@ def anova(
         raise InputError("`type` applies to the terms of one fit, not to a comparison of fits.")
     number = {None: 2, "I": 1, "II": 2, "III": 3}.get(type, type)  # type: ignore[arg-type]
     largest = larger[-1] if larger else fit
-    script, covariance = largest._covariance(vcov, cluster, lag)
+    script, covariance = _covariance(largest, vcov, cluster, lag)
     _check_test(fit, test, covariance is not None, marginal=not larger and number != 1)
     if larger:
         return _nested([fit, *larger], test, vcov, cluster, lag)
+    tests = fit._term_tests
     if number == 1:
         if covariance is not None:
             raise InputError("`vcov` and `cluster` apply to types 2 and 3, not to type 1.")
-        return fit._table(rcode.call("sequential_tests", FIT, test=test))
+        return fit._table(rcode.call(tests.sequential, FIT, test=test, **tests.arguments))
     of_fit = covariance and Code(f"function(fit) {covariance}")
-    query = rcode.call("marginal_tests", FIT, number, test=test, covariance=of_fit, repair=repair)
-    return table(script, query, since=fit._script)
+    arguments = {"test": test, "covariance": of_fit, "repair": repair, **tests.arguments}
+    return table(script, rcode.call(tests.marginal, FIT, number, **arguments), since=fit._script)
 
 
-def _check_test(fit: SandwichFit, test: str | None, robust: bool, marginal: bool) -> None:
-    if isinstance(fit, LmFit):
-        offered = ["F"]
-    elif robust:
+def _covariance(
+    fit: NestableFit, vcov: Vcov | None, cluster: str | None, lag: int | None
+) -> Covariance:
+    if isinstance(fit, SandwichFit):
+        return fit._covariance(vcov, cluster, lag)
+    if (vcov, cluster, lag) != (None, None, None):
+        raise InputError(
+            f"{fit._title()} has likelihood-ratio tests of its terms, which take no `vcov`, "
+            "`cluster` or `lag`."
+        )
+    return Covariance(fit._script, None)
+
+
+def _check_test(fit: NestableFit, test: str | None, robust: bool, marginal: bool) -> None:
+    offered = [name for name in fit._term_tests.offered if marginal or name != "Wald"]
+    if robust and "Wald" in fit._term_tests.offered:
         offered = ["Wald"]
-    else:
-        offered = ["LR", "F", "Wald"] if marginal else ["LR", "F"]
     if test is not None and test not in offered:
         raise InputError(f"`test` is {test!r}, but this comparison offers {' or '.join(offered)}.")
 
 
 def _nested(
-    fits: list[SandwichFit],
+    fits: list[NestableFit],
     test: str | None,
     vcov: Vcov | None,
     cluster: str | None,
     lag: int | None,
 ) -> pd.DataFrame:
-    kinds = dict.fromkeys((fit._title(), fit._recipe.arguments.get("variance")) for fit in fits)
+    kinds = dict.fromkeys(fit._kind() for fit in fits)
     if len(kinds) > 1:
-        found = " and ".join(title for title, _ in kinds)
+        found = " and ".join(str(kind[0]) for kind in kinds)
         raise InputError(f"Nested fits must be of one kind, but these are: {found}.")
     require_comparable(fits)
     names = [fit.formula for fit in fits]
     if vcov is None and cluster is None:
         script, models = gather([(fit._script, "fit") for fit in fits], "fit")
-        return table(script, rcode.call("nested_tests", models, names, test=test), since=None)
+        tests = fits[0]._term_tests
+        query = rcode.call(tests.nested, models, names, test=test, **tests.arguments)
+        return table(script, query, since=None)
     if len(fits) > 2:
         raise InputError("With `vcov` or `cluster`, compare two fits at a time.")
-    smaller = fits[0]._covariance(vcov, cluster, lag).script
-    script, covariance = fits[1]._covariance(vcov, cluster, lag)
+    smaller = _covariance(fits[0], vcov, cluster, lag).script
+    script, covariance = _covariance(fits[1], vcov, cluster, lag)
     script = script.then(borrowed={"smaller": (smaller, "fit")})
     query = rcode.call("nested_wald_test", Code("smaller"), FIT, names, covariance)
     return table(script, query, since=fits[1]._script)
 
 
 @checked
-def drop1(fit: SandwichFit, *, test: Literal["F", "LR"] | None = None) -> pd.DataFrame:
+def drop1(fit: NestableFit, *, test: Literal["F", "LR"] | None = None) -> pd.DataFrame:
     """Test the removal of each term that no interaction contains, by `stats::drop1`.
 
     The first row, `<none>`, is the fit itself. For a linear model `aic` is R's `extractAIC`,
@@ -103,4 +118,11 @@ def drop1(fit: SandwichFit, *, test: Literal["F", "LR"] | None = None) -> pd.Dat
         fit: The fit.
         test: By default F where the dispersion is estimated, and else the likelihood ratio.
     """
-    return fit._table(rcode.call("single_term_deletions", FIT, test=test))
+    require_deletion_test(fit, test)
+    tests = fit._term_tests
+    return fit._table(rcode.call(tests.deletions, FIT, test=test, **tests.arguments))
+
+
+def require_deletion_test(fit: NestableFit, test: str | None) -> None:
+    if test == "F" and test not in fit._term_tests.offered:
+        raise InputError(f'`test` is "F", but {fit._title()} has only the likelihood ratio, "LR".')

@@ -7,13 +7,13 @@ from typing import Literal
 import pandas as pd
 
 from rparity import rcode
+from rparity.analyses.anova import require_deletion_test
 from rparity.analyses.comparable import gather, require_comparable
 from rparity.checks import Proportion, checked
 from rparity.errors import InputError, warn
-from rparity.fit import FIT, LikelihoodFit
+from rparity.fit import FIT, LikelihoodFit, NestableFit
 from rparity.formula import update_formula
 from rparity.models.glm import GlmFit
-from rparity.models.sandwich import SandwichFit
 from rparity.results import Result, table
 from rparity.runtime.jobs import run
 from rparity.standalone import Computation
@@ -43,6 +43,11 @@ def aic_table(
         for each, script in zip(fits, scripts, strict=True)
         for note in run(script, "NULL", since=each._script).warnings
     ]
+    if len({each._is_discrete() for each in fits}) > 1:
+        notes.append(
+            "Some of these fits give the outcome a probability and some a density, which are on "
+            "different scales. Compare only the fits of each kind among themselves."
+        )
     script, criteria = gather([(script, "criteria") for script in scripts], "criteria")
     query = rcode.call("criteria_table", criteria, _labels(fits) if names is None else names)
     return table(script, query, since=None, notes=tuple(dict.fromkeys(notes)))
@@ -58,7 +63,7 @@ def _labels(fits: list[LikelihoodFit]) -> list[str]:
 class Elimination(Result):
     """The steps of a backward elimination, and in `fit` the model that is left."""
 
-    fit: SandwichFit
+    fit: NestableFit
 
     def steps(self) -> pd.DataFrame:
         """A row for each term dropped: its test, and the deviance and AIC without it."""
@@ -80,7 +85,7 @@ class Elimination(Result):
 
 @checked
 def backward(
-    fit: SandwichFit,
+    fit: NestableFit,
     *,
     alpha: Proportion = 0.05,
     test: Literal["LR", "F"] = "LR",
@@ -89,17 +94,20 @@ def backward(
     """Drop the term with the largest p-value in `drop1`, again and again, on the fit's rows.
 
     Args:
-        fit: The full model.
+        fit: The full model. A two-part model's terms go from one equation at a time.
         alpha: It stops when no term that may go has a p-value above this.
         test: The likelihood-ratio test, or F.
         keep: Terms that stay whatever their p-value.
     """
-    call = rcode.call("backward_elimination", FIT, alpha, test, keep=keep if len(keep) else None)
+    tests = fit._term_tests
+    require_deletion_test(fit, test)
+    arguments = {"keep": keep if len(keep) else None, "deletions": rcode.Code(tests.deletions)}
+    call = rcode.call("backward_elimination", FIT, alpha, test, **arguments, **tests.arguments)
     script = fit._script.then(rcode.assign("elimination", call))
     removed, warnings = run(script, "elimination$removed", since=fit._script)
     warn(warnings)
     final = fit
-    if len(removed):
-        change = " - ".join([". ~ .", *removed])
+    if any(map(len, removed)):
+        change = ". ~ " + " | ".join(" - ".join([".", *terms]) for terms in removed)
         final = fit._refit(update_formula(fit._design.formula, change))
     return Elimination(script, warnings, fit.provenance, final)

@@ -1,23 +1,30 @@
 """Fits whose optimizer's answer is judged by the exact derivatives, and mended if it is wrong."""
 
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import pandas as pd
 
 from rparity import rcode
+from rparity.data import Snapshot
 from rparity.design import DAT, Design
-from rparity.fit import FIT, LikelihoodFit, NestableFit, Recipe, new_source
+from rparity.errors import InputError
+from rparity.fit import FIT, NEWDATA, LikelihoodFit, NestableFit, Recipe, new_source
 from rparity.rcode import Code
 from rparity.results import table
+from rparity.script import Script
 from rparity.source import Frame
 from rparity.standalone import Computation
+
+ScoreVcov = Literal["HC0", "HC1"]
+"""The sandwich covariances that need no hat values."""
 
 
 class JudgedFit(LikelihoodFit, NestableFit):
     """A fit of a discrete outcome, made in R by `fitted_by`."""
 
     _r_prefix: ClassVar[str]
-    """The R functions are `describe_<prefix>`, `<prefix>_coefficients`, `_glance`, `_augment`."""
+    """The R functions are `describe_<prefix>`, `<prefix>_coefficients`, `_glance`, `_augment`
+    and `_scored`."""
 
     @classmethod
     def _judged(cls, recipe: Recipe, design: Design, fitter: str, call: Code) -> Self:
@@ -37,15 +44,38 @@ class JudgedFit(LikelihoodFit, NestableFit):
         return ()
 
     def _coefficients(
-        self, exponentiate: bool, standardize: bool, **arguments: object
+        self,
+        exponentiate: bool,
+        standardize: bool,
+        vcov: ScoreVcov | None,
+        cluster: str | None,
+        **arguments: object,
     ) -> pd.DataFrame:
+        script = self._script
+        if cluster is not None:
+            groups = Snapshot.vector(self._design.source.column(cluster, "cluster"))
+            script = script.then("cluster <- cluster[used_rows(fit)]", inputs={"cluster": groups})
+        if vcov is not None or cluster is not None:
+            if arguments.get("profile"):
+                raise InputError('interval="profile" uses the likelihood, not `vcov` or `cluster`.')
+            arguments["std_error"] = rcode.call(
+                "sandwich_std_errors",
+                FIT,
+                rcode.call(f"{self._r_prefix}_scored", FIT),
+                type=vcov,
+                cluster=None if cluster is None else Code("cluster"),
+            )
         query = rcode.call(f"{self._r_prefix}_coefficients", FIT, **arguments)
         if standardize:
             query = rcode.call("on_z_scores", FIT, Code(f"function(fit) {query}"))
-        if not exponentiate:
-            return self._table(query)
-        query = rcode.call("exponentiated", query)
-        return table(self._script, query, since=self._script, notes=self._ratio_notes())
+        return self._ratios(query, exponentiate, script)
+
+    def _ratios(
+        self, query: Code, exponentiate: bool, script: Script | None = None
+    ) -> pd.DataFrame:
+        notes = self._ratio_notes() if exponentiate else ()
+        query = rcode.call("exponentiated", query) if exponentiate else query
+        return table(script or self._script, query, since=self._script, notes=notes)
 
     def glance(self) -> pd.DataFrame:
         """One row on the fit, against the model with only its intercepts and offsets."""
@@ -60,11 +90,9 @@ class JudgedFit(LikelihoodFit, NestableFit):
     ) -> pd.DataFrame:
         """As `_predictions`, for a table with the same number of lines for every row."""
         new = new_source(newdata)
-        if new is None:
-            script, given, index = self._script, (FIT, DAT), self._design.source.index
-        else:
-            script, index = self._with_new_data(new), new.index
-            given = (Code("ready"), DAT, Code("newdata"))  # type: ignore[assignment]
+        script = self._script if new is None else self._with_new_data(new)
+        given = [FIT, DAT] if new is None else [Code("ready"), DAT, NEWDATA]
+        index = (self._design.source if new is None else new).index
         predicted = table(script, rcode.call(function, *given, **arguments), since=self._script)
         predicted.index = index.repeat(len(predicted) // len(index))
         return predicted

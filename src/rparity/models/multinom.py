@@ -6,6 +6,7 @@ from rparity.checks import Proportion, checked
 from rparity.design import Contrasts, Label, prepare
 from rparity.fit import Recipe
 from rparity.models.categorical import CategoricalFit
+from rparity.models.judged import ScoreVcov
 from rparity.outcome import with_nominal_outcome
 from rparity.source import Frame
 
@@ -23,7 +24,13 @@ class MultinomFit(CategoricalFit):
 
     @checked
     def coefficients(
-        self, *, level: Proportion = 0.95, exponentiate: bool = False, standardize: bool = False
+        self,
+        *,
+        level: Proportion = 0.95,
+        exponentiate: bool = False,
+        standardize: bool = False,
+        vcov: ScoreVcov | None = None,
+        cluster: str | None = None,
     ) -> pd.DataFrame:
         """For each `response` but the reference, estimates with Wald tests and intervals.
 
@@ -31,8 +38,10 @@ class MultinomFit(CategoricalFit):
             level: The intervals' coverage.
             exponentiate: Relative risk ratios; `std_error` and `statistic` stay on the log scale.
             standardize: Refit on z-scores of the numeric predictors.
+            vcov: A sandwich covariance from the rows' scores, as `sandwich::sandwich` gives.
+            cluster: A column, for the covariance of `sandwich::vcovCL`; HC0 unless `vcov` is given.
         """
-        return self._coefficients(exponentiate, standardize, level=level)
+        return self._coefficients(exponentiate, standardize, vcov, cluster, level=level)
 
 
 @checked

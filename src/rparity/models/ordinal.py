@@ -5,10 +5,12 @@ from typing import Literal
 
 import pandas as pd
 
+from rparity import rcode
 from rparity.checks import Proportion, checked
 from rparity.design import Contrasts, Label, prepare
-from rparity.fit import Recipe
+from rparity.fit import FIT, Recipe
 from rparity.models.categorical import CategoricalFit
+from rparity.models.judged import ScoreVcov
 from rparity.models.sandwich import Interval
 from rparity.outcome import with_ordered_outcome
 from rparity.source import Frame
@@ -51,6 +53,8 @@ class OrdinalFit(CategoricalFit):
         exponentiate: bool = False,
         standardize: bool = False,
         interval: Interval = "wald",
+        vcov: ScoreVcov | None = None,
+        cluster: str | None = None,
     ) -> pd.DataFrame:
         """The slopes (`component` "location") with normal tests, then the thresholds, untested.
 
@@ -60,9 +64,23 @@ class OrdinalFit(CategoricalFit):
                 of being at or below it. `std_error` and `statistic` stay on the link scale.
             standardize: Refit on z-scores of the numeric predictors.
             interval: "wald", or "profile" for R's `confint`, which profiles only the slopes.
+            vcov: A sandwich covariance from the rows' scores, as `sandwich::sandwich` gives.
+            cluster: A column, for the covariance of `sandwich::vcovCL`; HC0 unless `vcov` is given.
         """
         profile = interval == "profile" or None
-        return self._coefficients(exponentiate, standardize, level=level, profile=profile)
+        return self._coefficients(
+            exponentiate, standardize, vcov, cluster, level=level, profile=profile
+        )
+
+    @checked
+    def splits(self, *, level: Proportion = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """The slopes of a separate binary `glm` for being above each threshold, named in `split`.
+
+        Args:
+            level: The Wald intervals' coverage.
+            exponentiate: Odds ratios; `std_error` and `statistic` stay on the link scale.
+        """
+        return self._ratios(rcode.call("split_slopes", FIT, level=level), exponentiate)
 
 
 class PolrFit(OrdinalFit):

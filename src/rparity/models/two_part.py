@@ -10,7 +10,7 @@ from rparity.checks import Proportion, Range, checked
 from rparity.design import Contrasts, Design, prepare
 from rparity.errors import InputError
 from rparity.fit import Recipe, new_source
-from rparity.models.judged import JudgedFit
+from rparity.models.judged import JudgedFit, ScoreVcov
 from rparity.outcome import with_count_outcome
 from rparity.source import Frame
 
@@ -49,7 +49,13 @@ class TwoPartFit(JudgedFit):
 
     @checked
     def coefficients(
-        self, *, level: Proportion = 0.95, exponentiate: bool = False, standardize: bool = False
+        self,
+        *,
+        level: Proportion = 0.95,
+        exponentiate: bool = False,
+        standardize: bool = False,
+        vcov: ScoreVcov | None = None,
+        cluster: str | None = None,
     ) -> pd.DataFrame:
         """Both equations (`component` "count" and "zero"), with Wald tests. theta is in `glance`.
 
@@ -57,8 +63,10 @@ class TwoPartFit(JudgedFit):
             level: The intervals' coverage.
             exponentiate: Rate ratios and odds ratios; `std_error` and `statistic` are unchanged.
             standardize: Refit on z-scores of the numeric predictors.
+            vcov: A sandwich covariance from the rows' scores, as `sandwich::sandwich` gives.
+            cluster: A column, for the covariance of `sandwich::vcovCL`; HC0 unless `vcov` is given.
         """
-        return self._coefficients(exponentiate, standardize, level=level)
+        return self._coefficients(exponentiate, standardize, vcov, cluster, level=level)
 
     @checked
     def predict(

@@ -1,0 +1,174 @@
+# Whether an ordinal model's slopes are the same at every threshold.
+
+# A binary fit of y > j for each threshold j, on whitened columns; `basis` turns them back.
+cumulative_splits <- function(fit) {
+  if (!count_slopes(fit$slopes)) refuse("The model has no slope to compare.", kind = "input")
+  equation <- equations_of(fit)$location
+  weights <- frame_weights(model.frame(fit))
+  used <- weights > 0
+  x <- equation$x[used, c(TRUE, !is.na(fit$slopes)), drop = FALSE]
+  basis <- whitening(x)
+  white <- x %*% basis
+  y <- as.integer(model.frame(fit)[[1]])[used]
+  # R's binomial has no loglog link, and the cloglog of P(y <= j) is the loglog of P(y > j).
+  sign <- if (ordinal_link(fit) == "cloglog") -1 else 1
+  family <- quasibinomial(sub("^loglog", "cloglog", ordinal_link(fit)))
+  offset <- sign * (equation$offset[used] %||% numeric(length(y)))
+  cuts <- names(ordinal_thresholds(fit))
+  fits <- lapply(seq_along(cuts), function(j) {
+    event <- as.numeric(if (sign > 0) y > j else y <= j)
+    # glm's start without weights, so that weighted rows stop where repeated ones would.
+    split <- suppressWarnings(glm.fit(
+      white, event, weights[used],
+      mustart = (event + 0.5) / 2, offset = offset, family = family
+    ))
+    note_doubtful_split(split, x, cuts[j])
+    split$covariance <- chol2inv(qr.R(split$qr))
+    split
+  })
+  list(
+    fits = fits, cuts = cuts, x = white, weights = weights[used],
+    basis = sign * basis[-1, , drop = FALSE], terms = colnames(x)[-1]
+  )
+}
+
+note_doubtful_split <- function(split, x, cut) {
+  diverging <- glm_diverging(split, x)[-1]
+  if (any(diverging)) {
+    note(
+      "Separation in the split ", cut, ": there is no finite slope for ",
+      quoted(colnames(x)[-1][diverging]), ", so what rests on it cannot be trusted. Merge sparse ",
+      "levels, or use nominal_test()."
+    )
+  } else if (!split$converged) {
+    refuse("The binary fit of the split ", cut, " did not converge. Merge sparse levels.")
+  }
+}
+
+split_slopes <- function(fit, level) {
+  splits <- cumulative_splits(fit)
+  tables <- Map(function(split, cut) {
+    estimate <- stats::setNames(drop(splits$basis %*% split$coefficients), splits$terms)
+    std_error <- sqrt(diag(splits$basis %*% split$covariance %*% t(splits$basis)))
+    cbind(split = cut, wald_table(estimate, std_error, level))
+  }, splits$fits, splits$cuts)
+  do.call(new_table, do.call(rbind, tables))
+}
+
+# The joint covariance of the splits' coefficients, after Brant (1990).
+splits_covariance <- function(splits) {
+  x <- splits$x
+  bread <- lapply(splits$fits, function(split) {
+    p <- split$fitted.values
+    x %*% chol2inv(qr.R(qr(x * sqrt(splits$weights * p * (1 - p)), tol = 0)))
+  })
+  block <- function(j) (j - 1) * ncol(x) + seq_len(ncol(x))
+  covariance <- diag(ncol(x) * length(bread))
+  for (j in seq_along(bread)) {
+    covariance[block(j), block(j)] <- splits$fits[[j]]$covariance
+    for (l in seq_along(bread)[-seq_len(j)]) {
+      shared <- splits$fits[[l]]$fitted.values * (1 - splits$fits[[j]]$fitted.values)
+      between <- crossprod(bread[[j]], splits$weights * shared * bread[[l]])
+      covariance[block(j), block(l)] <- between
+      covariance[block(l), block(j)] <- t(between)
+    }
+  }
+  covariance
+}
+
+brant_tests <- function(fit) {
+  whole_weights(frame_weights(model.frame(fit)), "Brant's test")
+  splits <- cumulative_splits(fit)
+  estimate <- unlist(lapply(splits$fits, function(split) split$coefficients))
+  covariance <- splits_covariance(splits)
+  differences <- diff(diag(length(splits$fits)))
+  # The whitened slopes are equal across splits just when the model's own are.
+  slopes <- c(list(diag(ncol(splits$x))[-1, , drop = FALSE]), lapply(asplit(splits$basis, 1), rbind))
+  tests <- lapply(slopes, function(rows) {
+    hypothesis <- differences %x% rows
+    brant_test(drop(hypothesis %*% estimate), hypothesis %*% covariance %*% t(hypothesis))
+  })
+  tests <- do.call(rbind, tests)
+  if (anyNA(tests$statistic)) {
+    note(
+      "Some of Brant's tests are missing: the splits' fitted probabilities cross, so that their ",
+      "estimated covariance is not positive. Merge sparse levels, or use nominal_test()."
+    )
+  }
+  do.call(new_table, c(list(term = c("Omnibus", splits$terms)), tests))
+}
+
+brant_test <- function(value, spread) {
+  scale <- sqrt(abs(diag(spread)))
+  root <- tryCatch(chol(spread / outer(scale, scale)), error = function(e) NULL)
+  statistic <- if (is.null(root)) NA_real_ else sum(forwardsolve(t(root), value / scale)^2)
+  p_value <- pchisq(statistic, length(value), lower.tail = FALSE)
+  new_table(statistic = statistic, df = length(value), p_value = p_value)
+}
+
+# brant::brant() looks the data up again by name, ignores weights, and fails on subsets and on
+# computed variables. So it is given a model of plain columns, with a row for each case.
+brant_package_tests <- function(fit) {
+  if (!count_slopes(fit$slopes)) refuse("The model has no slope to compare.", kind = "input")
+  frame <- model.frame(fit)
+  equation <- equations_of(fit)$location
+  if (!is.null(equation$offset)) {
+    refuse("The brant package takes no offset. Leave out repair=False.", kind = "input")
+  }
+  rows <- rep(seq_len(nrow(frame)), whole_weights(frame_weights(frame), "Brant's test"))
+  x <- equation$x[rows, c(FALSE, !is.na(fit$slopes)), drop = FALSE]
+  columns <- paste0("v", seq_len(ncol(x)))
+  cases <- stats::setNames(data.frame(frame[[1]][rows], unname(x)), c("outcome", columns))
+  formula <- stats::reformulate(columns, "outcome", env = globalenv())
+  model <- list(
+    call = call("polr", formula = formula, data = cases), formula = formula, model = cases,
+    coefficients = stats::setNames(numeric(ncol(x)), columns), zeta = ordinal_thresholds(fit)
+  )
+  utils::capture.output(tests <- brant::brant(model))
+  new_table(
+    term = c("Omnibus", colnames(x)),
+    statistic = tests[, 1], df = as.integer(tests[, 2]), p_value = tests[, 3]
+  )
+}
+
+# ordinal::nominal_test() pastes term labels into formulas, and gives up on a large scale. So it is
+# given the same model in rescaled variables with plain names.
+nominal_tests <- function(fit) {
+  terms <- fit$terms
+  if (!length(labels(terms))) refuse("The model has no term to test.", kind = "input")
+  frame <- model.frame(fit)
+  cases <- list2DF(list(y = frame[[1]], w = frame_weights(frame)))
+  cases$o <- model.offset(frame) %||% numeric(nrow(frame))
+  has <- attr(terms, "factors") > 0
+  for (i in which(rowSums(has) > 0)) {
+    is_alone <- all(attr(terms, "order")[has[i, ]] == 1)
+    cases[[paste0("v", i)]] <- plain_variable(frame[[i]], fit$contrasts[[names(frame)[i]]], is_alone)
+  }
+  plain <- apply(has, 2, function(within) paste0("v", which(within), collapse = ":"))
+  call <- clm_call(fit)
+  call$formula <- stats::reformulate(c(plain, "offset(o)"), "y", env = globalenv())
+  call$data <- cases
+  call$weights <- quote(w)
+  tests <- suppressWarnings(ordinal::nominal_test(eval(call, globalenv())))[-1, ]
+  if (anyNA(tests$LRT)) {
+    note(
+      "No test for ", quoted(labels(terms)[is.na(tests$LRT)]), ": with a slope for each ",
+      "threshold the fit does not converge, or its thresholds cross. Merge sparse levels, or use ",
+      "brant()."
+    )
+  }
+  new_table(
+    term = labels(terms), log_lik = tests$logLik, aic = tests$AIC,
+    statistic = tests$LRT, df = as.integer(tests$Df), p_value = tests[["Pr(>Chi)"]]
+  )
+}
+
+# Centring a variable that is in an interaction would change what is tested.
+plain_variable <- function(values, contrasts, center) {
+  if (is_categorical(values)) {
+    return(structure(factor(values), contrasts = contrasts))
+  }
+  values <- as.matrix(unclass(values))
+  spread <- apply(values, 2, sd)
+  unname(z_score(values, center * colMeans(values), spread + (spread == 0)))
+}

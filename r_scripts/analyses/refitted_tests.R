@@ -1,0 +1,125 @@
+# Likelihood-ratio tests of terms, for any fit that can be refitted on some of its columns.
+#
+# `submodel(fit, equations)` gives the log-likelihood, with its "df", of a model within the fit.
+
+refitted_submodel <- function(fit, equations) {
+  stats::logLik(refit_on_columns(fit, equations))
+}
+
+submodel_of <- function(fit, equations, submodel) {
+  used <- frame_weights(model.frame(fit)) > 0
+  submodel(fit, lapply(equations, function(equation) {
+    equation$x <- equation$x[, is_estimable(equation$x[used, , drop = FALSE]), drop = FALSE]
+    equation
+  }))
+}
+
+# A row for each term of each equation. `left_out(terms, i)` gives the terms that both of term i's
+# models lack, or NULL if it is not to be tested.
+refitted_tests <- function(fit, left_out, submodel, equations = equations_of(fit)) {
+  if (!length(term_labels(fit))) refuse("The model has no term to test.", kind = "input")
+  whole <- submodel_of(fit, equations, submodel)
+  rows <- list()
+  for (part in names(equations)) {
+    equation <- equations[[part]]
+    without <- function(terms) {
+      kept <- !attr(equation$x, "assign") %in% terms
+      equations[[part]]$x <- equation$x[, kept, drop = FALSE]
+      if (all(kept)) whole else submodel_of(fit, equations, submodel)
+    }
+    for (i in seq_along(labels(equation$terms))) {
+      others <- left_out(equation$terms, i)
+      if (is.null(others)) next
+      rows[[length(rows) + 1]] <- do.call(new_table, c(
+        list(component = if (has_two_parts(fit)) part, term = labels(equation$terms)[i]),
+        tested_against(without(others), without(c(others, i)))
+      ))
+    }
+  }
+  list(whole = whole, table = do.call(rbind, rows))
+}
+
+tested_against <- function(larger, smaller) {
+  c(
+    likelihood_ratio(c(larger), c(smaller), attr(larger, "df") - attr(smaller, "df")),
+    submodel_measures(smaller)
+  )
+}
+
+# A penalized likelihood has no AIC.
+submodel_measures <- function(log_lik) {
+  if (isTRUE(attr(log_lik, "penalized"))) {
+    return(list(penalized_log_lik = c(log_lik)))
+  }
+  list(deviance = -2 * c(log_lik), aic = 2 * (attr(log_lik, "df") - c(log_lik)))
+}
+
+# The interactions that contain term i.
+containing_terms <- function(terms, i) {
+  has <- attr(terms, "factors") > 0
+  setdiff(which(colSums(has[has[, i], , drop = FALSE]) == sum(has[, i])), i)
+}
+
+with_columns <- function(table, ...) {
+  note_untestable(table$term[table$df %in% 0])
+  do.call(new_table, table[intersect(c("component", "term", ...), names(table))])
+}
+
+note_untestable <- function(terms) {
+  if (length(terms)) note("No test for ", quoted(terms), ": other terms hold all of its columns.")
+}
+
+refitted_sequential <- function(fit, test = NULL, submodel = refitted_submodel) {
+  later <- function(terms, i) seq_along(labels(terms))[-seq_len(i)]
+  with_columns(refitted_tests(fit, later, submodel)$table, "df", "statistic", "p_value")
+}
+
+refitted_marginal <- function(fit, type, test = NULL, repair = TRUE, submodel = refitted_submodel) {
+  tests <- if (type == 2) {
+    refitted_tests(fit, containing_terms, submodel)
+  } else {
+    equations <- equations_of(fit, recode = if (repair) summing_to_zero else identity)
+    for (each in equations) require_every_coefficient(colnames(each$x)[!is_estimable(each$x)])
+    refitted_tests(fit, function(terms, i) integer(), submodel, equations)
+  }
+  with_columns(tests$table, "df", "statistic", "p_value")
+}
+
+refitted_deletions <- function(fit, test = NULL, submodel = refitted_submodel) {
+  if_free <- function(terms, i) if (!length(containing_terms(terms, i))) integer()
+  tests <- refitted_tests(fit, if_free, submodel)
+  none <- tests$table[NA_integer_, ]
+  none$term <- "<none>"
+  measures <- submodel_measures(tests$whole)
+  none[names(measures)] <- measures
+  with_columns(rbind(none, tests$table), "df", names(measures), "statistic", "p_value")
+}
+
+# A row a fit, from the smallest; each is tested against the one above it.
+refitted_nested <- function(fits, names, test = NULL, submodel = refitted_submodel) {
+  equations <- lapply(fits, equations_of)
+  sizes <- vapply(equations, function(own) sum(sapply(own, function(e) sum(is_estimable(e$x)))), 0)
+  sorted <- order(sizes)
+  for (i in seq_along(sorted)[-1]) {
+    pair <- sorted[i - 1:0]
+    is_within <- mapply(lies_within, equations[[pair[1]]], equations[[pair[2]]])
+    if (!all(is_within) || diff(sizes[pair]) == 0) refuse_not_nested(names[pair])
+  }
+  largest <- fits[[sorted[length(sorted)]]]
+  log_liks <- if (missing(submodel)) {
+    lapply(fits[sorted], stats::logLik)
+  } else {
+    lapply(equations[sorted], submodel_of, fit = largest, submodel = submodel)
+  }
+  log_lik <- vapply(log_liks, c, 0)
+  k <- vapply(log_liks, function(each) as.numeric(attr(each, "df")), 0)
+  do.call(new_table, c(
+    list(model = names[sorted], n_parameters = k),
+    do.call(rbind, lapply(log_liks, function(each) list2DF(submodel_measures(each)))),
+    likelihood_ratio(log_lik, c(NA, log_lik[-length(k)]), c(NA, diff(k)))[c(2, 1, 3)]
+  ))
+}
+
+lies_within <- function(inner, outer) {
+  spans(outer$x, cbind(inner$x, (inner$offset %||% 0) - (outer$offset %||% 0)))
+}

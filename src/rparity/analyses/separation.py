@@ -1,0 +1,29 @@
+"""Which of a fit's estimates have no finite value."""
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.fit import FIT
+from rparity.models.glm import GlmFit, LinkFit
+from rparity.models.judged import JudgedFit
+from rparity.rcode import Code
+
+
+@checked
+def separation(fit: LinkFit | JudgedFit) -> pd.DataFrame:
+    """For each coefficient, whether it is `infinite`: the table behind a fit's warning.
+
+    A linear programme (`lpSolve::lp`) decides it. For a two-part model, an estimate is infinite
+    if Newton's method keeps moving it once the likelihood has stopped rising.
+
+    Args:
+        fit: A binomial, ordinal, multinomial or count fit.
+    """
+    if isinstance(fit, GlmFit) and not fit.family.endswith(("binomial", "poisson")):
+        raise InputError(f"Separation concerns classes and counts, not a {fit.family} fit.")
+    found = (
+        Code("fit$diverging") if isinstance(fit, JudgedFit) else rcode.call("glm_diverging", FIT)
+    )
+    return fit._table(rcode.call("separation_table", Code(fit._main().query), found))
