@@ -30,7 +30,7 @@ def _follow_ups():
     return [
         fit.coefficients(standardize=True, cluster="kid5"),
         rp.backward(fit),
-        rp.anova(fit.update(". ~ fem"), fit),
+        rp.anova(fit.update(". ~ fem | ."), fit),
         rp.anova(_ordinal(), type=3),
         rp.confusion_matrix(_ordinal(), data("MASS::housing").head(20)),
     ]

@@ -54,6 +54,7 @@ def backward_elimination() -> Numbers:
         if test["term"] != "<none>":
             yield from row(prefix, test, df="df", lrt="statistic", p_value="p_value")
     yield from _logistic("final", elimination.fit)
+    assert isinstance(elimination.fit, rp.GlmFit)
     ratios = elimination.fit.coefficients(exponentiate=True).set_index("term")
     yield "final.qualification.odds_ratio", ratios.loc["qualification", "estimate"]
 

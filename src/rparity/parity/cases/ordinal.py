@@ -10,22 +10,22 @@ _TERMS = {"wait": "wait", "station": "branchStation"}
 
 def slopes_and_thresholds() -> Numbers:
     fit = _slowness()
-    table = fit.coefficients().set_index("term")
-    ratios = fit.coefficients(exponentiate=True).set_index("term")
+    table = fit.coefficients()
+    ratios = fit.coefficients(exponentiate=True)
     for name, term in _TERMS.items():
-        yield from row(f"slow.{name}", table.loc[term], estimate="estimate", p_value="p_value")
+        yield from row(f"slow.{name}", _of(table, term), estimate="estimate", p_value="p_value")
         yield from row(
             f"slow.{name}",
-            ratios.loc[term],
+            _of(ratios, term),
             odds_ratio="estimate",
             odds_ratio_ci_low="conf_low",
             odds_ratio_ci_high="conf_high",
         )
-    yield "slow.wait.std_error", table.loc["wait", "std_error"]
-    for term, value in table.query("component == 'threshold'")["estimate"].items():
-        yield f"slow.threshold_{str(term).replace('|', '_')}", value
-    yield "slow.baseline_odds_above_1", 1 / ratios["estimate"]["1|2"]
-    yield "slow.baseline_odds_above_3", 1 / ratios["estimate"]["3|4"]
+    yield "slow.wait.std_error", _of(table, "wait")["std_error"]
+    for _, cut in table.query("component == 'threshold'").iterrows():
+        yield f"slow.threshold_{cut['term'].replace('|', '_')}", cut["estimate"]
+    yield "slow.baseline_odds_above_1", 1 / _of(ratios, "1|2")["estimate"]
+    yield "slow.baseline_odds_above_3", 1 / _of(ratios, "3|4")["estimate"]
 
 
 def probabilities() -> Numbers:
@@ -56,12 +56,16 @@ def the_branches_differ_in_spread() -> Numbers:
 
 
 def brants_test() -> Numbers:
-    tests = rp.brant(_slowness()).set_index("term")
+    tests = rp.brant(_slowness())
     for name, term in {"omnibus": "Omnibus", **_TERMS}.items():
         yield from row(
-            f"brant.{name}", tests.loc[term], chisq="statistic", df="df", p_value="p_value"
+            f"brant.{name}", _of(tests, term), chisq="statistic", df="df", p_value="p_value"
         )
 
 
 def _slowness() -> rp.PolrFit:
     return rp.polr("slow ~ wait + branch", rp.datasets.load("cafe"))
+
+
+def _of(table: pd.DataFrame, term: str) -> pd.Series:
+    return table[table["term"] == term].iloc[0]
