@@ -79,15 +79,16 @@ held_out_scores <- function(fit, designs, observed, fold) {
 }
 
 train_fold <- function(fit, x, y, offset) {
-  if (fit$family$link == "logit" && is.null(fit$call$start)) {
+  if (fit$method == "glm.fit" && fit$family$link == "logit" && is.null(fit$call$start)) {
     estimates <- plain_logit(x, y, offset, fit$family, fit$control)
     if (!is.null(estimates)) {
       return(list(coefficients = estimates, converged = TRUE))
     }
   }
   tryCatch(
-    suppressWarnings(stats::glm.fit(x, y,
-      start = eval(fit$call$start), offset = offset, family = fit$family, control = fit$control
+    suppressWarnings(match.fun(fit$method)(x, y,
+      weights = NULL, start = eval(fit$call$start), offset = offset, family = fit$family,
+      control = fit$control, intercept = attr(fit$terms, "intercept") > 0
     )),
     error = function(e) refuse("A fold's training rows cannot be fitted: ", conditionMessage(e))
   )

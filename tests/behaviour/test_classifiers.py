@@ -101,6 +101,19 @@ def test_dropped_rows_and_aliased_terms_change_nothing():
     assert found.draws()["row"].unique().tolist() == (gappy.dropna().index + 1).tolist()
 
 
+def test_a_firth_fit_is_scored_with_its_event_weights_and_gaps():
+    births = birthwt().assign(lwt=lambda frame: frame["lwt"].mask(frame["age"] == 20))
+    fit = rp.firth("low ~ lwt + smoke", births, weights="ftv", event=0)
+    cases = births.assign(p=fit.predict(births)["estimate"]).dropna()
+    cases = cases.loc[cases.index.repeat(cases["ftv"])]
+    by_hand = rp.brier_score("low ~ p", cases, event=0)
+    assert_close(rp.brier_score(fit), by_hand)
+    with pytest.warns(rp.RWarning, match="Left out .* 18 rows"):
+        assert_close(rp.brier_score(fit, births), by_hand)
+    with pytest.raises(rp.InputError, match="maximum likelihood only"):
+        rp.le_cessie(fit)
+
+
 def test_a_fits_own_rows_passed_as_new_are_still_its_own():
     fit = logit()
     for analysis in (rp.hosmer_lemeshow, rp.le_cessie):

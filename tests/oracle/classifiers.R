@@ -84,14 +84,14 @@ for (link in c("logit", "cloglog")) {
   emit(paste("le cessie", link), (sum((linked$y - p)^2) - sum(v)) / sqrt(variance))
 }
 
-cross_validate <- function(key, formula, data, link = "logit") {
+cross_validate <- function(key, formula, data, link = "logit", model = glm) {
   y <- data$low
   runs <- lapply(1:3, function(r) {
     set.seed(10 + r)
     fold <- p <- numeric(length(y))
     for (class in 1:0) fold[sample(which(y == class))] <- rep_len(1:5, sum(y == class))
     for (k in 1:5) {
-      trained <- glm(formula, binomial(link), data[fold != k, ])
+      trained <- model(formula, binomial(link), data[fold != k, ])
       p[fold == k] <- predict(trained, data[fold == k, ], type = "response")
     }
     c(cvAUC::ci.cvAUC(p, y, folds = fold), list(fold = fold, p = p))
@@ -106,3 +106,11 @@ cross_validate("cv tied", low ~ smoke + ui, births)
 cross_validate("cv probit", low ~ lwt + offset(age / -50), births, "probit")
 cross_validate("cv knots", low ~ splines::ns(lwt, 3) + scale(age):smoke + offset(ht), births)
 cross_validate("cv weighted", low ~ lwt + smoke, births[rep(1:189, births$ftv), ])
+firth <- function(formula, family, data) logistf::logistf(formula, data, pl = FALSE)
+cross_validate("cv firth", low ~ lwt + age + ht, births, model = firth)
+
+# Fits of other classes, scored through their own predictions.
+area <- function(y, p) pROC::ci.auc(curve_of(y, as.vector(p)))[c(2, 1, 3)]
+shrunk <- logistf::logistf(I(type == "Yes") ~ glu + bmi + ped, train, pl = FALSE)
+emit("firth own", area(train$type, shrunk$predict))
+emit("firth new", area(test$type, predict(shrunk, test, type = "response")))

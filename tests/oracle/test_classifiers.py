@@ -127,3 +127,19 @@ def test_cross_validation_is_a_loop_of_glm(name, formula, options):
     assert_close(found.auc()[["estimate", "std_error"]], expected(f"cv {name}"))
     assert_close(found.draws()[["fold", "score"]], expected(f"cv {name} folds"))
     assert_close(found.folds()["auc"].mean(), expected(f"cv {name}")[0])
+
+
+def test_cross_validation_of_a_firth_fit_is_a_loop_of_logistf():
+    model = rp.firth("low ~ lwt + age + ht", data("MASS::birthwt"))
+    found = rp.cv_auc(model, nfolds=5, repeats=3, seed=11)
+    assert_close(found.draws()[["fold", "score"]], expected("cv firth folds"))
+
+
+OTHER_FITS = {"firth": rp.firth}
+
+
+@pytest.mark.parametrize("name", OTHER_FITS)
+def test_other_fits_are_scored_by_their_own_predictions(name):
+    model = OTHER_FITS[name]("type ~ glu + bmi + ped", data("MASS::Pima.tr"))
+    assert_close(rp.roc(model).auc(), expected(f"{name} own"))
+    assert_close(rp.roc(model, data("MASS::Pima.te")).auc(), expected(f"{name} new"))

@@ -12,6 +12,7 @@ from rparity.design import DAT
 from rparity.errors import InputError, warn
 from rparity.fit import FIT
 from rparity.formula.syntax import SPLINES, SUMMARIES
+from rparity.models.firth import FirthFit
 from rparity.models.glm import GlmFit
 from rparity.parallel import Jobs
 from rparity.rcode import Code
@@ -66,7 +67,7 @@ class CvAuc(Result):
 
 @checked
 def cv_auc(
-    fit: GlmFit,
+    fit: GlmFit | FirthFit,
     *,
     nfolds: Annotated[int, Range(2, 2**31 - 1, closed=True)] = 10,
     repeats: Count = 10,
@@ -79,7 +80,7 @@ def cv_auc(
     rows. A row that stands for several trials is dealt out trial by trial.
 
     Args:
-        fit: A binomial `glm`.
+        fit: A binomial `glm`, or a `firth` fit.
         nfolds: The number of folds. Each class is dealt over them evenly, so needs as many rows.
         repeats: How many times the rows are dealt.
         seed: R's seed for the first deal; each further one takes the next number.

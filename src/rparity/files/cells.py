@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,23 +45,23 @@ class RawColumn:
     def __init__(
         self, name: str, cells: Sequence[Cell], rows: Sequence[int], missing: Collection[str]
     ) -> None:
-        self.name, self._first_row = name, rows[0]
-        everything = pd.Series(cells, dtype=object)
-        self._present = ~everything.isin(missing).to_numpy()
-        self._cells: list[Cell] = everything[self._present].tolist()
-        self._rows = np.asarray(rows)[self._present]
+        self.name = name
+        self._present = ~np.fromiter(map(missing.__contains__, cells), np.bool_, len(cells))
+        self._cells: list[Cell] = list(compress(cells, self._present.tolist()))
+        self._rows = rows
 
     def as_text(self) -> "pd.Series[Any]":
         texts = [cell if isinstance(cell, str) else label(cell) for cell in self._cells]
         return self._with_gaps(pd.Series(texts, dtype="str"))
 
     def typed(self, decimal: Decimal, notes: list[str]) -> "pd.Series[Any]":
-        mark = self._mark(decimal, notes)
-        values = numbers.plain_numbers(self._cells, mark or ".")
-        if values is not None and (mark or "." not in numbers.lines_of(self._cells)):
+        lines = numbers.lines_of(self._cells)
+        mark = self._mark(lines, decimal, notes)
+        values = numbers.plain_numbers(lines, len(self._cells), mark or ".")
+        if values is not None and (mark or "." not in lines):
             return self._as_numbers(values)
         counts = Counter(self._cells)
-        if _mostly(counts, _is_amount) and any(map(numbers.is_number, counts)):
+        if not counts or (any(map(numbers.is_number, counts)) and _mostly(counts, _is_amount)):
             return self._as_numbers(self._numbers(counts, mark))
         texts = [cell for cell in counts if isinstance(cell, str)]
         for error in filter(_SHEET_ERROR.fullmatch, texts):
@@ -72,8 +73,7 @@ class RawColumn:
             return truths if self._present.all() else self._with_gaps(truths.astype("boolean"))
         return self.as_text()
 
-    def _mark(self, decimal: Decimal, notes: list[str]) -> str | None:
-        lines = numbers.lines_of(self._cells)
+    def _mark(self, lines: str, decimal: Decimal, notes: list[str]) -> str | None:
         if decimal.mark is None:
             return "." if decimal.comma_separated and "," not in lines else None
         other, found = OTHER_MARK[decimal.mark], numbers.evidence(lines)
@@ -128,17 +128,19 @@ class RawColumn:
         return self._with_gaps(found.iloc[pd.Index(distinct).get_indexer(pd.Index(self._cells))])
 
     def _with_gaps(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        if self._present.all():
+            return values.reset_index(drop=True)
         placed = values.set_axis(np.flatnonzero(self._present))
         return placed.reindex(pd.RangeIndex(len(self._present)))
 
     def _row_of(self, cell: Cell) -> int:
-        return int(self._rows[self._cells.index(cell)])
+        return self._rows[int(np.flatnonzero(self._present)[self._cells.index(cell)])]
 
     def _stray(self, cell: Cell, finding: str) -> DataError:
         row = self._row_of(cell)
         layout = (
             " If that row holds units or names, state `skip_rows` or `header_row`."
-            if row == self._first_row and not _SHEET_ERROR.fullmatch(str(cell))
+            if row == self._rows[0] and not _SHEET_ERROR.fullmatch(str(cell))
             else ""
         )
         return DataError(

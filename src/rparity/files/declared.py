@@ -85,7 +85,8 @@ class Declared:
             return column.astype("boolean").mask(gaps) if gaps.any() else column
         if types.is_numeric_dtype(column):
             values = [to_number(_plain(code), ".") for code in declared]
-            return column.mask(column.isin([value for value in values if value is not None]))
+            codes = [value for value in values if value is not None]
+            return column.mask(column.isin(codes)) if codes else column
         if types.infer_dtype(column) == "string":
             gaps = column.str.strip().isin(declared | self.missing_texts(name))
             if declared and name in self._levels:

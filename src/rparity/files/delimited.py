@@ -18,6 +18,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\w\n]*$', re.IGNORECASE | re.MULTILINE)
 _INVISIBLE = re.compile("[\0\ufeff\u200b\x1a]")
 _QUOTED = re.compile(r'"[^"]*"')
 _SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 2**19
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")
 
 
@@ -55,7 +56,8 @@ def read_rows(content: bytes, encoding: str | None, separator: str | None) -> tu
 def _sniff(text: str) -> str:
     import duckdb
 
-    sample = "".join(islice(filter(str.strip, io.StringIO(text)), _SAMPLE_LINES))
+    head = io.StringIO(text).readlines(_SAMPLE_CHARACTERS)
+    sample = "".join(islice(filter(str.strip, head), _SAMPLE_LINES))
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         path = Path(folder, "sample.csv")
         path.write_text(sample, "utf-8")

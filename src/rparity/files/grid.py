@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from rparity.data import label
@@ -74,10 +74,11 @@ def _stated(rows: list[Row], number: int) -> Row:
 
 def _header(rows: list[Row]) -> Row:
     """The first row with a cell over each column that most rows fill; titles are narrower."""
-    uses = Counter(at for row in rows for at in row.filled())
+    filled = [row.filled() for row in rows]
+    uses = Counter(chain.from_iterable(filled))
     # Under a long title most rows are not the table's, so its width is that of the widest rows.
-    width = sorted(len(row.filled()) for row in rows)[len(rows) * 9 // 10]
-    wide = [row for row in rows if len(row.filled()) * 2 > width]
+    width = sorted(map(len, filled))[len(rows) * 9 // 10]
+    wide = [row for row, places in zip(rows, filled, strict=True) if len(places) * 2 > width]
     usual = {at for at, count in uses.items() if count * 2 > len(wide)}
     needed = usual - {min(usual)} if len(usual) > 2 else usual  # Row names have no heading.
     candidates = [row for row in wide if not _is_caption(row)] or wide

@@ -1,6 +1,6 @@
 """From a file or a named data set to the frame that is analysed."""
 
-from collections import UserString
+from collections import Counter, UserString
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -188,12 +188,13 @@ def _assemble(
     names = spelled.respell(table.names)
     declared = Declared(options, names)
     wanted = [find(name, names, "select") for name in selected] or names
+    positions, repeats = {name: at for at, name in enumerate(names)}, Counter(names)
     columns = {}
     for name in dict.fromkeys([*wanted, *(name for name in in_filter if name in names)]):
-        at = names.index(name)
+        at = positions[name]
         is_needed = mentions is None or spelled.covers(name) or name in declared.names
         try:
-            if name in names[at + 1 :]:
+            if repeats[name] > 1:
                 raise DataError(f"Several columns are called {name!r}. Give each its own name.")
             columns[name] = table.column(at, name, declared, notes if is_needed else [])
         except DataError:

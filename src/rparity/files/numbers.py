@@ -66,25 +66,25 @@ def is_number(cell: Cell) -> bool:
 
 
 def lines_of(cells: Sequence[Cell]) -> str:
-    return "\n".join([cell for cell in cells if isinstance(cell, str)])
+    """The cells that are text, a line each, for patterns to scan at once."""
+    try:
+        return "\n".join(cells)  # type: ignore[arg-type]
+    except TypeError:
+        return "\n".join(cell for cell in cells if isinstance(cell, str))
 
 
 def evidence(lines: str) -> dict[str, int]:
     """For each mark, how many cells are numbers under it alone, up to enough."""
-    if not any(mark in lines for mark in MARKS):
-        return dict.fromkeys(MARKS, 0)
-    return {
-        mark: sum(1 for _ in islice(_PROOFS[mark].finditer(lines), _ENOUGH_EVIDENCE))
-        if mark in lines or re.search(rf"[{OTHER_MARK[mark]}]\d{{3}}[{OTHER_MARK[mark]}]", lines)
-        else 0
-        for mark in MARKS
-    }
+    found = dict.fromkeys(MARKS, 0)
+    for mark, other in OTHER_MARK.items():
+        if mark in lines or re.search(rf"[{other}]\d{{3}}[{other}]", lines):
+            found[mark] = len(list(islice(_PROOFS[mark].finditer(lines), _ENOUGH_EVIDENCE)))
+    return found
 
 
-def plain_numbers(cells: Sequence[Cell], mark: str) -> NDArray[np.float64] | None:
-    """The quick way, for a column of nothing but numbers without groups of thousands."""
-    if _PLAIN[mark].fullmatch(lines_of(cells)):
-        pointed = cells if mark == "." else (str(cell).replace(",", ".") for cell in cells)
+def plain_numbers(lines: str, n: int, mark: str) -> NDArray[np.float64] | None:
+    """The quick way, for `n` lines of nothing but numbers without groups of thousands."""
+    if lines.count("\n") == n - 1 and _PLAIN[mark].fullmatch(lines):
         with suppress(ValueError):
-            return np.fromiter(map(float, pointed), np.float64, len(cells))
+            return np.fromiter(map(float, lines.replace(mark, ".").split("\n")), np.float64, n)
     return None

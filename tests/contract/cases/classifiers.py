@@ -24,7 +24,10 @@ ANALYSES = {
         rp.roc_test(_fit(), rp.roc(_fit(), data("MASS::Pima.te")), paired=False),
     ],
     "calibration": lambda: rp.calibration(_fit(), data("MASS::Pima.te")),
-    "brier_score": lambda: rp.brier_score(_fit()),
+    "brier_score": lambda: [
+        rp.brier_score(rp.firth("type ~ glu", data("MASS::Pima.tr")), rows)
+        for rows in (None, data("MASS::Pima.te"))
+    ],
     "hosmer_lemeshow": lambda: rp.hosmer_lemeshow(_fit()),
     "le_cessie": lambda: rp.le_cessie(_fit()),
     "cv_auc": lambda: rp.cv_auc(_fit("type ~ ns(glu, 2) + bmi"), nfolds=3, repeats=2),
