@@ -75,8 +75,8 @@ SAVED = {
     "thousands points": EUROPEAN.replace("1741", "1.741").replace("2177", "2.177"),
     "thousands spaces": EUROPEAN.replace("1741", "1\xa0741").replace("2177", "2\u202f177"),
     "typography": PLAIN.replace("-0.4", "−0.4").replace("31", "３１").replace("2.5", "25E-1"),
-    "money": PLAIN.replace("1741.91", "$1741.91").replace("587.75", "587.75 €"),
-    "percentages": PLAIN.replace("-0.4", "-40%").replace("1.125", "112.5%"),
+    "money": PLAIN.replace("1741.91", "$1741.91").replace("587.75", "587.75 $"),
+    "percentages": PLAIN.replace("-0.4", "-40%").replace("2.5", "250%").replace("1.125", "112.5%"),
 }
 
 
@@ -263,6 +263,8 @@ def test_the_layout_can_be_stated(read):
         ("x,x\n1,2\n", "d.csv", {}, "Several columns are called 'x'"),
         ("x,y\nkg,m\n1,2\n3,4\n", "d.csv", {}, "row 2 has 'kg'.*skip_rows"),
         ("x;y\n1,5;1\n2.5;2\n3,5;3\n", "d.csv", {}, "'2.5' in row 3.*is a comma"),
+        ("x,y\n5%,1\n7,2\n", "d.csv", {}, "mixes units: '7' in row 3 and '5%' in row 2"),
+        ("x,y\n$5,1\n7 €,2\n", "d.csv", {}, "mixes units"),
         (EUROPEAN, "d.csv", {"decimal": "."}, "'1741,91' in row 2.*is a point"),
         ("d,y\n01/02/2024,1\n03/02/2024,2\n", "d.csv", {}, "either way round"),
         ("d,y\n2024-02-30,1\n2024-02-01,2\n", "d.csv", {}, "holds dates, but row 2"),

@@ -104,7 +104,19 @@ class RawColumn:
                 f"{where}, but the file's decimal mark is a {_MARK_NAMES[mark]}. Mend the cell, "
                 f"state `decimal`, or {_AS_TEXT}"
             )
+        self._require_one_unit([cell for cell, number in found.items() if number])
         return np.array([found[cell] for cell in self._cells], dtype=np.float64)
+
+    def _require_one_unit(self, cells: list[Cell]) -> None:
+        """Beside `5%`, a bare 7 may be either kind; beside `$5` it is surely dollars."""
+        units = {numbers.unit_of(cell): cell for cell in reversed(cells) if isinstance(cell, str)}
+        if "%" not in units:
+            units.pop("", None)
+        if len(units) > 1:
+            found = (f"{cell!r} in row {self._row_of(cell)}" for cell in units.values())
+            raise DataError(
+                f"Column {self.name!r} mixes units: {' and '.join(found)}. Write all alike."
+            )
 
     def _as_numbers(self, values: NDArray[np.float64]) -> "pd.Series[Any]":
         is_exact = np.abs(values) < 2**53

@@ -61,6 +61,10 @@ def _plain(character: str) -> str:
     return unicodedata.normalize("NFKC", character).translate(_MINUSES)
 
 
+def unit_of(text: str) -> str:
+    return "".join(sign for sign in _SIGNS if sign in text)
+
+
 def is_number(cell: Cell) -> bool:
     return any(to_number(cell, mark) is not None for mark in MARKS)
 
