@@ -17,25 +17,32 @@ random_state <- function(seed) {
 }
 
 # rlm stops when the residuals change little against their own length, which one huge outlier
-# makes true at once. Go on until a further step moves no estimate by 0.01 standard errors.
-settled_rlm <- function(fit) {
-  for (acc in c(1e-7, 1e-10, 1e-13)) {
-    if (!fit$converged || has_zero_scale(fit) || rlm_next_step(fit) < 0.01) break
+# makes true at once; lmrob judges the coefficients so, which a huge intercept makes true.
+# Go on until a further step moves no estimate by 0.01 standard errors.
+settled_robust_fit <- function(fit) {
+  for (tolerance in c(1e-10, 1e-13)) {
+    if (!fit$converged || !isTRUE(next_robust_step(fit) > 0.01)) break
     note(
-      "R's default rlm stops before its estimates settle, as it does beside a huge outlier, so ",
-      "the iterations went on. Fit with repair=False for R's raw answer."
+      "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
+      "far from zero, so the iterations went on. Fit with repair=False for R's raw answer."
     )
     call <- fit$call
-    call$acc <- acc
+    call[if (inherits(fit, "rlm")) "acc" else c("rel.tol", "refine.tol")] <- tolerance
     fit <- eval(call, globalenv())
   }
   fit
 }
 
-rlm_next_step <- function(fit) {
-  weights <- fit$weights * fit$psi(fit$wresid / mad(fit$wresid, 0))
-  step <- .lm.fit(fit$x * sqrt(weights), fit$residuals * sqrt(weights))$coefficients
-  max(abs(step) / sqrt(diag(vcov(fit))))
+next_robust_step <- function(fit) {
+  is_mm <- inherits(fit, "lmrob")
+  x <- if (is_mm) linear_design(fit)$x[, !is.na(coef(fit)), drop = FALSE] else fit$x
+  weights <- if (is_mm) fit$rweights else fit$psi(fit$wresid / mad(fit$wresid, 0))
+  errors <- sqrt(diag(robust_fit_covariance(fit)))
+  if (!ncol(x) || anyNA(errors)) {
+    return(NA)
+  }
+  root <- sqrt(weights * (fit$weights %||% 1))
+  max(abs(.lm.fit(x * root, fit$residuals * root)$coefficients) / errors)
 }
 
 # rlm only approaches an exact fit of most rows, so there the closer half is fitted to tell.
@@ -57,6 +64,7 @@ has_zero_scale <- function(fit) {
 }
 
 describe_rlm <- function(fit, data) {
+  if (nrow(fit$x) <= ncol(fit$x)) require_estimable(fit$x, "rlm")
   note_robust_fit(fit, "Raise `maxit`.")
   describe_fit(fit, data)
 }
@@ -81,8 +89,8 @@ note_robust_fit <- function(fit, remedy) {
   if (has_zero_scale(fit)) {
     return(note(
       "The residual scale is zero: at least half of the rows lie exactly on the fit, as happens ",
-      "when the outcome has few distinct values. There are no valid standard errors or tests. ",
-      "Use lm, rq or an ordinal model."
+      "when the outcome has few distinct values. There are no valid standard errors, tests or ",
+      "R-squared. Use lm, rq or an ordinal model."
     ))
   }
   if (!fit$converged) {
@@ -130,7 +138,7 @@ robust_tuning <- function(fit) {
   if (fit$control$psi == "bisquare") {
     return(fit$control$tuning.psi)
   }
-  lqq <- robustbase::.psi.const(fit$control$tuning.psi, "lqq")
+  lqq <- attr(robustbase::.psi.const(fit$control$tuning.psi, "lqq"), "constants")
   (lqq[1] + lqq[2] * (lqq[3] + 1)) / (lqq[3] - 1)
 }
 
@@ -182,9 +190,11 @@ robust_glance <- function(fit, data, repair = TRUE) {
   is_mm <- inherits(fit, "lmrob")
   weights <- robustness_weights(fit)
   n <- length(weights)
+  explained <- if (is_mm) lmrob_r_squared(fit, repair) else rlm_r_squared(fit)
+  if (repair && has_zero_scale(fit)) explained[] <- NA_real_
   do.call(new_table, c(
     list(n_obs = n, n_dropped = nrow(data) - n),
-    if (is_mm) lmrob_r_squared(fit, repair) else rlm_r_squared(fit),
+    explained,
     list(sigma = if (is_mm) fit$scale else fit$s),
     slopes_test_if_any(coef(fit), robust_fit_covariance(fit, repair)),
     list(df_residual = n - sum(!is.na(coef(fit))), tuning = robust_tuning(fit)),

@@ -33,7 +33,7 @@ naming_free_terms <- function(fitting) {
 
 describe_rq <- function(fit, data) {
   x <- linear_design(fit)$x
-  if (fit$method != "br" || nrow(x) <= ncol(x)) require_estimable(x, "rq")
+  if (fit$method != "br" || !ncol(x) || nrow(x) <= ncol(x)) require_estimable(x, "rq")
   describe_fit(fit, data, contrasts = attr(x, "contrasts"))
 }
 

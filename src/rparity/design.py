@@ -104,10 +104,11 @@ def prepare(
     contrasts: Contrasts | None = None,
     *,
     two_parts: bool = False,
+    set_aside: str | None = None,
 ) -> Design:
-    """Check a model's inputs and copy the columns that it uses."""
+    """Check a model's inputs and copy the columns that it uses. `.` leaves out `set_aside`."""
     source = Source.of(data)
-    not_in_dot = [] if weights is None else [weights]
+    not_in_dot = [name for name in (weights, set_aside) if name is not None]
     checked = check_formula(formula, source.names, not_in_dot=not_in_dot, two_parts=two_parts)
     if not len(source):
         raise DataError("`data` has no rows.")

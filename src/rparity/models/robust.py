@@ -134,7 +134,7 @@ def rlm(
     if goes_on:
         lines.append("if (fit$converged) note_long_run(length(fit$conv), 20)")
     if goes_on and acc is None:
-        lines.append("fit <- settled_rlm(fit)")
+        lines.append("fit <- settled_robust_fit(fit)")
     try:
         return RlmFit._estimate(recipe, design, lines, "describe_rlm")
     except RError:
@@ -183,6 +183,8 @@ def lmrob(
     if goes_on:
         lines.append('if (fit$converged) note_long_run(fit[["iter"]], 50)')
         lines.append("if (fit$converged) note_long_run(fit$init.S$k.iter, 200)")
+    if repair and max_it is None:
+        lines.append("fit <- settled_robust_fit(fit)")
     try:
         return LmrobFit._estimate(recipe, design, lines, "describe_lmrob")
     except RError:
