@@ -1,0 +1,98 @@
+# P-values after selection by repeated sample splitting, through hdi::multi.split.
+# One run draws its splits and folds in turn, and again after too large a selection, so it cannot
+# be shared among workers.
+
+# hdi gives up on the whole run at the first split that cannot be fitted; here that split has p = 1.
+split_p_values <- function(fit, splits, nfolds, fraction, penalty) {
+  require_split_sizes(length(fit$y), nfolds, fraction)
+  done <- unselectable <- untestable <- 0
+  selected <- integer()
+  aliased <- character()
+  select <- function(x, y) {
+    report_progress("Splits", min(done, splits), splits)
+    done <<- done + 1
+    selected <<- tryCatch(split_selection(fit, x, y, nfolds, penalty), error = function(e) {
+      unselectable <<- unselectable + 1
+      integer()
+    })
+    selected
+  }
+  test <- function(x, y) {
+    decomposition <- qr(cbind(1, x))
+    beyond <- decomposition$pivot[-seq_len(decomposition$rank)] - 1
+    if (length(beyond) || all(y == y[1])) {
+      untestable <<- untestable + 1
+      aliased <<- union(aliased, colnames(fit$x)[selected[beyond]])
+      return(rep(1, length(selected)))
+    }
+    if (fit$family == "binomial") hdi::glm.pval(x, y) else hdi::lm.pval(x, y)
+  }
+  found <- with_split_size_refusal(hdi::multi.split(
+    fit$x, fit$y,
+    B = splits, fraction = fraction, ci = FALSE, model.selector = select, classical.fit = test,
+    return.selmodels = TRUE
+  ))
+  note_failed_splits(unselectable, untestable, aliased, splits)
+  list(p_value = found$pval.corr, frequency = colMeans(found$sel.models))
+}
+
+# hdi::lasso.cv, which offers only lambda.1se.
+split_selection <- function(fit, x, y, nfolds, penalty) {
+  tuned <- glmnet::cv.glmnet(
+    x, y,
+    family = fit$family, alpha = fit$alpha, penalty.factor = as.numeric(fit$penalized),
+    nfolds = nfolds, grouped = nrow(x) > 3 * nfolds
+  )
+  unname(which(coef(tuned, s = paste0("lambda.", penalty))[-1, 1] != 0))
+}
+
+require_split_sizes <- function(n, nfolds, fraction) {
+  selecting <- floor(n * fraction)
+  if (selecting < nfolds || n - selecting < 3) {
+    refuse(
+      "The ", n, " complete rows split into ", selecting, " to select on and ", n - selecting,
+      " to test on, which need at least ", nfolds, " (`nfolds`) and 3. Lower `nfolds`, change ",
+      "`fraction`, or add rows."
+    )
+  }
+}
+
+with_split_size_refusal <- function(splitting) {
+  tryCatch(splitting, error = function(condition) {
+    if (!grepl("too large models", conditionMessage(condition))) stop(condition)
+    refuse(
+      "In over 20 splits running, the lasso selected as many columns as there are rows to test ",
+      'them on. Lower `fraction`, use penalty="1se", or add rows.'
+    )
+  })
+}
+
+note_failed_splits <- function(unselectable, untestable, aliased, splits) {
+  cause <- "the outcome was constant or a class too rare in one of its folds"
+  if (unselectable >= splits) refuse("No split could be fitted: in the selecting half, ", cause, ".")
+  if (unselectable) {
+    note(unselectable, " of ", splits, " splits count as p = 1: in the selecting half, ", cause, ".")
+  }
+  if (untestable) {
+    note(
+      untestable, " of ", splits, " splits count as p = 1: in the testing half, ",
+      if (length(aliased)) {
+        paste0("selected columns were aliased (constant, or combinations of others): ", quoted(aliased))
+      } else {
+        "the outcome was constant"
+      },
+      ". Merge rare levels, or drop duplicated columns."
+    )
+  }
+}
+
+split_coefficients <- function(fit, found, penalty) {
+  estimates <- penalized_estimates(fit, penalty)
+  new_table(
+    term = colnames(fit$x),
+    p_value = found$p_value,
+    frequency = found$frequency,
+    selected = estimates[-1, 1] != 0,
+    refit_estimate = refit_estimates(fit, estimates)[-1]
+  )
+}
