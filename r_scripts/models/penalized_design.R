@@ -97,13 +97,13 @@ drawn_folds <- function(design, nfolds, stratify = FALSE, labels = NULL) {
       "each fold and at least 4; lower `nfolds` or add rows."
     )
   }
-  if (has_classes(design)) require_class_sizes(design, nfolds, labels)
+  if (has_classes(design)) require_class_per_fold(design, nfolds, labels)
   folds <- sample(rep(seq_len(nfolds), length.out = n))
   if (stratify) folds[order(design$y, sample.int(n))] <- rep_len(seq_len(nfolds), n)
   require_trainable(design, folds)
 }
 
-require_class_sizes <- function(design, nfolds, labels) {
+require_class_per_fold <- function(design, nfolds, labels) {
   sizes <- table(design$y)
   if (min(sizes) < nfolds) {
     refuse(

@@ -79,7 +79,9 @@ def stability_selection(
         jobs: The workers that share the halves; the result does not depend on it.
     """
     if isinstance(fit, GlmnetFit) and fit.alpha == 0:
-        raise InputError("Ridge keeps every term, so it has no selection. Fit with `alpha` above 0.")
+        raise InputError(
+            "Ridge keeps every term, so it has no selection. Fit with `alpha` above 0."
+        )
     chosen = fit._penalty(penalty)
     draws = rcode.assign(_HALVES, rcode.call("half_samples", FIT, chosen, subsamples))
     script = fit._script.then(rcode.call("set.seed", seed), draws)
