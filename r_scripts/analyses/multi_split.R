@@ -4,7 +4,6 @@
 
 # hdi gives up on the whole run at the first split that cannot be fitted; here that split has p = 1.
 split_p_values <- function(fit, splits, nfolds, fraction, penalty) {
-  require_split_sizes(length(fit$y), nfolds, fraction)
   done <- unselectable <- untestable <- 0
   selected <- integer()
   aliased <- character()

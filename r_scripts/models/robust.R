@@ -21,7 +21,7 @@ random_state <- function(seed) {
 # Go on until a further step moves no estimate by 0.01 standard errors.
 settled_robust_fit <- function(fit) {
   for (tolerance in c(1e-10, 1e-13)) {
-    if (!fit$converged || !isTRUE(next_robust_step(fit) > 0.01)) break
+    if (!fit$converged || !isTRUE(next_robust_step(fit) > 0.01) || has_zero_scale(fit)) break
     note(
       "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
       "far from zero, so the iterations went on. Fit with repair=False for R's raw answer."
@@ -33,16 +33,18 @@ settled_robust_fit <- function(fit) {
   fit
 }
 
+# From the last step's decomposition, which also gives the standard errors nearly enough.
 next_robust_step <- function(fit) {
   is_mm <- inherits(fit, "lmrob")
-  x <- if (is_mm) linear_design(fit)$x[, !is.na(coef(fit)), drop = FALSE] else fit$x
-  weights <- if (is_mm) fit$rweights else fit$psi(fit$wresid / mad(fit$wresid, 0))
-  errors <- sqrt(diag(robust_fit_covariance(fit)))
-  if (!ncol(x) || anyNA(errors)) {
+  scale <- if (is_mm) fit$scale else median(abs(fit$wresid)) / 0.6745
+  if (!isTRUE(scale > 0) || fit$rank != sum(!is.na(coef(fit)))) {
     return(NA)
   }
-  root <- sqrt(weights * (fit$weights %||% 1))
-  max(abs(.lm.fit(x * root, fit$residuals * root)$coefficients) / errors)
+  x <- if (is_mm) linear_design(fit)$x[, !is.na(coef(fit)), drop = FALSE] else fit$x
+  weights <- if (is_mm) fit$rweights else fit$psi(fit$wresid / scale)
+  inverse <- chol2inv(fit$qr$qr, fit$rank)
+  step <- inverse %*% crossprod(x, weights * (fit$weights %||% 1) * fit$residuals)
+  max(abs(step) / (scale * sqrt(diag(inverse))))
 }
 
 # rlm only approaches an exact fit of most rows, so there the closer half is fitted to tell.

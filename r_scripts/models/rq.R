@@ -129,35 +129,37 @@ usable_covariance <- function(covariance, fit, where, se) {
   matrix(NA_real_, ncol(x), ncol(x))
 }
 
-# The pairs bootstrap of summary.rq(se = "boot"), whose taus share their resamples.
+# The pairs bootstrap of summary.rq(se = "boot"), which draws anew for each tau.
 rq_resamples <- function(fit, resamples) {
   problem <- rq_problem(fit)
-  n <- length(problem$y)
-  c(problem, list(tau = fit$tau, rows = matrix(sample(n, n * resamples, replace = TRUE), n)))
+  shape <- c(length(problem$y), resamples, length(fit$tau))
+  rows <- array(sample(shape[1], prod(shape), replace = TRUE), shape)
+  c(problem, list(tau = fit$tau, rows = rows))
 }
 
-# Whether resample `i` can estimate every term, and then the estimates for each tau.
+# For each tau: whether its resample `i` can estimate every term, and then the estimates.
 rq_resampled <- function(drawn, i) {
-  rows <- drawn$rows[, i, drop = FALSE]
-  estimates <- lapply(drawn$tau, function(tau) {
-    suppressWarnings(quantreg::boot.rq(drawn$x, drawn$y, tau, U = rows)$B)
-  })
-  c(qr(drawn$x[rows, , drop = FALSE])$rank == ncol(drawn$x), unlist(estimates))
+  unlist(lapply(seq_along(drawn$tau), function(at) {
+    rows <- drawn$rows[, i, at]
+    found <- suppressWarnings(quantreg::boot.rq(drawn$x, drawn$y, drawn$tau[at], U = cbind(rows)))
+    c(qr(drawn$x[rows, , drop = FALSE])$rank == ncol(drawn$x), found$B)
+  }))
 }
 
 rq_bootstrap_covariances <- function(fit, replicates, repair = TRUE) {
-  sound <- replicates[, 1] == 1 | !repair
-  if (!all(sound)) {
-    note(
-      sum(!sound), " of ", length(sound), " resamples could not estimate every term, as when a ",
-      "rare level is not drawn, and were left out; R counts such a term as zero. Fit with ",
-      "repair=False for R's raw answer."
-    )
-  }
-  p <- NROW(fit$coefficients)
-  lapply(seq_along(fit$tau), function(i) {
-    covariance <- cov(replicates[sound, 1 + (i - 1) * p + seq_len(p), drop = FALSE])
-    usable_covariance(covariance, fit, paste("At tau =", fit$tau[i]), "boot")
+  width <- NROW(fit$coefficients) + 1
+  lapply(seq_along(fit$tau), function(at) {
+    where <- paste("At tau =", fit$tau[at])
+    own <- replicates[, (at - 1) * width + seq_len(width), drop = FALSE]
+    sound <- own[, 1] == 1 | !repair
+    if (!all(sound)) {
+      note(
+        where, ", ", sum(!sound), " of ", length(sound), " resamples could not estimate every ",
+        "term, as when a rare level is not drawn, and were left out; R counts such a term as ",
+        "zero. Fit with repair=False for R's raw answer."
+      )
+    }
+    usable_covariance(cov(own[sound, -1, drop = FALSE]), fit, where, "boot")
   })
 }
 

@@ -12,7 +12,7 @@ import rparity as rp
 from rparity.requests import run_request
 from rparity.runtime.jobs import run
 
-pytestmark = pytest.mark.filterwarnings("ignore:The cross-validated error is lowest")
+pytestmark = pytest.mark.filterwarnings("ignore:.*The cross-validated error is lowest")
 
 BOTH = pytest.mark.parametrize("model", [rp.glmnet, rp.group_lasso], ids=lambda f: f.__name__)
 
@@ -58,9 +58,13 @@ def test_a_lambda_beyond_the_path_is_not_taken_for_its_end(model):
 
 
 def test_a_path_that_explains_nothing_says_so():
-    fit = rp.glmnet("x0 ~ x2 + x3", sparse())
+    unrelated = sparse()
+    unrelated["x0"] = rp.lm("x0 ~ x2 + x3", unrelated).augment()["residual"] + unrelated["x2"] / 50
+    fit = rp.glmnet("x0 ~ x2 + x3", unrelated)
     assert any("no penalized term improves" in warning for warning in fit.warnings)
-    assert fit.shrinkage()["refit_estimate"].tolist() == pytest.approx([sparse()["x0"].mean(), 0, 0])
+    assert fit.shrinkage()["refit_estimate"].tolist() == pytest.approx(
+        [unrelated["x0"].mean(), 0, 0]
+    )
 
 
 @BOTH

@@ -34,7 +34,7 @@ def test_max_it_reaches_lmrob_and_an_unconverged_fit_says_so():
     assert cell(fit.coefficients(), "Air.Flow") == printed("0.883")
     assert fit.coefficients()["std_error"].isna().all()
     assert not fit.glance()["converged"].item()
-    converged = rp.lmrob("stack.loss ~ .", data("stackloss"))
+    converged = rp.lmrob("stack.loss ~ .", data("stackloss"), seed=1)
     assert cell(converged.coefficients(), "Air.Flow") == printed("0.9388453")
 
 
@@ -58,7 +58,9 @@ def test_rlm_knows_a_scale_that_only_tends_to_zero():
 def test_rlm_goes_on_past_twenty_iterations():
     with pytest.warns(rp.RWarning, match="stops unconverged at 20"):
         fit = rp.rlm("y ~ x", TIED)
-    assert_close(fit.coefficients().iloc[:, 1:], rp.rlm("y ~ x", TIED, maxit=99).coefficients().iloc[:, 1:])
+    assert_close(
+        fit.coefficients().iloc[:, 1:], rp.rlm("y ~ x", TIED, maxit=99).coefficients().iloc[:, 1:]
+    )
     with quietly():
         raw = rp.rlm("y ~ x", TIED, repair=False)
     assert any("Raise `maxit`" in warning for warning in raw.warnings)
@@ -229,7 +231,7 @@ def test_resamples_that_miss_a_rare_level_are_left_out():
 def test_equal_slopes_need_two_taus_and_a_slope():
     with pytest.raises(rp.InputError, match="two or more"):
         rp.equal_slopes_test(rp.rq("y ~ x", noisy(), tau=0.5))
-    with pytest.raises(rp.InputError, match="intercept"):
+    with pytest.raises(rp.InputError, match="intercept"), quietly():
         rp.equal_slopes_test(rp.rq("y ~ 0 + x + z", noisy()))
 
 
@@ -242,7 +244,9 @@ def test_requests_and_the_command_line(tmp_path, cli):
         "light": {"call": "downweighted", "of": "mm", "below": 0.8},
     }
     request = tmp_path / "request.yaml"
-    request.write_text(yaml.safe_dump({"version": 1, "data": {"path": "d.csv"}, "steps": steps}, sort_keys=False))
+    request.write_text(
+        yaml.safe_dump({"version": 1, "data": {"path": "d.csv"}, "steps": steps}, sort_keys=False)
+    )
     tables = run_request(request).tables
     expected = rp.equal_slopes_test(rp.rq("y ~ x", noisy(), tau=[0.2, 0.8]))
     pd.testing.assert_frame_equal(tables["equal"], expected)

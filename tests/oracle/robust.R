@@ -34,7 +34,7 @@ for (name in names(models)) {
   put("lmrob coefficients", cbind(coef(summary(fit)), confint(fit, level = 0.9)))
   put("lmrob weights", weights(fit, type = "robustness"))
   put("lmrob residuals", residuals(fit))
-  slopes <- anova(fit, . ~ 1, test = "Wald")
+  slopes <- anova(fit, update(formula(fit), . ~ 1), test = "Wald")
   put("lmrob glance", c(fit$scale, unlist(slopes[2, 2:4])))
   put("lmrob r_squared", unlist(summary(fit)[c("r.squared", "adj.r.squared")]))
   predicted <- predict(fit, new, se.fit = TRUE, interval = "confidence")

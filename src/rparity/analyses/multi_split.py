@@ -86,6 +86,7 @@ def multi_split(
     refuse_offset(design, "multi_split")
     lines = [
         design_line(design, family, unpenalized),
+        rcode.call("require_split_sizes", Code("length(design$y)"), nfolds, fraction),
         *fold_lines(design, family, nfolds, False, seed),
         *cv_glmnet_lines(family, alpha),
     ]

@@ -1,5 +1,6 @@
 """Robust regression: Huber's M-estimate and the MM-estimate."""
 
+from contextlib import suppress
 from typing import Literal
 
 import pandas as pd
@@ -128,15 +129,15 @@ def rlm(
     call = design.call("rlm", k=k, maxit=_MOST_ITERATIONS if goes_on else maxit, acc=acc)
     # rlm stores its call under the bare name, which refits must find.
     lines = ["rlm <- MASS::rlm", rcode.assign("fit", call)]
-    if any(column.kind in ("factor", "ordered") for column in design.frame.columns):
-        levels = rcode.call("without_empty_levels", DAT, design.model_frame())
-        lines.insert(0, rcode.assign("dat", levels))
     if goes_on:
         lines.append("if (fit$converged) note_long_run(length(fit$conv), 20)")
     if goes_on and acc is None:
         lines.append("fit <- settled_robust_fit(fit)")
-    try:
+    with suppress(RError):
         return RlmFit._estimate(recipe, design, lines, "describe_rlm")
+    levels = rcode.assign("dat", rcode.call("without_empty_levels", DAT, design.model_frame()))
+    try:
+        return RlmFit._estimate(recipe, design, [levels, *lines], "describe_rlm")
     except RError:
         require_estimable(design, "rlm")
         raise
