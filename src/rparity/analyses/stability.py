@@ -36,7 +36,7 @@ class Stability(Result):
         return Computation(self._script, rcode.call("stability_frequencies", _HALVES, _FREQUENCIES))
 
     def frequencies(self) -> pd.DataFrame:
-        """Whether all the rows select a term at the chosen lambda, and the share of halves that do."""
+        """Whether the fit selects a term at the chosen lambda, and the share of halves that do."""
         return self._table(self._main().query)
 
     @checked

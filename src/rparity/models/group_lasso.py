@@ -61,7 +61,7 @@ def group_lasso(
     `cv.gglasso` are unscaled columns, 5 folds and, for a binomial outcome, misclassification.
 
     Args:
-        formula: An R formula with two or more predictor columns. gglasso takes no offset or weights.
+        formula: An R formula with two or more predictor columns, and no offset.
         data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: The outcome's distribution.
         penalty: The lambda that the fit's methods use: "1se", "min" or a value.
