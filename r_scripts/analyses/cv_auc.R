@@ -85,11 +85,12 @@ train_fold <- function(fit, x, y, offset) {
       return(list(coefficients = estimates, converged = TRUE))
     }
   }
+  arguments <- list(
+    x = x, y = y, weights = NULL, start = eval(fit$call$start), offset = offset,
+    family = fit$family, control = fit$control, intercept = attr(fit$terms, "intercept") > 0
+  )
   tryCatch(
-    suppressWarnings(match.fun(fit$method)(x, y,
-      weights = NULL, start = eval(fit$call$start), offset = offset, family = fit$family,
-      control = fit$control, intercept = attr(fit$terms, "intercept") > 0
-    )),
+    suppressWarnings(do.call(fit$method, arguments)),
     error = function(e) refuse("A fold's training rows cannot be fitted: ", conditionMessage(e))
   )
 }

@@ -235,6 +235,7 @@ def test_what_is_not_part_of_the_table_is_left_out_with_a_warning(read, content,
         ("g,y\na,1\nb,2\nMean,1.5\n", "Row 4 begins with 'Mean' and was read as data"),
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "fewer cells than the header.*: 3"),
         ("x;y\n1,5;1.5\n2,5;2\n3,5;3\n", "'y' was read with a decimal point"),
+        ("visit_date,y\n45296,1\n45301,2\n45306,3\n", "looks like a spreadsheet's dates"),
         ("x y\n1 2\n3 4\n5 6\n", "one column 'x y'"),
     ],
 )

@@ -59,10 +59,10 @@ class RawColumn:
         mark = self._mark(lines, decimal, notes)
         values = numbers.plain_numbers(lines, len(self._cells), mark or ".")
         if values is not None and (mark or "." not in lines):
-            return self._as_numbers(values)
+            return self._as_numbers(values, notes)
         counts = Counter(self._cells)
         if not counts or (any(map(numbers.is_number, counts)) and _mostly(counts, _is_amount)):
-            return self._as_numbers(self._numbers(counts, mark))
+            return self._as_numbers(self._numbers(counts, mark), notes)
         texts = [cell for cell in counts if isinstance(cell, str)]
         for error in filter(_SHEET_ERROR.fullmatch, texts):
             raise self._stray(error, "has a spreadsheet's error:")
@@ -118,7 +118,12 @@ class RawColumn:
                 f"Column {self.name!r} mixes units: {' and '.join(found)}. Write all alike."
             )
 
-    def _as_numbers(self, values: NDArray[np.float64]) -> "pd.Series[Any]":
+    def _as_numbers(self, values: NDArray[np.float64], notes: list[str]) -> "pd.Series[Any]":
+        if len(values) and dates.are_serial(self.name, values):
+            notes.append(
+                f"Column {self.name!r} was read as numbers, but looks like a spreadsheet's dates, "
+                "in days since 1899-12-30. If so, format it as dates and save again."
+            )
         is_exact = np.abs(values) < 2**53
         if not is_exact.all():
             long = {c for c in self._cells if isinstance(c, str) and len(c) > 15 and c.isdigit()}

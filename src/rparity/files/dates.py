@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rparity.errors import DataError
 
 _TIME = r"(?:[ T]\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M|Z|[+-]\d\d:?\d\d)?)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+_NAME = re.compile(r"(?<![^\W_])(date|day|datum|fecha|дата|день)(?![^\W_])", re.IGNORECASE)
 _ISO = re.compile(rf"\d{{4}}-\d\d-\d\d{_TIME}")
 _NUMERIC = re.compile(rf"(\d{{1,2}})([./-])(\d{{1,2}})\2(\d{{4}})({_TIME})")
 _OTHER = re.compile(
@@ -19,6 +22,11 @@ _OTHER = re.compile(
 
 def is_date(text: str) -> bool:
     return any(pattern.fullmatch(text) for pattern in (_ISO, _NUMERIC, _OTHER))
+
+
+def are_serial(name: str, numbers: NDArray[np.float64]) -> bool:
+    """Whether a column is named as dates, and holds a spreadsheet's days for 1982 to 2064."""
+    return bool(_NAME.search(name)) and bool(((numbers > 30_000) & (numbers < 60_000)).all())
 
 
 def to_dates(texts: Sequence[str]) -> "pd.Series[Any]":
