@@ -1,7 +1,7 @@
 # Tests of a linear model's assumptions, through stats and lmtest.
 #
-# lmtest fits the model again from its columns. It forgets the offset, counts aliased columns, and
-# ignores, refuses or misapplies weights, so such a fit is restated before it is tested.
+# lmtest fits the model again from its formula. It forgets the offset, the contrasts and `tol`,
+# counts aliased columns, and ignores, refuses or misapplies weights. Such a fit is restated.
 
 htest_table <- function(test, ...) {
   new_table(statistic = test$statistic, ..., p_value = test$p.value)
@@ -10,13 +10,20 @@ htest_table <- function(test, ...) {
 # The same residuals, times the roots of the weights, from an unweighted fit with no offset.
 whitened_problem <- function(problem) {
   root <- sqrt(problem$weights)
-  list(x = root * problem$x, y = root * problem$y)
+  list(x = orthonormal_columns(root * problem$x), y = root * problem$y)
+}
+
+orthonormal_columns <- function(x) {
+  qr.Q(qr(x, tol = 0))
 }
 
 # Whether the fit has what `test` mishandles, with a note if so.
 needs_restating <- function(fit, test, ...) {
+  weighted <- any(case_weights(fit) != 1)
+  rank_in_lmtest <- function() qr(model.matrix(terms(fit), model.frame(fit)))$rank
   found <- c(
-    "weights" = any(case_weights(fit) != 1),
+    "weights" = weighted,
+    "contrasts or `tol`" = !weighted && rank_in_lmtest() != fit$rank,
     "offset" = !is.null(model.offset(model.frame(fit))),
     ...
   )
@@ -101,8 +108,9 @@ breusch_pagan_table <- function(fit, studentize, repair) {
   if (fit$rank - has_constant < 1 || !repair && length(coef(fit)) < 2) {
     refuse("The model has no predictor on which the variance could depend.", kind = "input")
   }
-  test <- if (repair && needs_restating(fit, "lmtest::bptest", "missing intercept" = !has_constant)) {
-    data <- c(whitened_problem(problem), list(z = problem$x))
+  restated <- repair && needs_restating(fit, "lmtest::bptest", "missing intercept" = !has_constant)
+  test <- if (restated) {
+    data <- c(whitened_problem(problem), list(z = orthonormal_columns(problem$x)))
     lmtest::bptest(y ~ 0 + x, ~z, studentize = studentize, data = data)
   } else {
     lmtest::bptest(fit, studentize = studentize)
@@ -124,12 +132,13 @@ reset_table <- function(fit, power, type, repair) {
     do.call(cbind, c(list(matrix(0, nrow(frame), 0)), numbers))[problem$kept, , drop = FALSE]
   }
   powers <- do.call(cbind, lapply(power, function(p) bases^p))
-  larger <- stats::lm.wfit(cbind(problem$x, powers), problem$y, problem$weights)
+  columns <- cbind(orthonormal_columns(problem$x), powers)
+  larger <- stats::lm.wfit(columns, problem$y, problem$weights, tol = 1e-11)
   df <- fit$df.residual - larger$df.residual
   if (df < 1) {
     refuse(
-      "RESET does not apply: powers of the ", if (type == "fitted") "fitted values" else "predictors",
-      " add nothing to this model, as when it has a mean for every group.",
+      "RESET does not apply: the powers add nothing to this model, as when it has a mean for ",
+      "every group.",
       kind = "input"
     )
   }
@@ -139,7 +148,7 @@ reset_table <- function(fit, power, type, repair) {
   restated <- repair && needs_restating(
     fit, "lmtest::resettest",
     "aliased terms" = anyNA(coef(fit)),
-    "redundant powers" = df < ncol(powers),
+    "collinear powers" = qr(columns)$rank < ncol(columns),
     "text, Boolean or unused columns" = type == "regressor" && taken != ncol(bases)
   )
   if (!restated) {
@@ -156,7 +165,9 @@ reset_table <- function(fit, power, type, repair) {
 
 # Centred as lmtest centres them, which also keeps their powers apart.
 reset_fitted <- function(fit, problem) {
-  values <- unname(fitted(fit))[problem$kept]
+  # fitted() would tell equal rows apart by their rounding errors.
+  offset <- model.offset(model.frame(fit))[problem$kept] %||% 0
+  values <- as.vector(problem$x %*% na.omit(coef(fit)) + offset)
   if (sum(problem$weights * (values - values[1])^2) <= rounding_floor(problem$y, problem$weights)) {
     refuse("RESET does not apply: the fitted values are all the same.", kind = "input")
   }

@@ -27,6 +27,14 @@ rank_subsets <- function(plan, fitter, fits) {
 }
 
 usable_subsets <- function(faults, log_lik) {
+  unconverged <- faults == subset_fault("unconverged")
+  if (any(unconverged)) {
+    note(
+      sum(unconverged), " of the ", length(faults), " candidates did not converge to finite ",
+      "estimates. They are compared as they stopped, so their coefficients may spoil the averages."
+    )
+    faults[unconverged] <- 0
+  }
   faults[faults == 0 & (is.na(log_lik) | log_lik == -Inf)] <- subset_fault("failed")
   counts <- tabulate(faults, 2)
   causes <- c("have aliased coefficients", "could not be fitted or have no likelihood")
@@ -117,6 +125,7 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
     )
   }
   table <- wald_table(estimate, std_error, level)
+  table$p_value[fitter$keys$component %in% "threshold"] <- NA
   do.call(new_table, c(fitter$keys, table[names(table) != "term"]))
 }
 

@@ -1,13 +1,38 @@
-# Variance inflation factors, through car::vif.
+# Variance inflation factors: through car::vif for lm and glm, and by its formula for the rest.
 
 vif_table <- function(fit, center) {
-  require_separable_terms(fit)
-  if (center) fit <- with_centred_parents(fit)
-  # One number a term if each has one coefficient, else a matrix.
-  found <- cbind(car::vif(fit), 1)
-  terms <- labels(terms(fit))
-  per_df <- found[, 1]^(1 / found[, 2])
-  hopeless <- !is.finite(per_df) | per_df > 1e6
+  equations <- equations_of(fit)
+  several <- vapply(equations, function(equation) length(labels(equation$terms)) > 1, NA)
+  if (!any(several)) {
+    terms <- unique(unlist(lapply(equations, function(equation) labels(equation$terms))))
+    refuse(
+      "A VIF compares a term with the others, and this model has ",
+      if (length(terms)) paste("only", quoted(terms)) else "none",
+      ". It needs at least two terms in an equation.",
+      kind = "input"
+    )
+  }
+  tables <- lapply(names(which(several)), function(part) {
+    equation <- equations[[part]]
+    require_no_aliases(fit)
+    covariance <- equation_covariance(fit, part, equation$x)
+    means <- if (center) parent_means(equation$terms, model.frame(fit), case_weights(fit))
+    inflation <- if (inherits(fit, "lm") && !inherits(fit, "rlm")) {
+      car::vif(if (length(means)) centred_fit(fit, means) else fit)
+    } else {
+      centred <- equations_of(fit, centred_frame(model.frame(fit), means))[[part]]$x
+      generalized_vif(covariance, equation$x, centred)
+    }
+    vif_rows(if (has_two_parts(fit)) part, equation, as.matrix(inflation)[, 1])
+  })
+  do.call(rbind, tables)
+}
+
+vif_rows <- function(component, equation, inflation) {
+  terms <- labels(equation$terms)
+  df <- tabulate(attr(equation$x, "assign"), length(terms))
+  per_df <- inflation^(1 / df)
+  hopeless <- !(is.finite(per_df) & per_df > 0 & per_df <= 1e6)
   if (any(hopeless)) {
     note(
       "The other terms determine ", quoted(terms[hopeless]), " to one part in a million, so the ",
@@ -16,69 +41,102 @@ vif_table <- function(fit, center) {
   }
   grade <- c("low", "moderate", "high")[findInterval(per_df, c(5, 10)) + 1]
   new_table(
+    component = component,
     term = terms,
-    vif = found[, 1],
-    df = as.integer(found[, 2]),
-    tolerance = 1 / found[, 1],
+    vif = inflation,
+    df = df,
+    tolerance = 1 / inflation,
     vif_per_df = per_df,
     se_inflation = sqrt(per_df),
     collinearity = ifelse(hopeless, "not assessable", grade)
   )
 }
 
-require_separable_terms <- function(fit) {
-  terms <- labels(terms(fit))
-  if (length(terms) < 2) {
-    refuse(
-      "A VIF compares a term with the others, and this model has ",
-      if (length(terms)) paste("only", quoted(terms)) else "none", ". It needs at least two terms.",
-      kind = "input"
-    )
-  }
-  aliased <- names(which(is.na(coef(fit))))
-  if (length(aliased)) {
+require_no_aliases <- function(fit) {
+  estimates <- fit[["slopes"]] %||% if (inherits(fit, c("lm", "lmrob"))) coef(fit)
+  if (anyNA(estimates)) {
     refuse(
       "These are aliased, being linear combinations of earlier terms, so their VIF is infinite: ",
-      quoted(aliased), ". Leave their terms out."
+      quoted(names(estimates)[is.na(estimates)]), ". Leave their terms out."
     )
-  }
-  variances <- diag(vcov(fit))
-  if (!all(is.finite(variances) & variances > 0)) {
-    refuse("The model fits its rows exactly, so it has no variances to inflate. Use fewer terms.")
   }
 }
 
-# The same model, with each numeric variable of an interaction centred on the fit's rows.
-with_centred_parents <- function(fit) {
-  frame <- model.frame(fit)
-  before <- model.matrix(attr(frame, "terms"), frame)
-  terms <- attr(frame, "terms")
-  products <- attr(terms, "factors")[, attr(terms, "order") > 1, drop = FALSE]
-  parents <- Filter(function(i) !is_categorical(frame[[i]]), which(rowSums(products) > 0))
-  predvars <- attr(terms, "predvars")
-  centred <- integer()
-  for (i in parents) {
-    means <- apply(as.matrix(unclass(frame[[i]])), 2, weighted.mean, case_weights(fit))
-    tried <- frame
-    tried[[i]] <- z_score(frame[[i]], means, FALSE)
-    if (spans(before, model.matrix(terms, tried))) {
-      predvars[[i + 1]] <- call("z_score", predvars[[i + 1]], means, FALSE)
-      centred <- c(centred, i)
-    }
+# Of the slopes. Quantile and multinomial fits have several sets, so the columns stand for them.
+equation_covariance <- function(fit, part, x) {
+  slopes <- which(attr(x, "assign") > 0)
+  covariance <- if (inherits(fit, c("rq", "rqs", "multinom"))) {
+    chol2inv(qr.R(qr(sqrt(case_weights(fit)) * x, tol = 0)))
+  } else {
+    tryCatch(vcov(fit), error = function(e) NULL)
   }
-  if (length(centred) < length(parents)) {
-    note(
-      quoted(names(frame)[setdiff(parents, centred)]), " was not centred: that would change a ",
-      "model that lacks a term below its interaction."
+  # polr has its thresholds after the slopes, and clm has them in the intercept's place.
+  if (inherits(fit, "polr")) slopes <- slopes - 1
+  if (inherits(fit, "clm")) slopes <- slopes - 1 + length(fit$alpha)
+  if (part == "zero") slopes <- slopes + length(fit$coefficients$count)
+  variances <- if (is.matrix(covariance)) diag(covariance)[slopes] else NA
+  if (!all(is.finite(variances) & variances > 0)) {
+    refuse(
+      "The fit has no standard errors, as when it is exact or did not converge, so there is no ",
+      "variance to inflate. Use fewer terms."
     )
   }
-  if (!length(centred)) {
-    return(fit)
+  covariance[slopes, slopes]
+}
+
+# Fox and Monette (1992), for the slopes that the columns `centred` would have in place of `x`.
+generalized_vif <- function(covariance, x, centred) {
+  term <- attr(x, "assign")
+  if (all(term > 0)) note("No intercept: vifs may not be sensible.")
+  change <- qr.coef(qr(centred, tol = 0), x)[term > 0, term > 0]
+  correlation <- cov2cor(change %*% covariance %*% t(change))
+  inverse <- solve(correlation, tol = 0)
+  vapply(split(seq_len(sum(term > 0)), term[term > 0]), function(own) {
+    det(correlation[own, own, drop = FALSE]) * det(inverse[own, own, drop = FALSE])
+  }, 0)
+}
+
+# The means of the numeric variables of each interaction, where centring leaves the model the same.
+parent_means <- function(terms, frame, weights) {
+  products <- attr(terms, "factors")[, attr(terms, "order") > 1, drop = FALSE]
+  parents <- Filter(Negate(is_categorical), variables_of(terms, frame)[rowSums(products) > 0])
+  means <- lapply(parents, function(values) {
+    apply(as.matrix(unclass(values)), 2, weighted.mean, weights)
+  })
+  columns <- function(means) new_equation(terms, centred_frame(frame, means))$x
+  harmless <- vapply(seq_along(means), function(i) spans(columns(NULL), columns(means[i])), NA)
+  if (!all(harmless)) {
+    note(
+      quoted(names(means)[!harmless]), " was not centred: that would change a model that lacks ",
+      "its intercept or a term below an interaction."
+    )
   }
-  note(
-    "VIFs were computed after centring ", quoted(names(frame)[centred]), ", since a product ",
-    "follows its uncentred parents. Pass center=False for R's raw answer."
-  )
-  attr(terms, "predvars") <- predvars
+  if (any(harmless)) {
+    note(
+      "VIFs were computed after centring ", quoted(names(means)[harmless]), ", since a product ",
+      "follows its uncentred parents. Pass center=False for R's raw answer."
+    )
+  }
+  means[harmless]
+}
+
+# The columns of a model frame that hold the variables of `terms`.
+variables_of <- function(terms, frame) {
+  spelled <- function(terms) vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
+  unclass(frame)[match(spelled(terms), spelled(attr(frame, "terms")))]
+}
+
+centred_frame <- function(frame, means) {
+  for (name in names(means)) frame[[name]] <- z_score(frame[[name]], means[[name]], FALSE)
+  frame
+}
+
+centred_fit <- function(fit, means) {
+  terms <- attr(model.frame(fit), "terms")
+  for (name in names(means)) {
+    at <- match(name, names(model.frame(fit))) + 1
+    variable <- attr(terms, "predvars")[[at]]
+    attr(terms, "predvars")[[at]] <- call("z_score", variable, means[[name]], FALSE)
+  }
   refit(fit, formula = terms)
 }

@@ -5,6 +5,7 @@ correlation_table <- function(data, columns, given = NULL, partial, complete, le
   if (complete) data <- data[stats::complete.cases(data), , drop = FALSE]
   pairs <- utils::combn(columns, 2)
   rows <- lapply(seq_len(ncol(pairs)), function(i) {
+    report_progress("Correlations", i, ncol(pairs))
     controls <- c(given, if (partial) setdiff(columns, pairs[, i]))
     pair_correlation(stats::na.omit(data[c(pairs[, i], controls)]), level)
   })

@@ -1,4 +1,4 @@
-# Leverage, influence and outliers, through stats and car::outlierTest.
+# Leverage, influence and outliers, through stats.
 
 require_deletable_rows <- function(fit) {
   if (!fit$rank) refuse("The model has no coefficient for a row to influence.", kind = "input")
@@ -8,12 +8,28 @@ require_deletable_rows <- function(fit) {
   }
 }
 
+# Where one row alone is off an exact fit, the scale without it is zero or, by rounding, NaN, and
+# R gives the plainest of outliers no studentized residual. It gets one beyond all cut-offs.
+row_deletions <- function(fit) {
+  deletions <- stats::influence(fit, do.coef = FALSE)
+  least <- 1e-7 * sqrt(deviance(fit) / fit$df.residual)
+  exact <- deletions$hat < 1 & (is.na(deletions$sigma) | deletions$sigma < least)
+  if (any(exact)) {
+    note(
+      "The model fits exactly but for row ", quoted(used_rows(fit)[case_weights(fit) > 0][exact]),
+      " (counted from 1), whose DFFITS and externally studentized residual have no upper bound."
+    )
+    deletions$sigma[exact] <- least
+  }
+  deletions
+}
+
 # R leaves rows of weight zero out of these measures.
 influence_measures <- function(fit) {
   require_deletable_rows(fit)
   kept <- case_weights(fit) > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
-  deletions <- stats::influence(fit, do.coef = FALSE)
+  deletions <- row_deletions(fit)
   measures <- new_table(
     row = used_rows(fit)[kept],
     leverage = deletions$hat,
@@ -30,9 +46,6 @@ influence_measures <- function(fit) {
       "studentized residual, Cook's distance or DFFITS. Counted from 1: ",
       quoted(measures$row[alone]), "."
     )
-  }
-  if (anyNA(measures[!alone, ])) {
-    note("Without one of its rows the model fits exactly, so that row's measures are undefined.")
   }
   measures
 }
@@ -83,15 +96,19 @@ residual_plot_points <- function(fit, measures, n) {
   with_gaps(points, measures$row, n)
 }
 
+# car::outlierTest()'s numbers, from the residuals of row_deletions().
 outlier_table <- function(fit, alpha) {
   require_deletable_rows(fit)
-  rows <- used_rows(fit)[case_weights(fit) > 0]
-  test <- car::outlierTest(fit, cutoff = alpha, n.max = Inf, labels = rows)
+  residual <- rstudent(fit, row_deletions(fit))
+  df <- if (class(fit)[1] == "glm") Inf else fit$df.residual - 1
+  p_value <- 2 * pt(-abs(residual), df)
+  adjusted <- stats::p.adjust(p_value, "bonferroni")
+  listed <- order(-abs(residual))[seq_len(max(sum(adjusted <= alpha, na.rm = TRUE), 1))]
   new_table(
-    row = as.integer(names(test$rstudent)),
-    student_residual = test$rstudent,
-    p_value = test$p,
-    p_bonferroni = pmin(test$bonf.p, 1),
-    outlier = test$signif
+    row = used_rows(fit)[case_weights(fit) > 0][listed],
+    student_residual = residual[listed],
+    p_value = p_value[listed],
+    p_bonferroni = adjusted[listed],
+    outlier = adjusted[listed] <= alpha
   )
 }

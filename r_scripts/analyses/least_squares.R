@@ -1,8 +1,7 @@
 # What the analyses of a least-squares fit share, and its sums of squares and effect sizes.
 
 case_weights <- function(fit) {
-  frame <- model.frame(fit)
-  (if (inherits(fit, "glm")) fit$prior.weights else model.weights(frame)) %||% rep(1, nrow(frame))
+  if (inherits(fit, "glm")) fit$prior.weights else frame_weights(model.frame(fit))
 }
 
 # The fit's rows of positive weight: its estimable columns, and its outcome less the offset.

@@ -4,14 +4,14 @@
 # always there), the `n` of AICc, and `row(i)`: candidate i's numbers, as subset_row() lays them out.
 
 subset_fault <- function(cause) {
-  match(cause, c("aliased", "failed"))
+  match(cause, c("aliased", "failed", "unconverged"))
 }
 
 # The fault if any, the log-likelihood and its parameters, then estimates and errors with gaps.
-subset_row <- function(present, log_lik, k, estimate, std_error) {
+subset_row <- function(present, log_lik, k, estimate, std_error, converged) {
   values <- rep(NA_real_, 2 * length(present))
   values[c(present, present)] <- c(estimate, std_error)
-  c(0, log_lik, k, values)
+  c(if (converged) 0 else subset_fault("unconverged"), log_lik, k, values)
 }
 
 faulty_row <- function(present, cause) {
@@ -71,7 +71,7 @@ glm_subset_fitter <- function(fit, plan) {
   bits <- c(0L, plan$bit)[attr(x, "assign") + 1]
   has_dispersion <- estimates_dispersion(fit)
   # Starting coefficients suit one design only; the fitted predictor suits any.
-  start <- if (!is.null(fit$call$start)) fit$linear.predictors
+  start <- if (!is.null(fit$call$start %||% fit$call$etastart)) fit$linear.predictors
   y <- model.response(frame, "any")
   weights <- model.weights(frame)
   row <- function(i) {
@@ -88,9 +88,43 @@ glm_subset_fitter <- function(fit, plan) {
     dispersion <- if (has_dispersion) pearson / one$df.residual else 1
     k <- p + has_dispersion
     errors <- if (p) sqrt(diag(chol2inv(one$qr$qr, p)) * dispersion)
-    subset_row(present, k - one$aic / 2, k, one$coefficients, errors)
+    subset_row(present, k - one$aic / 2, k, one$coefficients, errors, one$converged)
   }
   list(keys = list(term = colnames(x)), term = attr(x, "assign"), n = nobs(fit), row = row)
+}
+
+# Any fit that can be made again from some of its columns, with the checks that it had itself.
+# `coefficients` is its model's function for the table of them.
+refitting_subset_fitter <- function(fit, plan, coefficients) {
+  equations <- equations_of(fit)
+  weights <- frame_weights(model.frame(fit))
+  column_terms <- lapply(seq_along(equations), function(i) {
+    c(0L, which(plan$part == i))[attr(equations[[i]]$x, "assign") + 1]
+  })
+  table <- coefficients(fit, 0.95)
+  term <- rep_len(unlist(column_terms), nrow(table))
+  is_ordinal <- inherits(fit, c("polr", "clm"))
+  if (is_ordinal) term <- c(column_terms[[1]][-1], integer(length(ordinal_thresholds(fit))))
+  row <- function(i) {
+    has <- function(term) has_term(plan$candidates[i], c(0L, plan$bit)[term + 1])
+    for (j in seq_along(equations)) {
+      equations[[j]]$x <- equations[[j]]$x[, has(column_terms[[j]]), drop = FALSE]
+      if (!all(is_estimable(equations[[j]]$x[weights > 0, , drop = FALSE]))) {
+        return(faulty_row(has(term), "aliased"))
+      }
+    }
+    one <- tryCatch(suppressWarnings(refit_on_columns(fit, equations)), error = function(e) NULL)
+    found <- if (!is.null(one)) coefficients(one, 0.95)
+    if (is.null(one) || anyNA(found$estimate)) {
+      return(faulty_row(has(term), if (is.null(one)) "failed" else "aliased"))
+    }
+    log_lik <- stats::logLik(one)
+    converged <- one$converged && is.null(one[["th.warn"]]) && !any(one[["diverging"]])
+    subset_row(has(term), log_lik, attr(log_lik, "df"), found$estimate, found$std_error, converged)
+  }
+  keys <- as.list(table[intersect(names(table), c("component", "response", "term"))])
+  n <- if (is_ordinal || inherits(fit, "multinom")) sum(weights) else stats::nobs(fit)
+  list(keys = keys, term = term, n = n, row = row)
 }
 
 # A function of a candidate's rank: its AUC, and DeLong's p-value against the first.

@@ -7,7 +7,7 @@ has_term <- function(candidate, bit) {
   bitwAnd(candidate, bit) == bit
 }
 
-# `parts` holds the terms object of each part of the formula, named by its terms' prefix.
+# The free terms' bits, and the candidates that marginality and the bounds on size allow.
 subset_plan <- function(fit, keep = character(), min_terms, max_terms = Inf) {
   parts <- formula_parts(fit)
   part <- rep(seq_along(parts), lengths(lapply(parts, labels)))
@@ -46,8 +46,9 @@ subset_plan <- function(fit, keep = character(), min_terms, max_terms = Inf) {
   )
 }
 
+# The terms object of each equation, named by the prefix that R gives its coefficients.
 formula_parts <- function(fit) {
-  if (inherits(fit, c("zeroinfl", "hurdle"))) {
+  if (has_two_parts(fit)) {
     list(count_ = fit$terms$count, zero_ = fit$terms$zero)
   } else {
     stats::setNames(list(terms(fit)), "")
@@ -74,9 +75,7 @@ require_free_terms <- function(n) {
 # Where that would differ between candidates, one name would stand for different coefficients.
 require_stable_coding <- function(terms, free, frame) {
   variables <- term_variables(terms)
-  calls <- function(terms) as.list(attr(terms, "variables"))[-1]
-  columns <- unclass(frame)[match(calls(terms), calls(attr(frame, "terms")))]
-  categorical <- which(vapply(columns, is_categorical, NA))
+  categorical <- which(vapply(variables_of(terms, frame), is_categorical, NA))
   with_factor <- which(vapply(variables, function(own) any(own %in% categorical), NA))
   unstable <- !attr(terms, "intercept") && length(with_factor) > 1 && free[with_factor[1]]
   for (j in with_factor[lengths(variables)[with_factor] > 1]) {

@@ -8,6 +8,7 @@ fits <- list(
   weighted = lm(mpg ~ wt + hp + offset(drat), mtcars, weights = carb - 1),
   logistic = glm(type ~ glu + bmi + age, binomial, MASS::Pima.tr),
   counts = glm(Claims ~ District + Age + offset(log(Holders)), poisson, MASS::Insurance),
+  overdispersed = MASS::glm.nb(Days ~ Eth + Age, MASS::quine),
   gamma = glm(Ozone ~ Wind + Temp, Gamma("log"), airquality)
 )
 for (name in names(fits)) {
@@ -44,6 +45,28 @@ emit("vif by factor", car::vif(glm(Ozone ~ Wind * factor(Month), poisson, centre
 many <- mtcars[rep(1:32, mtcars$carb - 1), ]
 emit("vif weighted", car::vif(lm(mpg ~ I(wt - mean(wt)) * I(hp - mean(hp)), many)))
 
+# Other models. Where car has no method, a GVIF is a ratio of determinants of the covariance.
+by_determinants <- function(covariance, term) {
+  sapply(unique(term), function(one) {
+    own <- term == one
+    det(as.matrix(covariance[own, own])) * det(as.matrix(covariance[!own, !own])) / det(covariance)
+  })
+}
+cars <- transform(mtcars, wt = wt - mean(wt), qsec = qsec - mean(qsec), gear = ordered(gear))
+emit("rlm vif", car::vif(MASS::rlm(mpg ~ wt * qsec + factor(cyl), cars))[, 1])
+emit("rq vif", car::vif(lm(mpg ~ wt * qsec + factor(cyl), cars))[, 1])
+set.seed(42)
+emit("lmrob vif", car::vif(robustbase::lmrob(stack.loss ~ ., stackloss)))
+housing <- MASS::housing
+emit("polr vif", car::vif(MASS::polr(Sat ~ Infl * Cont + Type, housing, Freq, Hess = TRUE))[, 1])
+emit("multinom vif", car::vif(lm(Freq ~ Infl * Cont + Type, housing, weights = Freq))[, 1])
+chemists <- transform(pscl::bioChemists, kid5 = kid5 - mean(kid5), phd = phd - mean(phd))
+emit("glm_nb vif", car::vif(MASS::glm.nb(art ~ kid5 * phd + mar, chemists)))
+ordinal <- ordinal::clm(ordered(pmin(art, 3)) ~ kid5 * phd + mar, data = chemists)
+emit("clm vif", by_determinants(vcov(ordinal)[4:7, 4:7], 1:4))
+hurdle <- vcov(pscl::hurdle(art ~ kid5 + mar | kid5 + phd + mar, pscl::bioChemists))
+emit("hurdle vif", c(by_determinants(hurdle[2:3, 2:3], 1:2), by_determinants(hurdle[5:7, 5:7], 1:3)))
+
 # The weighted fit, as the unweighted one that it stands for.
 cars <- transform(subset(mtcars, carb > 1), root = sqrt(carb - 1))
 whitened <- lm(I(root * (mpg - drat)) ~ 0 + root + I(root * wt) + I(root * hp), cars)
@@ -67,6 +90,11 @@ emit("no intercept bp", koenker(lm(residuals(through_zero)^2 ~ wt + qsec, mtcars
 dummy <- lm(mpg ~ wt + am, mtcars)
 emit("dummy reset", f_test(dummy, update(dummy, . ~ . + I(wt^2) + I(wt^3))))
 
+curved <- lm(Employed ~ Year, longley)
+emit("year reset", f_test(curved, update(curved, . ~ poly(Year, 3))))
+trend <- lm(breaks ~ wool + as.numeric(tension), warpbreaks)
+emit("trend", c(lmtest::bptest(trend)$p.value, lmtest::dwtest(trend)$p.value))
+
 set.seed(7)
 large <- residuals(lm(x ~ 1, data.frame(x = as.numeric(treering))))
 emit("large shapiro", test_values(shapiro.test(sample(large, 5000))))
@@ -80,3 +108,7 @@ emit("beyond", c(
   sum(hatvalues(fit) > 2 * 7 / n), sum(abs(rstandard(fit)) > 2),
   sum(cooks.distance(fit) > 4 / n), sum(abs(dffits(fit)) > 2 * sqrt(7 / n))
 ))
+
+# Last, because loading logistf breaks car::ncvTest.
+p <- logistf::logistf(type ~ glu + bmi + age, MASS::Pima.tr, pl = FALSE)$predict
+emit("firth vif", car::vif(lm(p ~ glu + bmi + age, MASS::Pima.tr, weights = p * (1 - p))))

@@ -19,11 +19,11 @@ naive <- function(name, fit_with, terms, allowed = function(chosen) TRUE) {
   put("set size", which(cumsum(weight) >= 0.9)[1])
 
   errors <- lapply(fits, function(fit) sqrt(diag(vcov(fit))))
-  all_names <- names(errors[[which.max(k)]])
-  if (!all(unlist(lapply(errors, names)) %in% all_names)) {
-    all_names <- rownames(vcov(fit_with(terms)))
-  }
-  b <- sapply(fits, function(fit) c(coef(fit), fit[["zeta"]])[all_names])
+  all_names <- rownames(vcov(fit_with(terms)))
+  all_names <- all_names[order(grepl("|", all_names, fixed = TRUE))]
+  b <- sapply(fits, function(fit) {
+    setNames(c(t(coef(fit)), fit[["zeta"]]), rownames(vcov(fit)))[all_names]
+  })
   se <- sapply(errors, function(error) error[all_names])
   average <- function(b, se, weight) {
     mean <- weighted.mean(b, weight)
@@ -102,4 +102,30 @@ naive(
     glm(formula_of("mpg", terms), Gamma("log"), subset(mtcars, carb > 1), weights = carb - 1)
   },
   c("wt", "hp", "qsec")
+)
+naive(
+  "negative binomial", function(terms) MASS::glm.nb(formula_of("Days", terms), MASS::quine),
+  c("Eth", "Sex", "Age")
+)
+housing <- MASS::housing
+housing_terms <- c("Infl", "Type", "Cont")
+naive("polr", function(terms) {
+  MASS::polr(formula_of("Sat", terms), housing, Freq, Hess = TRUE)
+}, housing_terms)
+naive("clm", function(terms) {
+  ordinal::clm(formula_of("Sat", terms), data = housing, weights = Freq, link = "probit")
+}, housing_terms)
+naive("multinom", function(terms) {
+  nnet::multinom(formula_of("Sat", terms), housing, Freq, trace = FALSE, Hess = TRUE)
+}, housing_terms)
+two_parts <- function(model, ...) {
+  function(terms) {
+    side <- function(part) paste(c(1, sub(part, "", grep(part, terms, value = TRUE))), collapse = "+")
+    model(as.formula(paste("art ~", side("count_"), "|", side("zero_"))), pscl::bioChemists, ...)
+  }
+}
+naive("zeroinfl", two_parts(pscl::zeroinfl), c("count_fem", "count_kid5", "zero_kid5"))
+naive(
+  "hurdle", two_parts(pscl::hurdle, dist = "negbin"),
+  c("count_fem", "count_kid5", "zero_fem", "zero_kid5"), function(chosen) "zero_fem" %in% chosen
 )

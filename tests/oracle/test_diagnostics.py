@@ -21,6 +21,7 @@ GRID = {
         "MASS::Insurance",
         {"family": "poisson"},
     ),
+    "overdispersed": (rp.glm_nb, "Days ~ Eth + Age", "MASS::quine", {}),
     "gamma": (rp.glm, "Ozone ~ Wind + Temp", "airquality", {"family": "Gamma", "link": "log"}),
 }
 UNWEIGHTED = ["numeric", "gaps", "polynomial", "gaussian"]
@@ -62,6 +63,26 @@ def test_vif(name):
     table = rp.vif(fitted(name))
     assert_close(table["vif"], r(name, "vif"))
     assert_close(table["tolerance"], 1 / r(name, "vif"))
+
+
+@pytest.mark.parametrize(
+    ("model", "formula", "dataset", "arguments"),
+    [
+        ("rlm", "mpg ~ wt * qsec + factor(cyl)", "mtcars", {}),
+        ("rq", "mpg ~ wt * qsec + factor(cyl)", "mtcars", {"tau": [0.25, 0.5]}),
+        ("lmrob", "stack.loss ~ .", "stackloss", {}),
+        ("polr", "Sat ~ Infl * Cont + Type", "MASS::housing", {"weights": "Freq"}),
+        ("multinom", "Sat ~ Infl * Cont + Type", "MASS::housing", {"weights": "Freq"}),
+        ("glm_nb", "art ~ kid5 * phd + mar", "pscl::bioChemists", {}),
+        ("clm", "ordered(pmin(art, 3)) ~ kid5 * phd + mar", "pscl::bioChemists", {}),
+        ("hurdle", "art ~ kid5 + mar | kid5 + phd + mar", "pscl::bioChemists", {}),
+        ("firth", "type ~ glu + bmi + age", "MASS::Pima.tr", {}),
+    ],
+)
+def test_vif_of_other_models(model, formula, dataset, arguments):
+    with quietly():
+        table = rp.vif(getattr(rp, model)(formula, data(dataset), **arguments))
+    assert_close(table["vif"], r(model, "vif"))
 
 
 def test_a_factors_vif_is_rescaled():
@@ -137,6 +158,20 @@ def test_reset_takes_no_powers_of_a_dummy(am):
     with pytest.warns(rp.RWarning, match="resettest mishandles"):
         table = rp.resettest(rp.lm(f"mpg ~ wt + {am}", cars), type="regressor")
     assert_close(numbers(table), r("dummy reset"))
+
+
+def test_reset_keeps_a_power_that_is_only_nearly_collinear():
+    with pytest.warns(rp.RWarning, match="collinear powers"):
+        table = rp.resettest(rp.lm("Employed ~ Year", data("longley")), type="regressor")
+    # Only one part in 1e8 of the cube of these years is no quadratic.
+    assert_close(numbers(table), r("year reset"), rtol=1e-6)
+
+
+def test_a_factor_with_fewer_contrasts_is_tested_as_it_was_fitted():
+    trend = {"tension": {"trend": {"L": 1, "M": 2, "H": 3}}}
+    fit = rp.lm("breaks ~ wool + tension", data("warpbreaks"), contrasts=trend)
+    with quietly():
+        assert_close([test(fit)["p_value"].item() for test in (rp.bptest, rp.dwtest)], r("trend"))
 
 
 def test_shapiro_wilk_draws_5000_of_more_residuals():

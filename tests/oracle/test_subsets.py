@@ -7,6 +7,7 @@ from support import assert_close, data, oracle, quietly
 
 import rparity as rp
 
+HOUSING = "Sat ~ Infl + Type + Cont"
 GRID = {
     "gaps": (
         rp.lm,
@@ -37,8 +38,15 @@ GRID = {
         "mtcars",
         {"family": "Gamma", "link": "log", "weights": "count"},
     ),
+    "negative binomial": (rp.glm_nb, "Days ~ Eth + Sex + Age", "MASS::quine", {}),
+    "polr": (rp.polr, HOUSING, "MASS::housing", {"weights": "Freq"}),
+    "clm": (rp.clm, HOUSING, "MASS::housing", {"weights": "Freq", "link": "probit"}),
+    "multinom": (rp.multinom, HOUSING, "MASS::housing", {"weights": "Freq"}),
+    "zeroinfl": (rp.zeroinfl, "art ~ fem + kid5 | kid5", "pscl::bioChemists", {}),
+    "hurdle": (rp.hurdle, "art ~ fem + kid5", "pscl::bioChemists", {"dist": "negbin"}),
 }
 OPTIONS = {
+    "hurdle": {"keep": ["zero_fem"]},
     "bounded": {"keep": ["Examination"], "min_terms": 1, "max_terms": 2},
     "through zero": {"min_terms": 1},
     "logistic": {"auc": True},
@@ -63,6 +71,14 @@ def r(*key):
     return oracle("subsets")[" ".join(key)]
 
 
+def r_names(table):
+    if "response" in table:
+        return (table["response"] + ":" + table["term"]).tolist()
+    if "component" in table and "count" in set(table["component"]):
+        return (table["component"] + "_" + table["term"]).tolist()
+    return table["term"].tolist()
+
+
 @over_the_grid
 def test_ranking(name):
     table = subsets(name).models(level=0.9)
@@ -76,9 +92,10 @@ def test_ranking(name):
 @pytest.mark.parametrize("average", ["full", "conditional"])
 def test_averaged_coefficients(name, average):
     table = subsets(name).coefficients(average=average, level=0.9)
-    assert table["term"].tolist() == r(name, "terms")
-    columns = ["estimate", "std_error", "p_value", "conf_low", "conf_high"]
-    assert_close(table[columns], r(name, average))
+    assert r_names(table) == r(name, "terms")
+    expected = r(name, average).reshape(5, -1).T.copy()
+    expected[table["term"].str.contains("|", regex=False), 2] = float("nan")  # Thresholds.
+    assert_close(table[["estimate", "std_error", "p_value", "conf_low", "conf_high"]], expected)
 
 
 @over_the_grid

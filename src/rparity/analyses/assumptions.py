@@ -113,7 +113,7 @@ def resettest(
         power: The powers that are added to the model and tested together.
         type: Take powers of the fitted values, or of each numeric predictor.
         repair: False gives lmtest's answer, which forgets weights and an offset, and counts
-            aliased terms and redundant powers among its degrees of freedom.
+            aliased terms and collinear powers among its degrees of freedom.
     """
     _require_least_squares(fit, "RESET", "it would test a straight line that was never fitted")
     powers = list(power) if hasattr(power, "__iter__") else [power]

@@ -60,7 +60,7 @@ def influence(fit: SandwichFit) -> Influence:
 
 @checked
 def outlier_test(fit: SandwichFit, *, alpha: Proportion = 0.05) -> pd.DataFrame:
-    """The Bonferroni test of the externally studentized residuals, by `car::outlierTest`.
+    """The Bonferroni test of the externally studentized residuals, as `car::outlierTest`.
 
     It lists every outlier, where R stops at ten, or else the most extreme row. The rows keep
     their labels, and `row` counts from 1.

@@ -11,7 +11,9 @@ from rparity.checks import Count, Proportion, Range, checked
 from rparity.errors import InputError, warn
 from rparity.fit import FIT, Fit
 from rparity.models.glm import GlmFit
+from rparity.models.judged import JudgedFit
 from rparity.models.lm import LmFit
+from rparity.models.sandwich import SandwichFit
 from rparity.parallel import Jobs
 from rparity.rcode import Code
 from rparity.results import Result, table
@@ -20,7 +22,7 @@ from rparity.script import Script
 from rparity.standalone import Computation
 
 Size = Annotated[int, Range(0, closed=True)]
-Comparable = LmFit | GlmFit
+Comparable = SandwichFit | JudgedFit
 
 _PLAN = Code("plan")
 _SEARCH = Code("plan, fitter, ranking, fits")
@@ -136,8 +138,9 @@ def all_subsets(
     weights and contrasts. Those with aliased coefficients are left out and counted.
 
     Args:
-        fit: The full model, with at most 20 terms that vary.
-        keep: Terms that every candidate has, such as covariates.
+        fit: The full model, fitted by maximum likelihood, with at most 20 terms that vary.
+        keep: Terms that every candidate has, such as covariates. Those of a two-part model vary
+            in each equation, and are named as in R: "count_x" and "zero_x".
         min_terms: The fewest terms of a candidate, besides those kept.
         max_terms: The most terms of a candidate, besides those kept.
         auc: For a binomial fit, add each candidate's AUC and DeLong's p-value against the best.
@@ -156,7 +159,7 @@ def all_subsets(
         min_terms=min_terms,
         max_terms=max_terms,
     )
-    script = fit._script.then(rcode.assign("plan", plan), *_fitter(fit))
+    script = fit._script.then(rcode.assign("plan", plan), rcode.assign("fitter", _fitter(fit)))
     n_planned = _count(script, "plan$candidates")
     script = parallel.repeat(script, "fits", Code("fitter$row"), n_planned, "All subsets", jobs)
     script = script.then("ranking <- rank_subsets(plan, fitter, fits)")
@@ -169,10 +172,14 @@ def all_subsets(
     return Subsets(script, warnings, fit.provenance, fit, int(n_models[0]), auc)
 
 
-def _fitter(fit: Comparable) -> list[str]:
+def _fitter(fit: Comparable) -> Code:
     if isinstance(fit, LmFit):
-        return ["fitter <- lm_subset_fitter(fit, plan)"]
-    return [rcode.assign("fitter", rcode.call("glm_subset_fitter", fit._for_likelihood(), _PLAN))]
+        return rcode.call("lm_subset_fitter", FIT, _PLAN)
+    model = fit._for_likelihood() if isinstance(fit, SandwichFit) else FIT
+    if isinstance(fit, GlmFit):
+        return rcode.call("glm_subset_fitter", model, _PLAN)
+    coefficients = Code(f"{fit._r_prefix}_coefficients")
+    return rcode.call("refitting_subset_fitter", model, _PLAN, coefficients)
 
 
 def _count(script: Script, vector: str) -> int:

@@ -9,6 +9,7 @@ from rparity.checks import Proportion, checked
 from rparity.data import Snapshot
 from rparity.design import Contrasts, Label, prepare, weights_column
 from rparity.errors import InputError
+from rparity.extrapolation import marking_extrapolation
 from rparity.fit import Recipe, new_source
 from rparity.models.sandwich import Interval, SandwichFit
 from rparity.outcome import with_numeric_outcome
@@ -39,6 +40,8 @@ class LmFit(SandwichFit):
     ) -> pd.DataFrame:
         """Predicted means with their standard errors and limits, by `predict.lm`.
 
+        `extrapolated` marks a row with a numeric predictor outside its range in the fit's rows.
+
         Args:
             newdata: Rows to predict; by default the fit's own.
             scale: The two scales of a linear model are the same.
@@ -53,8 +56,9 @@ class LmFit(SandwichFit):
                 raise InputError('`weights` applies only with `newdata` and interval="prediction".')
             vectors["new_weights"] = Snapshot.vector(weights_column(new, weights))
         bound = rcode.Code("new_weights") if vectors else None
+        function = marking_extrapolation("lm_predict", self._design)
         return self._predictions(
-            "lm_predict", new, vectors, interval=interval, level=level, weights=bound
+            function, new, vectors, interval=interval, level=level, weights=bound
         )
 
 

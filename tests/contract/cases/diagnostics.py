@@ -15,6 +15,14 @@ def _logistic():
     return rp.glm("type ~ glu + bp + bmi", data("MASS::Pima.tr"), family="binomial")
 
 
+def _ordinal():
+    return rp.polr("Sat ~ Infl + Cont", data("MASS::housing"), weights="Freq")
+
+
+def _hurdle():
+    return rp.hurdle("art ~ fem + kid5 | mar", data("pscl::bioChemists"))
+
+
 def _on_both(function):
     return lambda: [function(_linear()), function(_weighted())]
 
@@ -25,7 +33,7 @@ ANALYSES = {
     "lowess": lambda: rp.lowess("Ozone ~ log(Wind)", data("airquality")),
     "sums_of_squares": _on_both(rp.sums_of_squares),
     "effect_sizes": lambda: rp.effect_sizes(_linear(), type=3),
-    "vif": lambda: [rp.vif(_linear()), rp.vif(_logistic())],
+    "vif": lambda: [rp.vif(_linear()), rp.vif(_ordinal()), rp.vif(_hurdle())],
     "shapiro_test": _on_both(rp.shapiro_test),
     "dwtest": lambda: [rp.dwtest(_linear()), rp.dwtest(_weighted(), order_by="disp")],
     "bptest": _on_both(rp.bptest),
@@ -35,5 +43,7 @@ ANALYSES = {
     "all_subsets": lambda: [
         rp.all_subsets(_linear(), keep=["Wind"], jobs=2),
         rp.all_subsets(_logistic(), auc=True),
+        rp.all_subsets(_ordinal()),
+        rp.all_subsets(_hurdle(), keep=["count_fem"]),
     ],
 }

@@ -1,0 +1,31 @@
+"""Marks the predictions that lie beyond the data."""
+
+from rparity import rcode
+from rparity.design import Design
+from rparity.rcode import Code
+
+
+def marking_extrapolation(function: str, design: Design, *, blocks: bool = False) -> Code:
+    """The R function `function(fit, dat, newdata, ...)`, made to add the column `extrapolated`.
+
+    `blocks` is for a long table that lists every row once, and then every row again.
+    """
+    columns = _numeric_predictors(design) or None
+    return rcode.call(
+        "marking_extrapolation", Code(function), columns=columns, blocks=blocks or None
+    )
+
+
+def _numeric_predictors(design: Design) -> list[str]:
+    """An offset is left out: no coefficient was estimated from its range."""
+    formula = design.formula
+    in_terms = set(formula.bare_predictors())
+    for side in formula.tree.sides:
+        for text in side.in_terms():
+            if side.variables[text].function != "offset":
+                in_terms.update(side.variables[text].symbols)
+    return [
+        column.name
+        for column in design.frame.columns
+        if column.name in in_terms and not column.coded and column.kind != "logical"
+    ]
