@@ -12,7 +12,7 @@ rank_subsets <- function(plan, fitter, fits) {
     if (any(n < k) || !all(is.finite(aic))) {
       refuse("With ", n, " rows some candidates fit exactly and none has an AICc. Use fewer terms.")
     }
-    note("With ", n, " rows no candidate has a finite AICc, so they are ranked and weighted by AIC.")
+    note("With ", n, " rows no AICc is finite, so the candidates are ranked and weighted by AIC.")
     criterion <- aic
   } else if (any(n <= k + 1)) {
     note(sum(n <= k + 1), " candidates have too many parameters for an AICc, and get no weight.")
@@ -120,8 +120,8 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
   products <- unlist(lapply(plan$parts, attr, "order")) > 1 & plan$bit > 0
   if (any(products)) {
     note(
-      "A term below ", quoted(plan$label[products]), " means one thing in the candidates with that ",
-      "interaction and another in those without. Centre its variables before reading its average."
+      "A term below ", quoted(plan$label[products]), " means one thing in the candidates with ",
+      "that interaction and another in those without. Centre its variables, or keep it."
     )
   }
   table <- wald_table(estimate, std_error, level)

@@ -1,35 +1,14 @@
 # Leverage, influence and outliers, through stats.
 
-require_deletable_rows <- function(fit) {
-  if (!fit$rank) refuse("The model has no coefficient for a row to influence.", kind = "input")
-  require_spare_rows(fit, 2)
-  if (!inherits(fit, "glm") || family(fit)$family == "gaussian") {
-    require_residuals(least_squares_problem(fit))
-  }
-}
-
-# Where one row alone is off an exact fit, the scale without it is zero or, by rounding, NaN, and
-# R gives the plainest of outliers no studentized residual. It gets one beyond all cut-offs.
-row_deletions <- function(fit) {
-  deletions <- stats::influence(fit, do.coef = FALSE)
-  least <- 1e-7 * sqrt(deviance(fit) / fit$df.residual)
-  exact <- deletions$hat < 1 & (is.na(deletions$sigma) | deletions$sigma < least)
-  if (any(exact)) {
-    note(
-      "The model fits exactly but for row ", quoted(used_rows(fit)[case_weights(fit) > 0][exact]),
-      " (counted from 1), whose DFFITS and externally studentized residual have no upper bound."
-    )
-    deletions$sigma[exact] <- least
-  }
-  deletions
-}
-
 # R leaves rows of weight zero out of these measures.
 influence_measures <- function(fit) {
-  require_deletable_rows(fit)
+  if (!fit$rank) refuse("The model has no coefficient for a row to influence.", kind = "input")
+  require_spare_rows(fit, 2)
+  is_gaussian <- family(fit)$family == "gaussian"
+  if (is_gaussian) require_residuals(least_squares_problem(fit))
   kept <- case_weights(fit) > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
-  deletions <- row_deletions(fit)
+  deletions <- stats::influence(fit, do.coef = FALSE)
   measures <- new_table(
     row = used_rows(fit)[kept],
     leverage = deletions$hat,
@@ -46,6 +25,24 @@ influence_measures <- function(fit) {
       "studentized residual, Cook's distance or DFFITS. Counted from 1: ",
       quoted(measures$row[alone]), "."
     )
+  }
+  if (is_gaussian) measures <- with_unbounded_rows(measures, deletions$sigma / stats::sigma(fit))
+  if (anyNA(measures[!alone, ])) {
+    note("R's one-step approximation leaves no scale without some rows, hence their gaps.")
+  }
+  measures
+}
+
+# Where one row alone is off an exact fit, the scale without it is a rounding error, and often
+# NaN. R then gives the plainest of outliers no studentized residual.
+with_unbounded_rows <- function(measures, scale_left) {
+  exact <- measures$leverage < 1 & (is.na(scale_left) | scale_left < 1e-6)
+  if (any(exact)) {
+    note(
+      "The model fits exactly but for row ", quoted(measures$row[exact]), " (counted from 1), ",
+      "whose DFFITS and externally studentized residual are infinite."
+    )
+    measures[exact, c("student_residual", "dffits")] <- Inf * measures$std_residual[exact]
   }
   measures
 }
@@ -96,16 +93,16 @@ residual_plot_points <- function(fit, measures, n) {
   with_gaps(points, measures$row, n)
 }
 
-# car::outlierTest()'s numbers, from the residuals of row_deletions().
+# car::outlierTest()'s numbers, from the residuals of influence_measures().
 outlier_table <- function(fit, alpha) {
-  require_deletable_rows(fit)
-  residual <- rstudent(fit, row_deletions(fit))
+  measures <- influence_measures(fit)
+  residual <- measures$student_residual
   df <- if (class(fit)[1] == "glm") Inf else fit$df.residual - 1
   p_value <- 2 * pt(-abs(residual), df)
   adjusted <- stats::p.adjust(p_value, "bonferroni")
   listed <- order(-abs(residual))[seq_len(max(sum(adjusted <= alpha, na.rm = TRUE), 1))]
   new_table(
-    row = used_rows(fit)[case_weights(fit) > 0][listed],
+    row = measures$row[listed],
     student_residual = residual[listed],
     p_value = p_value[listed],
     p_bonferroni = adjusted[listed],

@@ -46,7 +46,8 @@ sums_of_squares_table <- function(fit) {
   sum_sq <- c(sum_sq, sum(sum_sq))
   df <- as.integer(c(df, sum(df)))
   if (any(df == 0)) note("A sum of squares on no degrees of freedom has no mean square.")
-  new_table(term = c("Model", "Residuals", "Total"), sum_sq = sum_sq, df = df, mean_sq = sum_sq / df)
+  term <- c("Model", "Residuals", "Total")
+  new_table(term = term, sum_sq = sum_sq, df = df, mean_sq = sum_sq / df)
 }
 
 # `tests` is a table of the fit's terms with their sums of squares, and the residuals' last.

@@ -1,7 +1,7 @@
 # All subsets of a model's terms: fitting the candidates.
 #
 # A fitter has the full model's coefficients as `keys`, the `term` of each (0 for one that is
-# always there), the `n` of AICc, and `row(i)`: candidate i's numbers, as subset_row() lays them out.
+# always there), the `n` of AICc, and `row(i)`: the subset_row() of candidate i.
 
 subset_fault <- function(cause) {
   match(cause, c("aliased", "failed", "unconverged"))
@@ -60,8 +60,9 @@ triangle_rows <- function(triangle, bits, candidates, n, constant, tol, floor) {
       refuse("A candidate fits the outcome exactly, so rounding errors would rank the models.")
     }
     errors <- if (p) sqrt(chol2inv(solved$qr, p)[diagonals[[p]]] * (rss / (n - p)))
-    gaps[c(present, present)] <- c(solved$coefficients, errors)
-    c(0, constant - n / 2 * log(rss), p + 1, gaps)
+    values <- gaps
+    values[c(present, present)] <- c(solved$coefficients, errors)
+    c(0, constant - n / 2 * log(rss), p + 1, values)
   }
 }
 

@@ -61,7 +61,7 @@ term_variables <- function(terms) {
 }
 
 require_free_terms <- function(n) {
-  if (!n) refuse("The model has no term that may be left out, so it has no subsets.", kind = "input")
+  if (!n) refuse("The model has no term that may be left out, hence no subsets.", kind = "input")
   if (n > 20) {
     refuse(
       "The model has ", n, " terms to vary, and the limit is 20, or about a million candidates. ",

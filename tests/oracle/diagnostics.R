@@ -65,7 +65,9 @@ emit("glm_nb vif", car::vif(MASS::glm.nb(art ~ kid5 * phd + mar, chemists)))
 ordinal <- ordinal::clm(ordered(pmin(art, 3)) ~ kid5 * phd + mar, data = chemists)
 emit("clm vif", by_determinants(vcov(ordinal)[4:7, 4:7], 1:4))
 hurdle <- vcov(pscl::hurdle(art ~ kid5 + mar | kid5 + phd + mar, pscl::bioChemists))
-emit("hurdle vif", c(by_determinants(hurdle[2:3, 2:3], 1:2), by_determinants(hurdle[5:7, 5:7], 1:3)))
+emit("hurdle vif", c(
+  by_determinants(hurdle[2:3, 2:3], 1:2), by_determinants(hurdle[5:7, 5:7], 1:3)
+))
 
 # The weighted fit, as the unweighted one that it stands for.
 cars <- transform(subset(mtcars, carb > 1), root = sqrt(carb - 1))

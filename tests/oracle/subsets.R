@@ -11,7 +11,7 @@ naive <- function(name, fit_with, terms, allowed = function(chosen) TRUE) {
   k <- k[order(aicc)]
   aicc <- sort(aicc)
   weight <- exp(-(aicc - aicc[1]) / 2) / sum(exp(-(aicc - aicc[1]) / 2))
-  put <- function(what, value) emit(paste(name, what), value)
+  put <- function(what, value) emit(paste(name, what), value) # nolint: object_usage_linter.
   put("models", cbind(
     k, sapply(fits, logLik), sapply(fits, AIC), sapply(fits, function(fit) AIC(fit, k = log(n))),
     aicc, aicc - aicc[1], weight, cumsum(weight), weight[1] / weight
@@ -120,7 +120,7 @@ naive("multinom", function(terms) {
 }, housing_terms)
 two_parts <- function(model, ...) {
   function(terms) {
-    side <- function(part) paste(c(1, sub(part, "", grep(part, terms, value = TRUE))), collapse = "+")
+    side <- function(part) paste(c(1, sub(part, "", terms[grep(part, terms)])), collapse = "+")
     model(as.formula(paste("art ~", side("count_"), "|", side("zero_"))), pscl::bioChemists, ...)
   }
 }

@@ -185,10 +185,10 @@ def test_shapiro_wilk_draws_5000_of_more_residuals():
 def test_influence_and_outliers_keep_the_rows_labels(name):
     with quietly():
         table = rp.influence(fitted(name)).augment()
+        outliers = rp.outlier_test(fitted(name))
     assert table.index.equals(frame(GRID[name][2]).index)
     assert table.dropna(how="all").index.tolist() == r(name, "rows")
     assert_close(table.dropna(how="all")[MEASURES], r(name, "influence"))
-    outliers = rp.outlier_test(fitted(name))
     assert outliers.index.tolist() == r(name, "outlier rows")
     assert outliers["outlier"].equals(outliers["p_bonferroni"] <= 0.05)
     assert_close(outliers[["student_residual", "p_value", "p_bonferroni"]], r(name, "outliers"))
