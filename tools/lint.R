@@ -1,8 +1,7 @@
 # Lints all R code. The definitions call one another across files, so they are attached first.
 definitions <- attach(NULL, name = "rparity")
-for (file in list.files("r_scripts", "[.]R$", recursive = TRUE, full.names = TRUE)) {
-  sys.source(file, definitions)
-}
+shared <- list.files("r_scripts", "[.]R$", recursive = TRUE, full.names = TRUE)
+for (file in c(shared, "tests/support/emit.R")) sys.source(file, definitions)
 files <- list.files(
   c("r_scripts", "tests", "benchmarks", "tools", "examples"), "[.]R$",
   recursive = TRUE, full.names = TRUE

@@ -1,6 +1,6 @@
 groups <- split(airquality, airquality$Month)
 stack <- function(f) do.call(rbind, lapply(groups, f))
-line <- function(rows) lm(Ozone ~ scale(Wind) + Temp, rows, weights = Day)
+line <- function(rows) lm(Ozone ~ scale(Wind) + Temp, rows, weights = rows$Day)
 emit("lm", stack(function(rows) cbind(coef(summary(line(rows))), confint(line(rows), level = 0.9))))
 emit("glance", stack(function(rows) c(nobs(line(rows)), AIC(line(rows)))))
 emit("anova", stack(function(rows) car::Anova(line(rows)))[["Pr(>F)"]])
