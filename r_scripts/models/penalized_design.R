@@ -51,7 +51,7 @@ penalized_outcome <- function(y, name, family, weights) {
     )
   }
   if (family == "poisson" && any(y != round(y))) {
-    note("The outcome ", quoted(name), " has fractions. For a rate, model the count with an offset.")
+    note("The outcome ", quoted(name), " has fractions. For a rate, use counts and an offset.")
   }
   if (family == "binomial" && !all(y %in% 0:1)) {
     refuse(

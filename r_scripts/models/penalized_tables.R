@@ -68,11 +68,12 @@ penalized_path <- function(fit) {
 penalized_cv_curve <- function(fit) {
   path <- whole_path(fit)
   nonzero <- Reduce(`|`, lapply(path$coefficients, `!=`, 0))
+  counts <- as.integer(colSums(nonzero & c(FALSE, fit$penalized)))
   new_table(
     lambda = fit$lambda,
     cv_error = fit$cvm,
     std_error = fit$cvsd,
-    n_selected = as.integer(colSums(nonzero & c(FALSE, fit$penalized)))[match(fit$lambda, path$lambda)]
+    n_selected = counts[match(fit$lambda, path$lambda)]
   )
 }
 
@@ -147,7 +148,7 @@ penalized_augment <- function(fit, data, penalty) {
     new_table(
       observed = as.character(fit$y),
       predicted = levels(fit$y)[max.col(mu, "first")],
-      fitted = mu[cbind(seq_along(fit$y), fit$y)]
+      observed_probability = mu[cbind(seq_along(fit$y), fit$y)]
     )
   } else {
     new_table(observed = fit$y, fitted = mu, linear_predictor = eta, residual = fit$y - mu)
@@ -155,7 +156,7 @@ penalized_augment <- function(fit, data, penalty) {
   with_gaps(table, used_rows(fit), nrow(data))
 }
 
-# A multinomial fit has a block of rows for each class.
+# A multinomial fit has a line for each row and class.
 penalized_predict <- function(fit, data, newdata = NULL, penalty, scale) {
   estimates <- penalized_estimates(fit, penalty)
   if (is.null(newdata)) {
@@ -166,8 +167,8 @@ penalized_predict <- function(fit, data, newdata = NULL, penalty, scale) {
     eta <- penalized_link(design$x[, -1, drop = FALSE], estimates, design$offset)
   }
   new_table(
-    response = response_column(fit, nrow(eta)),
-    estimate = if (scale == "link") eta else penalized_mean(eta, fit$family)
+    response = rep(response_column(fit, 1), nrow(eta)),
+    estimate = t(if (scale == "link") eta else penalized_mean(eta, fit$family))
   )
 }
 

@@ -171,11 +171,12 @@ rq_summary_text <- function(fit, se, resamples) {
 
 # ---- Tables ----
 
-# The tables of `tabulate(one, i)` for each tau, one below another.
-for_each_tau <- function(fit, tabulate) {
-  tables <- Map(tabulate, rq_by_tau(fit), seq_along(fit$tau))
-  columns <- do.call(Map, c(list(c), unname(tables)))
-  do.call(new_table, c(list(tau = rep(fit$tau, each = nrow(tables[[1]]))), columns))
+# The tables of `tabulate(one, i)` for each tau, one below another or interleaved `by_row`.
+for_each_tau <- function(fit, tabulate, by_row = FALSE) {
+  tables <- Map(function(one, i) {
+    do.call(new_table, c(list(tau = one$tau), tabulate(one, i)))
+  }, rq_by_tau(fit), seq_along(fit$tau))
+  do.call(new_table, do.call(Map, c(list(if (by_row) rbind else c), tables)))
 }
 
 rq_df_residual <- function(fit) {
@@ -230,7 +231,7 @@ rq_glance <- function(fit, data, covariances) {
 rq_augment <- function(fit, data) {
   observed <- as.numeric(model.frame(fit)[[1]])
   x <- linear_design(fit)$x
-  for_each_tau(fit, function(one, i) {
+  for_each_tau(fit, by_row = TRUE, function(one, i) {
     table <- new_table(observed = observed, fitted = x %*% coef(one), residual = one$residuals)
     with_gaps(table, used_rows(fit), nrow(data))
   })
@@ -239,7 +240,7 @@ rq_augment <- function(fit, data) {
 rq_predict <- function(fit, data, newdata = NULL, covariances, level) {
   design <- linear_design(fit, newdata)
   df <- rq_df_residual(fit)
-  for_each_tau(fit, function(one, i) {
+  for_each_tau(fit, by_row = TRUE, function(one, i) {
     table <- linear_prediction_table(design, coef(one), covariances[[i]], level, df)
     if (is.null(newdata)) with_gaps(table, used_rows(fit), nrow(data)) else table
   })

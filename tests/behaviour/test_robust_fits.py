@@ -45,6 +45,8 @@ def test_a_zero_scale_gives_no_standard_errors():
     assert fit.coefficients()["std_error"].isna().all()
     assert fit.glance()[["r_squared", "statistic"]].isna().all(axis=None)
     assert raw.coefficients()["std_error"].tolist() == [0, 0]
+    with pytest.raises(rp.DataError, match="no standard errors"):
+        rp.anova(fit)
 
 
 def test_rlm_knows_a_scale_that_only_tends_to_zero():
@@ -159,6 +161,12 @@ def test_robust_fits_have_no_aic(model):
     assert not {"aic", "bic", "log_lik"} & set(fit.glance())
     with pytest.raises(rp.InputError):
         rp.aic_table(fit, fit)
+    with pytest.raises(rp.InputError, match="no type 1"):
+        rp.anova(fit, type=1)
+    with pytest.raises(rp.InputError, match="no likelihood"):
+        rp.backward(fit)
+    with pytest.raises(rp.InputError, match="not a smaller special case"):
+        rp.anova(model("y ~ z", noisy()), fit)
 
 
 @pytest.mark.parametrize("tau", [0, 1, 50, -0.1, [0.5, 1.0], [], float("nan")])
@@ -200,8 +208,8 @@ def test_weights_count_in_the_loss_as_repeated_rows_do():
 @pytest.mark.parametrize("method", ["br", "fn"])
 def test_rows_on_the_line_are_not_below_it(method):
     fit = rp.rq("y ~ x", noisy(), method=method)
-    below = (rp.rq("y ~ x", noisy()).augment()["residual"] < -1e-9).to_numpy().reshape(3, -1)
-    assert_close(fit.glance()["share_below"], below.mean(axis=1))
+    below = (rp.rq("y ~ x", noisy()).augment()["residual"] < -1e-9).to_numpy().reshape(-1, 3)
+    assert_close(fit.glance()["share_below"], below.mean(axis=0))
 
 
 @pytest.mark.parametrize("se", ["nid", "iid", "boot"])

@@ -1,5 +1,6 @@
-library(glmnet)
-library(MASS)
+glmnet <- glmnet::glmnet
+cv_glmnet <- glmnet::cv.glmnet
+data(Pima.tr, Pima.te, Insurance, birthwt, package = "MASS")
 
 cases <- list(
   lasso = list(mpg ~ wt + hp + factor(cyl) + qsec, mtcars, "gaussian", 1),
@@ -19,7 +20,7 @@ for (name in names(cases)) {
   w <- if (name == "weights") mtcars$qsec else rep(1, nrow(x))
   factors <- as.numeric(name != "weights" | colnames(x) != "drat")
   set.seed(42)
-  cv <- cv.glmnet(
+  cv <- cv_glmnet(
     x, y, w, o,
     family = family, alpha = cases[[name]][[4]], penalty.factor = factors, keep = TRUE
   )
@@ -37,7 +38,7 @@ for (name in names(cases)) {
   kept <- coef(cv)[-1] != 0
   put("refit", coef(glm(y ~ x[, kept], family, weights = w, offset = o)))
   # A path that ends at no penalty gives the unpenalized fit's error by glmnet's own arithmetic.
-  free <- cv.glmnet(
+  free <- cv_glmnet(
     x, y, w, o,
     family = family, foldid = cv$foldid, lambda = c(0.01, 0), control = list(thresh = 1e-20)
   )
@@ -47,10 +48,10 @@ for (name in names(cases)) {
 x <- as.matrix(iris[1:2])
 for (measure in c("deviance", "mse", "mae", "class")) {
   set.seed(42)
-  cv <- cv.glmnet(x[51:150, ], iris$Species[51:150] == "virginica",
+  cv <- cv_glmnet(x[51:150, ], iris$Species[51:150] == "virginica",
     family = "binomial", type.measure = measure, nfolds = 4, keep = TRUE
   )
-  free <- cv.glmnet(x[51:150, ], iris$Species[51:150] == "virginica",
+  free <- cv_glmnet(x[51:150, ], iris$Species[51:150] == "virginica",
     family = "binomial", type.measure = measure, foldid = cv$foldid, lambda = c(0.01, 0),
     control = list(thresh = 1e-20)
   )
@@ -60,11 +61,11 @@ for (measure in c("deviance", "mse", "mae", "class")) {
 
 x <- as.matrix(birthwt[c("age", "lwt", "smoke")])
 set.seed(42)
-cv <- cv.glmnet(x, birthwt$race, family = "multinomial", nfolds = 5, keep = TRUE)
+cv <- cv_glmnet(x, birthwt$race, family = "multinomial", nfolds = 5, keep = TRUE)
 emit("multinomial coefficients", sapply(coef(cv, s = "lambda.min"), as.numeric))
-emit("multinomial predict", predict(cv, x, s = "lambda.min", type = "response"))
+emit("multinomial predict", t(predict(cv, x, s = "lambda.min", type = "response")[, , 1]))
 emit("multinomial r_squared", cv$glmnet.fit$dev.ratio[cv$index["min", ]])
-free <- cv.glmnet(x, birthwt$race,
+free <- cv_glmnet(x, birthwt$race,
   family = "multinomial", foldid = cv$foldid, lambda = c(0.01, 0), control = list(thresh = 1e-20)
 )
 emit("multinomial free error", c(free$cvm[2], free$cvsd[2]))
@@ -90,7 +91,7 @@ emit("group defaults", cbind(cv$lambda, cv$cvm, cv$cvsd))
 
 x <- as.matrix(mtcars[-1])
 set.seed(42)
-cv <- cv.glmnet(x, mtcars$mpg)
+cv <- cv_glmnet(x, mtcars$mpg)
 grid <- cv$lambda[cv$lambda >= cv$lambda.1se]
 nonzero <- function(rows) as.matrix(glmnet(x[rows, ], mtcars$mpg[rows], lambda = grid)$beta) != 0
 last <- anywhere <- 0

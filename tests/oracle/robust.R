@@ -1,6 +1,6 @@
-library(MASS)
-library(robustbase)
-library(quantreg)
+rlm <- MASS::rlm
+lmrob <- robustbase::lmrob
+rq <- quantreg::rq
 
 models <- list(
   simple = list(stack.loss ~ ., data = quote(stackloss)),
@@ -53,7 +53,22 @@ for (name in names(models)) {
   put("rq predict", predict(one, new, interval = "confidence", se = "nid"))
 }
 
-data(engel)
+for (model in c("rlm", "lmrob")) {
+  for (type in 2:3) {
+    set.seed(42)
+    coding <- if (type == 3) list("factor(cyl)" = "contr.sum")
+    formula <- mpg ~ wt * factor(cyl) + hp
+    fit <- do.call(model, list(formula, mtcars, weights = mtcars$qsec, contrasts = coding))
+    tests <- na.omit(car::Anova(fit, type = type))
+    emit(paste(model, "type", type), c(tests$Df, tests$Chisq %||% (tests$F * tests$Df)))
+    if (type == 3) next
+    beyond <- -(1:2)
+    chisq <- drop(coef(fit)[beyond] %*% solve(vcov(fit)[beyond, beyond], coef(fit)[beyond]))
+    emit(paste(model, "nested"), c(5, chisq, pchisq(chisq, 5, lower.tail = FALSE)))
+  }
+}
+
+data(engel, package = "quantreg")
 one <- rq(foodexp ~ income, 0.3, engel)
 null <- rq(foodexp ~ 1, 0.3, engel)
 emit("engel glance", c(1 - one$rho / null$rho, one$rho, unlist(anova(one, null)$table)))
@@ -65,7 +80,7 @@ emit("engel standardized", coef(summary(scaled, "nid"))[, 1:2])
 set.seed(42)
 fit <- lmrob(stack.loss ~ ., stackloss, setting = "KS2014")
 emit("KS2014", coef(summary(fit)))
-positive <- function(r) Mwgt(r, fit$control$tuning.psi, "lqq") - 1e-14
+positive <- function(r) robustbase::Mwgt(r, fit$control$tuning.psi, "lqq") - 1e-14
 emit("KS2014 rejection", uniroot(positive, c(1, 20), tol = 1e-10)$root)
 emit("k", coef(rlm(stack.loss ~ ., stackloss, k = 2, acc = 1e-8, maxit = 50)))
 emit("rlm standardized", coef(rlm(stack.loss ~ ., as.data.frame(scale(stackloss)))))

@@ -53,6 +53,19 @@ def test_robust_r_squared_is_summary_lmrobs(name):
     assert_close(fit.glance()[["r_squared", "adj_r_squared"]], r(name, "lmrob r_squared"))
 
 
+@pytest.mark.parametrize("model", ["rlm", "lmrob"])
+def test_wald_tests_of_terms(model):
+    fit = getattr(rp, model)("mpg ~ wt * factor(cyl) + hp", data("mtcars"), weights="qsec")
+    tests = ["df", "statistic"]
+    assert_close(rp.anova(fit)[tests], r(model, "type 2"), rtol=1e-8)
+    with pytest.warns(rp.RWarning, match="contr.sum"):
+        assert_close(rp.anova(fit, type=3)[tests], r(model, "type 3"), rtol=1e-8)
+    assert_close(rp.drop1(fit)[tests], r(model, "type 2").reshape(2, -1).T[2:], rtol=1e-8)
+    nested = rp.anova(fit, fit.update(". ~ wt"))
+    assert_close(nested.loc[1, [*tests, "p_value"]], r(model, "nested"), rtol=1e-8, atol=0)
+    assert nested["df_residual"].tolist() == [30, 25]
+
+
 def test_options():
     stackloss = data("stackloss")
     fit = rp.lmrob("stack.loss ~ .", stackloss, setting="KS2014")
@@ -83,7 +96,10 @@ def test_quantile_tables(name):
     assert fit.coefficients()["term"].tolist() == 2 * r(name, "terms")
     for se in ("nid", "iid", "ker", "boot"):
         assert_close(fit.coefficients(se=se)[NUMBERS[:4]], r(name, "rq", se))
-    assert_close(fit.augment()["residual"].dropna(), r(name, "rq residuals"))
+    assert_close(
+        fit.augment().dropna().sort_values("tau", kind="stable")["residual"],
+        r(name, "rq residuals"),
+    )
     tests = rp.equal_slopes_test(fit)
     assert tests["term"].tolist() == ["Omnibus", *r(name, "terms")[1:]]
     assert_close(tests[["df", "df_residual", "statistic", "p_value"]], r(name, "rq slopes"))

@@ -15,7 +15,6 @@ __all__ = [
 ]
 
 GLOSSARY: dict[str, str] = {
-    "response": "The class of the outcome that the row is about",
     "status": "Whether a coefficient is selected, dropped (shrunk to zero) or unpenalized",
     "entry_lambda": "The largest lambda of the path at which it is not zero; NaN if there is none",
     "unpenalized": "The estimate with every column and no penalty",
@@ -26,13 +25,12 @@ GLOSSARY: dict[str, str] = {
     "lambda_min": "The lambda with the lowest cross-validated error",
     "lambda_1se": "The largest lambda whose error is within a standard error of the lowest",
     "cv_error": "The mean loss on held-out rows",
-    "fold": "The fold in which the row is held out",
+    "threshold": "The score above which the event is predicted, or the frequency that is stable",
     "n_folds": "The number of folds",
     "n_selected": "The penalized columns whose coefficient is not zero",
     "selected": "Whether the fit to all the rows selects it",
     "frequency": "The share of subsamples that select it",
     "stable": "Whether the frequency reaches the threshold",
-    "threshold": "The cut-off applied to a score or a frequency",
     "min_threshold": "The smallest threshold at which false selections can be bounded",
     "n_pairs": "The pairs of complementary halves that were fitted",
     "n_half": "The rows of a half-sample",

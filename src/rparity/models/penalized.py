@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import numpy as np
 import pandas as pd
 
 from rparity import rcode
@@ -126,7 +125,7 @@ class PenalizedFit(Fit):
     def augment(self, *, penalty: Penalty | None = None) -> pd.DataFrame:
         """Observed and fitted values, on the data's index, with gaps.
 
-        For a multinomial fit, `fitted` is the probability of the observed class.
+        A multinomial fit has the likeliest class and the probability of the observed one.
 
         Args:
             penalty: "1se", "min" or a value of lambda; by default the fit's.
@@ -156,7 +155,7 @@ class PenalizedFit(Fit):
         query = rcode.call("penalized_predict", *rows, penalty=self._penalty(penalty), scale=scale)
         predicted = table(script, query, since=self._script)
         index = (self._design.source if new is None else new).index
-        predicted.index = index[np.arange(len(predicted)) % len(index)]
+        predicted.index = index.repeat(len(predicted) // len(index))
         return predicted
 
     def summary(self) -> str:

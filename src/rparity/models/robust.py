@@ -9,7 +9,7 @@ from rparity import rcode
 from rparity.checks import Count, Positive, Probability, Proportion, Seed, checked
 from rparity.design import DAT, Contrasts, prepare
 from rparity.errors import RError
-from rparity.fit import FIT, Fit, Recipe, new_source
+from rparity.fit import FIT, NestableFit, Recipe, TermTests, new_source
 from rparity.models.full_rank import require_estimable, without_zero_weights
 from rparity.outcome import with_numeric_outcome
 from rparity.rcode import Code
@@ -22,8 +22,12 @@ from rparity.standalone import Computation
 _MOST_ITERATIONS = 2_000
 
 
-class RobustFit(Fit):
+class RobustFit(NestableFit):
     """A line that gives outlying rows less weight. It has no likelihood, and so no AIC."""
+
+    _term_tests = TermTests(
+        "robust_sequential", "robust_marginal", "robust_deletions", "robust_nested", ("Wald",)
+    )
 
     def _coefficients(self, level: float) -> Code:
         return rcode.call("robust_coefficients", FIT, level=level, repair=self._repair)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ _COVARIANCES = Code("covariances")
 
 
 class RqFit(Fit):
-    """Lines through quantiles of the outcome. Its tables have a block of rows for each `tau`."""
+    """Lines through quantiles of the outcome. Its tables have a `tau` column."""
 
     @property
     def tau(self) -> tuple[float, ...]:
@@ -58,9 +58,6 @@ class RqFit(Fit):
         script = parallel.repeat(script, "replicates", work, resamples, "Bootstrap", jobs)
         call = rcode.call("rq_bootstrap_covariances", FIT, Code("replicates"), repair=self._repair)
         return script.then(rcode.assign(_COVARIANCES, call))
-
-    def _index_by_tau(self, index: "pd.Index[Any]") -> "pd.Index[Any]":
-        return index[np.tile(np.arange(len(index)), len(self.tau))]
 
     @checked
     def coefficients(
@@ -94,8 +91,8 @@ class RqFit(Fit):
         return self._table(rcode.call("rq_glance", FIT, DAT, _COVARIANCES))
 
     def augment(self) -> pd.DataFrame:
-        """Fitted quantiles and residuals, on the data's index once for each `tau`, with gaps."""
-        index = self._index_by_tau(self._design.source.index)
+        """Fitted quantiles and residuals, a line for each row and `tau`, with gaps."""
+        index = self._design.source.index.repeat(len(self.tau))
         return self._table(rcode.call("rq_augment", FIT, DAT), index)
 
     @checked
@@ -106,7 +103,7 @@ class RqFit(Fit):
         scale: Literal["response", "link"] = "response",
         level: Proportion = 0.95,
     ) -> pd.DataFrame:
-        """Predicted quantiles with the limits of `predict.rq`, on the index once for each `tau`.
+        """Predicted quantiles with the limits of `predict.rq`, a line for each row and `tau`.
 
         Args:
             newdata: Rows to predict; by default the fit's own.
@@ -117,7 +114,7 @@ class RqFit(Fit):
         script = self._script if new is None else self._with_new_data(new)
         rows = (FIT, DAT) if new is None else (Code("ready"), DAT, NEWDATA)
         query = rcode.call("rq_predict", *rows, covariances=_COVARIANCES, level=level)
-        index = self._index_by_tau((self._design.source if new is None else new).index)
+        index = (self._design.source if new is None else new).index.repeat(len(self.tau))
         return table(script, query, since=self._script, index=index)
 
     def summary(self) -> str:

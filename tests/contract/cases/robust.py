@@ -18,5 +18,6 @@ def _quantiles():
 ANALYSES = {
     "equal_slopes_test": lambda: rp.equal_slopes_test(_quantiles()),
     "rq": lambda: _quantiles().coefficients(se="boot", standardize=True),
+    "rlm": lambda: rp.anova(rp.rlm("breaks ~ wool * tension", data("warpbreaks")), type=3),
     "lmrob": lambda: rp.lmrob("stack.loss ~ .", data("stackloss")).coefficients(standardize=True),
 }
