@@ -14,6 +14,7 @@ smoothed_points <- function(frame, f, iter = NULL) {
   if (is_categorical(predictors[[1]])) {
     refuse(quoted(names(predictors)), " is categorical; LOWESS needs a numeric predictor.")
   }
+  if (!nrow(frame)) stop("no row is complete")
   diagnose_frame(frame)
   x <- as.numeric(predictors[[1]])
   y <- as.numeric(frame[[1]])

@@ -57,6 +57,7 @@ def test_correlations_do_not_depend_on_names_or_origins(cars):
         ("mpg ~ wt + hp", "one predictor"),
         ("mpg ~ wt + offset(hp)", "no offset"),
         ("mpg ~ log(wt * am)", "is infinite"),
+        ("mpg ~ I(wt + NA)", "missing: 32 in"),
     ],
 )
 def test_lowess_names_the_cause(cars, formula, cause):
