@@ -1,8 +1,8 @@
 # Marks the predictions that lie beyond the data.
 
 # A model's function of predictions, with `extrapolated` added to its table. A long table has its
-# lines row by row, or else in `blocks` that each hold every row.
-marking_extrapolation <- function(predictions, columns = character(), blocks = FALSE) {
+# lines row by row.
+marking_extrapolation <- function(predictions, columns = character()) {
   function(fit, data, newdata = NULL, ...) {
     table <- predictions(fit, data, newdata, ...)
     seen <- used_rows(fit)[frame_weights(model.frame(fit)) > 0]
@@ -13,8 +13,7 @@ marking_extrapolation <- function(predictions, columns = character(), blocks = F
       values <- as.numeric(rows[[name]])
       beyond[which(values < limits[1] | values > limits[2])] <- TRUE
     }
-    lines <- nrow(table) / length(beyond)
-    beyond <- if (blocks) rep(beyond, lines) else rep(beyond, each = lines)
+    beyond <- rep(beyond, each = nrow(table) / length(beyond))
     table$extrapolated <- replace(beyond, is.na(table$estimate), NA)
     table
   }

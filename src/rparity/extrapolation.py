@@ -5,15 +5,10 @@ from rparity.design import Design
 from rparity.rcode import Code
 
 
-def marking_extrapolation(function: str, design: Design, *, blocks: bool = False) -> Code:
-    """The R function `function(fit, dat, newdata, ...)`, made to add the column `extrapolated`.
-
-    `blocks` is for a long table that lists every row once, and then every row again.
-    """
+def marking_extrapolation(function: str, design: Design) -> Code:
+    """The R function `function(fit, dat, newdata, ...)`, made to add the column `extrapolated`."""
     columns = _numeric_predictors(design) or None
-    return rcode.call(
-        "marking_extrapolation", Code(function), columns=columns, blocks=blocks or None
-    )
+    return rcode.call("marking_extrapolation", Code(function), columns=columns)
 
 
 def _numeric_predictors(design: Design) -> list[str]:
