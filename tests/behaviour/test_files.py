@@ -276,6 +276,7 @@ def test_the_layout_can_be_stated(read):
         (b"x\n\xff", "d.csv", {"encoding": "utf-8"}, "not in the encoding"),
         (PLAIN, "d.csv", {"separator": ";;"}, "one character"),
         (PLAIN, "d.csv", {"select": ["spent"]}, "Did you mean 'spend'"),
+        (PLAIN, "d.csv", {"select": []}, "`select` is empty"),
         (PLAIN, "d.xls", {}, "Save it as .xlsx"),
         (PLAIN, "d.xlsx", {}, "not an .xlsx workbook"),
         (PLAIN, "d.parquet", {}, "not a Parquet file"),

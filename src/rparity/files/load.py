@@ -184,6 +184,8 @@ def _assemble(
 ) -> pd.DataFrame:
     in_filter = symbols_of(options.keep or "")
     selected = [] if options.select is None else list(options.select)
+    if options.select is not None and not selected:
+        raise InputError("`select` is empty. List the columns to read, or leave it out.")
     spelled = Mentions((*(mentions.words if mentions else ()), *selected, *in_filter))
     names = spelled.respell(table.names)
     declared = Declared(options, names)
