@@ -114,6 +114,16 @@ def test_a_firth_fit_is_scored_with_its_event_weights_and_gaps():
         rp.le_cessie(fit)
 
 
+@pytest.mark.parametrize("model", [rp.glmnet, rp.group_lasso])
+def test_a_penalized_fit_is_scored_on_the_rows_that_it_used(model):
+    births = birthwt().assign(lwt=lambda frame: frame["lwt"].mask(frame["age"] == 20))
+    with quietly():
+        fit = model("low ~ lwt + factor(race) + smoke", births, family="binomial", penalty="min")
+    cases = births.assign(p=fit.predict(births)["estimate"]).dropna()
+    assert_close(rp.brier_score(fit), rp.brier_score("low ~ p", cases))
+    assert rp.roc(fit).provenance.rows_dropped == fit.provenance.rows_dropped
+
+
 def test_a_fits_own_rows_passed_as_new_are_still_its_own():
     fit = logit()
     for analysis in (rp.hosmer_lemeshow, rp.le_cessie):

@@ -114,3 +114,8 @@ area <- function(y, p) pROC::ci.auc(curve_of(y, as.vector(p)))[c(2, 1, 3)]
 shrunk <- logistf::logistf(I(type == "Yes") ~ glu + bmi + ped, train, pl = FALSE)
 emit("firth own", area(train$type, shrunk$predict))
 emit("firth new", area(test$type, predict(shrunk, test, type = "response")))
+x <- function(rows) as.matrix(rows[c("glu", "bmi", "ped")])
+lasso <- glmnet::cv.glmnet(x(train), train$type, family = "binomial", foldid = rep_len(1:5, 200))
+emit("lasso own", area(train$type, predict(lasso, x(train), type = "response")))
+emit("lasso new", area(test$type, predict(lasso, x(test), type = "response")))
+emit("lasso brier", mean((y - predict(lasso, x(test), type = "response"))^2))

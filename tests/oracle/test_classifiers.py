@@ -135,7 +135,12 @@ def test_cross_validation_of_a_firth_fit_is_a_loop_of_logistf():
     assert_close(found.draws()[["fold", "score"]], expected("cv firth folds"))
 
 
-OTHER_FITS = {"firth": rp.firth}
+def lasso(formula, frame):
+    folded = frame.assign(fold=[1, 2, 3, 4, 5] * 40)
+    return rp.glmnet(formula, folded, family="binomial", foldid="fold")
+
+
+OTHER_FITS = {"firth": rp.firth, "lasso": lasso}
 
 
 @pytest.mark.parametrize("name", OTHER_FITS)
@@ -143,3 +148,8 @@ def test_other_fits_are_scored_by_their_own_predictions(name):
     model = OTHER_FITS[name]("type ~ glu + bmi + ped", data("MASS::Pima.tr"))
     assert_close(rp.roc(model).auc(), expected(f"{name} own"))
     assert_close(rp.roc(model, data("MASS::Pima.te")).auc(), expected(f"{name} new"))
+
+
+def test_a_penalized_fit_is_scored_on_the_probability_scale():
+    model = lasso("type ~ .", data("MASS::Pima.tr")[["glu", "bmi", "ped", "type"]])
+    assert_close(rp.brier_score(model, data("MASS::Pima.te"))["brier"], expected("lasso brier"))
