@@ -20,19 +20,23 @@ def _frame(seed, rows=20_000):
     return frame.assign(g=pd.Categorical(rng.choice(list("abc"), rows)), y=outcome)
 
 
+def _race(r, name, rounds, per):
+    def prepare(number):
+        frames = [_frame([number, at]) for at in range(per)]
+        for at, frame in enumerate(frames):
+            r.put(f"d{at}", frame)
+        return frames
+
+    contenders = {
+        OURS: lambda frames: [getattr(rp, name)("y ~ .", f).coefficients() for f in frames],
+        "bare R": lambda _: [r(f"d <- d{at}; {BARE[name]}") for at in range(per)],
+    }
+    work = f"{name}, 20,000 rows"
+    return race(work, contenders, {"bare R": 1.5}, prepare=prepare, rounds=rounds, per=per)
+
+
 def figures():
     with BareR() as r:
-
-        def prepare(number):
-            frame = _frame(number)
-            r.put("d", frame)
-            return frame
-
-        for name, code in BARE.items():
-            contenders = {
-                OURS: lambda frame, name=name: getattr(rp, name)("y ~ .", frame).coefficients(),
-                "bare R": lambda _, code=code: r(code),
-            }
-            rounds = {"rlm": 15, "lmrob": 5, "rq": 2}[name]
-            work = f"{name}, 20,000 rows"
-            yield from race(work, contenders, {"bare R": 1.5}, prepare=prepare, rounds=rounds)
+        yield from _race(r, "rlm", rounds=5, per=10)
+        yield from _race(r, "lmrob", rounds=5, per=1)
+        yield from _race(r, "rq", rounds=2, per=1)

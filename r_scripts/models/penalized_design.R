@@ -18,6 +18,9 @@ penalized_design <- function(frame, family, contrasts = NULL, unpenalized = NULL
       kind = "formula"
     )
   }
+  if (is.null(Find(function(j) any(x[, j] != x[1, j]), seq_len(ncol(x))))) {
+    refuse("Every predictor is constant in the ", nrow(x), " complete rows. Use ones that vary.")
+  }
   group <- attr(x, "assign")[-1]
   list(
     terms = terms,

@@ -1,6 +1,7 @@
 """Traps and bad input of the penalized fits, and of the analyses of their selections."""
 
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from support import assert_close, cell, data, needs_cran, printed, quietly
 
 import rparity as rp
 from rparity.requests import run_request
-from rparity.runtime.jobs import run
+from rparity.runtime import jobs as r_jobs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*The cross-validated error is lowest")
 
@@ -148,7 +149,7 @@ def test_more_columns_than_rows():
     assert len(fit.path()) == 5_001 * len(fit.cv_curve())
     assert "Lambda" in fit.summary()
     assert "x4999" in repr(fit)
-    assert len(fit.update(". ~ . - x7").coefficients()) == 5_000
+    assert fit.update(". ~ x1 + x4999").coefficients()["term"].iloc[-1] == "x4999"
     stability = rp.stability_selection(fit, subsamples=5)
     assert stability.pairs().query("stable")["term"].tolist() == ["x0", "x1"]
     assert stability.bound()["false_selections"].item() < 1
@@ -161,6 +162,7 @@ def test_more_columns_than_rows():
         ("y ~ x0", {}, rp.FormulaError, "at least two predictor columns.*'x0'"),
         ("y ~ 0 + x0 + x1", {}, rp.FormulaError, "always has an intercept"),
         ("I(0 * y) ~ x0 + x1", {}, rp.DataError, "constant"),
+        ("y ~ I(0 * x0) + I(0 * x1)", {}, rp.DataError, "Every predictor is constant"),
         ("y ~ x0 + I(1 / (0 * x1))", {}, rp.DataError, "infinite"),
         ("y ~ x0 + I(x1 + NA)", {}, rp.DataError, "No row is complete"),
         ("y > 99 ~ .", {"family": "binomial"}, rp.DataError, "1 value"),
@@ -223,13 +225,13 @@ def test_halves_that_cannot_be_fitted_are_counted():
 def test_a_split_with_aliased_columns_counts_as_one_and_names_them():
     needs_cran("hdi")
     frame = sparse().assign(rare=lambda f: f.index < 2, y=lambda f: f["y"] + 30 * (f.index < 2))
-    attached = list(run(None, "search()").value)
+    attached = list(r_jobs.run(None, "search()").value)
     with pytest.warns(rp.RWarning, match="splits count as p = 1.*aliased.*'rareTRUE'"):
         found = rp.multi_split("y ~ .", frame, splits=12, nfolds=3, unpenalized="x2")
     table = found.coefficients().set_index("term")
     assert table["p_value"]["x3"] == 1
     assert table["frequency"]["x2"] == 1
-    assert list(run(found._script, "search()").value) == attached
+    assert list(r_jobs.run(found._script, "search()").value) == attached
 
 
 def test_the_refit_beside_the_p_values_has_only_the_selected_columns():
@@ -240,6 +242,32 @@ def test_the_refit_beside_the_p_values_has_only_the_selected_columns():
     assert_close(table["refit_estimate"], [*slopes, 0, 0])
     with pytest.raises(rp.DataError, match="7 to select on"):
         rp.multi_split("y ~ .", sparse(14))
+
+
+def test_long_work_reports_its_progress(monkeypatch):
+    needs_cran("hdi")
+    seen = {}
+
+    def bar(label):
+        return nullcontext(lambda _, total: seen.update({label: total}))
+
+    monkeypatch.setattr(r_jobs, "progress_bar", bar)
+    rp.group_lasso("y ~ .", sparse(61), nfolds=4)
+    assert seen == {"Cross-validation": 4}
+    rp.stability_selection(rp.glmnet("y ~ .", sparse(61), nfolds=5), subsamples=3)
+    assert seen == {"Cross-validation": 6, "Half-samples": 3}
+    rp.multi_split("y ~ .", sparse(61), splits=2, nfolds=3)
+    assert seen["Splits"] == 2
+
+
+@BOTH
+def test_any_column_names(model):
+    names = {"x0": "вкус еды", "x1": "design", "x2": "given", "x3": "fit", "y": "dat"}
+    frame = sparse().assign(foldid=np.arange(80) % 4)
+    odd = model("dat ~ .", frame.rename(columns=names), unpenalized="вкус еды", foldid="foldid")
+    plain = model("y ~ .", frame, unpenalized="x0", foldid="foldid")
+    assert odd.coefficients()["term"][1] == "`вкус еды`"
+    assert_close(odd.predict(frame.rename(columns=names)), plain.predict())
 
 
 def test_a_request(tmp_path):
