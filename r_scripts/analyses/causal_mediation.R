@@ -7,7 +7,7 @@ causal_fits <- function(chain, mediator, family, link = NULL, interaction = FALS
   fit <- function(...) chain_fit(chain, "outcome", terms, ...)
   outcome <- switch(family,
     negbin = fit(quote(MASS::glm.nb)),
-    ordinal = ordinal_equation(chain, terms, if (identical(link, "probit")) link else "logistic"),
+    ordinal = fit(quote(persistent_polr), method = sub("logit", "logistic", link %||% "logit")),
     fit(quote(stats::glm), family = as.call(c(as.name(family), link)))
   )
   list(mediator = chain_fit(chain, mediator, "treatment"), outcome = outcome)
@@ -25,27 +25,48 @@ check_causal_outcome <- function(values, family, label) {
   }
 }
 
-# An ordinal outcome as a factor: numbers in their order, or an ordered factor as it is.
-with_ordinal_outcome <- function(chain) {
-  values <- chain$frame$outcome
-  if (is.factor(values) && !is.ordered(values)) {
-    refuse(
-      "The categories of ", quoted(chain$labels[["outcome"]]), " have no order. Make the column ",
-      "an ordered Categorical, or numbers."
-    )
-  }
-  chain$frame$outcome <- factor(values, ordered = TRUE)
-  chain
+# polr() gets its starting values from a binary fit, which fails in many a resample that has an
+# ordinal fit. The package evaluates this call again in each resample.
+persistent_polr <- function(formula, data, method, ...) {
+  fit <- tryCatch(MASS::polr(formula, data, method = method), error = function(error) {
+    slopes <- numeric(ncol(model.matrix(formula, data)) - 1)
+    classes <- nlevels(data$outcome)
+    start <- c(slopes, qlogis(seq_len(classes - 1) / classes))
+    MASS::polr(formula, data, method = method, start = start)
+  })
+  fit$call <- match.call()
+  fit
 }
 
-# polr() gets its starting values from a binary fit, which can fail where its own would not.
-ordinal_equation <- function(chain, terms, method) {
-  fit <- function(...) chain_fit(chain, "outcome", terms, quote(MASS::polr), method = method, ...)
-  tryCatch(fit(), simpleError = function(error) {
-    slopes <- ncol(model.matrix(chain_formula(chain, "outcome", terms), chain$frame)) - 1
-    shares <- cumsum(prop.table(table(chain$frame$outcome)))
-    fit(start = c(rep(0, slopes), qlogis(unname(utils::head(shares, -1)))))
-  })
+# The outcome's equation as a user would have it from glm() or polr(), with the same warnings.
+judged_outcome <- function(chain, fit) {
+  terms <- chain_terms(chain, formula(fit))
+  if (!inherits(fit, "polr")) {
+    note_sparse_events(`[[<-`(fit, "coefficients", stats::setNames(coef(fit), terms)))
+    return(fit)
+  }
+  call <- bquote(MASS::polr(data = .(chain$frame), method = .(fit$method), Hess = TRUE))
+  call$formula <- formula(fit)
+  fit <- fit_polr(call, repair = TRUE)
+  is_threshold <- seq_along(fit$diverging) >= length(terms)
+  note_separation(c(terms[-1], names(fit$zeta)), fit$diverging, is_threshold, "Merge rare levels.")
+  fit
+}
+
+# polr()'s optimizer, and the matrix root by which the package draws coefficients, lose their
+# accuracy on variables far from unit scale. The effects themselves do not depend on it.
+needs_unit_scale <- function(fits) {
+  is_lopsided <- function(fit) !inherits(fit, "polr") && kappa(vcov(fit), exact = TRUE) > 1e12
+  isTRUE(fits$outcome$repaired) || any(vapply(fits, is_lopsided, NA))
+}
+
+standardized_chain <- function(chain, contrast) {
+  values <- chain$frame$treatment
+  chain$contrast <- if (is.numeric(values)) (contrast - mean(values)) / sd(values) else contrast
+  for (name in setdiff(names(Filter(is.numeric, chain$frame)), "outcome")) {
+    chain$frame[[name]][] <- scale(chain$frame[[name]])
+  }
+  chain
 }
 
 # mediation::mediate() has no progress hook and stops at the first resample that fails. It runs
@@ -85,18 +106,26 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
   }
   lapply(stats::setNames(nm = chain$mediators), function(mediator) {
     fits <- causal_fits(chain, mediator, family, link, interaction)
+    reported <- list(mediator = fits$mediator, outcome = judged_outcome(chain, fits$outcome))
+    if (needs_unit_scale(reported)) {
+      chain <- standardized_chain(chain, contrast)
+      contrast <- chain$contrast
+      note("The effects were simulated on z-scores, as R is inaccurate on these variables' scale.")
+      fits <- causal_fits(chain, mediator, family, link, interaction)
+    }
     set.seed(seed)
-    watched_mediate(sims)(
+    result <- watched_mediate(sims)(
       fits$mediator, fits$outcome,
       sims = sims, boot = family == "ordinal", treat = "treatment", mediator = mediator,
       control.value = contrast[1], treat.value = contrast[2], conf.level = level
     )
+    result$equations <- reported
+    result
   })
 }
 
 causal_equations <- function(mediations) {
-  fits <- lapply(unname(mediations), function(x) list(mediator = x$model.m, outcome = x$model.y))
-  unlist(fits, recursive = FALSE)
+  unlist(lapply(unname(mediations), `[[`, "equations"), recursive = FALSE)
 }
 
 failed_draws <- function(mediations) {

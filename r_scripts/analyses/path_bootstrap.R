@@ -45,7 +45,8 @@ resample_paths <- function(equations, plan, block) {
 }
 
 paths_under_counts <- function(equation, counts) {
-  many <- ncol(counts) > ncol(equation$basis)^2
+  # Solving together pays for many resamples of a narrow design.
+  many <- ncol(equation$basis) <= min(25, sqrt(ncol(counts) - 1))
   changes <- if (many) {
     solve_together(equation$basis, equation$fit$residuals, counts) %*% equation$in_basis
   } else {

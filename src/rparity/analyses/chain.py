@@ -13,7 +13,12 @@ from rparity.design import DAT, Design, Label, prepare
 from rparity.errors import FormulaError, InputError, RError, warn
 from rparity.formula import Variable
 from rparity.formula.tree import read_tree
-from rparity.outcome import match_level, with_binary_outcome, with_numeric_outcome
+from rparity.outcome import (
+    match_level,
+    with_binary_outcome,
+    with_numeric_outcome,
+    with_ordered_outcome,
+)
 from rparity.parallel import Jobs, repeat
 from rparity.provenance import FrozenDict, Provenance
 from rparity.rcode import Code
@@ -129,6 +134,7 @@ def chain_design(
     moderator: str | None = None,
     family: str = "gaussian",
     event: Label | None = None,
+    order: Sequence[Label] | None = None,
 ) -> tuple[Design, list[Role]]:
     source = Source.of(data)
     mediators = [mediators] if isinstance(mediators, str) else list(mediators)
@@ -142,11 +148,15 @@ def chain_design(
     _require_one_role_each(roles, source)
     response, *others = (role.variable.text for role in roles)
     design = prepare(f"{response} ~ {' + '.join(f'({text})' for text in others)}", source)
+    if order is not None and family != "ordinal":
+        raise InputError(f"`order` applies to an ordinal outcome, not to family={family!r}.")
     if family == "binomial":
         return with_binary_outcome(design, event), roles
     if event is not None and family != "gaussian":
         raise InputError(f"`event` applies to a two-valued outcome, not to family={family!r}.")
-    return (design if family == "ordinal" else with_numeric_outcome(design, event)), roles
+    if family == "ordinal":
+        return with_ordered_outcome(design, order), roles
+    return with_numeric_outcome(design, event), roles
 
 
 def _variable(text: str, key: str, source: Source) -> Variable:

@@ -3,6 +3,7 @@
 from rparity import rcode
 from rparity.errors import InputError
 from rparity.fit import FIT, Fit
+from rparity.models.ordinal import OrdinalFit
 from rparity.models.robust import RobustFit
 from rparity.models.rq import RqFit
 from rparity.models.sandwich import SandwichFit, Vcov
@@ -25,4 +26,6 @@ def inference(
         return fit._script, rcode.call("robust_inference", FIT, repair=fit._repair)
     if isinstance(fit, RqFit):
         return fit._script, rcode.call("quantile_inference", FIT, Code("covariances"))
+    if isinstance(fit, OrdinalFit):
+        return fit._script, rcode.call("ordinal_inference", FIT)
     return fit._script, rcode.call("least_squares_inference", FIT)

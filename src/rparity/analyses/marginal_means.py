@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import pandas as pd
 
@@ -13,18 +13,25 @@ from rparity.data import label
 from rparity.design import DAT, ContrastMatrix, Label
 from rparity.errors import InputError, listing, suggestion, warn
 from rparity.fit import FIT, Fit
+from rparity.models.firth import FirthFit
 from rparity.models.glm import GlmFit
+from rparity.models.glm_nb import GlmNbFit
 from rparity.models.lm import LmFit
+from rparity.models.multinom import MultinomFit
+from rparity.models.ordinal import ClmFit, PolrFit
 from rparity.models.robust import LmrobFit, RlmFit
 from rparity.models.rq import RqFit
 from rparity.models.sandwich import Lag, Vcov
+from rparity.models.two_part import HurdleFit, ZeroinflFit
 from rparity.rcode import Code
 from rparity.results import Result
 from rparity.runtime.jobs import run
-from rparity.script import Script
 from rparity.standalone import Computation
 
-MarginalFit = LmFit | GlmFit | RlmFit | LmrobFit | RqFit
+MarginalFit = (
+    LmFit | GlmFit | GlmNbFit | FirthFit | RlmFit | LmrobFit | RqFit
+    | PolrFit | ClmFit | MultinomFit | ZeroinflFit | HurdleFit
+)  # fmt: skip
 Names = str | Sequence[str]
 GridValues = Mapping[str, Label | Sequence[Label]]
 Scale = Literal["link", "response"]
@@ -38,7 +45,10 @@ Adjustment = Literal[
     "none", "tukey", "dunnettx", "sidak", "scheffe", "bonferroni", "holm", "hochberg", "hommel",
     "BH", "BY", "fdr", "mvt",
 ]  # fmt: skip
+_Kind = TypeVar("_Kind", bound="GridResult")
 _MEANS = Code("means")
+_ORDINAL_MODES = ("cum_prob", "exc_prob", "mean_class")
+_TWO_PART_MODES = ("count", "zero", "prob0")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +56,7 @@ class GridResult(Result):
     """Estimates over a reference grid. Its script binds `means`."""
 
     _lines: tuple[str, ...]
+    _on_response: bool
 
     def _estimates(self, level: float = 0.95, adjust: str = "none", seed: int = 42) -> Code:
         return rcode.call("marginal_estimates", _MEANS, level, adjust, seed)
@@ -68,13 +79,15 @@ class GridResult(Result):
                 as the column `level` writes them; a level that is left out has weight 0.
             reference: The level that "trt_vs_ctrl" compares the others with; by default the first.
             adjust: The correction for multiplicity; by default the family's, such as Tukey's.
-            differences: Compare on the response scale by differences (`regrid`). Otherwise a
+            differences: With scale="response", compare by differences (`regrid`). Otherwise a
                 log or logit scale that is transformed back gives ratios.
             level: The intervals' coverage.
             seed: For the adjustment "mvt", which is found by simulation.
         """
         if reference is not None and method != "trt_vs_ctrl":
             raise InputError('`reference` applies only with method="trt_vs_ctrl".')
+        if differences and not self._on_response:
+            raise InputError('`differences` applies only to estimates with scale="response".')
         query = rcode.call(
             "marginal_contrasts",
             _MEANS,
@@ -172,8 +185,7 @@ def emmeans(
         lag: Newey-West's lag.
     """
     grid = _Grid(_names(specs), _names(by), at or {}, scale, mode, weights)
-    script, warnings, lines = grid.estimate(fit, "Marginal means", vcov, cluster, lag)
-    return MarginalMeans(script, warnings, fit.provenance, lines)
+    return grid.estimate(MarginalMeans, fit, vcov, cluster, lag)
 
 
 @checked
@@ -209,8 +221,7 @@ def emtrends(
         lag: Newey-West's lag.
     """
     grid = _Grid(_names(specs), _names(by), at or {}, scale, mode, weights, var)
-    script, warnings, lines = grid.estimate(fit, f"Marginal trends in {var}", vcov, cluster, lag)
-    return MarginalTrends(script, warnings, fit.provenance, lines)
+    return grid.estimate(MarginalTrends, fit, vcov, cluster, lag)
 
 
 def _names(names: Names) -> list[str]:
@@ -228,9 +239,8 @@ class _Grid:
     trend: str | None = None
 
     def estimate(
-        self, fit: Fit, title: str, vcov: Vcov | None, cluster: str | None, lag: int | None
-    ) -> tuple[Script, tuple[str, ...], tuple[str, ...]]:
-        """The script that binds `means`, its warnings once raised, and a heading."""
+        self, kind: type[_Kind], fit: Fit, vcov: Vcov | None, cluster: str | None, lag: int | None
+    ) -> _Kind:
         self._check_names(fit)
         script, inferences = inference(fit, vcov, cluster, lag)
         own_covariance = isinstance(fit, RlmFit | LmrobFit | RqFit) or vcov or cluster
@@ -254,7 +264,9 @@ class _Grid:
         warn(warnings)
         scale = f"On the scale of the {'response' if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""
-        return script, warnings, (title, f"{fit._title()}: {fit.formula}", scale, *held)
+        title = "Marginal means" if self.trend is None else f"Marginal trends in {self.trend}"
+        lines = (title, f"{fit._title()}: {fit.formula}", scale, *held)
+        return kind(script, warnings, fit.provenance, lines, response)
 
     def _check_names(self, fit: Fit) -> None:
         known = fit._design.formula.predictor_columns()
@@ -273,8 +285,29 @@ class _Grid:
 
     def _quantity(self, fit: Fit) -> tuple[bool, dict[str, object]]:
         """Whether it is on the response scale, and emmeans' options for this kind of fit."""
-        if self.mode is not None:
-            raise InputError(f"mode={self.mode!r} does not apply to {type(fit).__name__}.")
+        is_ordinal = isinstance(fit, PolrFit | ClmFit)
+        has_two_parts = isinstance(fit, ZeroinflFit | HurdleFit)
+        modes = _ORDINAL_MODES if is_ordinal else _TWO_PART_MODES if has_two_parts else ()
+        if self.mode not in (None, *modes):
+            advice = f" Its modes are {listing(modes)}." if modes else ""
+            raise InputError(f"mode={self.mode!r} does not apply to {type(fit).__name__}.{advice}")
+        on_link = self.scale == "link"
+        if on_link and (self.mode or has_two_parts) and self.mode not in ("count", "zero"):
+            raise InputError(
+                "This quantity has no link scale. Leave `scale` out, or for one part of a two-part "
+                'fit give mode="count" or "zero".'
+            )
+        if isinstance(fit, HurdleFit) and self.mode == "zero" and not on_link:
+            raise InputError(
+                'For a hurdle, emmeans\' mode "zero" is a ratio and no probability. Use '
+                'mode="prob0", or scale="link" for the zero part\'s linear predictor.'
+            )
+        if has_two_parts:
+            return not on_link, {"mode": self.mode or "response", "lin.pred": on_link}
+        if isinstance(fit, MultinomFit):
+            return not on_link, {"mode": "latent" if on_link else "prob"}
+        if is_ordinal and (self.mode or self.scale == "response"):
+            return True, {"mode": (self.mode or "prob").replace("_", ".")}
         return self.scale == "response", {}
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import pandas as pd
 
-from rparity import rcode
+from rparity import limits, rcode
 from rparity.analyses.chain import (
     CHAIN,
     CONTRAST,
@@ -22,7 +22,7 @@ from rparity.analyses.chain import (
 from rparity.analyses.sensitivity import RhoStep, Sensitivity, sensitivity_of
 from rparity.checks import Proportion, Range, Seed, checked
 from rparity.design import Label
-from rparity.errors import InputError
+from rparity.errors import DataError, InputError
 from rparity.parallel import Jobs
 from rparity.rcode import Code
 from rparity.source import Frame
@@ -162,6 +162,7 @@ def mediate(
     family: OutcomeFamily = "gaussian",
     link: Literal["logit", "probit"] | None = None,
     event: Label | None = None,
+    order: Sequence[Label] | None = None,
     control_value: Label | None = None,
     treat_value: Label | None = None,
     interaction: bool = False,
@@ -186,6 +187,7 @@ def mediate(
         family: The outcome's model: `lm`, `glm`, `MASS::glm.nb` or `MASS::polr`.
         link: For a binary or ordinal outcome; "logit" by default.
         event: The value of a two-valued outcome that counts as 1.
+        order: The categories of an ordinal outcome, lowest first, unless the column has an order.
         control_value: The treatment's value to start from. By default the first level. For a
             number, a linear mediation is per unit; otherwise the lower of two values, or the
             mean less one SD.
@@ -200,7 +202,7 @@ def mediate(
     """
     _check_options(family, link, interval, jobs)
     design, roles = chain_design(
-        data, treatment, mediators, outcome, covariates, family=family, event=event
+        data, treatment, mediators, outcome, covariates, family=family, event=event, order=order
     )
     chain = Chain.of(design, roles, seed)
     per_unit = family == "gaussian" and not interaction
@@ -212,11 +214,11 @@ def mediate(
         script = script.then(rcode.assign("mediated", rcode.call("mediation_effects", *arguments)))
         warnings, contrast = finish(chain, script, per_unit)
         return Mediation(script, warnings, chain.provenance, chain, level, contrast, interaction)
+    _check_memory(chain.provenance.rows_used, sims, 1 if family == "ordinal" else 12)
     options = {"interaction": interaction, "sims": sims, "level": level, "seed": seed}
     call = rcode.call("causal_mediations", CHAIN, CONTRAST, family, link=link, **options)
     if family == "ordinal":
         script = script.then(
-            "chain <- with_ordinal_outcome(chain)",
             rcode.assign("mediations", call),
             "mediated <- ordinal_effects(chain, mediations)",
         )
@@ -237,4 +239,14 @@ def _check_options(family: str, link: str | None, interval: str | None, jobs: Jo
         raise InputError(
             f"`{'jobs' if interval is None else 'interval'}` applies only to a continuous outcome. "
             "The mediation package draws on one worker, and its limits are percentiles."
+        )
+
+
+def _check_memory(rows: int, sims: int, matrices: int) -> None:
+    """The mediation package holds about this many matrices of rows by draws at once."""
+    needed, limit = 8 * matrices * rows * sims, limits.memory_limit()
+    if needed > limit:
+        raise DataError(
+            f"{sims:,} draws for {rows:,} rows would need about {needed / 2**30:,.1f} GB of "
+            f"memory, where there are {limit / 2**30:,.1f}. Lower `sims`, or use fewer rows."
         )

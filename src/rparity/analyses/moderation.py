@@ -13,8 +13,11 @@ from rparity.checks import Proportion, Range, checked
 from rparity.design import DAT, Label
 from rparity.errors import warn
 from rparity.fit import FIT, Fit
-from rparity.models.glm import GlmFit
+from rparity.models.firth import FirthFit
+from rparity.models.glm import GlmFit, LinkFit
+from rparity.models.glm_nb import GlmNbFit
 from rparity.models.lm import LmFit
+from rparity.models.ordinal import ClmFit, PolrFit
 from rparity.models.robust import LmrobFit, RlmFit
 from rparity.models.rq import RqFit
 from rparity.models.sandwich import Lag, Vcov
@@ -24,8 +27,7 @@ from rparity.runtime.jobs import run
 from rparity.script import Script
 from rparity.standalone import Computation
 
-SlopedFit = LmFit | GlmFit | RlmFit | LmrobFit | RqFit
-_WITH_FAMILY = (GlmFit,)
+SlopedFit = LmFit | GlmFit | GlmNbFit | FirthFit | PolrFit | ClmFit | RlmFit | LmrobFit | RqFit
 _MODEL, _INFERENCES, _PROBES, _LINES = map(Code, ("model", "inferences", "probes", "lines"))
 
 
@@ -145,7 +147,7 @@ def simple_slopes(
         rcode.assign("slopes", slopes),
     )
     warnings, heading = _finish(fit, script, "Simple slopes", holding)
-    has_family = isinstance(fit, _WITH_FAMILY)
+    has_family = isinstance(fit, LinkFit | FirthFit)
     return SimpleSlopes(script, warnings, fit.provenance, heading, level, has_family)
 
 

@@ -1,0 +1,238 @@
+# emmeans' reference grid for any fit, mended where emmeans would get the fit wrong.
+
+# The arguments of emmeans::ref_grid() that describe the fit and its rows. `inferences`, if given,
+# replace the covariance that emmeans would take.
+grid_arguments <- function(fit, data, inferences, mode, response, repair) {
+  frame <- model.frame(fit)
+  check_for_emmeans(fit, frame, mode)
+  rows <- grid_rows(frame, droplevels(data[used_rows(fit), , drop = FALSE]))
+  fit$terms <- terms_for_grid(fit$terms, data, repair)
+  # emmeans guesses a transformation from the text of the outcome, and takes log(y / 2) for log(y).
+  # It sees a plain name here, and response_transformation() tells it what can be undone.
+  fit$call[[2]] <- `[[<-`(formula(attr(frame, "terms")), 2, quote(.response))
+  if (inherits(fit, c("lmrob", "rq", "rqs"))) fit <- as_linear_model(fit)
+  arguments <- list(object = fit, data = rows)
+  if (!is.null(inferences)) {
+    arguments$vcov. <- as.matrix(Matrix::bdiag(lapply(inferences, `[[`, "covariance")))
+    arguments$df <- inferences[[1]]$df
+  }
+  link <- if (repair && response) unknown_link(fit)
+  if (!is.null(link)) {
+    note(
+      "emmeans would take the link ", link$name, " for the identity, so it was given the fit's ",
+      "own. Fit with repair=False for R's raw answer."
+    )
+    arguments$options <- list(tran = link)
+  }
+  arguments
+}
+
+check_for_emmeans <- function(fit, frame, mode) {
+  has_offset <- !is.null(model.offset(frame))
+  if (inherits(fit, "polr") && anyNA(fit$slopes)) {
+    refuse("emmeans cannot take a polr fit with aliased terms. Fit it with clm.", kind = "input")
+  }
+  if (inherits(fit, "clm") && has_offset && is.null(mode)) {
+    refuse("emmeans has no latent scale for a clm fit with an offset. Use polr.", kind = "input")
+  }
+  if (inherits(fit, "multinom") && has_offset) {
+    refuse("emmeans cannot take a multinomial fit with an offset. Use predict.", kind = "input")
+  }
+}
+
+unknown_link <- function(fit) {
+  if (inherits(fit, "glm") && startsWith(family(fit)$link, "mu^")) {
+    c(unclass(family(fit))[c("linkfun", "linkinv", "mu.eta", "valideta")], name = family(fit)$link)
+  } else if (inherits(fit, "polr") && fit$method == "loglog") {
+    list(
+      linkfun = function(mu) -log(-log(mu)), linkinv = function(eta) exp(-exp(-eta)),
+      mu.eta = function(eta) exp(-eta - exp(-eta)), valideta = function(eta) TRUE, name = "loglog"
+    )
+  }
+}
+
+reference_grid <- function(arguments, transformation, repair) {
+  grid <- with_transformation(do.call(emmeans::ref_grid, arguments), transformation)
+  of_both_parts <- isTRUE(arguments$mode %in% c("response", "prob0"))
+  if (repair && of_both_parts) with_two_part_check(grid, arguments$object, arguments$mode) else grid
+}
+
+# emmeans' delta method is wrong for a zero-inflated fit's probability of zero and for a hurdle's
+# link other than the logit, and it adds the counts' offset to a hurdle's zero part.
+with_two_part_check <- function(grid, fit, mode) {
+  equations <- equations_of(fit, frame_to_predict(fit, grid@grid))
+  errors <- sqrt(diag(fit$vcov))
+  moved_by <- function(steps) {
+    fit$coefficients <- utils::relist(unlist(fit$coefficients) + steps * errors, fit$coefficients)
+    unname(two_part_means(fit, equations)[[if (mode == "prob0") "none" else mode]])
+  }
+  estimate <- moved_by(0)
+  slopes <- numDeriv::jacobian(moved_by, numeric(length(errors)))
+  covariance <- slopes %*% cov2cor(fit$vcov) %*% t(slopes)
+  agrees <- function(ours, theirs) isTRUE(all(abs(theirs - ours) <= 1e-4 * ours))
+  if (anyNA(covariance) || agrees(estimate, grid@bhat) && agrees(diag(covariance), diag(grid@V))) {
+    return(grid)
+  }
+  note(
+    "emmeans misstates this quantity or its standard error, so both were computed from the fit. ",
+    "Fit with repair=False for R's raw answer."
+  )
+  grid@bhat <- estimate
+  grid@V <- covariance
+  grid
+}
+
+# emmeans does not know lmrob, and estimates a quantile fit's covariance anew, but takes any for a
+# linear model. Each tau becomes an outcome; no contrast is across them.
+as_linear_model <- function(fit) {
+  fit$qr <- qr(linear_design(fit)$x)
+  if (inherits(fit, "lmrob")) {
+    return(`class<-`(fit, "lm"))
+  }
+  fit$df.residual <- rq_df_residual(fit)
+  fit$coefficients <- `colnames<-`(as.matrix(fit$coefficients), sprintf("%.17g", fit$tau))
+  fit$residuals <- as.matrix(fit$residuals)
+  `class<-`(fit, c("mlm", "lm"))
+}
+
+# A two-part model has a list of terms.
+terms_for_grid <- function(terms, data, repair) {
+  if (!inherits(terms, "terms")) {
+    return(lapply(terms, terms_for_grid, data, repair))
+  }
+  # emmeans reads the columns off the right side's text, and takes a string or `pi` for one.
+  columns <- lapply(intersect(all.vars(terms[[length(terms)]]), names(data)), as.name)
+  terms[[length(terms)]] <- Reduce(function(a, b) call("+", a, b), columns, 1)
+  if (!repair) {
+    return(terms)
+  }
+  # On a grid, I(x - mean(x)) would take the grid's own mean.
+  predvars <- attr(terms, "predvars") %||% attr(terms, "variables")
+  variables <- attr(terms, "variables")
+  for (i in setdiff(which(vapply(variables, is.call, NA)), attr(terms, "response") + 1)) {
+    predvars[[i]] <- freeze(variables[[i]], data)
+  }
+  `attr<-`(terms, "predvars", predvars)
+}
+
+# emmeans gives a variable such as relevel(g, "b") the levels of the column g, in their order, and
+# for g == "b" averages the codes of g. It cannot subtract times.
+grid_rows <- function(frame, rows) {
+  variables <- as.list(attr(attr(frame, "terms"), "variables"))[-1]
+  coded <- names(Filter(is_coded, rows))
+  for (i in setdiff(which(vapply(variables, is.call, NA)), 1)) {
+    columns <- intersect(all.vars(variables[[i]]), coded)
+    head <- deparse(variables[[i]][[1]])
+    if (!length(columns) || head == "interaction") next
+    if (head %in% c("as.numeric", "as.integer") && is.name(variables[[i]][[2]])) next
+    levels <- if (is.factor(frame[[i]])) levels(droplevels(frame[[i]]))
+    if (length(columns) > 1 || !setequal(levels, rows[[columns]])) {
+      refuse(
+        "emmeans cannot follow ", names(frame)[i], " back to the levels of ", quoted(columns),
+        ". Make it a column, and fit again.",
+        kind = "input"
+      )
+    }
+    rows[[columns]] <- factor(rows[[columns]], levels)
+  }
+  times <- vapply(rows, inherits, NA, c("Date", "POSIXct", "difftime"))
+  rows[times] <- lapply(rows[times], as.numeric)
+  rows
+}
+
+is_coded <- function(values) {
+  is.factor(values) || is.character(values)
+}
+
+# What emmeans needs to undo log(y), log(y + 1), sqrt(y), scale(y) and their like; else NULL.
+response_transformation <- function(fit) {
+  frame <- model.frame(fit)
+  call <- outcome_expression(fit)
+  if (!is.call(call) || length(call) != 2) {
+    return(NULL)
+  }
+  name <- deparse(call[[1]])
+  inner <- call[[2]]
+  if (name == "scale" && is.name(inner)) {
+    scaled <- attr(attr(frame, "terms"), "predvars")[[2]]
+    tran <- emmeans::make.tran("scale", y = 0, center = scaled$center, scale = scaled$scale)
+    return(list(tran = tran))
+  }
+  shifted <- is.call(inner) && identical(inner[[1]], quote(`+`)) && length(inner) == 3 &&
+    is.name(inner[[2]]) && is.numeric(inner[[3]])
+  if (name %in% c("log", "log2", "log10", "log1p", "sqrt") && (is.name(inner) || shifted)) {
+    list(tran = name, tran.offset = if (shifted) inner[[3]])
+  }
+}
+
+with_transformation <- function(grid, transformation) {
+  if (is.null(transformation)) {
+    return(grid)
+  }
+  grid@misc[[if (is.null(grid@misc[["tran"]])) "tran" else "tran2"]] <- transformation[["tran"]]
+  grid@misc$tran.offset <- transformation$tran.offset
+  grid@misc$inv.lbl <- "response"
+  grid
+}
+
+# emmeans says some things that matter, such as that a term is in an interaction, as messages.
+with_emmeans_notes <- function(expression) {
+  withCallingHandlers(expression, message = function(condition) {
+    text <- gsub("\\s+", " ", sub("^NOTE: *", "", conditionMessage(condition)))
+    note("emmeans: ", trimws(text))
+    invokeRestart("muffleMessage")
+  }, simpleError = function(condition) {
+    if (grepl("rg.limit", conditionMessage(condition), fixed = TRUE)) {
+      refuse(
+        "The grid of all predictors' levels is over emmeans' limit of 10,000 rows. Use fewer ",
+        "factors or values in `at`, or equal weights on the scale of the linear predictor."
+      )
+    }
+  })
+}
+
+# emmeans drops a level of `at` that it does not know, without a word.
+checked_at <- function(at, arguments) {
+  known <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels
+  coerced <- coerced_columns(arguments$object)
+  for (name in names(at)) {
+    column <- arguments$data[[name]]
+    values <- at[[name]]
+    if (is_categorical(column) || name %in% coerced) {
+      levels <- as.character(known[[name]])
+      chosen <- vapply(values, named_level, "", levels, name, "at")
+      at[[name]] <- known[[name]][match(unique(chosen), levels)]
+      next
+    }
+    at[[name]] <- values <- unique(unname(given_probes(unlist(values), name)))
+    if (any(beyond_range(values, as.numeric(column)))) {
+      note(quoted(name), " was not observed at all the values in `at`; some are extrapolations.")
+    }
+  }
+  at
+}
+
+# The numeric columns that the formula makes into factors, as factor(cyl) does.
+coerced_columns <- function(fit) {
+  unlist(lapply(factor_variables(fit), function(variable) all.vars(variable$call)))
+}
+
+factor_variables <- function(fit) {
+  frame <- model.frame(fit)
+  calls <- as.list(attr(attr(frame, "terms"), "variables"))[-1]
+  at <- setdiff(which(vapply(frame, is_coded, NA)), 1)
+  lapply(at, function(i) list(call = calls[[i]], levels = length(unique(frame[[i]]))))
+}
+
+note_binned <- function(fit, rows, fixed) {
+  for (variable in factor_variables(fit)) {
+    column <- all.vars(variable$call)
+    if (length(column) > 1 || column %in% fixed) next
+    if (length(unique(rows[[column]])) > variable$levels) {
+      note(
+        "emmeans takes every value of ", quoted(column), " as a level, not the groups of ",
+        deparse1(variable$call), ". Make the groups a column, and fit again."
+      )
+    }
+  }
+}
