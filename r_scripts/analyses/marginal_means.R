@@ -23,6 +23,8 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
   } else {
     trend_grid(arguments, trend, response, transformation, repair)
   })
+  # emmeans would warn of an interaction in relevel(g, "b"), as if the string were a variable.
+  if (all(attr(grid@model.info$terms, "order") == 1)) grid@model.info$terms <- NULL
   category <- grid@roles$multresp
   groups <- c(by, category)
   means <- with_emmeans_notes(emmeans::emmeans(

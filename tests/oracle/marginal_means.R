@@ -1,5 +1,6 @@
-library(emmeans)
-emm_options(msg.interaction = FALSE)
+emmeans <- emmeans::emmeans
+emtrends <- emmeans::emtrends
+contrast <- emmeans::contrast
 chemists <- pscl::bioChemists
 housing <- MASS::housing
 poverty <- carData::WVS[1:400, ]
@@ -7,7 +8,7 @@ poverty <- carData::WVS[1:400, ]
 # Estimate, SE, df, both limits and the p-value.
 put <- function(key, grid, ...) {
   table <- as.list(summary(grid, infer = TRUE, ...))[-seq_along(grid@levels)]
-  emit(key, unlist(table[c(1:5, length(table))]))
+  emit(key, unlist(table[c(1:5, length(table))])) # nolint: object_usage_linter.
 }
 
 fit <- lm(breaks ~ wool * tension, warpbreaks[-(1:4), ])
@@ -38,12 +39,12 @@ put("scaled", emmeans(lm(scale(breaks) ~ wool, warpbreaks), "wool", type = "resp
 fit <- glm(Claims ~ District + Age + offset(log(Holders)), poisson, MASS::Insurance)
 rates <- emmeans(fit, "District", at = list(Holders = 1), type = "response")
 put("rates", rates)
-put("rate differences", pairs(regrid(rates)))
+put("rate differences", pairs(emmeans::regrid(rates)))
 fit <- glm(type ~ glu * factor(npreg > 3), binomial, MASS::Pima.tr)
 put("logit trend", emtrends(fit, ~1, var = "glu", regrid = "response", at = list(npreg = 0)))
 put("glm_nb", emmeans(MASS::glm.nb(art ~ fem + ment, chemists), "fem", type = "response"))
 fit <- logistf::logistf(am ~ wt + factor(vs), mtcars)
-grid <- qdrg(~ wt + factor(vs), mtcars, coef = coef(fit), vcov = vcov(fit), df = Inf)
+grid <- emmeans::qdrg(~ wt + factor(vs), mtcars, coef = coef(fit), vcov = vcov(fit), df = Inf)
 emit("firth", summary(emmeans(grid, "vs"))$emmean)
 rm(list = "as.character.formula", envir = get(".__S3MethodsTable__.", baseenv()))
 
@@ -51,7 +52,8 @@ cars <- transform(mtcars, cyl = factor(cyl))
 put("rlm", emtrends(MASS::rlm(mpg ~ wt * cyl, cars), "cyl", var = "wt", df = Inf))
 set.seed(42)
 fit <- robustbase::lmrob(mpg ~ wt + cyl, cars)
-put("lmrob", emmeans(qdrg(~ wt + cyl, cars, coef = coef(fit), vcov = vcov(fit), df = 28), "cyl"))
+grid <- emmeans::qdrg(~ wt + cyl, cars, coef = coef(fit), vcov = vcov(fit), df = 28)
+put("lmrob", emmeans(grid, "cyl"))
 fit <- quantreg::rq(Sepal.Length ~ Petal.Length + Species, tau = c(0.33, 0.77), data = iris)
 put("rq", emmeans(fit, ~ Species | tau, se = "ker"))
 
@@ -72,7 +74,7 @@ put("zeroinfl trend", emtrends(fit, "fem", var = "ment"))
 put("hurdle", emmeans(pscl::hurdle(art ~ fem + ment, chemists), "fem"))
 
 # Where emmeans is wrong: predict(), with the delta method by hand.
-at_means <- data.frame(fem = c("Men", "Women"), ment = mean(chemists$ment), phd = mean(chemists$phd))
+at_means <- data.frame(fem = c("Men", "Women"), t(colMeans(chemists[c("ment", "phd")])))
 by_delta <- function(fit, quantity) {
   under <- function(b) {
     fit$coefficients <- relist(b, fit$coefficients)

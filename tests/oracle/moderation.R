@@ -5,7 +5,7 @@ air$grade <- cut(air$Ozone, c(0, 20, 50, 200), ordered_result = TRUE)
 probes <- mean(air$Day) + c(-1, 0, 1) * sd(air$Day)
 
 shifted <- function(tested, at = probes) {
-  t(sapply(at, function(day) tested(transform(air, Day = day - Day))["Wind", 1:2]))
+  t(sapply(at, function(day) tested(replace(air, "Day", air$Day - day))["Wind", 1:2]))
 }
 plain <- function(fitter, formula, ...) {
   function(d) coef(summary(fitter(formula, data = d, ...)))

@@ -6,7 +6,7 @@ import rparity as rp
 from rparity.parity.cases import Numbers
 
 
-def _named(prefix: str, values: pd.Series, *suffixes: str) -> Numbers:
+def _named(prefix: str, values: pd.Series | pd.DataFrame, *suffixes: str) -> Numbers:
     """The estimate as `prefix`, then the columns that the suffixes stand for."""
     columns = {"se": "std_error", "p": "p_value", "ci_low": "conf_low", "ci_high": "conf_high"}
     yield prefix, values["estimate"]
