@@ -12,7 +12,9 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
     arguments$nuisance <- setdiff(factors, c(specs, by, names(at)))
   }
   note_binned(fit, arguments$data, names(at))
-  if (length(at)) arguments$at <- with_emmeans_notes(checked_at(at, arguments))
+  if (length(at)) at <- with_emmeans_notes(checked_at(at, arguments))
+  coerced <- names(at) %in% coerced_columns(fit)
+  if (!all(coerced)) arguments$at <- at[!coerced]
   transformation <- response_transformation(fit)
   outcome <- outcome_expression(fit)
   if (response && is.null(transformation) && is_transformed(outcome, model.frame(fit)[[1]])) {
@@ -23,8 +25,10 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
   } else {
     trend_grid(arguments, trend, response, transformation, repair)
   })
+  for (name in names(at)[coerced]) grid <- with_levels_kept(grid, name, at[[name]])
   # emmeans would warn of an interaction in relevel(g, "b"), as if the string were a variable.
   if (all(attr(grid@model.info$terms, "order") == 1)) grid@model.info$terms <- NULL
+  require_in_grid(c(specs, by), grid@levels)
   category <- grid@roles$multresp
   groups <- c(by, category)
   means <- with_emmeans_notes(emmeans::emmeans(
@@ -38,6 +42,21 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
     held = Filter(function(values) is.numeric(values) && length(values) == 1, grid@levels),
     quantiles = inherits(fit, c("rq", "rqs")), response = response && is.null(trend)
   )
+}
+
+# ref_grid() does this for factor(x) too early: the rows that it moves are then paired wrongly when
+# it turns a multinomial fit's logits into probabilities.
+with_levels_kept <- function(grid, name, levels) {
+  kept <- grid@grid[[name]] %in% levels
+  grid@levels[[name]] <- levels
+  with_grid_rows(grid, kept, grid@linfct[kept, , drop = FALSE])
+}
+
+with_grid_rows <- function(grid, kept, weights) {
+  grid@linfct <- weights
+  grid@grid <- grid@grid[kept, , drop = FALSE]
+  grid@misc$display <- grid@misc$display[kept]
+  grid
 }
 
 outcome_expression <- function(fit) {
@@ -54,6 +73,10 @@ trend_grid <- function(arguments, trend, response, transformation, repair) {
     refuse(quoted(trend), " is categorical here, so it has no trend. Use emmeans.", kind = "input")
   }
   if (!response) {
+    terms <- attr(model.frame(arguments$object), "terms")
+    if (trend %in% all.vars(attr(terms, "variables")[c(1, attr(terms, "offset") + 1)])) {
+      refuse(quoted(trend), " is in an offset, which a trend on this scale would leave out.")
+    }
     return(do.call(emmeans::emtrends, c(arguments, list(var = trend))))
   }
   # The same difference as emtrends() takes, which pairs the wrong rows of an ordinal fit's grid.
@@ -61,13 +84,10 @@ trend_grid <- function(arguments, trend, response, transformation, repair) {
   step <- 0.001 * diff(range(as.numeric(values)))
   arguments$at[[trend]] <- c(from, from + step)
   grid <- emmeans::regrid(reference_grid(arguments, transformation, repair), "response")
-  position <- slice.index(array(0, lengths(grid@levels)), match(trend, names(grid@levels)))
-  first <- c(position) <= length(from)
-  slopes <- grid
+  first <- grid@grid[[trend]] %in% from
+  change <- grid@linfct[!first, , drop = FALSE] - grid@linfct[first, , drop = FALSE]
+  slopes <- with_grid_rows(grid, first, change / step)
   slopes@levels[[trend]] <- from
-  slopes@grid <- grid@grid[first, , drop = FALSE]
-  slopes@linfct <- (grid@linfct[!first, , drop = FALSE] - grid@linfct[first, , drop = FALSE]) / step
-  slopes@misc$display <- grid@misc$display[first]
   slopes@misc$estName <- paste0(trend, ".trend")
   slopes@roles$trend <- trend
   slopes

@@ -70,13 +70,16 @@ with_two_part_check <- function(grid, fit, mode) {
   slopes <- numDeriv::jacobian(moved_by, numeric(length(errors)))
   covariance <- slopes %*% cov2cor(fit$vcov) %*% t(slopes)
   agrees <- function(ours, theirs) isTRUE(all(abs(theirs - ours) <= 1e-4 * ours))
-  if (anyNA(covariance) || agrees(estimate, grid@bhat) && agrees(diag(covariance), diag(grid@V))) {
+  theirs <- list(estimate = drop(grid@linfct %*% grid@bhat), variance = diag(vcov(grid)))
+  agreed <- agrees(estimate, theirs$estimate) && agrees(diag(covariance), theirs$variance)
+  if (agreed || anyNA(covariance)) {
     return(grid)
   }
   note(
     "emmeans misstates this quantity or its standard error, so both were computed from the fit. ",
     "Fit with repair=False for R's raw answer."
   )
+  grid@linfct <- diag(length(estimate))
   grid@bhat <- estimate
   grid@V <- covariance
   grid
@@ -194,6 +197,7 @@ with_emmeans_notes <- function(expression) {
 # emmeans drops a level of `at` that it does not know, without a word.
 checked_at <- function(at, arguments) {
   known <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels
+  require_in_grid(names(at), known)
   coerced <- coerced_columns(arguments$object)
   for (name in names(at)) {
     column <- arguments$data[[name]]
@@ -212,9 +216,15 @@ checked_at <- function(at, arguments) {
   at
 }
 
-# The numeric columns that the formula makes into factors, as factor(cyl) does.
+require_in_grid <- function(names, levels) {
+  absent <- setdiff(names, names(levels))
+  if (length(absent)) refuse(quoted(absent), " is not in this part of the model.", kind = "input")
+}
+
+# The columns that the formula makes into factors, as factor(cyl) does.
 coerced_columns <- function(fit) {
-  unlist(lapply(factor_variables(fit), function(variable) all.vars(variable$call)))
+  calls <- Filter(is.call, lapply(factor_variables(fit), `[[`, "call"))
+  unlist(lapply(calls, all.vars))
 }
 
 factor_variables <- function(fit) {

@@ -52,7 +52,6 @@ sensitivity_curve <- function(chain, contrast, binary, interaction, rho_by, leve
     found <- probit_sensitivity(first, second, rho_by, level, sims)
   } else {
     # medsens() reads only the models and the options from this object.
-    set.seed(seed)
     fitted <- mediation::mediate(
       first, second,
       sims = 2, treat = "treatment", mediator = "mediator1", conf.level = level

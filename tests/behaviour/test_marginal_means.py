@@ -58,11 +58,38 @@ def test_a_factor_reordered_in_the_formula(kind, contrasts):
         rp.emmeans(rp.lm('breaks ~ wool + (tension == "M")', looms), "wool")
 
 
+def test_a_trend_in_a_variable_of_the_offset():
+    fit = rp.lm("mpg ~ wt + offset(2 * wt)", data("mtcars"))
+    with pytest.raises(rp.InputError, match="in an offset"):
+        rp.emtrends(fit, "wt")
+    slope = np.polyfit(data("mtcars")["wt"], data("mtcars")["mpg"], 1)[0]
+    assert_close(rp.emtrends(fit, "wt", scale="response").trends()["estimate"], slope, rtol=1e-8)
+
+
 def test_a_trend_over_time():
     days = pd.DataFrame({"day": pd.date_range("2020", periods=5), "y": [1, 3, 2, 5, 4]})
     with quietly():
         fit = rp.lm("y ~ day", days)
     assert rp.emtrends(fit, "day").trends()["estimate"][0] * 86400 == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("model", [rp.lm, rp.polr, rp.clm, rp.multinom, rp.zeroinfl, rp.hurdle])
+@pytest.mark.parametrize("grouping", ["factor(kid5)", "cut(kid5, c(-1, 0, 1, 3))"])
+def test_chosen_levels_of_a_number_that_the_formula_makes_a_factor(model, grouping):
+    chemists = data("pscl::bioChemists").assign(art=lambda d: d["art"].clip(upper=3))
+    at = {"kid5": [2, 0], "ment": [5]}
+    grid = pd.DataFrame({"kid5": [2, 0] * 2, "fem": ["Men"] * 2 + ["Women"] * 2, "ment": 5})
+    with quietly():
+        fit = model(f"art ~ {grouping} + fem + ment", chemists)
+        means = rp.emmeans(fit, ["kid5", "fem"], at=at, scale="response").means()
+        trends = rp.emtrends(fit, "ment", ["kid5", "fem"], at=at, scale="response").trends()
+    predicted, beside = (
+        fit.predict(rows)["estimate"].to_numpy().reshape(4, -1)
+        for rows in (grid, grid.assign(ment=5.077))
+    )
+    assert means["level"][:4].tolist() == ["2, Men", "0, Men", "2, Women", "0, Women"]
+    assert_close(means["estimate"], predicted, rtol=1e-8)
+    assert_close(trends["estimate"], (beside - predicted) / 0.077, rtol=1e-6)
 
 
 def test_held_rows_and_unused_levels():
@@ -133,6 +160,7 @@ def test_bad_input(call, message):
         (rp.polr, "gear ~ vs + I(2 * vs)", {}, "aliased terms"),
         (rp.polr, "gear ~ vs", {"mode": "mean_class", "scale": "link"}, "no link scale"),
         (rp.multinom, "am ~ vs + offset(wt)", {}, "with an offset"),
+        (rp.zeroinfl, "I(carb - 1) ~ vs | wt", {"mode": "zero"}, "not in this part"),
         (rp.hurdle, "I(carb - 1) ~ vs", {"scale": "link"}, "no link scale"),
         (rp.hurdle, "I(carb - 1) ~ vs", {"mode": "zero"}, "a ratio and no probability"),
     ],

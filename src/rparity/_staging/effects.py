@@ -27,7 +27,6 @@ GLOSSARY: dict[str, str] = {
     "mediator": "The variable that an effect passes through",
     "equation": "Which regression of a mediation: mediator, outcome or total",
     "method": "How the row's interval or test was found",
-    "response": "A category of the outcome",
     "control_value": "The treatment's value that the effects start from",
     "treat_value": "The treatment's value that the effects go to",
     "n_draws": "The resamples or simulations asked for",
