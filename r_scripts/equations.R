@@ -50,7 +50,8 @@ frame_weights <- function(frame) {
 frame_of_call <- function(call, formula = call$formula, ...) {
   arguments <- as.list(call)[intersect(c("data", "weights", "subset"), names(call))]
   frame <- eval(as.call(c(quote(model.frame), formula, arguments, list(...))), globalenv())
-  if (!nrow(frame)) stop("no row is complete")
+  # An error of R's makes the caller look for its cause in the data, and name it.
+  stopifnot(nrow(frame) > 0, !vapply(frame, function(values) any(is.infinite(values)), NA))
   if (!any(frame_weights(frame) > 0)) refuse("Every complete row has a weight of zero.")
   frame
 }
@@ -113,15 +114,18 @@ null_equations <- function(fit) {
   })
 }
 
+as_z_scores <- function(values, center) {
+  values <- as.matrix(unclass(values))
+  spread <- apply(values, 2, sd)
+  z_score(values, center * colMeans(values), spread + (spread == 0))
+}
+
 # The coefficient table that `tabulate` gives for a refit on z-scores of the numeric variables.
 on_z_scores <- function(fit, tabulate) {
-  frame <- model.frame(fit)
   scaled <- function(center) {
-    for (name in names(Filter(Negate(is_categorical), predictors_of(frame)))) {
-      values <- as.matrix(unclass(frame[[name]]))
-      spread <- apply(values, 2, sd)
-      frame[[name]] <- z_score(values, center * colMeans(values), spread + (spread == 0))
-    }
+    frame <- model.frame(fit)
+    numeric <- names(Filter(Negate(is_categorical), predictors_of(frame)))
+    for (name in numeric) frame[[name]] <- as_z_scores(frame[[name]], center)
     equations_of(fit, frame)
   }
   equations <- scaled(center = TRUE)

@@ -37,11 +37,12 @@ events_per_slope <- function(events, slopes) {
   if (slopes > 0) events / slopes else Inf
 }
 
-note_few_events <- function(per_parameter, remedy = "Use fewer terms or more rows.") {
+note_few_events <- function(per_parameter, remedy = NULL) {
   if (per_parameter < 10) {
     note(
       "Only ", format(min(signif(per_parameter, 2), 9.9)), " events per parameter; below 10, ",
-      "estimates are unstable and biased away from zero. ", remedy
+      "estimates are unstable and biased away from zero. ",
+      remedy %||% "Use fewer terms or more rows."
     )
   }
 }

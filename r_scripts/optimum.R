@@ -76,7 +76,8 @@ judge_answer <- function(problem, answer) {
   if (is_near && is_sound(departures(answer, here$target, here$std_error))) {
     return(list(diverging = logical(length(here$point)), converged = TRUE))
   }
-  best <- highest_state(problem, here)
+  # Only a mixture, which no linear programme describes, can have a second and higher maximum.
+  best <- highest_state(problem, here, is_unique = is_near || !is.null(problem$constraints))
   diverging <- diverging_at(problem, best)
   verdict <- list(diverging = diverging, converged = best$converged)
   if (!is.null(answer$failure)) {
@@ -86,8 +87,11 @@ judge_answer <- function(problem, answer) {
   if (is_sound(departure)) verdict else c(verdict, list(best = best, fault = fault_of(departure)))
 }
 
-highest_state <- function(problem, here) {
+highest_state <- function(problem, here, is_unique) {
   best <- climb(problem, here)
+  if (is_unique && is_settled(best)) {
+    return(best)
+  }
   afresh <- climb(problem, newton_state(problem, problem$start()))
   if (is.null(best) || isTRUE(afresh$value > best$value + 1e-6)) best <- afresh
   if (is.null(best)) {
@@ -96,8 +100,12 @@ highest_state <- function(problem, here) {
   best
 }
 
+is_settled <- function(state) {
+  !is.null(state) && state$converged && state$moves < 0.001
+}
+
 diverging_at <- function(problem, best) {
-  if (best$converged && best$moves < 0.001) {
+  if (is_settled(best)) {
     logical(length(best$point))
   } else if (!is.null(problem$constraints)) {
     diverging_parameters(problem$constraints(), problem$basis)
@@ -139,9 +147,9 @@ with_verdict <- function(fit, verdict, repair) {
 note_fault <- function(fit) {
   if (isTRUE(fit$repaired)) {
     note(
-      "Repaired: R's default call ", fit$fault, ", as it can when a predictor is on a large ",
-      "scale or far from zero. These numbers are from the converged fit and its exact Hessian. ",
-      "Pass repair=False for R's raw answer."
+      "Repaired: R's default call ", fit$fault, ". (Its optimizer is most often misled by a ",
+      "predictor on a large scale or far from zero.) These numbers are from the converged fit and ",
+      "its exact Hessian. Pass repair=False for R's raw answer."
     )
   } else if (!is.null(fit$fault)) {
     note("This is R's raw answer, which ", fit$fault, ". Leave out repair=False to mend it.")
@@ -207,7 +215,8 @@ sandwich_std_errors <- function(fit, scored, type = "HC0", cluster = NULL) {
   adjustment <- if (type == "HC1") n / (n - length(own)) else 1
   if (!is.null(cluster)) {
     scores <- rowsum(scores, cluster_codes(cluster[frame_weights(model.frame(fit)) > 0]))
-    adjustment <- adjustment * nrow(scores) / (nrow(scores) - 1) * if (type == "HC1") 1 - 1 / n else 1
+    if (type == "HC1") adjustment <- (n - 1) / (n - length(own))
+    adjustment <- adjustment * nrow(scores) / (nrow(scores) - 1)
   }
   bread <- tcrossprod(newton_state(scored$problem, point)$root)[own, own]
   sqrt(adjustment * colSums((scores %*% bread %*% t(basis[own, own]))^2))

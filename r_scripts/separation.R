@@ -119,7 +119,7 @@ separation_table <- function(table, diverging) {
   keys <- table[intersect(c("component", "response", "term", "estimate"), names(table))]
   infinite <- logical(nrow(table))
   # A glm's verdict covers its aliased terms too, and a two-part model's ends with its thetas.
-  covered <- if (length(diverging) >= nrow(table)) seq_along(infinite) else which(!is.na(keys$estimate))
+  covered <- which(length(diverging) >= nrow(table) | !is.na(keys$estimate))
   infinite[covered] <- diverging[seq_along(covered)]
   do.call(new_table, c(keys, list(infinite = infinite)))
 }

@@ -47,7 +47,7 @@ classified_rows <- function(fit, newdata = NULL, weights = NULL, probabilities) 
   )
   complete <- stats::complete.cases(rows)
   if (!any(complete)) refuse("No row has both an outcome and a prediction.")
-  if (!all(complete)) note("Left out for a missing outcome or predictor: ", sum(!complete), " rows.")
+  if (!all(complete)) note("Left out for a missing outcome or term: ", sum(!complete), " rows.")
   rows[complete, ]
 }
 
@@ -64,7 +64,7 @@ class_metrics <- function(confusion) {
   fn <- as.integer(rowSums(confusion)) - tp
   classes <- rownames(confusion)
   if (any(tp + fp == 0)) {
-    note("No row is predicted to be ", quoted(classes[tp + fp == 0]), ", so precision is undefined.")
+    note("No row is predicted as ", quoted(classes[tp + fp == 0]), ", so precision is undefined.")
   }
   if (any(tp + fn == 0)) {
     note("No row is ", quoted(classes[tp + fn == 0]), ", so recall is undefined.")

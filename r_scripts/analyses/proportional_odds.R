@@ -83,7 +83,8 @@ brant_tests <- function(fit) {
   covariance <- splits_covariance(splits)
   differences <- diff(diag(length(splits$fits)))
   # The whitened slopes are equal across splits just when the model's own are.
-  slopes <- c(list(diag(ncol(splits$x))[-1, , drop = FALSE]), lapply(asplit(splits$basis, 1), rbind))
+  every_slope <- diag(ncol(splits$x))[-1, , drop = FALSE]
+  slopes <- c(list(every_slope), lapply(asplit(splits$basis, 1), rbind))
   tests <- lapply(slopes, function(rows) {
     hypothesis <- differences %x% rows
     brant_test(drop(hypothesis %*% estimate), hypothesis %*% covariance %*% t(hypothesis))
@@ -106,8 +107,8 @@ brant_test <- function(value, spread) {
   new_table(statistic = statistic, df = length(value), p_value = p_value)
 }
 
-# brant::brant() looks the data up again by name, ignores weights, and fails on subsets and on
-# computed variables. So it is given a model of plain columns, with a row for each case.
+# brant::brant() looks the data up again by name, ignores weights, and fails on subsets, computed
+# variables and large scales. So it is given a model of plain z-scores, with a row for each case.
 brant_package_tests <- function(fit) {
   if (!count_slopes(fit$slopes)) refuse("The model has no slope to compare.", kind = "input")
   frame <- model.frame(fit)
@@ -116,7 +117,7 @@ brant_package_tests <- function(fit) {
     refuse("The brant package takes no offset. Leave out repair=False.", kind = "input")
   }
   rows <- rep(seq_len(nrow(frame)), whole_weights(frame_weights(frame), "Brant's test"))
-  x <- equation$x[rows, c(FALSE, !is.na(fit$slopes)), drop = FALSE]
+  x <- scale(equation$x[rows, c(FALSE, !is.na(fit$slopes)), drop = FALSE])
   columns <- paste0("v", seq_len(ncol(x)))
   cases <- stats::setNames(data.frame(frame[[1]][rows], unname(x)), c("outcome", columns))
   formula <- stats::reformulate(columns, "outcome", env = globalenv())
@@ -142,7 +143,8 @@ nominal_tests <- function(fit) {
   has <- attr(terms, "factors") > 0
   for (i in which(rowSums(has) > 0)) {
     is_alone <- all(attr(terms, "order")[has[i, ]] == 1)
-    cases[[paste0("v", i)]] <- plain_variable(frame[[i]], fit$contrasts[[names(frame)[i]]], is_alone)
+    coding <- fit$contrasts[[names(frame)[i]]]
+    cases[[paste0("v", i)]] <- plain_variable(frame[[i]], coding, center = is_alone)
   }
   plain <- apply(has, 2, function(within) paste0("v", which(within), collapse = ":"))
   call <- clm_call(fit)
@@ -168,7 +170,5 @@ plain_variable <- function(values, contrasts, center) {
   if (is_categorical(values)) {
     return(structure(factor(values), contrasts = contrasts))
   }
-  values <- as.matrix(unclass(values))
-  spread <- apply(values, 2, sd)
-  unname(z_score(values, center * colMeans(values), spread + (spread == 0)))
+  unname(as_z_scores(values, center))
 }

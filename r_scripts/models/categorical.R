@@ -7,7 +7,7 @@ outcome_classes <- function(values) {
   list(
     levels = levels,
     is_text = is_text,
-    is_sorted = identical(levels, sort(levels)) || identical(levels, sort(levels, method = "radix")),
+    is_sorted = !is.unsorted(levels) || identical(levels, sort(levels, method = "radix")),
     is_ordered = is.ordered(values)
   )
 }
@@ -49,21 +49,26 @@ frame_with_classes <- function(call, fewest, remedy) {
   frame
 }
 
-# polr and multinom, unlike lm, keep a factor's empty levels, and estimate nonsense for them.
-fit_without_empty_levels <- function(call, frame) {
+# polr and multinom, unlike lm, keep a factor's empty levels and estimate nonsense for them, and
+# polr stops if it is given `contrasts`. So such factors are made ready as the frame is built.
+fit_with_ready_factors <- function(call, frame) {
   has_empty <- function(values) is.factor(values) && !all(tabulate(values, nlevels(values)) > 0)
-  emptied <- which(vapply(frame, has_empty, NA))
-  if (!length(emptied)) {
+  contrasts <- eval(call$contrasts)
+  changed <- which(vapply(frame, has_empty, NA) | names(frame) %in% names(contrasts))
+  if (!length(changed)) {
     return(eval(call, globalenv()))
   }
   terms <- attr(frame, "terms")
   predvars <- attr(terms, "predvars")
-  for (i in emptied) {
-    predvars[[i + 1]] <- call("factor", predvars[[i + 1]], levels(droplevels(frame[[i]])))
+  for (i in changed) {
+    ready <- call("factor", predvars[[i + 1]], levels(factor(frame[[i]])))
+    predvars[[i + 1]] <- call("structure", ready, contrasts = contrasts[[names(frame)[i]]])
   }
   call$formula <- structure(terms, predvars = predvars)
+  call$contrasts <- NULL
   fit <- eval(call, globalenv())
   fit$terms <- attr(fit$model, "terms") <- terms
+  fit$xlevels[names(Filter(is.logical, frame))] <- NULL
   fit
 }
 
@@ -110,7 +115,7 @@ categorical_augment <- function(fit, data, probabilities, linear_predictor = NUL
 # A matrix with a row for each row of `newdata`, or of `data` with gaps for those not used.
 on_all_rows <- function(values, fit, data, newdata) {
   values <- as.matrix(values)
-  if (!is.null(newdata)) values else values[match(seq_len(nrow(data)), used_rows(fit)), , drop = FALSE]
+  values[if (is.null(newdata)) match(seq_len(nrow(data)), used_rows(fit)) else TRUE, , drop = FALSE]
 }
 
 # Row by row, a line for each column of `values`.

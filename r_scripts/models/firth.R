@@ -12,24 +12,27 @@ load_logistf <- function() {
 
 # logistf takes only 0 and 1, so a proportion becomes two weighted rows.
 firth_cases <- function(x, y, weights, offset) {
-  counts <- as.vector(rbind(weights * y, weights * (1 - y)))
-  rows <- rep(seq_along(y), each = 2)[counts > 0]
-  cases <- list2DF(list(
-    y = rep(c(1, 0), length(y))[counts > 0], w = counts[counts > 0], o = offset[rows]
-  ))
-  cases$x <- unname(x[rows, , drop = FALSE])
+  counts <- rbind(weights * (1 - y), weights * y)
+  at <- which(counts > 0, useNames = FALSE)
+  rows <- (at + 1) %/% 2
+  cases <- list2DF(list(y = 1 - at %% 2, w = counts[at], o = offset[rows]))
+  cases$x <- unname(x)[rows, , drop = FALSE]
   cases
 }
 
-run_logistf <- function(cases, x = cases$x, pl = FALSE, ...) {
+# Its search for equal rows to merge changes no estimate, and costs as much as the fit.
+run_logistf <- function(cases, x = cases$x, pl = FALSE, maxit = 25, maxstep = 5, ...) {
   load_logistf()
   cases$x <- x
-  # logistf looks `weights` up among the columns.
-  do.call(logistf::logistf, list(y ~ 0 + x + offset(o), cases, pl = pl, weights = quote(w), ...))
+  control <- logistf::logistf.control(maxit = maxit, maxstep = maxstep, collapse = FALSE)
+  do.call(logistf::logistf, list(
+    y ~ 0 + x + offset(o), quote(cases),
+    pl = pl, control = control, weights = quote(w), na.action = na.pass, ...
+  ))
 }
 
 patient_logistf <- function(cases, x, ...) {
-  run_logistf(cases, x, control = logistf::logistf.control(maxit = 1000, maxstep = 1), ...)
+  run_logistf(cases, x, maxit = 1000, maxstep = 1, ...)
 }
 
 # The penalty is indifferent to units and origins, but logistf's steps and stopping rule are not.
@@ -53,6 +56,7 @@ firth_estimates <- function(cases, repair) {
 
 # What glm.fit() returns, at Firth's estimates.
 firth_method <- function(x, y, weights, offset, family, control, intercept, ...) {
+  stopifnot(nrow(x) > 0)
   weights <- weights %||% rep(1, NROW(y))
   offset <- offset %||% numeric(NROW(y))
   trials <- if (NCOL(y) == 2) rowSums(y) else rep(1, NROW(y))

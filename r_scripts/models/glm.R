@@ -26,7 +26,7 @@ note_sparse_events <- function(fit) {
   note_separation(names, glm_diverging(fit), names == "(Intercept)", remedy)
   # A quasi family's outcome need not count anything.
   if (!estimates_dispersion(fit)) {
-    note_few_events(glm_events(fit), paste0("Use fewer terms", if (is_binomial) ", or firth()", "."))
+    note_few_events(glm_events(fit), if (is_binomial) "Use fewer terms, or firth().")
   }
 }
 
@@ -53,7 +53,9 @@ glm_pseudo_r_squared <- function(fit) {
     fit$null.deviance
   } else {
     ones <- matrix(1, length(weights))
-    suppressWarnings(glm.fit(ones, fit$y, weights, offset = fit$offset, family = fit$family))$deviance
+    family <- fit$family
+    null <- suppressWarnings(glm.fit(ones, fit$y, weights, offset = fit$offset, family = family))
+    null$deviance
   }
   gain <- (null_deviance - fit$deviance) / 2
   log_lik <- by_case <- c(stats::logLik(fit))

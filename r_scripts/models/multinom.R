@@ -74,7 +74,7 @@ multinom_problem <- function(frame, equation) {
 
 fit_multinom <- function(call, repair) {
   frame <- frame_with_classes(call, 2)
-  kept <- structure(droplevels(frame), terms = attr(frame, "terms"))
+  kept <- droplevels(frame)
   equation <- new_equation(attr(frame, "terms"), kept, eval(call$contrasts))
   # multinom would share an effect out among aliased terms, and report each part as an estimate.
   require_full_rank(equation$x[frame_weights(frame) > 0, , drop = FALSE])
@@ -82,7 +82,7 @@ fit_multinom <- function(call, repair) {
   # nnet stops at 1,000 weights unless it is told otherwise.
   classes <- nlevels(kept[[1]])
   call$MaxNWts <- (1 + ncol(equation$x) + classes) * classes
-  fit <- fit_without_empty_levels(call, frame)
+  fit <- fit_with_ready_factors(call, frame)
   fit <- with_multinom_hessian(fit, equation$x)
   answer <- list(estimate = as.vector(t(coef(fit))), std_error = std_errors_or_na(fit))
   verdict <- judge_answer(problem, answer)

@@ -113,7 +113,7 @@ judged_ordinal <- function(attempt, repair, mend, failure = NULL) {
 
 fit_polr <- function(call, repair) {
   frame <- ordinal_frame(call)
-  attempt <- attempted(fit_without_empty_levels(call, frame))
+  attempt <- attempted(fit_with_ready_factors(call, frame))
   failure <- attempt$failure
   if (!is.null(failure)) {
     if (!repair) as_attempted(attempt)
@@ -126,14 +126,13 @@ fit_polr <- function(call, repair) {
 
 # The object that polr makes of neutral starting values, for when it finds none of its own.
 polr_unfitted <- function(call, frame) {
-  frame <- structure(droplevels(frame), terms = attr(frame, "terms"))
-  x <- new_equation(attr(frame, "terms"), frame, eval(call$contrasts))$x
+  x <- new_equation(attr(frame, "terms"), droplevels(frame), eval(call$contrasts))$x
   require_full_rank(x[frame_weights(frame) > 0, , drop = FALSE])
-  classes <- nlevels(frame[[1]])
+  classes <- nlevels(droplevels(frame[[1]]))
   call$start <- c(numeric(ncol(x) - 1), qlogis(seq_len(classes - 1) / classes))
   call$control <- list(maxit = 0)
   call$Hess <- FALSE
-  fit_without_empty_levels(call, frame_of_call(call))
+  fit_with_ready_factors(call, frame)
 }
 
 mend_polr <- function(fit, best, information) {

@@ -1,0 +1,171 @@
+"""Ordinal and multinomial fits against categorical.R. A sound default call is left as it is."""
+
+import pytest
+from support import assert_close, data, oracle, quietly
+
+import rparity as rp
+
+FORMULA = "poverty ~ decades + religion * gender"
+WALD = ["estimate", "std_error", "statistic"]
+LIMITS = ["conf_low", "conf_high"]
+TESTS = ["statistic", "df", "p_value"]
+PSEUDO = ["null_log_lik", "statistic", "r2_mcfadden", "r2_cox_snell", "r2_nagelkerke"]
+# Where R refits from another start, or its Hessian is numerical, its last digits are noise.
+OPTIMIZER = {"rtol": 1e-4, "atol": 1e-4}
+
+
+@pytest.fixture(scope="module")
+def r():
+    return oracle("categorical")
+
+
+@pytest.fixture(scope="module")
+def survey():
+    frame = data("carData::WVS").iloc[::6]
+    return frame.assign(decades=frame["age"] / 10)
+
+
+@pytest.mark.parametrize("method", ["logistic", "probit", "cloglog", "loglog"])
+def test_polr(r, survey, method):
+    fit = rp.polr(FORMULA, survey, method=method)
+    assert_close(fit.coefficients()[WALD], r[f"polr/{method}"])
+    assert_close(fit.predict(survey.head(9))["estimate"], r[f"polr/{method}/new"])
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog", "loglog", "cauchit"])
+def test_clm(r, survey, link):
+    fit = rp.clm(FORMULA, survey, link=link)
+    assert_close(fit.coefficients()[WALD], r[f"clm/{link}"])
+    # clm puts the outer cuts at 1e5, beyond which a Cauchy still has 3e-6.
+    atol = 4e-6 if link == "cauchit" else 1e-13
+    assert_close(fit.predict(survey.head(9))["estimate"], r[f"clm/{link}/new"], atol=atol)
+
+
+def test_polr_with_the_cauchy_is_mended_to_clms_fit(r, survey):
+    with pytest.warns(rp.RWarning, match="Cauchy"):
+        fit = rp.polr(FORMULA, survey, method="cauchit")
+    assert_close(fit.coefficients()[WALD], r["clm/cauchit"], **OPTIMIZER)
+
+
+def test_thresholds_follow_the_slopes_and_get_no_verdict(r, survey):
+    table = rp.polr(FORMULA, survey).coefficients()
+    assert table["term"].tolist() == r["polr/terms"]
+    assert table["component"].tolist() == ["location"] * 4 + ["threshold"] * 2
+    assert table["p_value"].isna().tolist() == [False] * 4 + [True] * 2
+
+
+def test_ordinal_glance(r, survey):
+    glance = rp.polr(FORMULA, survey).glance()
+    assert_close(glance[["log_lik", "aic", "bic", "deviance", "df_residual"]], r["polr/glance"])
+    assert_close(glance[PSEUDO], r["polr/pseudo"], rtol=1e-6)
+
+
+def test_options_of_the_coefficients(r, survey):
+    fit = rp.polr(FORMULA, survey)
+    assert_close(fit.coefficients(interval="profile", level=0.9)[LIMITS][:4], r["polr/profile"])
+    assert_close(fit.coefficients(vcov="HC0")["std_error"], r["polr/HC0"], **OPTIMIZER)
+    clustered = fit.coefficients(vcov="HC1", cluster="age")
+    assert_close(clustered["std_error"], r["polr/cluster"], **OPTIMIZER)
+    assert_close(fit.coefficients(standardize=True)[WALD[:2]], r["polr/standardized"], rtol=1e-8)
+    profiled = rp.clm(FORMULA, survey).coefficients(interval="profile", level=0.9)
+    assert_close(profiled[LIMITS][:4], r["clm/profile"])
+
+
+def test_the_profile_of_a_repaired_fit(r, survey):
+    with pytest.warns(rp.RWarning, match="Repaired"):
+        fit = rp.polr(FORMULA, survey.assign(decades=survey["decades"] * 1e5))
+    limits = fit.coefficients(interval="profile", level=0.9)[LIMITS][:4]
+    assert_close(limits.mul([1e5, 1, 1, 1], axis=0), r["clm/profile"], **OPTIMIZER)
+
+
+def test_contrasts(r, survey):
+    fit = rp.polr(FORMULA, survey, contrasts="sum")
+    assert_close(fit.coefficients()[WALD[:2]], r["polr/sum"])
+    assert_close(fit.coefficients(interval="profile")[LIMITS][:4], r["polr/sum/profile"])
+
+
+@pytest.mark.parametrize("model", [rp.polr, rp.clm])
+def test_tests_of_ordinal_terms(r, survey, model):
+    fit = model(FORMULA, survey)
+    assert_close(rp.anova(fit)[TESTS], r["polr/type2"], **OPTIMIZER)
+    with pytest.warns(rp.RWarning, match="contr.sum"):
+        assert_close(rp.anova(fit, type=3)[TESTS], r["polr/type3"], **OPTIMIZER)
+    assert_close(rp.drop1(fit)[["df", "aic", "statistic"]][1:], r["polr/drop1"], **OPTIMIZER)
+    nested = rp.anova(fit.update(". ~ decades"), fit)
+    assert_close(nested[["df", "statistic", "p_value"]][1:], r["polr/nested"], **OPTIMIZER)
+    added = rp.anova(fit, type=1)["statistic"].sum()
+    assert added == pytest.approx(r["polr/pseudo"][1], abs=1e-4)
+    assert_close(rp.nominal_test(fit)[["statistic", "df", "log_lik"]], r["clm/nominal"], rtol=1e-8)
+
+
+def test_a_level_that_is_never_predicted_keeps_its_row(r, survey):
+    confusion = rp.confusion_matrix(rp.polr(FORMULA, survey))
+    assert confusion.counts()["n"].tolist() == r["polr/confusion"].tolist()
+    assert not r["polr/confusion"][2::3].any()
+    with pytest.warns(rp.RWarning, match="'Too Much', so precision is undefined"):
+        metrics = confusion.metrics()
+    assert metrics["tp"].tolist() == r["polr/confusion"][::4].tolist()
+    assert_close(
+        metrics["recall"], r["polr/confusion"][::4] / r["polr/confusion"].reshape(3, 3).sum(1)
+    )
+
+
+def test_splits(r, survey):
+    logit = rp.polr(FORMULA, survey).splits().groupby("split", sort=False)
+    cloglog = rp.clm(FORMULA, survey, link="cloglog").splits().groupby("split", sort=False)
+    for j, ((_, one), (_, other)) in enumerate(zip(logit, cloglog, strict=True), start=1):
+        assert_close(one[WALD[:2]], r[f"split/{j}"])
+        assert_close(other["estimate"], r[f"split/cloglog/{j}"])
+
+
+def test_brant_agrees_with_the_package_on_every_single_column(r):
+    fit = rp.polr("Sat ~ Infl + Type + Cont", data("MASS::housing"), weights="Freq")
+    assert_close(rp.brant(fit, repair=False)[TESTS], r["brant"], rtol=1e-8)
+    assert_close(rp.brant(fit)[TESTS][1:], r["brant"].reshape(3, -1).T[1:], rtol=1e-8)
+
+
+def test_weights_and_an_offset(r):
+    housing = data("MASS::housing")
+    fit = rp.polr('Sat ~ Infl + offset(0.3 * (Cont == "High"))', housing, weights="Freq")
+    assert_close(fit.coefficients()[WALD[:2]], r["weighted"])
+    assert_close(fit.predict(housing)["estimate"], r["weighted/fitted"])
+    assert_close(fit.glance()["null_log_lik"], r["weighted/null"])
+
+
+def test_multinom(r, survey):
+    fit = rp.multinom(FORMULA, survey, reference="Too Much")
+    assert fit.provenance.reference_levels["poverty"] == "Too Much"
+    assert fit.coefficients()["response"].unique().tolist() == ["Too Little", "About Right"]
+    assert_close(fit.coefficients()[WALD[:2]], r["multinom"])
+    assert_close(fit.predict(survey.head(9))["estimate"], r["multinom/new"])
+    assert_close(fit.glance()[["log_lik", "aic", "bic", "deviance"]], r["multinom/glance"])
+    assert_close(fit.glance()[PSEUDO], r["multinom/pseudo"], rtol=1e-6)
+    assert_close(rp.anova(fit)[TESTS], r["multinom/type2"], **OPTIMIZER)
+
+
+def test_multinom_with_an_offset(r):
+    housing = data("MASS::housing")
+    fit = rp.multinom("Sat ~ Infl + offset(cbind(0, 0.1 * Freq, 0))", housing, weights="Freq")
+    assert_close(fit.coefficients()[WALD[:2]], r["multinom/offset"])
+    assert_close(fit.predict(housing)["estimate"], r["multinom/offset/fitted"])
+
+
+@pytest.mark.parametrize("unit", [1, 1e6])
+def test_multinom_of_two_classes_is_a_logistic_regression(r, survey, unit):
+    with quietly():
+        fit = rp.multinom("degree ~ decades", survey.assign(decades=survey["decades"] * unit))
+    table = fit.coefficients(cluster="age")[WALD[:2]].mul([1, unit], axis=0)
+    assert_close(table, r["multinom/two"], **OPTIMIZER)
+
+
+def test_multinom_goes_on_to_convergence(r):
+    """One class is separated, so even 5,000 of nnet's iterations end at 271.011, short of the end."""
+    formula = "type ~ RI + Na + Mg + Al + Si + Ca"
+    with quietly():
+        fit = rp.multinom(formula, data("MASS::fgl"))
+        raw = rp.multinom(formula, data("MASS::fgl"), repair=False)
+    assert raw.glance()["deviance"].item() == pytest.approx(296.156, abs=5e-4)
+    assert not raw.glance()["converged"].item()
+    assert fit.glance()["deviance"].item() < 271.011
+    assert_close(fit.glance()["deviance"], r["glass/deviance"], rtol=1e-6)
+    assert set(rp.separation(fit).query("infinite")["response"]) == {"Tabl"}

@@ -1,0 +1,68 @@
+"""Pseudo-R-squared, separation and `firth` against logistic.R."""
+
+import pandas as pd
+import pytest
+from support import assert_close, data, oracle, quietly
+
+import rparity as rp
+
+FORMULA = "low ~ lwt + factor(race) + smoke + offset(age / 50)"
+ESTIMATES = ["estimate", "std_error"]
+# logistf stops once a step is below 1e-5, so other starts end that far apart.
+LOGISTF = {"rtol": 1e-4, "atol": 1e-5}
+
+
+@pytest.fixture(scope="module")
+def r():
+    return oracle("logistic")
+
+
+@pytest.fixture(scope="module")
+def births():
+    frame = data("MASS::birthwt")
+    return frame.assign(cases=1 + frame["ftv"])
+
+
+def test_pseudo_r_squared(r, births):
+    glance = rp.glm("low ~ lwt + smoke + ht", births, family="binomial").glance()
+    columns = ["null_log_lik", "statistic", "r2_mcfadden", "r2_cox_snell", "r2_nagelkerke"]
+    assert_close(glance[columns], r["pseudo"])
+    assert_close(glance["adj_r2_mcfadden"], r["adjusted"])
+    assert glance["events_per_parameter"].item() == 59 / 3
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog", "cauchit"])
+def test_separation_names_what_a_programme_for_each_coefficient_does(r, link):
+    kinds = set()
+    for i in range(1, 41):
+        small = pd.DataFrame(r[f"small/{i}"].reshape(4, -1).T, columns=list("abcy"))
+        expected = r[f"small/{i}/infinite"].astype(bool)
+        with quietly():
+            fit = rp.glm("y ~ a + b + c", small, family="binomial", link=link)
+            assert rp.separation(fit)["infinite"].tolist() == expected.tolist(), i
+        assert any(w.startswith("Separation") for w in fit.warnings) == expected.any()
+        kinds.add((expected.any(), expected.all()))
+    assert len(kinds) == 3, "none, quasi-complete and complete separation must all occur"
+
+
+def test_firth(r, births):
+    fit = rp.firth(FORMULA, births, weights="cases")
+    assert_close(fit.coefficients()[ESTIMATES], r["firth"])
+    assert_close(fit.predict(births)["estimate"], r["firth/fitted"])
+    assert_close(fit.glance()[["statistic", "df", "penalized_log_lik"]], r["firth/test"])
+    profiled = fit.coefficients(interval="profile", level=0.9)
+    assert_close(profiled[["conf_low", "conf_high", "p_value"]], r["firth/profile"], rtol=1e-7)
+    assert_close(rp.anova(fit)["statistic"][1], r["firth/race"], rtol=1e-7)
+    nested = rp.anova(fit.update(". ~ . - factor(race)"), fit)
+    assert_close(nested["statistic"][1], r["firth/race"], rtol=1e-7)
+
+
+def test_firth_on_a_tiny_scale(r, births):
+    with pytest.warns(rp.RWarning, match="Repaired"):
+        fit = rp.firth(FORMULA, births.assign(lwt=births["lwt"] * 1e-7), weights="cases")
+    units = [1, 1e-7, 1, 1, 1]
+    assert_close(fit.coefficients()[ESTIMATES].mul(units, axis=0), r["firth"], **LOGISTF)
+    profiled = fit.coefficients(interval="profile", level=0.9)
+    limits = profiled[["conf_low", "conf_high"]].mul(units, axis=0)
+    assert_close(limits.join(profiled["p_value"]), r["firth/profile"], **LOGISTF)
+    assert_close(fit.glance()["statistic"], r["firth/test"][0], **LOGISTF)
