@@ -3,7 +3,9 @@
 # The outcome's values that occur, in R's order, and whether anybody chose that order.
 outcome_classes <- function(values) {
   levels <- levels(factor(unique(values)))
-  is_text <- anyNA(suppressWarnings(as.numeric(levels))) && !is.logical(values)
+  # Digits sorted as text put "10" before "2".
+  numbers <- suppressWarnings(as.numeric(levels))
+  is_text <- is.character(values) || is.factor(values) && (anyNA(numbers) || is.unsorted(numbers))
   list(
     levels = levels,
     is_text = is_text,

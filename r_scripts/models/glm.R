@@ -3,10 +3,13 @@
 describe_glm <- function(fit, data) {
   note_aliased(coef(fit))
   if (estimates_dispersion(fit)) note_saturated(fit)
-  if (!fit$converged) {
+  is_discrete <- is_binomial_fit(fit) || is_count_fit(fit)
+  diverging <- if (is_discrete) glm_diverging(fit)
+  # More iterations are no remedy for separation.
+  if (!fit$converged && !any(diverging)) {
     note("The fit stopped after ", fit$iter, " iterations. Raise `maxit`, or give `start` values.")
   }
-  if (is_binomial_fit(fit) || is_count_fit(fit)) note_sparse_events(fit)
+  if (is_discrete) note_sparse_events(fit, diverging)
   describe_fit(fit, data)
 }
 
@@ -18,12 +21,12 @@ is_count_fit <- function(fit) {
   endsWith(fit$family$family, "poisson") || inherits(fit, "negbin")
 }
 
-note_sparse_events <- function(fit) {
+note_sparse_events <- function(fit, diverging) {
   names <- names(fit$coefficients)
   is_binomial <- is_binomial_fit(fit)
   remedy <- if (is_binomial) "Use firth(), or merge" else "Those rows are all zero: merge"
   remedy <- paste(remedy, "sparse levels, or drop the term.")
-  note_separation(names, glm_diverging(fit), names == "(Intercept)", remedy)
+  note_separation(names, diverging, names == "(Intercept)", remedy)
   # A quasi family's outcome need not count anything.
   if (!estimates_dispersion(fit)) {
     note_few_events(glm_events(fit), if (is_binomial) "Use fewer terms, or firth().")

@@ -207,7 +207,9 @@ def with_ordered_outcome(design: Design, order: Sequence[Label] | None) -> Desig
     levels = list(found["levels"])
     if order is not None:
         return _recoded(design, "as_classes", levels=_in_order(order, levels, design), ordered=True)
-    is_stated = "levels" in response.text if not response.name else found["is_ordered"][0]
+    # ordered(text) is alphabetical too, so a computed outcome must have its levels spelled out.
+    is_spelled_out = "levels" in response.text or "cut" in response.calls
+    is_stated = found["is_ordered"][0] if response.name else is_spelled_out
     if found["is_text"][0] and found["is_sorted"][0] and not is_stated and len(levels) > 2:
         raise DataError(
             f"The outcome {response.text} has the labels {listing(levels)} in no stated order, "

@@ -31,7 +31,8 @@ def raw(model, *arguments, **options):
 
 def test_an_ordinal_outcome_is_not_sorted_as_text(tenants):
     text = tenants.assign(Sat=tenants["Sat"].astype(str))
-    for frame in (text, text.astype({"Sat": "category"})):
+    digits = text.replace({"Sat": dict(zip(SATISFACTION, ["1", "2", "10"], strict=True))})
+    for frame in (text, digits, *(each.astype({"Sat": "category"}) for each in (text, digits))):
         with pytest.raises(rp.DataError, match=r"no stated order.*order="):
             rp.polr("Sat ~ Infl", frame)
     for outcome in ("factor(Sat)", "ordered(Sat)"):
@@ -184,7 +185,7 @@ def test_weights_are_repeated_rows(name):
 @pytest.mark.parametrize("name", OUTCOMES)
 def test_backward_elimination_ends_at_a_fit_of_the_same_kind(name):
     frame = _sample(4).assign(**{"mere noise": np.tile([-1, 0, 1], 100)})
-    fit = _fit(name, frame, "x + (z > 9 | x > -9 & z > 0):`mere noise`")
+    fit = _fit(name, frame, "x + (z > 0):`mere noise`")
     with quietly():
         elimination = rp.backward(fit, alpha=0.001, keep=["x"])
     assert type(elimination.fit) is type(fit)

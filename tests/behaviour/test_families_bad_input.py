@@ -110,7 +110,7 @@ def test_multinom_arguments(housing):
 
 @pytest.mark.parametrize("model", [rp.polr, rp.clm, rp.multinom, rp.firth, *COUNT_MODELS])
 def test_faults_of_the_predictors(model, students):
-    outcome = "mar" if model is rp.firth else "kid5"
+    outcome = "mar" if model is rp.firth else "ment" if model in COUNT_MODELS else "kid5"
     with pytest.raises(rp.DataError, match=r"'log\(art\)' is infinite"):
         model(f"{outcome} ~ log(art)", students)
     with pytest.raises(rp.DataError, match="No row is complete"):

@@ -32,7 +32,8 @@ emit("polr/cluster", sqrt(diag(sandwich::vcovCL(fit, cluster = survey$age, type 
 emit("polr/standardized", coef(summary(update(fit, . ~ scale(decades) + religion * gender)))[, 1:2])
 emit("polr/confusion", t(table(survey$poverty, predict(fit))))
 emit("clm/profile", confint(clm(formula, data = survey), level = 0.9))
-emit("clm/nominal", nominal_test(clm(formula, data = survey))[-1, c("LRT", "Df", "logLik")])
+fit <- clm(poverty ~ decades + religion * gender, data = survey)
+emit("clm/nominal", nominal_test(fit)[-1, c("LRT", "Df", "logLik")])
 emit("brant", brant::brant(polr(Sat ~ Infl + Type + Cont, people, Hess = TRUE)))
 for (j in 1:2) {
   above <- glm(as.integer(poverty) > j ~ decades + religion * gender, binomial, survey)

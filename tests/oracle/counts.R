@@ -19,6 +19,9 @@ fits <- list(
 for (name in names(fits)) {
   fit <- fits[[name]]
   emit(name, c(coef(fit), sqrt(diag(vcov(fit)))))
+  converged <- update(fit, reltol = 1e-15)
+  emit(paste0(name, "/converged"), c(coef(converged), sqrt(diag(vcov(converged)))))
+  emit(paste0(name, "/converged/pearson"), residuals(converged, "pearson"))
   for (type in c("response", "count")) emit(paste0(name, "/", type), predict(fit, students, type))
   emit(paste0(name, "/prob"), t(predict(fit, students, "prob")[, 1:3]))
   emit(paste0(name, "/pearson"), residuals(fit, "pearson"))

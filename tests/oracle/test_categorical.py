@@ -159,7 +159,7 @@ def test_multinom_of_two_classes_is_a_logistic_regression(r, survey, unit):
 
 
 def test_multinom_goes_on_to_convergence(r):
-    """One class is separated, so even 5,000 of nnet's iterations end at 271.011, short of the end."""
+    """One class is separated, so even 5,000 of nnet's iterations stop short, at 271.011."""
     formula = "type ~ RI + Na + Mg + Al + Si + Ca"
     with quietly():
         fit = rp.multinom(formula, data("MASS::fgl"))

@@ -53,8 +53,8 @@ def test_a_repair_finds_what_pscl_does_at_unit_scale(r, students, name):
     with pytest.warns(rp.RWarning, match="Repaired"):
         fit = model(FORMULA.replace("log1p(ment)", "I(1e5 * log1p(ment))"), students, **arguments)
     table = fit.coefficients()[ESTIMATES].mul([1, 1, 1e5, 1, 1e5], axis=0)
-    assert_close(table, r[name], **OPTIMIZER)
-    assert_close(fit.augment()["pearson_residual"], r[f"{name}/pearson"], **OPTIMIZER)
+    assert_close(table, r[f"{name}/converged"], **OPTIMIZER)
+    assert_close(fit.augment()["pearson_residual"], r[f"{name}/converged/pearson"], **OPTIMIZER)
 
 
 @pytest.mark.filterwarnings("ignore:There is no finite estimate for 'zero_.Intercept.'")
