@@ -36,27 +36,34 @@ def render(computations: Mapping[str, Computation], *, inline: bool | None) -> d
     `analysis.R` holds the data too if `inline`, and else reads it from the files beside it.
     None decides by the data's size.
     """
-    writer = _Writer()
-    for name, (script, query) in computations.items():
-        writer.reach(script)
-        writer.steps.append(f"results[[{rcode.literal(name)}]] <- {query}\n")
+    writer = _Writer(computations)
     if inline is None:
-        sizes = (snapshot.n_rows * len(snapshot.columns) for _, snapshot in writer.data.values())
-        inline = sum(sizes) <= _MOST_INLINE_VALUES
-    files: dict[str, str] = {}
+        inline = writer.n_values() <= _MOST_INLINE_VALUES
+    stored = () if inline else writer.data.values()
+    files = {f"data/{name}.csv": _csv(snapshot) for name, snapshot in stored}
+    return files | {"analysis.R": _script(writer, inline)}
+
+
+def script_alone(computations: Mapping[str, Computation], most_values: int) -> tuple[str, bool]:
+    """The text of `analysis.R`, and whether the data were few enough to go in it."""
+    writer = _Writer(computations)
+    inline = writer.n_values() <= most_values
+    return _script(writer, inline), inline
+
+
+def _script(writer: "_Writer", inline: bool) -> str:
     data = []
     for name, snapshot in writer.data.values():
         if inline:
             values = [_vector(_cells(column)) for column in snapshot.columns]
         else:
-            files[f"data/{name}.csv"] = _csv(snapshot)
             data.append(f'stored <- read_exported("data/{name}.csv")')
             values = [f"stored[[{at}]]" for at in range(1, len(snapshot.columns) + 1)]
         data += _rebuild(name, snapshot, values)
     needed = definitions.needed_by(
         ["fix_session", *writer.steps, "" if inline else "read_exported"]
     )
-    files["analysis.R"] = "\n".join(
+    return "\n".join(
         [
             f"# Written by rparity for R {pins.R_VERSION}. Run it with Rscript.\n",
             "# ---- Definitions ----\n",
@@ -70,16 +77,21 @@ def render(computations: Mapping[str, Computation], *, inline: bool | None) -> d
             "print(results, digits = 17)\n",
         ]
     )
-    return files
 
 
 class _Writer:
     """Lays steps out in one sequence, running one again only if a later one undid it."""
 
-    def __init__(self) -> None:
+    def __init__(self, computations: Mapping[str, Computation]) -> None:
         self.steps: list[str] = []
         self.data: dict[str, tuple[str, Snapshot]] = {}
         self._last_set_by: dict[str, str] = {}
+        for name, (script, query) in computations.items():
+            self.reach(script)
+            self.steps.append(f"results[[{rcode.literal(name)}]] <- {query}\n")
+
+    def n_values(self) -> int:
+        return sum(snapshot.n_rows * len(snapshot.columns) for _, snapshot in self.data.values())
 
     def reach(self, script: Script) -> None:
         script = script.stands_for or script

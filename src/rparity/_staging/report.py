@@ -1,3 +1,45 @@
-__all__: list[str] = []
+# ruff: noqa: E402
+# The glossary comes first, because the report reads it.
+GLOSSARY: dict[str, str] = {
+    "count_low": "The lowest count in the class",
+    "count_high": "The highest count in the class",
+    "expected": "The number of rows that the model expects in the class",
+}
 
-GLOSSARY: dict[str, str] = {}
+from rparity.analyses.count_frequencies import count_frequencies
+from rparity.report.page import Report, report
+from rparity.report.paper.models import ModelTable, model_table
+from rparity.report.paper.workbook import write_workbook
+from rparity.report.plots.classifiers import plot_calibration, plot_roc
+from rparity.report.plots.counts import plot_counts
+from rparity.report.plots.effects import plot_johnson_neyman, plot_sensitivity, plot_simple_slopes
+from rparity.report.plots.estimates import plot_coefficients, plot_importance
+from rparity.report.plots.lines import plot_quantile_fan, plot_scatter
+from rparity.report.plots.penalized import plot_cv_curve, plot_paths
+from rparity.report.plots.residuals import plot_influence, plot_qq, plot_residuals
+from rparity.report.sentences import apa
+
+__all__ = [
+    "ModelTable",
+    "Report",
+    "apa",
+    "count_frequencies",
+    "model_table",
+    "plot_calibration",
+    "plot_coefficients",
+    "plot_counts",
+    "plot_cv_curve",
+    "plot_importance",
+    "plot_influence",
+    "plot_johnson_neyman",
+    "plot_paths",
+    "plot_qq",
+    "plot_quantile_fan",
+    "plot_residuals",
+    "plot_roc",
+    "plot_scatter",
+    "plot_sensitivity",
+    "plot_simple_slopes",
+    "report",
+    "write_workbook",
+]

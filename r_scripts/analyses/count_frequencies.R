@@ -1,0 +1,37 @@
+# How often each count occurs, beside how often a count model expects it. Weights count cases.
+
+# Single counts where 30 classes or so can hold the bulk of them, and else runs of equal length.
+# Zero keeps a class of its own, and the last class is open.
+count_class_tops <- function(y) {
+  ends <- stats::quantile(y, c(0.005, 0.995), type = 1, names = FALSE)
+  if (ends[2] < 30) ends[1] <- 0
+  width <- ceiling((diff(ends) + 1) / 30)
+  tops <- seq(ends[1] + width - 1, ends[2] + width - 1, by = width)
+  c(unique(c(if (any(y == 0)) 0, tops)), Inf)
+}
+
+# `scaling` is what a zero equation multiplies the probability of every positive count by.
+count_classes <- function(y, weights, mu, theta, scaling = 1) {
+  if (any(y != round(y))) refuse("The outcome has fractions, so it has no frequencies of counts.")
+  tops <- count_class_tops(y)
+  above <- vapply(tops, FUN.VALUE = 0, function(top) {
+    sum(weights * scaling * pnbinom(top, size = theta, mu = mu, lower.tail = FALSE))
+  })
+  class <- factor(findInterval(y, tops, left.open = TRUE) + 1L, seq_along(tops))
+  new_table(
+    count_low = c(0, utils::head(tops, -1) + 1),
+    count_high = tops,
+    observed = tapply(weights, class, sum, default = 0),
+    expected = -diff(c(sum(weights), above))
+  )
+}
+
+glm_count_frequencies <- function(fit) {
+  count_classes(fit$y, fit$prior.weights, fit$fitted.values, fit[["theta"]] %||% Inf)
+}
+
+two_part_count_frequencies <- function(fit) {
+  means <- two_part_means(fit)
+  theta <- two_part_theta(fit, "count")
+  count_classes(fit$y, frame_weights(fit$model), means$count, theta, means$scaling)
+}

@@ -1,0 +1,29 @@
+"""Observed against expected counts."""
+
+import pandas as pd
+
+from rparity import rcode
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.fit import FIT
+from rparity.models.glm import GlmFit
+from rparity.models.glm_nb import GlmNbFit
+from rparity.models.two_part import TwoPartFit
+
+CountFit = GlmFit | GlmNbFit | TwoPartFit
+
+
+@checked
+def count_frequencies(fit: CountFit) -> pd.DataFrame:
+    """How many rows have each count, beside the sum of their fitted probabilities of it.
+
+    Counts are pooled into runs where there would be over 30 classes. Zero keeps a class of its
+    own, and the last class is open. Weights count cases.
+
+    Args:
+        fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
+    """
+    if isinstance(fit, GlmFit) and fit.family != "poisson":
+        raise InputError(f"A {fit.family} fit gives no probabilities of counts. Use a Poisson one.")
+    kind = "two_part" if isinstance(fit, TwoPartFit) else "glm"
+    return fit._table(rcode.call(f"{kind}_count_frequencies", FIT))

@@ -1,0 +1,190 @@
+"""The sections of results other than fits. Any result gets a sound one; some get more."""
+
+import functools
+from typing import Any
+
+import pandas as pd
+
+from rparity.analyses.calibration import Calibration
+from rparity.analyses.chain import ChainResult
+from rparity.analyses.confusion import Confusion
+from rparity.analyses.cv_auc import CvAuc
+from rparity.analyses.influence import Influence
+from rparity.analyses.lowess import Lowess
+from rparity.analyses.mediation import CausalMediation, Mediation
+from rparity.analyses.moderated_mediation import ModeratedMediation
+from rparity.analyses.moderation import JohnsonNeyman, SimpleSlopes
+from rparity.analyses.roc import Roc
+from rparity.analyses.selection import Elimination
+from rparity.analyses.sensitivity import Sensitivity
+from rparity.analyses.stability import Stability
+from rparity.analyses.subsets import Subsets
+from rparity.report import numbers, verdicts
+from rparity.report.blocks import Heading, Paragraph, figures_block, table_block
+from rparity.report.diagnostics import add_threshold
+from rparity.report.fits import add_fit
+from rparity.report.plots import classifiers, effects, estimates, lines, residuals
+from rparity.report.plots.canvas import list_height
+from rparity.report.section import Section
+from rparity.report.sentences import mediation_text
+from rparity.results import Result
+
+_MOST_CANDIDATES = 10
+_MOST_COLUMNS_IN_A_ROW = 8
+
+
+def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
+    section.keep(label, table)
+    is_plain = table.index.equals(pd.RangeIndex(len(table))) and table.columns.is_unique
+    if is_plain and len(table) == 1 and len(table.columns) > _MOST_COLUMNS_IN_A_ROW:
+        section.add(
+            *([Paragraph(label)] if label else []), figures_block(table.to_dict("records")[0])
+        )
+        return
+    note = verdicts.AIC_BANDS if {"delta_aic", "delta_aicc"} & set(table.columns) else ""
+    section.add(table_block(table, label, note))
+
+
+def add_data(section: Section, name: str, data: pd.DataFrame) -> None:
+    """Rows of the data, such as half of a split. The page is not the place for them."""
+    size = f"{numbers.counted(len(data), 'row')} of {numbers.counted(data.shape[1], 'column')}"
+    section.add(Paragraph(f"{name}: {size}."))
+
+
+def add_result(section: Section, result: Result) -> None:
+    section.title, *about = result._heading()
+    section.add(*(Paragraph(line, "aside") for line in about))
+    with section.attempt("The result"):
+        _add_body(result, section)
+
+
+@functools.singledispatch
+def _add_body(result: Result, section: Section) -> None:
+    _add_main(result, section)
+
+
+def _add_main(result: Any, section: Section) -> None:
+    names = (
+        {"conf_low": f"{numbers.percent(result._level)} CI"} if hasattr(result, "_level") else {}
+    )
+    section.table("", result._main_table(), names=names)
+    if callable(getattr(result, "glance", None)):
+        with section.attempt("The summary"):
+            glance = section.keep("summary", result.glance())
+            if len(glance) == 1:
+                section.add(figures_block(glance.to_dict("records")[0]))
+            else:
+                section.add(table_block(glance, "Summary"))
+
+
+@_add_body.register
+def _roc(result: Roc, section: Section) -> None:
+    section.check("AUC", lambda: verdicts.discrimination(section.row("", result.auc())))
+    add_threshold(section, result)
+    section.picture("ROC curve", lambda ax: classifiers.plot_roc(result, ax=ax))
+
+
+@_add_body.register
+def _cv_auc(result: CvAuc, section: Section) -> None:
+    _add_main(result, section)
+    section.check("AUC", lambda: verdicts.discrimination(section.row("", result.auc())))
+
+
+@_add_body.register
+def _calibration(result: Calibration, section: Section) -> None:
+    section.table("", result.groups(), names={"estimate": "Share", "conf_low": "95% CI"})
+    section.picture("Calibration", lambda ax: classifiers.plot_calibration(result, ax=ax))
+
+
+@_add_body.register
+def _confusion(result: Confusion, section: Section) -> None:
+    counts = section.keep("", result.counts())
+    classes = list(dict.fromkeys(counts["observed"]))
+    square = counts.pivot(index="observed", columns="predicted", values="n").loc[classes, classes]
+    section.add(table_block(square.add_prefix("Predicted ")))
+    add_table(section, result.metrics(), "Measures")
+
+
+@_add_body.register
+def _influence(result: Influence, section: Section) -> None:
+    section.table("", result.cutoffs(), names={"n": "Rows beyond it"})
+    section.picture("Leverage and influence", lambda ax: residuals.plot_influence(result, ax=ax))
+
+
+@_add_body.register
+def _elimination(result: Elimination, section: Section) -> None:
+    section.table("", result.steps())
+    section.add(Heading("The final model"))
+    section.warn(result.fit.warnings)
+    add_fit(section, result.fit, {}, "final model")
+
+
+@_add_body.register
+def _lowess(result: Lowess, section: Section) -> None:
+    section.keep("", result.curve())
+    section.picture("The data and their LOWESS curve", lambda ax: lines.plot_scatter(result, ax=ax))
+
+
+@_add_body.register
+def _subsets(result: Subsets, section: Section) -> None:
+    models = result.models()
+    in_set = numbers.counted(int(models["in_confidence_set"].sum()), "model")
+    shown = ["model", "aicc", "delta_aicc", "weight", "evidence_ratio", "auc", "auc_p_value"]
+    best = section.keep("", models)[[name for name in shown if name in models]]
+    section.blocks[:] = [
+        Paragraph(
+            f"{numbers.counted(len(models), 'candidate')} on {result.provenance.rows_used:,} rows, "
+            f"ranked by AICc. The 95% confidence set holds {in_set}."
+        ),
+        table_block(best, "The best candidates", verdicts.AIC_BANDS, most=_MOST_CANDIDATES),
+    ]
+    section.table(
+        "Coefficients averaged over all candidates",
+        result.coefficients(),
+        "A coefficient counts as zero where its term is absent.",
+        {"estimate": "b", "statistic": "z", "conf_low": "95% CI"},
+    )
+    importance = result.importance()
+    section.table(
+        "Importance", importance, "Only what exceeds the prior share is evidence for a term."
+    )
+    section.picture(
+        "Importance against its prior share",
+        lambda ax: estimates.plot_importance(result, ax=ax),
+        list_height(len(importance) + 1),
+    )
+
+
+@_add_body.register
+def _stability(result: Stability, section: Section) -> None:
+    _add_main(result, section)
+    section.table("Complementary pairs", result.pairs())
+    add_table(section, result.bound(), "The bound on false selections")
+
+
+@_add_body.register
+def _simple_slopes(result: SimpleSlopes, section: Section) -> None:
+    _add_main(result, section)
+    section.picture("Simple slopes", lambda ax: effects.plot_simple_slopes(result, ax=ax), 3.6)
+
+
+@_add_body.register
+def _johnson_neyman(result: JohnsonNeyman, section: Section) -> None:
+    _add_main(result, section)
+    section.picture("The slope and its band", lambda ax: effects.plot_johnson_neyman(result, ax=ax))
+
+
+@_add_body.register
+def _mediation(result: ChainResult, section: Section) -> None:
+    if isinstance(result, Mediation | CausalMediation):
+        text = mediation_text(result.effects().to_dict("records"), result._level)
+        section.add(Paragraph(text, "quotable"))
+    _add_main(result, section)
+    if isinstance(result, ModeratedMediation):
+        section.table("Index of moderated mediation", result.index())
+
+
+@_add_body.register
+def _sensitivity(result: Sensitivity, section: Section) -> None:
+    _add_main(result, section)
+    section.picture("Sensitivity curve", lambda ax: effects.plot_sensitivity(result, ax=ax))

@@ -1,0 +1,143 @@
+"""The pieces of a page. The template has a macro for each kind, and escapes all but `Markup`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+from markupsafe import Markup
+
+from rparity.columns import GLOSSARY
+from rparity.report import headings, numbers
+from rparity.report.subjects import with_index
+
+MOST_ROWS = 100
+_MOST_COLUMNS = 40
+_MOST_CHARACTERS = 300
+
+Status = Literal["sound", "concern", "reading", "unavailable"]
+
+
+class Verdict(NamedTuple):
+    """`finding` gives the numbers, and `meaning` says in plain words what follows from them."""
+
+    status: Status
+    finding: Markup | str
+    meaning: str
+
+
+class Check(NamedTuple):
+    name: str
+    verdict: Verdict
+    notes: Sequence[str]
+
+
+class Column(NamedTuple):
+    heading: str
+    is_numeric: bool
+    meaning: str = ""
+
+
+@dataclass
+class Heading:
+    text: str
+
+
+@dataclass
+class Paragraph:
+    text: Markup | str
+    style: Literal["plain", "quotable", "aside", "verbatim", "frame"] = "plain"
+
+
+@dataclass
+class Facts:
+    pairs: Sequence[tuple[str, str]]
+    style: Literal["facts", "figures"] = "facts"
+
+
+@dataclass
+class Checks:
+    checks: list[Check]
+
+
+@dataclass
+class Table:
+    columns: list[Column]
+    rows: list[list[str]]
+    caption: str
+    note: str
+
+
+class Picture(NamedTuple):
+    uri: str
+    caption: str
+
+
+@dataclass
+class Pictures:
+    pictures: list[Picture]
+
+
+Block = Heading | Paragraph | Facts | Checks | Table | Pictures
+
+
+def _is_numeric(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def _text(name: str, value: Any, is_numeric: bool) -> str:
+    if is_numeric:
+        # A user's whole numbers may be years or codes.
+        is_code = name not in GLOSSARY and pd.notna(value) and abs(value) < 1e15 and value % 1 == 0
+        is_label = is_code or (name in ("tau", "rho", "row") and pd.notna(value))
+        text = f"{value:.15g}" if is_label else headings.figure(name, value, least=2)
+        return numbers.with_minus(text)
+    text = numbers.cell(value) if pd.api.types.is_scalar(value) else numbers.printable(value)
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+
+
+def table_block(
+    table: pd.DataFrame,
+    caption: str = "",
+    note: str = "",
+    names: Mapping[str, str] = {},
+    most: int = MOST_ROWS,
+) -> Table:
+    """`names` replace the usual headings. The two limits share the column of `conf_low`."""
+    left = [
+        f"The first {limit:,} of {size:,} {what}."
+        for what, size, limit in zip(
+            ("rows", "columns"), table.shape, (most, _MOST_COLUMNS), strict=True
+        )
+        if size > limit
+    ]
+    shown = with_index(table.iloc[:most, :_MOST_COLUMNS])
+    floats = list(shown.select_dtypes(float).columns)
+    has_interval = floats.count("conf_low") == floats.count("conf_high") == 1
+    columns, cells = [], []
+    for label, values in shown.items():
+        name, is_numeric = str(label), _is_numeric(values)
+        if has_interval and name == "conf_high":
+            continue
+        # A column that is not ours is a user's, and keeps the name that they gave it.
+        heading = headings.heading(name) if name in GLOSSARY else numbers.printable(name)
+        if has_interval and name == "conf_low":
+            pairs = zip(values, shown["conf_high"], strict=True)
+            limits = (numbers.interval(low, high, least=2) for low, high in pairs)
+            columns.append(Column(names.get(name, "Interval"), True))
+            cells.append(list(map(numbers.with_minus, limits)))
+        else:
+            columns.append(Column(names.get(name, heading), is_numeric, GLOSSARY.get(name, "")))
+            cells.append([_text(name, value, is_numeric) for value in values])
+    rows = [list(row) for row in zip(*cells, strict=True)]
+    return Table(columns, rows, caption, " ".join(filter(None, [*left, note])))
+
+
+def figures_block(row: Mapping[Any, Any], names: Mapping[str, str] = {}) -> Facts:
+    """A table of one row, as labelled figures that wrap to the width of the page."""
+    pairs = [
+        (names.get(name, headings.heading(name)), _text(name, value, not isinstance(value, str)))
+        for name, value in row.items()
+        if not pd.isna(value)
+    ]
+    return Facts(pairs, "figures")

@@ -1,0 +1,151 @@
+"""A fitted model's section."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from rparity.fit import Fit
+from rparity.models.categorical import CategoricalFit
+from rparity.models.penalized import PenalizedFit
+from rparity.models.rq import RqFit
+from rparity.report import numbers
+from rparity.report.blocks import Facts, Heading, Paragraph, figures_block, table_block
+from rparity.report.customs import Customs, Estimates
+from rparity.report.diagnostics import add_diagnostics
+from rparity.report.plots.canvas import is_unlabelled, row_labels
+from rparity.report.plots.estimates import forest_height, plot_estimates, slopes_of
+from rparity.report.plots.lines import numeric_predictors, plot_quantile_fan, plot_scatter
+from rparity.report.plots.penalized import plot_cv_curve, plot_paths
+from rparity.report.section import Section
+from rparity.report.sentences import has_interaction, overall_test, results_text
+
+_MOST_PLOTTED = 40
+_MOST_ROWS_LISTED = 10
+_SAID_ELSEWHERE = frozenset(
+    {"n_obs", "n_dropped", "statistic", "df", "p_value", "converged", "iterations", "df_null"}
+    | {"r_squared_gap", "f_squared", "events_per_parameter", "observed_zeros", "expected_zeros"}
+    | {"null_log_lik", "n_parameters"}
+)
+
+
+def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str = "") -> Estimates:
+    """`label` names its coefficients in the R script, if they are not the section's main table."""
+    estimates = Estimates(fit, options)
+    section.keep(label, estimates.table)
+    glance = pd.DataFrame()
+    with section.attempt("The fit"):
+        glance = section.keep("fit", estimates.glance())
+    glances = estimates.summaries(glance)
+    section.add(Facts(_facts(estimates, glances[0] if glances else {})))
+    section.add(Paragraph(results_text(estimates, glances), "quotable"))
+    _add_coefficients(section, estimates)
+    if glances:
+        _add_glance(section, estimates.customs, glances)
+    if isinstance(fit, PenalizedFit):
+        _add_penalty(section, fit)
+    add_diagnostics(section, estimates, glances[0] if len(glances) == 1 else {})
+    return estimates
+
+
+def _facts(estimates: Estimates, glance: Mapping[Any, Any]) -> list[tuple[str, str]]:
+    fit = estimates.fit
+    facts = [("Formula", fit.formula), ("Rows", _rows(fit))]
+    if fit._design.formula.dot:
+        facts.insert(1, ("The dot stands for", numbers.enumerated([*fit._design.formula.dot], 40)))
+    if fit._design.weights is not None:
+        zero = fit.provenance.rows_used - glance.get("n_obs", fit.provenance.rows_used)
+        idle = f"; zero in {numbers.counted(zero, 'row')}, not counted in N" if zero > 0 else ""
+        facts.append(("Weights", f"{fit._design.weights}{idle}"))
+    # The first two lines of a heading are the formula and the rows.
+    for line in fit._heading()[2:]:
+        label, colon, text = line.partition(": ")
+        facts.append((label, text) if colon and len(label) < 20 else ("Note", line))
+    if estimates.is_sandwich or "Standard errors" not in dict(facts):
+        own = "the model's own, not robust ones" if "std_error" in estimates.table else "none"
+        facts.append(("Standard errors", estimates.errors() or own))
+    return facts
+
+
+def _rows(fit: Fit) -> str:
+    used, dropped, source = (
+        fit.provenance.rows_used,
+        fit.provenance.rows_dropped,
+        fit._design.source,
+    )
+    if not dropped:
+        return f"All {used:,} used"
+    causes = ["a missing value"]
+    causes += ["a weight of zero"] if fit._design.weights and source.held_rows is not None else []
+    causes += ["not being in the fit that this one derives from"] if source.is_refit else []
+    text = f"{used:,} of {len(source):,} used; {len(dropped):,} dropped for {', or '.join(causes)}"
+    if len(dropped) > _MOST_ROWS_LISTED:
+        return text
+    by = ", counted from 1" if is_unlabelled(source.index) else ""
+    rows = numbers.enumerated(row_labels(source.index, dropped))
+    return f"{text} ({'rows' if dropped[1:] else 'row'} {rows}{by})"
+
+
+def _add_coefficients(section: Section, estimates: Estimates) -> None:
+    fit, table = estimates.fit, estimates.table
+    names = estimates.headings()
+    if estimates.ratios is not None:
+        section.keep("ratios", estimates.ratios)
+        quoted = pd.DataFrame([row if ratio else {} for row, ratio in estimates.rows()])
+        quoted = quoted.reindex(index=table.index, columns=table.columns)
+        limits = {name: quoted[name] for name in ("conf_low", "conf_high") if name in table}
+        table = table.drop(columns=list(limits)).assign(ratio=quoted["estimate"], **limits)
+        names["ratio"] = estimates.ratio_heading() or ""
+    block = table_block(table, note=_coefficient_note(estimates), names=names, most=500)
+    section.add(Heading("Coefficients"), block)
+    slopes = slopes_of(estimates.table)
+    has_one = len(fit._design.formula.predictor_columns()) == 1
+    if isinstance(fit, RqFit) and numeric_predictors(fit):
+        section.picture("The fitted quantiles", lambda ax: plot_quantile_fan(fit, ax=ax))
+    elif has_one and numeric_predictors(fit) and not isinstance(fit, CategoricalFit):
+        caption = "The data and the fit" + ", with the model's own bands" * estimates.is_sandwich
+        section.picture(caption, lambda ax: plot_scatter(fit, level=estimates.level, ax=ax))
+    if 1 < len(slopes) <= _MOST_PLOTTED:
+        caption = "Coefficients" if estimates.ratios is None else "Ratios, on a logarithmic axis"
+        section.picture(caption, lambda ax: plot_estimates(estimates, ax), forest_height(slopes))
+
+
+def _coefficient_note(estimates: Estimates) -> str:
+    fit, table, notes = estimates.fit, estimates.table, []
+    if estimates.ratios is not None and "conf_low" in table:
+        kind = "profile-likelihood" if estimates.options.get("interval") == "profile" else "Wald"
+        notes.append(f"b and its SE are on the link scale; the {kind} interval is the ratio's.")
+    if estimates.options.get("standardize"):
+        notes.append("Numeric variables are standardized.")
+    dummies = all(coding == "contr.treatment" for coding in fit.provenance.contrasts.values())
+    if dummies and len(table) > 1 and (table["term"] == "(Intercept)").any():
+        where = "where every other term is zero"
+        where += " and each factor is at its reference" if fit.provenance.reference_levels else ""
+        notes.append(f"The intercept is the value {where}, which may lie outside the data.")
+    if has_interaction(fit):
+        notes.append("A term below an interaction is the effect where its partner's term is zero.")
+    if table["estimate"].isna().any():
+        notes.append("An empty row could not be estimated.")
+    return " ".join(notes)
+
+
+def _add_glance(section: Section, customs: Customs, glances: list[dict[Any, Any]]) -> None:
+    section.add(Heading("Fit"))
+    if len(glances) > 1:
+        shown = pd.DataFrame(glances).drop(columns=["n_obs", "n_dropped"], errors="ignore")
+        section.add(table_block(shown, names={"statistic": customs.overall}))
+        return
+    row = dict(glances[0])
+    if test := overall_test(customs, row):
+        name = customs.overall_by[0].upper() + customs.overall_by[1:]
+        section.add(Paragraph(f"{name} of all slopes: " + test + "."))
+    if row.get("dispersion") == 1:  # The family fixes it; it would be taken for an estimate.
+        del row["dispersion"]
+    section.add(figures_block({k: v for k, v in row.items() if k not in _SAID_ELSEWHERE}))
+
+
+def _add_penalty(section: Section, fit: PenalizedFit) -> None:
+    with section.attempt("The cross-validated errors"):
+        section.table(f"Cross-validated {fit.measure}", fit.cv_errors())
+    section.picture("The paths of the coefficients", lambda ax: plot_paths(fit, ax=ax), 3.7)
+    section.picture("Cross-validation", lambda ax: plot_cv_curve(fit, ax=ax), 3.7)

@@ -1,0 +1,95 @@
+"""Columns under the names that a reader knows them by."""
+
+from typing import Any
+
+from rparity.report import numbers
+
+_HEADINGS = {
+    "std_error": "SE",
+    "conf_low": "Lower limit",
+    "conf_high": "Upper limit",
+    "p_value": "p",
+    "p_bonferroni": "Bonferroni p",
+    "auc_p_value": "DeLong's p",
+    "sum_sq": "Sum of squares",
+    "mean_sq": "Mean square",
+    "n_obs": "Rows used",
+    "n_dropped": "Rows dropped",
+    "n_parameters": "Parameters",
+    "n_events": "Events",
+    "n_terms": "Terms",
+    "n_models": "Models",
+    "n_groups": "Groups",
+    "n_cases": "Cases",
+    "n_draws": "Draws",
+    "n_failed": "Failed draws",
+    "n_boundaries": "Boundaries",
+    "n_positive": "Positive in",
+    "n_negative": "Negative in",
+    "n_mixed": "Mixed in",
+    "n_below_half": "Rows of weight below 0.5",
+    "lambda_min": "λ.min",
+    "lambda_1se": "λ.1se",
+    "n_folds": "Folds",
+    "n_selected": "Selected",
+    "r1": "R¹",
+    "f1": "F1",
+    "n_rejected": "Rows rejected",
+    "df_residual": "Residual df",
+    "df_null": "Null df",
+    "sigma": "Residual SD",
+    "r_squared": "R²",
+    "adj_r_squared": "Adjusted R²",
+    "r_squared_gap": "R² less adjusted R²",
+    "unique_r_squared": "Unique R²",
+    "r2_mcfadden": "McFadden's R²",
+    "adj_r2_mcfadden": "Adjusted McFadden's R²",
+    "r2_cox_snell": "Cox and Snell's R²",
+    "r2_nagelkerke": "Nagelkerke's R²",
+    "f_squared": "Cohen's f²",
+    "eta_squared": "η²",
+    "partial_eta_squared": "Partial η²",
+    "log_lik": "Log-likelihood",
+    "null_log_lik": "Null log-likelihood",
+    "penalized_log_lik": "Penalized log-likelihood",
+    "delta_aic": "ΔAIC",
+    "delta_aicc": "ΔAICc",
+    "delta_bic": "ΔBIC",
+    "theta_std_error": "SE of θ",
+    "cooks_distance": "Cook's distance",
+    "std_residual": "Standardized residual",
+    "student_residual": "Studentized residual",
+    "youden": "Youden's J",
+}
+_CAPITALS = ("aic", "bic", "auc", "vif", "ppv", "npv", "tp", "fp", "fn", "tn", "dffits", "se", "cv")
+_WORDS = {word: word.upper() for word in _CAPITALS} | {
+    "aicc": "AICc",
+    "df": "df",
+    "n": "n",
+    "tau": "τ",
+    "rho": "ρ",
+    "theta": "θ",
+    "lambda": "λ",
+}
+_P_VALUES = ("p_value", "p_bonferroni", "auc_p_value")
+_ROUGH = ("aic", "aicc", "bic", "deviance", "null_deviance", "events_per_parameter")
+
+
+def heading(column: str) -> str:
+    if column in _HEADINGS:
+        return _HEADINGS[column]
+    first, *rest = column.split("_")
+    return " ".join([_WORDS.get(first, first.capitalize()), *(_WORDS.get(w, w) for w in rest)])
+
+
+def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
+    """A value to the precision that its column deserves."""
+    if isinstance(value, float):
+        if column in _P_VALUES:
+            return numbers.p_value(value)
+        if column in _ROUGH or column.endswith("log_lik"):
+            return numbers.number(value, 1)
+        if column.partition("_")[0] in ("n", "df") or column == "observed_zeros":
+            return numbers.count(value)
+        return numbers.number(value, decimals, least)
+    return numbers.cell(value)

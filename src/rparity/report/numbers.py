@@ -1,0 +1,99 @@
+"""Numbers and users' labels as they are printed."""
+
+import math
+import numbers
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# XML has no spelling for these, so one in a label would spoil a whole picture or document.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_MOST_DECIMALS = 6
+
+
+def printable(text: object) -> str:
+    return _UNPRINTABLE.sub("\ufffd", str(text))
+
+
+def number(value: float, decimals: int = 3, least: int = 1) -> str:
+    """So many decimals, or more if a small value needs them to show `least` significant digits."""
+    if math.isnan(value):
+        return ""
+    size = abs(value)
+    if math.isinf(value):
+        text = "∞"
+    elif size >= 1e9 or 0 < size < 10 ** -max(decimals, 4):
+        text = f"{size:.2e}"
+    else:
+        if size:
+            decimals = max(decimals, least - 1 - math.floor(math.log10(size)))
+        text = f"{size:,.{decimals}f}"
+    return f"-{text}" if value < 0 else text
+
+
+def count(value: float) -> str:
+    """Degrees of freedom and sums of weights need not be whole."""
+    return f"{value:,.0f}" if float(value).is_integer() else number(value, 1)
+
+
+def share(value: float, decimals: int = 2) -> str:
+    """APA drops the zero before a number that cannot exceed 1."""
+    return re.sub(r"^(-?)0\.", r"\1.", number(value, decimals))
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:g}%"
+
+
+def p_value(value: float) -> str:
+    if value < 0.001:
+        return "< .001"
+    if 0.0495 <= value < 0.05:  # It would read .050 beside a verdict of significance.
+        return "< .050"
+    return "> .999" if value >= 0.9995 else share(value, 3)
+
+
+def p_relation(value: float) -> str:
+    """What follows the letter p."""
+    text = p_value(value)
+    return text if text[0] in "<>" else f"= {text}"
+
+
+def decimals_to_tell(low: float, high: float, least: int = 2) -> int:
+    """Enough decimals to show two digits of an interval's width."""
+    if not 0 < high - low < math.inf:
+        return least
+    return max(least, min(1 - math.floor(math.log10(high - low)), _MOST_DECIMALS))
+
+
+def interval(low: float, high: float, decimals: int = 3, least: int = 1) -> str:
+    if math.isnan(low) and math.isnan(high):
+        return ""
+    return f"[{', '.join(number(limit, decimals, least) or 'none' for limit in (low, high))}]"
+
+
+def cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, numbers.Integral):
+        return f"{int(value):,}"
+    return number(float(value)) if isinstance(value, numbers.Real) else printable(value)
+
+
+def with_minus(figures: str) -> str:
+    """For text that holds numbers alone: a hyphen would break a line, and is too short."""
+    return figures.replace("-", "−")
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def enumerated(items: list[str], most: int = 10) -> str:
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,228 @@
+"""One self-contained HTML page for any results."""
+
+import base64
+import html
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from rparity import standalone
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.fit import Fit
+from rparity.output import write_files
+from rparity.provenance import Provenance
+from rparity.report import analyses
+from rparity.report.blocks import Paragraph
+from rparity.report.customs import Estimates, outcome_of
+from rparity.report.fits import add_fit
+from rparity.report.numbers import printable
+from rparity.report.paper import grid
+from rparity.report.paper.models import side_by_side
+from rparity.report.section import Section, noting
+from rparity.report.subjects import Subjects, named
+from rparity.results import Result
+from rparity.standalone import Computation
+
+_MOST_VALUES_IN_THE_SCRIPT = 40_000
+_MOST_SCRIPT_BYTES = 1_000_000
+_MOST_SIDE_BY_SIDE = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A finished page, whose text is `html`. It shows itself in a notebook."""
+
+    title: str
+    html: str
+    _computations: Mapping[str, Computation]
+
+    @checked
+    def save(self, path: str | Path) -> Path:
+        """Write the page, and return its path.
+
+        Args:
+            path: A file whose name ends in .html.
+        """
+        path = page_path(path)
+        write_files(path.parent, {path.name: self.html})
+        return path
+
+    @checked
+    def export(self, folder: str | Path) -> Path:
+        """Write the page's script as `analysis.R`, with its data beside it. Returns its path.
+
+        Args:
+            folder: Where to write them.
+        """
+        write_files(Path(folder), standalone.render(self._computations, inline=False))
+        return Path(folder, "analysis.R")
+
+    def __repr__(self) -> str:
+        return f"<Report {self.title!r}, {len(self.html) // 1000:,} kB: save() writes it>"
+
+    def _repr_html_(self) -> str:
+        frame = 'style="width:100%;height:44rem;border:0" sandbox="allow-downloads"'
+        # In a frame without an address of its own, a link to `#x` would load the notebook.
+        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe {frame} srcdoc="{html.escape(page)}"></iframe>'
+
+
+def page_path(path: str | Path) -> Path:
+    """Other endings are refused, so that a slip of the hand cannot overwrite the data."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report's name must end in .html, but is {Path(path).name!r}.")
+    return Path(path)
+
+
+@checked
+def report(
+    results: Subjects,
+    path: str | Path | None = None,
+    *,
+    title: str = "Regression report",
+    options: Mapping[str, Any] | None = None,
+    notes: Sequence[str] = (),
+    include_data: bool = True,
+) -> Report:
+    """Write up results as one HTML page that needs no other file and no network.
+
+    A model gets its coefficients, sentences in APA style, the diagnostics that suit its family
+    with a verdict each, plots and warnings. The page ends with the versions and the R script.
+
+    Args:
+        results: A fit, any other result or a table; a list of them; or several by name.
+        path: Where to save the page, if anywhere.
+        title: The page's title.
+        options: Arguments of `coefficients()` for every fit, such as `{"vcov": "HC3"}`.
+        notes: Warnings of your own for the head of the page, such as those of `read_data`.
+        include_data: Put the columns that were used into the page's R script, if they hold at most
+            40,000 values. Pass False if the reader must not have them.
+    """
+    target = None if path is None else page_path(path)
+    subjects = named(results)
+    if options and not any(isinstance(subject, Fit) for subject in subjects.values()):
+        raise InputError("`options` are for the coefficients of fits, and there is none here.")
+    made = _page(title, notes, _sections(subjects, options or {}, {}), subjects, {}, include_data)
+    if target is not None:
+        made.save(target)
+    return made
+
+
+def render_run(
+    title: str,
+    results: Mapping[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    warnings: Mapping[str, Sequence[str]],
+    calls: Mapping[str, str] = {},
+) -> str:
+    """The page of a request. `calls` says in words what each step asked for.
+
+    Warnings under a name that is no step's, such as those of the data, go at the head.
+    """
+    sections = _sections(results, {}, calls)
+    for section in sections:
+        section.warn(warnings.get(section.name, ()))
+    # The run's own tables come first, so that both scripts number their data files alike.
+    own = Section("")
+    for name, table in tables.items():
+        own.name = name
+        own.keep("", table)
+    notes = [note for name, of_one in warnings.items() if name not in results for note in of_one]
+    return _page(title, notes, sections, results, own.computations, include_data=True).html
+
+
+def _sections(
+    subjects: Mapping[str, Any], options: Mapping[str, Any], calls: Mapping[str, str]
+) -> list[Section]:
+    sections = []
+    by_outcome: dict[str, dict[str, Estimates]] = {}
+    for name, subject in subjects.items():
+        section = Section(name, calls.get(name, ""))
+        sections.append(section)
+        with noting() as notes:
+            if isinstance(subject, Result):
+                section.warn(subject.warnings)
+            if isinstance(subject, Fit):
+                section.title = subject._title()
+                estimates = add_fit(section, subject, options)
+                by_outcome.setdefault(outcome_of(subject), {})[name] = estimates
+            else:
+                _add_other(section, subject)
+        section.warn(notes)
+    for outcome, models in by_outcome.items():
+        if 1 < len(models) <= _MOST_SIDE_BY_SIDE:
+            section = Section(f"Models of {outcome}", "Side by side")
+            with section.attempt("The table"):
+                section.add(Paragraph(Markup(grid.to_html(side_by_side(models))), "frame"))
+            section.warnings.clear()  # Each is in its own model's section.
+            sections.append(section)
+    return sections
+
+
+def _add_other(section: Section, subject: Any) -> None:
+    if isinstance(subject, Result):
+        analyses.add_result(section, subject)
+    elif isinstance(subject, pd.DataFrame):
+        section.warn(subject.attrs.get("warnings", ()))
+        analyses.add_table(section, subject)
+    elif isinstance(subject, str):
+        section.add(Paragraph(subject, "verbatim"))
+    else:
+        for part, frame in subject._asdict().items():
+            analyses.add_data(section, part, frame)
+
+
+def _page(
+    title: str,
+    notes: Sequence[str],
+    sections: list[Section],
+    subjects: Mapping[str, Any],
+    first: Mapping[str, Computation],
+    include_data: bool,
+) -> Report:
+    import jinja2
+
+    computations = dict(first)
+    for section in sections:
+        computations |= {k: v for k, v in section.computations.items() if k not in first}
+    most = _MOST_VALUES_IN_THE_SCRIPT if include_data else -1
+    script, has_data = standalone.script_alone(computations, most)
+    is_shown = bool(computations) and len(script.encode()) <= _MOST_SCRIPT_BYTES
+    provenances = {n: s.provenance for n, s in subjects.items() if isinstance(s, Result)}
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rparity.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    text = environment.get_template("report.html").render(
+        title=title,
+        notes=notes,
+        sections=sections,
+        versions=_versions(list(provenances.values()), script),
+        seeds={name: p.seed for name, p in provenances.items() if p.seed is not None},
+        hashes={n: s.provenance.data_hash for n, s in subjects.items() if isinstance(s, Fit)},
+        has_code=bool(computations),
+        script=script if is_shown else None,
+        script_base64=base64.b64encode(script.encode()).decode() if is_shown else None,
+        has_data=has_data,
+    )
+    return Report(title, printable(text), computations)
+
+
+def _versions(provenances: list[Provenance], script: str) -> dict[str, list[str]]:
+    """Results that were unpickled may have been made with other versions than each other."""
+    used = set(re.findall(r"\b([A-Za-z][\w.]*)::", script))
+    found: dict[str, list[str]] = {"Software": [], "R packages": []}
+    for each in provenances or [Provenance(data_hash="", rows_used=0)]:
+        found["Software"] += [f"rparity {each.rparity_version}", f"R {each.r_version}"]
+        packages = sorted(used & each.packages.keys(), key=str.casefold)
+        found["R packages"] += (f"{name} {each.packages[name]}" for name in packages)
+    return {label: list(dict.fromkeys(items)) for label, items in found.items() if items}

@@ -1,0 +1,1 @@
+"""Tables for papers: models side by side, and results as a workbook."""

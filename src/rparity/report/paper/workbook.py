@@ -1,0 +1,137 @@
+"""Several tables as one Excel workbook."""
+
+import datetime
+import io
+import math
+import numbers
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.output import write_files
+from rparity.report.numbers import printable
+from rparity.report.paper.office import repeatable
+from rparity.report.subjects import Subjects, named, with_index
+from rparity.results import Result
+
+_EXCEL_ROWS = 2**20 - 1
+_NAME_LENGTH = 31
+# A workbook takes several seconds for each hundred thousand rows, and a run has the CSV file too.
+_MOST_CELLS_IN_A_RUN = 500_000
+
+
+@checked
+def write_workbook(results: Subjects, path: str | Path) -> Path:
+    """Write tables as one .xlsx file: a sheet of contents and warnings, then a sheet for each.
+
+    Numbers keep 16 significant digits. Text is stored as text, so it never runs as a formula.
+
+    Args:
+        results: Results and tables, in a list or by name. A result gives its main table.
+        path: The file to write.
+    """
+    path = Path(path)
+    if path.suffix.lower() != ".xlsx":
+        raise InputError(f"A workbook's name must end in .xlsx, but is {path.name!r}.")
+    tables, warnings = {}, {}
+    for name, item in named(results).items():
+        if isinstance(item, str):
+            raise InputError(f"{name!r} is text, and a workbook holds only tables. Leave it out.")
+        table = tables[name] = item._main_table() if isinstance(item, Result) else item
+        own = item.warnings if isinstance(item, Result) else ()
+        warnings[name] = (*own, *table.attrs.get("warnings", ()))
+        if len(table) > _EXCEL_ROWS:
+            raise InputError(
+                f"{name!r} has {len(table):,} rows, and a sheet holds {_EXCEL_ROWS:,}. "
+                "Save that table as CSV or Parquet."
+            )
+    write_files(path.parent, {path.name: _workbook(tables, warnings)})
+    return path
+
+
+def run_workbook(
+    tables: Mapping[str, pd.DataFrame], warnings: Mapping[str, Sequence[str]]
+) -> bytes:
+    """A run's tables. The contents send the reader of a very large one to its CSV file."""
+    large = [name for name, table in tables.items() if table.size > _MOST_CELLS_IN_A_RUN]
+    return _workbook(tables, warnings, large)
+
+
+def _workbook(
+    tables: Mapping[str, pd.DataFrame],
+    warnings: Mapping[str, Sequence[str]],
+    left_out: Sequence[str] = (),
+) -> bytes:
+    import openpyxl  # type: ignore[import-untyped]
+
+    taken = {"contents", "history"}  # Excel keeps the second for itself.
+    sheets = {name: _sheet_name(name, taken) for name in tables if name not in left_out}
+    contents = {
+        "table": list(tables),
+        "sheet": [sheets.get(name, f"none: it is large, see {name}.csv") for name in tables],
+        "rows": [len(table) for table in tables.values()],
+        "warnings": ["\n".join(warnings.get(name, ())) or None for name in tables],
+    }
+    book = openpyxl.Workbook(write_only=True)
+    book.properties.creator = None
+    _fill(book.create_sheet("Contents"), pd.DataFrame(contents))
+    for name, sheet in sheets.items():
+        _fill(book.create_sheet(sheet), with_index(tables[name]))
+    content = io.BytesIO()
+    book.save(content)
+    return repeatable(content)
+
+
+def _sheet_name(name: str, taken: set[str]) -> str:
+    stem = re.sub(r"[\\/*?:\[\]'\t\r\n]", "_", printable(name)) or "table"
+    sheet, copy = stem[:_NAME_LENGTH], 1
+    while sheet.casefold() in taken:
+        copy += 1
+        sheet = f"{stem[: _NAME_LENGTH - len(str(copy)) - 1]} {copy}"
+    taken.add(sheet.casefold())
+    return sheet
+
+
+def _fill(sheet: Any, table: pd.DataFrame) -> None:
+    from openpyxl.styles import Font  # type: ignore[import-untyped]
+    from openpyxl.utils import get_column_letter  # type: ignore[import-untyped]
+
+    for at, (name, column) in enumerate(table.head(100).items(), start=1):
+        longest = max(len(v) for v in (str(name), *column) if isinstance(v, str))
+        sheet.column_dimensions[get_column_letter(at)].width = min(max(longest + 2, 12), 60)
+    sheet.freeze_panes = "A2"
+    header = [_text(sheet, name) for name in table.columns]
+    for cell in header:
+        cell.font = Font(bold=True)
+    sheet.append(header)
+    for row in table.itertuples(index=False, name=None):
+        sheet.append([_value(sheet, value) for value in row])
+
+
+def _value(sheet: Any, value: Any) -> Any:
+    if pd.isna(value) is True:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Real):
+        # Excel has no infinity, and openpyxl would leave the cell empty.
+        return _text(sheet, "Inf" if value > 0 else "-Inf") if math.isinf(value) else value  # type: ignore[operator]
+    is_local_time = isinstance(value, datetime.date) and not getattr(value, "tzinfo", None)
+    return value if is_local_time else _text(sheet, value)
+
+
+def _text(sheet: Any, value: object) -> Any:
+    from openpyxl.cell import WriteOnlyCell  # type: ignore[import-untyped]
+
+    cell = WriteOnlyCell(sheet, printable(value))
+    # openpyxl takes `=...` for a formula and `#N/A` for an error. The prefix outlasts an edit.
+    cell.data_type = "s"
+    if cell.value.lstrip().startswith(("=", "+", "-", "@")):
+        cell.quotePrefix = True
+    return cell

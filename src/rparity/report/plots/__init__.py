@@ -1,0 +1,1 @@
+"""Plots of finished tables. Each takes matplotlib axes, or makes its own, and returns them."""

@@ -1,0 +1,62 @@
+"""How well a classifier orders its rows, and whether its probabilities come true."""
+
+from collections.abc import Mapping
+
+from rparity.analyses.calibration import Calibration, calibration
+from rparity.analyses.roc import Roc, roc
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.fit import Fit
+from rparity.report.plots import canvas as cv
+from rparity.report.plots.canvas import Axes
+
+_MOST_BARS = 50
+
+
+def _unit_square(ax: Axes | None, x: str, y: str) -> Axes:
+    ax = cv.canvas(ax, x, y)
+    ax.plot([0, 1], [0, 1], color=cv.GREY, linewidth=0.8, linestyle=":")
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    return ax
+
+
+@checked
+def plot_roc(curves: Roc | Fit | Mapping[str, Roc | Fit], *, ax: Axes | None = None) -> Axes:
+    """ROC curves with their areas. The dotted diagonal is chance.
+
+    Args:
+        curves: The result of `roc` or a binomial fit, or several by name.
+        ax: The axes to draw on.
+    """
+    named = curves if isinstance(curves, Mapping) else {"": curves}
+    if not named:
+        raise InputError("`curves` is empty. Give at least one.")
+    found = {name: roc(given) if isinstance(given, Fit) else given for name, given in named.items()}
+    ax = _unit_square(ax, "1 − specificity", "Sensitivity")
+    entries = []
+    for at, (name, one) in enumerate(found.items()):
+        points, area = one.curve(), one.auc().iloc[0]["estimate"]
+        x, y = 1 - points["specificity"], points["sensitivity"]
+        line = cv.curve(ax, x, y, linewidth=1.8, **cv.stroke(at))
+        entries.append((line, f"{name}{': ' if name else ''}AUC = {area:.3f}"))
+    cv.legend(ax, entries)
+    return ax
+
+
+@checked
+def plot_calibration(groups: Calibration | Fit, *, ax: Axes | None = None) -> Axes:
+    """Each group's share of events against its mean probability; on the diagonal they agree.
+
+    Args:
+        groups: The result of `calibration`, or a binomial fit.
+        ax: The axes to draw on.
+    """
+    table = (calibration(groups) if isinstance(groups, Fit) else groups).groups()
+    ax = _unit_square(ax, "Mean predicted probability", "Observed share of events")
+    if len(table) > _MOST_BARS:
+        cv.points(ax, table["mean_score"], table["estimate"])
+        return ax
+    ax.vlines(table["mean_score"], table["conf_low"], table["conf_high"], color=cv.BLUE, lw=1.2)
+    (marks,) = ax.plot(table["mean_score"], table["estimate"], ls="none", ms=5, **cv.mark(0))
+    cv.legend(ax, [(marks, "Group, with 95% CI")])
+    return ax

@@ -1,0 +1,35 @@
+"""Observed against expected counts."""
+
+import math
+
+from rparity.analyses.count_frequencies import CountFit, count_frequencies
+from rparity.checks import checked
+from rparity.report.customs import outcome_of
+from rparity.report.plots import canvas as cv
+from rparity.report.plots.canvas import Axes
+
+
+def _class_name(low: float, high: float) -> str:
+    if math.isinf(high):
+        return f"{low:.0f}+"
+    return f"{low:.0f}" if low == high else f"{low:.0f}–{high:.0f}"
+
+
+@checked
+def plot_counts(fit: CountFit, *, ax: Axes | None = None) -> Axes:
+    """How often each count occurs, with how often the model expects it: `count_frequencies`.
+
+    Args:
+        fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
+        ax: The axes to draw on.
+    """
+    table = count_frequencies(fit)
+    ax = cv.canvas(ax, outcome_of(fit), "Frequency")
+    places = range(len(table))
+    bars = ax.bar(places, table["observed"], width=0.85, color=cv.SKY)
+    (line,) = ax.plot(places, table["expected"], color=cv.VERMILION, marker="o", markersize=3.5)
+    names = list(map(_class_name, table["count_low"], table["count_high"]))
+    step = math.ceil(len(names) * (max(map(len, names)) + 2) / 50)
+    ax.set_xticks(places[::step], names[::step])
+    cv.legend(ax, [(bars, "Observed"), (line, "Expected")])
+    return ax

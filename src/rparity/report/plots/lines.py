@@ -1,0 +1,165 @@
+"""An outcome against one predictor, with what was fitted to it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rparity import rcode
+from rparity.analyses.lowess import Lowess, lowess
+from rparity.checks import Proportion, checked
+from rparity.design import DAT
+from rparity.errors import DataError, InputError, suggestion
+from rparity.fit import FIT, Fit
+from rparity.models.lm import LmFit
+from rparity.models.rq import RqFit
+from rparity.report.customs import options_for, outcome_of
+from rparity.report.numbers import percent
+from rparity.report.plots import canvas as cv
+from rparity.report.plots.canvas import Axes
+from rparity.runtime.jobs import run
+
+_GRID_POINTS = 101
+
+
+class _Along(NamedTuple):
+    """A predictor's values in every row, and new rows that run through its range."""
+
+    name: str
+    values: Any
+    grid: pd.DataFrame
+    label: str
+
+
+def numeric_predictors(fit: Fit) -> list[str]:
+    """The columns along which the fit is a curve: numbers that no term turns into a factor."""
+    design = fit._design
+    variables = design.formula.tree.predictors
+    as_factors = {s for v in variables if v.text in fit.provenance.contrasts for s in v.symbols}
+    return [
+        name
+        for name in design.formula.predictor_columns()
+        if design.frame.by_name[name].kind == "number" and name not in as_factors
+    ]
+
+
+def _along(fit: Fit, predictor: str | None) -> _Along:
+    numeric = numeric_predictors(fit)
+    if not numeric:
+        raise InputError(f"{fit.formula} has no numeric predictor to plot along.")
+    name = numeric[0] if predictor is None else predictor
+    if name not in numeric:
+        raise InputError(
+            f"{name!r} is no numeric predictor of the fit. {suggestion(name, numeric)}"
+        )
+    source = fit._design.source
+    values = source.column(name).values
+    used = values[fit._used_rows()]
+    grid: dict[str, Any] = {name: np.linspace(used.min(), used.max(), _GRID_POINTS)}
+    others = [column for column in fit._design.formula.predictor_columns() if column != name]
+    held = []
+    if others:
+        rows = run(fit._script, rcode.call("typical_rows", FIT, DAT, others)).value - 1
+        for other, row in zip(others, rows, strict=True):
+            column = source._frame.iloc[:, source.names.index(other)]
+            grid[other] = column.iloc[np.repeat(row, _GRID_POINTS)].reset_index(drop=True)
+            value = column.iloc[row]
+            held.append(
+                f"{other} = {value:.4g}" if isinstance(value, float) else f"{other} = {value}"
+            )
+    label = f"{name} (at {', '.join(held)})" if held else name
+    return _Along(name, values, pd.DataFrame(grid), label)
+
+
+def _outcome_label(fit: Fit) -> str:
+    event = fit.provenance.event
+    return outcome_of(fit) if event is None else f"Probability of {outcome_of(fit)} = {event}"
+
+
+@checked
+def plot_scatter(
+    fit: Fit | Lowess,
+    predictor: str | None = None,
+    *,
+    level: Proportion = 0.95,
+    smooth: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The outcome against a predictor, with the fitted line, its bands and the LOWESS curve.
+
+    Other predictors are held at their median or commonest value, which the axis names. The points
+    and the LOWESS curve are not adjusted for them.
+
+    Args:
+        fit: A fit of a numeric or two-valued outcome, or the result of `lowess`.
+        predictor: A numeric column of the formula; by default its first.
+        level: The coverage of the confidence band, and of an unweighted `lm`'s prediction band.
+        smooth: Draw the LOWESS curve, if the predictor has the five values that it needs.
+        ax: The axes to draw on.
+    """
+    if isinstance(fit, Lowess):
+        return _plot_lowess(fit, predictor, ax)
+    if isinstance(fit, RqFit):
+        return plot_quantile_fan(fit, predictor, ax=ax)
+    observed = fit.augment()["observed"]
+    if not pd.api.types.is_numeric_dtype(observed):
+        raise InputError(f"The outcome of {fit.formula} is a class, which has no line to draw.")
+    along = _along(fit, predictor)
+    ax = cv.canvas(ax, along.label, _outcome_label(fit))
+    cv.points(ax, along.values, observed, cv.GREY)
+    x = along.grid[along.name]
+    line = fit.predict(along.grid, **options_for(fit.predict, {"level": level}))
+    entries = [(cv.curve(ax, x, line["estimate"], color=cv.BLUE, linewidth=2), "Fitted")]
+    if "conf_low" in line:
+        entries.append((cv.band(ax, x, line), f"{percent(level)} confidence"))
+    if isinstance(fit, LmFit) and fit._design.weights is None:
+        limits = fit.predict(along.grid, interval="prediction", level=level)
+        edges = ax.plot(x, limits[["conf_low", "conf_high"]], color=cv.BLUE, lw=0.8, ls=":")
+        entries.append((edges[0], f"{percent(level)} prediction"))
+    if smooth and (smoothed := _smoothed(along.values, observed)) is not None:
+        drawn = cv.curve(ax, smoothed["predictor"], smoothed["estimate"], **cv.stroke(1))
+        entries.append((drawn, "LOWESS"))
+    cv.legend(ax, entries)
+    return ax
+
+
+def _smoothed(x: Any, y: pd.Series) -> pd.DataFrame | None:
+    try:
+        frame = pd.DataFrame({"x": x, "y": y.to_numpy()})
+        return lowess("y ~ x", frame, iter=0 if y.nunique() == 2 else None).curve()
+    except DataError:
+        return None
+
+
+def _plot_lowess(smoothed: Lowess, predictor: str | None, ax: Axes | None) -> Axes:
+    if predictor is not None:
+        raise InputError("`predictor` does not apply to a LOWESS curve, which has only one.")
+    outcome, _, along = str(smoothed._design.formula.text).partition(" ~ ")
+    ax = cv.canvas(ax, along, outcome)
+    rows, line = smoothed.augment(), smoothed.curve()
+    cv.points(ax, rows["predictor"], rows["observed"], cv.GREY)
+    drawn = cv.curve(ax, line["predictor"], line["estimate"], color=cv.VERMILION, linewidth=2)
+    cv.legend(ax, [(drawn, "LOWESS")])
+    return ax
+
+
+@checked
+def plot_quantile_fan(fit: RqFit, predictor: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """The outcome against a predictor, with the fitted line of each quantile.
+
+    Args:
+        fit: A quantile regression.
+        predictor: As in `plot_scatter`, which also says where the others are held.
+        ax: The axes to draw on.
+    """
+    along = _along(fit, predictor)
+    ax = cv.canvas(ax, along.label, outcome_of(fit))
+    cv.points(ax, along.values, fit.augment()["observed"].iloc[: len(along.values)], cv.GREY)
+    lines = fit.predict(along.grid).groupby("tau")["estimate"]
+    x = along.grid[along.name]
+    entries = [
+        (cv.curve(ax, x, line, linewidth=1.8, **cv.stroke(at)), f"τ = {tau:g}")
+        for at, (tau, line) in enumerate(lines)
+    ]
+    cv.legend(ax, entries)
+    return ax

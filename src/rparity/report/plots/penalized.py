@@ -1,0 +1,80 @@
+"""A penalized fit along its path of lambdas."""
+
+from typing import Any
+
+from rparity.checks import checked
+from rparity.data import label
+from rparity.design import Label
+from rparity.errors import InputError, listing
+from rparity.models.penalized import PenalizedFit
+from rparity.report.plots import canvas as cv
+from rparity.report.plots.canvas import Axes
+
+_MOST_NAMED = 8
+
+
+def _along_lambda(fit: PenalizedFit, y: str, ax: Axes | None) -> tuple[Axes, list[tuple[Any, str]]]:
+    """Axes with the two usual choices of lambda marked, and the legend's entries for those."""
+    from matplotlib import ticker
+
+    ax = cv.canvas(ax, "Penalty, λ", y)
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(ticker.NullFormatter())
+    glance = fit.glance().iloc[0]
+    return ax, [
+        (ax.axvline(glance[f"lambda_{rule}"], color=cv.INK, lw=0.8, ls=dash), f"λ.{rule}")
+        for rule, dash in (("min", ":"), ("1se", "--"))
+    ]
+
+
+@checked
+def plot_paths(fit: PenalizedFit, response: Label | None = None, *, ax: Axes | None = None) -> Axes:
+    """Each coefficient along lambda. The first eight to enter are named, and the rest are grey.
+
+    Args:
+        fit: The result of `glmnet` or `group_lasso`.
+        response: For a multinomial fit, the class to draw; by default the first.
+        ax: The axes to draw on.
+    """
+    from matplotlib.collections import LineCollection
+
+    path, y = fit.path(), "Coefficient"
+    classes = list(dict.fromkeys(path.get("response", ())))
+    if response is not None and label(response) not in classes:
+        known = f"has only {listing(classes)}" if classes else "is not multinomial"
+        raise InputError(f"`response` is {response!r}, but the fit {known}.")
+    if classes:
+        chosen = classes[0] if response is None else label(response)
+        path, y = path[path["response"] == chosen], f"Coefficient for {chosen}"
+    path = path[path["term"] != "(Intercept)"]
+    entered = path[path["estimate"] != 0].assign(size=path["estimate"].abs())
+    order = entered.sort_values(["lambda", "size"], ascending=False)["term"].unique()
+    lines = {term: part[["lambda", "estimate"]].to_numpy() for term, part in path.groupby("term")}
+    ax, marks = _along_lambda(fit, y, ax)
+    rest = [lines[term] for term in order[_MOST_NAMED:]]
+    if rest:
+        ax.add_collection(LineCollection(rest, colors=cv.PALE, linewidths=0.6, rasterized=True))
+    entries = [
+        (cv.curve(ax, *lines[term].T, **cv.stroke(at)), term)
+        for at, term in enumerate(order[:_MOST_NAMED])
+    ]
+    cv.guide(ax, y=0)
+    cv.legend(ax, [*entries, *marks])
+    return ax
+
+
+@checked
+def plot_cv_curve(fit: PenalizedFit, *, ax: Axes | None = None) -> Axes:
+    """The cross-validated error along lambda, with bars of one standard error.
+
+    Args:
+        fit: The result of `glmnet` or `group_lasso`.
+        ax: The axes to draw on.
+    """
+    table = fit.cv_curve()
+    ax, marks = _along_lambda(fit, f"Cross-validated {fit.measure}", ax)
+    style: dict[str, Any] = {"fmt": "o", "markersize": 3, "ecolor": cv.PALE, "color": cv.BLUE}
+    bars = ax.errorbar(table["lambda"], table["cv_error"], table["std_error"], **style)
+    cv.legend(ax, [(bars, "Mean ± SE"), *marks])
+    return ax

@@ -1,0 +1,135 @@
+"""Plots of a fit's rows: residuals, their normal quantiles, and influence."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rparity.analyses.influence import Influence, influence
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.fit import Fit
+from rparity.models.lm import LmFit
+from rparity.models.sandwich import SandwichFit
+from rparity.report.plots import canvas as cv
+from rparity.report.plots.canvas import Axes
+
+_NAMED_ROWS = 3
+
+
+class RowPlots:
+    """The three plots of one fit. They share their tables, which at a million rows take seconds."""
+
+    def __init__(self, fit: SandwichFit | Influence) -> None:
+        self._given = fit
+
+    @cached_property
+    def measured(self) -> Influence:
+        return self._given if isinstance(self._given, Influence) else influence(self._given)
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        return self.measured.augment()
+
+    @cached_property
+    def _points(self) -> pd.DataFrame:
+        return self.measured.residuals()
+
+    def residuals(self, ax: Axes | None) -> Axes:
+        fit, rows = self.measured._fit, self._points
+        is_linear = isinstance(fit, LmFit)
+        ax = cv.canvas(
+            ax,
+            "Fitted value" if is_linear else "Linear predictor",
+            "Residual" if is_linear and fit._design.weights is None else "Pearson residual",
+        )
+        x = rows["linear_predictor"]
+        _residuals(ax, x, rows["pearson_residual"])
+        order = np.argsort(x.to_numpy())
+        smooth = cv.curve(ax, x.iloc[order], rows["smooth"].iloc[order], color=cv.VERMILION)
+        cv.legend(ax, [(smooth, "LOWESS")])
+        return ax
+
+    def qq(self, ax: Axes | None) -> Axes:
+        x, y = self._points["normal_quantile"], self._points["std_residual"]
+        ax = cv.canvas(ax, "Normal quantile", "Standardized residual")
+        cv.points(ax, x, y)
+        ends = np.array([x.argmin(), x.argmax()])
+        heights = self._points["quartile_line"].iloc[ends]
+        line = cv.curve(ax, x.iloc[ends], heights, color=cv.VERMILION)
+        cv.legend(ax, [(line, "Line through the quartiles")])
+        _name(ax, x, y, _largest(y))
+        return ax
+
+    def influence(self, ax: Axes | None) -> Axes:
+        x, y = self.measures["leverage"], self.measures["std_residual"]
+        cutoffs = self.measured.cutoffs().set_index("measure")["cutoff"]
+        ax = cv.canvas(ax, "Leverage", "Standardized residual")
+        cv.points(ax, x, y)
+        cv.guide(ax, x=cutoffs["leverage"], y=cutoffs["std_residual"])
+        cv.guide(ax, y=-cutoffs["std_residual"])
+        top = _largest(self.measures["cooks_distance"])
+        rings = ax.scatter(x.iloc[top], y.iloc[top], s=50, fc="none", ec=cv.VERMILION)
+        cv.legend(ax, [(rings, "Largest Cook's distances")])
+        _name(ax, x, y, top)
+        return ax
+
+
+def _largest(sizes: pd.Series) -> "pd.Index[int]":
+    return sizes.abs().reset_index(drop=True).dropna().nlargest(_NAMED_ROWS).index
+
+
+def _name(ax: Axes, x: pd.Series, y: pd.Series, rows: "pd.Index[int]") -> None:
+    cv.tag(ax, [(x.iloc[at], y.iloc[at]) for at in rows], cv.row_labels(x.index, rows))
+
+
+def _residuals(ax: Axes, x: pd.Series, y: pd.Series) -> None:
+    cv.points(ax, x, y)
+    cv.guide(ax, y=0)
+    _name(ax, x, y, _largest(y))
+
+
+@checked
+def plot_residuals(fit: Fit | Influence, *, ax: Axes | None = None) -> Axes:
+    """Residuals against fitted values, with the three largest named.
+
+    A linear or generalized linear model gets the first panel of R's `plot.lm`, with its LOWESS
+    curve: Pearson residuals, against the linear predictor.
+
+    Args:
+        fit: A fit whose `augment()` has residuals, or its `influence`.
+        ax: The axes to draw on.
+    """
+    if isinstance(fit, SandwichFit | Influence):
+        return RowPlots(fit).residuals(ax)
+    rows = fit.augment()
+    if "residual" not in rows or "tau" in rows:
+        raise InputError(f"This model has no single residual a row: {fit._heading()[0]}.")
+    pearson = "pearson_residual" in rows
+    ax = cv.canvas(ax, "Fitted value", "Pearson residual" if pearson else "Residual")
+    _residuals(ax, rows["fitted"], rows["pearson_residual" if pearson else "residual"])
+    return ax
+
+
+@checked
+def plot_qq(fit: SandwichFit | Influence, *, ax: Axes | None = None) -> Axes:
+    """Standardized residuals against normal quantiles, with the line through their quartiles.
+
+    Args:
+        fit: A linear or generalized linear model, or its `influence`.
+        ax: The axes to draw on.
+    """
+    return RowPlots(fit).qq(ax)
+
+
+@checked
+def plot_influence(fit: SandwichFit | Influence, *, ax: Axes | None = None) -> Axes:
+    """Standardized residuals against leverage, with their cut-offs as dotted lines.
+
+    The three rows of largest Cook's distance are ringed and named.
+
+    Args:
+        fit: A linear or generalized linear model, or its `influence`.
+        ax: The axes to draw on.
+    """
+    return RowPlots(fit).influence(ax)

@@ -1,0 +1,143 @@
+"""A section of a page as it is put together. What fails in it costs only its own place."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from rparity.errors import InputError, RparityError, RWarning
+from rparity.report import blocks
+from rparity.report.blocks import Block, Check, Checks, Paragraph, Picture, Pictures, Verdict
+from rparity.report.plots.canvas import Axes
+from rparity.results import computation_of
+from rparity.standalone import Computation
+
+_PICTURE_STYLE: dict[Any, Any] = {
+    "font.size": 9.5,
+    "axes.linewidth": 0.7,
+    "svg.fonttype": "none",  # The browser has letters that matplotlib's font lacks.
+    "svg.hashsalt": "rparity",
+}
+
+
+@dataclass
+class Section:
+    """`computations` are the tables behind it, for the page's R script."""
+
+    name: str
+    title: str = ""
+    warnings: list[str] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    computations: dict[str, Computation] = field(default_factory=dict)
+
+    @property
+    def checks(self) -> list[Check]:
+        return [c for block in self.blocks if isinstance(block, Checks) for c in block.checks]
+
+    @property
+    def concerns(self) -> list[Check]:
+        return [check for check in self.checks if check.verdict.status == "concern"]
+
+    def add(self, *added: Block) -> None:
+        self.blocks += added
+
+    def warn(self, messages: Sequence[str]) -> None:
+        self.warnings += self._unseen(messages)
+
+    def _unseen(self, messages: Sequence[str]) -> list[str]:
+        seen = {*self.warnings, *(note for check in self.checks for note in check.notes)}
+        return [message for message in dict.fromkeys(messages) if message not in seen]
+
+    def keep(self, label: str, table: pd.DataFrame) -> pd.DataFrame:
+        """Put a table's R code, if it has any, in the page's script."""
+        with suppress(InputError):
+            self.computations[f"{self.name}: {label}" if label else self.name] = computation_of(
+                table
+            )
+        return table
+
+    def row(self, label: str, table: pd.DataFrame) -> dict[Any, Any]:
+        """Keep a table, and give its first row."""
+        return self.keep(label, table).head(1).to_dict("records")[0]
+
+    def table(
+        self, caption: str, table: pd.DataFrame, note: str = "", names: Mapping[str, str] = {}
+    ) -> None:
+        self.add(blocks.table_block(self.keep(caption, table), caption, note, names))
+
+    @contextmanager
+    def attempt(self, what: str) -> Iterator[None]:
+        with noting() as notes:
+            try:
+                yield
+            except RparityError as error:
+                self.add(Paragraph(f"{what}: not available. {_cause(error)}", "aside"))
+        self.warn(notes)
+
+    def check(self, name: str, judge: Callable[[], Verdict | None]) -> None:
+        """Add a verdict, with the warnings that came with it. None says that it has no place."""
+        with noting() as notes:
+            try:
+                verdict = judge()
+            except RparityError as error:
+                verdict = Verdict("unavailable", "", _cause(error))
+        if verdict is None:
+            self.warn(notes)
+            return
+        made = Check(name, verdict, self._unseen(notes))
+        if self.blocks and isinstance(self.blocks[-1], Checks):
+            self.blocks[-1].checks.append(made)
+        else:
+            self.add(Checks([made]))
+
+    def picture(self, caption: str, draw: Callable[[Axes], object], height: float = 3.3) -> None:
+        with self.attempt(caption):
+            made = Picture(_drawn(draw, height), caption)
+            if self.blocks and isinstance(self.blocks[-1], Pictures):
+                self.blocks[-1].pictures.append(made)
+            else:
+                self.add(Pictures([made]))
+
+
+@contextmanager
+def noting() -> Iterator[list[str]]:
+    """After the block, the list holds R's warnings, which belong on the page alone."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RWarning)
+        yield notes
+    for warning in caught:
+        if issubclass(warning.category, RWarning):
+            notes.append(str(warning.message))
+        else:
+            warnings.warn_explicit(
+                warning.message, warning.category, warning.filename, warning.lineno
+            )
+
+
+def _cause(error: Exception) -> str:
+    return str(error).split("\nIt was running:")[0]
+
+
+def _drawn(draw: Callable[[Axes], object], height: float) -> str:
+    """A picture as an address that holds it, whatever style the caller has set for matplotlib."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    content = io.BytesIO()
+    with style.context(["default", _PICTURE_STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=(4.8, height), layout="constrained")
+        try:
+            draw(figure.add_subplot())
+            figure.savefig(content, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+        except RparityError:
+            raise
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"Its values cannot be drawn: {error}") from None
+    return f"data:image/svg+xml;base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -1,0 +1,295 @@
+"""What a diagnostic's numbers mean, in plain words. The bands are listed in docs/report.md."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import pandas as pd
+from markupsafe import Markup
+
+from rparity.errors import DataError
+from rparity.report import numbers
+from rparity.report.blocks import Status, Verdict
+from rparity.report.numbers import counted, enumerated, number, share
+from rparity.report.sentences import Row, equation, estimate, is_known, outcome_of_test, p_text
+
+ALPHA = 0.05
+AIC_BANDS = "A difference below 2 is negligible, 4 to 7 is considerable, and over 10 decisive."
+
+
+def _band(value: float, limits: Sequence[float], names: Sequence[str]) -> str:
+    return names[bisect_right(limits, value)]
+
+
+def _judged(is_sound: bool, finding: Markup | str, sound: str, unsound: str) -> Verdict:
+    return Verdict("sound", finding, sound) if is_sound else Verdict("concern", finding, unsound)
+
+
+def _holds(test: Row) -> bool:
+    if not is_known(test, "statistic", "p_value"):
+        raise DataError("The test has no value on these data.")
+    return bool(test["p_value"] >= ALPHA)
+
+
+def convergence(glance: Row) -> Verdict | None:
+    if glance.get("converged", True):
+        return None
+    return Verdict("concern", "Not reached", "The estimates are where the search stopped.")
+
+
+def effect_size(glance: Row) -> Verdict | None:
+    if not is_known(glance, "f_squared") or not glance.get("df", 0) > 0:
+        return None
+    size = _band(
+        glance["f_squared"], (0.02, 0.15, 0.35), ("negligible", "small", "medium", "large")
+    )
+    meaning = f"A {size} effect, by Cohen's marks of 0.02, 0.15 and 0.35."
+    return Verdict("reading", equation("f²", number(glance["f_squared"], 2)), meaning)
+
+
+def shrinkage(glance: Row) -> Verdict | None:
+    if not is_known(glance, "r_squared_gap"):
+        return None
+    gap = glance["r_squared_gap"]
+    return _judged(
+        gap <= 0.05,
+        Markup("<i>R²</i> exceeds its adjusted form by {}").format(share(gap, 3)),
+        "Minimal (below .01)." if gap < 0.01 else "Acceptable (.01 to .05).",
+        "Marked (above .05): there are many terms for so few rows. Quote the adjusted form.",
+    )
+
+
+def mcfadden(glance: Row) -> Verdict | None:
+    if not is_known(glance, "r2_mcfadden"):
+        return None
+    value = glance["r2_mcfadden"]
+    words = "An excellent fit" if value >= 0.2 else "Short of an excellent fit"
+    meaning = f"{words}, which for McFadden starts at .20. It runs far below an ordinary R²."
+    return Verdict("reading", "McFadden's " + equation("R²", share(value, 3)), meaning)
+
+
+def events(glance: Row) -> Verdict | None:
+    if not glance.get("events_per_parameter", float("inf")) < float("inf"):
+        return None
+    value = glance["events_per_parameter"]
+    return _judged(
+        value >= 10,
+        number(value if value >= 10 else min(value, 9.9), 1),
+        "Enough: the usual rule asks for 10.",
+        "Below the usual 10, so the estimates are unstable. Use fewer terms or more rows.",
+    )
+
+
+def robustness(glance: Row, lightest: list[str]) -> Verdict:
+    rejected = f"{counted(glance['n_rejected'], 'row')} rejected"
+    listed = f" Counted for less than half: {enumerated(lightest)}." if lightest else ""
+    return _judged(
+        glance["mean_weight"] >= 0.5 and 2 * glance["n_rejected"] <= glance["n_obs"],
+        f"Mean weight {share(glance['mean_weight'])}; {rejected}",
+        f"The line describes the bulk of the rows.{listed}",
+        "The line describes a minority of the rows, not their bulk.",
+    )
+
+
+def linearity(test: Row) -> Verdict:
+    return _judged(
+        _holds(test),
+        "RESET " + outcome_of_test("F", test, test["df"], test["df_residual"]),
+        "No sign of a curve that the model misses.",
+        "The relation is curved, or a predictor is missing. This puts the coefficients "
+        "themselves in doubt, not only their precision.",
+    )
+
+
+def equal_variance(test: Row, errors: str | None) -> Verdict:
+    holds = _holds(test)
+    finding = "Breusch-Pagan " + outcome_of_test("χ²", test, test["df"])
+    if errors and not holds:
+        meaning = f"The spread of the residuals varies, so standard errors are {errors}."
+        return Verdict("reading", finding, meaning)
+    return _judged(
+        holds,
+        finding,
+        "No sign that the spread of the residuals varies.",
+        "The spread of the residuals varies. The coefficients stand, but quote robust standard "
+        "errors.",
+    )
+
+
+def normality(test: Row) -> Verdict:
+    return _judged(
+        _holds(test),
+        "Shapiro-Wilk " + outcome_of_test("W", test, decimals=3),
+        "No sign that the residuals are not normal.",
+        "The residuals are not normal. In a large sample the tests still hold, but a bounded or "
+        "skewed outcome may suit another model. See the Q-Q plot.",
+    )
+
+
+def independence(test: Row) -> Verdict:
+    value = test["statistic"]
+    finding = "Durbin-Watson " + equation("d", number(value, 2))
+    if 1.5 <= value <= 2.5:
+        return Verdict(
+            "reading", finding, "Neighbouring rows' residuals are unrelated (1.5 to 2.5)."
+        )
+    sign = "positively (below 1.5)" if value < 1.5 else "negatively (above 2.5)"
+    meaning = (
+        f"Neighbouring rows' residuals correlate {sign}. If the rows are in order of time or "
+        "place, use Newey-West standard errors."
+    )
+    return Verdict("concern", finding, meaning)
+
+
+def collinearity(table: pd.DataFrame) -> Verdict:
+    worst = table.sort_values("vif_per_df", ascending=False, na_position="first").iloc[0]
+    name = "VIF" if worst["df"] == 1 else "GVIF per df"
+    flagged = table.loc[table["collinearity"] != "low", "term"].tolist()
+    return _judged(
+        not flagged,
+        f"Largest {name} = {number(worst['vif_per_df'], 2)}, for {worst['term']}",
+        "Low: below 5.",
+        f"{worst['collinearity'].capitalize()} (moderate from 5, high from 10). The data can "
+        f"hardly tell the effect of {enumerated(flagged)} from those of the other terms.",
+    )
+
+
+def outliers(table: pd.DataFrame, labels: list[str]) -> Verdict:
+    worst = table.iloc[0]
+    found = [label for label, flag in zip(labels, table["outlier"], strict=True) if flag]
+    size = numbers.with_minus(number(worst["student_residual"], 2))
+    finding = f"Largest studentized residual {size}, in row {labels[0]}; Bonferroni "
+    return _judged(
+        not found,
+        finding + p_text(worst["p_bonferroni"]),
+        "No row lies further out than chance allows.",
+        f"Further out than chance allows: {'rows' if found[1:] else 'row'} {enumerated(found)}. "
+        "Check the data there. The fit includes every such row.",
+    )
+
+
+def influential_rows(cooks: Row, label: str) -> Verdict:
+    finding = f"Largest Cook's distance {number(cooks['largest'], 3)}, in row {label}"
+    if cooks["largest"] > 1:
+        meaning = "Above 1: the estimates lean on that row. It was kept; compare a fit without it."
+        return Verdict("concern", finding, meaning)
+    if not cooks["n"]:
+        return Verdict("sound", finding, "No row is beyond the usual cut-off of 4 / n.")
+    meaning = (
+        f"{counted(cooks['n'], 'row')} beyond the usual cut-off of 4 / n, which a few in any "
+        "sample pass. They are rows to look at; none was removed."
+    )
+    return Verdict("reading", finding, meaning)
+
+
+def separation(table: pd.DataFrame) -> Verdict:
+    terms = list(dict.fromkeys(table.loc[table["infinite"].fillna(False).astype(bool), "term"]))
+    return _judged(
+        not terms,
+        f"Infinite: {enumerated(terms)}" if terms else "None",
+        "Every estimate is finite, so none needs Firth's penalty on that account.",
+        "These estimates and their tests mean nothing: they are where the search stopped. No "
+        "penalty was applied. Merge sparse levels or, for a binary outcome, use Firth's.",
+    )
+
+
+def discrimination(area: Row) -> Verdict:
+    value = area["estimate"]
+    grade = _band(value, (0.7, 0.8, 0.9), ("Poor", "Acceptable", "Good", "Excellent"))
+    status: Status = "sound" if value >= 0.7 else "concern"
+    meaning = f"{grade} (acceptable from 0.7, good from 0.8, excellent from 0.9)."
+    return Verdict(status, estimate("AUC", area), meaning)
+
+
+def brier_skill(scores: Row) -> Verdict:
+    skill = scores["brier_skill"]
+    return _judged(
+        skill > 1e-9,
+        f"Brier score {number(scores['brier'], 3)}, skill {numbers.with_minus(number(skill, 2))}",
+        f"The model removes {skill:.0%} of the error of always predicting the base rate.",
+        "The probabilities are no better than always predicting the base rate.",
+    )
+
+
+def grouped_calibration(test: Row) -> Verdict:
+    return _judged(
+        _holds(test),
+        "Hosmer-Lemeshow " + outcome_of_test("χ²", test, test["df"]),
+        f"No sign that the probabilities are off, in {test['n_groups']} groups.",
+        f"The probabilities are off in some of the {test['n_groups']} groups. The calibration "
+        "plot shows where, and by how much.",
+    )
+
+
+def overall_calibration(test: Row) -> Verdict:
+    return _judged(
+        _holds(test),
+        "le Cessie-van Houwelingen " + outcome_of_test("z", test),
+        "No sign that the probabilities are off as a whole.",
+        "The probabilities are off as a whole. A curve or an interaction may be missing.",
+    )
+
+
+def proportional_odds(table: pd.DataFrame) -> Verdict:
+    omnibus, *terms = table.to_dict("records")
+    unequal = enumerated([test["term"] for test in terms if test["p_value"] < ALPHA])
+    return _judged(
+        _holds(omnibus),
+        "Brant " + outcome_of_test("χ²", omnibus, omnibus["df"]),
+        "No sign that the slopes differ between thresholds"
+        + (f", though {unequal} alone would suggest it." if unequal else "."),
+        f"The slopes differ between thresholds{f', for {unequal}' if unequal else ''}. One ratio "
+        "is then an average; a multinomial model gives each level its own.",
+    )
+
+
+def dispersion(test: Row) -> Verdict:
+    return _judged(
+        _holds(test),
+        f"Ratio {number(test['dispersion'], 2)}; " + outcome_of_test("z", test),
+        "The counts vary as much as a Poisson model expects.",
+        "The counts vary more than a Poisson model allows, so its standard errors are too small. "
+        "Try a negative binomial model."
+        if test["statistic"] > 0
+        else "The counts vary less than a Poisson model expects. Its errors are too large.",
+    )
+
+
+def count_fit(table: pd.DataFrame) -> Verdict:
+    deviance = table.to_dict("records")[0]
+    finding = "Deviance " + outcome_of_test("χ²", deviance, deviance["df"])
+    if table.attrs.get("warnings"):
+        return Verdict("unavailable", "", "The chi-square does not hold for these counts.")
+    sound = "No sign that the model misfits the counts."
+    return _judged(_holds(deviance), finding, sound, "The model does not fit the counts.")
+
+
+def zeros(glance: Row) -> Verdict | None:
+    if not is_known(glance, "observed_zeros", "expected_zeros"):
+        return None
+    observed, expected = glance["observed_zeros"], glance["expected_zeros"]
+    finding = f"{numbers.count(observed)} observed, {expected:,.1f} expected"
+    if observed < max(1.25 * expected, expected + 5):
+        return Verdict("reading", finding, "There are not many more than the model expects.")
+    remedy = "a two-part model" if "theta" in glance else "a negative binomial model first"
+    return Verdict("concern", finding, f"Many more than the model can explain. Try {remedy}.")
+
+
+def zero_equation(gains: Row) -> Verdict:
+    aic, bic = (numbers.with_minus(number(-gains[name], 1)) for name in ("aic_gain", "bic_gain"))
+    return _judged(
+        gains["aic_gain"] >= 2,
+        f"ΔAIC = {aic}, ΔBIC = {bic}, against the count equation alone",
+        f"The zero equation earns its place by AIC. {AIC_BANDS}",
+        "The zero equation does not lower AIC by 2, so the model with one equation will do.",
+    )
+
+
+def equal_slopes(table: pd.DataFrame) -> Verdict:
+    omnibus = table.to_dict("records")[0]
+    meaning = (
+        "No sign that the slopes differ between the quantiles."
+        if _holds(omnibus)
+        else "The slopes differ between the quantiles, which one line through the mean would hide."
+    )
+    finding = outcome_of_test("F", omnibus, omnibus["df"], omnibus["df_residual"])
+    return Verdict("reading", finding, meaning)
