@@ -164,6 +164,15 @@ def test_the_command_line_takes_the_same_keys(cli, tmp_path):
     assert_frame_equal(found, expected, check_exact=True)
 
 
+def test_fit_writes_a_report_with_its_options_and_the_readers_warnings(cli, tmp_path):
+    path, page = untidy_cars(tmp_path / "cars.csv"), tmp_path / "fit.html"
+    options = ["--ranges", "{hp: {max: 300}}", "--vcov", "HC1"]
+    assert cli("fit", "lm", "mpg ~ hp", path, *options, "--report", page).status == 0
+    assert "1 of 32 values lie outside" in page.read_text("utf-8")
+    assert "HC1" in page.read_text("utf-8")
+    assert cli("fit", "lm", "mpg ~ hp", path, "--report", path).status == 2
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

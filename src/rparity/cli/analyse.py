@@ -1,6 +1,8 @@
 """`rparity fit` and `rparity run`."""
 
+import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,10 +10,11 @@ import typer
 from yaml import ScalarNode
 
 from rparity.checks import describe, options_of
-from rparity.errors import InputError, RequestError, suggestion, warn
+from rparity.errors import InputError, RequestError, RWarning, suggestion, warn
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
 from rparity.output import csv_text
+from rparity.report import page
 from rparity.requests import catalog, run_request
 from rparity.requests.catalog import Signature
 from rparity.requests.document import compose, read_as
@@ -23,6 +26,7 @@ def fit(
     formula: Annotated[str, typer.Argument(help="An R formula, in quotes.")],
     data: Annotated[str, typer.Argument(help="A data file, or a data set such as MASS::birthwt.")],
     format: Annotated[Literal["text", "csv"], typer.Option(help="csv has every digit.")] = "text",
+    report: Annotated[Path | None, typer.Option(help="Also write a report to this .html.")] = None,
 ) -> None:
     """Fit one model and print its coefficient table.
 
@@ -39,6 +43,8 @@ def fit(
     for given in (formula, data):
         if given.startswith("--"):
             raise InputError(f"Put {given} after the formula and the data.")
+    if report is not None:
+        page.page_path(report)
     signature = Signature.of(models[model])
     of_model, of_table, of_data = _read_options(
         context.args, signature, Signature.of(signature.returns.coefficients)
@@ -47,9 +53,15 @@ def fit(
     of_data |= {"path": Path(data)} if is_file else {"dataset": data}
     mentions = Mentions.among([formula, *_texts([*of_model.values(), *of_table.values()])])
     frame = load_data(mentions=mentions, **of_data)
-    warn(frame.attrs.get("warnings", ()))
+    on_reading = frame.attrs.get("warnings", ())
+    warn(on_reading)
     fitted = models[model](formula, frame, **of_model)
     table = fitted.coefficients(**of_table)
+    if report is not None:
+        noted = replace(fitted, warnings=(*on_reading, *fitted.warnings))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RWarning)  # The page shows them.
+            page.report(noted, report, options=of_table)
     if format == "csv":
         print(csv_text(table), end="")
     else:
