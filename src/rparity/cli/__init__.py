@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rparity.cli import analyse, runtime, verify
+from rparity.cli import analyse, parity, runtime, verify
 from rparity.cli.status import BAD_INPUT, FAILURE
 from rparity.errors import InputError, RparityError, RWarning
 from rparity.provenance import VERSION
@@ -22,6 +22,8 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 )
 app.command()(analyse.run)
 app.command()(verify.verify)
+app.command()(parity.record)
+app.command()(parity.compare)
 app.command()(runtime.setup)
 app.command()(runtime.doctor)
 

@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from rparity.cli.status import FAILURE, MISMATCH
+from rparity.errors import InputError, suggestion
 from rparity.output import write_files
-from rparity.parity import documented
+from rparity.parity import documented, snapshots
 from rparity.parity.documented import Check
 
 
@@ -22,16 +23,30 @@ def verify(
         Path | None, typer.Option("--json", help="Also write every check to this file.")
     ] = None,
 ) -> None:
-    """Recompute the numbers that two published texts print."""
-    by_section = documented.verify(section or ())
+    """Recompute the numbers that two published texts print, and every snapshot.
+
+    The section `snapshots` needs no network: its data ship with R.
+    """
+    known = [*documented.sections(), snapshots.SECTION]
+    for name in section or ():
+        if name not in known:
+            raise InputError(f"There is no section {name!r}. {suggestion(name, known)}")
+    by_section = {
+        name: snapshots.verify() if name == snapshots.SECTION else documented.verify(name)
+        for name in dict.fromkeys(section or known)
+    }
     checks = [check for found in by_section.values() for check in found]
     for name, found in by_section.items():
         print(_tally(name, found))
         for check in found:
             if check.status == "fail":
-                print(f"  {check.id}: expected {check.expected}, computed {check.value!r}")
-        for reason in dict.fromkeys(check.reason for check in found if check.reason):
+                reason = check.reason or f"expected {check.expected}, computed {check.value!r}"
+                print(f"  {check.id}: {reason}")
+        for reason in dict.fromkeys(check.reason for check in found if check.status == "not_run"):
             print(f"  could not run: {reason}")
+    if snapshots.SECTION in by_section and len(by_section) > 1:
+        texts = [check for check in checks if check not in by_section[snapshots.SECTION]]
+        print(_tally("documented", texts))
     print(_tally("total", checks))
     if json_file is not None:
         text = json.dumps(list(map(_record, checks)), indent=1) + "\n"

@@ -7,11 +7,11 @@ import inspect
 import math
 import operator
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from rparity.errors import InputError, RparityError, RWarning, suggestion
+from rparity.errors import RparityError, RWarning
 from rparity.parity.cases import Numbers
 from rparity.resources import REFERENCE_OUTPUTS
 
@@ -48,15 +48,7 @@ def agrees(value: float, printed: str) -> bool:
     return abs(Decimal(f"{value:.15g}") - number) <= half_unit
 
 
-def verify(chosen: Sequence[str] = ()) -> dict[str, list[Check]]:
-    """The checks of these sections, or of all."""
-    for name in chosen:
-        if name not in sections():
-            raise InputError(f"There is no section {name!r}. {suggestion(name, sections())}")
-    return {name: _verify_section(name) for name in chosen or sections()}
-
-
-def _verify_section(section: str) -> list[Check]:
+def verify(section: str) -> list[Check]:
     values, failures = _run_cases(section)
     with (_FOLDER / f"{section}.csv").open(encoding="utf-8", newline="") as file:
         numbers = list(csv.DictReader(file))

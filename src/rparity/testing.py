@@ -1,0 +1,96 @@
+"""Checks against R for other projects' test suites. This module is also their pytest plugin."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rparity.checks import checked
+from rparity.errors import InputError
+from rparity.parity.comparison import Comparison, References, compared
+from rparity.parity.judging import Settings, Tolerance
+from rparity.parity.recording import Results, record
+from rparity.parity.storage import read_reference
+
+if TYPE_CHECKING:
+    import pytest
+
+__all__ = ["assert_matches_r"]
+
+_OPTION = "--rparity-record"
+# For each pytest run in progress: if it has the option, whether each file was recorded.
+_runs: list[dict[Path, bool] | None] = []
+
+
+@checked
+def assert_matches_r(
+    candidate: Any,
+    reference: References,
+    *,
+    source: str | Path | Callable[[], Results] | None = None,
+    table: str | None = None,
+    tolerance: Tolerance | None = None,
+    terms: Mapping[str, str] | Sequence[str] | None = None,
+    shared_draws: bool | None = None,
+) -> Comparison:
+    """Raise `AssertionError`, with the cells that differ and the cause, unless `compare` passes.
+
+    Unlike `compare`, it refuses a candidate that fits several different tables of the reference.
+
+    Args:
+        candidate: Anything that `compare` takes.
+        reference: A recorded file, which needs no R; or a result or a table.
+        source: What `pytest --rparity-record` records the file from: a request, or a function
+            that returns results. By default, the YAML file of the same name beside it.
+        table: The reference's table.
+        tolerance: A relative tolerance in place of the recorded ones, or one for some columns.
+        terms: R's name for each of the candidate's terms that is named otherwise.
+        shared_draws: Whether the candidate used R's random draws.
+    """
+    __tracebackhide__ = True
+    if isinstance(reference, str | Path):
+        path = Path(reference).absolute()
+        if _runs and (recorded := _runs[-1]) is not None and not recorded.get(path):
+            recorded[path] = _record_afresh(path, source)
+        if not path.exists():
+            raise InputError(
+                f"{path} does not exist. Put its request beside it as {path.stem}.yaml, or pass "
+                f"`source`, and run pytest {_OPTION}."
+            )
+    elif source is not None:
+        raise InputError("`source` applies only when the reference is the path of a file.")
+    verdict = compared(reference, candidate, Settings(table, tolerance, terms, shared_draws, False))
+    if not verdict.passed:
+        raise AssertionError(repr(verdict))
+    return verdict
+
+
+def _record_afresh(path: Path, source: str | Path | Callable[[], Results] | None) -> bool:
+    beside = (path.with_suffix(suffix) for suffix in (".yaml", ".yml"))
+    source = source or next((request for request in beside if request.exists()), None)
+    if source is None:
+        return False
+    options: Mapping[str, Any] = {}
+    with suppress(InputError):  # A file that is absent or damaged is what recording mends.
+        options = read_reference(path).options
+    record(source() if callable(source) else source, path, **options)
+    return True
+
+
+def pytest_addoption(parser: "pytest.Parser") -> None:
+    parser.addoption(
+        _OPTION,
+        action="store_true",
+        help="record the references of rparity's assert_matches_r afresh, which needs R",
+    )
+
+
+def pytest_configure(config: "pytest.Config") -> None:
+    _runs.append({} if config.getoption(_OPTION) else None)
+    config.add_cleanup(lambda: _runs.__delitem__(-1))
+
+
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
+    for path, recorded in (_runs[-1] or {}).items():
+        kept = "has no request beside it and no `source`, so it was NOT recorded afresh"
+        terminalreporter.write_line(f"rparity: {path} {'was recorded' if recorded else kept}")

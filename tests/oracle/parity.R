@@ -1,0 +1,11 @@
+# What tests/behaviour/test_record.py expects of plain R.
+set.seed(7)
+emit("train", sample(1:153, 0.7 * 153))
+
+housing <- MASS::housing[rep(1:72, MASS::housing$Freq), ]
+converged <- coef(ordinal::clm(Sat ~ Infl + Cont, data = housing, gradTol = 1e-12))
+emit("converged", converged[c(3:5, 1:2)])
+
+emit("nls", coef(nls(mpg ~ a + b / wt, mtcars, start = list(a = 1, b = 10))))
+set.seed(3)
+emit("jitter", mean(rnorm(100)))
