@@ -20,38 +20,51 @@ firth_cases <- function(x, y, weights, offset) {
   cases
 }
 
-# Its search for equal rows to merge changes no estimate, and costs as much as the fit.
-run_logistf <- function(cases, x = cases$x, pl = FALSE, maxit = 25, maxstep = 5, ...) {
+# logistf's search for equal rows to merge changes no estimate, and costs as much as the fit.
+logistf_control <- function(is_patient) {
   load_logistf()
-  cases$x <- x
-  control <- logistf::logistf.control(maxit = maxit, maxstep = maxstep, collapse = FALSE)
-  do.call(logistf::logistf, list(
-    y ~ 0 + x + offset(o), quote(cases),
-    pl = pl, control = control, weights = quote(w), na.action = na.pass, ...
-  ))
+  if (is_patient) {
+    logistf::logistf.control(maxit = 1000, maxstep = 1, collapse = FALSE)
+  } else {
+    logistf::logistf.control(collapse = FALSE)
+  }
 }
 
-patient_logistf <- function(cases, x, ...) {
-  run_logistf(cases, x, maxit = 1000, maxstep = 1, ...)
+# The routine within logistf(), which would build a second model frame and fit the null model too.
+# Coefficients that are not `free` stay at zero, while the penalty remains that of all of `x`.
+logistf_fit <- function(cases, x = cases$x, is_patient = FALSE, free = NULL) {
+  control <- logistf_control(is_patient)
+  fit <- utils::getFromNamespace("logistf.fit", "logistf")(
+    x, cases$y, cases$w, cases$o,
+    control = control, modcontrol = logistf::logistf.mod.control(terms.fit = free)
+  )
+  c(fit[c("beta", "loglik", "iter")], converged = fit$iter < control$maxit)
+}
+
+# The limits of the coefficients numbered in `columns`, a row for each.
+logistf_limits <- function(cases, x, level, columns, is_patient = FALSE) {
+  cases$x <- x
+  arguments <- list(
+    y ~ 0 + x + offset(o), cases,
+    alpha = 1 - level, plconf = columns, control = logistf_control(is_patient), weights = quote(w)
+  )
+  if (is_patient) arguments$plcontrol <- logistf::logistpl.control(maxit = 1000, maxstep = 1)
+  fit <- do.call(logistf::logistf, arguments)
+  cbind(fit$ci.lower, fit$ci.upper)[columns, , drop = FALSE]
 }
 
 # The penalty is indifferent to units and origins, but logistf's steps and stopping rule are not.
 firth_estimates <- function(cases, repair) {
-  attempt <- attempted(run_logistf(cases))
-  fit <- attempt$value
-  converged <- !is.null(fit) && all(fit$iter < fit$control$maxit)
-  if (converged || !repair) {
-    return(c(as_attempted(attempt)[c("coefficients", "loglik", "iter")], converged = converged))
+  attempt <- attempted(logistf_fit(cases))
+  if (isTRUE(attempt$value$converged) || !repair) {
+    return(as_attempted(attempt))
   }
   white <- whitening(cases$x)
-  fit <- patient_logistf(cases, cases$x %*% white)
-  list(
-    coefficients = drop(white %*% fit$coefficients),
-    loglik = fit$loglik - sum(log(abs(diag(white)))),
-    iter = fit$iter,
-    converged = all(fit$iter < fit$control$maxit),
-    fault = attempt$failure %||% "did not converge in its 25 iterations"
-  )
+  fit <- logistf_fit(cases, cases$x %*% white, is_patient = TRUE)
+  fit$beta <- drop(white %*% fit$beta)
+  fit$loglik <- fit$loglik - sum(log(abs(diag(white))))
+  fit$fault <- attempt$failure %||% "did not converge in its 25 iterations"
+  fit
 }
 
 # What glm.fit() returns, at Firth's estimates.
@@ -68,8 +81,8 @@ firth_method <- function(x, y, weights, offset, family, control, intercept, ...)
   kept <- x[, estimable, drop = FALSE]
   found <- firth_estimates(firth_cases(kept, y, weights, offset), control$repair)
   coefficients <- stats::setNames(rep(NA_real_, ncol(x)), colnames(x))
-  coefficients[estimable] <- found$coefficients
-  eta <- drop(kept %*% found$coefficients) + offset
+  coefficients[estimable] <- found$beta
+  eta <- drop(kept %*% found$beta) + offset
   mu <- family$linkinv(eta)
   working <- weights * family$mu.eta(eta)
   pivot <- order(!estimable)
@@ -82,7 +95,7 @@ firth_method <- function(x, y, weights, offset, family, control, intercept, ...)
     rank = sum(estimable), qr = decomposition, family = family, linear.predictors = eta,
     deviance = deviance(mu), null.deviance = deviance(null),
     aic = family$aic(y, trials, mu, weights) + 2 * sum(estimable),
-    iter = found$iter[["full"]], weights = working, prior.weights = weights,
+    iter = found$iter, weights = working, prior.weights = weights,
     df.residual = sum(used) - sum(estimable), df.null = sum(used) - intercept, y = y,
     converged = found$converged, boundary = FALSE,
     penalized = found$loglik, fault = found$fault, repaired = !is.null(found$fault)
@@ -121,7 +134,7 @@ firth_coefficients <- function(fit, level, profile = FALSE) {
       kept <- x[, estimable & seq_along(estimable) != j, drop = FALSE]
       c(firth_submodel(fit, list(list(x = kept, offset = fit$offset))))
     }, 0)
-    test <- likelihood_ratio(fit$penalized[["full"]], without, rep(1, length(without)))
+    test <- likelihood_ratio(fit$penalized, without, rep(1, length(without)))
     table$statistic[estimable] <- test$statistic
     table$p_value[estimable] <- test$p_value
   }
@@ -130,22 +143,16 @@ firth_coefficients <- function(fit, level, profile = FALSE) {
 
 firth_profile <- function(cases, level, repair) {
   columns <- seq_len(ncol(cases$x))
-  attempt <- attempted(run_logistf(cases, pl = TRUE, alpha = 1 - level, plconf = columns))
+  attempt <- attempted(logistf_limits(cases, cases$x, level, columns))
   if (!repair || is.null(attempt$error) && !length(attempt$warnings)) {
-    fit <- as_attempted(attempt)
-    return(cbind(fit$ci.lower, fit$ci.upper))
+    return(as_attempted(attempt))
   }
   # Whitening only rescales the coefficient of the last column.
   last <- length(columns)
   t(vapply(columns, function(j) {
     x <- cases$x[, c(columns[-j], j), drop = FALSE]
     white <- whitening(x)
-    fit <- patient_logistf(
-      cases, x %*% white,
-      pl = TRUE, alpha = 1 - level, plconf = last,
-      plcontrol = logistf::logistpl.control(maxit = 1000, maxstep = 1)
-    )
-    sort(white[last, last] * c(fit$ci.lower[[last]], fit$ci.upper[[last]]))
+    sort(white[last, last] * logistf_limits(cases, x %*% white, level, last, is_patient = TRUE))
   }, c(0, 0)))
 }
 
@@ -158,8 +165,9 @@ firth_submodel <- function(fit, equations) {
   x <- cases$x[, is_estimable(cases$x), drop = FALSE]
   x <- x %*% whitening(x)
   value <- if (ncol(inner)) {
-    free <- logistf::logistf.mod.control(terms.fit = seq_len(ncol(inner)))
-    patient_logistf(cases, x, modcontrol = free)$loglik[["full"]]
+    within <- logistf_fit(cases, x, is_patient = TRUE, free = seq_len(ncol(inner)))
+    if (!within$converged) note("A smaller model did not converge, so its test cannot be trusted.")
+    within$loglik
   } else {
     p <- plogis(cases$o)
     sum(cases$w * dbinom(cases$y, 1, p, log = TRUE)) +
@@ -169,16 +177,12 @@ firth_submodel <- function(fit, equations) {
 }
 
 firth_glance <- function(fit, data) {
-  # logistf's own null keeps the first column, whether or not that is an intercept.
-  null <- if (attr(fit$terms, "intercept")) {
-    fit$penalized[["null"]]
-  } else {
-    c(firth_submodel(fit, list(list(x = matrix(0, length(fit$y), 0), offset = fit$offset))))
-  }
+  intercept <- matrix(1, length(fit$y), attr(fit$terms, "intercept"))
+  null <- c(firth_submodel(fit, list(list(x = intercept, offset = fit$offset))))
   do.call(new_table, c(
     rows_counted(fit$prior.weights, data),
-    likelihood_ratio(fit$penalized[["full"]], null, fit$df.null - fit$df.residual),
-    list(penalized_log_lik = fit$penalized[["full"]]),
+    likelihood_ratio(fit$penalized, null, fit$df.null - fit$df.residual),
+    list(penalized_log_lik = fit$penalized),
     list(deviance = fit$deviance, df_residual = fit$df.residual),
     list(events_per_parameter = glm_events(fit), iterations = fit$iter, converged = fit$converged)
   ))

@@ -319,3 +319,15 @@ def test_a_request_and_the_command_line(tmp_path, cli, tenants):
     ended = cli("fit", "multinom", "Sat ~ Cont", tmp_path / "tenants.csv", "--reference", "Low")
     assert ended.status == 0
     assert "Medium" in ended.out
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"), [("1", [3.5 / 6.5]), ("0 + g", [2.5 / 2.5, 1.5 / 4.5])]
+)
+def test_firth_on_a_table_adds_a_half_to_each_cell(terms, expected):
+    frame = pd.DataFrame({"g": list("aaaabbbbb"), "y": [1, 1, 0, 0, 1, 0, 0, 0, 0]})
+    fit = rp.firth(f"y ~ {terms}", frame)
+    table = fit.coefficients(exponentiate=True, interval="profile")
+    assert_close(table["estimate"], expected, rtol=1e-5)
+    assert table["estimate"].between(table["conf_low"], table["conf_high"]).all()
+    assert fit.glance()["df"].item() == (0 if terms == "1" else 2)

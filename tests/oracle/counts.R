@@ -64,8 +64,11 @@ emit("nb/HC3", sqrt(diag(sandwich::vcovHC(fit))))
 
 # glm.nb loses theta here, so the likelihood is maximized directly.
 lumpy <- data.frame(y = c(rep(0, 18), 1, 200, rep(0, 17), 2, 3, 900), x = rep(0:1, each = 20))
-minus <- function(p) -sum(dnbinom(lumpy$y, exp(p[3]), mu = exp(p[1] + p[2] * lumpy$x), log = TRUE))
-best <- optim(c(2, 1, -3), minus, method = "BFGS", hessian = TRUE, control = list(reltol = 1e-15))
+best <- optim(
+  c(2, 1, -3),
+  function(p) -sum(dnbinom(lumpy$y, exp(p[3]), mu = exp(p[1] + p[2] * lumpy$x), log = TRUE)),
+  method = "BFGS", hessian = TRUE, control = list(reltol = 1e-15)
+)
 emit("nb/lumpy", c(exp(best$par[3]) * c(1, sqrt(solve(best$hessian)[3, 3])), -best$value))
 
 fit <- glm(breaks ~ wool + tension, poisson, warpbreaks)
