@@ -9,7 +9,14 @@ override RPARITY_DATA := $(abspath $(RPARITY_DATA))
 export RPARITY_DATA
 endif
 
-.PHONY: all runtime demo test lint benchmark lock
+define environment
+	$(if $(CONDA),,$(error $(1) needs micromamba, mamba or conda on PATH))
+	rm -rf $(1)
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/$(1) --override-channels --channel conda-forge $(2)
+	touch $@
+endef
+
+.PHONY: all runtime demo test lint benchmark soak lock
 
 all: .venv/.ready
 
@@ -34,11 +41,7 @@ test: runtime
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 .lint/.ready:
-	$(if $(CONDA),,$(error lintr needs micromamba, mamba or conda on PATH))
-	rm -rf .lint
-	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.lint --override-channels \
-		--channel conda-forge r-base=4.5 r-lintr=3.3
-	touch $@
+	$(call environment,.lint,r-base=4.5 r-lintr=3.3)
 
 lint: all .lint/.ready
 	$(BIN)/ruff check .
@@ -46,8 +49,15 @@ lint: all .lint/.ready
 	$(BIN)/mypy
 	LC_ALL=C.UTF-8 .lint/bin/Rscript --vanilla tools/lint.R
 
-benchmark: runtime
+# Only benchmarks need MuMIn, and pandas beside rpy2.
+.bench/.ready:
+	$(call environment,.bench,python=3.12 rpy2=3.6.8 r-base=4.5.3 r-mumin pandas)
+
+benchmark: runtime .bench/.ready
 	$(BIN)/python benchmarks/run.py
+
+soak: runtime
+	$(BIN)/python benchmarks/soak.py
 
 lock: all
 	$(BIN)/python tools/make_lock.py

@@ -18,13 +18,13 @@ dependencies:
   - platformdirs>=4
   - pooch>=1.8
   - py-rattler>=0.26,<0.27
+  - pyarrow>=15
   - python-duckdb>=1.1
   - pyyaml>=6
   - rich>=13
   - typer>=0.16
   # Extras
   - distributed>=2024.8
-  - pyarrow>=15
   - python-docx>=1.1
   # Tests, benchmarks and checks
   - hypothesis

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from rparity import settings
 from rparity.checks import Count
-from rparity.errors import IN_BACKGROUND, RparityError, SetupError, WorkerError
+from rparity.errors import IN_BACKGROUND, InputError, RparityError, SetupError, WorkerError
 from rparity.progress import progress_bar
 from rparity.provenance import VERSION
 from rparity.runtime import pins
@@ -22,6 +22,7 @@ from rparity.runtime.stopping import TEAM, TIME_LIMIT, Team, seconds_allowed
 _T = TypeVar("_T")
 _PARTS_PER_WORKER = 4
 _ASSUMED_EXECUTOR_SIZE = 8
+_SECONDS_TO_CONNECT = 15
 
 
 @runtime_checkable
@@ -91,6 +92,20 @@ class Workers:
                 self._on_nodes = self._jobs.submit(_Holder(self.shared), pure=False)
         future: Future[_T] = self._jobs.get_executor(pure=False).submit(task, self._on_nodes, part)
         return future
+
+
+def dask_client(address: str) -> Any:
+    """A client of the scheduler at `address`, for a `with` block."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SetupError("A scheduler needs Dask: install rparity[dask].") from None
+    try:
+        return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
+    except ValueError as error:
+        raise InputError(f"{address!r} is not an address like tcp://host:8786: {error}") from None
+    except OSError as error:
+        raise SetupError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
 class _Holder:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from support import data, quietly
+from support import data, quietly, results_of_script
 
 import rparity as rp
 from rparity.parallel import repeat
@@ -161,3 +161,31 @@ def test_ctrl_c_ends_every_busy_worker(request):
 def test_a_time_limit_reaches_the_other_workers():
     with pytest.raises(rp.RTimeoutError), rp.time_limit(0.2):
         repeat(Script(), "rows", Code("function(i) Sys.sleep(30)"), 8, "Work", 2)
+
+
+BY_MONTH = """
+version: 1
+data: {dataset: "datasets::airquality"}
+steps:
+  lines:
+    call: lm
+    formula: [Ozone ~ Wind, Ozone ~ factor(Day > 15 & Month > 5)]
+    by: Month
+    weights: Temp
+  narrow: {call: coefficients, of: lines, level: 0.5}
+  terms: {call: anova, of: lines, type: 1}
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["--jobs", 2]])
+def test_a_request_fits_by_group_and_its_script_gives_the_stacked_tables(cli, tmp_path, options):
+    (tmp_path / "request.yaml").write_text(BY_MONTH)
+    assert cli("run", tmp_path / "request.yaml", "--out", tmp_path, *options).status == 0
+    from_r = results_of_script(tmp_path / "analysis.R")
+    for step, column in [("lines", "estimate"), ("narrow", "conf_low"), ("terms", "sum_sq")]:
+        table = pd.read_csv(tmp_path / f"{step}.csv", float_precision="round_trip")
+        assert table[column].tolist() == from_r[f"{step}/{column}"].tolist()
+        assert table["Month"].tolist() == from_r[f"{step}/Month"].tolist()
+    failures = pd.read_csv(tmp_path / "lines.failures.csv")
+    assert failures[["Month", "error"]].to_numpy().tolist() == [[5, "DataError"]]
+    assert "Failed, and left out" in (tmp_path / "report.html").read_text("utf-8")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 from pandas.testing import assert_frame_equal
 
 import rparity as rp
@@ -96,3 +96,15 @@ def test_a_node_whose_r_differs_is_refused_by_name(client, frame):
             rp.fit_many(MODELS, frame, by="g", jobs=client)
     finally:
         client.run(report_car_as, real, workers=[address])
+
+
+def test_a_request_runs_on_the_scheduler_that_it_is_given(client, cli, frame, tmp_path):
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    steps = "steps: {lines: {call: lm, formula: y ~ x, by: g}}"
+    (tmp_path / "request.yaml").write_text(f"version: 1\ndata: {{path: data.csv}}\n{steps}")
+    run_into = ["run", tmp_path / "request.yaml", "--out"]
+    with get_task_stream(client) as stream:
+        remote = cli(*run_into, tmp_path / "remote", "--scheduler", client.scheduler.address)
+    assert (remote.status, cli(*run_into, tmp_path / "local").status) == (0, 0)
+    assert len(stream.data) > 1
+    assert (tmp_path / "remote/lines.csv").read_text() == (tmp_path / "local/lines.csv").read_text()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,7 @@ from rparity.report import page
 from rparity.requests import catalog, run_request
 from rparity.requests.catalog import Signature
 from rparity.requests.document import compose, read_as
+from rparity.workers import dask_client
 
 
 def fit(
@@ -129,7 +131,12 @@ def _read_value(text: str, hint: Any, option: str) -> Any:
 def run(
     request: Annotated[Path, typer.Argument(help="A YAML request.")],
     out: Annotated[Path, typer.Option(help="The folder for the tables, script and report.")],
+    jobs: Annotated[int | None, typer.Option(min=1, help="Spread over local workers.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="Spread over a Dask cluster.")] = None,
 ) -> None:
     """Run a request, and write its tables, analysis.R and report.html."""
-    for name in run_request(request).write(out):
-        print(out / name)
+    if jobs is not None and scheduler is not None:
+        raise InputError("Give --jobs or --scheduler, not both.")
+    with nullcontext(jobs) if scheduler is None else dask_client(scheduler) as workers:
+        for name in run_request(request, jobs=workers).write(out):
+            print(out / name)

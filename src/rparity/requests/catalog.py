@@ -49,7 +49,8 @@ def _returns(function: object, kinds: tuple[type, ...]) -> bool:
 
 def functions(returning: tuple[type, ...] = (pd.DataFrame, Result, Split)) -> dict[str, Any]:
     public = {name: getattr(rparity, name) for name in rparity.__all__}
-    del public["read_data"]  # A request reads files through its `data` keys.
+    del public["read_data"]  # A request reads files through its `data` keys,
+    del public["fit_many"]  # and fits many models through `by` and a list of formulas.
     return {name: value for name, value in public.items() if _returns(value, returning)}
 
 
@@ -68,12 +69,14 @@ def models() -> dict[str, Any]:
     return functions(returning=(Fit,))
 
 
-def methods(kind: type) -> dict[str, Any]:
+def methods(
+    kind: type, returning: tuple[type, ...] = (pd.DataFrame, Result, str)
+) -> dict[str, Any]:
     if not issubclass(kind, Result):
         return {}
     public = {name: getattr(kind, name) for name in dir(kind) if not name.startswith("_")}
     del public["r_code"]  # Every run writes its R code.
-    return {name: f for name, f in public.items() if _returns(f, (pd.DataFrame, Result, str))}
+    return {name: f for name, f in public.items() if _returns(f, returning)}
 
 
 def parts(kind: type) -> dict[str, Any]:

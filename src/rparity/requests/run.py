@@ -14,11 +14,13 @@ from yaml import Node
 from rparity import standalone
 from rparity.checks import checked
 from rparity.errors import InputError, RequestError, RparityError, RWarning, warn
+from rparity.many import ManyFits
 from rparity.output import csv_text, write_files
 from rparity.requests.document import Entries, error_at, place, read_as, read_document
-from rparity.requests.steps import Scope, pending, read_step
+from rparity.requests.steps import Pending, Scope, read_step
 from rparity.results import Result, computation_of
 from rparity.standalone import Computation
+from rparity.workers import DEFAULT_JOBS, Jobs
 
 FORMAT_VERSION = 1
 _STEP_NAME = re.compile(r"\w[\w -]{0,59}")
@@ -63,9 +65,21 @@ class Run:
 
 
 @checked
-def run_request(path: str | Path) -> Run:
-    """Run a YAML request. Mistakes that need no data to be seen are found before R starts."""
-    path = Path(path)
+def run_request(path: str | Path, *, jobs: Jobs = None) -> Run:
+    """Run a YAML request. Mistakes that need no data to be seen are found before R starts.
+
+    Args:
+        path: The request's file.
+        jobs: The workers for every step that takes `jobs` and does not set its own.
+    """
+    token = DEFAULT_JOBS.set(jobs)
+    try:
+        return _run(Path(path))
+    finally:
+        DEFAULT_JOBS.reset(token)
+
+
+def _run(path: Path) -> Run:
     request = Entries(read_document(path), "A request")
     version = read_as(request.require("version"), int, "version")
     if version != FORMAT_VERSION:
@@ -78,7 +92,7 @@ def run_request(path: str | Path) -> Run:
     scope = _scope(request, path, checking=True)
     for name, node in steps.items():
         call = read_step(name, node, scope)
-        scope.values[name] = pending(call and call.returns)
+        scope.values[name] = call.result if call else Pending(None)
 
     scope = _scope(request, path, checking=False)
     tables: dict[str, pd.DataFrame] = {}
@@ -132,6 +146,8 @@ def _blaming(node: Node, what: str) -> Iterator[None]:
 
 
 def _tables_of(name: str, result: Any) -> dict[str, pd.DataFrame]:
+    if isinstance(result, ManyFits) and len(failures := result.failures()):
+        return {name: result._main_table(), f"{name}.failures": failures}
     if isinstance(result, Result):
         return {name: result._main_table()}
     if isinstance(result, tuple):

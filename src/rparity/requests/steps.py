@@ -14,7 +14,8 @@ from rparity.checks import describe, options_of
 from rparity.errors import suggestion
 from rparity.files import load_data
 from rparity.files.names import Mentions
-from rparity.requests import catalog
+from rparity.many import ManyFits
+from rparity.requests import catalog, grouped
 from rparity.requests.catalog import Signature
 from rparity.requests.document import Entries, error_at, read_as, root_of, texts_under
 from rparity.results import Result
@@ -27,13 +28,15 @@ class Pending(NamedTuple):
     """Stands for a result while a request is only being checked. `kind` is None if unknown."""
 
     kind: type | None
+    each: type | None = None
+    """For many fits, the class of each."""
 
 
 class Call(NamedTuple):
     function: Callable[..., Any]
     positional: list[Any]
     named: dict[str, Any]
-    returns: Any
+    result: Pending
 
 
 @dataclass
@@ -166,19 +169,42 @@ def read_step(name: str, node: Node, scope: Scope) -> Call | None:
     kind = kind_of(subjects[0]) if subjects else None
     if subjects and kind is None:
         return None
-    offered = catalog.functions() | (catalog.methods(kind) if kind else {})
+    if kind is ManyFits and called != "failures":
+        return _read_step_on_many(called, entries, subjects, scope)
+    methods = catalog.methods(kind) if kind else {}
+    function = _look_up(called, catalog.functions() | methods, entries)
+    signature = Signature.of(function)
+    _check_subjects(called, signature, of_nodes, scope)
+    result = pending(kind if signature.returns is typing.Self else signature.returns)
+    if not subjects and called in catalog.models() and grouped.asks_for_many(entries):
+        function, signature = grouped.fitting_many(function), grouped.many_signature(signature)
+        result = Pending(ManyFits, each=result.kind)
+    if not subjects and "formula" in entries and "formula" not in signature.parameters:
+        entries.rename("formula", next(iter(signature.parameters)))
+    named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
+    return Call(_with_data_warnings(function, named), subjects, named, result)
+
+
+def _read_step_on_many(called: str, entries: Entries, subjects: list[Any], scope: Scope) -> Call:
+    """The step is read as if for one fit, and its tables are stacked."""
+    many, *others = subjects
+    if others:
+        raise error_at(entries["of"], "Many fits cannot be listed with others in `of`.")
+    each = many.each if isinstance(many, Pending) else many._plan.models[0].fit_class
+    assert each is not None
+    methods = catalog.methods(each, returning=(pd.DataFrame, Result))
+    function = _look_up(called, catalog.functions() | methods, entries)
+    named = scope.arguments(entries, Signature.of(function), 1, also=["call", "of"])
+    stacking = grouped.for_each_fit(called if called in methods else function)
+    return Call(_with_data_warnings(stacking, named), subjects, named, Pending(pd.DataFrame))
+
+
+def _look_up(called: str, offered: dict[str, Any], entries: Entries) -> Any:
     if called not in offered:
-        about = "" if subjects else " A method, such as coefficients, needs `of`."
+        about = "" if "of" in entries else " A method, such as coefficients, needs `of`."
         message = f"There is no call {called!r} here. {suggestion(called, offered)}{about}"
         raise error_at(entries["call"], message)
-    signature = Signature.of(offered[called])
-    _check_subjects(called, signature, of_nodes, scope)
-    first = next(iter(signature.parameters))
-    if not subjects and "formula" in entries and "formula" not in signature.parameters:
-        entries.rename("formula", first)
-    named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
-    returns = kind if signature.returns is typing.Self else signature.returns
-    return Call(_with_data_warnings(offered[called], named), subjects, named, returns)
+    return offered[called]
 
 
 def _check_subjects(called: str, signature: Signature, nodes: list[Node], scope: Scope) -> None:
