@@ -38,18 +38,23 @@ logistf_fit <- function(cases, x = cases$x, is_patient = FALSE, free = NULL) {
     x, cases$y, cases$w, cases$o,
     control = control, modcontrol = logistf::logistf.mod.control(terms.fit = free)
   )
-  c(fit[c("beta", "loglik", "iter")], converged = fit$iter < control$maxit)
+  converged <- fit$iter < control$maxit
+  list(coefficients = fit$beta, loglik = fit$loglik, iter = fit$iter, converged = converged)
+}
+
+run_logistf <- function(cases, x, pl = FALSE, ...) {
+  load_logistf()
+  cases$x <- x
+  do.call(logistf::logistf, list(y ~ 0 + x + offset(o), cases, pl = pl, weights = quote(w), ...))
 }
 
 # The limits of the coefficients numbered in `columns`, a row for each.
 logistf_limits <- function(cases, x, level, columns, is_patient = FALSE) {
-  cases$x <- x
-  arguments <- list(
-    y ~ 0 + x + offset(o), cases,
-    alpha = 1 - level, plconf = columns, control = logistf_control(is_patient), weights = quote(w)
+  fit <- run_logistf(
+    cases, x,
+    pl = TRUE, alpha = 1 - level, plconf = columns, control = logistf_control(is_patient),
+    plcontrol = do.call(logistf::logistpl.control, list(maxit = 1000, maxstep = 1)[is_patient])
   )
-  if (is_patient) arguments$plcontrol <- logistf::logistpl.control(maxit = 1000, maxstep = 1)
-  fit <- do.call(logistf::logistf, arguments)
   cbind(fit$ci.lower, fit$ci.upper)[columns, , drop = FALSE]
 }
 
@@ -61,7 +66,7 @@ firth_estimates <- function(cases, repair) {
   }
   white <- whitening(cases$x)
   fit <- logistf_fit(cases, cases$x %*% white, is_patient = TRUE)
-  fit$beta <- drop(white %*% fit$beta)
+  fit$coefficients <- drop(white %*% fit$coefficients)
   fit$loglik <- fit$loglik - sum(log(abs(diag(white))))
   fit$fault <- attempt$failure %||% "did not converge in its 25 iterations"
   fit
@@ -81,8 +86,8 @@ firth_method <- function(x, y, weights, offset, family, control, intercept, ...)
   kept <- x[, estimable, drop = FALSE]
   found <- firth_estimates(firth_cases(kept, y, weights, offset), control$repair)
   coefficients <- stats::setNames(rep(NA_real_, ncol(x)), colnames(x))
-  coefficients[estimable] <- found$beta
-  eta <- drop(kept %*% found$beta) + offset
+  coefficients[estimable] <- found$coefficients
+  eta <- drop(kept %*% found$coefficients) + offset
   mu <- family$linkinv(eta)
   working <- weights * family$mu.eta(eta)
   pivot <- order(!estimable)
@@ -95,10 +100,10 @@ firth_method <- function(x, y, weights, offset, family, control, intercept, ...)
     rank = sum(estimable), qr = decomposition, family = family, linear.predictors = eta,
     deviance = deviance(mu), null.deviance = deviance(null),
     aic = family$aic(y, trials, mu, weights) + 2 * sum(estimable),
-    iter = found$iter, weights = working, prior.weights = weights,
+    iter = found$iter[[1]], weights = working, prior.weights = weights,
     df.residual = sum(used) - sum(estimable), df.null = sum(used) - intercept, y = y,
     converged = found$converged, boundary = FALSE,
-    penalized = found$loglik, fault = found$fault, repaired = !is.null(found$fault)
+    penalized = found$loglik[[1]], fault = found$fault, repaired = !is.null(found$fault)
   )
 }
 
