@@ -42,7 +42,8 @@ persistent_polr <- function(formula, data, method, ...) {
 judged_outcome <- function(chain, fit) {
   terms <- chain_terms(chain, formula(fit))
   if (!inherits(fit, "polr")) {
-    note_sparse_events(`[[<-`(fit, "coefficients", stats::setNames(coef(fit), terms)))
+    labelled <- `[[<-`(fit, "coefficients", stats::setNames(coef(fit), terms))
+    note_sparse_events(labelled, glm_diverging(fit))
     return(fit)
   }
   call <- bquote(MASS::polr(data = .(chain$frame), method = .(fit$method), Hess = TRUE))
