@@ -44,9 +44,8 @@ take_rows <- function(values, rows) {
 bind_tables <- function(tables) {
   tables <- lapply(unname(tables[lengths(tables) > 0]), unclass)
   names <- unique(unlist(lapply(tables, names)))
-  columns <- lapply(names, function(name) {
-    unlist(lapply(tables, function(table) as.vector(table[[name]] %||% rep(NA, length(table[[1]])))))
-  })
+  column_of <- function(table, name) as.vector(table[[name]] %||% rep(NA, length(table[[1]])))
+  columns <- lapply(names, function(name) unlist(lapply(tables, column_of, name)))
   if (length(tables)) list2DF(stats::setNames(columns, names))
 }
 

@@ -14,6 +14,7 @@ from rparity.checks import checked
 from rparity.data import Snapshot
 from rparity.design import DAT, Design
 from rparity.errors import RError, warn
+from rparity.extrapolation import marking_extrapolation
 from rparity.formula import update_formula
 from rparity.newdata import conform
 from rparity.provenance import FrozenDict, Provenance
@@ -172,14 +173,21 @@ class Fit(Result):
         vectors: Mapping[str, Snapshot] | None = None,
         **arguments: object,
     ) -> pd.DataFrame:
-        """The table of the R function `function(fit, dat, newdata, ...)`."""
+        """The table of the R function `function(fit, dat, newdata, ...)`.
+
+        Where it has several lines for each row, they are adjacent and the index repeats.
+        """
+        function = marking_extrapolation(function, self._design)
         if new is None:
             script = self._script.then(inputs=vectors) if vectors else self._script
             query, index = rcode.call(function, FIT, DAT, **arguments), self._design.source.index
         else:
             script = self._with_new_data(new, vectors=vectors)
             query, index = rcode.call(function, Code("ready"), DAT, NEWDATA, **arguments), new.index
-        return table(script, query, since=self._script, index=index)
+        predicted = table(script, query, since=self._script)
+        lines = len(predicted) // len(index)
+        predicted.index = index if lines == 1 else index.repeat(lines)
+        return predicted
 
     def _heading(self) -> list[str]:
         provenance, design = self.provenance, self._design

@@ -2,6 +2,7 @@
 
 import dataclasses
 import pickle
+import re
 
 import pandas as pd
 import pytest
@@ -93,6 +94,16 @@ def test_predictions_depend_on_neither_column_order_nor_other_rows(model):
     alone = fit.predict(frame.iloc[[5], ::-1])["estimate"]
     among_all = fit.predict().loc[["row 5"], "estimate"]
     assert alone.tolist() == pytest.approx(among_all.tolist(), rel=1e-9)
+
+
+def test_a_prediction_beyond_the_data_is_marked(model):
+    frame = model.frame()
+    new = frame.iloc[5:8].copy()
+    new.loc["row 6", model.gappy] = frame[model.gappy].max() + 1
+    marks = model.fit(frame).predict(new)["extrapolated"]
+    # An offset has no coefficient, and so no range.
+    is_term = not re.search(rf"offset\([^+|]*{model.gappy}", model.formula)
+    assert marks.tolist() == ((marks.index == "row 6") & is_term).tolist()
 
 
 def test_update_holds_the_rows(model):

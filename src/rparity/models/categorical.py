@@ -39,9 +39,9 @@ class CategoricalFit(JudgedFit):
                 multinomial model's log-odds against the reference.
         """
         if scale == "link":
-            return self._long_predictions(f"{self._r_prefix}_link_scale", newdata)
-        return self._long_predictions(
-            "class_probabilities", newdata, probabilities=self._probabilities
+            return self._predictions(f"{self._r_prefix}_link_scale", new_source(newdata))
+        return self._predictions(
+            "class_probabilities", new_source(newdata), probabilities=self._probabilities
         )
 
     @checked

@@ -8,11 +8,10 @@ from rparity import rcode
 from rparity.data import Snapshot
 from rparity.design import DAT, Design
 from rparity.errors import InputError
-from rparity.fit import FIT, NEWDATA, LikelihoodFit, NestableFit, Recipe, new_source
+from rparity.fit import FIT, LikelihoodFit, NestableFit, Recipe
 from rparity.rcode import Code
 from rparity.results import table
 from rparity.script import Script
-from rparity.source import Frame
 from rparity.standalone import Computation
 
 ScoreVcov = Literal["HC0", "HC1"]
@@ -84,15 +83,3 @@ class JudgedFit(LikelihoodFit, NestableFit):
     def augment(self) -> pd.DataFrame:
         """Observed and fitted values, on the data's index, with gaps for the rows not used."""
         return self._row_table(rcode.call(f"{self._r_prefix}_augment", FIT, DAT))
-
-    def _long_predictions(
-        self, function: str, newdata: Frame | None, **arguments: object
-    ) -> pd.DataFrame:
-        """As `_predictions`, for a table with the same number of lines for every row."""
-        new = new_source(newdata)
-        script = self._script if new is None else self._with_new_data(new)
-        given = [FIT, DAT] if new is None else [Code("ready"), DAT, NEWDATA]
-        index = (self._design.source if new is None else new).index
-        predicted = table(script, rcode.call(function, *given, **arguments), since=self._script)
-        predicted.index = index.repeat(len(predicted) // len(index))
-        return predicted

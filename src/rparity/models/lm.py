@@ -9,7 +9,6 @@ from rparity.checks import Proportion, checked
 from rparity.data import Snapshot
 from rparity.design import Contrasts, Label, prepare, weights_column
 from rparity.errors import InputError
-from rparity.extrapolation import marking_extrapolation
 from rparity.fit import Recipe, new_source
 from rparity.models.sandwich import Interval, SandwichFit
 from rparity.outcome import with_numeric_outcome
@@ -56,9 +55,8 @@ class LmFit(SandwichFit):
                 raise InputError('`weights` applies only with `newdata` and interval="prediction".')
             vectors["new_weights"] = Snapshot.vector(weights_column(new, weights))
         bound = rcode.Code("new_weights") if vectors else None
-        function = marking_extrapolation("lm_predict", self._design)
         return self._predictions(
-            function, new, vectors, interval=interval, level=level, weights=bound
+            "lm_predict", new, vectors, interval=interval, level=level, weights=bound
         )
 
 

@@ -11,10 +11,10 @@ from rparity.checks import Range, checked
 from rparity.data import Snapshot
 from rparity.design import DAT, Contrasts, Design, Label, prepare
 from rparity.errors import FormulaError, InputError
-from rparity.fit import FIT, NEWDATA, Fit, new_source
+from rparity.fit import FIT, Fit, new_source
 from rparity.outcome import outcome_column, with_binary_outcome, with_numeric_outcome
 from rparity.rcode import Code
-from rparity.results import Text, table
+from rparity.results import Text
 from rparity.runtime.jobs import run
 from rparity.source import Frame
 from rparity.standalone import Computation
@@ -150,13 +150,8 @@ class PenalizedFit(Fit):
             penalty: "1se", "min" or a value of lambda; by default the fit's.
         """
         new = new_source(newdata)
-        script = self._script if new is None else self._with_new_data(new)
-        rows = (FIT, DAT) if new is None else (Code("ready"), DAT, NEWDATA)
-        query = rcode.call("penalized_predict", *rows, penalty=self._penalty(penalty), scale=scale)
-        predicted = table(script, query, since=self._script)
-        index = (self._design.source if new is None else new).index
-        predicted.index = index.repeat(len(predicted) // len(index))
-        return predicted
+        chosen = self._penalty(penalty)
+        return self._predictions("penalized_predict", new, penalty=chosen, scale=scale)
 
     def summary(self) -> str:
         """The text that R prints for the fit; it has no `summary()` method."""

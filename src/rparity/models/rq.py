@@ -11,7 +11,7 @@ from rparity import parallel, rcode
 from rparity.checks import Proportion, Range, Seed, checked
 from rparity.design import DAT, Contrasts, prepare
 from rparity.errors import FormulaError, InputError, RError, warn
-from rparity.fit import FIT, NEWDATA, Fit, Recipe, new_source
+from rparity.fit import FIT, Fit, Recipe, new_source
 from rparity.models.full_rank import require_estimable, without_zero_weights
 from rparity.outcome import with_numeric_outcome
 from rparity.parallel import Jobs
@@ -111,11 +111,7 @@ class RqFit(Fit):
             level: The limits' coverage.
         """
         new = new_source(newdata)
-        script = self._script if new is None else self._with_new_data(new)
-        rows = (FIT, DAT) if new is None else (Code("ready"), DAT, NEWDATA)
-        query = rcode.call("rq_predict", *rows, covariances=_COVARIANCES, level=level)
-        index = (self._design.source if new is None else new).index.repeat(len(self.tau))
-        return table(script, query, since=self._script, index=index)
+        return self._predictions("rq_predict", new, covariances=_COVARIANCES, level=level)
 
     def summary(self) -> str:
         """The text of R's `summary()`, with the fit's kind of standard error."""

@@ -100,7 +100,7 @@ class TwoPartFit(JudgedFit):
         """
         if not len(counts):
             raise InputError("`counts` is empty; list the counts whose probabilities are wanted.")
-        return self._long_predictions("two_part_probabilities", newdata, counts=counts)
+        return self._predictions("two_part_probabilities", new_source(newdata), counts=counts)
 
 
 class ZeroinflFit(TwoPartFit):
