@@ -194,6 +194,8 @@ def test_collinearity_and_separation_name_their_terms():
     with quietly():
         separated = rp.glm("y ~ g", frame, family="binomial")
     assert page_of(separated).checks["Separation"][1].startswith("Infinite: g")
+    assert "some estimates are infinite" in rp.apa(separated)
+    assert "(1): some estimates are infinite" in repr(rp.model_table(separated))
 
 
 AWKWARD = {

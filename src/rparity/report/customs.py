@@ -57,7 +57,8 @@ def customs_of(fit: Fit, sandwich: bool = False) -> Customs:
         case RqFit():
             return Customs("t", "F", "Wald test")
         case RlmFit() | LmrobFit():
-            return Customs("z" if isinstance(fit, RlmFit) else "t", "χ²", "Wald test")
+            statistic = "z" if isinstance(fit, RlmFit) else "t"
+            return Customs(statistic, "χ²", "Wald test", reading="R² is the robust one.")
         case LinkFit():
             by_t = family_of(fit) not in ("binomial", "poisson", "negbin") and not sandwich
             ratio = _link_ratio(family_of(fit).removeprefix("quasi"), fit.link)
@@ -145,6 +146,12 @@ class Estimates:
         if isinstance(self.fit, PenalizedFit) and self.fit.family != "gaussian":
             glance = glance.rename(columns={"r_squared": "deviance_explained"})
         return glance.to_dict("records")
+
+    def doubts(self, glance: Mapping[Any, Any]) -> list[str]:
+        """What must travel with the numbers when they are quoted away from the fit's warnings."""
+        if any(warning.startswith("Separation") for warning in self.fit.warnings):
+            return ["some estimates are infinite (separation), and their values mean nothing"]
+        return [] if glance.get("converged", True) else ["the fit did not converge"]
 
     def ratio_of(self, row: Mapping[Any, Any]) -> Ratio | None:
         """What a row of `ratios` is, or None if that row is to be read from `table`."""

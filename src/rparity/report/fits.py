@@ -9,6 +9,7 @@ from rparity.fit import Fit
 from rparity.models.categorical import CategoricalFit
 from rparity.models.penalized import PenalizedFit
 from rparity.models.rq import RqFit
+from rparity.models.sandwich import SandwichFit
 from rparity.report import numbers
 from rparity.report.blocks import Facts, Heading, Paragraph, figures_block, table_block
 from rparity.report.customs import Customs, Estimates
@@ -62,7 +63,8 @@ def _facts(estimates: Estimates, glance: Mapping[Any, Any]) -> list[tuple[str, s
         label, colon, text = line.partition(": ")
         facts.append((label, text) if colon and len(label) < 20 else ("Note", line))
     if estimates.is_sandwich or "Standard errors" not in dict(facts):
-        own = "the model's own, not robust ones" if "std_error" in estimates.table else "none"
+        own = "the model's own" + ", not robust ones" * isinstance(fit, SandwichFit)
+        own = own if "std_error" in estimates.table else "none"
         facts.append(("Standard errors", estimates.errors() or own))
     return facts
 

@@ -120,6 +120,7 @@ def render_run(
     tables: Mapping[str, pd.DataFrame],
     warnings: Mapping[str, Sequence[str]],
     calls: Mapping[str, str] = {},
+    include_data: bool = True,
 ) -> str:
     """The page of a request. `calls` says in words what each step asked for.
 
@@ -134,7 +135,7 @@ def render_run(
         own.name = name
         own.keep("", table)
     notes = [note for name, of_one in warnings.items() if name not in results for note in of_one]
-    return _page(title, notes, sections, results, own.computations, include_data=True).html
+    return _page(title, notes, sections, results, own.computations, include_data).html
 
 
 def _sections(

@@ -144,6 +144,7 @@ def results_text(estimates: Estimates, glances: list[dict[Any, Any]]) -> Markup:
     sentences = [Markup("{} was fitted to {} ({}).").format(kind, outcome, size)]
     if errors := estimates.errors():
         sentences.append(Markup("Standard errors were {}.").format(errors))
+    sentences += (Markup("Caution: {}.").format(doubt) for doubt in estimates.doubts(first))
     sentences += (_on_the_fit(estimates.customs, glance) for glance in glances)
     slopes = [
         (row, ratio)

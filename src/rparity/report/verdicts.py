@@ -59,7 +59,7 @@ def shrinkage(glance: Row) -> Verdict | None:
 
 
 def mcfadden(glance: Row) -> Verdict | None:
-    if not is_known(glance, "r2_mcfadden"):
+    if not is_known(glance, "r2_mcfadden") or not glance.get("converged", True):
         return None
     value = glance["r2_mcfadden"]
     words = "An excellent fit" if value >= 0.2 else "Short of an excellent fit"
@@ -175,8 +175,8 @@ def influential_rows(cooks: Row, label: str) -> Verdict:
     if not cooks["n"]:
         return Verdict("sound", finding, "No row is beyond the usual cut-off of 4 / n.")
     meaning = (
-        f"{counted(cooks['n'], 'row')} beyond the usual cut-off of 4 / n, which a few in any "
-        "sample pass. They are rows to look at; none was removed."
+        f"{counted(cooks['n'], 'row')} beyond the usual cut-off of 4 / n, as some are in any "
+        "sample. They are rows to look at; none was removed."
     )
     return Verdict("reading", finding, meaning)
 

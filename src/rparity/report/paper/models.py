@@ -100,6 +100,7 @@ class _Column(NamedTuple):
     quantity: str
     coefficients: dict[tuple[str, str], dict[Any, Any]]
     glance: dict[Any, Any]
+    doubts: list[str]
 
 
 @checked
@@ -176,7 +177,9 @@ def side_by_side(
     if has_ratios:
         header.append([column.quantity for column in columns])
     parts = [body, _foot(columns, statistics, digits)]
-    return Grid(title, header, [part for part in parts if part], _note(models, below, stars))
+    doubts = dict.fromkeys(doubt for column in columns for doubt in column.doubts)
+    note = " ".join([*doubts, _note(models, below, stars)])
+    return Grid(title, header, [part for part in parts if part], note)
 
 
 def _columns(name: str, model: Estimates) -> list[_Column]:
@@ -193,7 +196,8 @@ def _columns(name: str, model: Estimates) -> list[_Column]:
             outcome if event is None else f"{outcome} = {event}",
             model.ratio_heading() or "b",
             coefficients,
-            glances.get(block) or glances.get("", {}),
+            glance := glances.get(block) or glances.get("", {}),
+            [f"{name}: {doubt}." for doubt in model.doubts(glance)],
         )
         for block, coefficients in (blocks or {"": {}}).items()
     ]

@@ -23,7 +23,8 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = _COLOURS = (
 INK, GREY, PALE = "#222222", "#6B6B6B", "#C4C4C4"
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "osD^vPX"
-MOST_POINTS = 3_000
+_MOST_POINTS = 10_000
+_SAMPLE = 3_000
 _MOST_VECTOR_POINTS = 400
 _LINE = 0.045  # The height of a small label, as a share of the axes'.
 
@@ -78,7 +79,7 @@ def band(ax: Axes, x: ArrayLike, table: pd.DataFrame, tint: str = BLUE) -> Any:
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Any, object]], title: str | None = None) -> None:
-    """Above the axes, where it hides no data."""
+    """Above the axes, where it hides no data; the left is for the axis's power of ten."""
     labels = [wrapped(label, 44) for _, label in entries]
     longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
     # matplotlib leaves out a label that starts with `_`, so the words go in afterwards.
@@ -86,8 +87,8 @@ def legend(ax: Axes, entries: Sequence[tuple[Any, object]], title: str | None = 
         [handle for handle, _ in entries],
         ["label"] * len(entries),
         title=title and wrapped(title, 52),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
         ncols=max(1, 58 // (longest + 8)),
         frameon=False,
         fontsize="small",
@@ -158,14 +159,14 @@ def points(ax: Axes, x: ArrayLike, y: ArrayLike, tint: str = BLUE) -> None:
     """
     x, y = _finite(x, y)
     n = len(x)
-    if n > MOST_POINTS:
+    if n > _MOST_POINTS:
         ends = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
         cover = np.union1d(np.unique(_cells(x, y, 150), return_index=True)[1], ends)
         ax.scatter(x[cover], y[cover], s=9, color=PALE, linewidths=0, rasterized=True)
-        sample = np.random.default_rng(42).choice(n, MOST_POINTS, replace=False)
+        sample = np.random.default_rng(42).choice(n, _SAMPLE, replace=False)
         x, y = x[sample], y[sample]
         ax.annotate(
-            f"Coloured: {MOST_POINTS:,} random rows. Grey: the extent of all {n:,}.",
+            f"Dark: {_SAMPLE:,} random rows. Pale: the extent of all {n:,}.",
             (0.5, 0),
             xycoords=("axes fraction", ax.xaxis.label),
             xytext=(0, -3),
@@ -182,7 +183,7 @@ def points(ax: Axes, x: ArrayLike, y: ArrayLike, tint: str = BLUE) -> None:
 def curve(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> Any:
     """A line through points in their order, less those that no eye could tell from the last."""
     x, y = _finite(x, y)
-    if len(x) > MOST_POINTS:
+    if len(x) > _MOST_POINTS:
         moves = np.diff(_cells(x, y, 1_000), prepend=-1) != 0
         moves[-1] = True
         x, y = x[moves], y[moves]
