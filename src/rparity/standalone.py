@@ -44,7 +44,9 @@ def render(computations: Mapping[str, Computation], *, inline: bool | None) -> d
     return files | {"analysis.R": _script(writer, inline)}
 
 
-def script_alone(computations: Mapping[str, Computation], most_values: int) -> tuple[str, bool]:
+def script_alone(
+    computations: Mapping[str, Computation], most_values: int = _MOST_INLINE_VALUES
+) -> tuple[str, bool]:
     """The text of `analysis.R`, and whether the data were few enough to go in it."""
     writer = _Writer(computations)
     inline = writer.n_values() <= most_values

@@ -109,6 +109,12 @@ def test_importance_has_each_terms_prior_share(cars, ax):
     assert_close(ax.lines[0].get_xdata(), [0.6, 0.6, 0.2])
 
 
+def test_averaged_coefficients(cars, ax):
+    subsets = rp.all_subsets(cars.update(". ~ wt + hp"))
+    rp.plot_coefficients(subsets, intercept=True, ax=ax)
+    assert_close(ax.lines[0].get_xdata(), subsets.coefficients()["estimate"])
+
+
 def test_the_quantile_fan_has_a_line_for_each_quantile(ax):
     fit = rp.rq("foodexp ~ income", data("quantreg::engel"))
     rp.plot_quantile_fan(fit, ax=ax)

@@ -4,6 +4,7 @@ import pickle
 from dataclasses import dataclass
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from contract import cases
@@ -11,7 +12,8 @@ from support import ROOT, assert_close, data, pages, printed, quietly, results_o
 from support.pages import Page
 
 import rparity as rp
-from rparity.report import render_run
+from rparity.output import write_files
+from rparity.report import run_files, verdicts
 from rparity.requests import run_request
 from rparity.standalone import Computation
 
@@ -171,8 +173,6 @@ def test_ratios_and_statistics_are_named_by_family_and_link(family, link, headin
 
 
 def test_bands_are_closed_at_the_marks_that_the_text_gives():
-    from rparity.report import verdicts
-
     for area, grade in [(0.699, "Poor"), (0.7, "Acceptable"), (0.8, "Good"), (0.91, "Excellent")]:
         assert verdicts.discrimination({"estimate": area}).meaning.startswith(grade)
     for f2, size in [(0.019, "negligible"), (0.02, "small"), (0.15, "medium"), (0.35, "large")]:
@@ -264,9 +264,38 @@ def test_stacked_fits_tables_and_text_are_shown():
 def test_a_runs_warnings_and_calls_are_shown():
     table = rp.anova(rp.lm("mpg ~ wt", data("mtcars")))
     warnings = {"terms": ("Of the step.",), "data": ("Of the file.",)}
-    page = Page(render_run("t", {"terms": table}, {"terms": table}, warnings, {"terms": "anova"}))
+    page = Page(
+        run_files("t", {"terms": table}, {"terms": table}, warnings, {"terms": "anova"})[
+            "report.html"
+        ]
+    )
     assert page.all("p[@class='warning']") == ["Warning. Of the file.", "Warning. Of the step."]
     assert page.all("h2")[0] == "terms anova"
+
+
+def test_a_run_writes_the_data_that_its_pages_script_reads(tmp_path):
+    elimination = rp.backward(rp.lm("mpg ~ wt + drat + qsec", data("mtcars")))
+    files = run_files("t", {"e": elimination}, {"e": elimination.steps()}, {}, include_data=False)
+    write_files(tmp_path, files | {"page.R": Page(files["report.html"]).script})
+    final = results_of_script(tmp_path / "page.R")["e: final model/estimate"]
+    assert_close(final, elimination.fit.coefficients()["estimate"])
+    assert results_of_script(tmp_path / "analysis.R")["e/term"] == ["drat"]
+    assert openpyxl.load_workbook(tmp_path / "tables.xlsx").sheetnames == ["Contents", "e"]
+
+
+def test_another_penalty_holds_for_the_whole_section():
+    fit = rp.glmnet("mpg ~ .", data("mtcars"))
+    asked = page_of(fit, options={"penalty": "min"}).section("Model")
+    assert (
+        asked.text
+        == page_of(rp.glmnet("mpg ~ .", data("mtcars"), penalty="min")).section("Model").text
+    )
+    assert "lambda.min" in asked.facts["Note"]
+
+
+def test_a_slope_is_per_unit_only_if_it_is_the_variables_whole_effect():
+    text = rp.apa(rp.lm("mpg ~ wt + I(wt^2) + hp", data("mtcars")))
+    assert ("For the term wt," in text, "For each unit of hp," in text) == (True, True)
 
 
 def test_users_text_stays_text():

@@ -3,7 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -129,7 +129,12 @@ class Estimates:
         options = dict(options)
         wanted = options.pop("exponentiate", None)
         require_options(fit, options | ({"exponentiate": True} if wanted else {}))
-        self.fit, self.options = fit, options
+        if isinstance(fit, PenalizedFit) and options.get("penalty") is not None:
+            # Its heading, its predictions and so its diagnostics must follow the same lambda.
+            arguments = fit._recipe.arguments | {"penalty": options["penalty"]}
+            fit = replace(fit, _recipe=fit._recipe._replace(arguments=arguments))
+        self.fit: Fit = fit
+        self.options = options
         self.level: float = options.get("level", 0.95)
         self.is_sandwich = bool(options.get("vcov") or options.get("cluster"))
         self.customs = customs_of(fit, self.is_sandwich)

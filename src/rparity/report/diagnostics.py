@@ -92,8 +92,10 @@ def _check_assumptions(section: Section, estimates: Estimates) -> None:
     section.check(
         "Normality", lambda: verdicts.normality(section.row("Shapiro-Wilk", shapiro_test(fit)))
     )
+    allowed_for = estimates.options.get("vcov") == "newey_west"
     section.check(
-        "Independence", lambda: verdicts.independence(section.row("Durbin-Watson", dwtest(fit)))
+        "Independence",
+        lambda: verdicts.independence(section.row("Durbin-Watson", dwtest(fit)), allowed_for),
     )
 
 

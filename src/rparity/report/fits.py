@@ -43,8 +43,8 @@ def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str =
     _add_coefficients(section, estimates)
     if glances:
         _add_glance(section, estimates.customs, glances)
-    if isinstance(fit, PenalizedFit):
-        _add_penalty(section, fit)
+    if isinstance(estimates.fit, PenalizedFit):
+        _add_penalty(section, estimates.fit)
     add_diagnostics(section, estimates, glances[0] if len(glances) == 1 else {})
     return estimates
 
@@ -62,7 +62,8 @@ def _facts(estimates: Estimates, glance: Mapping[Any, Any]) -> list[tuple[str, s
     for line in fit._heading()[2:]:
         label, colon, text = line.partition(": ")
         facts.append((label, text) if colon and len(label) < 20 else ("Note", line))
-    if estimates.is_sandwich or "Standard errors" not in dict(facts):
+    if estimates.errors() or "Standard errors" not in dict(facts):
+        facts = [fact for fact in facts if fact[0] != "Standard errors"]
         own = "the model's own" + ", not robust ones" * isinstance(fit, SandwichFit)
         own = own if "std_error" in estimates.table else "none"
         facts.append(("Standard errors", estimates.errors() or own))

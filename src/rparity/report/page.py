@@ -41,6 +41,7 @@ class Report:
     title: str
     html: str
     _computations: Mapping[str, Computation]
+    _has_data: bool
 
     @checked
     def save(self, path: str | Path) -> Path:
@@ -108,37 +109,15 @@ def report(
     subjects = named(results)
     if options and not any(isinstance(subject, Fit) for subject in subjects.values()):
         raise InputError("`options` are for the coefficients of fits, and there is none here.")
-    made = _page(title, notes, _sections(subjects, options or {}, {}), subjects, {}, include_data)
+    made = make_page(
+        title, notes, make_sections(subjects, options or {}, {}), subjects, {}, include_data
+    )
     if target is not None:
         made.save(target)
     return made
 
 
-def render_run(
-    title: str,
-    results: Mapping[str, Any],
-    tables: Mapping[str, pd.DataFrame],
-    warnings: Mapping[str, Sequence[str]],
-    calls: Mapping[str, str] = {},
-    include_data: bool = True,
-) -> str:
-    """The page of a request. `calls` says in words what each step asked for.
-
-    Warnings under a name that is no step's, such as those of the data, go at the head.
-    """
-    sections = _sections(results, {}, calls)
-    for section in sections:
-        section.warn(warnings.get(section.name, ()))
-    # The run's own tables come first, so that both scripts number their data files alike.
-    own = Section("")
-    for name, table in tables.items():
-        own.name = name
-        own.keep("", table)
-    notes = [note for name, of_one in warnings.items() if name not in results for note in of_one]
-    return _page(title, notes, sections, results, own.computations, include_data).html
-
-
-def _sections(
+def make_sections(
     subjects: Mapping[str, Any], options: Mapping[str, Any], calls: Mapping[str, str]
 ) -> list[Section]:
     sections = []
@@ -179,7 +158,7 @@ def _add_other(section: Section, subject: Any) -> None:
             analyses.add_data(section, part, frame)
 
 
-def _page(
+def make_page(
     title: str,
     notes: Sequence[str],
     sections: list[Section],
@@ -187,6 +166,7 @@ def _page(
     first: Mapping[str, Computation],
     include_data: bool,
 ) -> Report:
+    """The computations in `first` lead the page's script."""
     import jinja2
 
     computations = dict(first)
@@ -215,7 +195,7 @@ def _page(
         script_base64=base64.b64encode(script.encode()).decode() if is_shown else None,
         has_data=has_data,
     )
-    return Report(title, printable(text), computations)
+    return Report(title, printable(text), computations, has_data and is_shown)
 
 
 def _versions(provenances: list[Provenance], script: str) -> dict[str, list[str]]:

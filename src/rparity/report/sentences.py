@@ -97,7 +97,8 @@ def _subject(fit: Fit, term: str) -> str:
     for name in design.formula.bare_predictors():
         column, symbol = design.frame.by_name[name], rcode.name(name)
         if column.kind == "number" and term in (name, symbol):
-            return f"each unit of {name}"
+            variables = {v.text for v in design.formula.tree.predictors if name in v.symbols}
+            return f"each unit of {name}" if variables <= {name, symbol} else f"the term {term}"
         references = fit.provenance.reference_levels
         for level in column.labels if name in references else ():
             if term in (f"{name}{level}", f"{symbol}{level}"):

@@ -125,7 +125,7 @@ def normality(test: Row) -> Verdict:
     )
 
 
-def independence(test: Row) -> Verdict:
+def independence(test: Row, allowed_for: bool = False) -> Verdict:
     value = test["statistic"]
     finding = "Durbin-Watson " + equation("d", number(value, 2))
     if 1.5 <= value <= 2.5:
@@ -133,11 +133,11 @@ def independence(test: Row) -> Verdict:
             "reading", finding, "Neighbouring rows' residuals are unrelated (1.5 to 2.5)."
         )
     sign = "positively (below 1.5)" if value < 1.5 else "negatively (above 2.5)"
-    meaning = (
-        f"Neighbouring rows' residuals correlate {sign}. If the rows are in order of time or "
-        "place, use Newey-West standard errors."
-    )
-    return Verdict("concern", finding, meaning)
+    found = f"Neighbouring rows' residuals correlate {sign}."
+    if allowed_for:
+        return Verdict("reading", finding, f"{found} Newey-West standard errors allow for that.")
+    remedy = "If the rows are in order of time or place, use Newey-West standard errors."
+    return Verdict("concern", finding, f"{found} {remedy}")
 
 
 def collinearity(table: pd.DataFrame) -> Verdict:
