@@ -1,6 +1,7 @@
 # What a café's new menu did to its customers' spending, satisfaction and visits.
 # The data and the questions are those of the DataSuite 2 manual, "Regression basics".
 version: 1
+report: {title: The café's new menu}
 data:
   dataset: cafe
 steps:

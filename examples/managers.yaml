@@ -2,6 +2,8 @@
 # The data and the steps are those of HSE UX LAB's "Data Analysis + R: World of Linear Models"
 # (2021), chapter 21.
 version: 1
+report:
+  title: Who is a manager?
 data:
   dataset: managers
 steps:

@@ -49,6 +49,7 @@ steps:
 | `version` | The version of the format: 1. |
 | `data` | The data of every step that names none of its own. |
 | `steps` | The steps by name, in the order in which they run. A name is also a file's. |
+| `report` | The page's `title`, by default the file's name, and `include_data` as in [`report`](#report). |
 
 ### Keys of a step
 

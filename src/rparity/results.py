@@ -95,6 +95,17 @@ class Result(ABC):
         """Write `analysis.R` and its data into `folder`. Returns the script's path."""
         return export(self, folder)
 
+    @checked
+    def report(self, path: str | Path) -> Path:
+        """Write this result up as one HTML page, as `rparity.report` does. Returns its path.
+
+        Args:
+            path: A file whose name ends in .html.
+        """
+        from rparity.report.page import report
+
+        return report(self).save(path)
+
     def __repr__(self) -> str:
         shown = self._shown().to_string(index=False, float_format=_short, max_rows=60)
         notes = [f"Warning: {message}" for message in self.warnings]

@@ -106,6 +106,9 @@ def test_the_managers_report_follows_its_text(tmp_path):
     assert "error_cost" in elimination.tables[0][1]
     assert "963 rows" in page.section("Split").text
     assert "таб_" not in page.text
+    assert page.all("h1") == ["Who is a manager?"]
+    assert "Criteria aic_table of Full model and Elimination.fit" in page.all("h2")
+    assert "Terms" in openpyxl.load_workbook(tmp_path / "tables.xlsx").sheetnames
 
 
 def test_the_sentence_is_the_one_that_the_text_prints():
@@ -296,6 +299,11 @@ def test_another_penalty_holds_for_the_whole_section():
 def test_a_slope_is_per_unit_only_if_it_is_the_variables_whole_effect():
     text = rp.apa(rp.lm("mpg ~ wt + I(wt^2) + hp", data("mtcars")))
     assert ("For the term wt," in text, "For each unit of hp," in text) == (True, True)
+
+
+def test_a_result_writes_its_own_report(tmp_path):
+    path = rp.roc("am ~ qsec", data("mtcars")).report(tmp_path / "roc.html")
+    assert "ROC curve" in Page(path.read_text("utf-8")).pictures
 
 
 def test_users_text_stays_text():

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rparity import standalone
-from rparity.report.page import Report, make_page, make_sections
+from rparity.report.page import make_page, make_sections
 from rparity.report.paper.workbook import run_workbook
 from rparity.results import computation_of
 
@@ -27,32 +27,16 @@ def run_files(
     `calls` says in words what each step asked for. Warnings under a name that is no step's, such
     as those of the data, go at the head of the page.
     """
-    page = _run_page(title, results, tables, warnings, calls, include_data)
-    script, has_data = standalone.script_alone({n: computation_of(t) for n, t in tables.items()})
-    files: dict[str, str | bytes] = {}
-    if not (has_data and page._has_data):
-        files |= standalone.render(page._computations, inline=False)
-    workbook = run_workbook(tables, warnings)
-    return files | {"analysis.R": script, "tables.xlsx": workbook, "report.html": page.html}
-
-
-def render_run(title: str, results: Mapping[str, Any], tables: Tables, warnings: Warnings) -> str:
-    """The page alone."""
-    return _run_page(title, results, tables, warnings, {}, include_data=True).html
-
-
-def _run_page(
-    title: str,
-    results: Mapping[str, Any],
-    tables: Tables,
-    warnings: Warnings,
-    calls: Mapping[str, str],
-    include_data: bool,
-) -> Report:
     sections = make_sections(results, {}, calls)
     for section in sections:
         section.warn(warnings.get(section.name, ()))
     notes = [note for name, of_one in warnings.items() if name not in results for note in of_one]
     # The run's own tables come first, so that both scripts number their data files alike.
     own = {name: computation_of(table) for name, table in tables.items()}
-    return make_page(title, notes, sections, results, own, include_data)
+    page = make_page(title, notes, sections, results, own, include_data)
+    script, has_data = standalone.script_alone(own)
+    files: dict[str, str | bytes] = {}
+    if not (has_data and page._has_data):
+        files |= standalone.render(page._computations, inline=False)
+    workbook = run_workbook(tables, warnings)
+    return files | {"analysis.R": script, "tables.xlsx": workbook, "report.html": page.html}

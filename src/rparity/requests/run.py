@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +11,14 @@ from typing import Any
 import pandas as pd
 from yaml import Node
 
-from rparity import standalone
 from rparity.checks import checked
 from rparity.errors import InputError, RequestError, RparityError, RWarning, warn
 from rparity.many import ManyFits
 from rparity.output import csv_text, write_files
+from rparity.report import run_files
 from rparity.requests.document import Entries, error_at, place, read_as, read_document
 from rparity.requests.steps import Pending, Scope, read_step
-from rparity.results import Result, computation_of
-from rparity.standalone import Computation
+from rparity.results import Result
 from rparity.workers import DEFAULT_JOBS, Jobs
 
 FORMAT_VERSION = 1
@@ -39,19 +38,22 @@ class Run:
     tables: dict[str, pd.DataFrame]
     warnings: dict[str, tuple[str, ...]]
     files_read: tuple[Path, ...]
-
-    def computations(self) -> dict[str, Computation]:
-        return {name: computation_of(frame) for name, frame in self.tables.items()}
+    _calls: dict[str, str]
+    _page: dict[str, Any]
 
     def write(self, folder: str | Path) -> list[str]:
-        """Write the tables, `analysis.R` and `report.html`. Returns the files' names."""
-        from rparity.report import render_run
-
-        files = {f"{name}.csv": csv_text(frame) for name, frame in self.tables.items()}
+        """Write the tables, `tables.xlsx`, `analysis.R` and `report.html`. Returns their names."""
+        files: dict[str, str | bytes] = {
+            f"{name}.csv": csv_text(frame) for name, frame in self.tables.items()
+        }
         files |= {f"{n}.txt": text for n, text in self.results.items() if isinstance(text, str)}
-        files |= standalone.render(self.computations(), inline=None)
-        files["report.html"] = render_run(
-            self.request.stem, self.results, self.tables, self.warnings
+        page: dict[str, Any] = {"title": self.request.stem} | self._page
+        files |= run_files(
+            results=self.results,
+            tables=self.tables,
+            warnings=self.warnings,
+            calls=self._calls,
+            **page,
         )
         for name in files:
             target = Path(folder, name)
@@ -85,7 +87,8 @@ def _run(path: Path) -> Run:
     if version != FORMAT_VERSION:
         message = f"This rparity reads requests of version {FORMAT_VERSION}, not {version}."
         raise error_at(request["version"], message)
-    request.allow(["version", "data", "steps"])
+    request.allow(["version", "data", "steps", "report"])
+    page = _page_options(request)
     steps = Entries(request.require("steps"), "`steps`")
     _check_names(steps)
 
@@ -110,7 +113,27 @@ def _run(path: Path) -> Run:
         of_tables = (note for frame in made.values() for note in frame.attrs.get("warnings", ()))
         noted[name] = tuple(dict.fromkeys((*own, *of_tables)))
         warn(f"{name}: {note}" for note in noted[name])
-    return Run(path, scope.values, tables, noted, (path, *scope.files_read))
+    calls = {name: _in_words(node) for name, node in steps.items()}
+    return Run(path, scope.values, tables, noted, (path, *scope.files_read), calls, page)
+
+
+def _page_options(request: Entries) -> dict[str, Any]:
+    if "report" not in request:
+        return {}
+    hints = {"title": str, "include_data": bool}
+    given = Entries(request["report"], "`report`")
+    given.allow(list(hints))
+    return {key: read_as(node, hints[key], key) for key, node in given.items()}
+
+
+def _in_words(step: Node) -> str:
+    """As in "anova of model, type: 3", for the heading of a table in the report."""
+    entries = Entries(step, "A step")
+    text = read_as(entries.pop("call"), str, "call")
+    if "of" in entries:
+        text += f" of {' and '.join(read_as(entries.pop('of'), Sequence[str], 'of'))}"
+    plain = (f"{key}: {node.value}" for key, node in entries.items() if isinstance(node.value, str))
+    return ", ".join([text, *plain])
 
 
 def _check_names(steps: Entries) -> None:
