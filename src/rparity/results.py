@@ -92,7 +92,11 @@ class Result(ABC):
 
     @checked
     def export(self, folder: str | Path) -> Path:
-        """Write `analysis.R` and its data into `folder`. Returns the script's path."""
+        """Write `analysis.R` and its data into `folder`. Returns the script's path.
+
+        Args:
+            folder: Where to write; it is made if need be.
+        """
         return export(self, folder)
 
     @checked
@@ -102,7 +106,7 @@ class Result(ABC):
         Args:
             path: A file whose name ends in .html.
         """
-        from rparity.report.page import report
+        from rparity.reporting.page import report
 
         return report(self).save(path)
 
@@ -151,12 +155,20 @@ def r_code(results: Computed | Mapping[str, Computed]) -> str:
     """A stand-alone R script, data included, for a result, a table, or several by name.
 
     Plain `Rscript` gives the same numbers from it, and leaves them in the list `results`.
+
+    Args:
+        results: A result, a table as rparity returned it, or a mapping from names to them.
     """
     return standalone.render(_computations(results), inline=True)["analysis.R"]
 
 
 @checked
 def export(results: Computed | Mapping[str, Computed], folder: str | Path) -> Path:
-    """Write the script of `r_code` as `analysis.R`, with its data in files beside it."""
+    """Write the script of `r_code` as `analysis.R`, with its data in files beside it.
+
+    Args:
+        results: A result, a table as rparity returned it, or a mapping from names to them.
+        folder: Where to write; it is made if need be.
+    """
     write_files(Path(folder), standalone.render(_computations(results), inline=False))
     return Path(folder, "analysis.R")

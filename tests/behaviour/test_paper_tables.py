@@ -14,8 +14,8 @@ from support import assert_close, data, pages, quietly
 from support.pages import Page
 
 import rparity as rp
-from rparity.report import numbers
-from rparity.report.paper.workbook import run_workbook
+from rparity.reporting import numbers
+from rparity.reporting.paper.workbook import run_workbook
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from support import assert_close, data, pages, python, quietly
 
 import rparity as rp
-from rparity.report.plots import canvas
+from rparity.reporting.plots import canvas
 
 
 @pytest.fixture

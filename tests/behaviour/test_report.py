@@ -13,7 +13,7 @@ from support.pages import Page
 
 import rparity as rp
 from rparity.output import write_files
-from rparity.report import run_files, verdicts
+from rparity.reporting import run_files, verdicts
 from rparity.requests import run_request
 from rparity.standalone import Computation
 
@@ -120,17 +120,19 @@ def test_the_sentence_is_the_one_that_the_text_prints():
 def test_the_pages_script_gives_its_numbers_in_plain_r(tmp_path):
     cars = data("mtcars")
     linear, logit = rp.lm("mpg ~ wt + hp", cars), rp.glm("vs ~ mpg", cars, family="binomial")
-    (tmp_path / "page.R").write_text(page_of({"a": linear, "b": logit}).script, "utf-8")
+    (tmp_path / "page.R").write_text(
+        Page(rp.report({"a": linear, "b": logit}, include_data=True).html).script, "utf-8"
+    )
     found = results_of_script(tmp_path / "page.R")
     assert_close(found["a/estimate"], linear.coefficients()["estimate"], rtol=0)
     assert_close(found["a: RESET/p_value"], rp.resettest(linear)["p_value"], rtol=0)
     assert_close(found["b: cross-validated AUC/estimate"], rp.cv_auc(logit).auc()["estimate"])
 
 
-def test_the_data_can_be_kept_out_of_the_page(tmp_path):
+def test_the_data_stay_out_of_the_page_unless_asked_for(tmp_path):
     fit = rp.rq("dist ~ speed", data("cars").assign(dist=lambda f: f["dist"] + 0.4375), tau=0.5)
-    assert "120.4375" in page_of(fit).script
-    made = rp.report(fit, include_data=False)
+    assert "120.4375" in Page(rp.report(fit, include_data=True).html).script
+    made = rp.report(fit)
     assert "120.4375" not in made.html
     assert made.export(tmp_path).read_text("utf-8") == Page(made.html).script
     found = results_of_script(tmp_path / "analysis.R")
@@ -278,7 +280,7 @@ def test_a_runs_warnings_and_calls_are_shown():
 
 def test_a_run_writes_the_data_that_its_pages_script_reads(tmp_path):
     elimination = rp.backward(rp.lm("mpg ~ wt + drat + qsec", data("mtcars")))
-    files = run_files("t", {"e": elimination}, {"e": elimination.steps()}, {}, include_data=False)
+    files = run_files("t", {"e": elimination}, {"e": elimination.steps()}, {})
     write_files(tmp_path, files | {"page.R": Page(files["report.html"]).script})
     final = results_of_script(tmp_path / "page.R")["e: final model/estimate"]
     assert_close(final, elimination.fit.coefficients()["estimate"])

@@ -7,17 +7,21 @@ GLOSSARY: dict[str, str] = {
 }
 
 from rparity.analyses.count_frequencies import count_frequencies
-from rparity.report.page import Report, report
-from rparity.report.paper.models import ModelTable, model_table
-from rparity.report.paper.workbook import write_workbook
-from rparity.report.plots.classifiers import plot_calibration, plot_roc
-from rparity.report.plots.counts import plot_counts
-from rparity.report.plots.effects import plot_johnson_neyman, plot_sensitivity, plot_simple_slopes
-from rparity.report.plots.estimates import plot_coefficients, plot_importance
-from rparity.report.plots.lines import plot_quantile_fan, plot_scatter
-from rparity.report.plots.penalized import plot_cv_curve, plot_paths
-from rparity.report.plots.residuals import plot_influence, plot_qq, plot_residuals
-from rparity.report.sentences import apa
+from rparity.reporting.page import Report, report
+from rparity.reporting.paper.models import ModelTable, model_table
+from rparity.reporting.paper.workbook import write_workbook
+from rparity.reporting.plots.classifiers import plot_calibration, plot_roc
+from rparity.reporting.plots.counts import plot_counts
+from rparity.reporting.plots.effects import (
+    plot_johnson_neyman,
+    plot_sensitivity,
+    plot_simple_slopes,
+)
+from rparity.reporting.plots.estimates import plot_coefficients, plot_importance
+from rparity.reporting.plots.lines import plot_quantile_fan, plot_scatter
+from rparity.reporting.plots.penalized import plot_cv_curve, plot_paths
+from rparity.reporting.plots.residuals import plot_influence, plot_qq, plot_residuals
+from rparity.reporting.sentences import apa
 
 __all__ = [
     "ModelTable",

@@ -15,7 +15,7 @@ from rparity.errors import InputError, RequestError, RWarning, suggestion, warn
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
 from rparity.output import csv_text
-from rparity.report import page
+from rparity.reporting import page
 from rparity.requests import catalog, run_request
 from rparity.requests.catalog import Signature
 from rparity.requests.document import compose, read_as

@@ -22,7 +22,11 @@ class Model:
         self.fit_class: type[Fit] = returns
 
     def fit(self, data: Frame) -> Fit:
-        """Fit it."""
+        """Fit the model.
+
+        Args:
+            data: A pandas, polars or Arrow table.
+        """
         return self.function(self.formula, data, **self.options)
 
     def __repr__(self) -> str:

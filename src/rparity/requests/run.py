@@ -15,7 +15,7 @@ from rparity.checks import checked
 from rparity.errors import InputError, RequestError, RparityError, RWarning, warn
 from rparity.many import ManyFits
 from rparity.output import csv_text, write_files
-from rparity.report import run_files
+from rparity.reporting import run_files
 from rparity.requests.document import Entries, error_at, place, read_as, read_document
 from rparity.requests.steps import Pending, Scope, read_step
 from rparity.results import Result

@@ -38,7 +38,11 @@ TIME_LIMIT: ContextVar[float | None] = ContextVar("time_limit", default=None)
 @checked
 @contextmanager
 def time_limit(seconds: Positive) -> Iterator[None]:
-    """Within this block, stop any job in R that lasts over `seconds`, with `RTimeoutError`."""
+    """Within this block, stop any job in R that lasts over `seconds`, with `RTimeoutError`.
+
+    Args:
+        seconds: The limit for each job; one call may run several.
+    """
     token = TIME_LIMIT.set(seconds)
     try:
         yield

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rparity.report import numbers
+from rparity.reporting import numbers
 
 _HEADINGS = {
     "std_error": "SE",

@@ -7,8 +7,8 @@ from rparity.data import label
 from rparity.design import Label
 from rparity.errors import InputError, listing
 from rparity.models.penalized import PenalizedFit
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 
 _MOST_NAMED = 8
 

@@ -7,8 +7,8 @@ from rparity.analyses.roc import Roc, roc
 from rparity.checks import checked
 from rparity.errors import InputError
 from rparity.fit import Fit
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 
 _MOST_BARS = 50
 

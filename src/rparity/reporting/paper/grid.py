@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rparity.errors import SetupError
-from rparity.report.numbers import printable, with_minus
-from rparity.report.paper.office import repeatable
+from rparity.reporting.numbers import printable, with_minus
+from rparity.reporting.paper.office import repeatable
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from rparity import standalone
-from rparity.report.page import make_page, make_sections
-from rparity.report.paper.workbook import run_workbook
+from rparity.reporting.page import make_page, make_sections
+from rparity.reporting.paper.workbook import run_workbook
 from rparity.results import computation_of
 
 Tables = Mapping[str, pd.DataFrame]
@@ -20,7 +20,7 @@ def run_files(
     tables: Tables,
     warnings: Warnings,
     calls: Mapping[str, str] = {},
-    include_data: bool = True,
+    include_data: bool = False,
 ) -> dict[str, str | bytes]:
     """`report.html`, `tables.xlsx`, `analysis.R`, and the data files that either script reads.
 

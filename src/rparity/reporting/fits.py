@@ -10,16 +10,16 @@ from rparity.models.categorical import CategoricalFit
 from rparity.models.penalized import PenalizedFit
 from rparity.models.rq import RqFit
 from rparity.models.sandwich import SandwichFit
-from rparity.report import numbers
-from rparity.report.blocks import Facts, Heading, Paragraph, figures_block, table_block
-from rparity.report.customs import Customs, Estimates
-from rparity.report.diagnostics import add_diagnostics
-from rparity.report.plots.canvas import is_unlabelled, row_labels
-from rparity.report.plots.estimates import forest_height, plot_estimates, slopes_of
-from rparity.report.plots.lines import numeric_predictors, plot_quantile_fan, plot_scatter
-from rparity.report.plots.penalized import plot_cv_curve, plot_paths
-from rparity.report.section import Section
-from rparity.report.sentences import has_interaction, overall_test, results_text
+from rparity.reporting import numbers
+from rparity.reporting.blocks import Facts, Heading, Paragraph, figures_block, table_block
+from rparity.reporting.customs import Customs, Estimates
+from rparity.reporting.diagnostics import add_diagnostics
+from rparity.reporting.plots.canvas import is_unlabelled, row_labels
+from rparity.reporting.plots.estimates import forest_height, plot_estimates, slopes_of
+from rparity.reporting.plots.lines import numeric_predictors, plot_quantile_fan, plot_scatter
+from rparity.reporting.plots.penalized import plot_cv_curve, plot_paths
+from rparity.reporting.section import Section
+from rparity.reporting.sentences import has_interaction, overall_test, results_text
 
 _MOST_PLOTTED = 40
 _MOST_ROWS_LISTED = 10

@@ -4,9 +4,9 @@ import math
 
 from rparity.analyses.count_frequencies import CountFit, count_frequencies
 from rparity.checks import checked
-from rparity.report.customs import outcome_of
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.customs import outcome_of
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 
 
 def _class_name(low: float, high: float) -> str:

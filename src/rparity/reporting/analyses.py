@@ -19,14 +19,14 @@ from rparity.analyses.selection import Elimination
 from rparity.analyses.sensitivity import Sensitivity
 from rparity.analyses.stability import Stability
 from rparity.analyses.subsets import Subsets
-from rparity.report import numbers, verdicts
-from rparity.report.blocks import Heading, Paragraph, figures_block, table_block
-from rparity.report.diagnostics import add_threshold
-from rparity.report.fits import add_fit
-from rparity.report.plots import classifiers, effects, estimates, lines, residuals
-from rparity.report.plots.canvas import list_height
-from rparity.report.section import Section
-from rparity.report.sentences import mediation_text
+from rparity.reporting import numbers, verdicts
+from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
+from rparity.reporting.diagnostics import add_threshold
+from rparity.reporting.fits import add_fit
+from rparity.reporting.plots import classifiers, effects, estimates, lines, residuals
+from rparity.reporting.plots.canvas import list_height
+from rparity.reporting.section import Section
+from rparity.reporting.sentences import mediation_text
 from rparity.results import Result
 
 _MOST_CANDIDATES = 10

@@ -15,9 +15,9 @@ import pandas as pd
 from rparity.checks import checked
 from rparity.errors import InputError
 from rparity.output import write_files
-from rparity.report.numbers import printable
-from rparity.report.paper.office import repeatable
-from rparity.report.subjects import Subjects, named, with_index
+from rparity.reporting.numbers import printable
+from rparity.reporting.paper.office import repeatable
+from rparity.reporting.subjects import Subjects, named, with_index
 from rparity.results import Result
 
 _EXCEL_ROWS = 2**20 - 1

@@ -7,10 +7,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from rparity.errors import DataError
-from rparity.report import numbers
-from rparity.report.blocks import Status, Verdict
-from rparity.report.numbers import counted, enumerated, number, share
-from rparity.report.sentences import Row, equation, estimate, is_known, outcome_of_test, p_text
+from rparity.reporting import numbers
+from rparity.reporting.blocks import Status, Verdict
+from rparity.reporting.numbers import counted, enumerated, number, share
+from rparity.reporting.sentences import Row, equation, estimate, is_known, outcome_of_test, p_text
 
 ALPHA = 0.05
 AIC_BANDS = "A difference below 2 is negligible, 4 to 7 is considerable, and over 10 decisive."

@@ -17,15 +17,15 @@ from rparity.errors import InputError
 from rparity.fit import Fit
 from rparity.output import write_files
 from rparity.provenance import Provenance
-from rparity.report import analyses
-from rparity.report.blocks import Paragraph
-from rparity.report.customs import Estimates, outcome_of
-from rparity.report.fits import add_fit
-from rparity.report.numbers import printable
-from rparity.report.paper import grid
-from rparity.report.paper.models import side_by_side
-from rparity.report.section import Section, noting
-from rparity.report.subjects import Subjects, named
+from rparity.reporting import analyses
+from rparity.reporting.blocks import Paragraph
+from rparity.reporting.customs import Estimates, outcome_of
+from rparity.reporting.fits import add_fit
+from rparity.reporting.numbers import printable
+from rparity.reporting.paper import grid
+from rparity.reporting.paper.models import side_by_side
+from rparity.reporting.section import Section, noting
+from rparity.reporting.subjects import Subjects, named
 from rparity.results import Result
 from rparity.standalone import Computation
 
@@ -89,7 +89,7 @@ def report(
     title: str = "Regression report",
     options: Mapping[str, Any] | None = None,
     notes: Sequence[str] = (),
-    include_data: bool = True,
+    include_data: bool = False,
 ) -> Report:
     """Write up results as one HTML page that needs no other file and no network.
 
@@ -103,7 +103,7 @@ def report(
         options: Arguments of `coefficients()` for every fit, such as `{"vcov": "HC3"}`.
         notes: Warnings of your own for the head of the page, such as those of `read_data`.
         include_data: Put the columns that were used into the page's R script, if they hold at most
-            40,000 values. Pass False if the reader must not have them.
+            40,000 values. By default a page that is sent on does not carry them.
     """
     target = None if path is None else page_path(path)
     subjects = named(results)
@@ -177,7 +177,7 @@ def make_page(
     is_shown = bool(computations) and len(script.encode()) <= _MOST_SCRIPT_BYTES
     provenances = {n: s.provenance for n, s in subjects.items() if isinstance(s, Result)}
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rparity.report"),
+        loader=jinja2.PackageLoader("rparity.reporting"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

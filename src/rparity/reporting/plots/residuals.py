@@ -11,8 +11,8 @@ from rparity.errors import InputError
 from rparity.fit import Fit
 from rparity.models.lm import LmFit
 from rparity.models.sandwich import SandwichFit
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 
 _NAMED_ROWS = 3
 

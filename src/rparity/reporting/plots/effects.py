@@ -9,8 +9,8 @@ import pandas as pd
 from rparity.analyses.moderation import JohnsonNeyman, SimpleSlopes
 from rparity.analyses.sensitivity import Sensitivity
 from rparity.checks import checked
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 from rparity.runtime.jobs import run
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rparity.errors import InputError
-from rparity.report.numbers import printable
+from rparity.reporting.numbers import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

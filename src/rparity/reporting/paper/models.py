@@ -13,10 +13,10 @@ from rparity.errors import InputError, suggestion
 from rparity.fit import Fit
 from rparity.models.sandwich import Lag, Vcov
 from rparity.output import csv_text, write_files
-from rparity.report import headings, numbers
-from rparity.report.customs import Estimates, block_label, outcome_of
-from rparity.report.paper import grid
-from rparity.report.paper.grid import Cell, Grid, Row
+from rparity.reporting import headings, numbers
+from rparity.reporting.customs import Estimates, block_label, outcome_of
+from rparity.reporting.paper import grid
+from rparity.reporting.paper.grid import Cell, Grid, Row
 
 Below = Literal["std_error", "interval", "p_value", "nothing"]
 

@@ -20,7 +20,7 @@ from rparity.models.penalized import PenalizedFit
 from rparity.models.robust import LmrobFit, RlmFit
 from rparity.models.rq import RqFit
 from rparity.models.two_part import TwoPartFit
-from rparity.report.numbers import percent
+from rparity.reporting.numbers import percent
 
 
 class Ratio(NamedTuple):

@@ -8,8 +8,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from rparity.columns import GLOSSARY
-from rparity.report import headings, numbers
-from rparity.report.subjects import with_index
+from rparity.reporting import headings, numbers
+from rparity.reporting.subjects import with_index
 
 MOST_ROWS = 100
 _MOST_COLUMNS = 40

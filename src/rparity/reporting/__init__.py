@@ -1,5 +1,5 @@
 """Pages, plots and tables for papers, made from finished tables. No statistic is computed here."""
 
-from rparity.report.runs import run_files
+from rparity.reporting.runs import run_files
 
 __all__ = ["run_files"]

@@ -22,15 +22,15 @@ from rparity.models.robust import RobustFit
 from rparity.models.rq import RqFit, equal_slopes_test
 from rparity.models.sandwich import SandwichFit
 from rparity.models.two_part import TwoPartFit
-from rparity.report import verdicts
-from rparity.report.blocks import Heading, Paragraph, Verdict, figures_block, table_block
-from rparity.report.customs import Estimates, accepts, family_of
-from rparity.report.plots.canvas import is_unlabelled, row_labels
-from rparity.report.plots.classifiers import plot_calibration, plot_roc
-from rparity.report.plots.counts import plot_counts
-from rparity.report.plots.residuals import RowPlots, plot_residuals
-from rparity.report.section import Section
-from rparity.report.sentences import Row
+from rparity.reporting import verdicts
+from rparity.reporting.blocks import Heading, Paragraph, Verdict, figures_block, table_block
+from rparity.reporting.customs import Estimates, accepts, family_of
+from rparity.reporting.plots.canvas import is_unlabelled, row_labels
+from rparity.reporting.plots.classifiers import plot_calibration, plot_roc
+from rparity.reporting.plots.counts import plot_counts
+from rparity.reporting.plots.residuals import RowPlots, plot_residuals
+from rparity.reporting.section import Section
+from rparity.reporting.sentences import Row
 from rparity.runtime.jobs import run
 
 # Cross-validation is a hundred fits, each of which costs about rows times coefficients.

@@ -9,9 +9,9 @@ from markupsafe import Markup
 from rparity import rcode
 from rparity.checks import checked
 from rparity.fit import Fit
-from rparity.report import numbers
-from rparity.report.customs import Customs, Estimates, Ratio, block_label, outcome_of
-from rparity.report.numbers import with_minus
+from rparity.reporting import numbers
+from rparity.reporting.customs import Customs, Estimates, Ratio, block_label, outcome_of
+from rparity.reporting.numbers import with_minus
 
 Row = Mapping[Any, Any]
 

@@ -11,10 +11,10 @@ from rparity.checks import Proportion, checked
 from rparity.errors import InputError
 from rparity.fit import Fit
 from rparity.models.sandwich import Vcov
-from rparity.report.customs import Estimates, block_label, require_options
-from rparity.report.numbers import percent
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.customs import Estimates, block_label, require_options
+from rparity.reporting.numbers import percent
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 
 # Under separation a limit can be 1e300, which would squeeze every other term into a line.
 _WIDEST_RATIO = 1e6

@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 
 from rparity.errors import InputError, RparityError, RWarning
-from rparity.report import blocks
-from rparity.report.blocks import Block, Check, Checks, Paragraph, Picture, Pictures, Verdict
-from rparity.report.plots.canvas import Axes
+from rparity.reporting import blocks
+from rparity.reporting.blocks import Block, Check, Checks, Paragraph, Picture, Pictures, Verdict
+from rparity.reporting.plots.canvas import Axes
 from rparity.results import computation_of
 from rparity.standalone import Computation
 

@@ -13,10 +13,10 @@ from rparity.errors import DataError, InputError, suggestion
 from rparity.fit import FIT, Fit
 from rparity.models.lm import LmFit
 from rparity.models.rq import RqFit
-from rparity.report.customs import options_for, outcome_of
-from rparity.report.numbers import percent
-from rparity.report.plots import canvas as cv
-from rparity.report.plots.canvas import Axes
+from rparity.reporting.customs import options_for, outcome_of
+from rparity.reporting.numbers import percent
+from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots.canvas import Axes
 from rparity.runtime.jobs import run
 
 _GRID_POINTS = 101
