@@ -6,7 +6,6 @@ stored_table <- function(path, kind, encoding = NULL) {
       rds = readRDS(path),
       dta = haven::read_dta(path, encoding = encoding, .name_repair = "minimal"),
       sav = haven::read_sav(path, encoding = encoding, .name_repair = "minimal"),
-      por = haven::read_por(path, .name_repair = "minimal"),
       sas = haven::read_sas(path, encoding = encoding, .name_repair = "minimal")
     ),
     error = function(e) {

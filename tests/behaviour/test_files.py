@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import rparity as rp
+from rparity.files.decoding import decode
 from rparity.files.numbers import to_number
 
 CLEAN = pd.DataFrame(
@@ -76,6 +77,7 @@ SAVED = {
     "thousands spaces": EUROPEAN.replace("1741", "1\xa0741").replace("2177", "2\u202f177"),
     "typography": PLAIN.replace("-0.4", "−0.4").replace("31", "３１").replace("2.5", "25E-1"),
     "money": PLAIN.replace("1741.91", "$1741.91").replace("587.75", "587.75 $"),
+    "roubles": EUROPEAN.replace("1741,91", "1 741,91 р.").replace("587,75", "587,75 руб."),
     "percentages": PLAIN.replace("-0.4", "-40%").replace("2.5", "250%").replace("1.125", "112.5%"),
 }
 
@@ -110,12 +112,19 @@ def test_a_workbook_reads_as_the_clean_file(read, sheets):
         *((e, ("y", "пол", "м", "ж")) for e in ("utf-8", "cp1251", "utf-16")),
         *((e, ("ВЕС", "ПОЛ", "МУЖ", "ЖЕН")) for e in ("utf-8", "cp1251")),
         *((e, ("Größe", "Stadt", "Zürich", "Genève")) for e in ("utf-8", "cp1252")),
+        ("utf-8", ("µg", "m²", "°C", "à")),
+        ("utf-8", ("é", "ü", "é", "à")),
         ("utf-8", ("y", "answer", "✅", "❌")),
     ],
 )
 def test_encodings(read, encoding, words):
     frame = read("{};{}\r\n1,5;{}\r\n2;{}\r\n".format(*words).encode(encoding))
     assert frame.to_dict("list") == {words[0]: [1.5, 2], words[1]: list(words[2:])}
+
+
+@given(st.text(st.characters(codec="utf-8"), min_size=1))
+def test_valid_utf8_is_never_read_as_anything_else(cell):
+    assert decode(f"x;y\n1;{cell}".encode()) == f"x;y\n1;{cell}"
 
 
 def test_another_encoding_is_asked_for_and_can_be_stated(read):
@@ -169,7 +178,15 @@ def test_a_stray_cell_is_named_by_its_row_in_the_file(read, stray):
 
 @pytest.mark.parametrize(
     "cells",
-    [["1", "oops"], ["n/a"] * 5 + ["1", "2"], ["(1)", "(2)", "(3)", "4"], ["a", "b", "#REF!"]],
+    [
+        [".", ".", "4"],
+        ["<0.5", "<0.5", ">9", "2"],
+        ["01.май", "02.июл", "13.5"],
+        ["1", "oops"],
+        ["n/a"] * 5 + ["1", "2"],
+        ["(1)", "(2)", "(3)", "4"],
+        ["a", "b", "#REF!"],
+    ],
 )
 def test_many_strays_do_not_make_a_factor_either(read, cells):
     with pytest.raises(rp.DataError, match="Column 'x'"):
@@ -209,6 +226,23 @@ def test_row_names_become_the_index_and_long_identifiers_stay_apart(read):
     assert frame["id"].tolist() == ["12345678901234567890", "12345678901234567891"]
 
 
+def test_a_header_may_leave_columns_unnamed_or_name_them_by_years(read):
+    assert read(",x\n0,1.5\n1,2\n").to_dict("list") == {"x": [1.5, 2]}
+    assert list(read("Place;Sales;\ntown;2020;2021\na;1;2\nb;3;4\n")) == ["town", "2020", "2021"]
+    for content in (";;g;h\n1;x;a;1\n2;y;b;2\n", "g;;h\na;x;c\nb;y;c\n"):
+        with pytest.warns(rp.RWarning, match="Column 2 has no name"):
+            frame = read(content)
+        assert (list(frame), frame["g"].tolist()) == (["g", "h"], ["a", "b"])
+
+
+def test_subtotals_are_pointed_out_but_not_a_level_that_sounds_like_one(read):
+    content = "g;y\na;1\na;2\na Итог;3\nb;4\nb;5\nb Итог;9\nc;1\n"
+    with pytest.warns(rp.RWarning, match="subtotals.*: 4, 7"):
+        assert len(read(content)) == 7
+    assert len(read("g;y\npartial;1\npartial;2\ntotal;5\ntotal;8\n")) == 4
+    assert len(read("g;y\nвысшее;1\nсреднее;3\nсреднее;2\n")) == 3
+
+
 def test_sheets(read):
     content = workbook(first=ROWS, Second=ROWS[:4], **{"2024": ROWS[:3]})
     with pytest.warns(rp.RWarning, match="'first' was read, not 'Second', '2024'"):
@@ -220,7 +254,10 @@ def test_sheets(read):
     ("content", "message"),
     [
         (PLAIN + "\nSource: the till\n", "Row 7 was left out as a remark"),
-        (PLAIN + "Total,3.225,2213,\n", "Row 6 was left out: 'Total' adds up"),
+        (PLAIN + "Total,3.225,2213,\n", "Row 6 was left out: 'Total' summarizes"),
+        (PLAIN + "Общий итог,,2213,\n", "'Общий итог' summarizes"),
+        (PLAIN + "Mean,1.075,553.25,\nSD,1.45,1082.6,\n", "'(Mean|SD)' summarizes"),
+        (PLAIN + "5405.16,3.225,2213,\n", "Row 6 was left out: each of its numbers adds up"),
         (PLAIN.replace("\n", ",\n").replace("Station,", "Station,check"), "Column 5 has no name"),
     ],
 )
@@ -232,7 +269,10 @@ def test_what_is_not_part_of_the_table_is_left_out_with_a_warning(read, content,
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("g,y\na,1\nb,2\nMean,1.5\n", "Row 4 begins with 'Mean' and was read as data"),
+        ("g,y\na,1\nb,2\nMean,9\n", "Row 4 begins with 'Mean' and was read as data"),
+        ("a;1,5;2\nb;3,5;4\nc;2;1\na;1;1\n", "Row 1 was taken for the column names"),
+        ("a,b,c,d\n1,2,3,4\n5,2,7,1\n6,7,2,1\n", "Row 2 reads 1, 2, 3"),
+        ("x;y\n1.234;1,5\n2.987;2\n3.001;1\n", "'1.234' was read as 1234"),
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "fewer cells than the header.*: 3"),
         ("x;y\n1,5;1.5\n2,5;2\n3,5;3\n", "'y' was read with a decimal point"),
         ("visit_date,y\n45296,1\n45301,2\n45306,3\n", "looks like a spreadsheet's dates"),
@@ -277,6 +317,9 @@ def test_the_layout_can_be_stated(read):
         (PLAIN, "d.csv", {"separator": ";;"}, "one character"),
         (PLAIN, "d.csv", {"select": ["spent"]}, "Did you mean 'spend'"),
         (PLAIN, "d.csv", {"select": []}, "`select` is empty"),
+        ("x\ty\nа\t1\n".encode("utf-16-le"), "d.csv", {}, "State it with `encoding`"),
+        ("x,y\n" + "1,2\n" * 700 + '1,"a\n', "d.csv", {}, "Row 702 has a quotation mark"),
+        (PLAIN, "d.por", {}, "as .sav"),
         (PLAIN, "d.xls", {}, "Save it as .xlsx"),
         (PLAIN, "d.xlsx", {}, "not an .xlsx workbook"),
         (PLAIN, "d.parquet", {}, "not a Parquet file"),

@@ -7,7 +7,7 @@ from support import assert_close, data, oracle
 
 import rparity as rp
 
-SURVEYS = ["survey.dta", "survey.sav", "survey.rds"]
+SURVEYS = ["survey.dta", "survey.sav", "survey.zsav", "survey.rds"]
 
 
 @pytest.fixture
@@ -57,10 +57,17 @@ def test_what_spss_declares_missing_is_missing(read, name):
 def test_factors_and_row_names_come_through(read, tmp_path):
     assert_frame_equal(read("esoph.rds"), data("esoph"))
     assert_frame_equal(read("mtcars.rds"), data("mtcars"))
-    assert_frame_equal(read("mtcars.csv"), data("mtcars"), check_dtype=False, check_exact=True)
+    for name in ("mtcars.csv", "mtcars.txt", "mtcars.tsv"):
+        assert_frame_equal(read(name), data("mtcars"), check_dtype=False, check_exact=True)
     written = data("warpbreaks").assign(seen=pd.array([True, None] * 27, "boolean"))
     written.to_parquet(tmp_path / "d.parquet")
     assert_frame_equal(rp.read_data(tmp_path / "d.parquet"), written)
+
+
+def test_a_sas_file(read):
+    found, iris = read("iris.sas7bdat"), data("iris")
+    assert_close(found.iloc[:, :4], iris.iloc[:, :4])
+    assert found["Species"].tolist() == iris["Species"].str[:6].tolist()
 
 
 def test_an_rds_file_must_hold_a_table(read):

@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import compress
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +13,15 @@ from rparity.data import label
 from rparity.errors import DataError
 from rparity.files import dates, numbers
 from rparity.files.numbers import MARKS, OTHER_MARK, Cell
+from rparity.files.sheet import Column, Positions
 
 _BOOLEANS = {
     **dict.fromkeys(("true", "истина", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "ложь", "falsch", "faux", "falso"), False),
 }
 _SHEET_ERROR = re.compile(r"#[\w/¡¿]+[!?]|#(N/A|NV|N/D|Н/Д)|#{3,}|Err:\d{3}")
+_NO_VALUE = re.compile(r"[-.–—?*…]+|n/a|н/д", re.IGNORECASE)
+_TURNED_INTO_DATE = re.compile(r"\d\d\.[^\W\d]{3}|[^\W\d]{3}\.\d\d")
 _MARK_NAMES = {".": "point", ",": "comma"}
 _AS_TEXT = "list the column under `text`."
 
@@ -32,27 +34,29 @@ class Decimal(NamedTuple):
     comma_separated: bool = False
 
     @classmethod
-    def of(cls, columns: Iterable[Sequence[Cell]], separator: str | None) -> "Decimal":
+    def of(cls, columns: Iterable[Column], separator: str | None) -> "Decimal":
         votes: Counter[str] = Counter()
         for column in columns:
-            votes.update(numbers.evidence(numbers.lines_of(column)))
+            votes.update(numbers.evidence(numbers.lines_of(column.distinct)))
         return cls(max(MARKS, key=votes.__getitem__) if +votes else None, False, separator == ",")
 
 
 class RawColumn:
-    """The cells that are not missing, and the rows of the file that they stand in."""
+    """The different cells that are not missing, and the rows of the file that they stand in."""
 
     def __init__(
-        self, name: str, cells: Sequence[Cell], rows: Sequence[int], missing: Collection[str]
+        self, name: str, column: Column, rows: Positions, missing: Collection[str]
     ) -> None:
         self.name = name
-        self._present = ~np.fromiter(map(missing.__contains__, cells), np.bool_, len(cells))
-        self._cells: list[Cell] = list(compress(cells, self._present.tolist()))
+        is_missing = np.fromiter(map(missing.__contains__, column.distinct), np.bool_)
+        self._present = ~is_missing[column.codes]
+        self._codes, distinct = column.take(self._present) if is_missing.any() else column
+        self._cells: list[Cell] = distinct.tolist()
         self._rows = rows
 
     def as_text(self) -> "pd.Series[Any]":
         texts = [cell if isinstance(cell, str) else label(cell) for cell in self._cells]
-        return self._with_gaps(pd.Series(texts, dtype="str"))
+        return self._by_row(pd.Series(texts, dtype="str"))
 
     def typed(self, decimal: Decimal, notes: list[str]) -> "pd.Series[Any]":
         lines = numbers.lines_of(self._cells)
@@ -60,17 +64,17 @@ class RawColumn:
         values = numbers.plain_numbers(lines, len(self._cells), mark or ".")
         if values is not None and (mark or "." not in lines):
             return self._as_numbers(values, notes)
-        counts = Counter(self._cells)
+        counts = Counter(dict(zip(self._cells, np.bincount(self._codes).tolist(), strict=True)))
         if not counts or (any(map(numbers.is_number, counts)) and _mostly(counts, _is_amount)):
-            return self._as_numbers(self._numbers(counts, mark), notes)
+            return self._as_numbers(self._numbers(mark, decimal, notes), notes)
         texts = [cell for cell in counts if isinstance(cell, str)]
         for error in filter(_SHEET_ERROR.fullmatch, texts):
             raise self._stray(error, "has a spreadsheet's error:")
         if _mostly(counts, lambda cell: dates.is_date(str(cell))):
-            return self._as_dates(list(counts))
+            return self._as_dates()
         if all(str(cell).casefold() in _BOOLEANS for cell in counts):
             truths = pd.Series([_BOOLEANS[str(cell).casefold()] for cell in self._cells])
-            return truths if self._present.all() else self._with_gaps(truths.astype("boolean"))
+            return self._by_row(truths if self._present.all() else truths.astype("boolean"))
         return self.as_text()
 
     def _mark(self, lines: str, decimal: Decimal, notes: list[str]) -> str | None:
@@ -79,16 +83,16 @@ class RawColumn:
         other, found = OTHER_MARK[decimal.mark], numbers.evidence(lines)
         if decimal.is_stated or found[decimal.mark] or not found[other]:
             return decimal.mark
-        if all(numbers.to_number(cell, other) is not None for cell in set(self._cells)):
+        if all(numbers.to_number(cell, other) is not None for cell in self._cells):
             notes.append(
                 f"Column {self.name!r} was read with a decimal {_MARK_NAMES[other]}, unlike the "
                 f"rest of the file. If it does not hold numbers, {_AS_TEXT}"
             )
         return other
 
-    def _numbers(self, distinct: Iterable[Cell], mark: str | None) -> NDArray[np.float64]:
+    def _numbers(self, mark: str | None, decimal: Decimal, notes: list[str]) -> NDArray[np.float64]:
         found = {}
-        for cell in distinct:
+        for cell in self._cells:
             found[cell] = number = numbers.to_number(cell, mark or ".")
             if number is not None and (mark or not _is_ambiguous(cell)):
                 continue
@@ -105,7 +109,13 @@ class RawColumn:
                 f"state `decimal`, or {_AS_TEXT}"
             )
         self._require_one_unit([cell for cell, number in found.items() if number])
-        return np.array([found[cell] for cell in self._cells], dtype=np.float64)
+        if mark and found and not decimal.is_stated and all(_is_one_group(c, mark) for c in found):
+            first = self._cells[0]
+            notes.append(
+                f"In column {self.name!r}, {first!r} was read as {label(found[first])}, as other "
+                f"columns have a decimal {_MARK_NAMES[mark]}. State `decimal` if that is right."
+            )
+        return np.array(list(found.values()), dtype=np.float64)
 
     def _require_one_unit(self, cells: list[Cell]) -> None:
         """Beside `5%`, a bare 7 may be either kind; beside `$5` it is surely dollars."""
@@ -130,28 +140,28 @@ class RawColumn:
             if len(set(map(float, long))) < len(long):
                 return self.as_text()  # Identifiers that doubles would run together.
         if self._present.all() and is_exact.all() and (values == values.round()).all():
-            return pd.Series(values.astype(np.int64))
-        return self._with_gaps(pd.Series(values))
+            return self._by_row(pd.Series(values.astype(np.int64)))
+        return self._by_row(pd.Series(values))
 
-    def _as_dates(self, distinct: list[Cell]) -> "pd.Series[Any]":
-        for cell in (cell for cell in distinct if not dates.is_date(str(cell))):
+    def _as_dates(self) -> "pd.Series[Any]":
+        for cell in (cell for cell in self._cells if not dates.is_date(str(cell))):
             raise self._stray(cell, "holds dates, but")
         try:
-            found = dates.to_dates(list(map(str, distinct)))
+            found = dates.to_dates(list(map(str, self._cells)))
         except DataError as error:
             raise DataError(f"Column {self.name!r} {error}, or {_AS_TEXT}") from None
         if found.isna().any():
-            raise self._stray(distinct[int(found.isna().argmax())], "holds dates, but")
-        return self._with_gaps(found.iloc[pd.Index(distinct).get_indexer(pd.Index(self._cells))])
+            raise self._stray(self._cells[int(found.isna().argmax())], "holds dates, but")
+        return self._by_row(found)
 
-    def _with_gaps(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
-        if self._present.all():
-            return values.reset_index(drop=True)
-        placed = values.set_axis(np.flatnonzero(self._present))
-        return placed.reindex(pd.RangeIndex(len(self._present)))
+    def _by_row(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        """From a value for each different cell."""
+        codes = np.full(len(self._present), -1)
+        codes[self._present] = self._codes
+        return pd.Series(values.array.take(codes, allow_fill=True), dtype=values.dtype)
 
     def _row_of(self, cell: Cell) -> int:
-        return self._rows[int(np.flatnonzero(self._present)[self._cells.index(cell)])]
+        return int(self._rows[self._present][np.argmax(self._codes == self._cells.index(cell))])
 
     def _stray(self, cell: Cell, finding: str) -> DataError:
         row = self._row_of(cell)
@@ -173,8 +183,19 @@ def _mostly(counts: Counter[Cell], is_of_kind: Callable[[Cell], bool]) -> bool:
 
 
 def _is_amount(cell: Cell) -> bool:
-    """A number, or a negative one as accountants write it, which is refused rather than guessed."""
-    return numbers.is_number(cell.strip("()-") if isinstance(cell, str) else cell)
+    """A number, or what stands for one and is refused rather than guessed.
+
+    That is `(5)` for -5, `<0.5`, a dash, and `01.май`, which a Russian Excel makes of 1.5.
+    """
+    if not isinstance(cell, str) or _NO_VALUE.fullmatch(cell) or _TURNED_INTO_DATE.fullmatch(cell):
+        return True
+    return numbers.is_number(cell.strip("()-<>≤≥= "))
+
+
+def _is_one_group(cell: Cell, mark: str) -> bool:
+    """As `1.234` under a decimal comma, which the other mark makes 1,000 times smaller."""
+    head, _, tail = str(cell).partition(OTHER_MARK[mark])
+    return isinstance(cell, str) and head.lstrip("-").isdigit() and tail.isdigit()
 
 
 def _is_ambiguous(cell: Cell) -> bool:

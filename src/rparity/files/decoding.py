@@ -1,5 +1,6 @@
 """A file's bytes, and the text in them."""
 
+import math
 from pathlib import Path
 
 from rparity.errors import DataError, InputError
@@ -22,9 +23,9 @@ def decode(content: bytes, encoding: str | None = None) -> str | None:
     if encoding is None:
         import charset_normalizer
 
-        # To the library a table is messy text: at its usual limit of 0.2, and by its own ranking,
-        # short Cyrillic labels in UTF-8 come out as cp1251. Valid multi-byte text is no accident.
-        fitting = charset_normalizer.from_bytes(content, cp_isolation=_USUAL, threshold=0.5)
+        # To the library a table is messy text: under any limit it drops valid UTF-8 now and then,
+        # and its best() prefers cp1251 for short labels. Valid multi-byte text is no accident.
+        fitting = charset_normalizer.from_bytes(content, cp_isolation=_USUAL, threshold=math.inf)
         best = max(fitting, key=lambda match: match.multi_byte_usage, default=None)
         return None if best is None else str(best)
     try:

@@ -1,78 +1,62 @@
 """Finds the table among a file's cells. The same rules serve text files and workbooks."""
 
-import math
-import re
 from collections import Counter
 from collections.abc import Collection
-from itertools import chain, zip_longest
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from rparity.data import label
 from rparity.errors import DataError, listing
+from rparity.files.footers import without_footer
 from rparity.files.names import tidy
-from rparity.files.numbers import MARKS, Cell, is_number, to_number
+from rparity.files.numbers import is_number
+from rparity.files.sheet import Column, Positions, Row, Sheet
 
 _SAMPLE_ROWS = 200
-_FOOTER_ROWS = 10
-_SUMMARY = re.compile(
-    r"(grand )?totals?|sum|mean|average|итого?|всего|сумма|среднее|summe|gesamt|mittelwert"
-    r"|moyenne|totale|totaal|suma|razem",
-    re.IGNORECASE,
-)
-
-
-class Row(NamedTuple):
-    """`number` counts from 1, as a spreadsheet shows it."""
-
-    number: int
-    cells: list[Cell]
-
-    def filled(self) -> set[int]:
-        return {at for at, cell in enumerate(self.cells) if cell != ""}
-
-    def values(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell != ""]
 
 
 class Grid(NamedTuple):
     """`numbers` are those of the data rows in the file."""
 
     names: list[str]
-    columns: list[tuple[Cell, ...]]
-    numbers: list[int]
-    row_names: tuple[Cell, ...] | None
+    columns: list[Column]
+    numbers: Positions
+    row_names: Column | None
 
 
 def find_table(
-    cells: list[list[Cell]], header_row: int | None, skip_rows: Collection[int], notes: list[str]
+    sheet: Sheet, header_row: int | None, skip_rows: Collection[int], notes: list[str]
 ) -> Grid:
-    skipped = set(skip_rows)
-    if beyond := [number for number in skipped if number > len(cells)]:
-        raise DataError(f"`skip_rows` has {beyond[0]}, but there are only {len(cells)} rows.")
-    rows = [
-        Row(number, row)
-        for number, row in enumerate(cells, start=1)
-        if row.count("") < len(row) and number not in skipped
-    ]
-    if not rows:
+    height = len(sheet.lengths)
+    if beyond := [number for number in skip_rows if number > height]:
+        raise DataError(f"`skip_rows` has {beyond[0]}, but there are only {height} rows.")
+    is_used = np.zeros(height, np.bool_)
+    for column in sheet.columns:
+        is_used |= column.filled()
+    is_used[[number - 1 for number in skip_rows]] = False
+    rows = np.flatnonzero(is_used)
+    if not len(rows):
         raise DataError("It is empty.")
-    header = _header(rows[:_SAMPLE_ROWS]) if header_row is None else _stated(rows, header_row)
-    body = [row for row in rows if row.number > header.number]
-    _drop_footer(header, body, notes)
-    if not body:
+    if header_row is None:
+        header = _header(sheet.rows(rows[:_SAMPLE_ROWS]), notes)
+    elif header_row - 1 in rows:
+        (header,) = sheet.rows(np.array([header_row - 1]))
+    else:
+        raise DataError(
+            f"`header_row` is {header_row}, but that row is empty, skipped or past the end."
+        )
+    body = rows[rows >= header.number]
+    if not len(body):
         raise DataError(f"It has no data below the column names in row {header.number}.")
-    _check_lengths(header, body, notes)
-    return _columns(header, body, notes)
+    body = without_footer(sheet, header, body, notes)
+    _check_lengths(sheet, header, body, notes)
+    _note_column_numbers(*sheet.rows(body[:1]), notes=notes)
+    return _columns(sheet, header, body, notes)
 
 
-def _stated(rows: list[Row], number: int) -> Row:
-    for row in rows:
-        if row.number == number:
-            return row
-    raise DataError(f"`header_row` is {number}, but that row is empty, skipped or past the end.")
-
-
-def _header(rows: list[Row]) -> Row:
+def _header(rows: list[Row], notes: list[str]) -> Row:
     """The first row with a cell over each column that most rows fill; titles are narrower."""
     filled = [row.filled() for row in rows]
     uses = Counter(chain.from_iterable(filled))
@@ -82,14 +66,22 @@ def _header(rows: list[Row]) -> Row:
     usual = {at for at, count in uses.items() if count * 2 > len(wide)}
     needed = usual - {min(usual)} if len(usual) > 2 else usual  # Row names have no heading.
     candidates = [row for row in wide if not _is_caption(row)] or wide
-    at = next((at for at, row in enumerate(candidates) if needed <= row.filled()), 0)
-    if at and _has_numbers(candidates[at]) and not _has_numbers(candidates[at - 1]):
-        at -= 1  # These are data already, under a header that leaves a column unnamed.
-    header = candidates[at]
+    header = next((row for row in candidates if needed <= row.filled()), candidates[0])
+    at = rows.index(header)
+    before = rows[max(at - 1, 0)]
+    could_head = before in candidates or max(usual, default=None) in before.filled()
+    if could_head and not _has_numbers(before) and _is_data(header, rows[at + 1 :]):
+        header = before  # It leaves some columns unnamed.
     if all(map(is_number, header.values())):
         raise DataError(
             f"Its table begins in row {header.number} with numbers, not column names. Add a row of "
             "names, or state `header_row` or the `separator`."
+        )
+    if _has_numbers(header) and not _counts_up(header):
+        notes.append(
+            f"Row {header.number} was taken for the column names, though it has numbers: "
+            f"{listing(map(label, header.values()))}. If it holds data, add a row of names; "
+            "if not, state `header_row`."
         )
     return header
 
@@ -98,87 +90,74 @@ def _has_numbers(row: Row) -> bool:
     return any(map(is_number, row.values()))
 
 
+def _is_data(row: Row, below: list[Row]) -> bool:
+    """Whether it has numbers that are no headings or, among text, a level that comes again."""
+    if any(map(_has_numbers, (row, *below))):
+        return _has_numbers(row) and not _counts_up(row)
+    return any(
+        a == b != "" for other in below for a, b in zip(row.cells, other.cells, strict=False)
+    )
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether its numbers are years or those of items, which head columns too."""
+    texts = [label(cell) for cell in row.values() if is_number(cell)]
+    if not all(map(str.isdecimal, texts)):
+        return False
+    found = list(map(int, texts))
+    is_run = len(found) > 2 and all(b == a + 1 for a, b in pairwise(found))
+    return is_run or all(1900 <= number < 2100 for number in found)
+
+
 def _is_caption(row: Row) -> bool:
     """As in `Exported:` beside a date."""
     first, *rest = (str(cell).endswith(":") for cell in row.values())
     return first and not any(rest)
 
 
-def _drop_footer(header: Row, body: list[Row], notes: list[str]) -> None:
-    """Remarks below the table, and its row of totals."""
-    for _ in range(min(_FOOTER_ROWS, len(body) - 1)):
-        last, values = body[-1], body[-1].values()
-        if _is_remark(header, body):
-            notes.append(f"Row {last.number} was left out as a remark: {values[0]!r}.")
-        elif not _SUMMARY.fullmatch(str(values[0]).rstrip(":")) or not _is_unique(last, body):
-            return
-        elif _adds_up(last, body[:-1]):
-            notes.append(f"Row {last.number} was left out: {values[0]!r} adds up those above it.")
-        else:
-            notes.append(
-                f"Row {last.number} begins with {values[0]!r} and was read as data. If it "
-                "summarizes the others, list it under `skip_rows`."
-            )
-            return
-        body.pop()
+def _note_column_numbers(first: Row, notes: list[str]) -> None:
+    """Official forms number their columns in a row below the names."""
+    texts = list(map(label, first.values()))
+    if len(texts) > 3 and texts == [str(at + 1) for at in range(len(texts))]:
+        notes.append(
+            f"Row {first.number} reads 1, 2, 3, ... and was read as data. If it numbers the "
+            "columns, list it under `skip_rows`."
+        )
 
 
-def _is_remark(header: Row, body: list[Row]) -> bool:
-    last, width = body[-1], len(header.filled())
-    text, *others = last.values()
-    if others or width == 1 or is_number(text) or text == "NA":
-        return False
-    is_apart = last.number > body[-2].number + 1 or len(last.cells) < len(body[0].cells)
-    return (is_apart or (width > 2 and " " in str(text))) and _is_unique(last, body)
-
-
-def _is_unique(last: Row, body: list[Row]) -> bool:
-    """Whether its first value is not a level that other rows have too."""
-    at = min(last.filled())
-    return sum(row.cells[at : at + 1] == [last.cells[at]] for row in body) == 1
-
-
-def _adds_up(total: Row, above: list[Row]) -> bool:
-    def is_sum(at: int, mark: str) -> bool:
-        parts = (to_number(row.cells[at], mark) for row in above if at < len(row.cells))
-        found = to_number(total.cells[at], mark)
-        return bool(found) and math.isclose(sum(filter(None, parts)), found or 0, rel_tol=1e-4)
-
-    return len(above) > 1 and any(is_sum(at, mark) for at in total.filled() for mark in MARKS)
-
-
-def _check_lengths(header: Row, body: list[Row], notes: list[str]) -> None:
+def _check_lengths(sheet: Sheet, header: Row, body: Positions, notes: list[str]) -> None:
     """A cell too many or too few moves every value after it into another column."""
-    named = max(header.filled()) + 1
-    lengths = Counter(len(row.cells) for row in body)
-    longest = max(len(header.cells), lengths.most_common(1)[0][0])
-    if max(lengths) > len(header.cells):
-        for row in body:
-            if len(row.cells) > longest or max(row.filled()) >= len(header.cells):
-                raise DataError(
-                    f"Row {row.number} has {len(row.cells)} cells, but the header in row "
-                    f"{header.number} has {len(header.cells)}. Put quotes around a value that "
-                    "holds the separator, name every column, or state `separator` or `header_row`."
-                )
-    if min(lengths) < named:
-        short = listing(row.number for row in body if len(row.cells) < named)
-        notes.append(f"Rows with fewer cells than the header were taken to lack the last: {short}.")
+    lengths = sheet.lengths[body]
+    is_long = lengths > max(len(header.cells), int(np.bincount(lengths).argmax()))
+    for column in sheet.columns[len(header.cells) :]:
+        is_long |= column.filled()[body]
+    for row in sheet.rows(body[is_long][:1]):
+        raise DataError(
+            f"Row {row.number} has {len(row.cells)} cells, but the header in row "
+            f"{header.number} has {len(header.cells)}. Put quotes around a value that "
+            "holds the separator, name every column, or state `separator` or `header_row`."
+        )
+    if short := (body[lengths <= max(header.filled())] + 1).tolist():
+        notes.append(
+            f"Rows with fewer cells than the header were taken to lack the last: {listing(short)}."
+        )
 
 
-def _columns(header: Row, body: list[Row], notes: list[str]) -> Grid:
+def _columns(sheet: Sheet, header: Row, body: Positions, notes: list[str]) -> Grid:
     names, columns, row_names = [], [], None
-    everything = zip_longest(header.cells, *(row.cells for row in body), fillvalue="")
-    for at, cells in enumerate(everything):
-        column = cells[1:]
-        if cells[0] != "":
-            names.append(tidy(label(cells[0])))
+    for at, name in enumerate(header.cells):
+        column = sheet.columns[at].take(body)
+        if name != "":
+            names.append(tidy(label(name)))
             columns.append(column)
-        elif not names and "" not in column and len(set(column)) == len(column):
+            continue
+        filled = column.filled()
+        if not names and row_names is None and filled.all() and len(column.distinct) == len(body):
             row_names = column
-        elif column.count("") < len(column):
-            row = next(row for row in body if at in row.filled())
+            continue
+        for row in sheet.rows(body[filled][:1]):
             notes.append(
                 f"Column {at + 1} has no name in row {header.number} and was left out, though row "
                 f"{row.number} has {label(row.cells[at])!r} there."
             )
-    return Grid(names, columns, [row.number for row in body], row_names)
+    return Grid(names, columns, body + 1, row_names)

@@ -23,6 +23,7 @@ _LAYOUT = ("decimal", "header_row", "skip_rows", "text")
 _OTHER_FORMATS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or as CSV."),
     **dict.fromkeys((".rdata", ".rda"), "Save the data frame with saveRDS()."),
+    ".por": "Save it from SPSS as .sav.",
     **dict.fromkeys((".json", ".jsonl", ".xml", ".feather", ".pkl"), "Save it as CSV or Parquet."),
 }
 
@@ -131,15 +132,15 @@ def _read(path: Path, options: Options, notes: list[str]) -> _Table:
         return _from_stored(stored.read_parquet(content), options)
     if suffix == ".rds" or suffix in stored.HAVEN_FORMATS:
         kind = stored.HAVEN_FORMATS.get(suffix, "rds")
-        options.allow(f"a {suffix} file", "labels", "" if kind in ("rds", "por") else "encoding")
+        options.allow(f"a {suffix} file", "labels", "" if kind == "rds" else "encoding")
         return _from_stored(stored.read_through_r(content, kind, options.encoding, notes), options)
     if suffix in (".xlsx", ".xlsm"):
         options.allow("a workbook", "sheet", *_LAYOUT)
-        rows = workbook.read_sheet(content, options.sheet, notes)
+        sheet = workbook.read_sheet(content, options.sheet, notes)
     else:
         options.allow("a text file", "encoding", "separator", *_LAYOUT)
-        rows, separator = delimited.read_rows(content, options.encoding, options.separator)
-    grid = find_table(rows, options.header_row, options.skip_rows or (), notes)
+        sheet, separator = delimited.read_sheet(content, options.encoding, options.separator)
+    grid = find_table(sheet, options.header_row, options.skip_rows or (), notes)
     if separator and not options.separator and len(grid.names) == 1 and " " in grid.names[0]:
         notes.append(f"It was read as the one column {grid.names[0]!r}. If not, state `separator`.")
     stated = options.decimal
@@ -160,7 +161,7 @@ def _from_grid(grid: Grid, decimal: Decimal) -> _Table:
     if grid.row_names is not None:
         index = pd.Index(RawColumn("", grid.row_names, grid.numbers, ()).as_text())
         index = index.astype("int64") if index.str.fullmatch(r"0|[1-9][0-9]{0,14}").all() else index
-    return _Table(grid.names, index, column, grid.columns.__getitem__, {})
+    return _Table(grid.names, index, column, lambda at: grid.columns[at].cells().tolist(), {})
 
 
 def _from_stored(found: stored.Stored, options: Options) -> _Table:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
@@ -16,6 +16,7 @@ OTHER_MARK = {".": ",", ",": "."}
 
 _MINUSES = str.maketrans("−–‒’", "---'")
 _SIGNS = "%$€£₽¥"
+_ROUBLES = re.compile(r"(?<=[\d ])(?:руб\.?|р\.)$")
 _WORDS = re.compile(r"[+-]?(inf|infinity)|nan", re.IGNORECASE)
 _ENOUGH_EVIDENCE = 200
 
@@ -32,7 +33,7 @@ def _proof(mark: str) -> re.Pattern[str]:
     either = rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}(?![\deE])"
     fraction = rf"(?!{either})(?:\d{{1,3}}(?:[{other} '\u202f]\d{{3}})+|\d*)[{mark}]\d+"
     millions = rf"[1-9]\d{{0,2}}(?:[{other}]\d{{3}}){{2,}}"
-    ending = rf"(?:[eE][+-]?\d+)? ?[{_SIGNS}]?$"
+    ending = rf"(?:[eE][+-]?\d+)? ?(?:[{_SIGNS}]|руб\.?|р\.)?$"
     return re.compile(rf"^[-+−–]?[{_SIGNS}]? ?(?:{fraction}|{millions}){ending}", re.MULTILINE)
 
 
@@ -46,6 +47,7 @@ def to_number(cell: Cell, mark: str) -> float | None:
     if not isinstance(cell, str):
         return cell
     if not cell.isascii() and len(cell) < 64:
+        cell = _ROUBLES.sub("₽", cell)
         # Full-width digits and narrow spaces become plain; a raised 2 must not become a digit.
         cell = "".join(c if unicodedata.category(c) == "No" else _plain(c) for c in cell)
     if found := _GRAMMARS[mark].fullmatch(cell):
@@ -62,14 +64,14 @@ def _plain(character: str) -> str:
 
 
 def unit_of(text: str) -> str:
-    return "".join(sign for sign in _SIGNS if sign in text)
+    return "".join(sign for sign in _SIGNS if sign in _ROUBLES.sub("₽", text))
 
 
 def is_number(cell: Cell) -> bool:
     return any(to_number(cell, mark) is not None for mark in MARKS)
 
 
-def lines_of(cells: Sequence[Cell]) -> str:
+def lines_of(cells: Iterable[Cell]) -> str:
     """The cells that are text, a line each, for patterns to scan at once."""
     try:
         return "\n".join(cells)  # type: ignore[arg-type]

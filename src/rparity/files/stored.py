@@ -12,7 +12,7 @@ from rparity.data import label
 from rparity.errors import DataError
 from rparity.runtime.jobs import run
 
-HAVEN_FORMATS = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por", ".sas7bdat": "sas"}
+HAVEN_FORMATS = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".sas7bdat": "sas"}
 
 
 class Stored(NamedTuple):
@@ -24,10 +24,8 @@ class Stored(NamedTuple):
 
 
 def read_parquet(content: bytes) -> Stored:
-    try:
-        import pyarrow  # type: ignore[import-untyped]
-    except ImportError:
-        raise DataError("Parquet needs pyarrow: pip install 'rparity[arrow]'.") from None
+    import pyarrow  # type: ignore[import-untyped]
+
     try:
         return Stored(pd.read_parquet(io.BytesIO(content)), {}, {})
     except (pyarrow.ArrowException, OSError) as error:

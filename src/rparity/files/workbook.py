@@ -8,9 +8,10 @@ from typing import Any
 
 from rparity.errors import DataError, listing, suggestion
 from rparity.files.names import fold
+from rparity.files.sheet import Sheet
 
 
-def read_sheet(content: bytes, sheet: str | int | None, notes: list[str]) -> list[Any]:
+def read_sheet(content: bytes, sheet: str | int | None, notes: list[str]) -> Sheet:
     """Every row of the sheet down to its last value."""
     sheets = _open(content, values=True).worksheets
     chosen = _first_table(sheets, notes) if sheet is None else _named(sheets, sheet)
@@ -29,7 +30,7 @@ def read_sheet(content: bytes, sheet: str | int | None, notes: list[str]) -> lis
         if not rows[row - 1]:
             rows[row - 1] = [""] * width
         rows[row - 1][column - 1] = _cell(value)
-    return rows
+    return Sheet.of(rows)
 
 
 def _open(content: bytes, *, values: bool) -> Any:
