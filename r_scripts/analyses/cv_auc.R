@@ -55,30 +55,38 @@ relearned <- function(variable, seen, data, rows) {
 
 # One repetition: each case's held-out probability, then the number of folds that did not
 # converge, then for each coefficient the number in which it could not be estimated.
-held_out_scores <- function(fit, designs, observed, fold) {
+held_out_scores <- function(fit, designs, scored, fold, train = train_fold, ...) {
   score <- numeric(length(fold))
-  unconverged <- 0
-  aliased <- numeric(length(coef(fit)))
+  unconverged <- aliased <- 0
+  is_penalized <- is.character(fit$family)
+  width <- if (is_penalized) ncol(fit$x) + 1 else length(coef(fit))
+  linkinv <- if (is_penalized) plogis else fit$family$linkinv
   for (k in seq_len(max(fold))) {
     training <- fold != k
     design <- designs(training)
-    if (ncol(design$x) != length(aliased)) {
+    if (ncol(design$x) != width) {
       refuse("A fold's training rows give the formula other columns. Give cut() fixed breaks.")
     }
     x <- design$x[training, , drop = FALSE]
-    trained <- train_fold(fit, x, observed[training], design$offset[training])
+    trained <- tryCatch(
+      suppressWarnings(train(
+        fit, x, scored$observed[training], design$offset[training],
+        rows = scored$row[training], ...
+      )),
+      error = function(e) refuse("A fold's training rows cannot be fitted: ", conditionMessage(e))
+    )
     estimates <- trained$coefficients
     unconverged <- unconverged + !trained$converged
     aliased <- aliased + is.na(estimates)
     estimates[is.na(estimates)] <- 0
     # A product through BLAS may round equal rows differently, and so break their tie.
     eta <- colSums(t(design$x[!training, , drop = FALSE]) * estimates)
-    score[!training] <- fit$family$linkinv(eta + design$offset[!training])
+    score[!training] <- linkinv(eta + design$offset[!training])
   }
   c(score, unconverged, aliased)
 }
 
-train_fold <- function(fit, x, y, offset) {
+train_fold <- function(fit, x, y, offset, ...) {
   if (fit$method == "glm.fit" && fit$family$link == "logit" && is.null(fit$call$start)) {
     estimates <- plain_logit(x, y, offset, fit$family, fit$control)
     if (!is.null(estimates)) {
@@ -89,10 +97,7 @@ train_fold <- function(fit, x, y, offset) {
     x = x, y = y, weights = NULL, start = eval(fit$call$start), offset = offset,
     family = fit$family, control = fit$control, intercept = attr(fit$terms, "intercept") > 0
   )
-  tryCatch(
-    suppressWarnings(do.call(fit$method, arguments)),
-    error = function(e) refuse("A fold's training rows cannot be fitted: ", conditionMessage(e))
-  )
+  do.call(fit$method, arguments)
 }
 
 # Reweighted least squares with the start and the stopping rule of glm.fit(), which spends most of
@@ -159,7 +164,7 @@ note_fold_troubles <- function(fit, counts, n_fits) {
       "the training rows separate the classes. Their last estimates were used."
     )
   }
-  aliased <- counts[-1] * !is.na(coef(fit))
+  aliased <- if (any(counts[-1] > 0)) counts[-1] * !is.na(coef(fit))
   if (any(aliased > 0)) {
     note(
       "Not estimable from the training rows of up to ", max(aliased), " of the ", n_fits,

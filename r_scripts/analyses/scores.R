@@ -51,22 +51,22 @@ predicted_scores <- function(formula, training, data, probability, weights = NUL
   scored_rows(response, probability[rows], weights[rows], rows)
 }
 
-# poly(), and now and then a matrix product, rounds equal rows differently. R would rank them by
-# that last bit, which moves the area and lets a threshold fall between identical cases.
+# poly(), and on some processors a matrix product, rounds equal rows differently. R would rank them
+# by that last bit, which moves the area and lets a threshold fall between identical cases.
 with_true_ties <- function(scored, predictors) {
   distinct <- sort(unique(scored$score))
-  near <- which(diff(distinct) <= 1e-10 * distinct[-1])
+  near <- which(diff(distinct) <= 1e-8 * distinct[-1])
   close <- which(scored$score %in% distinct[c(near, near + 1)])
+  if (!length(close) || !length(predictors)) {
+    return(scored)
+  }
   codes <- lapply(predictors, function(x) match(x[scored$row[close]], x[scored$row[close]]))
   pattern <- do.call(paste, unname(codes))
   tied <- scored$score[close][match(pattern, pattern)]
-  if (any(tied != scored$score[close])) {
-    note(
-      "Rows with equal predictors were given equal scores; rounding in R had set them apart. ",
-      "Fit with repair=False for R's raw answer."
-    )
-    scored$score[close] <- tied
-  }
+  # Rows may also differ only in what the fit ignores: a term of the lasso at 0, or x in x > 3.
+  distinct <- sort(unique(tied))
+  lowest <- distinct[diff(c(-1, distinct)) > 1e-13 * distinct * (1 - distinct)]
+  scored$score[close] <- lowest[findInterval(tied, lowest)]
   scored
 }
 

@@ -8,9 +8,6 @@ from support import assert_close, data, printed, quietly
 import rparity as rp
 from rparity.requests import run_request
 
-# Whether a matrix product rounds two equal rows apart depends on the processor.
-pytestmark = pytest.mark.filterwarnings("ignore:Rows with equal predictors")
-
 
 def birthwt():
     return data("MASS::birthwt")
@@ -60,11 +57,30 @@ def test_each_threshold_gives_its_own_counts_even_between_adjacent_doubles():
 
 def test_rounding_in_poly_does_not_rank_equal_rows():
     births = birthwt().iloc[::-1]
-    with pytest.warns(rp.RWarning, match="equal scores"):
-        curve = rp.roc(logit("low ~ poly(ftv, 2)", births))
+    curve = rp.roc(logit("low ~ poly(ftv, 2)", births))
     assert_close(curve.auc(), rp.roc(logit("low ~ ftv + I(ftv^2)", births)).auc())
     raw = rp.roc(logit("low ~ poly(ftv, 2)", births, repair=False))
     assert len(raw.curve()) > len(curve.curve()) == births["ftv"].nunique() + 1
+
+
+def test_rounding_does_not_rank_rows_that_differ_in_nothing_that_the_fit_uses():
+    births = birthwt()
+    curve = rp.roc(logit("low ~ poly(floor(lwt / 50), 2)", births))
+    assert len(curve.curve()) == (births["lwt"] // 50).nunique() + 1
+
+
+@pytest.mark.parametrize("penalty", ["min", 0.01])
+def test_each_fold_of_a_group_lasso_is_a_fit_of_its_own(penalty):
+    births = birthwt().assign(part=np.arange(189) % 3).reset_index(drop=True)
+    births.loc[5, "lwt"] = np.nan
+    options = {"family": "binomial", "foldid": "part", "penalty": penalty, "nlambda": 8}
+    with quietly():
+        fit = rp.group_lasso("low ~ lwt + factor(race) + smoke", births, **options)
+    draws = rp.cv_auc(fit, nfolds=2, repeats=1).draws()
+    held, seen = (births.iloc[draws["row"][draws["fold"] == k] - 1] for k in (1, 2))
+    with quietly():
+        trained = rp.group_lasso(fit.formula, seen, **options)
+    assert_close(draws["score"][draws["fold"] == 1], trained.predict(held)["estimate"])
 
 
 def test_measures_at_a_prevalence_are_those_of_a_sample_with_it():

@@ -109,6 +109,24 @@ cross_validate("cv weighted", low ~ lwt + smoke, births[rep(1:189, births$ftv), 
 firth <- function(formula, family, data) logistf::logistf(formula, data, pl = FALSE)
 cross_validate("cv firth", low ~ lwt + age + ht, births, model = firth)
 
+# An elastic net, with lambda chosen again in each fold.
+x <- model.matrix(~ lwt + age + smoke + ht + ui, births)[, -1]
+set.seed(11)
+fold <- p <- numeric(189)
+low <- births$low
+for (class in 1:0) fold[sample(which(low == class))] <- rep_len(1:3, sum(low == class))
+for (k in 1:3) {
+  seen <- fold != k
+  tuned <- glmnet::cv.glmnet(x[seen, ], births$low[seen],
+    family = "binomial", offset = births$ptl[seen] / 2, alpha = 0.5,
+    penalty.factor = c(0, 1, 1, 1, 1), foldid = rep_len(1:4, 189)[seen], nlambda = 30
+  )
+  p[!seen] <- predict(tuned, x[!seen, ], "lambda.min",
+    newoffset = births$ptl[!seen] / 2, type = "response"
+  )
+}
+emit("cv net folds", c(fold, p))
+
 # Fits of other classes, scored through their own predictions.
 area <- function(y, p) pROC::ci.auc(curve_of(y, as.vector(p)))[c(2, 1, 3)]
 shrunk <- logistf::logistf(I(type == "Yes") ~ glu + bmi + ped, train, pl = FALSE)

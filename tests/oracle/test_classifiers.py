@@ -135,6 +135,15 @@ def test_cross_validation_of_a_firth_fit_is_a_loop_of_logistf():
     assert_close(found.draws()[["fold", "score"]], expected("cv firth folds"))
 
 
+def test_cross_validation_of_a_penalized_fit_chooses_its_penalty_in_each_fold():
+    births = data("MASS::birthwt").assign(part=[row % 4 for row in range(189)])
+    options = {"alpha": 0.5, "penalty": "min", "unpenalized": "lwt", "nlambda": 30}
+    formula = "low ~ lwt + age + smoke + ht + ui + offset(ptl / 2)"
+    model = rp.glmnet(formula, births, family="binomial", foldid="part", **options)
+    found = rp.cv_auc(model, nfolds=3, repeats=1, seed=11)
+    assert_close(found.draws()[["fold", "score"]], expected("cv net folds"))
+
+
 def lasso(formula, frame):
     folded = frame.assign(fold=[1, 2, 3, 4, 5] * 40)
     return rp.glmnet(formula, folded, family="binomial", foldid="fold")

@@ -10,10 +10,12 @@ from rparity.analyses.scores import SCORED, Scores, score
 from rparity.checks import Count, Proportion, Range, Seed, checked, fits
 from rparity.design import DAT
 from rparity.errors import InputError, warn
-from rparity.fit import FIT
+from rparity.fit import FIT, Fit
 from rparity.formula.syntax import SPLINES, SUMMARIES
 from rparity.models.firth import FirthFit
 from rparity.models.glm import GlmFit
+from rparity.models.group_lasso import GroupLassoFit
+from rparity.models.penalized import PenalizedFit
 from rparity.parallel import Jobs
 from rparity.rcode import Code
 from rparity.results import Result
@@ -67,7 +69,7 @@ class CvAuc(Result):
 
 @checked
 def cv_auc(
-    fit: GlmFit | FirthFit,
+    fit: GlmFit | FirthFit | PenalizedFit,
     *,
     nfolds: Annotated[int, Range(2, 2**31 - 1, closed=True)] = 10,
     repeats: Count = 10,
@@ -77,10 +79,11 @@ def cv_auc(
     """Refit the model without each fold, and average the areas of the folds left out.
 
     Knots, means and breaks that the formula takes from the data come from each fold's training
-    rows. A row that stands for several trials is dealt out trial by trial.
+    rows. A row that stands for several trials is dealt out trial by trial. A penalty of "1se"
+    or "min" is chosen again from those rows, by what is left of the fit's own folds.
 
     Args:
-        fit: A binomial `glm`, or a `firth` fit.
+        fit: A binomial `glm`, `glmnet` or `group_lasso`, or a `firth` fit.
         nfolds: The number of folds. Each class is dealt over them evenly, so needs as many rows.
         repeats: How many times the rows are dealt.
         seed: R's seed for the first deal; each further one takes the next number.
@@ -95,10 +98,26 @@ def cv_auc(
         rcode.assign(_FOLDS, rcode.call("repeated_class_folds", SCORED, nfolds, repeats, seed)),
         rcode.assign("designs", rcode.call("fold_designs", FIT, DAT, SCORED, learners)),
     )
-    work = Code("function(i) held_out_scores(fit, designs, scored$observed, folds[, i])")
+    each = rcode.call(
+        "held_out_scores", FIT, Code("designs"), SCORED, Code("folds[, i]"), **_training(fit)
+    )
+    work = Code(f"function(i) {each}")
     script = parallel.repeat(script, _HELD_OUT, work, repeats, "Cross-validation", jobs)
     areas = rcode.call("fold_areas", FIT, SCORED, _FOLDS, _HELD_OUT)
     script = script.then(rcode.assign(_AREAS, areas))
     warnings = (*scores.warnings, *run(script, "NULL", since=scores.script).warnings)
     warn(warnings)
     return CvAuc(script, warnings, replace(scores.provenance, seed=seed), scores, nfolds, repeats)
+
+
+def _training(fit: Fit) -> dict[str, object]:
+    """The arguments of `held_out_scores` for a fit that is not refitted as a `glm` is."""
+    if not isinstance(fit, PenalizedFit):
+        return {}
+    given = fit._recipe.arguments
+    ratio = "lambda.factor" if isinstance(fit, GroupLassoFit) else "lambda.min.ratio"
+    return {
+        "train": Code("train_penalized_fold"),
+        **{name: given[name] for name in ("penalty", "standardize", "nlambda")},
+        ratio: given["lambda_min_ratio"],
+    }

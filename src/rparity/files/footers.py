@@ -66,7 +66,7 @@ def _is_remark(sheet: Sheet, header: Row, last: Row, body: Positions) -> bool:
 def _is_unique(sheet: Sheet, row: Row, body: Positions) -> bool:
     """Whether its first value is not a level that other rows have too."""
     codes = sheet.columns[min(row.filled())].codes
-    return np.count_nonzero(codes[body] == codes[row.number - 1]) == 1
+    return int(np.count_nonzero(codes[body] == codes[row.number - 1])) == 1
 
 
 def _is_named_summary(sheet: Sheet, row: Row, body: Positions) -> bool:

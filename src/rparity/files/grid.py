@@ -52,7 +52,7 @@ def find_table(
         raise DataError(f"It has no data below the column names in row {header.number}.")
     body = without_footer(sheet, header, body, notes)
     _check_lengths(sheet, header, body, notes)
-    _note_column_numbers(*sheet.rows(body[:1]), notes=notes)
+    _note_column_numbers(sheet.rows(body[:1])[0], notes)
     return _columns(sheet, header, body, notes)
 
 
