@@ -51,6 +51,10 @@ refit_as_others_do <- function(fit, name) {
   tightly_converged(other)
 }
 
+refit_without_rows <- function(fit, rows) {
+  tightly_converged(refit(fit, rows = setdiff(used_rows(fit), rows)))
+}
+
 # The keys of `table`, and the columns that the convention changes.
 table_as_others_give <- function(name, fit, table, level, ratios) {
   estimate <- if (ratios) log(table$estimate) else table$estimate

@@ -185,6 +185,10 @@ shifted_seeds <- function(number) {
 # programmes, they are those that keep each row on the side of the line that its dual value gives.
 rq_solution_sets <- function(fit) {
   problem <- rq_problem(fit)
+  # Data this large were not fitted by the simplex method, which would take too long.
+  if (fit$method != "br" && nrow(problem$x) > 20000) {
+    return(list())
+  }
   sets <- lapply(rq_by_tau(fit), function(one) {
     simplex <- suppressWarnings(quantreg::rq.fit.br(problem$x, problem$y, one$tau))
     side <- (simplex$dual > 1 - 1e-9) - (simplex$dual < 1e-9)

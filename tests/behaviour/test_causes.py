@@ -199,6 +199,8 @@ def test_different_rows(explains):
     fit = rp.lm("Ozone ~ Wind", air)
     found = explains(fit, smf.ols("Ozone ~ Wind", air.dropna()).fit(), "Different rows")
     assert "the candidate has 111 and R 116" in found.causes[0]
+    uncounted = linear_model.LinearRegression().fit(air.dropna()[["Wind"]], air.dropna()["Ozone"])
+    explains(fit, uncounted, "after dropna()")
     explains(fit, smf.ols("Ozone ~ Wind", air.fillna(0)).fit(), "the 37 that R dropped")
     explains(fit, smf.ols("Ozone ~ Wind", air.dropna(subset=["Ozone", "Wind"])).fit())
 
@@ -274,3 +276,25 @@ def test_glmnets_lambda_scale(explains, cars):
     explains(ridge, _turned_back(scaled, scaler))
     scaled = linear_model.LogisticRegression(C=1 / (n * 0.5), **EXACT).fit(z, cars["am"])
     explains(logit, _turned_back(scaled, scaler))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_solvers_quantile_fit_passes_and_any_greater_loss_fails(seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": np.repeat([0, 1], 12), "b": np.tile([0, 1000, 2000], 8)})
+    frame["z"] = random.normal(size=24) * (1 - frame["a"])
+    frame["y"], frame["w"] = random.integers(0, 30, 24), 1 + seed % 2 * (frame["b"] > 0)
+    x, tau = frame[["a", "b", "z"]], (0.5, 0.25, 0.75)[seed % 3]
+    with quietly():
+        fit = rp.rq("y ~ a + b + z", frame, tau=tau, weights="w")
+        reference = rp.record(fit.coefficients())
+    solver = linear_model.QuantileRegressor(quantile=tau, alpha=0)
+    assert rp.compare(reference, solver.fit(x, frame["y"], frame["w"]))
+
+    def loss(estimates):
+        residuals = frame["y"] - estimates[0] - x @ estimates[1:]
+        return frame["w"] @ (residuals * (tau - (residuals < 0)))
+
+    best = fit.coefficients()["estimate"].to_numpy()
+    for step in (*np.diag([0.1, 0.1, 1e-4, 0.1]), *np.diag([-0.1, -0.1, -1e-4, -0.1])):
+        assert rp.compare(reference, best + step).passed == (loss(best + step) < loss(best) + 1e-9)

@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 from formulaic import model_matrix
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
+from statsmodels.stats.anova import anova_lm
 from support import data, python
 
 import rparity as rp
@@ -86,6 +87,20 @@ def test_the_real_names_of_patsy_and_formulaic():
     assert rp.compare(ours, pd.Series(estimates, x.columns)).passed
 
 
+def test_sum_contrasts_and_the_tables_that_statsmodels_prints(fit, compare_text):
+    warps = data("warpbreaks")
+    ours = rp.lm("breaks ~ wool * tension", warps, contrasts="sum")
+    theirs = smf.ols("breaks ~ C(tension, Sum) * C(wool, Sum)", warps).fit()
+    assert rp.compare(ours, theirs)
+    theirs = smf.ols("mpg ~ wt + hp", data("mtcars")).fit()
+    assert compare_text(theirs.summary().tables[1].as_csv()).status == 0
+    assert rp.compare(fit, theirs.summary2().tables[1])
+    assert rp.compare(rp.anova(fit), anova_lm(theirs, typ=2))
+    assert rp.compare(fit, theirs.model.fit_regularized(alpha=0.1)).causes == [
+        "No known cause fits the differences in 'estimate'."
+    ]
+
+
 def test_printed_numbers_are_held_to_their_digits(compare_text):
     assert compare_text(PRINTED).status == 0
     assert compare_text(PRINTED.replace("-3.87783", "−3.9").replace(",", "\t")).status == 0
@@ -100,6 +115,7 @@ def test_a_short_number_among_full_ones_is_not_taken_as_rounded(fit, compare_tex
         table = fit.coefficients()
         table.loc[2, column] = value
         assert compare_text(table.to_csv(index=False)).status == 1
+    assert compare_text(fit.glance().assign(r_squared=0.8).to_csv(index=False)).status == 1
     assert compare_text(fit.coefficients().assign(p_value=0.0).to_csv(index=False)).status == 1
 
 
@@ -118,8 +134,11 @@ def test_wide_long_and_labelled_candidates(fit, reference, compare_text):
         polars.from_pandas(wide),
         estimates,
         estimates.to_dict(),
+        estimates.to_numpy()[::-1],
         estimates.reset_index().set_axis(["name", "value"], axis=1),
         {"coefficients": wide, "glance": fit.glance()},
+        {"coefficients": estimates},
+        {"coef": estimates, "se": wide.set_index("term")["std_error"]},
         {"r.squared": "0.8268", "sigma": "2.593"},
         fit,
     ):
@@ -263,7 +282,7 @@ def test_a_candidate_that_is_no_table(reference, cli, tmp_path):
     assert cli("compare", reference, tmp_path / "absent.csv").status == 2
     (tmp_path / "book.csv").write_bytes(b"PK\x03\x04\xff\xfe")
     assert cli("compare", reference, tmp_path / "book.csv").status == 2
-    for candidate in (np.ones(3), None, smf.ols("mpg ~ wt", data("mtcars"))):
+    for candidate in (np.ones((3, 2)), None, smf.ols("mpg ~ wt", data("mtcars"))):
         with pytest.raises(rp.InputError):
             rp.compare(reference, candidate)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, assert_close, data, oracle, quietly, results_of_script
+from support import ROOT, assert_close, data, needs_cran, oracle, quietly, results_of_script
 
 import rparity as rp
 from rparity.parity import storage
@@ -240,6 +240,28 @@ def test_random_results_are_judged_by_their_spread_unless_the_draws_are_shared()
     assert len(drawn.draws["result"]) == 20 * 200
     other = curve.bootstrap(boot_n=20, seed=1).intervals()
     assert not rp.compare(drawn, other)
+
+
+def test_the_recorded_draws_are_those_of_plain_r():
+    needs_cran("hdi")
+    swiss, expected = data("swiss"), oracle("parity")
+    gappy = swiss.assign(Catholic=swiss["Catholic"].mask(swiss.index == swiss.index[0]))
+    with quietly():
+        lasso = rp.glmnet("Fertility ~ .", swiss, nfolds=4, nlambda=5)
+        results = {
+            "folds": lasso.coefficients(),
+            "halves": rp.stability_selection(lasso, subsamples=3, jobs=2),
+            "resamples": rp.rq("Fertility ~ Catholic", gappy, tau=0.4, se="boot", resamples=3),
+            "splits": rp.multi_split("Fertility ~ .", swiss, splits=2, nfolds=3),
+            "mediation": rp.mediate(swiss, "Education", "Catholic", "Fertility", sims=5),
+            "area": rp.roc("am ~ mpg", data("mtcars")).auc(method="bootstrap", boot_n=4),
+        }
+        draws = rp.record(results, draws=True, seeds=0).draws
+    assert_close(draws["folds"]["fold"], expected["folds"])
+    for name in ("halves", "resamples"):
+        assert_close(draws[name]["row"], expected[name])
+    assert_close(draws["splits"].query("draw == 1")[["row", "fold"]], expected["first_split"])
+    assert (len(draws["mediation"]), list(draws["area"])) == (5 * 47, ["resample", "row"])
 
 
 def test_own_r_code_is_an_oracle_like_the_rest(tmp_path):

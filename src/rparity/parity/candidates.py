@@ -231,7 +231,7 @@ def read_part(part: Part, table: Table) -> Given:
             given.numbers[name].slack[:] += part.slack.get(heading, 0)
         else:
             given.texts[name] = [c if c is Absent else text_of(c) for c in column.tolist()]
-    _hold_whole_numbers(given)
+    _hold_short_numbers(given)
     if "term" in given.keys and "component" in table.keys and "component" not in given.keys:
         _split_components(given, set(table.values["component"]))
     return given
@@ -299,9 +299,9 @@ def _number(cell: Any) -> tuple[float, float, int, int] | None:
     return float(number), half_unit, 0, len((whole + decimals).lstrip("0"))
 
 
-def _hold_whole_numbers(given: Given) -> None:
+def _hold_short_numbers(given: Given) -> None:
     """In a table that has every digit elsewhere, "0.0" is zero, not anything up to 0.05."""
     columns = given.numbers.values()
     if any(((c.slack > 0) & (c.slack <= np.abs(c.values) * 1e-14)).any() for c in columns):
         for column in columns:
-            column.slack[(column.values == np.round(column.values)) & (column.slack >= 0.05)] = 0
+            column.slack[column.slack >= 0.05] = 0

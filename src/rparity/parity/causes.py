@@ -32,7 +32,7 @@ def explain(failures: Sequence[cells.Judged]) -> list[str]:
         with np.errstate(all="ignore"):
             trial = _Trial(place, given, allowed)
             words, left = trial.search(set(failed["quantity"]))
-            found += words
+            found += [w for w in words if not (of_rows and w.startswith("Different rows"))]
             if left and not of_rows:
                 unexplained.append(_rounded(failed) or trial.no_cause(left, failed, bool(words)))
     return list(dict.fromkeys(found + unexplained))
@@ -42,7 +42,7 @@ def _different_rows(place: Located, given: Given, judged: pd.DataFrame) -> str |
     counts = judged[(judged["quantity"] == "n_obs") & (judged["status"] == cells.DIFFERS)]
     if len(counts):
         ours, theirs = counts["reference"].iloc[0], counts["candidate"].iloc[0]
-    elif not given.keys and given.n_rows != len(place.table.values) and given.n_rows:
+    elif not place.table.keys and given.n_rows != len(place.table.values) and given.n_rows:
         ours, theirs = len(place.table.values), given.n_rows
     else:
         return None

@@ -86,8 +86,8 @@ def compare(
 
     Args:
         reference: A recorded file or `Reference`, which needs no R; or a result or a table.
-        candidate: A wide or long table (a frame, or a CSV file's path), a Series or dict of
-            estimates, one number, a statsmodels result, a scikit-learn linear model, a result of
+        candidate: A wide or long table (a frame, or a CSV file's path), a Series, dict or
+            array of estimates, a number, a statsmodels result, a scikit-learn linear model, one of
             rparity's, or a dict of these by table. Numbers given as text are held to their digits.
         table: The reference's table, as "model.glance", "model" or "glance". By default, the one
             with the candidate's columns and terms.

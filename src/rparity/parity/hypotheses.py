@@ -82,6 +82,10 @@ _PENALTIES = {
 
 # What R computed when the reference was made: by name, the words for it.
 RECORDED = {
+    "complete_rows": (
+        "Different rows: the estimates are R's on the rows that are complete in every column, as "
+        "after dropna(). R looks only at the formula's variables: pass those as subset=."
+    ),
     "probit": (
         "Probit for logit: the numbers are R's under the probit link. statsmodels' OrderedModel "
         'is probit by default: pass distr="logit"; for a binary outcome use Logit.'

@@ -40,6 +40,8 @@ def judge_part(place: Located, part: Part, settings: Settings) -> Judged:
         if len(same) < len(rows.missing):
             notes.append(f"Only tau = {given.keys['tau'][0]} was compared.")
         rows = rows._replace(missing=np.array(same, np.int64))
+    if keys and not given.keys and len(table.values) > 1:
+        notes.append("The candidate's rows have no names, so they were taken in R's order.")
     expected = numbers_of(table.values)
     allowed = _allowed(table, place.step, settings, notes)
     notes += _among_solutions(table, given, rows, expected, allowed)

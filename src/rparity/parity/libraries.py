@@ -61,7 +61,7 @@ def glance_part(fit: Any, only: Sequence[str] = tuple(_GLANCE)) -> Part | None:
                 continue
             break
     name = type(fit).__name__
-    return Part(pd.DataFrame(found), name, lambda *_: name, lenient=True)
+    return Part(pd.DataFrame(found), name, lambda *_: name, lenient=True) if found else None
 
 
 def _statsmodels(fit: Any, table: Table) -> pd.DataFrame:

@@ -58,7 +58,7 @@ def evaluate_r(
         inputs[name] = source.snapshot(source.names)
     rcode.check_text(code)
     # As text, so that a syntax error is the code's own and no bracket in it can end the call.
-    line = rcode.assign("own", rcode.call("evaluate_own_code", code))
+    line = rcode.assign("own", rcode.call("evaluate_own_code", code.split("\n")))
     script = OwnCode(rcode.call("set.seed", seed), line, inputs=inputs)
     outcome = run_apart(script)
     warn(outcome.warnings)

@@ -23,7 +23,7 @@ from rparity.source import to_pandas
 def judge_all(reference: Reference, candidate: Any, settings: Settings) -> list[Judged]:
     if libraries.library_of(candidate):
         return _judge_library(reference, candidate, settings)
-    if isinstance(candidate, Mapping) and candidate and all(map(_is_table, candidate.values())):
+    if isinstance(candidate, Mapping) and _is_by_table(candidate, reference):
         each = [(value, settings._replace(table=str(name))) for name, value in candidate.items()]
         return [found for pair in each for found in judge_all(reference, *pair)]
     if isinstance(settings.terms, Sequence):
@@ -48,8 +48,17 @@ def judge_all(reference: Reference, candidate: Any, settings: Settings) -> list[
     return judged
 
 
-def _is_table(value: object) -> bool:
-    return not isinstance(value, Real | str | list | tuple | np.ndarray) or _is_path(value)
+def _is_by_table(candidate: Mapping[Any, Any], reference: Reference) -> bool:
+    """A mapping may also hold columns, or numbers by name."""
+    names = {*reference.steps, *reference.tables}
+    names |= {name for step in reference.steps.values() for name in step.tables}
+
+    def is_table(name: Any, value: Any) -> bool:
+        if isinstance(value, pd.Series | list | tuple | np.ndarray):
+            return name in names
+        return _is_path(value) or not isinstance(value, Real | str | None)
+
+    return bool(candidate) and all(is_table(*item) for item in candidate.items())
 
 
 def _is_path(value: object) -> bool:
@@ -66,10 +75,9 @@ def _parts(candidate: Any, reference: Reference) -> list[Part]:
     elif isinstance(candidate, pd.Series | Mapping):
         frame = _from_labelled(candidate, reference)
     elif isinstance(candidate, np.ndarray | list | tuple):
-        raise InputError(
-            "The candidate is a bare array, which names no terms. Pass "
-            "pandas.Series(values, index=terms), or a table."
-        )
+        if np.ndim(np.asarray(candidate, object)) != 1:
+            raise InputError("The candidate is a matrix, which names no columns. Pass a table.")
+        frame = pd.DataFrame({"estimate": list(candidate)})
     else:
         frame = to_pandas(candidate, "candidate")
     return candidates.read_frame(frame)

@@ -6,11 +6,9 @@ import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from rparity import rcode, standalone
@@ -19,20 +17,18 @@ from rparity.checks import Range, checked
 from rparity.design import DAT
 from rparity.errors import InputError, RWarning
 from rparity.fit import FIT, Fit
-from rparity.parity import reruns, tolerances
+from rparity.parity import alternatives, reruns, tolerances
+from rparity.parity.draws import draws_of
 from rparity.parity.own_code import OwnCode
 from rparity.parity.reference import (
     ONLY_TABLE,
     Reference,
-    Solutions,
     Step,
     Table,
     full_name,
-    numbers_of,
     plain,
 )
 from rparity.provenance import VERSION, Provenance
-from rparity.rcode import Code
 from rparity.results import Result, _origins, computation_of
 from rparity.runtime.jobs import about_runtime, package_versions, run
 from rparity.standalone import Computation
@@ -42,7 +38,6 @@ Seeds = Annotated[int, Range(0, 1000, closed=True)]
 Recordable = Result | pd.DataFrame | Split
 Results = Recordable | Mapping[str, Recordable | str]
 
-_DRAWS = ("draws", "folds")
 _OF_ROWS = ("augment", "predict", "curve", "replicates", "draws")
 _LEVEL = re.compile(r"(?<![\w.])level = (0\.\d+)")
 _DATA_SECTION = re.compile(r"(?<=^# ---- Data ----\n).*?(?=^# ---- Analysis ----$)", re.M | re.S)
@@ -109,10 +104,10 @@ def capture(results: Mapping[str, Any], depth: Depth, *, with_script: bool = Fal
         with warnings.catch_warnings():
             # They are kept, and the caller did not ask for each of these tables.
             warnings.simplefilter("ignore", RWarning)
-            frames, draws = _frames(result, depth), _draws(result) if depth.draws else None
+            frames, drawn = _frames(result, depth), draws_of(result) if depth.draws else None
         traced = {n: f for n, f in frames.items() if id(f) in _origins or with_script}
         own = {method: computation_of(frame) for method, frame in traced.items()}
-        steps[name] = _step(result, frames, own, by_script, depth, draws)
+        steps[name] = _step(result, frames, own, by_script, depth, drawn)
         computations |= {full_name(name, method): found for method, found in own.items()}
         if isinstance(result, Split):
             computations |= {f"{name}.{n}": computation_of(f) for n, f in result._asdict().items()}
@@ -160,20 +155,6 @@ def _is_of_rows(frame: pd.DataFrame, provenance: Provenance) -> bool:
     return len(frame) > 1 and "term" not in frame and len(frame) % n in (0, provenance.rows_used)
 
 
-def _draws(result: Any) -> pd.DataFrame | None:
-    if isinstance(result, Split):
-        rows = {n: run(*computation_of(frame)).value for n, frame in result._asdict().items()}
-        parts = np.repeat(list(rows), [len(positions) for positions in rows.values()])
-        return plain(pd.DataFrame({"part": parts, "row": np.concatenate([*rows.values()])}))
-    for method in _DRAWS if isinstance(result, Result) else ():
-        if hasattr(result, method):
-            try:
-                return plain(getattr(result, method)())
-            except InputError:  # This one drew nothing.
-                return None
-    return None
-
-
 def _step(
     result: Any,
     frames: dict[str, pd.DataFrame],
@@ -205,7 +186,7 @@ def _step(
             if any(found["iterative"][0] for found in facts):
                 tables[name] = tolerances.from_convergence(tables[name], computation)
             if len(facts) == 1 and "_coefficients(" in computation.query:
-                tables[name] = _with_alternatives(tables[name], computation, facts[0])
+                tables[name] = alternatives.added(tables[name], computation, facts[0], owner)
         tables = tolerances.from_seeds(tables, computations, depth.seeds)
     about = {name: value for name, value in about.items() if value is not None}
     own = () if owner is None else owner.warnings
@@ -272,37 +253,6 @@ def _about(
         about["rows_used"] = inputs[0].n_rows - len(facts["dropped"])
         about["reference_levels"] = {n: v[0] for n, v in dict(facts["references"]).items()} or None
     return about, model
-
-
-def _with_alternatives(found: Table, computation: Computation, facts: dict[str, Any]) -> Table:
-    """What the table would be under other programs' conventions, for naming a cause without R."""
-    computations = {
-        name: reruns.refitted(computation, "refit_as_others_do", name) for name in facts["refits"]
-    }
-    for name in facts["variants"]:
-        query = rcode.call(
-            "table_as_others_give",
-            name,
-            FIT,
-            Code(computation.query),
-            level=found.level or 0.95,
-            ratios=found.exponentiated,
-        )
-        computations[name] = Computation(computation.script, query)
-    tables = reruns.rerun(computations, dict.fromkeys(computations, found))
-    # Of another model, only the estimates: its errors have conventions of their own.
-    alternatives = {
-        name: numbers_of(frame[["estimate"]] if name in facts["refits"] else frame)
-        for name, frame in tables.items()
-    }
-    solutions = []
-    if "tau" in found.keys and "rq_coefficients" in computation.query:
-        for each in run(computation.script, rcode.call("rq_solution_sets", FIT)).value:
-            rows = np.flatnonzero(found.values["tau"] == each["tau"][0])
-            directions = each["directions"].reshape(-1, len(rows))
-            normals = each["normals"].reshape(-1, len(directions))
-            solutions.append(Solutions(rows, each["loss"][0], directions, normals, each["bounds"]))
-    return replace(found, alternatives=alternatives, solutions=tuple(solutions))
 
 
 def _script(computations: Mapping[str, Computation], with_data: bool) -> str:

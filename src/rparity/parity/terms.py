@@ -26,6 +26,7 @@ _RULES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r"\s+", ""),
     )
 ]
+_SUM = re.compile(r"([^:]+)\[S\.(.*?)\](?=:|$)")
 _WRAPPER = re.compile(
     r"(?<![\w.])(?:C|I|factor|as\.factor|ordered|relevel|categorical)"
     rf"\(({_FIRST_ARGUMENT})(?:,{_ARGUMENTS})?\)"
@@ -36,6 +37,8 @@ def canonical(name: str) -> str:
     """A spelling that all languages' names of one term share. It is for matching, not for show."""
     if name.strip().casefold() in _INTERCEPTS:
         return "(Intercept)"
+    if name == "Residual":
+        return "Residuals"
     if name.isalnum() and not name.endswith(("rue", "alse")):
         return name
     for pattern, replacement in _RULES:
@@ -52,6 +55,17 @@ def loosely(name: str) -> str:
     return ":".join(sorted(part.removesuffix("TRUE") for part in parts))
 
 
+def _with_numbered_sums(names: list[str]) -> dict[str, str]:
+    """R numbers sum contrasts. patsy names them by level, `g[S.a]`, in the order of the levels."""
+    numbers: dict[str, dict[str, int]] = {}
+
+    def number(found: re.Match[str]) -> str:
+        levels = numbers.setdefault(found[1], {})
+        return f"{found[1]}[{levels.setdefault(found[2], len(levels) + 1)}]"
+
+    return {name: _SUM.sub(number, name) if "[S." in name else name for name in names}
+
+
 def translate(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """For each name, the known name that means the same, or else the name itself.
 
@@ -61,13 +75,15 @@ def translate(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     unclaimed = set(known)
     pending = [name for name in found if name not in unclaimed]
     unclaimed -= found.keys()
+    numbered = _with_numbered_sums(pending)
     for spell in (canonical, loosely):
         if not pending:
             break
         spelled = {name: spell(name) for name in unclaimed}
         counts = Counter(spelled.values())
         by_spelling = {form: name for name, form in spelled.items() if counts[form] == 1}
-        matched = {n: by_spelling[form] for n in pending if (form := spell(n)) in by_spelling}
+        forms = {name: spell(numbered[name]) for name in pending}
+        matched = {name: by_spelling[form] for name, form in forms.items() if form in by_spelling}
         found |= matched
         unclaimed -= set(matched.values())
         pending = [name for name in pending if name not in matched]
