@@ -2,14 +2,16 @@
 
 import csv
 import json
+import re
 import shutil
 
 import pytest
-from support import data, lacking
+from support import data, lacking, needs_cran
 
 import rparity as rp
 from rparity import settings
-from rparity.parity import documented
+from rparity.parity import documented, snapshots
+from rparity.requests import catalog
 from rparity.resources import REFERENCE_OUTPUTS
 
 SECTIONS = [name for name in documented.sections() if documented._cases(name)]
@@ -50,6 +52,36 @@ def test_a_case_that_cannot_run_is_never_a_pass(cli, tmp_path, monkeypatch):
     assert "managers.csv cannot be read" in finished.out
     first = json.loads((tmp_path / "checks.json").read_text())[0]
     assert (first["status"], first["value"]) == ("not_run", None)
+
+
+def test_every_snapshot_is_reproduced(cli, tmp_path):
+    needs_cran("hdi")
+    finished = cli("verify", "--section", "snapshots", "--json", tmp_path / "checks.json")
+    assert finished.status == 0, finished.out
+    ids = {check["id"] for check in json.loads((tmp_path / "checks.json").read_text())}
+    for path in snapshots.FOLDER.glob("*.json"):
+        assert {f"snapshots.{path.stem}.{name}" for name in rp.read_reference(path).tables} <= ids
+
+
+def test_every_model_and_analysis_has_a_snapshot():
+    requests = "".join(path.read_text() for path in snapshots.FOLDER.glob("*.yaml"))
+    called = {*re.findall(r"call: (\w+)", requests)}
+    assert catalog.functions().keys() <= called
+    assert all(request.with_suffix(".json").exists() for request in snapshots.requests())
+    assert all("::" in name for name in re.findall(r"(?:dataset|path): (\S+)", requests))
+
+
+def test_a_full_verify_includes_the_snapshots_and_names_a_drift(cli, tmp_path, monkeypatch):
+    reference = json.loads((snapshots.FOLDER / "robust.json").read_text())
+    reference["steps"]["huber"]["tables"]["coefficients"]["columns"]["estimate"][1] *= 1 + 1e-9
+    (tmp_path / "robust.json").write_text(json.dumps(reference))
+    shutil.copy(snapshots.FOLDER / "robust.yaml", tmp_path)
+    monkeypatch.setattr(snapshots, "FOLDER", tmp_path)
+    monkeypatch.setattr(documented, "sections", list)
+    finished = cli("verify")
+    assert finished.status == 1
+    assert "passed, 1 differ\n" in finished.out
+    assert "snapshots.robust.huber.coefficients: estimate of Air.Flow was 0.829" in finished.out
 
 
 def test_an_unknown_section_is_bad_input(cli):
