@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rparity.checks import checked
+from rparity.checks import check_call
 from rparity.errors import InputError
 from rparity.parity.comparison import Comparison, References, compared
 from rparity.parity.judging import Settings, Tolerance
@@ -22,7 +22,6 @@ _OPTION = "--rparity-record"
 _runs: list[dict[Path, bool] | None] = []
 
 
-@checked
 def assert_matches_r(
     candidate: Any,
     reference: References,
@@ -48,6 +47,9 @@ def assert_matches_r(
         shared_draws: Whether the candidate used R's random draws.
     """
     __tracebackhide__ = True
+    # Not by @checked, whose frame pytest would print in place of the caller's.
+    options = {"table": table, "tolerance": tolerance, "terms": terms, "shared_draws": shared_draws}
+    check_call(assert_matches_r, candidate, reference, source=source, **options)
     if isinstance(reference, str | Path):
         path = Path(reference).absolute()
         if _runs and (recorded := _runs[-1]) is not None and not recorded.get(path):

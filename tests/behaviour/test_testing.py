@@ -40,6 +40,8 @@ def test_it_never_guesses_the_table():
     both = {"plain": fit, "robust": fit.coefficients(vcov="HC3")}
     with pytest.raises(rp.InputError, match="Name one with `table`"):
         assert_matches_r(fit.coefficients(), both)
+    with pytest.raises(rp.InputError, match="`tolerance` must be"):
+        assert_matches_r(fit.coefficients(), fit, tolerance="loose")
 
 
 def test_the_option_records_afresh_and_nothing_else_does(tmp_path):
@@ -54,6 +56,7 @@ def test_the_option_records_afresh_and_nothing_else_does(tmp_path):
 
     stale = run_pytest()
     assert "2 failed" in stale
+    assert "test_theirs.py:8: AssertionError" in stale
     assert "other.json does not exist" in stale
     fresh = run_pytest("--rparity-record")
     assert "2 passed" in fresh
