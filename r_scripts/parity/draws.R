@@ -13,7 +13,7 @@ noting_splits <- function(select) {
   function(fit, x, y, nfolds, penalty) {
     state <- get(".Random.seed", globalenv())
     folds <- sample(rep(seq_len(nfolds), length.out = nrow(x)))
-    assign(".Random.seed", state, globalenv())
+    list2env(list(.Random.seed = state), globalenv())
     half <- data.frame(draw = length(noted) + 1, row = as.integer(rownames(x)), fold = folds)
     noted <<- c(noted, list(half))
     select(fit, x, y, nfolds, penalty)
