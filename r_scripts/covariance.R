@@ -1,7 +1,7 @@
 # Sandwich covariances, and the Wald tests that use them.
 
 # `type` is one of "HC0" to "HC3" or "newey_west". `cluster` has a value for each row of `dat`.
-robust_covariance <- function(fit, type = NULL, cluster = NULL, lag = NULL) {
+sandwich_covariance <- function(fit, type = NULL, cluster = NULL, lag = NULL) {
   if (!is.null(cluster)) {
     return(sandwich::vcovCL(fit, cluster = cluster_codes(cluster[used_rows(fit)]), type = type))
   }
@@ -12,6 +12,43 @@ robust_covariance <- function(fit, type = NULL, cluster = NULL, lag = NULL) {
     refuse("`lag` is ", lag, ", but must be below ", nobs(fit) - 1, " here.", kind = "input")
   }
   sandwich::NeweyWest(fit, lag = lag)
+}
+
+# sandwich multiplies cross-products, which squares the conditioning: a predictor a million times
+# its spread from zero leaves it three digits. On orthogonal columns it loses none.
+robust_covariance <- function(fit, type = NULL, cluster = NULL, lag = NULL) {
+  attempt <- attempted(sandwich_covariance(fit, type, cluster, lag))
+  kept <- seq_len(fit$rank)
+  triangle <- if (fit$rank) qr.R(fit$qr)[kept, kept, drop = FALSE]
+  if (!fit$rank || rcond(t(t(triangle) / sqrt(colSums(triangle^2)))) > 1e-4) {
+    return(as_attempted(attempt))
+  }
+  if (identical(type, "newey_west") && is.null(lag)) {
+    # The choice of lag depends on the columns' coding.
+    lag <- attempted(floor(sandwich::bwNeweyWest(fit)))$value
+    if (is.null(lag)) refuse("R cannot choose a lag for predictors so far from zero. Give `lag`.")
+  }
+  basis <- backsolve(triangle, diag(fit$rank))
+  exact <- basis %*% sandwich_covariance(on_basis(fit, basis), type, cluster, lag) %*% t(basis)
+  dimnames(exact) <- rep(list(names(which(!is.na(coef(fit))))), 2)
+  if (is.null(attempt$failure) && isTRUE(all(abs(diag(attempt$value) / diag(exact) - 1) < 1e-5))) {
+    return(as_attempted(attempt))
+  }
+  note(
+    "Repaired: sandwich lost accuracy on a predictor that is far from zero or nearly collinear, ",
+    "so it was given orthogonal columns. Fit with repair=False for R's raw answer."
+  )
+  exact
+}
+
+# What sandwich reads of a fit, as if its columns were multiplied by the inverse of its QR's R.
+on_basis <- function(fit, basis) {
+  kept <- seq_len(fit$rank)
+  columns <- fit$qr$pivot[kept]
+  fit$x <- model.matrix(fit)
+  fit$x[, columns] <- fit$x[, columns, drop = FALSE] %*% basis
+  fit$qr$qr[kept, kept] <- fit$qr$qr[kept, kept] * lower.tri(basis) + diag(fit$rank)
+  fit
 }
 
 # Codes, because vcovCL() would count a factor's unused levels as clusters.

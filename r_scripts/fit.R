@@ -95,7 +95,12 @@ without_zero_weights <- function(fit) {
   refit(fit, rows = used_rows(fit)[!zero])
 }
 
-information_criteria <- function(fit, n = stats::nobs(fit)) {
+# nnet has no nobs() method, though other packages bring one.
+observations_of <- function(fit) {
+  if (inherits(fit, "multinom")) sum(fit$weights) else stats::nobs(fit)
+}
+
+information_criteria <- function(fit, n = observations_of(fit)) {
   log_lik <- stats::logLik(fit)
   k <- attr(log_lik, "df")
   aic <- stats::AIC(log_lik)

@@ -62,11 +62,21 @@ marginal_tests <- function(fit, type, test = NULL, covariance = NULL, repair = T
   arguments <- list(fit, type = type)
   if (!is.null(covariance)) arguments$vcov. <- covariance(fit)
   if (inherits(fit, "glm")) arguments$test.statistic <- if (is.null(covariance)) test else "Wald"
-  table <- tryCatch(do.call(car::Anova, arguments), error = function(e) {
-    if (is.null(covariance) || !grepl("singular", conditionMessage(e))) stop(e)
+  attempt <- attempted(term_table(do.call(car::Anova, arguments)))
+  is_wald <- !inherits(fit, "glm") || identical(arguments$test.statistic, "Wald")
+  exact <- if (repair && is_wald && !anyNA(coef(fit))) wald_terms(fit, type, arguments$vcov.)
+  if (!is.null(exact) && !same_tests(attempt$value, exact)) {
+    note(
+      "Repaired: car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with ",
+      "predictors on very different scales. These are the same tests, computed free of scale. ",
+      "Pass repair=False for R's raw answer."
+    )
+    return(exact)
+  }
+  if (!is.null(covariance) && isTRUE(grepl("singular", attempt$failure))) {
     refuse("The covariance is singular: a term has more coefficients than the clusters support.")
-  })
-  term_table(table)
+  }
+  as_attempted(attempt)
 }
 
 require_every_coefficient <- function(aliased) {
@@ -106,7 +116,9 @@ summing_to_zero <- function(contrasts) {
 
 single_term_deletions <- function(fit, test = NULL) {
   require_terms(fit)
-  table <- drop1(fit, test = if ((test %||% usual_test(fit)) == "F") "F" else "Chisq")
+  r_test <- if ((test %||% usual_test(fit)) == "F") "F" else "Chisq"
+  has_tolerance <- !is.null(fit$call$tol)
+  table <- if (has_tolerance) drop1_at_tolerance(fit, r_test) else drop1(fit, test = r_test)
   statistic <- anova_column(table, "F value", "LRT", "scaled dev.")
   if (is.null(statistic)) {
     # drop1.lm() prints the p-value of its likelihood-ratio test, but not the statistic.
@@ -120,6 +132,31 @@ single_term_deletions <- function(fit, test = NULL) {
     statistic = statistic,
     p_value = anova_p_value(table)
   )
+}
+
+# drop1.lm() fits the smaller models at the default `tol`, and so loses other terms' columns too.
+drop1_at_tolerance <- function(fit, test) {
+  x <- model.matrix(fit)
+  y <- fit$fitted.values + fit$residuals - (fit$offset %||% 0)
+  weights <- frame_weights(model.frame(fit))
+  scope <- drop.scope(fit)
+  smaller <- vapply(match(scope, labels(fit$terms)), function(i) {
+    rest <- lm.wfit(x[, attr(x, "assign") != i, drop = FALSE], y, weights, tol = fit$qr$tol)
+    c(rest$rank, sum(weights * rest$residuals^2))
+  }, numeric(2))
+  rank <- c(fit$rank, smaller[1, ])
+  rss <- c(deviance(fit), smaller[2, ])
+  df <- c(NA, fit$rank - rank[-1])
+  table <- data.frame(Df = df, RSS = rss, AIC = length(y) * log(rss / length(y)) + 2 * rank)
+  rownames(table) <- c("<none>", scope)
+  df[df %in% 0] <- NA
+  if (test == "F") {
+    table[["F value"]] <- (rss / rss[1] - 1) * fit$df.residual / df
+    table[["Pr(>F)"]] <- pf(table[["F value"]], df, fit$df.residual, lower.tail = FALSE)
+  } else {
+    table[["Pr(>Chi)"]] <- pchisq(length(y) * log(rss / rss[1]), df, lower.tail = FALSE)
+  }
+  table
 }
 
 # R's anova() takes any two fits with equal numbers of rows for nested.
@@ -167,7 +204,7 @@ nested_wald_test <- function(smaller, larger, names, covariance) {
   }
   estimate <- na.omit(coef(larger))
   design <- model.matrix(larger)[, !is.na(coef(larger)), drop = FALSE]
-  allowed <- qr(qr.coef(qr(design), model.matrix(smaller)))
+  allowed <- qr(qr.coef(qr(design, tol = 0), model.matrix(smaller)))
   hypothesis <- t(qr.Q(allowed, complete = TRUE)[, seq_along(estimate) > allowed$rank])
   df_residual <- if (inherits(larger, "glm")) Inf else larger$df.residual
   test <- wald_test(estimate, covariance, hypothesis, df_residual)

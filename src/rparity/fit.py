@@ -232,6 +232,10 @@ class NestableFit(Fit):
         """What nested fits must share, the title first."""
         return (self._title(),)
 
+    def _for_deletions(self) -> Code:
+        """R text for the fit on which `drop1` is right."""
+        return FIT
+
 
 class LikelihoodFit(Fit):
     """A fit by maximum likelihood, which information criteria can compare."""

@@ -142,7 +142,7 @@ def test_analyses_refuse_what_they_do_not_serve(housing, students):
         (lambda: rp.anova(ordinal, probit), "of one kind"),
         (lambda: rp.anova(ordinal, turned), "of one kind"),
         (lambda: rp.anova(ordinal, ordinal.update(". ~ Type")), "special case"),
-        (lambda: rp.anova(ordinal, vcov="HC3"), "likelihood-ratio"),
+        (lambda: rp.anova(ordinal, vcov="HC3"), "takes no `vcov`"),
         (lambda: rp.anova(counts, test="Wald"), "offers LR"),
         (lambda: rp.drop1(counts, test="F"), "only the likelihood ratio"),
         (lambda: rp.backward(ordinal, test="F"), "only the likelihood ratio"),

@@ -35,11 +35,13 @@ def anova(
         larger: Fits to the same rows, each of which contains the one before it.
         type: 1 adds terms in order (`anova`); 2, the default, and 3 are `car::Anova`'s.
         test: F for a linear model. For a glm, as in R: likelihood ratio, except that type 1 and
-            nested fits use F where the dispersion is estimated. Wald is for types 2 and 3.
+            nested fits use F where the dispersion is estimated. Wald is for types 2 and 3,
+            and is the only test of a robust fit.
         vcov: A sandwich covariance, as in `coefficients`; the tests are then Wald tests.
         cluster: The column of clusters, as in `coefficients`.
         lag: Newey-West's lag.
-        repair: False leaves type 3 with the fit's own contrasts, even treatment contrasts.
+        repair: False leaves type 3 with the fit's own contrasts, even treatment contrasts, and
+            gives car's numbers even where predictors of very different scales spoil them.
     """
     if larger and type is not None:
         raise InputError("`type` applies to the terms of one fit, not to a comparison of fits.")
@@ -66,16 +68,18 @@ def _covariance(
         return fit._covariance(vcov, cluster, lag)
     if (vcov, cluster, lag) != (None, None, None):
         raise InputError(
-            f"{fit._title()} has likelihood-ratio tests of its terms, which take no `vcov`, "
-            "`cluster` or `lag`."
+            f"{fit._title()} takes no `vcov`, `cluster` or `lag` in tests of its terms. They "
+            "apply to fits of lm, glm and glm_nb."
         )
     return Covariance(fit._script, None)
 
 
 def _check_test(fit: NestableFit, test: str | None, robust: bool, marginal: bool) -> None:
-    offered = [name for name in fit._term_tests.offered if marginal or name != "Wald"]
-    if robust and "Wald" in fit._term_tests.offered:
-        offered = ["Wald"]
+    offered = fit._term_tests.offered
+    if robust and "Wald" in offered:
+        offered = ("Wald",)
+    elif not marginal and offered != ("Wald",):
+        offered = tuple(name for name in offered if name != "Wald")
     if test is not None and test not in offered:
         raise InputError(f"`test` is {test!r}, but this comparison offers {' or '.join(offered)}.")
 
@@ -120,9 +124,12 @@ def drop1(fit: NestableFit, *, test: Literal["F", "LR"] | None = None) -> pd.Dat
     """
     require_deletion_test(fit, test)
     tests = fit._term_tests
-    return fit._table(rcode.call(tests.deletions, FIT, test=test, **tests.arguments))
+    query = rcode.call(tests.deletions, fit._for_deletions(), test=test, **tests.arguments)
+    return fit._table(query)
 
 
 def require_deletion_test(fit: NestableFit, test: str | None) -> None:
-    if test == "F" and test not in fit._term_tests.offered:
-        raise InputError(f'`test` is "F", but {fit._title()} has only the likelihood ratio, "LR".')
+    offered = fit._term_tests.offered
+    if test == "F" and test not in offered:
+        only = "the likelihood ratio" if "LR" in offered else "the Wald test"
+        raise InputError(f'`test` is "F", but {fit._title()} has only {only}. Leave `test` out.')

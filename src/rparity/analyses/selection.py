@@ -11,8 +11,9 @@ from rparity.analyses.anova import require_deletion_test
 from rparity.analyses.comparable import gather, require_comparable
 from rparity.checks import Proportion, checked
 from rparity.errors import InputError, warn
-from rparity.fit import FIT, LikelihoodFit, NestableFit
+from rparity.fit import LikelihoodFit, NestableFit
 from rparity.formula import update_formula
+from rparity.models.categorical import CategoricalFit
 from rparity.models.glm import GlmFit
 from rparity.results import Result, table
 from rparity.runtime.jobs import run
@@ -47,6 +48,11 @@ def aic_table(
         notes.append(
             "Some of these fits give the outcome a probability and some a density, which are on "
             "different scales. Compare only the fits of each kind among themselves."
+        )
+    if fit._design.weights and len({isinstance(each, CategoricalFit) for each in fits}) > 1:
+        notes.append(
+            "As in R, BIC and AICc count the sum of the weights for an ordinal or multinomial fit "
+            "and the rows for any other. Compare these fits by AIC."
         )
     script, criteria = gather([(script, "criteria") for script in scripts], "criteria")
     query = rcode.call("criteria_table", criteria, _labels(fits) if names is None else names)
@@ -102,7 +108,8 @@ def backward(
     tests = fit._term_tests
     require_deletion_test(fit, test)
     arguments = {"keep": keep if len(keep) else None, "deletions": rcode.Code(tests.deletions)}
-    call = rcode.call("backward_elimination", FIT, alpha, test, **arguments, **tests.arguments)
+    full = fit._for_deletions()
+    call = rcode.call("backward_elimination", full, alpha, test, **arguments, **tests.arguments)
     script = fit._script.then(rcode.assign("elimination", call))
     removed, warnings = run(script, "elimination$removed", since=fit._script)
     warn(warnings)

@@ -62,7 +62,8 @@ class SandwichFit(LikelihoodFit, NestableFit):
             inputs["cluster"] = Snapshot.vector(self._design.source.column(cluster, "cluster"))
         lines = ["fit <- without_zero_weights(fit)"] if self._repair else []
         groups = None if cluster is None else Code("cluster")
-        call = rcode.call("robust_covariance", FIT, type=vcov, cluster=groups, lag=lag)
+        function = "robust_covariance" if self._repair else "sandwich_covariance"
+        call = rcode.call(function, FIT, type=vcov, cluster=groups, lag=lag)
         return Covariance(self._script.then(*lines, inputs=inputs), call)
 
     @checked
@@ -123,6 +124,11 @@ class SandwichFit(LikelihoodFit, NestableFit):
     def _for_likelihood(self) -> Code:
         """R text for the fit whose `logLik` is right."""
         return FIT
+
+    def _for_deletions(self) -> Code:
+        # Only a likelihood with a dispersion depends on the number of rows.
+        counts_rows = self._design.weights is not None and not self._is_discrete()
+        return rcode.call("without_zero_weights", FIT) if counts_rows and self._repair else FIT
 
     def _criteria(self) -> Code:
         return rcode.call("information_criteria", self._for_likelihood())
