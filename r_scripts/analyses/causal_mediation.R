@@ -39,7 +39,7 @@ persistent_polr <- function(formula, data, method, ...) {
 }
 
 # The outcome's equation as a user would have it from glm() or polr(), with the same warnings.
-judged_outcome <- function(chain, fit) {
+judged_outcome <- function(chain, fit, repair) {
   terms <- chain_terms(chain, formula(fit))
   if (!inherits(fit, "polr")) {
     labelled <- `[[<-`(fit, "coefficients", stats::setNames(coef(fit), terms))
@@ -48,26 +48,54 @@ judged_outcome <- function(chain, fit) {
   }
   call <- bquote(MASS::polr(data = .(chain$frame), method = .(fit$method), Hess = TRUE))
   call$formula <- formula(fit)
-  fit <- fit_polr(call, repair = TRUE)
+  fit <- fit_polr(call, repair)
   is_threshold <- seq_along(fit$diverging) >= length(terms)
   note_separation(c(terms[-1], names(fit$zeta)), fit$diverging, is_threshold, "Merge rare levels.")
   fit
 }
 
-# polr()'s optimizer, and the matrix root by which the package draws coefficients, lose their
-# accuracy on variables far from unit scale. The effects themselves do not depend on it.
-needs_unit_scale <- function(fits) {
-  is_lopsided <- function(fit) !inherits(fit, "polr") && kappa(vcov(fit), exact = TRUE) > 1e12
-  isTRUE(fits$outcome$repaired) || any(vapply(fits, is_lopsided, NA))
+# polr()'s optimizer, and the matrix root by which the package draws coefficients, can fail on
+# variables far from unit scale. The effects themselves do not depend on the scale, and the
+# bootstrap of an ordinal outcome uses no standard error.
+needs_unit_scale <- function(fits, judged) {
+  if (!inherits(judged, "polr")) {
+    return(any(vapply(fits, is_drawn_wrongly, NA)))
+  }
+  estimates <- function(fit) c(coef(fit), fit$zeta)
+  shortfall <- (estimates(fits$outcome) - estimates(judged)) / sqrt(diag(vcov(judged)))
+  any(abs(shortfall[!judged$diverging]) > 0.01, na.rm = TRUE)
+}
+
+# Whether mvtnorm's draws of the coefficients miss their variance by over 1% in some direction.
+is_drawn_wrongly <- function(fit) {
+  covariance <- vcov(fit)
+  root <- suppressWarnings(
+    mvtnorm::rmvnorm(nrow(covariance), sigma = covariance, rnorm = function(n) diag(sqrt(n)))
+  )
+  # Their covariance times the information is the identity.
+  dispersion <- if (inherits(fit, "glm")) summary(fit)$dispersion else sigma(fit)^2
+  any(abs(svd(tcrossprod(root, qr.R(fit$qr)))$d^2 / dispersion - 1) > 0.01)
 }
 
 standardized_chain <- function(chain, contrast) {
   values <- chain$frame$treatment
   chain$contrast <- if (is.numeric(values)) (contrast - mean(values)) / sd(values) else contrast
-  for (name in setdiff(names(Filter(is.numeric, chain$frame)), "outcome")) {
-    chain$frame[[name]][] <- scale(chain$frame[[name]])
-  }
+  chain$frame <- with_z_scores(chain$frame, except = "outcome")
   chain
+}
+
+with_z_scores <- function(frame, except) {
+  for (name in setdiff(names(Filter(is.numeric, frame)), except)) {
+    frame[[name]][] <- scale(frame[[name]])
+  }
+  frame
+}
+
+note_z_scores <- function() {
+  note(
+    "Repaired: the effects were computed on z-scores, as R is inaccurate on these variables' ",
+    "scale. Pass repair=False for R's raw answer."
+  )
 }
 
 # mediation::mediate() has no progress hook and stops at the first resample that fails. It runs
@@ -98,7 +126,7 @@ watched_mediate <- function(sims) {
 
 # One analysis for each mediator, each from the same seed.
 causal_mediations <- function(chain, contrast, family, link = NULL, interaction, sims, level,
-                              seed) {
+                              seed, repair) {
   if (length(chain$mediators) > 1) {
     note(
       "With this family each mediator is analysed without the others, so their indirect effects ",
@@ -107,11 +135,12 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
   }
   lapply(stats::setNames(nm = chain$mediators), function(mediator) {
     fits <- causal_fits(chain, mediator, family, link, interaction)
-    reported <- list(mediator = fits$mediator, outcome = judged_outcome(chain, fits$outcome))
-    if (needs_unit_scale(reported)) {
+    judged <- judged_outcome(chain, fits$outcome, repair)
+    reported <- list(mediator = fits$mediator, outcome = judged)
+    if (repair && needs_unit_scale(fits, judged)) {
       chain <- standardized_chain(chain, contrast)
       contrast <- chain$contrast
-      note("The effects were simulated on z-scores, as R is inaccurate on these variables' scale.")
+      note_z_scores()
       fits <- causal_fits(chain, mediator, family, link, interaction)
     }
     set.seed(seed)

@@ -100,6 +100,7 @@ chain_coefficients <- function(chain, fits, level) {
     fit <- fits[[i]]
     terms <- chain_terms(chain, formula(fit))
     table <- if (inherits(fit, "polr")) {
+      note_fault(fit)
       wald_table(c(coef(fit), fit$zeta), sqrt(diag(vcov(fit))), level)
     } else if (inherits(fit, "glm")) {
       glm_coefficients(fit, level)

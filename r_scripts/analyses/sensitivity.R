@@ -12,57 +12,83 @@ chain_for_medsens <- function(chain, contrast) {
   } else {
     chain$frame$treatment <- (values - contrast[1]) / diff(contrast)
   }
-  chain$frame[chain$covariates] <- lapply(chain$frame[chain$covariates], near_unit_scale)
   chain
 }
 
-# medsens() inverts cross-products and stops at an absolute change in the coefficients, so it
-# fails, or stops early, on variables far from unit scale. Only those are standardized.
-awkward_spread <- function(values) {
-  spread <- sd(values)
-  if (spread < 0.1 || spread > 1000 || abs(mean(values)) > 1000 * spread) spread
-}
-
-near_unit_scale <- function(values) {
-  awkward <- is.numeric(values) && !is.matrix(values) && !is.null(awkward_spread(values))
-  if (awkward) as.numeric(scale(values)) else values
-}
-
-sensitivity_curve <- function(chain, contrast, binary, interaction, rho_by, level, sims = 1000,
-                              seed = 42, repair = TRUE) {
-  chain <- chain_for_medsens(chain, contrast)
-  frame <- chain$frame
-  # One unit of the treatment, as recoded, is `step` units of the column that medsens() gets.
-  step <- 1 / (awkward_spread(frame$treatment) %||% 1)
-  if (binary || interaction) step <- 1 else frame$treatment <- near_unit_scale(frame$treatment)
-  unit <- if (binary) 1 else awkward_spread(frame$outcome) %||% 1
-  if (!binary) frame$outcome <- near_unit_scale(frame$outcome)
-  frame$mediator1 <- near_unit_scale(frame$mediator1)
+sensitivity_fits <- function(chain, binary = FALSE, interaction = FALSE) {
   formula <- function(response, ...) chain_formula(chain, response, c(..., chain$others))
-  first <- lm(formula("mediator1", "treatment"), frame)
   products <- if (interaction) paste0(c("treatment", chain$others), ":mediator1")
   outcome <- formula("outcome", "treatment", "mediator1", products)
-  second <- if (binary) glm(outcome, binomial("probit"), frame) else lm(outcome, frame)
-  if (binary && repair) {
-    note(
-      "medsens() misplaces a square root for a binary outcome, so that its curve misses the ",
-      "fitted effect at rho = 0. This is the corrected curve; repair=False gives the package's."
-    )
-    set.seed(seed)
-    found <- probit_sensitivity(first, second, rho_by, level, sims)
-  } else {
-    # medsens() reads only the models and the options from this object.
-    fitted <- mediation::mediate(
-      first, second,
-      sims = 2, treat = "treatment", mediator = "mediator1", conf.level = level
-    )
-    set.seed(seed)
-    found <- mediation::medsens(fitted, rho.by = rho_by, sims = sims)
+  list(
+    first = lm(formula("mediator1", "treatment"), chain$frame),
+    second = if (binary) glm(outcome, binomial("probit"), chain$frame) else lm(outcome, chain$frame)
+  )
+}
+
+package_sensitivity <- function(fits, rho_by, level, seed = 42, ...) {
+  # medsens() reads only the models and the options from this object.
+  fitted <- suppressWarnings(mediation::mediate(
+    fits$first, fits$second,
+    sims = 2, treat = "treatment", mediator = "mediator1", conf.level = level
+  ))
+  set.seed(seed)
+  mediation::medsens(fitted, rho.by = rho_by, ...)
+}
+
+# medsens() iterates until the coefficients change by less than about 1e-4, whatever their size: too
+# soon for a small outcome, and perhaps never for a large one. It also inverts cross-products. In
+# those cases it gets z-scores and runs to convergence; `unit` then turns its effects back.
+linear_sensitivity <- function(chain, interaction, rho_by, level, repair) {
+  run <- function(chain, ...) {
+    package_sensitivity(sensitivity_fits(chain, interaction = interaction), rho_by, level, ...)
   }
+  if (!repair) {
+    return(run(chain))
+  }
+  frame <- chain$frame
+  spread <- sd(frame$outcome)
+  is_far <- function(values) is.numeric(values) && abs(mean(values)) > 1000 * sd(values)
+  if (spread >= 0.1 && spread <= 1000 && !any(vapply(frame, is_far, NA))) {
+    found <- tryCatch(run(chain), error = function(error) NULL)
+    if (!is.null(found)) {
+      return(found)
+    }
+  }
+  if (spread < 0.1) note_z_scores()
+  chain$frame <- with_z_scores(frame, except = c(chain$others, if (interaction) "treatment"))
+  c(run(chain, eps = 1e-18), unit = spread / if (interaction) 1 else sd(frame$treatment))
+}
+
+binary_sensitivity <- function(chain, rho_by, level, sims, seed, repair) {
+  fits <- sensitivity_fits(chain, binary = TRUE)
+  if (!repair) {
+    return(package_sensitivity(fits, rho_by, level, seed, sims = sims))
+  }
+  note(
+    "medsens() misplaces a square root for a binary outcome, so that its curve misses the ",
+    "fitted effect at rho = 0. This is the corrected curve; repair=False gives the package's."
+  )
+  if (any(vapply(fits, is_drawn_wrongly, NA))) {
+    chain$frame <- with_z_scores(chain$frame, except = c("outcome", "treatment"))
+    fits <- sensitivity_fits(chain, binary = TRUE)
+  }
+  set.seed(seed)
+  probit_sensitivity(fits$first, fits$second, rho_by, level, sims)
+}
+
+sensitivity_curve <- function(chain, contrast, binary, interaction, rho_by, level, repair,
+                              sims = NULL, seed = NULL) {
+  chain <- chain_for_medsens(chain, contrast)
+  found <- if (binary) {
+    binary_sensitivity(chain, rho_by, level, sims, seed, repair)
+  } else {
+    linear_sensitivity(chain, interaction, rho_by, level, repair)
+  }
+  unit <- found[["unit"]] %||% 1
   effects <- c(indirect = "d0")
   if (binary || interaction) effects <- c(indirect_control = "d0", indirect_treated = "d1")
   stack_rows(lapply(names(effects), function(effect) {
-    column <- function(prefix) unit * step * c(found[[paste0(prefix, effects[[effect]])]])
+    column <- function(prefix) unit * c(found[[paste0(prefix, effects[[effect]])]])
     new_table(
       effect = effect, rho = round(found$rho, 12), estimate = column(""),
       conf_low = column("lower."), conf_high = column("upper."),

@@ -59,8 +59,8 @@ def test_transformed_variables_and_any_names(family):
     with quietly():
         expected = rp.mediate(plain, "Wind", "Temp", "Ozone", **options)
         found = rp.mediate(odd, "log(`сила ветра`)", "outcome", "dat", **options)
+        assert "log(`сила ветра`)" in found.coefficients()["term"].tolist()
     assert_close(found.effects()["estimate"], expected.effects()["estimate"], rtol=1e-8)
-    assert "log(`сила ветра`)" in found.coefficients()["term"].tolist()
 
 
 def test_an_ordered_treatment_gives_what_an_unordered_one_does():
@@ -111,19 +111,50 @@ def test_units_and_origins_change_no_result():
         assert_close(
             effect(moved, "indirect", column) * 1e6, effect(plain, "indirect", column), 1e-7
         )
-    curves = [mediation.sensitivity().curve()["estimate"] for mediation in (plain, moved)]
-    # medsens stops iterating at a change of about 1e-4.
-    assert_close(curves[1] * 1e6, curves[0], rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize(("outcome", "covariate"), [(1e-5, 1), (1e6, 1), (1, 1e9)])
+def test_the_sensitivity_curve_on_any_scale_is_the_closed_form(outcome, covariate):
+    """Imai, Keele and Yamamoto (2010), theorem 4."""
+    cars = data("mtcars")
+    design = np.column_stack([np.ones(32), cars[["hp", "qsec"]]])
+    slopes = np.linalg.lstsq(design, cars[["wt", "mpg"]])[0]
+    errors = cars[["wt", "mpg"]] - design @ slopes
+    r, ratio = errors.corr().iloc[0, 1], errors["mpg"].std() / errors["wt"].std()
+    scaled = cars.assign(mpg=cars["mpg"] * outcome, qsec=cars["qsec"] * covariate)
+    sensitivity = rp.mediate(scaled, "hp", "wt", "mpg", "qsec").sensitivity
+    with quietly():
+        found = sensitivity(rho_by=0.2)
+    assert any("z-scores" in text for text in found.warnings) == (outcome < 1)
+    rho = found.curve()["rho"]
+    exact = slopes[1, 0] * ratio * (r - rho * np.sqrt((1 - r**2) / (1 - rho**2)))
+    assert_close(found.curve()["estimate"] / outcome, exact, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("family", "outcome"), [("poisson", "carb"), ("ordinal", "gear")])
+def test_the_package_runs_on_one_worker_whatever_jobs_is(family, outcome):
+    with quietly():
+        alone, shared = (
+            rp.mediate(data("mtcars"), "qsec", "drat", outcome, family=family, sims=5, jobs=jobs)
+            for jobs in (1, 2)
+        )
+    pd.testing.assert_frame_equal(alone.effects(), shared.effects(), check_exact=True)
+
+
+def test_separation_in_the_outcomes_equation_is_named():
+    cars = data("mtcars")
+    with quietly():
+        mediation = rp.mediate(cars, "hp", "wt", "am", "I(gear > 3)", family="binomial", sims=5)
+    assert any("Separation" in text and "I(gear > 3)TRUE" in text for text in mediation.warnings)
 
 
 def test_simulation_on_a_lopsided_scale():
     pima = data("MASS::Pima.tr")
     options = {"family": "binomial", "sims": 150}
-    plain = rp.mediate(pima, "bmi", "glu", "type", ["age"], **options)
-    with pytest.warns(rp.RWarning, match="simulated on z-scores"):
-        far = rp.mediate(
-            pima.assign(age=pima["age"] * 1e9), "bmi", "glu", "type", ["age"], **options
-        )
+    roles = ("bmi", "glu", "type", ["age", "ped"])
+    plain = rp.mediate(pima, *roles, **options)
+    with pytest.warns(rp.RWarning, match="computed on z-scores"):
+        far = rp.mediate(pima.assign(age=pima["age"] * 1e9), *roles, **options)
     error = effect(plain, "total", "std_error")
     assert effect(far, "total") == pytest.approx(effect(plain, "total"), abs=error / 3)
     assert effect(far, "total", "std_error") == pytest.approx(error, rel=0.25)
@@ -184,7 +215,7 @@ def test_the_package_reports_progress(family, sims, monkeypatch):
         ({"family": "binomial"}, "binary outcome is 0 or 1"),
         ({"family": "ordinal", "outcome": "am"}, "two categories"),
         ({"family": "ordinal", "outcome": "name"}, "no stated order"),
-        ({"family": "poisson", "outcome": "carb", "jobs": 2}, "`jobs` applies only"),
+        ({"family": "poisson", "outcome": "carb", "interval": "percentile"}, "`interval` applies"),
         ({"family": "poisson", "outcome": "carb", "event": 1}, "`event` applies"),
         ({"link": "probit"}, "`link` applies"),
         ({"order": [1, 2]}, "`order` applies"),

@@ -100,6 +100,11 @@ plain <- from_package(
 found <- curve(plain, rho.by = 0.2)
 emit("curve", found$control)
 emit("threshold", found$threshold)
+air$wide <- air$Solar.R * 100
+emit("curve wide", curve(rho.by = 0.2, from_package(
+  lm(Temp ~ Wind + wide, air), lm(Ozone ~ Wind + Temp + wide, air),
+  treat = "Wind", mediator = "Temp", sims = 2
+))$control)
 air$step <- (air$Wind - 8) / 4
 found <- curve(rho.by = 0.25, from_package(
   lm(Temp ~ step + Solar.R, air), lm(Ozone ~ step * Temp + Solar.R, air),
@@ -119,6 +124,16 @@ binary <- function(second) {
 logit <- binary(glm(type ~ bmi + glu + age, binomial, pima))
 emit("binomial", summarized(logit, c(averaged, "n.avg")))
 emit("probit", summarized(binary(glm(type ~ bmi * glu + age, binomial("probit"), pima)), averaged))
+pima$year <- 1990 + pima$npreg %% 5
+adjusted_for <- function(covariate) {
+  pima$covariate <- covariate
+  summarized(names = averaged, from_package(
+    lm(glu ~ bmi + covariate + ped, pima), glm(type ~ bmi + glu + covariate + ped, binomial, pima),
+    treat = "bmi", mediator = "glu", control.value = apart[1], treat.value = apart[2]
+  ))
+}
+emit("year", adjusted_for(pima$year))
+emit("lopsided", adjusted_for(pima$age * 1e9))
 pima$step <- (pima$bmi - apart[1]) / diff(apart)
 found <- curve(sims = 20, rho.by = 0.25, from_package(
   lm(glu ~ step + age, pima), glm(type ~ step + glu + age, binomial("probit"), pima),
@@ -136,6 +151,12 @@ count <- function(second) {
 emit("poisson", count(glm(art ~ fem + ment, poisson, chemists)))
 emit("quasipoisson", count(glm(art ~ fem + ment, quasipoisson, chemists)))
 emit("negbin", count(MASS::glm.nb(art ~ fem + ment, chemists)))
+
+air$band <- factor(air$Ozone %/% 40)
+emit("ordinal far", summarized(names = c("d0", "d1", "z0", "z1", "tau"), from_package(
+  lm(Temp ~ Wind, air), MASS::polr(band ~ Wind + Temp, air),
+  treat = "Wind", mediator = "Temp", control.value = 8, treat.value = 12, boot = TRUE, sims = 5
+)))
 
 pima$pressure <- cut(pima$bp, c(0, 65, 78, 200), ordered_result = TRUE)
 ordinal <- from_package(

@@ -88,6 +88,8 @@ def test_sensitivity():
     sensitivity = ozone(["Solar.R"]).sensitivity(rho_by=0.2)
     assert_close(sensitivity.curve()[CURVE], expected("curve"))
     assert_close(sensitivity.threshold().iloc[:, 1:], expected("threshold"))
+    wide = ozone(["I(Solar.R * 100)"]).sensitivity(rho_by=0.2)
+    assert_close(wide.curve()[CURVE], expected("curve wide"))
 
 
 def test_a_binary_outcome():
@@ -98,6 +100,25 @@ def test_a_binary_outcome():
     assert_close(raw.curve()[CURVE], expected("curve binary"))
     probit = rp.mediate(*arguments, family="binomial", link="probit", interaction=True, sims=60)
     assert_close(probit.effects()[SIMULATED][:-1], expected("probit"))
+
+
+@pytest.mark.parametrize(
+    ("key", "covariate", "repair"),
+    [("year", "I(1990 + npreg %% 5)", True), ("lopsided", "I(age * 1e9)", False)],
+)
+def test_the_packages_draws_stand_unless_they_are_wrong_and_repaired(key, covariate, repair):
+    arguments = (data("MASS::Pima.tr"), "bmi", "glu", "type", [covariate, "ped"])
+    mediation = rp.mediate(*arguments, family="binomial", sims=60, repair=repair)
+    assert_close(mediation.effects()[SIMULATED][:7], expected(key))
+
+
+def test_polrs_standard_errors_are_no_reason_to_change_the_packages_bootstrap():
+    air = data("airquality").dropna().assign(band=lambda d: d["Ozone"] // 40)
+    options = {"control_value": 8, "treat_value": 12, "sims": 5}
+    mediation = rp.mediate(air, "Wind", "Temp", "band", family="ordinal", **options)
+    assert_close(mediation.effects()[SIMULATED], expected("ordinal far"))
+    with pytest.warns(rp.RWarning, match="standard errors that are off"):
+        mediation.coefficients()
 
 
 @pytest.mark.parametrize("family", ["poisson", "quasipoisson", "negbin"])

@@ -129,7 +129,7 @@ def chain_design(
     treatment: str,
     mediators: str | Sequence[str],
     outcome: str,
-    covariates: Sequence[str],
+    covariates: str | Sequence[str],
     *,
     moderator: str | None = None,
     family: str = "gaussian",
@@ -138,6 +138,7 @@ def chain_design(
 ) -> tuple[Design, list[Role]]:
     source = Source.of(data)
     mediators = [mediators] if isinstance(mediators, str) else list(mediators)
+    covariates = [covariates] if isinstance(covariates, str) else covariates
     if not mediators:
         raise InputError("`mediators` is empty. Name at least one.")
     texts = {"outcome": outcome, "treatment": treatment}

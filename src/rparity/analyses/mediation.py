@@ -55,13 +55,16 @@ class Mediation(PathResult):
         return self._coefficients("c(equation_fits(equations), list(total = total_fit(chain)))")
 
     @checked
-    def sensitivity(self, *, rho_by: RhoStep = 0.1) -> Sensitivity:
+    def sensitivity(self, *, rho_by: RhoStep = 0.1, repair: bool = True) -> Sensitivity:
         """`mediation::medsens`, for this mediation's two treatment values rather than 0 and 1.
 
         Args:
             rho_by: The step of the grid of correlations.
+            repair: False gives the package's curve even on a scale where it stops short or fails.
         """
-        return sensitivity_of(self, binary=False, interaction=self._interaction, rho_by=rho_by)
+        return sensitivity_of(
+            self, binary=False, interaction=self._interaction, rho_by=rho_by, repair=repair
+        )
 
     def _heading(self) -> list[str]:
         return self._described("Mediation")
@@ -157,7 +160,7 @@ def mediate(
     treatment: str,
     mediators: str | Sequence[str],
     outcome: str,
-    covariates: Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
     *,
     family: OutcomeFamily = "gaussian",
     link: Literal["logit", "probit"] | None = None,
@@ -170,6 +173,7 @@ def mediate(
     level: Proportion = 0.95,
     interval: BootstrapInterval | None = None,
     seed: Seed = 42,
+    repair: bool = True,
     jobs: Jobs = None,
 ) -> Mediation | CausalMediation | OrdinalMediation:
     """Split a treatment's effect into the part that passes through mediators and the rest.
@@ -198,9 +202,12 @@ def mediate(
             for a proportion mediated to be given.
         interval: The bootstrap limits for a continuous outcome; "bias_corrected" by default.
         seed: The seed of the draws.
-        jobs: Workers to share the bootstrap of a continuous outcome.
+        repair: False gives the mediation package the variables as they are, even on a scale
+            where its draws, or `polr`'s estimates, are wrong.
+        jobs: The most workers to use. The bootstrap of a continuous outcome is shared among
+            them; the mediation package's draws are one stream, and take one.
     """
-    _check_options(family, link, interval, jobs)
+    _check_options(family, link, interval)
     design, roles = chain_design(
         data, treatment, mediators, outcome, covariates, family=family, event=event, order=order
     )
@@ -216,7 +223,9 @@ def mediate(
         return Mediation(script, warnings, chain.provenance, chain, level, contrast, interaction)
     _check_memory(chain.provenance.rows_used, sims, 1 if family == "ordinal" else 12)
     options = {"interaction": interaction, "sims": sims, "level": level, "seed": seed}
-    call = rcode.call("causal_mediations", CHAIN, CONTRAST, family, link=link, **options)
+    call = rcode.call(
+        "causal_mediations", CHAIN, CONTRAST, family, link=link, repair=repair, **options
+    )
     if family == "ordinal":
         script = script.then(
             rcode.assign("mediations", call),
@@ -232,13 +241,13 @@ def mediate(
     )
 
 
-def _check_options(family: str, link: str | None, interval: str | None, jobs: Jobs) -> None:
+def _check_options(family: str, link: str | None, interval: str | None) -> None:
     if link is not None and family not in ("binomial", "ordinal"):
         raise InputError(f"`link` applies to a binary or ordinal outcome, not family={family!r}.")
-    if family != "gaussian" and (interval is not None or jobs not in (None, 1)):
+    if family != "gaussian" and interval is not None:
         raise InputError(
-            f"`{'jobs' if interval is None else 'interval'}` applies only to a continuous outcome. "
-            "The mediation package draws on one worker, and its limits are percentiles."
+            "`interval` applies only to a continuous outcome. The mediation package's limits are "
+            "percentiles."
         )
 
 

@@ -64,7 +64,7 @@ def moderated_mediation(
     mediators: str | Sequence[str],
     outcome: str,
     moderator: str,
-    covariates: Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
     *,
     stage: Stage = "both",
     moderate_direct: bool = False,
