@@ -32,7 +32,10 @@ package_sensitivity <- function(fits, rho_by, level, seed = 42, ...) {
     sims = 2, treat = "treatment", mediator = "mediator1", conf.level = level
   ))
   set.seed(seed)
-  mediation::medsens(fitted, rho.by = rho_by, ...)
+  # The package's own arithmetic draws this warning from R, on any data.
+  withCallingHandlers(mediation::medsens(fitted, rho.by = rho_by, ...), warning = function(w) {
+    if (startsWith(conditionMessage(w), "Recycling array")) invokeRestart("muffleWarning")
+  })
 }
 
 # medsens() iterates until the coefficients change by less than about 1e-4, whatever their size: too

@@ -262,8 +262,9 @@ steps:
   moderated: {call: moderated_mediation, treatment: hp, mediators: wt, outcome: mpg,
               moderator: qsec, at: [16, 19]}
   index: {call: index, of: moderated}
+  counts: {call: mediate, treatment: hp, mediators: wt, outcome: carb, family: poisson, sims: 9}
 """)
-    assert cli("run", tmp_path / "request.yaml", "--out", tmp_path).status == 0
+    assert cli("run", tmp_path / "request.yaml", "--out", tmp_path, "--jobs", "2").status == 0
     expected = rp.mediate(data("mtcars"), "hp", "wt", "mpg").effects()
     assert_close(pd.read_csv(tmp_path / "effects.csv")["conf_low"], expected["conf_low"])
     assert pd.read_csv(tmp_path / "index.csv")["effect"].tolist() == ["change_at_mean"]

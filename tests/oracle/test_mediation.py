@@ -98,6 +98,7 @@ def test_a_binary_outcome():
     assert_close(logit.effects()[SIMULATED], expected("binomial"))
     raw = logit.sensitivity(sims=20, rho_by=0.25, repair=False)
     assert_close(raw.curve()[CURVE], expected("curve binary"))
+    assert not raw.warnings
     probit = rp.mediate(*arguments, family="binomial", link="probit", interaction=True, sims=60)
     assert_close(probit.effects()[SIMULATED][:-1], expected("probit"))
 
