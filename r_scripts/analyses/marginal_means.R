@@ -4,6 +4,7 @@
 marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights, response,
                           options, inferences = NULL, trend = NULL, repair = TRUE) {
   arguments <- c(grid_arguments(fit, data, inferences, options$mode, response, repair), options)
+  arguments$mode <- workable_mode(fit, options$mode, repair)
   # A grid over emmeans' limit can leave out factors that are in no interaction, where averaging
   # over them first gives the same result.
   is_linear <- weights == "equal" && is.null(options$mode) && !(response && length(trend))
@@ -20,11 +21,12 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
   if (response && is.null(transformation) && is_transformed(outcome, model.frame(fit)[[1]])) {
     note("The estimates are of ", deparse1(outcome), ", which cannot be transformed back.")
   }
-  grid <- with_emmeans_notes(if (is.null(trend)) {
-    reference_grid(arguments, transformation, repair)
-  } else {
-    trend_grid(arguments, trend, response, transformation, repair)
-  })
+  grid_of <- function(arguments) {
+    reference_grid(arguments, transformation, options$mode, repair && response)
+  }
+  grid <- with_emmeans_notes(
+    if (is.null(trend)) grid_of(arguments) else trend_grid(arguments, trend, response, grid_of)
+  )
   for (name in names(at)[coerced]) grid <- with_levels_kept(grid, name, at[[name]])
   # emmeans would warn of an interaction in relevel(g, "b"), as if the string were a variable.
   if (all(attr(grid@model.info$terms, "order") == 1)) grid@model.info$terms <- NULL
@@ -67,7 +69,7 @@ is_transformed <- function(outcome, values) {
   is.call(outcome) && is.numeric(values) && NCOL(values) == 1 && length(unique(values)) > 2
 }
 
-trend_grid <- function(arguments, trend, response, transformation, repair) {
+trend_grid <- function(arguments, trend, response, grid_of) {
   values <- arguments$data[[trend]]
   if (is_categorical(values) || trend %in% coerced_columns(arguments$object)) {
     refuse(quoted(trend), " is categorical here, so it has no trend. Use emmeans.", kind = "input")
@@ -83,7 +85,7 @@ trend_grid <- function(arguments, trend, response, transformation, repair) {
   from <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels[[trend]]
   step <- 0.001 * diff(range(as.numeric(values)))
   arguments$at[[trend]] <- c(from, from + step)
-  grid <- emmeans::regrid(reference_grid(arguments, transformation, repair), "response")
+  grid <- emmeans::regrid(grid_of(arguments), "response")
   first <- grid@grid[[trend]] %in% from
   change <- grid@linfct[!first, , drop = FALSE] - grid@linfct[first, , drop = FALSE]
   slopes <- with_grid_rows(grid, first, change / step)

@@ -163,7 +163,10 @@ slope_weights <- function(model, at) {
   }
   names(changes) <- paste0(predictor$label, names(changes))
   if (!all(is.finite(unlist(changes, use.names = FALSE)))) {
-    refuse("The formula cannot be computed with ", quoted(model$moderator$label), " at ", at, ".")
+    refuse(
+      "The formula cannot be computed with ", quoted(model$moderator$label), " at ",
+      format(at, digits = 4), '. Give `at` other values, or "percentiles".'
+    )
   }
   weights <- do.call(rbind, lapply(changes, colMeans))
   spread <- abs(changes[[1]] - rep(weights[1, ], each = nrow(changes[[1]])))

@@ -12,6 +12,8 @@ grid_arguments <- function(fit, data, inferences, mode, response, repair) {
   fit$call[[2]] <- `[[<-`(formula(attr(frame, "terms")), 2, quote(.response))
   if (inherits(fit, c("lmrob", "rq", "rqs"))) fit <- as_linear_model(fit)
   arguments <- list(object = fit, data = rows)
+  # Given the rows, emmeans would count them without these fits' weights when it averages.
+  if (inherits(fit, c("multinom", "zeroinfl", "hurdle"))) arguments$pwts <- model.weights(frame)
   if (!is.null(inferences)) {
     arguments$vcov. <- as.matrix(Matrix::bdiag(lapply(inferences, `[[`, "covariance")))
     arguments$df <- inferences[[1]]$df
@@ -51,10 +53,28 @@ unknown_link <- function(fit) {
   }
 }
 
-reference_grid <- function(arguments, transformation, repair) {
-  grid <- with_transformation(do.call(emmeans::ref_grid, arguments), transformation)
-  of_both_parts <- isTRUE(arguments$mode %in% c("response", "prob0"))
-  if (repair && of_both_parts) with_two_part_check(grid, arguments$object, arguments$mode) else grid
+# `mode` is the quantity that is wanted, which may not be that of the `arguments`.
+reference_grid <- function(arguments, transformation, mode, repair) {
+  grid <- with_transformation(do.call(emmeans::ref_grid, arguments), transformation, repair)
+  of_both_parts <- isTRUE(mode %in% c("response", "prob0"))
+  if (repair && of_both_parts) with_two_part_check(grid, arguments$object, mode) else grid
+}
+
+# For a hurdle's probability of zero, emmeans gives the zero part the columns of both parts, and
+# stops if those are more. Its grid of mean counts serves instead, as the check then refills it.
+workable_mode <- function(fit, mode, repair) {
+  labels <- function(part) attr(fit$terms[[part]], "term.labels")
+  if (!inherits(fit, "hurdle") || mode != "prob0" || all(labels("count") %in% labels("zero"))) {
+    return(mode)
+  }
+  if (!repair) {
+    refuse(
+      "emmeans has no probability of zero for a hurdle whose zero part lacks a term of the ",
+      "counts. Fit without repair=False to have it computed.",
+      kind = "input"
+    )
+  }
+  "response"
 }
 
 # emmeans' delta method is wrong for a zero-inflated fit's probability of zero and for a hurdle's
@@ -71,8 +91,8 @@ with_two_part_check <- function(grid, fit, mode) {
   covariance <- slopes %*% cov2cor(fit$vcov) %*% t(slopes)
   agrees <- function(ours, theirs) isTRUE(all(abs(theirs - ours) <= 1e-4 * ours))
   theirs <- list(estimate = drop(grid@linfct %*% grid@bhat), variance = diag(vcov(grid)))
-  agreed <- agrees(estimate, theirs$estimate) && agrees(diag(covariance), theirs$variance)
-  if (agreed || anyNA(covariance)) {
+  errors_agree <- anyNA(covariance) || agrees(diag(covariance), theirs$variance)
+  if (agrees(estimate, theirs$estimate) && errors_agree) {
     return(grid)
   }
   note(
@@ -82,6 +102,7 @@ with_two_part_check <- function(grid, fit, mode) {
   grid@linfct <- diag(length(estimate))
   grid@bhat <- estimate
   grid@V <- covariance
+  if (mode == "prob0") grid@misc$estName <- "emmean"
   grid
 }
 
@@ -161,21 +182,45 @@ response_transformation <- function(fit) {
     tran <- emmeans::make.tran("scale", y = 0, center = scaled$center, scale = scaled$scale)
     return(list(tran = tran))
   }
-  shifted <- is.call(inner) && identical(inner[[1]], quote(`+`)) && length(inner) == 3 &&
-    is.name(inner[[2]]) && is.numeric(inner[[3]])
-  if (name %in% c("log", "log2", "log10", "log1p", "sqrt") && (is.name(inner) || shifted)) {
-    list(tran = name, tran.offset = if (shifted) inner[[3]])
+  is_sum <- is.call(inner) && identical(inner[[1]], quote(`+`)) && length(inner) == 3
+  parts <- if (is_sum) as.list(inner)[-1] else list(inner)
+  shift <- unlist(Filter(is.numeric, parts))
+  is_simple <- length(Filter(is.name, parts)) == 1 && length(shift) == length(parts) - 1
+  if (name %in% c("log", "log2", "log10", "log1p", "sqrt") && is_simple) {
+    list(tran = name, tran.offset = shift)
   }
 }
 
-with_transformation <- function(grid, transformation) {
+with_transformation <- function(grid, transformation, repair) {
   if (is.null(transformation)) {
     return(grid)
   }
-  grid@misc[[if (is.null(grid@misc[["tran"]])) "tran" else "tran2"]] <- transformation[["tran"]]
+  has_link <- !is.null(grid@misc[["tran"]])
+  if (repair && has_link && !is.null(transformation$tran.offset)) {
+    note(
+      "emmeans would take the number added to the outcome off the link's inverse instead. It is ",
+      "taken off the outcome here. Fit with repair=False for R's raw answer."
+    )
+    transformation <- list(tran = shifted_inverse(transformation$tran, transformation$tran.offset))
+  }
+  grid@misc[[if (has_link) "tran2" else "tran"]] <- transformation[["tran"]]
   grid@misc$tran.offset <- transformation$tran.offset
   grid@misc$inv.lbl <- "response"
   grid
+}
+
+shifted_inverse <- function(name, shift) {
+  inverse <- switch(name,
+    log = quote(exp(eta)),
+    log2 = quote(2^eta),
+    log10 = quote(10^eta),
+    log1p = quote(expm1(eta)),
+    sqrt = quote(eta^2)
+  )
+  list(
+    linkinv = function(eta) eval(inverse) - shift, mu.eta = function(eta) eval(D(inverse, "eta")),
+    name = paste0(name, "(mu + ", shift, ")")
+  )
 }
 
 # emmeans says some things that matter, such as that a term is in an interaction, as messages.
@@ -199,6 +244,7 @@ checked_at <- function(at, arguments) {
   known <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels
   require_in_grid(names(at), known)
   coerced <- coerced_columns(arguments$object)
+  with_slopes <- sloped_columns(arguments$object)
   for (name in names(at)) {
     column <- arguments$data[[name]]
     values <- at[[name]]
@@ -209,11 +255,18 @@ checked_at <- function(at, arguments) {
       next
     }
     at[[name]] <- values <- unique(unname(given_probes(unlist(values), name)))
-    if (any(beyond_range(values, as.numeric(column)))) {
+    # An offset has no slope to carry beyond the data: an exposure of 1 is how one asks for rates.
+    if (name %in% with_slopes && any(beyond_range(values, as.numeric(column)))) {
       note(quoted(name), " was not observed at all the values in `at`; some are extrapolations.")
     }
   }
   at
+}
+
+sloped_columns <- function(fit) {
+  terms <- attr(model.frame(fit), "terms")
+  variables <- as.list(attr(terms, "variables"))[-1]
+  unlist(lapply(variables[-c(1, attr(terms, "offset"))], all.vars))
 }
 
 require_in_grid <- function(names, levels) {

@@ -15,12 +15,23 @@ def test_a_centred_predictor_keeps_the_datas_mean():
     assert_close(means["estimate"], np.polyval(line, [2, 3]))
 
 
-@pytest.mark.parametrize("outcome", ["log(breaks / 2)", "log(breaks, 10)", "I(breaks^2)"])
+@pytest.mark.parametrize(
+    "outcome", ["log(breaks / 2)", "log(breaks, 10)", "I(breaks^2)", "log(breaks + breaks)"]
+)
 def test_an_outcome_that_cannot_be_transformed_back(outcome):
     fit = rp.lm(f"{outcome} ~ wool", data("warpbreaks"))
     with pytest.warns(rp.RWarning, match="cannot be transformed back"):
         means = rp.emmeans(fit, "wool", scale="response").means()
     assert_close(means["estimate"], fit.coefficients()["estimate"].cumsum())
+
+
+@pytest.mark.parametrize("outcome", ["log(breaks + 1)", "log(1 + breaks)", "log1p(breaks)"])
+def test_a_shifted_outcome_is_transformed_back(outcome):
+    looms = data("warpbreaks")
+    means = rp.emmeans(rp.lm(f"{outcome} ~ wool", looms), "wool", scale="response").means()
+    assert_close(
+        means["estimate"], np.expm1(np.log1p(looms["breaks"]).groupby(looms["wool"]).mean())
+    )
 
 
 def test_a_power_link_is_undone():
@@ -29,6 +40,30 @@ def test_a_power_link_is_undone():
     with pytest.warns(rp.RWarning, match="for the identity"):
         means = rp.emmeans(fit, "wool", scale="response").means()
     assert_close(means["estimate"], looms.groupby("wool")["breaks"].mean(), rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "forward", "back"),
+    [
+        ("log", np.log, np.exp),
+        ("log2", np.log2, np.exp2),
+        ("log10", np.log10, lambda eta: 10**eta),
+        ("log1p", np.log1p, np.expm1),
+        ("sqrt", np.sqrt, np.square),
+    ],
+)
+def test_a_shifted_outcome_under_a_link(name, forward, back):
+    looms = data("warpbreaks")
+    fit = rp.glm(f"{name}(breaks + 2) ~ wool", looms, family="Gamma", link="log")
+    with pytest.warns(rp.RWarning, match="taken off the outcome here"):
+        means = rp.emmeans(fit, "wool", scale="response")
+    eta = rp.emmeans(fit, "wool").means()
+    expected = back(forward(looms["breaks"] + 2).groupby(looms["wool"]).mean()) - 2
+    assert_close(means.means()["estimate"], expected, rtol=1e-7)
+    slope = (back(np.exp(eta["estimate"] + 1e-6)) - back(np.exp(eta["estimate"] - 1e-6))) / 2e-6
+    assert_close(means.means()["std_error"], slope * eta["std_error"], rtol=1e-6)
+    difference = means.contrasts(differences=True)["estimate"]
+    assert_close(difference, expected["A"] - expected["B"], rtol=1e-6)
 
 
 def test_the_event_is_the_fits_own():
@@ -125,6 +160,8 @@ def test_what_is_doubtful_is_said():
         assert np.isnan(rp.emmeans(gappy, ["wool", "tension"]).means()["estimate"][0])
     with pytest.warns(rp.RWarning, match="not the groups of cut"):
         rp.emmeans(rp.lm("mpg ~ cut(wt, 3) + am", data("mtcars")), "am")
+    with pytest.warns(rp.RWarning, match="'wt' was not observed"):
+        rp.emmeans(rp.lm("mpg ~ wt + offset(wt)", data("mtcars")), at={"wt": 9})
     roots = rp.emmeans(rp.lm("sqrt(mpg) ~ am", data("mtcars")), "am", scale="response")
     with pytest.warns(rp.RWarning, match="scale of the linear predictor"):
         roots.contrasts()

@@ -73,6 +73,16 @@ put("zeroinfl raw prob0", emmeans(fit, "fem", mode = "prob0"))
 put("zeroinfl trend", emtrends(fit, "fem", var = "ment"))
 put("hurdle", emmeans(pscl::hurdle(art ~ fem + ment, chemists), "fem"))
 
+weighted <- transform(chemists, art = pmin(art, 4), times = 1 + 3 * (mar == "Single"))
+for (weights in c("proportional", "cells")) {
+  classes <- nnet::multinom(art ~ fem + mar, weighted, times, trace = FALSE)
+  put(paste("multinom", weights), emmeans(classes, ~ fem | art, weights = weights))
+  inflated <- pscl::zeroinfl(art ~ fem + mar, weighted, weights = times)
+  put(paste("zeroinfl", weights), emmeans(inflated, "fem", weights = weights))
+  truncated <- pscl::hurdle(art ~ fem + mar, weighted, weights = times)
+  put(paste("hurdle", weights), emmeans(truncated, "fem", weights = weights))
+}
+
 # Where emmeans is wrong: predict(), with the delta method by hand.
 at_means <- data.frame(fem = c("Men", "Women"), t(colMeans(chemists[c("ment", "phd")])))
 by_delta <- function(fit, quantity) {
@@ -86,6 +96,7 @@ by_delta <- function(fit, quantity) {
 none <- function(fit) predict(fit, at_means, type = "prob")[, 1]
 emit("zeroinfl prob0", by_delta(fit, none))
 fit <- pscl::hurdle(art ~ fem + ment + offset(log(phd)) | fem + ment, chemists, link = "probit")
+emit("parts", by_delta(pscl::hurdle(art ~ fem + ment + phd | fem + ment, chemists), none))
 emit("hurdle prob0", by_delta(fit, none))
 emit("hurdle probit", by_delta(fit, function(fit) predict(fit, at_means)))
 

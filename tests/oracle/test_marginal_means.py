@@ -62,8 +62,7 @@ def test_transformations_weights_and_dropped_rows():
 def test_generalized_fits():
     formula = "Claims ~ District + Age + offset(log(Holders))"
     fit = rp.glm(formula, data("MASS::Insurance"), family="poisson")
-    with pytest.warns(rp.RWarning, match="'Holders' was not observed"):
-        rates = rp.emmeans(fit, "District", at={"Holders": 1}, scale="response")
+    rates = rp.emmeans(fit, "District", at={"Holders": 1}, scale="response")
     check(rates.means(), "rates")
     check(rates.contrasts(differences=True), "rate differences")
     fit = rp.glm("type ~ glu * factor(npreg > 3)", data("MASS::Pima.tr"), family="binomial")
@@ -100,6 +99,27 @@ def test_ordinal_and_multinomial_fits():
         check(rp.emmeans(clm, "Infl", mode=mode).means(), f"clm {mode}")
     check(rp.emmeans(multinom, "Infl").means(), "multinom", 1e-8)
     check(rp.emmeans(multinom, "Infl", scale="link").means(), "multinom latent", 1e-8)
+
+
+@pytest.mark.parametrize("model", [rp.multinom, rp.zeroinfl, rp.hurdle])
+@pytest.mark.parametrize("weights", ["proportional", "cells"])
+def test_prior_weights_count_in_the_averaging(model, weights):
+    chemists = data("pscl::bioChemists").assign(art=lambda d: d["art"].clip(upper=4))
+    chemists["times"] = 1 + 3 * (chemists["mar"] == "Single")
+    with quietly():
+        fit = model("art ~ fem + mar", chemists, weights="times", repair=False)
+    check(rp.emmeans(fit, "fem", weights=weights).means(), f"{model.__name__} {weights}", 1e-8)
+
+
+def test_a_hurdles_probability_of_zero_when_its_parts_differ():
+    fit = rp.hurdle("art ~ fem + ment + phd | fem + ment", data("pscl::bioChemists"))
+    with pytest.warns(rp.RWarning, match="emmeans misstates"):
+        means = rp.emmeans(fit, "fem", mode="prob0").means()
+    # Both sides differentiate numerically.
+    assert_close(means[["estimate", "std_error"]], oracle("marginal_means")["parts"], rtol=1e-6)
+    raw = rp.hurdle(fit.formula, data("pscl::bioChemists"), repair=False)
+    with pytest.raises(rp.InputError, match="no probability of zero"):
+        rp.emmeans(raw, "fem", mode="prob0")
 
 
 def test_two_part_fits():
