@@ -120,15 +120,11 @@ on_all_rows <- function(values, fit, data, newdata) {
   values[if (is.null(newdata)) match(seq_len(nrow(data)), used_rows(fit)) else TRUE, , drop = FALSE]
 }
 
-# Row by row, a line for each column of `values`.
-by_response <- function(values, responses) {
-  new_table(response = rep(responses, nrow(values)), estimate = as.vector(t(values)))
-}
-
-# `probabilities` is the model's function of a fit and a model frame.
-class_probabilities <- function(fit, data, newdata = NULL, probabilities) {
-  values <- probabilities(fit, frame_to_predict(fit, newdata))
-  by_response(on_all_rows(values, fit, data, newdata), classes_of(fit))
+# `probabilities` and `errors` are the model's functions of a fit and a model frame.
+class_probabilities <- function(fit, data, newdata = NULL, probabilities, errors, level) {
+  frame <- frame_to_predict(fit, newdata)
+  of <- function(quantity) on_all_rows(quantity(fit, frame), fit, data, newdata)
+  predictions_with_limits(of(probabilities), of(errors), "logit", level, classes_of(fit))
 }
 
 predicted_classes <- function(fit, data, newdata = NULL, probabilities) {

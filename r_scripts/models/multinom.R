@@ -21,10 +21,15 @@ log_softmax <- function(logits) {
   logits - log(rowSums(exp(logits)))
 }
 
+# Where the coefficients of a class stand among all; the reference has none.
+multinom_block <- function(class, x) {
+  if (class > 1) (class - 2) * ncol(x) + seq_len(ncol(x)) else integer()
+}
+
 # The information of the coefficients, class after class.
 multinom_information <- function(x, weights, probabilities) {
   others <- seq_len(ncol(probabilities))[-1]
-  block <- function(class) (class - 2) * ncol(x) + seq_len(ncol(x))
+  block <- function(class) multinom_block(class, x)
   information <- diag(ncol(x) * length(others))
   for (j in others) {
     for (k in others[others >= j]) {
@@ -172,9 +177,17 @@ multinom_probabilities <- function(fit, frame = model.frame(fit)) {
   exp(log_softmax(multinom_logits(fit, frame)))
 }
 
-multinom_link_scale <- function(fit, data, newdata = NULL) {
-  logits <- multinom_logits(fit, frame_to_predict(fit, newdata))[, -1, drop = FALSE]
-  by_response(on_all_rows(logits, fit, data, newdata), fit$lev[-1])
+multinom_link_scale <- function(fit, data, newdata = NULL, level) {
+  frame <- frame_to_predict(fit, newdata)
+  x <- equations_of(fit, frame)$location$x
+  covariance <- covariance_or_na(fit, length(coef(fit)))
+  errors <- do.call(cbind, lapply(seq_along(fit$lev)[-1], function(class) {
+    own <- multinom_block(class, x)
+    delta_errors(x, covariance[own, own, drop = FALSE])
+  }))
+  logits <- on_all_rows(multinom_logits(fit, frame)[, -1, drop = FALSE], fit, data, newdata)
+  errors <- on_all_rows(errors, fit, data, newdata)
+  predictions_with_limits(logits, errors, "identity", level, fit$lev[-1])
 }
 
 multinom_augment <- function(fit, data) {

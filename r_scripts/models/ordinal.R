@@ -262,9 +262,13 @@ ordinal_probabilities <- function(fit, frame = model.frame(fit)) {
   between_cuts(distribution, cuts[, -ncol(cuts), drop = FALSE], cuts[, -1, drop = FALSE])
 }
 
-ordinal_link_scale <- function(fit, data, newdata = NULL) {
-  predictor <- ordinal_predictor(fit, frame_to_predict(fit, newdata))
-  new_table(estimate = on_all_rows(predictor, fit, data, newdata))
+ordinal_link_scale <- function(fit, data, newdata = NULL, level) {
+  frame <- frame_to_predict(fit, newdata)
+  x <- estimable_slope_columns(fit, frame)
+  slopes <- seq_len(ncol(x))
+  errors <- delta_errors(x, ordinal_covariance(fit)[slopes, slopes, drop = FALSE])
+  of <- function(values) on_all_rows(values, fit, data, newdata)
+  predictions_with_limits(of(ordinal_predictor(fit, frame)), of(errors), "identity", level)
 }
 
 ordinal_augment <- function(fit, data) {

@@ -224,16 +224,26 @@ two_part_augment <- function(fit, data) {
   with_gaps(table, used_rows(fit), nrow(data))
 }
 
-two_part_predict <- function(fit, data, newdata = NULL, scale) {
-  means <- two_part_means(fit, equations_of(fit, frame_to_predict(fit, newdata)))
-  new_table(estimate = on_all_rows(means[[scale]], fit, data, newdata))
+two_part_predictions <- function(fit, data, newdata, quantity, link, level, responses = NULL) {
+  equations <- equations_of(fit, frame_to_predict(fit, newdata))
+  values <- on_all_rows(quantity(fit, equations), fit, data, newdata)
+  errors <- on_all_rows(two_part_errors(fit, equations, quantity), fit, data, newdata)
+  predictions_with_limits(values, errors, link, level, responses)
 }
 
-two_part_probabilities <- function(fit, data, newdata = NULL, counts) {
-  means <- two_part_means(fit, equations_of(fit, frame_to_predict(fit, newdata)))
-  theta <- two_part_theta(fit, "count")
-  values <- do.call(cbind, lapply(counts, function(count) {
-    if (count == 0) means$none else means$scaling * dnbinom(count, size = theta, mu = means$count)
-  }))
-  by_response(on_all_rows(values, fit, data, newdata), counts)
+two_part_predict <- function(fit, data, newdata = NULL, scale, level) {
+  quantity <- function(fit, equations) cbind(two_part_means(fit, equations)[[scale]])
+  link <- c(response = "log", count = "log", link = "identity", zero = "logit")[[scale]]
+  two_part_predictions(fit, data, newdata, quantity, link, level)
+}
+
+two_part_probabilities <- function(fit, data, newdata = NULL, counts, level) {
+  quantity <- function(fit, equations) {
+    means <- two_part_means(fit, equations)
+    theta <- two_part_theta(fit, "count")
+    do.call(cbind, lapply(counts, function(count) {
+      if (count == 0) means$none else means$scaling * dnbinom(count, size = theta, mu = means$count)
+    }))
+  }
+  two_part_predictions(fit, data, newdata, quantity, "logit", level, counts)
 }

@@ -5,7 +5,7 @@ from typing import Literal
 import pandas as pd
 
 from rparity import rcode
-from rparity.checks import checked
+from rparity.checks import Proportion, checked
 from rparity.fit import FIT, new_source
 from rparity.models.judged import JudgedFit
 from rparity.rcode import Code
@@ -14,7 +14,7 @@ from rparity.source import Frame
 
 
 class CategoricalFit(JudgedFit):
-    """Its further R functions are `<prefix>_probabilities` and `<prefix>_link_scale`."""
+    """Its R functions include `<prefix>_probabilities`, `_probability_errors` and `_link_scale`."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -27,21 +27,34 @@ class CategoricalFit(JudgedFit):
 
     @checked
     def predict(
-        self, newdata: Frame | None = None, *, scale: Literal["response", "link"] = "response"
+        self,
+        newdata: Frame | None = None,
+        *,
+        scale: Literal["response", "link"] = "response",
+        level: Proportion = 0.95,
     ) -> pd.DataFrame:
         """Each row's probability of each class, named in `response`, so the index repeats.
 
         R's default is the likeliest class, which `classify` gives. Offsets count in new rows too.
+        Standard errors are by the delta method, and a probability's limits are normal on the logit
+        scale, as in `predict.clm`.
 
         Args:
             newdata: Rows to predict; by default the fit's own.
             scale: Probabilities, or else an ordinal model's linear predictor (one a row) and a
                 multinomial model's log-odds against the reference.
+            level: The limits' coverage.
         """
+        new = new_source(newdata)
         if scale == "link":
-            return self._predictions(f"{self._r_prefix}_link_scale", new_source(newdata))
+            return self._predictions(f"{self._r_prefix}_link_scale", new, level=level)
+        errors = Code(f"{self._r_prefix}_probability_errors")
         return self._predictions(
-            "class_probabilities", new_source(newdata), probabilities=self._probabilities
+            "class_probabilities",
+            new,
+            probabilities=self._probabilities,
+            errors=errors,
+            level=level,
         )
 
     @checked

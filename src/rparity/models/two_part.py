@@ -74,16 +74,20 @@ class TwoPartFit(JudgedFit):
         newdata: Frame | None = None,
         *,
         scale: Literal["response", "link", "count", "zero"] = "response",
+        level: Proportion = 0.95,
     ) -> pd.DataFrame:
-        """The expected count, or a part of it.
+        """The expected count, or a part of it, with a standard error by the delta method.
+
+        The limits are normal on the log scale, or for a probability on the logit scale.
 
         Args:
             newdata: Rows to predict; by default the fit's own.
             scale: "count" is the count distribution's own mean, and "link" its log. "zero" is
                 the probability that `zero_equation` names; for a hurdle, R's type = "zero" is
                 that over the count distribution's probability of a positive count.
+            level: The limits' coverage.
         """
-        return self._predictions("two_part_predict", new_source(newdata), scale=scale)
+        return self._predictions("two_part_predict", new_source(newdata), scale=scale, level=level)
 
     @checked
     def probabilities(
@@ -91,16 +95,19 @@ class TwoPartFit(JudgedFit):
         newdata: Frame | None = None,
         *,
         counts: Sequence[Annotated[int, Range(0, closed=True)]] = (0,),
+        level: Proportion = 0.95,
     ) -> pd.DataFrame:
         """Each row's probability of each count, named in `response`, so the index repeats.
 
         Args:
             newdata: Rows to predict; by default the fit's own.
             counts: The counts whose probabilities are wanted.
+            level: The coverage of the limits, which are found as in `predict`.
         """
         if not len(counts):
             raise InputError("`counts` is empty; list the counts whose probabilities are wanted.")
-        return self._predictions("two_part_probabilities", new_source(newdata), counts=counts)
+        new = new_source(newdata)
+        return self._predictions("two_part_probabilities", new, counts=counts, level=level)
 
 
 class ZeroinflFit(TwoPartFit):
