@@ -243,6 +243,13 @@ def test_subtotals_are_pointed_out_but_not_a_level_that_sounds_like_one(read):
     assert len(read("g;y\nвысшее;1\nсреднее;3\nсреднее;2\n")) == 3
 
 
+def test_levels_that_differ_by_case_are_pointed_out_and_can_be_made_one(read):
+    content = "g;gene\nЦентр;Aa\nцентр;aa\nВокзал;AA\n"
+    with pytest.warns(rp.RWarning, match=r"'Центр' and 'центр' \(row 3\)"):
+        read(content)
+    assert read(content, levels={"g": ["Центр", "Вокзал"]})["g"].cat.codes.tolist() == [0, 0, 1]
+
+
 def test_sheets(read):
     content = workbook(first=ROWS, Second=ROWS[:4], **{"2024": ROWS[:3]})
     with pytest.warns(rp.RWarning, match="'first' was read, not 'Second', '2024'"):

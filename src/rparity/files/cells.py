@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rparity.data import label
 from rparity.errors import DataError
 from rparity.files import dates, numbers
+from rparity.files.names import fold
 from rparity.files.numbers import MARKS, OTHER_MARK, Cell
 from rparity.files.sheet import Column, Positions
 
@@ -23,6 +24,7 @@ _SHEET_ERROR = re.compile(r"#[\w/¡¿]+[!?]|#(N/A|NV|N/D|Н/Д)|#{3,}|Err:\d{3}"
 _NO_VALUE = re.compile(r"[-.–—?*…]+|n/a|н/д", re.IGNORECASE)
 _TURNED_INTO_DATE = re.compile(r"\d\d\.[^\W\d]{3}|[^\W\d]{3}\.\d\d")
 _MARK_NAMES = {".": "point", ",": "comma"}
+_MOST_LEVELS = 100
 _AS_TEXT = "list the column under `text`."
 
 
@@ -75,7 +77,20 @@ class RawColumn:
         if all(str(cell).casefold() in _BOOLEANS for cell in counts):
             truths = pd.Series([_BOOLEANS[str(cell).casefold()] for cell in self._cells])
             return self._by_row(truths if self._present.all() else truths.astype("boolean"))
+        self._note_letter_case(texts, notes)
         return self.as_text()
+
+    def _note_letter_case(self, texts: list[str], notes: list[str]) -> None:
+        """Not in codes as short as the genotypes `Aa` and `aa`, nor in free text."""
+        spelled: dict[str, str] = {}
+        for text in texts if len(texts) <= _MOST_LEVELS else ():
+            if len(text) > 2 and (first := spelled.setdefault(fold(text), text)) != text:
+                notes.append(
+                    f"Column {self.name!r} has both {first!r} and {text!r} (row "
+                    f"{self._row_of(text)}), read as two levels. List its `levels` to make them "
+                    "one, or the column under `text` to keep them apart."
+                )
+                return
 
     def _mark(self, lines: str, decimal: Decimal, notes: list[str]) -> str | None:
         if decimal.mark is None:

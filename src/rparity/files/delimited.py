@@ -34,10 +34,15 @@ def read_sheet(content: bytes, encoding: str | None, separator: str | None) -> t
             "the extension of its format."
         )
     text = decode(content, encoding)
-    if text is None or "\0" in (text := text.rstrip("\0")):
+    if text is None:
         raise DataError(
             "Its encoding is none of UTF-8, UTF-16 with a byte-order mark, cp1251 and cp1252. "
             "State it with `encoding`."
+        )
+    if "\0" in (text := text.rstrip("\0")):
+        raise DataError(
+            "It has NUL characters, so it is damaged, or in UTF-16 without a byte-order mark. "
+            "State it with `encoding`, as 'utf-16-le'."
         )
     text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\xa0", " ")
     text = text.replace("\r\n", "\n").replace("\r", "\n")

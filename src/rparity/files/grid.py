@@ -111,8 +111,8 @@ def _counts_up(row: Row) -> bool:
 
 def _is_caption(row: Row) -> bool:
     """As in `Exported:` beside a date."""
-    first, *rest = (str(cell).endswith(":") for cell in row.values())
-    return first and not any(rest)
+    ends = (str(cell).endswith(":") for cell in row.cells if cell != "")
+    return next(ends) and not any(ends)
 
 
 def _note_column_numbers(first: Row, notes: list[str]) -> None:
