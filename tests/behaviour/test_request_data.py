@@ -22,7 +22,7 @@ GROUPS = {"g": {2: "two", 1: "one", "3+": "more"}}
 def survey(tmp_path):
     path = tmp_path / "survey.csv"
     path.write_text(SURVEY)
-    return lambda **options: rp.read_data(path, **{"levels": GROUPS} | options)
+    return lambda **options: rp.read_data(path, **{"levels": GROUPS, "text": ["grade"]} | options)
 
 
 @pytest.fixture
