@@ -2,12 +2,61 @@
 
 # ---- Fitting ----
 
-# Unlike lm, rlm keeps a column of zeros for a level that no complete row has, and stops at it.
-without_empty_levels <- function(data, frame) {
-  for (name in intersect(names(Filter(is.factor, data)), names(frame))) {
-    data[[name]] <- factor(data[[name]], levels(droplevels(frame[[name]])))
+# MASS::rlm on the model frame of lm. Its own formula method stops at a level that no complete row
+# has, at a column whose name needs backticks, and at a literal such as 2L.
+rlm_on_frame <- function(formula, data, weights, subset, contrasts = NULL, ...) {
+  call <- match.call()
+  framing <- call[c(TRUE, names(call)[-1] %in% c("formula", "data", "weights", "subset"))]
+  framing[[1]] <- quote(stats::model.frame)
+  framing$drop.unused.levels <- TRUE
+  frame <- eval(framing, parent.frame())
+  x <- frame_matrix(frame, contrasts)
+  offset <- model.offset(frame)
+  fit <- MASS::rlm(x, model.response(frame) - (offset %||% 0), frame_weights(frame), ...)
+  fit$fitted.values <- fit$fitted.values + (offset %||% 0)
+  terms <- attr(frame, "terms")
+  added <- list(
+    call = call, terms = terms, model = frame, offset = offset, contrasts = attr(x, "contrasts"),
+    xlevels = .getXlevels(terms, frame), na.action = attr(frame, "na.action")
+  )
+  fit[names(added)] <- added
+  fit
+}
+
+fit_lmrob <- function(call, repair) {
+  fit <- withCallingHandlers(eval(call, globalenv()), warning = function(condition) {
+    is_mended <- repair && grepl("X'WX is almost singular", conditionMessage(condition))
+    if (is_mended) invokeRestart("muffleWarning")
+  })
+  has_sandwich <- fit$rank && fit$converged && fit$scale > 0 && fit$control$cov == ".vcov.avar1"
+  if (repair && has_sandwich) fit$cov <- steady_lmrob_covariance(fit)
+  fit
+}
+
+# lmrob inverts cross-products, and then clips eigenvalues that rounding has made negative. On a
+# year and its square, or columns of very different sizes, it needs orthonormal columns instead.
+steady_lmrob_covariance <- function(fit) {
+  root <- sqrt(fit$weights %||% 1)
+  decomposition <- qr(root * linear_design(fit)$x[, !is.na(coef(fit)), drop = FALSE], tol = 0)
+  triangle <- qr.R(decomposition)
+  if (rcond(triangle, triangular = TRUE) > 1e-6) {
+    return(fit$cov)
   }
-  data
+  raw <- fit$cov
+  fit$cov <- NULL
+  fit$residuals <- root * fit$residuals
+  fit$rank <- length(fit$coefficients <- na.omit(coef(fit)))
+  steady <- vcov(fit, complete = FALSE, x = qr.Q(decomposition))
+  change <- (triangle %*% raw %*% t(triangle) - steady) / sqrt(tcrossprod(diag(steady)))
+  if (isTRUE(max(abs(change)) < 1e-3)) {
+    return(raw)
+  }
+  note(
+    "lmrob's covariance loses its precision on columns so nearly collinear or so unlike in size, ",
+    "so it was computed on orthonormal ones. Fit with repair=False for R's raw answer."
+  )
+  raw[] <- backsolve(triangle, t(backsolve(triangle, steady)))
+  raw
 }
 
 # In the call itself, so that every refit draws the same subsamples as set.seed(seed) would.
@@ -28,7 +77,7 @@ settled_robust_fit <- function(fit) {
     )
     call <- fit$call
     call[if (inherits(fit, "rlm")) "acc" else c("rel.tol", "refine.tol")] <- tolerance
-    fit <- eval(call, globalenv())
+    fit <- fitted_like(fit, call)
   }
   fit
 }

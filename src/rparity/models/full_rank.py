@@ -29,6 +29,6 @@ def without_zero_weights(design: Design, counted_by: str | None = None) -> Desig
 
 def require_estimable(design: Design, model: str) -> None:
     """After R failed to fit: raise the typed error, if a term is aliased or rows are too few."""
-    frame = design.model_frame(**{"drop.unused.levels": model != "rlm"})
+    frame = design.model_frame(**{"drop.unused.levels": True})
     matrix = rcode.call("frame_matrix", frame, design.arguments.get("contrasts"))
     design.evaluate(f"{rcode.call('require_estimable', matrix, model)}; NULL")

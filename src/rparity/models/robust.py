@@ -131,17 +131,16 @@ def rlm(
         design = without_zero_weights(design, "rlm's residual scale")
     goes_on = repair and maxit is None
     call = design.call("rlm", k=k, maxit=_MOST_ITERATIONS if goes_on else maxit, acc=acc)
-    # rlm stores its call under the bare name, which refits must find.
-    lines = ["rlm <- MASS::rlm", rcode.assign("fit", call)]
+    lines: list[str] = [rcode.assign("fit", call)]
     if goes_on:
         lines.append("if (fit$converged) note_long_run(length(fit$conv), 20)")
     if goes_on and acc is None:
         lines.append("fit <- settled_robust_fit(fit)")
+    # rlm stores its call under the bare name, which refits must find.
     with suppress(RError):
-        return RlmFit._estimate(recipe, design, lines, "describe_rlm")
-    levels = rcode.assign("dat", rcode.call("without_empty_levels", DAT, design.model_frame()))
+        return RlmFit._estimate(recipe, design, ["rlm <- MASS::rlm", *lines], "describe_rlm")
     try:
-        return RlmFit._estimate(recipe, design, [levels, *lines], "describe_rlm")
+        return RlmFit._estimate(recipe, design, ["rlm <- rlm_on_frame", *lines], "describe_rlm")
     except RError:
         require_estimable(design, "rlm")
         raise
@@ -184,7 +183,8 @@ def lmrob(
         seed=rcode.call("random_state", seed),
         **(limits if goes_on else {"max.it": max_it}),
     )
-    lines: list[str] = [rcode.assign("fit", call)]
+    fitted = rcode.call("fitted_by", Code("fit_lmrob"), rcode.call("quote", call), repair=repair)
+    lines: list[str] = [rcode.assign("fit", fitted)]
     if goes_on:
         lines.append('if (fit$converged) note_long_run(fit[["iter"]], 50)')
         lines.append("if (fit$converged) note_long_run(fit$init.S$k.iter, 200)")
