@@ -52,8 +52,8 @@ class RqFit(Fit):
             call = rcode.call("rq_covariances", FIT, se, repair=self._repair)
             return script.then(rcode.assign(_COVARIANCES, call))
         seed, resamples, jobs = (self._recipe.arguments[k] for k in ("seed", "resamples", "jobs"))
-        draws = rcode.assign("drawn", rcode.call("rq_resamples", FIT, resamples))
-        script = script.then(rcode.call("set.seed", seed), draws)
+        draws = rcode.call("rq_resamples", FIT, resamples, repair=self._repair)
+        script = script.then(rcode.call("set.seed", seed), rcode.assign("drawn", draws))
         work = Code("function(i) rq_resampled(drawn, i)")
         script = parallel.repeat(script, "replicates", work, resamples, "Bootstrap", jobs)
         call = rcode.call("rq_bootstrap_covariances", FIT, Code("replicates"), repair=self._repair)
@@ -164,7 +164,9 @@ def rq(
     if repair:
         design = without_zero_weights(design, "rq's standard errors")
     call = design.call("quantreg::rq", tau=tau, method=method)
-    lines = [rcode.assign("fit", rcode.call("naming_free_terms", call))]
+    lines: list[str] = [rcode.assign("fit", rcode.call("naming_free_terms", call))]
+    if repair and method == "fn":
+        lines.append("fit <- settled_rq_fit(fit)")
     try:
         bare = RqFit._estimate(recipe, design, lines, "describe_rq")
     except RError:

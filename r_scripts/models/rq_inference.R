@@ -1,0 +1,208 @@
+# The standard errors of quantile regression, and its test of equal slopes.
+
+# summary.rq compares residuals with a fixed 1.5e-8, so its answer depends on their unit when they
+# are tiny, or their rounding errors large. A power of two rescales them without rounding.
+# `infer(fit, unit, repair)` gives its answer in the outcome's own unit.
+in_steady_unit <- function(fit, repair, infer) {
+  size <- rq_residual_size(fit)
+  is_extreme <- size <= 1e-3 || size > 1 && rq_rounding(fit) * max(fit$weights, 1) > 1e-6
+  if (!repair || !is_extreme || size <= rq_rounding(fit) * mean(fit$weights %||% 1)) {
+    return(infer(fit, 1, repair))
+  }
+  unit <- 2^round(log2(size))
+  found <- infer(rq_in_unit(fit, unit), unit, repair)
+  steady <- unlist(found)
+  raw <- unlist(suppressWarnings(infer(fit, 1, FALSE)))
+  if (!isTRUE(all.equal(raw / steady, steady / steady, tolerance = 1e-4))) {
+    note(
+      "quantreg's fixed tolerances distort its standard errors in an outcome of this size, so ",
+      "they were computed on a rescaled one. Fit with repair=False for R's raw answer."
+    )
+  }
+  found
+}
+
+rq_residual_size <- function(fit) {
+  mean(abs(fit$residuals * (fit$weights %||% 1)))
+}
+
+# By the terms of the fitted values, which cancel where a predictor is far from zero.
+rq_rounding <- function(fit) {
+  1e-13 * max(abs(linear_design(fit)$x) %*% abs(fit$coefficients))
+}
+
+# The rows that a line passes through have residuals of rounding error, of either sign.
+is_on_line <- function(one) {
+  solved_to <- if (one$method == "br") 0 else 1e-6 * median(abs(one$residuals))
+  abs(one$residuals) <= rq_rounding(one) + solved_to
+}
+
+# se = "iid" leaves out the rows on the line, and knows them by a fixed 1.5e-8.
+with_exact_zeros <- function(one, where) {
+  on_line <- is_on_line(one)
+  if (any(abs(one$residuals * (one$weights %||% 1))[on_line] >= sqrt(.Machine$double.eps))) {
+    note(
+      where, ', the rows on the line have rounding errors that se="iid" would take for residuals, ',
+      "so they were set to zero. Fit with repair=False for R's raw answer."
+    )
+    one$residuals[on_line] <- 0
+  }
+  one
+}
+
+rq_in_unit <- function(fit, unit) {
+  fit$model[[1]] <- fit$model[[1]] / unit
+  fit$coefficients <- fit$coefficients / unit
+  fit$residuals <- fit$residuals / unit
+  fit
+}
+
+# Runs quantreg's inference, and words its failures. NULL if it finds no density at the line.
+with_density_notes <- function(inference, where) {
+  tryCatch(
+    withCallingHandlers(inference, warning = function(condition) {
+      text <- conditionMessage(condition)
+      if (grepl("non-positive fis", text)) {
+        note(
+          where, ", neighbouring quantile lines meet or cross at some rows (R: ", text, "), which ",
+          'se="nid" leaves out of its density estimate. If they are many, use se="boot".'
+        )
+      }
+      # The nonunique solutions here are those of auxiliary fits, at other taus.
+      if (grepl("non-positive fis|nonunique", text)) invokeRestart("muffleWarning")
+    }),
+    error = function(condition) {
+      if (!grepl("singular|NA/NaN/Inf|differ", conditionMessage(condition), TRUE)) stop(condition)
+    }
+  )
+}
+
+rq_covariances <- function(fit, se, repair = TRUE) {
+  in_steady_unit(fit, repair, function(fit, unit, repair) {
+    lapply(rq_by_tau(fit), function(one) rq_covariance(one, se, repair) * unit^2)
+  })
+}
+
+rq_covariance <- function(one, se, repair) {
+  where <- paste("At tau =", one$tau)
+  if (repair && se == "iid") one <- with_exact_zeros(one, where)
+  summary <- with_density_notes(quantreg::summary.rq(one, se = se, covariance = TRUE), where)
+  if (repair && !is.null(summary$Hinv)) {
+    # The same sandwich, without X'X, which costs a year and its square most of their digits.
+    summary$cov <- one$tau * (1 - one$tau) * crossprod(rq_problem(one)$x %*% summary$Hinv)
+  }
+  usable_covariance(summary$cov, one, where, se)
+}
+
+# Ties at the line make the estimated density infinite or zero, and the errors zero or endless.
+usable_covariance <- function(covariance, fit, where, se) {
+  x <- linear_design(fit)$x
+  spread <- if (length(covariance)) sqrt(abs(diag(covariance)) * colMeans(x^2)) else NA
+  if (isTRUE(all(is.finite(spread) & spread > rq_rounding(fit)))) {
+    return(covariance)
+  }
+  note(
+    where, ', se="', se, '" gives no standard errors: too few rows lie near the line, or too ',
+    "many exactly on it. Use ", if (se != "boot") 'se="boot", ', "a tau nearer the median or, ",
+    "for an outcome with few distinct values, an ordinal model."
+  )
+  matrix(NA_real_, ncol(x), ncol(x))
+}
+
+# The pairs bootstrap of summary.rq(se = "boot"), which draws anew for each tau.
+# Its solver takes pivots below 1e-4 for zeros. Where a column is small, or nearly follows the
+# others as a year does the intercept, `basis` makes them orthonormal for a second try.
+rq_resamples <- function(fit, resamples, repair = TRUE) {
+  problem <- rq_problem(fit)
+  shape <- c(length(problem$y), resamples, length(fit$tau))
+  rows <- array(sample(shape[1], prod(shape), replace = TRUE), shape)
+  triangle <- qr.R(qr(problem$x, tol = 0)) / sqrt(shape[1])
+  basis <- backsolve(triangle, diag(ncol(triangle)))
+  is_fragile <- max(abs(basis) * pmax(sqrt(colSums(triangle^2)), 1)) > 30
+  c(problem, list(tau = fit$tau, rows = rows, basis = if (repair && is_fragile) basis))
+}
+
+# For each tau: whether its resample `i` can estimate every term, whether R's solver missed the
+# solution, and then the estimates.
+rq_resampled <- function(drawn, i) {
+  unlist(lapply(seq_along(drawn$tau), function(at) {
+    rows <- drawn$rows[, i, at]
+    tau <- drawn$tau[at]
+    solve_on <- function(x) {
+      c(suppressWarnings(quantreg::boot.rq(x, drawn$y, tau, U = cbind(rows)))$B)
+    }
+    x <- drawn$x[rows, , drop = FALSE]
+    loss <- function(estimate) check_loss(drawn$y[rows] - x %*% estimate, tau, 1)
+    raw <- solve_on(drawn$x)
+    steady <- if (!is.null(drawn$basis)) drawn$basis %*% solve_on(drawn$x %*% drawn$basis)
+    missed <- !is.null(steady) && loss(steady) < (1 - 1e-8) * loss(raw)
+    c(qr(x)$rank == ncol(x), missed, if (missed) steady else raw)
+  }))
+}
+
+rq_bootstrap_covariances <- function(fit, replicates, repair = TRUE) {
+  width <- NROW(fit$coefficients) + 2
+  lapply(seq_along(fit$tau), function(at) {
+    where <- paste("At tau =", fit$tau[at])
+    own <- replicates[, (at - 1) * width + seq_len(width), drop = FALSE]
+    sound <- own[, 1] == 1 | !repair
+    if (!all(sound)) {
+      note(
+        where, ", ", sum(!sound), " of ", length(sound), " resamples could not estimate every ",
+        "term, as when a rare level is not drawn, and were left out; R counts such a term as ",
+        "zero. Fit with repair=False for R's raw answer."
+      )
+    }
+    if (any(own[sound, 2] == 1)) {
+      note(
+        where, ", R's bootstrap misses the solution in ", sum(own[sound, 2]), " resamples, as it ",
+        "does on columns that are small or far from zero, so they were solved on orthonormal ",
+        "ones. Fit with repair=False for R's raw answer."
+      )
+    }
+    usable_covariance(cov(own[sound, -(1:2), drop = FALSE]), fit, where, "boot")
+  })
+}
+
+# Where summary.rq fails, the fit has said why already.
+rq_summary_text <- function(fit, se, resamples) {
+  text <- with_density_notes(summary_text(fit, se = se, R = resamples), "At some tau")
+  text %||% paste(utils::capture.output(print(fit)), collapse = "\n")
+}
+
+rq_equal_slopes <- function(fit, se, repair = TRUE) {
+  terms <- rownames(fit$coefficients)
+  if (terms[1] != "(Intercept)" || length(terms) < 2) {
+    refuse("The test of equal slopes needs an intercept and at least one slope.", kind = "input")
+  }
+  tests <- in_steady_unit(fit, repair, function(fit, unit, repair) {
+    equal_slopes_rows(fit, se) %||% if (repair) equal_slopes_rows(on_scaled_columns(fit), se)
+  })
+  if (is.null(tests) || repair && anyNA(suppressWarnings(rq_covariances(fit, se)), TRUE)) {
+    refuse(
+      "The slopes' joint covariance is singular: too few rows lie near a line, or too many ",
+      "exactly on it. Use fewer taus, nearer the median", if (se == "nid") ', or se="ker"', "."
+    )
+  }
+  new_table(
+    term = c("Omnibus", terms[-1]),
+    statistic = tests$Tn,
+    df = as.integer(tests$ndf),
+    df_residual = as.integer(tests$ddf),
+    # quantreg's 1 - pf() rounds small values to zero.
+    p_value = pf(tests$Tn, tests$ndf, tests$ddf, lower.tail = FALSE)
+  )
+}
+
+equal_slopes_rows <- function(fit, se) {
+  with_density_notes(where = "At some tau", rbind(
+    quantreg::anova.rqs(fit, se = se)$table,
+    quantreg::anova.rqs(fit, se = se, joint = FALSE)$table
+  ))
+}
+
+# anova.rqs finds the covariance singular where columns differ much in size.
+on_scaled_columns <- function(fit) {
+  scaled <- list(y = as.numeric(model.frame(fit)[[1]]), z = scale(linear_design(fit)$x[, -1]))
+  suppressWarnings(quantreg::rq(y ~ z, fit$tau, scaled, weights = fit$weights, method = fit$method))
+}
