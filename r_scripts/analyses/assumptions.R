@@ -78,11 +78,40 @@ durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL, repair
   note_row_order(rows, by, name)
   restated <- repair && needs_restating(fit, "lmtest::dwtest", "aliased terms" = anyNA(coef(fit)))
   model <- if (restated) whitened_problem(problem) else fit
+  test <- function() lmtest::dwtest(model, order.by = by, alternative = alternative)
+  found <- if (repair && length(rows) < 100 && fit$df.residual >= 10) {
+    x <- whitened_problem(problem)$x[order(by %||% rows), , drop = FALSE]
+    with_exact_p_value(suppressWarnings(test()), x, alternative)
+  } else {
+    test()
+  }
   htest_table(
-    lmtest::dwtest(model, order.by = by, alternative = alternative),
+    found,
     alternative = alternative,
     ordered_by = name %||% "the rows' order in the data"
   )
+}
+
+# Below 100 rows dwtest's exact p-value is Pan's sum, whose terms cancel the more the more there
+# are: at 90 rows one in ten is off by over 0.01. Imhof's (1961) integral has no such trouble.
+with_exact_p_value <- function(test, x, alternative) {
+  residual_space <- qr.Q(qr(x), complete = TRUE)[, -seq_len(ncol(x))]
+  roots <- svd(diff(residual_space), 0, 0)$d^2 - test$statistic
+  height <- function(u) {
+    scaled <- outer(u, roots)
+    sin(rowSums(atan(scaled)) / 2) / u * exp(-rowSums(log1p(scaled^2)) / 4)
+  }
+  below <- 0.5 - integrate(height, 0, Inf, rel.tol = 1e-10, subdivisions = 1000)$value / pi
+  tails <- pmin(pmax(c(greater = below, less = 1 - below), 0), 1)
+  exact <- c(tails, two.sided = 2 * min(tails))[[alternative]]
+  if (abs(test$p.value - exact) > 1e-3 * exact + 1e-9) {
+    note(
+      "lmtest::dwtest's p-value, ", signif(test$p.value, 3), ", is inexact here, so it was ",
+      "computed by Imhof's integral. Pass repair=False for R's raw answer."
+    )
+    test$p.value <- exact
+  }
+  test
 }
 
 note_row_order <- function(rows, by, name) {
@@ -131,9 +160,12 @@ reset_table <- function(fit, power, type, repair) {
     numbers <- lapply(Filter(Negate(is_categorical), predictors_of(frame)), unclass)
     do.call(cbind, c(list(matrix(0, nrow(frame), 0)), numbers))[problem$kept, , drop = FALSE]
   }
-  powers <- do.call(cbind, lapply(power, function(p) bases^p))
-  columns <- cbind(orthonormal_columns(problem$x), powers)
-  larger <- stats::lm.wfit(columns, problem$y, problem$weights, tol = 1e-11)
+  with_powers <- function(bases) {
+    do.call(cbind, c(list(orthonormal_columns(problem$x)), lapply(power, function(p) bases^p)))
+  }
+  columns <- with_powers(bases)
+  steady <- with_powers(centred_bases(bases, problem$x, power))
+  larger <- stats::lm.wfit(steady, problem$y, problem$weights, tol = 1e-11)
   df <- fit$df.residual - larger$df.residual
   if (df < 1) {
     refuse(
@@ -144,12 +176,13 @@ reset_table <- function(fit, power, type, repair) {
   }
   require_spare_rows(fit, df + 1)
   # lmtest takes every column of the model frame that is no factor for a numeric regressor.
-  taken <- sum(vapply(Filter(Negate(is.factor), unclass(frame)[-1]), NCOL, 0))
+  taken <- Filter(Negate(is.factor), unclass(frame)[-1])
+  takes_others <- !all(vapply(taken, is.numeric, NA)) || sum(vapply(taken, NCOL, 0)) != ncol(bases)
   restated <- repair && needs_restating(
     fit, "lmtest::resettest",
     "aliased terms" = anyNA(coef(fit)),
     "collinear powers" = qr(columns)$rank < ncol(columns),
-    "text, Boolean or unused columns" = type == "regressor" && taken != ncol(bases)
+    "text, Boolean, time or unused columns" = type == "regressor" && takes_others
   )
   if (!restated) {
     test <- lmtest::resettest(fit, power = power, type = type)
@@ -161,6 +194,15 @@ reset_table <- function(fit, power, type, repair) {
   p_value <- pf(statistic, df, larger$df.residual, lower.tail = FALSE)
   test <- list(statistic = statistic, p.value = p_value)
   htest_table(test, df = as.integer(df), df_residual = as.integer(larger$df.residual))
+}
+
+# The powers of a column far from zero are collinear to rounding. Centring parts them, and adds
+# the same curves where the model has a constant and every lower power.
+centred_bases <- function(bases, x, power) {
+  for (j in seq_len(if (max(power) == length(power) + 1) ncol(bases) else 0)) {
+    if (spans(x, cbind(1, bases[, j]))) bases[, j] <- bases[, j] - mean(bases[, j])
+  }
+  bases
 }
 
 # Centred as lmtest centres them, which also keeps their powers apart.

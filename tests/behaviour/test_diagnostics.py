@@ -235,3 +235,41 @@ steps:
     }
     for name, table in expected.items():
         assert tables[name].equals(table), name
+
+
+def imhof_durbin_watson(x, statistic):
+    """The exact chance of a smaller statistic, by Imhof's (1961) inversion."""
+    residual_space = np.linalg.svd(x)[0][:, x.shape[1] :]
+    roots = np.linalg.svd(np.diff(residual_space, axis=0), compute_uv=False) ** 2 - statistic
+    u = (np.arange(20_000) + 0.5) * 2e-4
+    scaled = np.outer(u, roots)
+    heights = np.sin(np.arctan(scaled).sum(axis=1) / 2) / ((1 + scaled**2) ** 0.25).prod(axis=1)
+    return 0.5 - (heights / u).sum() * 2e-4 / np.pi
+
+
+@pytest.mark.parametrize("alternative", ["greater", "less", "two_sided"])
+def test_durbin_watsons_exact_p_value_is_exact(alternative):
+    raw_errors = []
+    for seed in range(12):
+        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(99, 3)), columns=[*"xzy"])
+        fit = rp.lm("y ~ x + z", frame)
+        with quietly():
+            found, raw = (
+                rp.dwtest(fit, order_by="x", alternative=alternative, repair=repair).iloc[0]
+                for repair in (True, False)
+            )
+        columns = frame.sort_values("x").assign(y=1).to_numpy()
+        below = imhof_durbin_watson(columns, found["statistic"])
+        exact = {"greater": below, "less": 1 - below}.get(alternative, 2 * min(below, 1 - below))
+        assert found["p_value"] == pytest.approx(exact, rel=1.1e-3)
+        raw_errors.append(abs(raw["p_value"] - exact))
+    assert max(raw_errors) > 0.01
+
+
+@pytest.mark.parametrize("moved", ["far", "when"])
+def test_reset_of_regressors_does_not_depend_on_their_origin(cars, moved):
+    when = pd.Timestamp("2020-01-01") + pd.to_timedelta(cars["wt"], unit="D")
+    fit = quiet_lm(f"mpg ~ hp + {moved}", cars.assign(far=cars["wt"] + 1e6, when=when))
+    with pytest.warns(rp.RWarning, match="corrected"):
+        found = rp.resettest(fit, type="regressor")
+    assert_close(found, rp.resettest(rp.lm("mpg ~ hp + wt", cars), type="regressor"), rtol=1e-6)

@@ -57,7 +57,8 @@ def dwtest(
         fit: A linear model, or a Gaussian glm with the identity link.
         order_by: A column of numbers, times or ordered categories by which to sort the rows.
         alternative: The autocorrelation looked for; as in R, a positive one.
-        repair: False gives lmtest's answer, which forgets an offset and counts aliased terms.
+        repair: False gives lmtest's answer, which forgets an offset, counts aliased terms, and
+            below 100 rows can have an inexact p-value.
     """
     _require_least_squares(
         fit, "Durbin-Watson's test", "its distribution holds for least squares only"
