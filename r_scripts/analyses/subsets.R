@@ -12,9 +12,10 @@ subset_plan <- function(fit, keep = character(), min_terms, max_terms = Inf) {
   parts <- formula_parts(fit)
   part <- rep(seq_along(parts), lengths(lapply(parts, labels)))
   label <- paste0(names(parts)[part], unlist(lapply(parts, labels), use.names = FALSE))
-  if (!all(keep %in% label)) {
+  kept <- match_terms(keep, label)
+  if (anyNA(kept)) {
     refuse(
-      "`keep` has ", quoted(setdiff(keep, label)), ", which is not among the terms: ",
+      "`keep` has ", quoted(keep[is.na(kept)]), ", which is not among the terms: ",
       quoted(label), ".",
       kind = "input"
     )
@@ -23,7 +24,7 @@ subset_plan <- function(fit, keep = character(), min_terms, max_terms = Inf) {
   margins <- function(i) {
     which(part == part[i] & vapply(variables, function(inner) all(inner %in% variables[[i]]), NA))
   }
-  free <- !seq_along(label) %in% unlist(lapply(match(keep, label), margins))
+  free <- !seq_along(label) %in% unlist(lapply(kept, margins))
   require_free_terms(sum(free))
   for (i in seq_along(parts)) require_stable_coding(parts[[i]], free[part == i], model.frame(fit))
   bit <- as.integer(free * 2^(cumsum(free) - 1))

@@ -67,9 +67,7 @@ penalized_outcome <- function(y, name, family, weights) {
 
 # The numbers of the terms that `names` mean. An update is `lenient`: it may have dropped some.
 unpenalized_terms <- function(labels, names, lenient) {
-  plain <- function(text) gsub("[` ]", "", text)
-  at <- match(names, gsub("`", "", labels))
-  at[is.na(at)] <- match(plain(names[is.na(at)]), plain(labels))
+  at <- match_terms(names, labels)
   if (anyNA(at) && !lenient) {
     refuse(
       "`unpenalized` names ", quoted(names[is.na(at)]), ", but the formula's terms are ",

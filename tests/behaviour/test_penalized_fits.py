@@ -142,7 +142,7 @@ def test_more_columns_than_rows():
     table = fit.coefficients()
     assert len(table) == 5_001
     assert table.loc[table["estimate"].abs() > 0.5, "term"].tolist() == ["x0", "x1"]
-    assert_close(fit.predict(frame.iloc[:3, ::-1]), fit.augment()["fitted"][:3])
+    assert_close(fit.predict(frame.iloc[:3, ::-1])["estimate"], fit.augment()["fitted"][:3])
     for method in (fit.shrinkage, fit.cv_errors):
         with pytest.warns(rp.RWarning, match="no unpenalized fit"):
             method()

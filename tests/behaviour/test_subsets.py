@@ -148,3 +148,12 @@ def test_a_fit_without_a_likelihood_is_refused(cars):
         rp.all_subsets(rp.glm("carb ~ wt + hp", cars, family="quasipoisson"))
     with pytest.raises(rp.InputError, match="but is of type RlmFit"):
         rp.all_subsets(rp.rlm("mpg ~ wt + hp", cars))
+
+
+@pytest.mark.parametrize(
+    ("keep", "kept"),
+    [("car weight", "`car weight`"), (["log(hp+1)"], "log(hp + 1)"), (["am:car weight"], ":am")],
+)
+def test_a_kept_term_may_be_spelled_as_a_user_would(cars, keep, kept):
+    fit = rp.lm("mpg ~ `car weight` * am + log(hp+1)", cars.rename(columns={"wt": "car weight"}))
+    assert all(kept in side for side in sides(rp.all_subsets(fit, keep=keep)))

@@ -126,7 +126,7 @@ class Subsets(Result):
 def all_subsets(
     fit: Comparable,
     *,
-    keep: Sequence[str] = (),
+    keep: str | Sequence[str] = (),
     min_terms: Size = 0,
     max_terms: Size | None = None,
     auc: bool = False,
