@@ -57,6 +57,7 @@ note_not_centred <- function() {
 standardized_terms <- function(frame, outcome, center) {
   terms <- attr(frame, "terms")
   predvars <- attr(terms, "predvars")
+  frame <- frame[frame_weights(frame) > 0, , drop = FALSE]
   numeric <- names(Filter(Negate(is_categorical), predictors_of(frame)))
   for (i in match(numeric, names(frame))) {
     values <- as.matrix(unclass(frame[[i]]))

@@ -114,10 +114,11 @@ null_equations <- function(fit) {
   })
 }
 
-as_z_scores <- function(values, center) {
+as_z_scores <- function(values, center, used = TRUE) {
   values <- as.matrix(unclass(values))
-  spread <- apply(values, 2, sd)
-  z_score(values, center * colMeans(values), spread + (spread == 0))
+  sample <- values[used, , drop = FALSE]
+  spread <- apply(sample, 2, sd)
+  z_score(values, center * colMeans(sample), spread + (spread == 0))
 }
 
 # The coefficient table that `tabulate` gives for a refit on z-scores of the numeric variables.
@@ -125,7 +126,8 @@ on_z_scores <- function(fit, tabulate) {
   scaled <- function(center) {
     frame <- model.frame(fit)
     numeric <- names(Filter(Negate(is_categorical), predictors_of(frame)))
-    for (name in numeric) frame[[name]] <- as_z_scores(frame[[name]], center)
+    used <- frame_weights(frame) > 0
+    for (name in numeric) frame[[name]] <- as_z_scores(frame[[name]], center, used)
     equations_of(fit, frame)
   }
   equations <- scaled(center = TRUE)

@@ -116,3 +116,13 @@ def test_a_multinomial_fit_has_criteria_whatever_packages_are_loaded(tmp_path):
     script.write_text(rp.r_code(rp.aic_table(fit)), "utf-8")
     (bic,) = (value for name, value in results_of_script(script).items() if name.endswith("/bic"))
     assert_close(bic, fit.glance()["deviance"] + 6 * np.log(1681))
+
+
+@pytest.mark.parametrize(("model", "outcome"), [(rp.lm, "y"), (rp.clm, "round(y / 3)")])
+def test_rows_of_weight_zero_take_no_part_in_z_scores(frame, model, outcome):
+    with quietly():
+        table, expected = (
+            model(f"{outcome} ~ x + g", d, weights="cases").coefficients(standardize=True)
+            for d in (frame.query("abs(y) < 4"), frame.query("abs(y) < 4 and cases > 0"))
+        )
+    pd.testing.assert_frame_equal(table, expected, rtol=1e-8)
