@@ -156,7 +156,7 @@ def _offered_kinds(kind: type) -> list[str]:
     if not inspect.isabstract(kind):
         return [kind.__name__]
     names = (name for child in kind.__subclasses__() for name in _offered_kinds(child))
-    return list(dict.fromkeys(names)) or [kind.__name__]
+    return sorted(set(names)) or [kind.__name__]
 
 
 def _found(value: object) -> str:

@@ -220,6 +220,15 @@ def test_hosmer_lemeshow_warns_of_its_power_in_a_large_sample(n, message):
             "in common",
         ),
         (lambda: rp.roc_test(logit(), logit(frame=pd.concat([birthwt()] * 2))), "repeat labels"),
+        (
+            lambda: rp.roc_test(
+                *(
+                    logit(frame=birthwt().sort_values(["low", by]).reset_index(drop=True))
+                    for by in ("age", "lwt")
+                )
+            ),
+            "under other labels",
+        ),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(call, message):

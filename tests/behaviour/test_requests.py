@@ -137,12 +137,12 @@ def test_a_mistake_is_refused_with_its_place(request_file, text, message):
 def test_a_failed_run_names_the_step_and_leaves_earlier_results(cli, request_file, tmp_path):
     out = tmp_path / "out"
     assert cli("run", request_file(HEAD + MODEL), "--out", out).status == 0
-    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    before = {path: path.read_bytes() for path in out.rglob("*.*")}
     changed = MODEL.replace("wt", "hp") + "  bad: {call: lm, formula: mpg ~ w}"
     finished = cli("run", request_file(HEAD + changed), "--out", out)
     assert finished.status == 2
     assert "line 5, column 3, step 'bad': The formula names 'w'" in finished.err
-    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+    assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
 
 
 def test_a_run_never_overwrites_its_own_data(cli, request_file, tmp_path):

@@ -58,13 +58,29 @@ def roc_test(
 
 def _positions(first: Scores, second: Scores) -> dict[str, Snapshot]:
     """Where each row of the second data is in the first, unless they have one index."""
-    if first.labels.equals(second.labels):
+    one, other = first.source.frame(), second.source.frame()
+    if one.index.equals(other.index):
+        _refuse_shuffled(one, other)
         return {}
-    if not (first.labels.is_unique and second.labels.is_unique):
+    if not (one.index.is_unique and other.index.is_unique):
         raise DataError(
             "The two curves come from tables whose indexes differ and repeat labels, so their "
             "rows cannot be paired. Give both the same table; for two samples, pass paired=False."
         )
-    found = first.labels.get_indexer(second.labels)
+    found = one.index.get_indexer(other.index)
+    _refuse_shuffled(one.iloc[found[found >= 0]], other[found >= 0])
     positions = pd.Series(np.where(found < 0, np.nan, found + 1))
     return {"rival_rows": Snapshot.vector(to_column("rows", positions))}
+
+
+def _refuse_shuffled(one: pd.DataFrame, other: pd.DataFrame) -> None:
+    """A table that was sorted and then numbered afresh has the same labels for other rows."""
+    for name in one.select_dtypes("number").columns.intersection(
+        other.select_dtypes("number").columns
+    ):
+        a, b = (frame[name].to_numpy(float, na_value=np.inf) for frame in (one, other))
+        if not np.array_equal(a, b) and np.array_equal(np.sort(a), np.sort(b)):
+            raise DataError(
+                f"Column {name!r} has the same values in both tables, but under other labels of "
+                "the index, by which rows are paired. Give both the same table, or one index."
+            )

@@ -2,9 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import NamedTuple
 
 from rparity import rcode
 from rparity.data import Snapshot
@@ -28,7 +26,7 @@ _WEIGHTS = Code("new_weights")
 class Scores(NamedTuple):
     """In `script`, `scored` is a table of `row`, `observed` (0 or 1) and `score`.
 
-    `row` is a position, from 1, in `labels`: the index of the data that were scored.
+    `row` is a position, from 1, in `source`: the data that were scored.
     """
 
     script: Script
@@ -36,7 +34,7 @@ class Scores(NamedTuple):
     provenance: Provenance
     levels: tuple[str, ...]
     description: str
-    labels: "pd.Index[Any]"
+    source: Source
 
     def heading(self) -> list[str]:
         return [
@@ -88,17 +86,17 @@ def _from_formula(formula: str, data: Frame, event: Label | None) -> Scores:
         rows_dropped=dropped,
         event=design.event,
     )
-    levels, labels = design.outcome_levels, design.source.index
-    return Scores(script, notes, provenance, levels, design.formula.text, labels)
+    levels = design.outcome_levels
+    return Scores(script, notes, provenance, levels, design.formula.text, design.source)
 
 
 def _from_fit(fit: Fit, new: Source | None) -> Scores:
     design, provenance = fit._design, fit.provenance
     script = _glm_scores(fit, new) if isinstance(fit, GlmFit) else _predicted_scores(fit, new)
     if new is None:
-        labels, description = design.source.index, f"the fit {fit.formula}"
+        source, description = design.source, f"the fit {fit.formula}"
     else:
-        labels, description = new.index, f"new data, scored by {fit.formula}"
+        source, description = new, f"new data, scored by {fit.formula}"
         provenance = replace(provenance, data_hash=_new_rows(fit, new).digest)
     if fit._repair:
         rows = DAT if new is None else NEWDATA
@@ -106,9 +104,9 @@ def _from_fit(fit: Fit, new: Source | None) -> Scores:
         script = script.then(
             rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors))
         )
-    notes, dropped = _run(script, fit._script, len(labels))
-    provenance = replace(provenance, rows_used=len(labels) - len(dropped), rows_dropped=dropped)
-    return Scores(script, notes, provenance, design.outcome_levels, description, labels)
+    notes, dropped = _run(script, fit._script, len(source))
+    provenance = replace(provenance, rows_used=len(source) - len(dropped), rows_dropped=dropped)
+    return Scores(script, notes, provenance, design.outcome_levels, description, source)
 
 
 def _glm_scores(fit: GlmFit, new: Source | None) -> Script:
