@@ -8,13 +8,26 @@ marking_extrapolation <- function(predictions, columns = character()) {
     seen <- used_rows(fit)[frame_weights(model.frame(fit)) > 0]
     rows <- newdata %||% data
     beyond <- logical(nrow(rows))
-    for (name in columns) {
-      limits <- range(as.numeric(data[[name]])[seen], na.rm = TRUE)
-      values <- as.numeric(rows[[name]])
+    for (variable in c(lapply(columns, as.name), combined_predictors(fit, data, columns))) {
+      values_in <- function(frame) as.numeric(suppressWarnings(eval(variable, frame, globalenv())))
+      limits <- range(values_in(data)[seen], na.rm = TRUE)
+      values <- values_in(rows)
       beyond[which(values < limits[1] | values > limits[2])] <- TRUE
     }
     beyond <- rep(beyond, each = nrow(table) / length(beyond))
     table$extrapolated <- replace(beyond, is.na(table$estimate), NA)
     table
   }
+}
+
+# The numeric variables made of several columns. A ratio can leave its range while they keep theirs.
+combined_predictors <- function(fit, data, columns) {
+  terms <- if (has_two_parts(fit)) fit$terms$full else fit$terms
+  variables <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]
+  variables[c(attr(terms, "response"), attr(terms, "offset"))] <- NULL
+  Filter(x = variables, function(variable) {
+    is_combined <- sum(all.vars(variable) %in% columns) > 1
+    values <- if (is_combined) suppressWarnings(eval(variable, data, globalenv()))
+    is.numeric(values) && NCOL(values) == 1
+  })
 }

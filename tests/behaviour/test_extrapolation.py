@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support import data
+from support import data, quietly
 
 import rparity as rp
 
@@ -36,3 +36,12 @@ def test_times_have_a_range():
     frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4), "y": [1, 3, 2, 5]})
     days = pd.to_datetime(["2020-01-02", "2020-02-01"])
     assert marks(rp.lm("y ~ day", frame), day=days) == [False, True]
+
+
+@pytest.mark.parametrize("model", [rp.lm, rp.rq, rp.glmnet, rp.hurdle], ids=lambda f: f.__name__)
+def test_a_ratio_can_leave_its_range_while_its_columns_keep_theirs(model):
+    cars = data("mtcars").assign(extra=lambda frame: frame["carb"] - 1)
+    new = pd.DataFrame({"hp": [150, 330], "wt": [3, 1.6], "qsec": 18})
+    with quietly():
+        marked = model("extra ~ I(hp / wt) + qsec", cars).predict(new)["extrapolated"]
+    assert marked.tolist() == (marked.index == 1).tolist()
