@@ -38,7 +38,7 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty) {
 # hdi::lasso.cv, which offers only lambda.1se.
 split_selection <- function(fit, x, y, nfolds, penalty) {
   tuned <- glmnet::cv.glmnet(
-    x, y,
+    solver_columns(fit, x), y,
     family = fit$family, alpha = fit$alpha, penalty.factor = as.numeric(fit$penalized),
     nfolds = nfolds, grouped = nrow(x) > 3 * nfolds
   )

@@ -19,11 +19,11 @@ fold_progress <- function(foldid) {
   }
 }
 
-glmnet_solution <- function(path) {
+glmnet_solution <- function(design, path) {
   intercepts <- if (is.matrix(path$a0)) path$a0 else rbind(path$a0)
   slopes <- if (is.list(path$beta)) path$beta else list(path$beta)
   coefficients <- lapply(seq_along(slopes), function(k) {
-    rbind("(Intercept)" = intercepts[k, ], as.matrix(slopes[[k]]))
+    rbind("(Intercept)" = intercepts[k, ], own_slopes(design, as.matrix(slopes[[k]])))
   })
   list(lambda = path$lambda, coefficients = coefficients)
 }
@@ -36,15 +36,17 @@ with_column_scales <- function(design, standardize) {
   if (length(constant)) {
     refuse("The group lasso cannot take the constant columns ", quoted(constant), ". Drop them.")
   }
-  design$center <- standardize * colMeans(design$x)
-  design$spread <- sqrt(colMeans(scale(design$x, scale = FALSE)^2))^standardize
+  x <- solver_columns(design)
+  # Unpenalized columns far from zero would slow the solver, and centring changes no estimate.
+  design$center <- (standardize | !design$penalized & !is.null(design[["basis"]])) * colMeans(x)
+  design$spread <- sqrt(colMeans(scale(x, scale = FALSE)^2))^standardize
   design
 }
 
 gglasso_path <- function(design, rows = TRUE, ...) {
   is_binary <- design$family == "binomial"
   gglasso::gglasso(
-    scale(design$x[rows, , drop = FALSE], design$center, design$spread),
+    scale(solver_columns(design)[rows, , drop = FALSE], design$center, design$spread),
     if (is_binary) 2 * design$y[rows] - 1 else design$y[rows],
     group = design$group,
     loss = if (is_binary) "logit" else "ls",
@@ -58,7 +60,8 @@ gglasso_path <- function(design, rows = TRUE, ...) {
 gglasso_solution <- function(design, path) {
   slopes <- path$beta / design$spread
   intercepts <- path$b0 - colSums(slopes * design$center)
-  list(lambda = path$lambda, coefficients = list(rbind("(Intercept)" = intercepts, slopes)))
+  coefficients <- rbind("(Intercept)" = intercepts, own_slopes(design, slopes))
+  list(lambda = path$lambda, coefficients = list(coefficients))
 }
 
 # The sums of the held-out losses of one fold and of their squares, for each lambda.
@@ -93,7 +96,10 @@ is_grouped <- function(fit) {
 }
 
 whole_path <- function(fit) {
-  if (is_grouped(fit)) gglasso_solution(fit, fit$gglasso.fit) else glmnet_solution(fit$glmnet.fit)
+  if (is_grouped(fit)) {
+    return(gglasso_solution(fit, fit$gglasso.fit))
+  }
+  glmnet_solution(fit, fit$glmnet.fit)
 }
 
 # The same model on some of its rows, at given values of lambda.
@@ -101,8 +107,8 @@ solve_penalized <- function(fit, lambda, rows = TRUE) {
   if (is_grouped(fit)) {
     return(gglasso_solution(fit, gglasso_path(fit, rows, lambda = lambda)))
   }
-  glmnet_solution(glmnet::glmnet(
-    fit$x[rows, , drop = FALSE], fit$y[rows], fit$family,
+  glmnet_solution(fit, glmnet::glmnet(
+    solver_columns(fit)[rows, , drop = FALSE], fit$y[rows], fit$family,
     weights = fit$weights[rows], offset = fit$offset[rows], alpha = fit$alpha, lambda = lambda,
     standardize = fit$standardize, penalty.factor = as.numeric(fit$penalized)
   ))

@@ -81,6 +81,37 @@ unpenalized_terms <- function(labels, names, lenient) {
   at
 }
 
+# Coordinate descent crawls along nearly collinear columns, such as a year and its square, and
+# stops short. Unpenalized ones can be exchanged for uncorrelated ones without changing the model.
+with_solver_basis <- function(design) {
+  free <- scale(design$x[, !design$penalized, drop = FALSE])
+  if (ncol(free) < 2 || anyNA(free)) {
+    return(design)
+  }
+  decomposition <- qr(free / sqrt(nrow(free) - 1))
+  if (decomposition$rank == ncol(free) && min(svd(qr.R(decomposition))$d)^2 < 1e-3) {
+    note(
+      "The unpenalized columns are so nearly collinear that R's solver would stop short, so it ",
+      "was given uncorrelated ones for the same model."
+    )
+    design$basis <- backsolve(qr.R(decomposition), diag(ncol(free))) / attr(free, "scaled:scale")
+  }
+  design
+}
+
+solver_columns <- function(design, x = design$x) {
+  if (!is.null(design[["basis"]])) x[, !design$penalized] <- x[, !design$penalized] %*% design$basis
+  x
+}
+
+# The slopes of the solver's columns, as those of the design's own.
+own_slopes <- function(design, slopes) {
+  if (!is.null(design[["basis"]])) {
+    slopes[!design$penalized, ] <- design$basis %*% slopes[!design$penalized, ]
+  }
+  slopes
+}
+
 constant_columns <- function(x) {
   colnames(x)[vapply(seq_len(ncol(x)), function(j) all(x[, j] == x[1, j]), NA)]
 }

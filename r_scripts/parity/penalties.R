@@ -3,8 +3,8 @@
 precise_glmnet <- function(fit, lambda, alpha = fit$alpha, standardize = fit$standardize) {
   # glmnet is sure to converge only from the solution at a larger lambda.
   approach <- seq_len(10)
-  solution <- glmnet_solution(glmnet::glmnet(
-    fit$x, fit$y, fit$family,
+  solution <- glmnet_solution(fit, glmnet::glmnet(
+    solver_columns(fit), fit$y, fit$family,
     weights = fit$weights, offset = fit$offset, alpha = alpha,
     lambda = c(max(lambda, 1e-10) * 2^rev(approach), lambda), standardize = standardize,
     penalty.factor = as.numeric(fit$penalized), control = list(thresh = 1e-16, maxit = 3e5)
@@ -17,7 +17,8 @@ precise_glmnet <- function(fit, lambda, alpha = fit$alpha, standardize = fit$sta
 precise_gglasso <- function(fit, lambda) {
   is_binary <- fit$family == "binomial"
   gglasso_solution(fit, gglasso::gglasso(
-    scale(fit$x, fit$center, fit$spread), if (is_binary) 2 * fit$y - 1 else fit$y, fit$group,
+    scale(solver_columns(fit), fit$center, fit$spread),
+    if (is_binary) 2 * fit$y - 1 else fit$y, fit$group,
     loss = if (is_binary) "logit" else "ls", lambda = lambda,
     pf = sqrt(tabulate(fit$group)) * fit$penalized[!duplicated(fit$group)],
     maxit = 1e6, eps = 1e-18 * if (is_binary) 1 else var(fit$y)

@@ -286,3 +286,21 @@ def test_a_request(tmp_path):
     pd.testing.assert_frame_equal(tables["given"], fit.coefficients(penalty=0.4))
     pd.testing.assert_frame_equal(tables["rule"], fit.coefficients())
     assert tables["pairs"]["term"].tolist() == ["x0", "x1", "x3"]
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("model", [rp.glmnet, rp.group_lasso], ids=lambda f: f.__name__)
+def test_unpenalized_columns_may_be_a_year_and_its_square(model, standardize):
+    frame = sparse(p=5).assign(year=lambda f: 2000 + np.arange(len(f)) % 20)
+    frame["y"] += (frame["year"] - 2010) ** 2 / 50
+
+    def fitted(*trend):
+        formula = f"y ~ {' + '.join(trend)} + x0 + x1 + x2"
+        return model(formula, frame, unpenalized=trend, standardize=standardize, penalty=0.3)
+
+    with quietly():
+        far, centred = fitted("year", "I(year^2)"), fitted("I(year - 2010)", "I((year - 2010)^2)")
+    assert any("nearly collinear" in warning for warning in far.warnings)
+    assert_close(far.predict(frame)["estimate"], centred.augment()["fitted"], atol=0.01)
+    square_on = [fit.coefficients()["estimate"][2:] for fit in (far, centred)]
+    assert_close(*square_on, rtol=2e-3)

@@ -45,7 +45,7 @@ def cv_glmnet_lines(
     """The lines that bind `fit`, given `design` and `foldid`."""
     call = rcode.call(
         "glmnet::cv.glmnet",
-        Code("design$x"),
+        rcode.call("solver_columns", DESIGN),
         Code("design$y"),
         weights=Code("design$weights"),
         offset=Code("design$offset"),
@@ -105,7 +105,7 @@ def glmnet(
         lambda_min_ratio: The path's last lambda over its first; R's default is 0.0001, or 0.01
             with more columns than rows.
         seed: The folds are those that `cv.glmnet` draws after `set.seed(seed)`.
-        repair: False leaves calls such as `I(x - mean(x))` to new rows' own summaries.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(glmnet, locals())
     with_classes = ["class"] if family in ("binomial", "multinomial") else []
@@ -115,7 +115,7 @@ def glmnet(
     )
     path = {"nlambda": nlambda, "lambda.min.ratio": lambda_min_ratio}
     lines = [
-        design_line(design, family, unpenalized),
+        design_line(design, family, unpenalized, repair),
         *fold_lines(design, family, nfolds, stratify, seed),
         *cv_glmnet_lines(family, alpha, standardize, type_measure, **path),
     ]

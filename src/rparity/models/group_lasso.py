@@ -78,7 +78,7 @@ def group_lasso(
             with more columns than rows.
         seed: The folds are those that `cv.gglasso` draws after `set.seed(seed)`.
         jobs: The workers that share the folds; the result does not depend on it.
-        repair: False leaves calls such as `I(x - mean(x))` to new rows' own summaries.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(group_lasso, locals())
     check_measure(type_measure, family, ["deviance", "class" if family == "binomial" else "mae"])
@@ -90,7 +90,7 @@ def group_lasso(
     path = {"gglasso.fit": rcode.call("gglasso_path", DESIGN, **length)}
     fit = rcode.call("with_penalized_design", path, DESIGN, foldid=FOLDID, measure=type_measure)
     lines = [
-        design_line(design, family, unpenalized),
+        design_line(design, family, unpenalized, repair),
         rcode.assign(DESIGN, rcode.call("with_column_scales", DESIGN, standardize)),
         *fold_lines(design, family, nfolds, stratify, seed),
         rcode.assign("fit", fit),

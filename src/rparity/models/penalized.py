@@ -195,7 +195,7 @@ def refuse_offset(design: Design, what: str) -> None:
         raise FormulaError(f"{what} takes no offset. Make it an `unpenalized` term instead.")
 
 
-def design_line(design: Design, family: str, unpenalized: Terms) -> Code:
+def design_line(design: Design, family: str, unpenalized: Terms, repair: bool = True) -> Code:
     """The line that binds `design`."""
     names = [unpenalized] if isinstance(unpenalized, str) else list(unpenalized)
     call = rcode.call(
@@ -206,7 +206,7 @@ def design_line(design: Design, family: str, unpenalized: Terms) -> Code:
         unpenalized=names or None,
         lenient=design.source.is_refit or None,
     )
-    return rcode.assign(DESIGN, call)
+    return rcode.assign(DESIGN, rcode.call("with_solver_basis", call) if repair and names else call)
 
 
 def fold_lines(
