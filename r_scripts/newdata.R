@@ -20,6 +20,7 @@ for_new_data <- function(fit, data, newdata, repair = TRUE) {
     # A variable that is in no term, as `id` in `y ~ . - id`, may take new values.
     fit$xlevels[[name]] <- union(fit$xlevels[[name]], na.omit(as.character(frame[[name]])))
   }
+  if (anyNA(fit[["slopes"]])) note_inestimable_rows(fit, newdata)
   fit
 }
 

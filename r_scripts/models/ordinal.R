@@ -256,6 +256,23 @@ ordinal_predictor <- function(fit, frame = model.frame(fit)) {
   drop(equation$x %*% c(0, replace(slopes, is.na(slopes), 0))) + (equation$offset %||% 0)
 }
 
+# As predict.lm() does, for rows that break the relation which made a term aliased.
+note_inestimable_rows <- function(fit, newdata) {
+  kept <- c(TRUE, !is.na(fit$slopes))
+  own <- equations_of(fit)$location$x[frame_weights(model.frame(fit)) > 0, , drop = FALSE]
+  relation <- qr.coef(qr(own[, kept, drop = FALSE], tol = 0), own[, !kept, drop = FALSE])
+  new <- equations_of(fit, frame_to_predict(fit, newdata))$location$x
+  gaps <- new[, !kept, drop = FALSE] - new[, kept, drop = FALSE] %*% relation
+  limits <- 1e-6 * pmax(column_reach(own[, !kept, drop = FALSE]), 1e-100)
+  doubtful <- sum(colSums(t(abs(gaps)) > limits) > 0, na.rm = TRUE)
+  if (doubtful) {
+    note(
+      "The predictions of ", doubtful, " new rows are arbitrary: they depend on ",
+      quoted(colnames(own)[!kept]), ", which the fit could not estimate and takes for zero."
+    )
+  }
+}
+
 ordinal_probabilities <- function(fit, frame = model.frame(fit)) {
   cuts <- outer(-ordinal_predictor(fit, frame), c(-Inf, ordinal_thresholds(fit), Inf), `+`)
   distribution <- link_distribution(ordinal_link(fit))

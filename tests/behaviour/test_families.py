@@ -331,3 +331,35 @@ def test_firth_on_a_table_adds_a_half_to_each_cell(terms, expected):
     assert_close(table["estimate"], expected, rtol=1e-5)
     assert table["estimate"].between(table["conf_low"], table["conf_high"]).all()
     assert fit.glance()["df"].item() == (0 if terms == "1" else 2)
+
+
+@pytest.mark.parametrize("name", ["polr", "clm"])
+def test_a_new_row_that_needs_an_aliased_slope_is_flagged(name):
+    frame = _sample(8).assign(twice=lambda each: 2 * each["x"])
+    fit = _fit(name, frame, "x + twice")
+    assert_close(fit.predict(frame)["estimate"], fit.predict()["estimate"])
+    with pytest.warns(rp.RWarning, match="1 new rows are arbitrary.*'twice'"):
+        fit.predict(frame.head(3).assign(twice=[2 * frame["x"][0], 5, np.nan]))
+
+
+@pytest.mark.parametrize("name", ["polr", "multinom"])
+def test_a_repaired_fit_serves_follow_ups_as_a_sound_one(name):
+    frame = _sample(9).assign(g=np.tile(list("abc"), 100))
+    sound, far = (_fit(name, each, "x + g") for each in (frame, frame.assign(x=frame["x"] + 2000)))
+    assert far.warnings[0].startswith("Repaired")
+    for follow_up in (
+        lambda fit: rp.emmeans(fit, "g").means()["std_error"],
+        lambda fit: rp.drop1(fit.update(". ~ . + z"))["deviance"],
+        lambda fit: rp.vif(fit)["vif"],
+    ):
+        with quietly():
+            assert_close(follow_up(far), follow_up(sound), rtol=1e-3)
+
+
+def test_criteria_that_count_cases_are_not_mixed_with_those_that_count_rows():
+    frame = _sample(10).assign(cases=3)
+    logit = rp.glm("event ~ x", frame, family="binomial", weights="cases")
+    with pytest.warns(rp.RWarning, match="Compare these fits by AIC"):
+        table = rp.aic_table(logit, rp.multinom("event ~ x", frame, weights="cases"))
+    assert_close(table["delta_aic"], [0, 0], atol=1e-4)
+    assert_close(table["delta_bic"], [0, 2 * np.log(3)], atol=1e-4)

@@ -1,8 +1,6 @@
 # Standard errors of predictions: the packages' own, or the delta method on their predict().
-library(MASS)
-library(nnet)
-library(ordinal)
-library(pscl)
+housing <- MASS::housing
+chemists <- pscl::bioChemists
 
 delta <- function(predicted, estimate, covariance) {
   gradient <- numDeriv::jacobian(predicted, estimate)
@@ -11,12 +9,12 @@ delta <- function(predicted, estimate, covariance) {
 
 homes <- housing[c(1, 17, 72), -1]
 for (link in c("logit", "cloglog")) {
-  fit <- clm(Sat ~ Infl + Cont, data = housing, weights = Freq, link = link)
+  fit <- ordinal::clm(Sat ~ Infl + Cont, data = housing, weights = Freq, link = link)
   found <- predict(fit, homes, se.fit = TRUE, interval = TRUE, level = 0.9)
   emit(paste0("clm/", link), unlist(lapply(found[c("fit", "se.fit", "lwr", "upr")], t)))
 }
 x <- model.matrix(~ Infl + Cont, homes)
-fit <- polr(Sat ~ Infl + Cont, housing, Freq, Hess = TRUE)
+fit <- MASS::polr(Sat ~ Infl + Cont, housing, Freq, Hess = TRUE)
 emit("polr", delta(function(b) {
   fit$coefficients[] <- b[1:3]
   fit$zeta[] <- b[4:5]
@@ -24,26 +22,26 @@ emit("polr", delta(function(b) {
 }, c(coef(fit), fit$zeta), vcov(fit)))
 emit("polr/link", delta(function(b) x[, -1] %*% b, coef(fit), vcov(fit)[1:3, 1:3]))
 
-fit <- multinom(Sat ~ Infl + Cont, housing, Freq, trace = FALSE, Hess = TRUE)
+fit <- nnet::multinom(Sat ~ Infl + Cont, housing, Freq, trace = FALSE, Hess = TRUE)
 logits <- function(b) x %*% matrix(b, 4)
 emit("multinom", delta(function(b) {
   c(t(proportions(exp(cbind(0, logits(b))), 1)))
 }, c(t(coef(fit))), vcov(fit)))
 emit("multinom/link", delta(function(b) c(t(logits(b))), c(t(coef(fit))), vcov(fit)))
 
-students <- bioChemists[c(1, 500, 900), ]
+students <- chemists[c(1, 500, 900), ]
 formula <- art ~ fem + log1p(ment) + offset(kid5 / 4) | log1p(ment)
 for (model in c("zeroinfl", "hurdle")) {
   for (dist in c("poisson", "negbin")) {
-    fit <- match.fun(model)(formula, bioChemists, dist = dist)
+    fit <- getExportedValue("pscl", model)(formula, chemists, dist = dist)
     at <- function(b) {
       fit$coefficients <- relist(b[1:5], fit$coefficients)
       if (dist == "negbin") fit$theta[] <- exp(b[6])
       fit
     }
     estimate <- unname(c(coef(fit), if (dist == "negbin") log(fit$theta)))
-    observed <- cbind(seq_len(nrow(bioChemists)), bioChemists$art + 1)
-    log_lik <- function(b) sum(log(predict(at(b), bioChemists, "prob")[observed]))
+    observed <- cbind(seq_len(nrow(chemists)), chemists$art + 1)
+    log_lik <- function(b) sum(log(predict(at(b), chemists, "prob")[observed]))
     covariance <- solve(-optimHess(estimate, log_lik))
     for (type in c("response", "count")) {
       predicted <- function(b) predict(at(b), students, type)
