@@ -24,9 +24,11 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
   grid_of <- function(arguments) {
     reference_grid(arguments, transformation, options$mode, repair && response)
   }
-  grid <- with_emmeans_notes(
-    if (is.null(trend)) grid_of(arguments) else trend_grid(arguments, trend, response, grid_of)
-  )
+  grid <- with_emmeans_notes(if (is.null(trend)) {
+    grid_of(arguments)
+  } else {
+    trend_grid(arguments, trend, response, grid_of, repair)
+  })
   for (name in names(at)[coerced]) grid <- with_levels_kept(grid, name, at[[name]])
   # emmeans would warn of an interaction in relevel(g, "b"), as if the string were a variable.
   if (all(attr(grid@model.info$terms, "order") == 1)) grid@model.info$terms <- NULL
@@ -42,7 +44,8 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
   list(
     grid = means, specs = specs, by = by, category = category,
     held = Filter(function(values) is.numeric(values) && length(values) == 1, grid@levels),
-    quantiles = inherits(fit, c("rq", "rqs")), response = response && is.null(trend)
+    quantiles = inherits(fit, c("rq", "rqs")), response = response && is.null(trend),
+    repair = repair
   )
 }
 
@@ -69,7 +72,7 @@ is_transformed <- function(outcome, values) {
   is.call(outcome) && is.numeric(values) && NCOL(values) == 1 && length(unique(values)) > 2
 }
 
-trend_grid <- function(arguments, trend, response, grid_of) {
+trend_grid <- function(arguments, trend, response, grid_of, repair) {
   values <- arguments$data[[trend]]
   if (is_categorical(values) || trend %in% coerced_columns(arguments$object)) {
     refuse(quoted(trend), " is categorical here, so it has no trend. Use emmeans.", kind = "input")
@@ -85,7 +88,7 @@ trend_grid <- function(arguments, trend, response, grid_of) {
   from <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels[[trend]]
   step <- 0.001 * diff(range(as.numeric(values)))
   arguments$at[[trend]] <- c(from, from + step)
-  grid <- emmeans::regrid(grid_of(arguments), "response")
+  grid <- regridded(grid_of(arguments), repair)
   first <- grid@grid[[trend]] %in% from
   change <- grid@linfct[!first, , drop = FALSE] - grid@linfct[first, , drop = FALSE]
   slopes <- with_grid_rows(grid, first, change / step)
@@ -93,6 +96,13 @@ trend_grid <- function(arguments, trend, response, grid_of) {
   slopes@misc$estName <- paste0(trend, ".trend")
   slopes@roles$trend <- trend
   slopes
+}
+
+# regrid() keeps every weight in its covariance, so only what can be estimated is at stake.
+regridded <- function(grid, repair) {
+  at_stake <- can_be_rescaled(grid) &&
+    any(estimable_rows(grid) != estimable_rows(with_unit_weights(grid)))
+  emmeans::regrid(if (at_stake) in_even_units(grid, repair) else grid, "response")
 }
 
 grid_labels <- function(table, names, with_names) {
@@ -109,7 +119,7 @@ grid_labels <- function(table, names, with_names) {
 # The numbers are read by position from the end, because a user's column may be called "df" or "SE".
 marginal_table <- function(means, grid, level, adjust, response, contrasts = FALSE) {
   table <- with_emmeans_notes(summary(
-    grid,
+    in_even_units(grid, means$repair, adjust),
     infer = TRUE, level = level, adjust = adjust, type = if (response) "response" else "link"
   ))
   numbers <- as.list(table)[-seq_along(grid@levels)]
@@ -156,7 +166,7 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
       replace(numeric(length(levels)), at, unlist(weights))
     })
   }
-  if (differences) grid <- emmeans::regrid(grid, "response")
+  if (differences) grid <- regridded(grid, means$repair)
   arguments <- list(grid, method = method)
   if (!is.null(reference)) arguments$ref <- position(reference, "reference")
   compared <- with_emmeans_notes(do.call(emmeans::contrast, arguments))
