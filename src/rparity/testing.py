@@ -34,8 +34,6 @@ def assert_matches_r(
 ) -> Comparison:
     """Raise `AssertionError`, with the cells that differ and the cause, unless `compare` passes.
 
-    Unlike `compare`, it refuses a candidate that fits several different tables of the reference.
-
     Args:
         candidate: Anything that `compare` takes.
         reference: A recorded file, which needs no R; or a result or a table.
@@ -61,7 +59,7 @@ def assert_matches_r(
             )
     elif source is not None:
         raise InputError("`source` applies only when the reference is the path of a file.")
-    verdict = compared(reference, candidate, Settings(table, tolerance, terms, shared_draws, False))
+    verdict = compared(reference, candidate, Settings(table, tolerance, terms, shared_draws))
     if not verdict.passed:
         raise AssertionError(repr(verdict))
     return verdict

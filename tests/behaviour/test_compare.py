@@ -121,10 +121,10 @@ def test_a_short_number_among_full_ones_is_not_taken_as_rounded(fit, compare_tex
 
 def test_wide_long_and_labelled_candidates(fit, reference, compare_text):
     wide = fit.coefficients().iloc[::-1]
-    long = wide.melt("term", var_name="quantity").iloc[1:]
+    long = wide.melt("term", var_name="quantity")
     assert compare_text(wide.to_csv()).status == 0
-    assert "17 cells" in compare_text(long.to_csv(index=False)).out
-    assert "19 cells" in compare_text(long.to_csv(index=False) + ",aic,156.65\n,n_obs,32\n").out
+    assert "18 cells" in compare_text(long.to_csv(index=False)).out
+    assert "20 cells" in compare_text(long.to_csv(index=False) + ",aic,156.65\n,n_obs,32\n").out
     estimates = wide.set_index("term")["estimate"]
     polars = pytest.importorskip("polars")
     for candidate in (
@@ -239,8 +239,9 @@ def test_a_direct_fit_is_held_to_eight_digits_unless_overridden(fit, compare_tex
 
 def test_a_candidate_that_fits_two_tables_is_not_passed_quietly(fit):
     both = rp.record({"plain": fit, "robust": fit.coefficients(vcov="HC3")})
-    with pytest.warns(rp.RWarning, match="fits 'plain.coefficients', 'robust' alike"):
-        assert rp.compare(both, fit.coefficients())
+    with pytest.raises(rp.InputError, match="fits 'plain.coefficients', 'robust' alike"):
+        rp.compare(both, fit.coefficients())
+    assert rp.compare(both, fit.coefficients()[["term", "estimate"]])
     assert not rp.compare(both, fit.coefficients(), table="robust")
     with pytest.raises(rp.InputError, match="Did you mean 'robust'"):
         rp.compare(both, fit.coefficients(), table="robus")

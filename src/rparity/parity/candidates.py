@@ -18,16 +18,19 @@ from rparity.parity.reference import Floats, Table
 
 # Other programs' headings, in lower case and without punctuation.
 _HEADINGS = {
-    "term": ("", "unnamed0", "index", "name", "variable", "parameter", "predictor", "feature"),
+    "term": ("name", "variable", "parameter", "predictor", "feature"),
     "estimate": ("coef", "coefficient", "coefficients", "params", "beta", "b", "value", "auc"),
     "std_error": ("stderr", "se", "bse", "standarderror", "secoef"),
     "statistic": ("t", "z", "tvalue", "zvalue", "tvalues", "tstat", "f", "fvalue", "chisq"),
-    "p_value": ("p", "pval", "pvalues", "prt", "prz", "pt", "pz", "prf", "prchi", "prchisq"),
+    "p_value": (
+        "p", "pval", "pvalues", "prt", "prz", "pt", "pz", "prf", "prchi", "prchisq", "probt",
+    ),
     "conf_low": ("lower", "cilow", "cilower", "lwr"),
     "conf_high": ("upper", "cihigh", "ciupper", "upr"),
     "n_obs": ("n",),
     "log_lik": ("llf", "loglikelihood"),
-}
+}  # fmt: skip
+_ROW_LABELS = ("", "unnamed0", "index", "row")
 _MEANING = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
 _QUANTITIES = ("quantity", "column", "statistic", "variable", "name", "stat", "measure")
 _PERCENTILE = re.compile(r"\[?(0?\.\d+)\]?|(\d+\.?\d*) ?%")
@@ -211,13 +214,27 @@ def columns_for(part: Part, table: Table) -> tuple[dict[str, str], list[str]]:
     named: dict[str, str] = {}
     unknown = []
     columns = list(table.values.columns)
+    labels = []
     for heading in sorted(part.cells.columns, key=lambda heading: heading not in columns):
         name = meaning(heading, columns)
         if name is not None and name not in named.values():
             named[heading] = name
-        elif _bare(heading) not in ("", "unnamed0", "index", "row"):  # Row labels are no result.
+        elif _bare(heading) in _ROW_LABELS:
+            labels.append(heading)
+        else:
             unknown.append(heading)
+    key = "term" if "term" in columns else table.keys[0] if len(table.keys) == 1 else None
+    for heading in labels:
+        if key and key not in named.values() and _names_rows(part.cells[heading], table, key):
+            named[heading] = key
     return {heading: named[heading] for heading in part.cells if heading in named}, unknown
+
+
+def _names_rows(labels: "pd.Series[Any]", table: Table, key: str) -> bool:
+    """Row numbers are no names, unless R's rows are named by numbers too."""
+    return any(not text_of(cell).isdigit() for cell in labels) or (
+        set(map(text_of, labels)) == set(map(text_of, table.values[key]))
+    )
 
 
 def read_part(part: Part, table: Table) -> Given:
@@ -300,8 +317,17 @@ def _number(cell: Any) -> tuple[float, float, int, int] | None:
 
 
 def _hold_short_numbers(given: Given) -> None:
-    """In a table that has every digit elsewhere, "0.0" is zero, not anything up to 0.05."""
+    """Most programs write a double in its shortest form, which is no sign of rounding."""
     columns = given.numbers.values()
+    rounded = [c.slack[(c.slack > 0) & (c.values != 0)] for c in columns]
+    usual = np.median(every) if len(every := np.concatenate([[], *rounded])) else 0
+    for column, others in zip(columns, rounded, strict=True):
+        # "0" and "0.0" have as many decimals as the numbers around them.
+        bare = (column.values == 0) & (column.slack >= 0.05)
+        column.slack[bare] = np.minimum(column.slack[bare], others.min() if len(others) else usual)
+    if "n_obs" in given.numbers:
+        given.numbers["n_obs"].slack[:] = given.numbers["n_obs"].slack.clip(max=0.5)  # "1e+05"
+    # In a table that has every digit elsewhere, "0.5" is a half.
     if any(((c.slack > 0) & (c.slack <= np.abs(c.values) * 1e-14)).any() for c in columns):
         for column in columns:
             column.slack[column.slack >= 0.05] = 0

@@ -130,9 +130,11 @@ class _Trial:
         ours, rows = after.guess.column("estimate"), self._lined_up(after.guess.frame)
         moved = np.abs(ours - before.column("estimate"))[rows.ours]
         changed = moved > _NEARER * _CLOSE * np.abs(ours[rows.ours])
-        excess = cells.excess(ours[rows.ours], self.given.numbers["estimate"], rows.theirs)
-        near = excess <= _CLOSE * np.abs(ours[rows.ours])
-        return bool(changed.any() and near[changed].all())
+        theirs, size = self.given.numbers["estimate"], np.abs(ours[rows.ours])
+        near = cells.excess(ours[rows.ours], theirs, rows.theirs) <= _CLOSE * size
+        # A number of one digit is near by chance.
+        sharp = theirs.slack[rows.theirs] <= _CLOSE * size
+        return bool((changed & sharp).any() and near[changed].all())
 
     def _leeway(self, chain: Chain) -> float:
         steps = (self.explained(chain[: at + 1]) for at in range(len(chain)))
@@ -194,7 +196,7 @@ class _Trial:
         for status, verb in ((cells.MISSING, "lacks"), (cells.EXTRA, "has, and R lacks,")):
             if not is_rest and len(terms := failed.loc[failed["status"] == status, "term"]):
                 text += f" The candidate {verb} {listing(terms)}."
-        if self.misfits(()).get(left[0], np.inf) < _CLOSE:
+        if 0 < self.misfits(()).get(left[0], np.inf) < _CLOSE:
             text += (
                 f" Those in {left[0]!r} are small, as when an optimizer stops early: tighten the "
                 "candidate's, or pass a `tolerance`."

@@ -109,7 +109,8 @@ def judge(
 
     for quantity, column in given.numbers.items():
         wanted = expected[quantity]
-        kept = column.present[rows.theirs] & ~np.isnan(tolerance[quantity][rows.ours])
+        kept = ~np.isnan(tolerance[quantity][rows.ours])
+        kept &= column.present[rows.theirs] | ~np.isnan(wanted[rows.ours])
         if given.lenient and quantity != "estimate":
             kept &= ~np.isnan(wanted[rows.ours])
         here, there = rows.ours[kept], rows.theirs[kept]
@@ -118,6 +119,7 @@ def judge(
         status = np.where(agrees, AGREES, DIFFERS).astype(object)
         status[np.isnan(right) & ~agrees] = "NaN in the candidate only"
         status[np.isnan(left) & ~agrees] = "NaN in the reference only"
+        status[~column.present[there]] = MISSING
         digits = agreeing_digits(left, right)
         bounded = agrees & (column.side[there] != 0)
         status[bounded], digits[bounded] = f"{AGREES} with the bound", np.nan

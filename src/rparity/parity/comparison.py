@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.checks import checked
-from rparity.errors import InputError, listing, suggestion, warn
+from rparity.errors import InputError, listing, suggestion
 from rparity.parity import causes, cells, libraries, recording
 from rparity.parity.cells import Judged
 from rparity.parity.judging import Settings, Tolerance, judge_part
@@ -21,7 +21,7 @@ from rparity.parity.storage import read_reference
 
 References = Reference | str | Path | Results
 
-NOTHING = "There is nothing to compare: the candidate has no number for any of R's cells."
+NOTHING = "There is nothing to compare: the candidate has no digit of any of R's numbers."
 _SHOWN = 15
 
 
@@ -111,15 +111,10 @@ def compared(reference: References, candidate: Any, settings: Settings) -> Compa
     # The refits behind tolerances and causes are needed only if the least tolerances are missed.
     quick = recording.capture(results, Depth(derived=False, methods=methods))
     if verdict := _against(quick, candidate, settings, explain=False):
-        return _warned(verdict)
+        return verdict
     seeds = 0 if settings.shared_draws else recording.SEEDS
     derived = recording.capture(results, Depth(seeds=seeds, methods=methods))
     return _against(derived, candidate, settings, explain=True)
-
-
-def _warned(verdict: Comparison) -> Comparison:
-    warn(note for note in verdict.notes if note.startswith("The candidate fits"))
-    return verdict
 
 
 def _against(reference: Reference, candidate: Any, settings: Settings, explain: bool) -> Comparison:
@@ -132,23 +127,24 @@ def _against(reference: Reference, candidate: Any, settings: Settings, explain: 
         known = {name for place in reference._located() for name in place.table.tolerance}
         for name in settings.tolerance.keys() - known:
             raise InputError(f"`tolerance` names no column: {name!r}. {suggestion(name, known)}")
-    # NaN against NaN agrees, but proves nothing.
-    proven = bool(judged) and all(
-        (~each.cells["passed"] | each.cells["candidate"].notna() | _of_text(each)).any()
-        for each in judged
-    )
+    proven = bool(judged) and all(map(_is_telling, judged))
     passed = proven and bool(found["passed"].all())
     reasons = [] if proven else [NOTHING]
     if explain and not passed:
         reasons += causes.explain([each for each in judged if not each.cells["passed"].all()])
     if passed and libraries.library_of(candidate) == "statsmodels":
         notes += _beside(judged[0].place, candidate)
-    verdict = Comparison(passed, found, reasons, list(dict.fromkeys(notes)))
-    return _warned(verdict) if explain else verdict
+    return Comparison(passed, found, reasons, list(dict.fromkeys(notes)))
 
 
-def _of_text(judged: Judged) -> "pd.Series[bool]":
-    return judged.cells["quantity"].isin(judged.given.texts)
+def _is_telling(judged: Judged) -> bool:
+    """NaN against NaN, a bound, and 0.00 for 0.004 agree, but prove nothing."""
+    found = judged.cells
+    has_digits = found["candidate"].notna() & (found["status"] == cells.AGREES)
+    printed = [name for name, column in judged.given.numbers.items() if column.slack.any()]
+    rounded_away = (found["candidate"] == 0) & (found["reference"].abs() > 1e-12)
+    has_digits &= ~(rounded_away & found["quantity"].isin(printed))
+    return bool((~found["passed"] | has_digits | found["quantity"].isin(judged.given.texts)).any())
 
 
 def _beside(place: Located, fit: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """The folds, splits and resamples behind a result, so that another program can use the same."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,15 @@ from rparity.results import Result, computation_of
 from rparity.runtime.jobs import run
 from rparity.script import Script
 
-_SPLITS = "found <- split_p_values("
-# For what has no `draws()`: the line that makes its draws, and the query that lists them.
+# For what has no `draws()`: the R function that draws, and the query that lists what it gave.
 _QUERIES = {
-    _SPLITS: "noted_splits(split_selection)",
-    "halves <- half_samples(": "drawn_rows(halves$rows, fit)",
-    "drawn <- rq_resamples(": "drawn_rows(drawn$rows, fit, drawn$tau)",
-    "resamples <- roc_resamples(": "roc_draws(resamples, scored)",
-    "foldid <- drawn_folds(": "new_table(row = used_rows(fit), fold = foldid)",
+    "split_p_values": "noted_splits(split_selection)",
+    "half_samples": "drawn_rows({0}$rows, fit)",
+    "rq_resamples": "drawn_rows({0}$rows, fit, {0}$tau)",
+    "roc_resamples": "roc_draws({0}, scored)",
+    "drawn_folds": "new_table(row = used_rows(fit), fold = {0})",
 }
+_DRAWING = re.compile(rf"^(\S+) <- ({'|'.join(_QUERIES)})\(", re.MULTILINE)
 
 
 def draws_of(result: Any) -> pd.DataFrame | None:
@@ -43,11 +44,12 @@ def _from_script(script: Script) -> pd.DataFrame | None:
     """The latest draws among its own steps, not those of the fits that it borrows."""
     step: Script | None = script
     while step is not None:
-        for line, query in _QUERIES.items():
-            if f"\n{line}" in f"\n{step.code}":
+        if found := _DRAWING.search(step.code):
+            bound, function = found.groups()
+            if function == "split_p_values":
                 noting = "split_selection <- noting_splits(split_selection)"
-                drawing = Script(noting, step.code, parent=step.parent) if line == _SPLITS else step
-                frame: pd.DataFrame = run(drawing, query).value
-                return frame
+                step = Script(noting, step.code, parent=step.parent)
+            frame: pd.DataFrame = run(step, _QUERIES[function].format(bound)).value
+            return frame
         step = step.parent
     return None

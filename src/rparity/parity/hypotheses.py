@@ -18,6 +18,7 @@ from rparity.parity.reference import LIMITS, Floats, Located
 from rparity.parity.terms import translate
 
 _ON_RATIO_SCALE = ("estimate", *LIMITS)
+_WITH_DISPERSION = ("gaussian", "Gamma", "inverse.gaussian")
 
 
 @dataclass(frozen=True)
@@ -332,6 +333,10 @@ def alpha_for_theta(guess: Guess, place: Located, given: Given) -> Explained | N
 def aic_without_sigma(guess: Guess, place: Located, _: Given) -> Explained | None:
     frame, n = guess.frame, place.step.model.get("n_obs")
     if n is None or not {"aic", "bic"} & set(frame):
+        return None
+    model = place.step.model
+    has_sigma = model.get("class") in ("lm", "rlm") or model.get("family") in _WITH_DISPERSION
+    if not has_sigma and "theta" not in model:
         return None
     counted = "theta" if "theta" in place.step.model else "sigma (the dispersion)"
     return Explained(

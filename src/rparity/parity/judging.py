@@ -24,7 +24,6 @@ class Settings(NamedTuple):
     tolerance: Tolerance | None = None
     terms: Mapping[str, str] | Sequence[str] | None = None
     shared_draws: bool | None = None
-    may_guess: bool = True
 
 
 def judge_part(place: Located, part: Part, settings: Settings) -> Judged:
@@ -47,6 +46,9 @@ def judge_part(place: Located, part: Part, settings: Settings) -> Judged:
     notes += _among_solutions(table, given, rows, expected, allowed)
     if not part.slack and any(c.slack.max(initial=0) > 1e-12 for c in given.numbers.values()):
         notes.append("Numbers given as text were held to their printed digits.")
+    left_out = [name for name in expected if name not in (*given.numbers, *table.keys)]
+    if left_out and given.numbers:
+        notes.append(f"Not in the candidate, so not compared: {listing(left_out)}.")
     judged = cells.judge(place.name, table, keys, given, rows, expected, allowed)
     return Judged(place, given, judged, allowed, notes)
 
@@ -56,7 +58,9 @@ def _allowed(table: Table, step: Step, settings: Settings, notes: list[str]) -> 
     shared = step.draws is not None if settings.shared_draws is None else settings.shared_draws
     values = numbers_of(table.values)
     chosen = {} if settings.tolerance is None else settings.tolerance
-    chosen = chosen if isinstance(chosen, Mapping) else dict.fromkeys(values, chosen)
+    if not isinstance(chosen, Mapping):
+        # Another number of rows is never a matter of precision.
+        chosen = dict.fromkeys(values.keys() - {"n_obs", "df_residual"}, chosen)
     if not shared and table.spread.keys() - chosen.keys():
         notes.append(
             f"{listing(name for name in table.spread if name not in chosen)} depend on random "

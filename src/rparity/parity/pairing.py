@@ -42,9 +42,7 @@ def judge_all(reference: Reference, candidate: Any, settings: Settings) -> list[
         hinted = [p for p in places if stem in (p.name, p.name.rpartition(".")[0])]
         suited, rest = _suited(part, own or hinted or places, places)
         pending += rest
-        judged.append(
-            _closest([judge_part(place, kept, settings) for place, kept in suited], settings)
-        )
+        judged.append(_closest([judge_part(place, kept, settings) for place, kept in suited]))
     return judged
 
 
@@ -160,7 +158,7 @@ def _judge_library(reference: Reference, fit: Any, settings: Settings) -> list[J
         each = [
             judge_part(place, part, settings) for place, part in zip(of_terms, parts, strict=True)
         ]
-        best = _closest(each, settings)
+        best = _closest(each)
         if count is None or "n_obs" not in best.place.step.model:
             return [best]
         return [best, judge_part(_row_count(best.place), count, settings)]
@@ -171,10 +169,10 @@ def _judge_library(reference: Reference, fit: Any, settings: Settings) -> list[J
             f"A {type(fit).__name__} gives coefficients, but the reference has no table of them: "
             f"it has {listing(place.name for place in places)}."
         )
-    return [_closest([judge_part(place, part, settings) for place in of_fits], settings)]
+    return [_closest([judge_part(place, part, settings) for place in of_fits])]
 
 
-def _closest(options: list[Judged], settings: Settings) -> Judged:
+def _closest(options: list[Judged]) -> Judged:
     def unpaired(judged: Judged) -> tuple[bool, int]:
         strays = judged.cells["status"].isin([cells.MISSING, cells.EXTRA])
         return bool(strays.all()), int(strays.sum())
@@ -185,7 +183,10 @@ def _closest(options: list[Judged], settings: Settings) -> Judged:
     rivals = [o for o in options if not o.cells["reference"].equals(best.cells["reference"])]
     if rivals:
         fits = f"The candidate fits {listing(o.place.name for o in (best, *rivals))} alike."
-        if not settings.may_guess:
-            raise InputError(f"{fits} Name one with `table`.")
+        if best.cells["passed"].all():
+            if all(rival.cells["passed"].all() for rival in rivals):
+                return best
+            # A program that gives another table's numbers by mistake must not pass for it.
+            raise InputError(f"{fits} It has the first one's numbers. Name one with `table`.")
         best.notes.append(f"{fits} It was compared with the first, the nearest; `table` names one.")
     return best

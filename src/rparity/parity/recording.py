@@ -15,7 +15,7 @@ from rparity import rcode, standalone
 from rparity.analyses.split import Split
 from rparity.checks import Range, checked
 from rparity.design import DAT
-from rparity.errors import InputError, RWarning
+from rparity.errors import InputError, RWarning, warn
 from rparity.fit import FIT, Fit
 from rparity.parity import alternatives, reruns, tolerances
 from rparity.parity.draws import draws_of
@@ -108,6 +108,8 @@ def capture(results: Mapping[str, Any], depth: Depth, *, with_script: bool = Fal
         traced = {n: f for n, f in frames.items() if id(f) in _origins or with_script}
         own = {method: computation_of(frame) for method, frame in traced.items()}
         steps[name] = _step(result, frames, own, by_script, depth, drawn)
+        if depth.draws and drawn is None and any(t.spread for t in steps[name].tables.values()):
+            warn([f"The draws of {name!r} cannot be listed, so it is judged by its spread."])
         computations |= {full_name(name, method): found for method, found in own.items()}
         if isinstance(result, Split):
             computations |= {f"{name}.{n}": computation_of(f) for n, f in result._asdict().items()}

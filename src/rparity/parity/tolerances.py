@@ -16,6 +16,8 @@ from rparity.standalone import Computation
 TIMES_THE_GAP = 10
 # A gap this large, of a number's magnitude, is no stopping error: the fit has no optimum.
 _UNSETTLED = 0.05
+# A count or a point of a grid jumps. Ten times such a gap would let any number pass.
+_TIMES_A_JUMP = 1.5
 # Across processor types, direct fits differ by up to 4e-13 and those of an optimizer by 1e-8.
 _DIRECT, _OPTIMIZED = 1e-10, 1e-6
 _OPTIMIZERS = re.compile(r"polr|clm|multinom|zeroinfl|hurdle|glm[._]nb|logistf|firth|optim|nls")
@@ -65,7 +67,8 @@ def from_convergence(table: Table, computation: Computation) -> Table:
         if usable.any():
             # R can hit one number by luck; another program has the error usual in its column.
             gap = np.maximum(gap, np.median(gap[usable] / sizes[name][usable]) * sizes[name])
-            derived = _rounded_up(TIMES_THE_GAP * np.where(unsettled, 0, gap))
+            times = np.where(gap > _UNSETTLED * sizes[name], _TIMES_A_JUMP, TIMES_THE_GAP)
+            derived = _rounded_up(times * np.where(unsettled, 0, gap))
             tolerance[name] = np.maximum(tolerance[name], derived)
     return replace(table, tolerance=tolerance)
 
