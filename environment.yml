@@ -10,6 +10,7 @@ dependencies:
   - charset-normalizer>=3.3
   - filelock>=3.12
   - jinja2>=3.1
+  - lazy-loader>=0.4
   - matplotlib-base>=3.8
   - narwhals>=2
   - numpy>=1.26

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
+import rparity
 from rparity.errors import InputError, suggestion
 
 _P = ParamSpec("_P")
@@ -155,6 +156,8 @@ def _offered_kinds(kind: type) -> list[str]:
     """For an abstract class of fits, the classes that a user can get."""
     if not inspect.isabstract(kind):
         return [kind.__name__]
+    for name in rparity.__all__:
+        getattr(rparity, name)  # A class is a known subclass only once its module is imported.
     names = (name for child in kind.__subclasses__() for name in _offered_kinds(child))
     return sorted(set(names)) or [kind.__name__]
 

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from rparity import __version__
 from rparity.runtime.jobs import about_runtime, package_versions
-
-VERSION = "0.1.0"
 
 
 class FrozenDict(dict[str, str]):
@@ -41,7 +40,7 @@ class Provenance:
     event: str | None = None
     reference_levels: Mapping[str, str] = field(default_factory=FrozenDict)
     contrasts: Mapping[str, str] = field(default_factory=FrozenDict)
-    rparity_version: str = VERSION
+    rparity_version: str = __version__
     r_version: str = _about("r_version")
     blas: str = _about("blas")
     runtime: str = _about("python")

@@ -10,11 +10,10 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_complete
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-from rparity import settings
+from rparity import __version__, settings
 from rparity.checks import Count
 from rparity.errors import IN_BACKGROUND, InputError, RparityError, SetupError, WorkerError
 from rparity.progress import progress_bar
-from rparity.provenance import VERSION
 from rparity.runtime import pins
 from rparity.runtime.jobs import about_runtime, package_versions
 from rparity.runtime.stopping import TEAM, TIME_LIMIT, Team, seconds_allowed
@@ -156,7 +155,7 @@ class _Terms(NamedTuple):
 
     @classmethod
     def here(cls) -> "_Terms":
-        return cls(VERSION, pins.r_packages(), seconds_allowed())
+        return cls(__version__, pins.r_packages(), seconds_allowed())
 
 
 def _on_node(terms: _Terms, function: Callable[[Any, Any], _T], shared: Any, part: Any) -> _T:
@@ -174,7 +173,7 @@ def _on_node(terms: _Terms, function: Callable[[Any, Any], _T], shared: Any, par
 
 def _differences(terms: _Terms) -> list[str]:
     found = {name.lower(): version for name, version in package_versions().items()}
-    found |= {"R": about_runtime()["r_version"], "rparity": VERSION}
+    found |= {"R": about_runtime()["r_version"], "rparity": __version__}
     wanted = {"R" if name == "base" else name: v for name, v in terms.packages.items()}
     # An absent package changes no number: the calls that need it say so.
     return [

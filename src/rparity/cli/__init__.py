@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from rparity import __version__
 from rparity.cli import analyse, parity, runtime, verify
 from rparity.cli.status import BAD_INPUT, FAILURE
 from rparity.errors import InputError, RparityError, RWarning
-from rparity.provenance import VERSION
 
 app = typer.Typer(
     add_completion=False,
@@ -30,7 +30,7 @@ app.command()(runtime.doctor)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"rparity {VERSION}")
+        print(f"rparity {__version__}")
         raise typer.Exit
 
 

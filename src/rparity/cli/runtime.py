@@ -5,9 +5,8 @@ import sys
 
 import typer
 
-from rparity import settings
+from rparity import __version__, settings
 from rparity.cli.status import FAILURE
-from rparity.provenance import VERSION
 from rparity.runtime import lock, pins
 from rparity.runtime.install import install
 from rparity.runtime.jobs import about_runtime, package_versions
@@ -25,7 +24,7 @@ def setup() -> None:
 def doctor() -> None:
     """Show what is installed, where, and what to do about anything amiss. Installs nothing."""
     runtime = locate()
-    _line("rparity", f"{VERSION}, in Python {sys.version.split()[0]} ({sys.executable})")
+    _line("rparity", f"{__version__}, in Python {sys.version.split()[0]} ({sys.executable})")
     for name in sorted(name for name in os.environ if name.startswith("RPARITY_")):
         # A mirror's address may hold a password.
         _line(name, "set" if name in ("RPARITY_CHANNEL", "RPARITY_CRAN") else os.environ[name])

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import pandas as pd
 
@@ -10,7 +10,7 @@ from rparity import rcode
 from rparity.checks import Count, Positive, Proportion, checked
 from rparity.design import Contrasts, Design, Label, prepare
 from rparity.errors import DataError, InputError, RError
-from rparity.fit import FIT, Recipe, new_source
+from rparity.fit import FIT, Recipe, TermTests, new_source
 from rparity.models.sandwich import Interval, SandwichFit
 from rparity.outcome import (
     outcome_column,
@@ -47,7 +47,7 @@ _NEEDS_START = ("starting values", "no valid set of coefficients", "cannot corre
 class LinkFit(SandwichFit):
     """A fit whose R object is, or extends, one from `glm`."""
 
-    _term_tests = SandwichFit._term_tests._replace(offered=("LR", "F", "Wald"))
+    _term_tests: ClassVar[TermTests] = SandwichFit._term_tests._replace(offered=("LR", "F", "Wald"))
 
     @property
     @abstractmethod

@@ -34,7 +34,7 @@ class SandwichFit(LikelihoodFit, NestableFit):
     _r_prefix: ClassVar[str]
     """The R functions are `<prefix>_coefficients`, `_glance` and `_augment`."""
     _standardizes_outcome: ClassVar[bool] = False
-    _term_tests = TermTests(
+    _term_tests: ClassVar[TermTests] = TermTests(
         "sequential_tests", "marginal_tests", "single_term_deletions", "nested_tests", ("F",)
     )
 

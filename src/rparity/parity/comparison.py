@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from rparity.parity.recording import Depth, Results
 from rparity.parity.reference import Located, Reference
 from rparity.parity.storage import read_reference
 
-References = Reference | str | Path | Results
+References: TypeAlias = Reference | str | Path | Results
 
 NOTHING = "There is nothing to compare: the candidate has no digit of any of R's numbers."
 _SHOWN = 15

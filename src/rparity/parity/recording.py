@@ -7,11 +7,11 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from rparity import rcode, standalone
+from rparity import __version__, rcode, standalone
 from rparity.analyses.split import Split
 from rparity.checks import Range, checked
 from rparity.design import DAT
@@ -28,15 +28,15 @@ from rparity.parity.reference import (
     full_name,
     plain,
 )
-from rparity.provenance import VERSION, Provenance
+from rparity.provenance import Provenance
 from rparity.results import Result, _origins, computation_of
 from rparity.runtime.jobs import about_runtime, package_versions, run
 from rparity.standalone import Computation
 
 SEEDS = 20
 Seeds = Annotated[int, Range(0, 1000, closed=True)]
-Recordable = Result | pd.DataFrame | Split
-Results = Recordable | Mapping[str, Recordable | str]
+Recordable: TypeAlias = Result | pd.DataFrame | Split
+Results: TypeAlias = Recordable | Mapping[str, Recordable | str]
 
 _OF_ROWS = ("augment", "predict", "curve", "replicates", "draws")
 _LEVEL = re.compile(r"(?<![\w.])level = (0\.\d+)")
@@ -121,7 +121,7 @@ def capture(results: Mapping[str, Any], depth: Depth, *, with_script: bool = Fal
 
 def versions() -> dict[str, Any]:
     about = about_runtime()
-    found = {"rparity": VERSION, "r": about["r_version"], "blas": about["blas"]}
+    found = {"rparity": __version__, "r": about["r_version"], "blas": about["blas"]}
     return found | {"packages": dict(package_versions())}
 
 

@@ -12,7 +12,7 @@ from rparity.errors import InputError
 from rparity.reporting.numbers import printable
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes
 else:  # Requests read the annotations of every public function, and must not load matplotlib.
     Axes = Any
 

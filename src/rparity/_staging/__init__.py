@@ -1,1 +1,0 @@
-"""Exports and columns of work in progress, by area."""
