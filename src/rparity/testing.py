@@ -1,9 +1,9 @@
-"""Checks against R for other projects' test suites. This module is also their pytest plugin."""
+"""Checks against R for other projects' test suites."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rparity.checks import check_call
 from rparity.errors import InputError
@@ -11,15 +11,9 @@ from rparity.parity.comparison import Comparison, References, compared
 from rparity.parity.judging import Settings, Tolerance
 from rparity.parity.recording import Results, record
 from rparity.parity.storage import read_reference
-
-if TYPE_CHECKING:
-    import pytest
+from rparity.pytest_plugin import OPTION, RUNS
 
 __all__ = ["assert_matches_r"]
-
-_OPTION = "--rparity-record"
-# For each pytest run in progress: if it has the option, whether each file was recorded.
-_runs: list[dict[Path, bool] | None] = []
 
 
 def assert_matches_r(
@@ -50,12 +44,12 @@ def assert_matches_r(
     check_call(assert_matches_r, candidate, reference, source=source, **options)
     if isinstance(reference, str | Path):
         path = Path(reference).absolute()
-        if _runs and (recorded := _runs[-1]) is not None and not recorded.get(path):
+        if RUNS and (recorded := RUNS[-1]) is not None and not recorded.get(path):
             recorded[path] = _record_afresh(path, source)
         if not path.exists():
             raise InputError(
                 f"{path} does not exist. Put its request beside it as {path.stem}.yaml, or pass "
-                f"`source`, and run pytest {_OPTION}."
+                f"`source`, and run pytest {OPTION}."
             )
     elif source is not None:
         raise InputError("`source` applies only when the reference is the path of a file.")
@@ -75,22 +69,3 @@ def _record_afresh(path: Path, source: str | Path | Callable[[], Results] | None
         options = read_reference(path).options
     record(source() if callable(source) else source, path, **options)
     return True
-
-
-def pytest_addoption(parser: "pytest.Parser") -> None:
-    parser.addoption(
-        _OPTION,
-        action="store_true",
-        help="record the references of rparity's assert_matches_r afresh, which needs R",
-    )
-
-
-def pytest_configure(config: "pytest.Config") -> None:
-    _runs.append({} if config.getoption(_OPTION) else None)
-    config.add_cleanup(lambda: _runs.__delitem__(-1))
-
-
-def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
-    for path, recorded in (_runs[-1] or {}).items():
-        kept = "has no request beside it and no `source`, so it was NOT recorded afresh"
-        terminalreporter.write_line(f"rparity: {path} {'was recorded' if recorded else kept}")

@@ -51,7 +51,7 @@ def test_the_option_records_afresh_and_nothing_else_does(tmp_path):
     (tmp_path / "cars.yaml").write_text(REQUEST % "mpg ~ wt")
 
     def run_pytest(*options):
-        command = [sys.executable, "-m", "pytest", "-p", "rparity.testing", *options]
+        command = [sys.executable, "-m", "pytest", "-p", "rparity.pytest_plugin", *options]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
 
     stale = run_pytest()

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 from rparity import settings
 from rparity.errors import SetupError
@@ -49,6 +50,9 @@ def install(runtime: Runtime) -> None:
         except BaseException:
             child.kill()
             raise
+        finally:
+            child.wait()
+            _tidy(runtime)
     if not runtime.installed:
         cause = "\n".join(failures[-10:]) or f"the installer ended with status {child.returncode}"
         raise SetupError(
@@ -63,3 +67,12 @@ def install(runtime: Runtime) -> None:
             "them will fail. Run `rparity setup` to try again; RPARITY_CRAN names a mirror.",
             file=sys.stderr,
         )
+
+
+def _tidy(runtime: Runtime) -> None:
+    """If another installer has the lock by now, it clears up for itself."""
+    import filelock
+
+    if runtime.downloads.exists():
+        with suppress(OSError), filelock.FileLock(runtime.lock_file, timeout=0):
+            runtime.clear_unfinished()

@@ -8,7 +8,6 @@ import asyncio
 import itertools
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -23,6 +22,7 @@ from rparity.runtime.locate import Runtime, private_runtime
 from rparity.runtime.process import WorkerProcess
 
 _NETWORK_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy", "ssl_cert_file")
+_LOCKS: list[filelock.BaseFileLock] = []
 
 
 def _report(**fields: object) -> None:
@@ -60,14 +60,8 @@ def _install_cran_package(runtime: Runtime, name: str, scratch: Path) -> None:
 
 def _install(runtime: Runtime, scratch: Path) -> None:
     if not runtime.installed:
-        runtime.done_marker.unlink(missing_ok=True)
-        shutil.rmtree(runtime.prefix, ignore_errors=True)
-        try:
-            asyncio.run(_install_conda_packages(runtime.prefix, scratch))
-            WorkerProcess(runtime).close()
-        except BaseException:
-            shutil.rmtree(runtime.prefix, ignore_errors=True)
-            raise
+        asyncio.run(_install_conda_packages(runtime.prefix, scratch))
+        WorkerProcess(runtime).close()
     for name in runtime.missing_cran_packages():
         _install_cran_package(runtime, name, scratch)
     runtime.done_marker.touch()
@@ -78,16 +72,14 @@ def main() -> None:
     if any(character.isspace() for character in str(runtime.prefix)):
         raise SetupError("R cannot run from a path with a space in it")
     runtime.prefix.parent.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(f"{runtime.prefix}.lock"):
-        # One fixed name, so that the next installer clears what a killed one left.
-        scratch = Path(f"{runtime.prefix}.downloads")
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        tempfile.tempdir = str(scratch)
-        try:
-            _install(runtime, scratch)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+    # Held until this process ends, as rattler's threads may write for as long.
+    _LOCKS.append(filelock.FileLock(runtime.lock_file))
+    _LOCKS[0].acquire()
+    runtime.clear_unfinished()
+    runtime.downloads.mkdir()
+    tempfile.tempdir = str(runtime.downloads)
+    _install(runtime, runtime.downloads)
+    runtime.clear_unfinished()
 
 
 if __name__ == "__main__":

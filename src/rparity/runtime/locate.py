@@ -44,6 +44,21 @@ class Runtime:
     def installed(self) -> bool:
         return self.python.exists() and (not self.private or self.done_marker.exists())
 
+    @property
+    def lock_file(self) -> Path:
+        return Path(f"{self.prefix}.lock")
+
+    @property
+    def downloads(self) -> Path:
+        return Path(f"{self.prefix}.downloads")
+
+    def clear_unfinished(self) -> None:
+        """Remove what an installer of the private runtime left. The caller holds `lock_file`."""
+        assert self.private
+        shutil.rmtree(self.downloads, ignore_errors=True)
+        if not self.installed:
+            shutil.rmtree(self.prefix, ignore_errors=True)
+
     def missing_cran_packages(self) -> list[str]:
         return [name for name in pins.CRAN if not (self.r_home / "library" / name).is_dir()]
 

@@ -1,0 +1,30 @@
+"""The option `--rparity-record`. Every pytest beside rparity loads this, so it imports nothing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pytest
+
+OPTION = "--rparity-record"
+RUNS: list[dict[Path, bool] | None] = []
+"""For each pytest run in progress: if it has the option, whether each file was recorded."""
+
+
+def pytest_addoption(parser: "pytest.Parser") -> None:
+    parser.addoption(
+        OPTION,
+        action="store_true",
+        help="record the references of rparity's assert_matches_r afresh, which needs R",
+    )
+
+
+def pytest_configure(config: "pytest.Config") -> None:
+    RUNS.append({} if config.getoption(OPTION) else None)
+    config.add_cleanup(lambda: RUNS.__delitem__(-1))
+
+
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
+    for path, recorded in (RUNS[-1] or {}).items():
+        kept = "has no request beside it and no `source`, so it was NOT recorded afresh"
+        terminalreporter.write_line(f"rparity: {path} {'was recorded' if recorded else kept}")
