@@ -36,7 +36,10 @@ def table(model, formula, frame):
         return in_r(model, formula, frame)
 """
 RPARITY = """
+import warnings
 import rparity as rp
+
+warnings.simplefilter("ignore", rp.RWarning)
 
 def table(model, formula, frame):
     if model == "lm":

@@ -22,7 +22,7 @@ import rparity as rp
 from rparity.runtime.pool import POOL
 
 THREADS, DISTINCT = 8, 1000
-MOST_GROWTH = 1.25
+MOST_GROWTH = 1.1
 KINDS = [
     lambda d: rp.lm("y ~ x * g", d).coefficients(),
     lambda d: rp.lm("y ~ x + z", d).coefficients(vcov="HC3"),
@@ -91,16 +91,17 @@ def main():
         descriptors = psutil.Process().num_fds()
         expected = [fit(number) for number in range(min(fits, DISTINCT))]
         # A worker that is killed often cannot show a leak, so one pass kills none.
-        for title, count, interval in (("killed", fits, 2), ("undisturbed", fits // 2, np.inf)):
+        for title, interval in (("killed", 2), ("undisturbed", np.inf)):
             started = time.monotonic()
-            faults, kills, samples = run(count, expected, interval)
-            _, second, _, last = (part.max(axis=0) for part in np.array_split(samples, 4))
+            faults, kills, samples = run(fits, expected, interval)
+            # R enlarges its heap once, after some 2,000 fits, so the first half is a warm-up.
+            _, _, third, last = (part.max(axis=0) for part in np.array_split(samples, 4))
             print(
-                f"{title}: {count:,} fits in {time.monotonic() - started:.0f} s, {kills} kills, "
-                f"{len(faults)} faults; peak MB in the second and last quarters: caller "
-                f"{second[0]:.0f} and {last[0]:.0f}, worker {second[1]:.0f} and {last[1]:.0f}"
+                f"{title}: {fits:,} fits in {time.monotonic() - started:.0f} s, {kills} kills, "
+                f"{len(faults)} faults; peak MB in the third and last quarters: caller "
+                f"{third[0]:.0f} and {last[0]:.0f}, worker {third[1]:.0f} and {last[1]:.0f}"
             )
-            problems += faults[:5] + ["memory grew"] * bool((last > second * MOST_GROWTH).any())
+            problems += faults[:5] + ["memory grew"] * bool((last > third * MOST_GROWTH).any())
         POOL.close()
         gc.collect()
         left = {

@@ -169,8 +169,8 @@ def _blaming(node: Node, what: str) -> Iterator[None]:
 
 
 def _tables_of(name: str, result: Any) -> dict[str, pd.DataFrame]:
-    if isinstance(result, ManyFits) and len(failures := result.failures()):
-        return {name: result._main_table(), f"{name}.failures": failures}
+    if isinstance(result, ManyFits):
+        return {name: result._main_table(), f"{name}.failures": result.failures()}
     if isinstance(result, Result):
         return {name: result._main_table()}
     if isinstance(result, tuple):
