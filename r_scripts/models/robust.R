@@ -178,7 +178,14 @@ robust_fit_covariance <- function(fit, repair = TRUE) {
   if (repair && has_zero_scale(fit)) {
     return(matrix(NA_real_, p, p))
   }
-  matrix(as.numeric(if (inherits(fit, "lmrob")) fit$cov else vcov(fit)), p, p)
+  matrix(as.numeric(if (inherits(fit, "lmrob")) fit$cov else rlm_covariance(fit)), p, p)
+}
+
+# summary.rlm() takes columns of very unlike size for singular. Powers of two change no digit.
+rlm_covariance <- function(fit) {
+  sizes <- 2^round(log2(sqrt(colSums(fit$x^2))))
+  fit$x <- sweep(fit$x, 2, sizes, "/")
+  vcov(fit) / tcrossprod(sizes)
 }
 
 # In residual scales: where Huber's weight starts to fall, or where lmrob's reaches zero.

@@ -132,3 +132,8 @@ def test_equal_slopes_are_not_tested_on_rounding_errors():
         fit = rp.rq("I(1e9 * (1 + 2 * x)) ~ x", yearly(), tau=[0.4, 0.55])
         with pytest.raises(rp.DataError, match="exactly on it"):
             rp.equal_slopes_test(fit)
+
+
+def test_rlm_has_the_same_tests_in_any_units():
+    huge, plain = (rp.rlm(f, yearly()) for f in ("y ~ I(z * 1e18) + x", "y ~ z + x"))
+    assert_close(huge.coefficients()["statistic"], plain.coefficients()["statistic"], rtol=1e-8)

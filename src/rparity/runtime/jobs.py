@@ -82,6 +82,8 @@ def _error(kind: str, message: str, code: str) -> errors.RparityError:
         return errors.SetupError(f"This call needs the R package {message}. {remedy}")
     if message.startswith(("cannot allocate", "memory exhausted", "vector memory")):
         message += ". R ran out of memory: use fewer rows, levels or workers."
+    if "computationally singular" in message:
+        message += ". Centre or rescale the predictors, or leave out nearly collinear terms."
     return errors.RError(f"R stopped with: {message}\nIt was running:\n{code[:2000]}")
 
 
