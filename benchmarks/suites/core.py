@@ -118,4 +118,5 @@ def figures():
         (tenth,), tenth_peaks = large(model, 100_000, [OURS], rounds=5)
         smaller = "a tenth of the rows"
         yield Figure("the same: time", smaller, times[0].ours, tenth.ours, 12)
+        yield Figure("the same: bare R's time", smaller, times[-1].theirs, tenth.theirs, None)
         yield Figure("the same: total peak memory", smaller, total, tenth_peaks["total"], 12, "MB")
