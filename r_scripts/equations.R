@@ -1,9 +1,14 @@
 # A model as its equations: for each, a model matrix `x`, an `offset` and its `terms`.
 
+# The columns of a model frame that hold the variables of `terms`.
+variables_of <- function(terms, frame) {
+  spelled <- function(terms) vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
+  unclass(frame)[match(spelled(terms), spelled(attr(frame, "terms")))]
+}
+
 new_equation <- function(terms, frame, contrasts = NULL) {
   terms <- delete.response(terms)
-  spelled <- function(terms) vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
-  variables <- unclass(frame)[match(spelled(terms), spelled(attr(frame, "terms")))]
+  variables <- variables_of(terms, frame)
   contrasts <- contrasts[names(contrasts) %in% names(variables)]
   x <- model.matrix(terms, frame, if (length(contrasts)) contrasts)
   rownames(x) <- NULL

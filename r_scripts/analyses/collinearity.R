@@ -120,12 +120,6 @@ parent_means <- function(terms, frame, weights) {
   means[harmless]
 }
 
-# The columns of a model frame that hold the variables of `terms`.
-variables_of <- function(terms, frame) {
-  spelled <- function(terms) vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
-  unclass(frame)[match(spelled(terms), spelled(attr(frame, "terms")))]
-}
-
 centred_frame <- function(frame, means) {
   for (name in names(means)) frame[[name]] <- z_score(frame[[name]], means[[name]], FALSE)
   frame

@@ -1,6 +1,7 @@
 """What every model is fitted to: a checked formula, its columns, weights, contrasts and rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -85,10 +86,15 @@ class Design:
         except RError as error:
             raise _formula_failure(error) from None
 
-    def diagnose(self) -> None:
-        """After R failed to fit: raise the typed error, if the cause is in the formula or data."""
-        frame = self.model_frame(**{"na.action": Code("na.pass")})
-        self.evaluate(f"{rcode.call('diagnose_frame', frame)}; NULL")
+    @contextmanager
+    def diagnosing(self) -> Iterator[None]:
+        """If R fails in this block and the cause is in the formula or data, raise that instead."""
+        try:
+            yield
+        except RError:
+            frame = self.model_frame(**{"na.action": Code("na.pass")})
+            self.evaluate(f"{rcode.call('diagnose_frame', frame)}; NULL")
+            raise
 
 
 def _formula_failure(error: RError) -> FormulaError:

@@ -4,6 +4,7 @@ import difflib
 import sys
 import warnings
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
@@ -63,6 +64,11 @@ def warn(messages: Iterable[str]) -> None:
         while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
             frame, level = frame.f_back, level + 1
         warnings.warn(message, RWarning, stacklevel=level)
+
+
+def muted() -> AbstractContextManager[None]:
+    """For a block whose `RWarning`s the caller takes from its results, or expects."""
+    return warnings.catch_warnings(action="ignore", category=RWarning)
 
 
 def listing(values: Iterable[object], most: int = 10) -> str:

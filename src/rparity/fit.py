@@ -13,7 +13,7 @@ from rparity import rcode
 from rparity.checks import checked
 from rparity.data import Snapshot
 from rparity.design import DAT, Design
-from rparity.errors import RError, warn
+from rparity.errors import warn
 from rparity.extrapolation import marking_extrapolation
 from rparity.formula import update_formula
 from rparity.newdata import conform
@@ -59,11 +59,8 @@ class Fit(Result):
     def _estimate(cls, recipe: Recipe, design: Design, lines: Iterable[str], describe: str) -> Self:
         """Run the lines that bind `fit`. The R function `describe` ends in `describe_fit`."""
         script = design.script(*lines)
-        try:
+        with design.diagnosing():
             found, warnings = run(script, rcode.call(describe, FIT, DAT))
-        except RError:
-            design.diagnose()
-            raise
         dropped = tuple((found["dropped"] - 1).tolist())
         provenance = Provenance(
             data_hash=design.data_hash(),

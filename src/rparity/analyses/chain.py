@@ -10,7 +10,7 @@ import pandas as pd
 from rparity import rcode
 from rparity.data import label
 from rparity.design import DAT, Design, Label, prepare
-from rparity.errors import FormulaError, InputError, RError, warn
+from rparity.errors import FormulaError, InputError, warn
 from rparity.formula import Variable
 from rparity.formula.tree import read_tree
 from rparity.outcome import (
@@ -63,11 +63,8 @@ class Chain:
     def of(cls, design: Design, roles: list[Role], seed: int) -> "Chain":
         built = rcode.call("mediation_chain", design.model_frame(), [role.key for role in roles])
         script = design.script(rcode.assign("chain", built))
-        try:
+        with design.diagnosing():
             found = run(script, rcode.call("describe_chain", CHAIN, DAT)).value
-        except RError:
-            design.diagnose()
-            raise
         dropped = tuple((found["dropped"] - 1).tolist())
         labels = {key: str(text[0]) for key, text in dict(found["labels"]).items()}
         levels = {key: list(names) for key, names in dict(found["levels"]).items()}

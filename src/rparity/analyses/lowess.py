@@ -9,7 +9,7 @@ import pandas as pd
 from rparity import rcode
 from rparity.checks import Positive, Range, checked
 from rparity.design import Design, prepare
-from rparity.errors import InputError, RError, warn
+from rparity.errors import InputError, warn
 from rparity.outcome import with_numeric_outcome
 from rparity.provenance import Provenance
 from rparity.rcode import Code
@@ -73,11 +73,8 @@ def lowess(
     design = with_numeric_outcome(prepare(formula, data))
     call = rcode.call("smoothed_points", design.model_frame(), f=f, iter=iter)
     script = design.script(rcode.assign("points", call))
-    try:
+    with design.diagnosing():
         dropped, warnings = run(script, "seq_len(nrow(dat))[-points$row] - 1L")
-    except RError:
-        design.diagnose()
-        raise
     provenance = Provenance(
         data_hash=design.data_hash(),
         rows_used=design.frame.n_rows - len(dropped),

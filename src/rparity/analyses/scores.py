@@ -1,13 +1,12 @@
 """What a classifier is judged on: a fit's probabilities, on its rows or new ones, or any score."""
 
-import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
 from rparity import rcode
 from rparity.data import Snapshot
 from rparity.design import DAT, Label, prepare, weights_column
-from rparity.errors import FormulaError, InputError, RError, RWarning
+from rparity.errors import FormulaError, InputError, muted
 from rparity.fit import FIT, NEWDATA, Fit
 from rparity.models.glm import GlmFit
 from rparity.newdata import conform
@@ -75,11 +74,8 @@ def _from_formula(formula: str, data: Frame, event: Label | None) -> Scores:
         raise FormulaError("`.` stands for several columns here; name the one that is the score.")
     call = rcode.call("given_scores", design.arguments["formula"], DAT)
     script = design.script(rcode.assign("scored", call))
-    try:
+    with design.diagnosing():
         notes, dropped = _run(script, None, design.frame.n_rows)
-    except RError:
-        design.diagnose()
-        raise
     provenance = Provenance(
         data_hash=design.data_hash(),
         rows_used=design.frame.n_rows - len(dropped),
@@ -121,8 +117,7 @@ def _glm_scores(fit: GlmFit, new: Source | None) -> Script:
 def _predicted_scores(fit: Fit, new: Source | None) -> Script:
     """Any other kind of fit is scored by the R code of its own `predict()`."""
     design = fit._design
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RWarning)  # They come again with the scores.
+    with muted():  # They come again with the scores.
         predicted = computation_of(fit.predict(new))
     inputs = _weights(fit, design.source if new is None else new)
     call = rcode.call(

@@ -1,6 +1,5 @@
 """`rparity fit` and `rparity run`."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -11,7 +10,7 @@ import typer
 from yaml import ScalarNode
 
 from rparity.checks import describe, options_of
-from rparity.errors import InputError, RequestError, RWarning, suggestion, warn
+from rparity.errors import InputError, RequestError, muted, suggestion, warn
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
 from rparity.output import csv_text
@@ -61,8 +60,7 @@ def fit(
     table = fitted.coefficients(**of_table)
     if report is not None:
         noted = replace(fitted, warnings=(*on_reading, *fitted.warnings))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RWarning)  # The page shows them.
+        with muted():  # The page shows them.
             page.report(noted, report, options=of_table)
     if format == "csv":
         print(csv_text(table), end="")

@@ -6,12 +6,11 @@ import importlib.util
 import inspect
 import math
 import operator
-import warnings
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from rparity.errors import RparityError, RWarning
+from rparity.errors import RparityError, muted
 from rparity.parity.cases import Numbers
 from rparity.resources import REFERENCE_OUTPUTS
 
@@ -73,9 +72,8 @@ def _run_cases(section: str) -> tuple[dict[str, float], list[str]]:
     failures: dict[str, None] = {}
     for case in _cases(section):
         try:
-            with warnings.catch_warnings():
+            with muted():
                 # The texts show doubtful fits on purpose.
-                warnings.simplefilter("ignore", RWarning)
                 for name, value in case():
                     values[f"{section}.{name}"] = float(value)
         except RparityError as error:

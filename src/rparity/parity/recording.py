@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import re
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from rparity import __version__, rcode, standalone
 from rparity.analyses.split import Split
 from rparity.checks import Range, checked
 from rparity.design import DAT
-from rparity.errors import InputError, RWarning, warn
+from rparity.errors import InputError, muted, warn
 from rparity.fit import FIT, Fit
 from rparity.parity import alternatives, reruns, tolerances
 from rparity.parity.draws import draws_of
@@ -101,9 +100,8 @@ def capture(results: Mapping[str, Any], depth: Depth, *, with_script: bool = Fal
     computations: dict[str, Computation] = {}
     by_script = {r._script.key: r for r in results.values() if isinstance(r, Result)}
     for name, result in results.items():
-        with warnings.catch_warnings():
+        with muted():
             # They are kept, and the caller did not ask for each of these tables.
-            warnings.simplefilter("ignore", RWarning)
             frames, drawn = _frames(result, depth), draws_of(result) if depth.draws else None
         traced = {n: f for n, f in frames.items() if id(f) in _origins or with_script}
         own = {method: computation_of(frame) for method, frame in traced.items()}

@@ -1,9 +1,8 @@
 """The references that ship with rparity, each beside the request that it was recorded from."""
 
-import warnings
 from pathlib import Path
 
-from rparity.errors import RparityError, RWarning
+from rparity.errors import RparityError, muted
 from rparity.parity.documented import Check
 from rparity.parity.drift import check_reference
 from rparity.resources import REFERENCE_OUTPUTS
@@ -25,8 +24,7 @@ def verify() -> list[Check]:
 def _verify(request: Path) -> list[Check]:
     prefix = f"{SECTION}.{request.stem}"
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RWarning)
+        with muted():
             drift = check_reference(request, request.with_suffix(".json"))
     except RparityError as error:
         return [Check(prefix, "", "", None, "not_run", f"{type(error).__name__}: {error}")]

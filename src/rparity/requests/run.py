@@ -1,7 +1,6 @@
 """Checks a whole request, then runs its steps in order."""
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import pandas as pd
 from yaml import Node
 
 from rparity.checks import checked
-from rparity.errors import InputError, RequestError, RparityError, RWarning, warn
+from rparity.errors import InputError, RequestError, RparityError, muted, warn
 from rparity.many import ManyFits
 from rparity.output import csv_text, write_files
 from rparity.reporting import run_files
@@ -101,9 +100,8 @@ def _run(path: Path) -> Run:
     tables: dict[str, pd.DataFrame] = {}
     noted: dict[str, tuple[str, ...]] = {}
     for name, node in steps.items():
-        with _blaming(steps.key_nodes[name], f"step {name!r}"), warnings.catch_warnings():
+        with _blaming(steps.key_nodes[name], f"step {name!r}"), muted():
             # They are raised below, with the step's name.
-            warnings.simplefilter("ignore", RWarning)
             call = read_step(name, node, scope)
             assert call is not None
             scope.values[name] = result = call.function(*call.positional, **call.named)
