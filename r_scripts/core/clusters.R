@@ -18,6 +18,7 @@ cluster_codes <- function(cluster) {
       return(cluster)
     }
     note_repair(
+      "unused-clusters",
       "vcovCL would count the ", nlevels(cluster) - max(codes), " levels of `cluster` that no row ",
       "has as clusters. They were not counted."
     )
@@ -36,6 +37,7 @@ clustered_by <- function(covariance, cluster, usual = Inf) {
   is_few <- n_clusters < 50 && n_clusters <= usual && repairing()
   if (is_few) {
     note_repair(
+      "unproven",
       "with only ", n_clusters, " clusters, R's p-values would be too small. Tests and limits use ",
       "t or F on ", n_clusters - 1, " degrees of freedom, the clusters less one.",
       class = "few_clusters"
@@ -53,6 +55,7 @@ without_negative_variances <- function(covariance) {
     return(covariance)
   }
   note_repair(
+    "unproven",
     "these clusters give negative variances, so the covariance's negative eigenvalues were set to ",
     "zero, as by vcovCL's fix = TRUE."
   )

@@ -94,7 +94,7 @@ own_frame <- function(fit) fit$model
 # A refit whose estimates or errors are about to be shown.
 with_refit_noted <- function(refitted) {
   if (isTRUE(refitted[["repaired"]])) {
-    note_repair("on a model that had to be refitted, R's default call ", refitted$fault, ".")
+    note_repair("unproven", "on a model that had to be refitted, R's default call ", refitted$fault, ".")
   }
   if (isFALSE(refitted[["settled"]])) {
     note("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")

@@ -69,6 +69,7 @@ note_empty_levels <- function(fit) {
   }
   if (length(fit$empty$kept) && repairing()) {
     note_repair(
+      "unproven",
       "left out, as no complete row has it: ", paste(fit$empty$kept, collapse = "; "), ". R would ",
       "keep such a level in the model."
     )

@@ -166,7 +166,7 @@ extended_clm_model <- list(
   facts = plain_facts, frame = own_frame, terms = frame_terms, formula = own_terms,
   equations = one_equation, ready = extended_clm_ready, augment = extended_clm_augment,
   predict = class_probabilities, probabilities = extended_clm_probabilities,
-  probability_errors = extended_clm_errors, takes_cases = TRUE, term_tests = clm_term_tests,
+  probability_errors = extended_clm_errors, weights_mean = as_cases, term_tests = clm_term_tests,
   submodel = extended_clm_submodel, criteria = information_criteria, tighten = tight_extended_clm,
   parameters = extended_clm_parameters, means = extended_clm_means
 )

@@ -77,7 +77,7 @@ describe_clmm <- function(fit, data) {
   empty <- setdiff(levels(as_called(fit$call$data)[[names(fit$model)[1]]]), classes_of(fit))
   if (length(empty)) note("Left out, as no complete row has it: the outcome ", quoted(empty), ".")
   if (repairing() && !has_own_errors(fit) && !anyNA(fit$vcov)) {
-    note_repair("clmm has no standard errors beside a variance of 0. These hold it at that.")
+    note_repair("unproven", "clmm has no standard errors beside a variance of 0. These hold it at that.")
   }
   doubt_laplace(fit)
   describe_mixed(fit, data)
@@ -150,6 +150,7 @@ clmm_means <- function(fit, newdata) {
 
 clmm_model <- like(
   glmer_model,
+  weights_mean = as_cases,
   fit = fit_clmm, describe = describe_clmm, coefficients = clmm_coefficients,
   augment = clmm_augment, predict = clmm_predict, probabilities = ordinal_probabilities,
   probability_errors = ordinal_probability_errors, term_tests = mixed_term_tests, grid = clmm_grid,

@@ -198,6 +198,7 @@ cox_means <- function(fit, newdata) {
 }
 
 coxph_model <- list(
+  weights_mean = as_grouped_cases,
   fit = fit_coxph, solved = solved_cox, describe = describe_coxph,
   coefficients = timed_coefficients, glance = cox_glance, summary = timed_summary_text,
   inference = timed_inference, facts = cox_facts, variant = cox_variant,

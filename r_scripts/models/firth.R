@@ -125,6 +125,7 @@ describe_firth <- function(fit, data) {
   note_aliased(coef(fit))
   if (fit$repaired) {
     note_repair(
+      "unproven",
       "logistf's default call ", fit$fault, ", as it can when a predictor is far from unit scale. ",
       "These numbers are from its fit on rescaled predictors, turned back."
     )
@@ -203,7 +204,7 @@ firth_submodel <- function(fit, equations) {
   if (is.null(raw) || !raw$converged && repairing()) {
     value <- rescaled_submodel(fit, inner, offset) - sum(log(abs(diag(whitening(cases$x)))))
     if (is_subset && !fit$repaired) {
-      note_repair("logistf did not converge on a smaller model, so its predictors were rescaled.")
+      note_repair("unproven", "logistf did not converge on a smaller model, so its predictors were rescaled.")
     }
   } else if (!raw$converged) {
     note_unconverged_submodel()
@@ -313,7 +314,7 @@ firth_model <- list(
   glance = firth_glance, summary = firth_summary_text, inference = glm_inference,
   facts = firth_facts,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data_and_offset,
-  augment = glm_augment, predict = glm_predict, takes_cases = TRUE,
+  augment = glm_augment, predict = glm_predict, weights_mean = as_cases,
   term_tests = firth_term_tests, submodel = firth_submodel, grid = firth_grid,
   grid_faults = firth_grid_faults,
   slope_covariance = own_slope_covariance, vif = car_vif, train = train_fold, tighten = tight_firth,

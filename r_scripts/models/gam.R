@@ -12,7 +12,7 @@ fit_gam <- function(call) {
   parts <- mgcv::interpret.gam(formula)
   frame <- frame_of_call(call, own(parts$fake.formula), drop.unused.levels = TRUE)
   if (repairing() && any(frame_weights(frame) == 0)) {
-    note_repair("mgcv would count the rows of weight zero as observations. They are left out.")
+    note_repair("unproven", "mgcv would count the rows of weight zero as observations. They are left out.")
     call$subset <- as.integer(rownames(frame))[frame_weights(frame) > 0]
     frame <- frame_of_call(call, own(parts$fake.formula), drop.unused.levels = TRUE)
   }
@@ -246,6 +246,7 @@ tight_gam <- function(fit) {
 }
 
 gam_model <- list(
+  weights_mean = as_glm_weights,
   fit = fit_gam, describe = describe_gam, coefficients = gam_coefficients, glance = gam_glance,
   summary = gam_summary_text, inference = gam_inference, facts = gam_facts,
   frame = own_frame, terms = gam_terms, formula = own_formula, equations = gam_equations,

@@ -5,6 +5,7 @@ describe_glm <- function(fit, data) {
   note_aliased(coef(fit))
   if (isTRUE(fit[["repaired"]]) && !inherits(fit, "negbin")) {
     note_repair(
+      "unproven",
       "R's default call ", fit$fault, ", having run away from the maximum, as it can with large ",
       "weights. This fit started nearer the outcome's mean."
     )
@@ -197,6 +198,7 @@ glm_grid <- function(fit, data, response, ...) {
 }
 
 glm_model <- list(
+  weights_mean = as_glm_weights,
   fit = fit_glm, describe = describe_glm, coefficients = glm_coefficients, glance = glm_glance,
   summary = summary_text, inference = glm_inference, facts = glm_facts,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,

@@ -67,6 +67,7 @@ glm_nb_by_profile <- function(call, frame) {
 describe_glm_nb <- function(fit, data) {
   if (!is.null(fit$fault)) {
     note_repair(
+      "unproven",
       "R's default call ", fit$fault, ". These numbers are from a search for the theta of highest ",
       "likelihood."
     )
@@ -111,6 +112,7 @@ glm_nb_facts <- function(fit) {
 glm_nb_term_tests <- like(linear_term_tests, nested = refitted_nested)
 
 glm_nb_model <- list(
+  weights_mean = as_glm_weights,
   fit = fit_glm_nb, describe = describe_glm_nb, coefficients = glm_coefficients,
   glance = glm_nb_glance, summary = summary_text, inference = glm_inference, facts = glm_nb_facts,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,

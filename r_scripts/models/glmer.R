@@ -34,6 +34,7 @@ glmer_diverging <- function(fit) glm_diverging(glm_of_fixed(fit), fit$x)
 describe_glmer <- function(fit, data) {
   if (repairing() && abs(saturated_share(fit$native)) > 1e-6) {
     note_repair(
+      "unproven",
       "with quadrature, lme4 leaves a constant out of the log-likelihood, so that its AIC ",
       "compares with no other. It is put back."
     )
@@ -56,6 +57,7 @@ glm_log_lik <- function(fit, call) {
 
 glmer_model <- like(
   lmer_model,
+  weights_mean = as_glm_weights,
   describe = describe_glmer, coefficients = mixed_coefficients, summary = mixed_summary_text,
   inference = mixed_inference, term_tests = glmm_term_tests, joint_df = by_chi_square,
   diverging = glmer_diverging, log_lik = glmer_log_lik, controls = glmer_controls,

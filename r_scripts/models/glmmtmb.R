@@ -28,7 +28,7 @@ tmb_modes <- function(native, term, with_variances) {
 tmb_log_lik <- function(native, basis) {
   log_lik <- logLik(native)
   if (is.na(log_lik) && repairing()) {
-    note_repair("glmmTMB withholds the log-likelihood of a fit with no clear peak. It is given.")
+    note_repair("unproven", "glmmTMB withholds the log-likelihood of a fit with no clear peak. It is given.")
     log_lik[] <- -native$fit$objective
   }
   log_lik
@@ -88,6 +88,7 @@ tmb_glance <- function(fit, data) mixed_glance(fit, data, tmb_dispersion(fit))
 
 glmmtmb_model <- like(
   glmer_model,
+  weights_mean = as_grouped_cases,
   describe = describe_tmb, coefficients = tmb_coefficients, glance = tmb_glance,
   diverging = tmb_diverging, fixed = tmb_fixed, varying = tmb_varying, modes = tmb_modes,
   log_lik = tmb_log_lik, controls = tmb_controls, is_delicate = has_uneven_equation,

@@ -68,6 +68,7 @@ glmnet_facts <- function(fit) {
 }
 
 glmnet_model <- list(
+  weights_mean = as_grouped_cases,
   describe = describe_glmnet, coefficients = penalized_coefficients, glance = penalized_glance,
   summary = penalized_summary_text, facts = glmnet_facts,
   frame = model.frame, terms = own_terms, ready = for_new_data, augment = penalized_augment,

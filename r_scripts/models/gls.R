@@ -46,7 +46,7 @@ gaps_of_rows <- function(gaps) {
   if (all(gaps == 1) || !repairing()) {
     return(1)
   }
-  note_repair("R would take the rows on either side of an unused one for neighbours. Gaps count.")
+  note_repair("unproven", "R would take the rows on either side of an unused one for neighbours. Gaps count.")
   gaps
 }
 
@@ -69,6 +69,7 @@ gaps_in_steps <- function(gaps, time) {
   unit <- c(Date = " days", POSIXct = " seconds", difftime = " seconds", "")
   unit <- unit[match(class(time)[1], names(unit), 4)]
   note_repair(
+    "unproven",
     "`time` moves in steps of ", signif(step, 4), unit, ", and Phi is the correlation one such ",
     "step apart. R counts in steps of 1, and then fails or finds no correlation."
   )
@@ -146,7 +147,7 @@ best_gls <- function(call, series) {
     if (length(other$error)) other <- attempted(gls_of_series(call, series, start, by_optim))
     if (isTRUE(other$value$logLik > (raw$value$logLik %||% -Inf) + 0.001)) {
       fault <- raw$failure %||% "stopped short of the highest likelihood"
-      note_repair("R's default call ", fault, ". These numbers are from another start.")
+      note_repair("unproven", "R's default call ", fault, ". These numbers are from another start.")
       return(as_attempted(other))
     }
   }

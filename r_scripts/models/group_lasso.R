@@ -31,7 +31,7 @@ gglasso_precision <- function(variance) {
   if (precision == 1 || !repairing()) {
     return(1)
   }
-  note_repair("gglasso's stopping rule is absolute, so it was scaled to the outcome's spread.")
+  note_repair("unproven", "gglasso's stopping rule is absolute, so it was scaled to the outcome's spread.")
   precision
 }
 

@@ -58,6 +58,7 @@ scale_free_tests <- function(attempt, fit, type, covariance) {
   exact <- if (repairing() && !anyNA(coef(fit))) wald_terms(fit, type, covariance)
   if (!is.null(exact) && !same_tests(attempt$value, exact)) {
     note_repair(
+      "unproven",
       "car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with predictors on very ",
       "different scales. These are the same tests, computed free of scale."
     )

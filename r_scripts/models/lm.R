@@ -74,6 +74,7 @@ predicted_terms <- function(fit, data, newdata = NULL, level) {
 }
 
 lm_model <- list(
+  weights_mean = as_inverse_variances,
   fit = as_called, describe = describe_lm, coefficients = lm_coefficients, glance = lm_glance,
   summary = summary_text, inference = lm_inference, facts = lm_facts,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,

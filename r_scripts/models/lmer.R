@@ -196,6 +196,7 @@ lmer_controls <- expression(
 )
 
 lmer_model <- list(
+  weights_mean = as_inverse_variances,
   fit = fit_mixed, describe = describe_lmer, coefficients = lmer_coefficients,
   glance = mixed_glance, summary = lmer_summary_text, inference = lmer_inference,
   facts = lmer_facts, variant = lmer_variant, frame = own_frame,

@@ -173,7 +173,7 @@ has_uneven_equation <- function(fit, ...) any(vapply(fit$equations, is_uneven, N
 describe_mixed <- function(fit, data) {
   note_aliased(fit$estimate)
   if (fit$repaired) {
-    note_repair("R's default call ", fit$fault, ". It was fitted again, with more care.")
+    note_repair("unproven", "R's default call ", fit$fault, ". It was fitted again, with more care.")
   } else if (length(fit$fault)) {
     doubt("raw", "R's default call ", fit$fault, ". Leave out repair=False to mend it.")
   }

@@ -258,7 +258,7 @@ multinom_model <- list(
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,
   augment = multinom_augment, predict = class_probabilities, link_scale = multinom_link_scale,
   probabilities = multinom_probabilities, probability_errors = multinom_probability_errors,
-  takes_cases = TRUE,
+  weights_mean = as_cases,
   term_tests = car_term_tests, criteria = multinom_criteria, subsets = multinom_subset_fitter,
   submodel = refitted_submodel, covariance = score_covariance, diverging = found_diverging,
   scores = multinom_scored, grid = multinom_grid, grid_faults = multinom_grid_faults,

@@ -229,7 +229,7 @@ polr_model <- list(
   frame = model.frame, terms = own_terms, equations = one_equation, ready = ordinal_ready,
   augment = ordinal_augment, predict = class_probabilities, link_scale = ordinal_link_scale,
   probabilities = ordinal_probabilities, probability_errors = ordinal_probability_errors,
-  takes_cases = TRUE,
+  weights_mean = as_cases,
   term_tests = car_term_tests, criteria = information_criteria, subsets = refitting_subset_fitter,
   submodel = refitted_submodel, covariance = score_covariance, diverging = found_diverging,
   scores = ordinal_scored, profile = ordinal_profile, grid = polr_grid,

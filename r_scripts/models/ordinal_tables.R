@@ -63,7 +63,7 @@ ordinal_profile_limits <- function(fit, level) {
     if (is.null(attempt$error) || !repairing()) {
       return(matrix(as_attempted(attempt), ncol = 2))
     }
-    note_repair("confint() ", attempt$failure, ", so the profile is clm's, on z-scores.")
+    note_repair("unproven", "confint() ", attempt$failure, ", so the profile is clm's, on z-scores.")
   }
   equations <- one_equation(fit)
   scaled <- scale(equations$location$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE])

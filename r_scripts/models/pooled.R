@@ -135,6 +135,7 @@ pooled_wald <- function(fit, weights, rhs = 0) {
     is_sound <- !is.finite(dfcom) || k * (fit$m - 1) > 4 && isTRUE(df > 4 && df <= dfcom)
     if (!is_sound && repairing()) {
       note_repair(
+        "unproven",
         "with so few imputations or rows, the formula for the degrees of freedom of mice::D1 does ",
         "not hold. These are Barnard and Rubin's."
       )

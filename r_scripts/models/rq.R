@@ -45,6 +45,7 @@ settled_rq_fit <- function(fit, call) {
     return(fit)
   }
   note_repair(
+    "unproven",
     'the residuals are so small that method="fn" would stop short of the solution, so its ',
     "tolerance was scaled to them."
   )
@@ -187,6 +188,7 @@ rq_grid <- function(fit, data, ...) {
 }
 
 rq_model <- list(
+  weights_mean = as_inverse_variances,
   fit = fit_rq, describe = describe_rq, coefficients = rq_coefficients, glance = rq_glance,
   summary = rq_summary_text, inference = rq_inference, facts = rq_facts, variant = rq_variant,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,

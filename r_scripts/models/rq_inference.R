@@ -33,6 +33,7 @@ with_exact_zeros <- function(one, where) {
   on_line <- is_on_line(one)
   if (any(abs(one$residuals * (one$weights %||% 1))[on_line] >= sqrt(.Machine$double.eps))) {
     note_repair(
+      "unproven",
       where, ', the rows on the line have rounding errors that se="iid" would take for residuals, ',
       "so they were set to zero."
     )
@@ -113,7 +114,7 @@ usable_covariance <- function(covariance, fit, where, se) {
   if (length(covariance) && !repairing()) {
     return(covariance)
   }
-  if (length(covariance)) note_repair("R's standard errors of zero are left missing.")
+  if (length(covariance)) note_repair("unproven", "R's standard errors of zero are left missing.")
   matrix(NA_real_, ncol(x), ncol(x))
 }
 
@@ -156,12 +157,14 @@ rq_bootstrap_covariances <- function(fit, replicates) {
     sound <- own[, 1] == 1 | !repairing()
     if (!all(sound)) {
       note_repair(
+        "unproven",
         where, ", ", sum(!sound), " of ", length(sound), " resamples could not estimate every ",
         "term, as when a rare level is not drawn, and were left out; R counts such a term as zero."
       )
     }
     if (any(own[sound, 2] == 1)) {
       note_repair(
+        "unproven",
         where, ", R's bootstrap misses the solution in ", sum(own[sound, 2]), " resamples, as it ",
         "does on columns that are small or far from zero, so they were solved on orthonormal ones."
       )
@@ -211,7 +214,7 @@ equal_slopes_rows <- function(fit, se) {
 }
 
 on_scaled_columns <- function(fit) {
-  note_repair("anova.rqs finds the covariance singular, so it was given columns of one size.")
+  note_repair("unproven", "anova.rqs finds the covariance singular, so it was given columns of one size.")
   scaled <- list(y = as.numeric(model.frame(fit)[[1]]), z = scale(linear_design(fit)$x[, -1]))
   suppressWarnings(quantreg::rq(y ~ z, fit$tau, scaled, weights = fit$weights, method = fit$method))
 }

@@ -26,7 +26,7 @@ solved_survreg <- function(design) {
   fit <- timed_fit(design, as_attempted(attempt), colnames(design$x))
   fit[c("diverging", "converged")] <- list(diverging, converged)
   fit$settled <- converged || any(diverging)
-  if (is_mended) note_repair("R's default call did not converge. This fit had another start.")
+  if (is_mended) note_repair("unproven", "R's default call did not converge. This fit had another start.")
   fit
 }
 
@@ -115,7 +115,7 @@ standard_distribution <- function(fit) {
 survreg_rows <- function(fit, newdata) {
   rows <- timed_rows(fit, newdata)
   if (length(rows$offset) && length(newdata)) {
-    if (repairing()) note_repair("R's predict() would leave the offset out of new rows.")
+    if (repairing()) note_repair("unproven", "R's predict() would leave the offset out of new rows.")
     if (!repairing()) rows$offset <- NULL
   }
   rows

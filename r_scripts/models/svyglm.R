@@ -80,6 +80,7 @@ describe_svyglm <- function(fit, data) {
   note_aliased(fit$coefficients)
   if (isTRUE(fit$took_design_df)) {
     note_repair(
+      "unproven",
       "with ", fit$rank, " coefficients R leaves no degrees of freedom, and no p-values. Tests ",
       "have the design's ", fit$df.residual, ", which is right for what varies within clusters."
     )
@@ -181,6 +182,7 @@ svyglm_equations <- function(fit) one_equation(fit, fit$model)
 tight_svyglm <- function(fit) refit(fit, epsilon = 1e-13, maxit = 100)
 
 svyglm_model <- list(
+  weights_mean = as_sampling_weights,
   fit = fit_svyglm, describe = describe_svyglm, coefficients = svyglm_coefficients,
   glance = svyglm_glance, summary = summary_text, inference = svyglm_inference,
   facts = svyglm_facts, frame = own_frame, terms = own_terms, equations = svyglm_equations,

@@ -40,6 +40,7 @@ without_empty_levels <- function(frame) {
   gappy <- names(Filter(has_empty, frame[is_used]))
   if (length(gappy) && repairing()) {
     note_repair(
+      "unproven",
       "R would keep the levels of ", quoted(gappy), " that no row has, and could then take ",
       "another level for the reference without a word. They were dropped."
     )
@@ -147,6 +148,7 @@ fixes_times <- function(y) {
   is_faulty <- repairing() && merged > 0.05 * length(times)
   if (is_faulty) {
     note_repair(
+      "unproven",
       "R would merge the ", length(times), " different times into ", length(times) - merged,
       ", as it ties those that agree to eight digits. They were kept apart."
     )

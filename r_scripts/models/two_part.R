@@ -212,7 +212,7 @@ two_part_model <- list(
   facts = two_part_facts,
   frame = model.frame, terms = two_part_terms, equations = two_part_equations,
   ready = two_part_ready, augment = two_part_augment, predict = two_part_predict,
-  takes_cases = TRUE,
+  weights_mean = as_cases,
   term_tests = refitted_term_tests, criteria = two_part_criteria, subsets = two_part_subset_fitter,
   submodel = refitted_submodel, covariance = score_covariance, diverging = found_diverging,
   scores = two_part_scored, grid = two_part_grid, grid_rows = two_part_grid_rows,

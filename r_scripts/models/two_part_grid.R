@@ -50,7 +50,7 @@ with_two_part_check <- function(grid, fit, mode) {
   if (agrees(estimate, theirs$estimate) && errors_agree) {
     return(grid)
   }
-  note_repair("emmeans misstates this quantity or its standard error, so both come from the fit.")
+  note_repair("unproven", "emmeans misstates this quantity or its standard error, so both come from the fit.")
   grid@linfct <- diag(length(estimate))
   grid@bhat <- estimate
   grid@V <- covariance

@@ -155,6 +155,7 @@ note_fault <- function(fit) {
   }
   if (fit$repaired) {
     note_repair(
+      "unproven",
       "R's default call ", fit$fault, ". (Its optimizer is most often misled by a predictor on a ",
       "large scale or far from zero.) These numbers are from the converged fit."
     )

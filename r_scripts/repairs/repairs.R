@@ -4,9 +4,15 @@
 
 repairing <- function() !isFALSE(get0("repair", globalenv(), inherits = FALSE))
 
-note_repair <- function(..., class = NULL) {
-  text <- paste0("Repaired: ", ..., " Pass repair=False for R's raw answer.")
-  warning(warningCondition(text, class = c(class, "repair")))
+# What was wrong, under the `name` by which docs/departures.md lists the repair and a test proves it.
+repair_note <- function(name, ...) stats::setNames(paste0(...), name)
+
+note_repair <- function(name, ..., class = NULL) note_repairs(repair_note(name, ...), class)
+
+# One warning for several notes.
+note_repairs <- function(notes, class = NULL) {
+  text <- paste("Repaired:", paste(notes, collapse = " "), "Pass repair=False for R's raw answer.")
+  warning(warningCondition(text, repairs = names(notes) %||% "unproven", class = c(class, "repair")))
 }
 
 # The value of `expression` under repair=False.
@@ -18,8 +24,8 @@ unrepaired <- function(expression) {
 }
 
 # `raw` is the answer of R's own call. It stands unless its `numbers` differ from those of `right`,
-# and then `fault` says what was wrong. A difference under `slack` is an optimizer's last digits.
-mended <- function(raw, right, fault, numbers = table_numbers, slack = 0) {
+# and then `notes` say what was wrong. A difference under `slack` is an optimizer's last digits.
+mended <- function(raw, right, notes, numbers = table_numbers, slack = 0) {
   if (!repairing()) {
     return(raw)
   }
@@ -29,7 +35,7 @@ mended <- function(raw, right, fault, numbers = table_numbers, slack = 0) {
     if (is.null(theirs$error) && same_numbers(numbers(theirs$value), numbers(ours$value), slack)) {
       return(as_attempted(theirs))
     }
-    note_repair(fault)
+    note_repairs(notes)
   }
   as_attempted(ours)
 }

@@ -3,6 +3,7 @@
 rows_that_count <- function(frame, weights, counted_by) {
   if (any(weights == 0) && !is.null(counted_by)) {
     note_repair(
+      "unproven",
       "computed without the ", sum(weights == 0), " rows of weight zero, which ", counted_by,
       " would count as observations."
     )
@@ -19,10 +20,10 @@ call_without_zero_weights <- function(call, counted_by = NULL) {
   call
 }
 
-# After one, for sandwich and logLik.glm. Case weights count each row as often as they say.
+# After one, for sandwich and logLik.glm. A record's own `scores` leave such rows out.
 without_zero_weights <- function(fit) {
-  if (isTRUE(model$takes_cases) || !any(case_weights(fit) == 0) || !repairing()) {
+  if (!any(row_weights(fit) == 0) || !repairing() || length(model$scores)) {
     return(fit)
   }
-  refit(fit, rows = rows_that_count(model$frame(fit), case_weights(fit), "R"))
+  refit(fit, rows = rows_that_count(model$frame(fit), row_weights(fit), "R"))
 }

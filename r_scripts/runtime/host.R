@@ -74,7 +74,8 @@ describe_error <- function(condition) {
 }
 
 # Runs code in a global environment that holds `state` and nothing else.
-# Returns the result of `finish` on the code's value, its warnings, error, repairs and packages.
+# Returns the result of `finish` on the code's value, its warnings, its error, the names of the
+# repairs in each warning, and its packages.
 evaluate <- function(state, code, finish) {
   if (length(state)) list2env(state, globalenv())
   on.exit(take_globals())
@@ -86,8 +87,10 @@ evaluate <- function(state, code, finish) {
       warning = function(condition) {
         if (length(warnings) < most_warnings || inherits(condition, c("repair", "doubt"))) {
           text <- trimws(conditionMessage(condition))
-          warnings <<- union(warnings, text)
-          if (inherits(condition, "repair")) repairs <<- union(repairs, text)
+          if (!text %in% warnings) {
+            warnings <<- c(warnings, text)
+            repairs <<- c(repairs, paste(condition[["repairs"]], collapse = " "))
+          }
         }
         tryInvokeRestart("muffleWarning")
       },

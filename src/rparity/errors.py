@@ -62,13 +62,23 @@ class RTimeoutError(RparityError, TimeoutError):
 
 
 class RWarning(UserWarning):
-    """A warning from R, or a note that a result is doubtful or was repaired."""
+    """A warning from R, or a note that a result is doubtful or was repaired.
+
+    `repairs` has the names under which the page of departures from R lists any repairs.
+    """
+
+    repairs: tuple[str, ...] = ()
 
 
 class Repair(str):
-    """The text of a warning that tells of a repair."""
+    """The text of a warning that tells of the repairs with these `names`."""
 
-    __slots__ = ()
+    names: tuple[str, ...]
+
+    def __new__(cls, text: str, names: Iterable[str] = ()) -> "Repair":
+        note = super().__new__(cls, text)
+        note.names = tuple(names)
+        return note
 
 
 IN_BACKGROUND: ContextVar[bool] = ContextVar("in_background", default=False)
@@ -88,7 +98,9 @@ def warn(messages: Iterable[str]) -> None:
             level = 1
             while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
                 frame, level = frame.f_back, level + 1
-            warnings.warn(str(message), RWarning, stacklevel=level)
+            warning = RWarning(str(message))
+            warning.repairs = message.names if isinstance(message, Repair) else ()
+            warnings.warn(warning, stacklevel=level)
 
 
 @contextmanager

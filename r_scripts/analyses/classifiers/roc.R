@@ -10,6 +10,7 @@ directed <- function(scored) {
   }
   if (repairing()) {
     note_repair(
+      "unproven",
       "the events have the lower median score, and pROC would turn the direction to suit. A ",
       "higher score still predicts the event here; for a score meant the other way, write I(-x)."
     )

@@ -54,7 +54,7 @@ chosen_points <- function(points, rule, readings = list(NULL), prevalence = NULL
   at <- vapply(readings, function(reading) {
     best <- best_points(points, rule, reading, prevalence)
     if (note_ties && length(best) > 1) {
-      (if (repairing()) note_repair else note)(
+      (if (repairing()) function(...) note_repair("unproven", ...) else note)(
         "The thresholds ", quoted(signif(sort(points$threshold[best]), 6)), " are equally good by ",
         "this rule. The one nearest the corner (0, 1) is given, and of two as near, the lower."
       )

@@ -21,7 +21,7 @@ needs_restating <- function(fit, test, ...) {
   if (!repairing()) {
     return(FALSE)
   }
-  weighted <- any(case_weights(fit) != 1)
+  weighted <- any(row_weights(fit) != 1)
   rank_in_lmtest <- function() qr(model.matrix(terms(fit), model$frame(fit)))$rank
   found <- c(
     "weights" = weighted,
@@ -31,7 +31,7 @@ needs_restating <- function(fit, test, ...) {
   )
   if (any(found)) {
     mishandled <- paste(names(which(found)), collapse = " and ")
-    note_repair(test, " mishandles this fit's ", mishandled, ", so the test was corrected.")
+    note_repair("unproven", test, " mishandles this fit's ", mishandled, ", so the test was corrected.")
   }
   any(found)
 }
@@ -49,15 +49,15 @@ shapiro_table <- function(fit, seed) {
   require_spare_rows(fit, 2)
   problem <- require_residuals(least_squares_problem(fit))
   values <- residuals(fit, "response")
-  if (repairing() && any(case_weights(fit) != 1)) {
-    note_repair("the residuals were multiplied by the roots of their weights, for one variance.")
+  if (repairing() && any(row_weights(fit) != 1)) {
+    note_repair("unproven", "the residuals were multiplied by the roots of their weights, for one variance.")
     values <- sqrt(problem$weights) * problem$residuals
   }
   if (length(values) < 3) refuse("Shapiro-Wilk's test needs 3 rows, and the fit has 2.")
   if (length(values) > 5000) {
     limit <- "Shapiro-Wilk's test takes 5000 values"
     if (!repairing()) refuse(limit, ", and the fit has ", length(values), ". Leave `repair` on.")
-    note_repair(limit, ", drawn here from ", length(values), " residuals.")
+    note_repair("unproven", limit, ", drawn here from ", length(values), " residuals.")
     set.seed(seed)
     values <- sample(values, 5000)
   }

@@ -16,10 +16,11 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
     covariance <- model$slope_covariance(fit, x = equation$x, part = part)
     require_variances(covariance)
     means <- if (center %||% repairing()) {
-      parent_means(equation$terms, model$frame(fit), case_weights(fit))
+      parent_means(equation$terms, model$frame(fit), row_weights(fit))
     }
     if (length(means) && is.null(center)) {
       note_repair(
+        "unproven",
         "VIFs were computed after centring ", quoted(names(means)), ", since a product follows ",
         "its uncentred parents."
       )
@@ -97,7 +98,7 @@ own_slope_covariance <- function(fit, x, ...) {
 # That of a model with several sets of slopes, for which the columns stand.
 column_covariance <- function(fit, x, ...) {
   slopes <- attr(x, "assign") > 0
-  chol2inv(qr.R(qr(sqrt(case_weights(fit)) * x, tol = 0)))[slopes, slopes]
+  chol2inv(qr.R(qr(sqrt(row_weights(fit)) * x, tol = 0)))[slopes, slopes]
 }
 
 require_variances <- function(covariance) {

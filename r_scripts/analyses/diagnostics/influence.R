@@ -6,7 +6,7 @@ influence_measures <- function(fit) {
   require_spare_rows(fit, 2)
   is_gaussian <- family(fit)$family == "gaussian"
   if (is_gaussian) require_residuals(least_squares_problem(fit))
-  kept <- case_weights(fit) > 0
+  kept <- row_weights(fit) > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
   deletions <- stats::influence(fit, do.coef = FALSE)
   measures <- new_table(
@@ -39,6 +39,7 @@ with_unbounded_rows <- function(measures, scale_left) {
   exact <- measures$leverage < 1 & (is.na(scale_left) | scale_left < 1e-6)
   if (any(exact) && repairing()) {
     note_repair(
+      "unproven",
       "the model fits exactly but for row ", quoted(measures$row[exact]), " (counted from 1), ",
       "whose DFFITS and externally studentized residual are infinite."
     )
@@ -89,7 +90,7 @@ dfbeta_rows <- function(fit, measures, n) {
 
 # The points of plot.lm()'s first two panels, with its smoother and its line through the quartiles.
 residual_plot_points <- function(fit, measures, n) {
-  kept <- case_weights(fit) > 0
+  kept <- row_weights(fit) > 0
   is_glm <- inherits(fit, "glm")
   x <- unname(if (is_glm) fit$linear.predictors else fitted(fit))[kept]
   residual <- unname(residuals(fit, "pearson"))[kept]

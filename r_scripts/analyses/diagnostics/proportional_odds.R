@@ -87,7 +87,7 @@ brant_tests <- function(fit) {
     "ignores the weights" = any(weights != 1)
   )
   if (any(faults)) {
-    note_repair("the brant package ", paste(names(which(faults)), collapse = ", and "), ".")
+    note_repair("unproven", "the brant package ", paste(names(which(faults)), collapse = ", and "), ".")
   }
   estimate <- unlist(lapply(splits$fits, function(split) split$coefficients))
   covariance <- splits_covariance(splits)

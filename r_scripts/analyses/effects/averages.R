@@ -40,9 +40,10 @@ note_other_averages <- function(found, raw, rows) {
     is.null(raw) || !isTRUE(all(gaps <= 1e-4 * abs(found[[part]]) + 1e-7 * found$error))
   }
   if (differs("estimate") && rows$is_weighted) {
-    note_repair("marginaleffects would average the rows without their weights or trials.")
+    note_repair("unproven", "marginaleffects would average the rows without their weights or trials.")
   } else if (differs("estimate") || differs("error")) {
     note_repair(
+      "unproven",
       "marginaleffects' numbers are off by over one part in 10,000 here, as its numerical steps ",
       "depend on the columns' units", if (length(model$with_ancillary)) ", or it holds theta fixed",
       ". These do not."
@@ -52,7 +53,7 @@ note_other_averages <- function(found, raw, rows) {
 
 # The rows that count, as the package is to see them, and the way back to the model's columns.
 averaged_rows <- function(fit, data, others) {
-  weights <- if (length(model$weights)) model$weights(fit) else case_weights(fit)
+  weights <- row_weights(fit)
   data[names(others)] <- others
   own <- data[used_rows(fit), , drop = FALSE][weights > 0 | !repairing(), , drop = FALSE]
   weights <- weights[weights > 0 | !repairing()]

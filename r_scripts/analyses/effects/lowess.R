@@ -28,6 +28,7 @@ smoothed_points <- function(frame, f, iter = NULL) {
     iter <- if (length(unique(y)) == 2 && repairing()) 0 else 3
     if (!iter) {
       note_repair(
+        "unproven",
         "the outcome has two values, and lowess()'s robustness passes would discard the rarer, ",
         "so none was made."
       )

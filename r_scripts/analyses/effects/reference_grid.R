@@ -44,7 +44,7 @@ weights_argument <- function(fit, taken) {
 # For a link that emmeans does not know.
 link_arguments <- function(link, response) {
   if (repairing() && response) {
-    note_repair("emmeans would take the link ", link$name, " for the identity.")
+    note_repair("unproven", "emmeans would take the link ", link$name, " for the identity.")
     list(options = list(tran = link))
   }
 }

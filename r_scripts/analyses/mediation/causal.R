@@ -109,13 +109,13 @@ with_z_scores <- function(frame, except) {
 }
 
 note_z_scores <- function() {
-  note_repair("the effects were computed on z-scores, as R is inaccurate on their own scale.")
+  note_repair("unproven", "the effects were computed on z-scores, as R is inaccurate on their own scale.")
 }
 
 # The package gives an ordered treatment dummies, and multiplies them by polynomial coefficients.
 with_package_treatment <- function(chain) {
   if (chain$is_polynomial && repairing()) {
-    note_repair("the ordered treatment is taken as unordered, as the mediation package needs it.")
+    note_repair("unproven", "the ordered treatment is taken as unordered, as the mediation package needs it.")
   } else if (chain$is_polynomial) {
     chain$frame$treatment <- chain$labelled[[2]] <- as.ordered(chain$frame$treatment)
   }
@@ -190,7 +190,7 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
     lapply(stats::setNames(nm = chain$mediators), one_mediation),
     restarted_polr = function(condition) restarted <<- TRUE
   )
-  if (restarted) note_repair("polr found no start in some fits, and was given a neutral one.")
+  if (restarted) note_repair("unproven", "polr found no start in some fits, and was given a neutral one.")
   mediations
 }
 
@@ -243,7 +243,7 @@ ordinal_effects <- function(chain, mediations) {
   effects <- setdiff(names(causal_effect_names), c("indirect", "direct", "proportion"))
   stack_rows(lapply(chain$mediators, function(mediator) {
     result <- mediations[[mediator]]
-    note_draws(sum(!stats::complete.cases(result$d0.sims)), result$sims, note_repair)
+    note_draws(sum(!stats::complete.cases(result$d0.sims)), result$sims, function(...) note_repair("unproven", ...))
     stack_rows(lapply(effects, function(effect) {
       numbers <- c(list(response = levels(chain$frame$outcome)), causal_summary(result, effect))
       effect_row(effect, chain$labels[[mediator]], numbers)

@@ -152,7 +152,7 @@ proportion_row <- function(row, total, level) {
       note("The proportion mediated", through, " means little: ", reason, ".")
       return(row)
     }
-    note_repair("the proportion mediated", through, " is withheld: ", reason, ".")
+    note_repair("unproven", "the proportion mediated", through, " is withheld: ", reason, ".")
     row[vapply(row, is.numeric, NA)] <- NA_real_
     row$method <- paste("withheld:", reason)
   } else if (row$estimate <= 0 || row$estimate >= 1) {

@@ -68,6 +68,7 @@ binary_sensitivity <- function(chain, rho_by, level, sims, seed) {
     return(package_sensitivity(fits, rho_by, level, seed, sims = sims))
   }
   note_repair(
+    "unproven",
     "medsens() misplaces a square root for a binary outcome, so that its curve misses the ",
     "fitted effect at rho = 0. This is the corrected curve."
   )

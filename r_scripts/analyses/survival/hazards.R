@@ -21,7 +21,7 @@ cox_hazards <- function(fit, transform, terms = TRUE) {
   fit$x <- cbind("(Intercept)" = 1, scale(x))
   even <- attempted(tested(model$solved(design_of(fit))$native))
   if (length(even$error)) refuse("cox.zph ", even$failure, ". The events are too few for it.")
-  if (all(known)) note_repair("cox.zph fails on columns in such units, so it was given z-scores.")
+  if (all(known)) note_repair("unproven", "cox.zph fails on columns in such units, so it was given z-scores.")
   is_single <- table(factor(term, unique(term))) == 1
   unit <- ifelse(is_single, apply(x, 2, sd)[!duplicated(term)], 1)
   even$value$y <- sweep(even$value$y, 2, unit, "/")

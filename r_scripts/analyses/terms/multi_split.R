@@ -71,10 +71,11 @@ with_split_size_refusal <- function(splitting) {
 note_failed_splits <- function(unselectable, untestable, aliased, splits) {
   cause <- "in the selecting half, a fold had a constant outcome or too rare a class."
   if (unselectable >= splits) refuse("No split could be fitted: ", cause, " More rows are needed.")
-  if (unselectable) note_repair(unselectable, " of ", splits, " splits count as p = 1: ", cause)
+  if (unselectable) note_repair("unproven", unselectable, " of ", splits, " splits count as p = 1: ", cause)
   if (untestable) {
     cause <- "selected columns were aliased (constant, or combinations of others): "
     note_repair(
+      "unproven",
       untestable, " of ", splits, " splits count as p = 1: in the testing half, ",
       if (length(aliased)) paste0(cause, quoted(aliased)) else "the outcome was constant",
       ". Merge rare levels, or drop duplicated columns."

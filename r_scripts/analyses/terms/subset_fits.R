@@ -24,7 +24,7 @@ lm_subset_fitter <- function(fit, plan) {
   x <- model.matrix(fit)
   frame <- model$frame(fit)
   y <- as.numeric(frame[[1]]) - as.numeric(model.offset(frame) %||% 0)
-  weights <- case_weights(fit)
+  weights <- row_weights(fit)
   triangle <- NULL
   for (first in seq(1, nrow(x), by = 2000)) {
     rows <- first:min(first + 1999, nrow(x))

@@ -214,7 +214,8 @@ def prepare(
             for column in times
         )
     if checked.has_dot and weights is not None and weights not in checked.columns:
-        notes.append(repair_note(f"`.` leaves out the weights {weights!r}; R's takes them in."))
+        fault = f"`.` leaves out the weights {weights!r}; R's takes them in."
+        notes.append(repair_note("dot-without-weights", fault))
     design = Design(
         source, checked, frame, weights, arguments, vectors, bound, tuple(notes), repair
     )

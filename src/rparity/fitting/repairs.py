@@ -11,9 +11,9 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-def repair_note(fault: str) -> str:
+def repair_note(name: str, fault: str) -> str:
     """The warning of a repair, as R's `note_repair` words it."""
-    return Repair(f"Repaired: {fault} Pass repair=False for R's raw answer.")
+    return Repair(f"Repaired: {fault} Pass repair=False for R's raw answer.", [name])
 
 
 def follow_up(function: Callable[_P, _T]) -> Callable[_P, _T]:

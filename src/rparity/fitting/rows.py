@@ -47,7 +47,9 @@ class FitWithRows(Fit):
         design, notes = self._design, []
         text = update_formula(design.formula, formula, repair=design.repair)
         if design.repair and _loses_brackets(design.formula, formula, text):
-            notes.append(repair_note("R's update() would drop a term's brackets, kept here."))
+            notes.append(
+                repair_note("unproven", "R's update() would drop a term's brackets, kept here.")
+            )
         updated = self.handle.with_columns(data).handle.refit(text, hold=design.repair)
         if updated._design.source.held_rows is not None:
             complete = rcode.call("nrow", updated._design.model_frame(subset=None))
@@ -57,7 +59,7 @@ class FitWithRows(Fit):
                     f"the updated fit keeps to {updated.provenance.rows_used} rows of the first, "
                     f"though its own variables are complete in {usable}, which R would use."
                 )
-                notes.append(repair_note(fault))
+                notes.append(repair_note("unproven", fault))
         warn(notes)
         script = with_warnings(updated._script, notes, ())
         return replace(updated, _script=script, warnings=(*updated.warnings, *notes))

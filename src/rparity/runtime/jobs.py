@@ -43,7 +43,7 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
     for step in steps:
         step.repairs = step.repairs or tuple(text for text, repair in told[step.key] if repair)
     warnings = (pair for key in (*(step.key for step in steps), "query") for pair in told[key])
-    texts = (errors.Repair(text) if is_repair else text for text, is_repair in warnings)
+    texts = (errors.Repair(text, names) if names else text for text, names in warnings)
     return Answer(decode(payload), tuple(dict.fromkeys(texts)))
 
 

@@ -22,8 +22,8 @@ _MOST_ENTRIES = 200
 _WORTH_COLLECTING = 64 * 2**20
 _CODED_KINDS = ("text", "factor", "ordered")
 
-Warnings = list[tuple[str, bool]]
-"""Each text, and whether it tells of a repair."""
+Warnings = list[tuple[str, list[str]]]
+"""Each text, and the names of the repairs that it tells of."""
 
 
 class Entry(NamedTuple):
@@ -156,7 +156,7 @@ class Worker:
             raise StepError({"error": error[0], "message": error[1], "code": code})
         return (
             outcome[0],
-            [(text, text in list(outcome[3])) for text in outcome[1]],
+            [(text, names.split()) for text, names in zip(outcome[1], outcome[3], strict=True)],
             list(outcome[4]),
         )
 

@@ -1,0 +1,84 @@
+# What a fit's weights mean. Each record declares it, and follow-ups ask `weight_meaning`.
+#
+# "cases": a row of weight 3 is three equal rows.
+# "grouped cases": it is three cases in means and shares, but R takes it for one observation in
+#   degrees of freedom, BIC, residuals, resampling and sandwich covariances.
+# "inverse variances": it is one case, measured with a third of the variance.
+# "sampling": it is one case that stands for three of a population. Only ratios of weights matter.
+
+is_whole <- function(values) all(abs(values - round(values)) <= 1e-7)
+
+# Weights that stand for repeated rows, as `what` needs them to.
+whole_weights <- function(weights, what) {
+  if (!is_whole(weights)) {
+    refuse(what, " needs weights that are numbers of cases, but these are not whole numbers.")
+  }
+  round(weights)
+}
+
+# ---- The meanings that a record can declare as its `weights_mean`. ----
+
+as_inverse_variances <- function(fit) "inverse variances"
+
+as_sampling_weights <- function(fit) "sampling"
+
+as_cases <- function(fit) if (is_whole(row_weights(fit))) "cases" else "sampling"
+
+as_grouped_cases <- function(fit) if (is_whole(row_weights(fit))) "grouped cases" else "sampling"
+
+# A weight divides the variance of its row. Where the family fixes that variance, only more cases
+# can do so, unless the outcome is a rate and the weight its exposure.
+as_glm_weights <- function(fit) {
+  is_count <- grepl("^poisson$|^Negative Binomial", fit$family$family) &&
+    is_whole(model$frame(fit)[[1]])
+  if (is_count || has_trials(fit)) as_grouped_cases(fit) else as_inverse_variances(fit)
+}
+
+# ---- What follow-ups read. ----
+
+has_trials <- function(fit) isTRUE(grepl("binomial$", fit[["family"]]$family))
+
+# The weights, multiplied by the trials of an outcome of successes and failures.
+row_weights <- function(fit) {
+  if (length(fit[["prior.weights"]])) {
+    return(fit[["prior.weights"]])
+  }
+  frame <- model$frame(fit)
+  frame_weights(frame) * if (has_trials(fit) && is.matrix(frame[[1]])) rowSums(frame[[1]]) else 1
+}
+
+weight_meaning <- function(fit) if (all(row_weights(fit) == 1)) "none" else model$weights_mean(fit)
+
+counts_cases <- function(fit) weight_meaning(fit) %in% c("cases", "grouped cases")
+
+repeats_rows <- function(fit) weight_meaning(fit) == "cases"
+
+# How often each row counts in a mean, a quantile or a share of the sample.
+row_counts <- function(fit) {
+  weights <- as.vector(row_weights(fit))
+  if (counts_cases(fit)) round(weights) else as.numeric(weights > 0)
+}
+
+counted_mean <- function(values, counts) drop(crossprod(counts, unclass(values))) / sum(counts)
+
+counted_sd <- function(values, counts) {
+  deviations <- sweep(as.matrix(unclass(values)), 2, counted_mean(values, counts))
+  sqrt(drop(crossprod(counts, deviations^2)) / (sum(counts) - 1))
+}
+
+# quantile(rep(values, counts), shares), without the copies.
+counted_quantile <- function(values, counts, shares) {
+  ascending <- order(values)
+  ranked <- function(rank) values[ascending][findInterval(rank - 1, cumsum(counts[ascending])) + 1]
+  rank <- 1 + (sum(counts) - 1) * shares
+  ranked(floor(rank)) + rank %% 1 * (ranked(ceiling(rank)) - ranked(floor(rank)))
+}
+
+# The size of the sample for `what`, where R takes the number of `rows`.
+sample_size <- function(rows, cases, what) {
+  if (!repairing() || rows == cases) {
+    return(rows)
+  }
+  note_repair("unproven", "weights count ", cases, " cases, but R takes its ", rows, " rows for ", what, ".")
+  cases
+}
