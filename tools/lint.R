@@ -2,7 +2,8 @@
 definitions <- attach(NULL, name = "rparity")
 shared <- list.files("r_scripts", "[.]R$", recursive = TRUE, full.names = TRUE)
 shared <- shared[!basename(shared) %in% c("cran.R", "which.R")] # These are programs.
-for (each in unlist(lapply(c(shared, "tests/support/emit.R"), parse))) {
+shared <- c(shared, "tests/support/emit.R", "tests/repairs/proof.R")
+for (each in unlist(lapply(shared, parse))) {
   do.call(delayedAssign, list(as.character(each[[2]]), each[[3]], definitions, definitions))
 }
 # What the differential test's files take from one another. The product's code must not find these.
