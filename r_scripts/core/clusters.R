@@ -37,7 +37,7 @@ clustered_by <- function(covariance, cluster, usual = Inf) {
   is_few <- n_clusters < 50 && n_clusters <= usual && repairing()
   if (is_few) {
     note_repair(
-      "unproven",
+      "few-clusters",
       "with only ", n_clusters, " clusters, R's p-values would be too small. Tests and limits use ",
       "t or F on ", n_clusters - 1, " degrees of freedom, the clusters less one.",
       class = "few_clusters"

@@ -54,7 +54,7 @@ steady_covariance <- function(fit, type, cluster, lag, prewhite) {
     return(as_attempted(attempt))
   }
   note_repair(
-    "unproven",
+    "sandwich-digits",
     "sandwich lost accuracy on a predictor that is far from zero or nearly collinear, so it was ",
     "given orthogonal columns."
   )

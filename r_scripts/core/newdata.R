@@ -22,7 +22,10 @@ for_new_data_and_offset <- function(fit, data, newdata) {
   if (!repairing()) {
     attr(fit$terms, "offset") <- NULL
   } else if (length(attr(fit$terms, "offset"))) {
-    note_repair("unproven", "R's predict() would leave the offset out of new rows. It is counted here.")
+    note_repair(
+      "offset-in-new-rows",
+      "R's predict() would leave the offset out of new rows. It is counted here."
+    )
   }
   fit
 }
@@ -57,7 +60,7 @@ note_if_changed <- function(variable, raw, frozen, newdata) {
   right <- value(frozen)
   if (!identical(tryCatch(value(raw), error = function(e) right), right)) {
     note_repair(
-      "unproven",
+      "training-summaries",
       deparse1(variable), " was computed with the training data's summaries; R's predict() would ",
       "take them from the new rows."
     )

@@ -5,7 +5,7 @@ describe_glm <- function(fit, data) {
   note_aliased(coef(fit))
   if (isTRUE(fit[["repaired"]]) && !inherits(fit, "negbin")) {
     note_repair(
-      "unproven",
+      "glm-start",
       "R's default call ", fit$fault, ", having run away from the maximum, as it can with large ",
       "weights. This fit started nearer the outcome's mean."
     )

@@ -58,7 +58,7 @@ scale_free_tests <- function(attempt, fit, type, covariance) {
   exact <- if (repairing() && !anyNA(coef(fit))) wald_terms(fit, type, covariance)
   if (!is.null(exact) && !same_tests(attempt$value, exact)) {
     note_repair(
-      "unproven",
+      "anova-digits",
       "car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with predictors on very ",
       "different scales. These are the same tests, computed free of scale."
     )
@@ -91,7 +91,10 @@ single_term_deletions <- function(fit, test = NULL) {
   }
   mended(
     by_r(fit), deletion_table(drop1_at_tolerance(fit, r_test), fit),
-    "drop1 would fit the smaller models at the default `tol`, and lose other terms' columns too."
+    repair_note(
+      "drop1-tolerance",
+      "drop1 would fit the smaller models at the default `tol`, and lose other terms' columns too."
+    )
   )
 }
 

@@ -64,7 +64,11 @@ with_sound_refits <- function(fit, tabulate) {
   }
   mended(
     tabulate(fit), tabulate(replace(fit, "family", list(with_calm_start(fit$family)))),
-    "with weights this large, R's fits of the smaller models run away, so they got a calmer start.",
+    repair_note(
+      "glm-start",
+      "with weights this large, R's fits of the smaller models run away, so they got a calmer ",
+      "start."
+    ),
     slack = 1e-6 * fit$deviance
   )
 }

@@ -57,7 +57,7 @@ summing_to_zero <- function(contrasts) {
     return(contrasts)
   }
   note_repair(
-    "unproven",
+    "type-3-contrasts",
     "Type III tests need contrasts that sum to zero, so the model was refitted with contr.sum ",
     "for ", quoted(changed), "."
   )

@@ -30,7 +30,7 @@ usable_subsets <- function(faults, log_lik) {
   repaired <- faults == subset_fault("repaired")
   if (any(repaired)) {
     note_repair(
-      "unproven",
+      "unconverged-candidates",
       "R's default call stops short or misjudges its errors in ", sum(repaired), " of the ",
       length(faults), " candidates, which were fitted to convergence."
     )

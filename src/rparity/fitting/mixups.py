@@ -90,7 +90,7 @@ def with_exact_ids(formula: Formula, frame: Snapshot) -> tuple[Snapshot, list[st
         if column.name not in formula.bare_predictors() and all(map(_only_labels, uses)):
             exact[column.name] = _as_factor(column)
             fault = f"factor() would merge different values of {column.name!r}, kept apart here."
-            notes += [repair_note("unproven", fault)] if merges else []
+            notes += [repair_note("long-ids", fault)] if merges else []
         elif merges:
             raise DataError(
                 f"factor() would merge different values of {column.name!r}, which have over 15 "

@@ -48,7 +48,9 @@ class FitWithRows(Fit):
         text = update_formula(design.formula, formula, repair=design.repair)
         if design.repair and _loses_brackets(design.formula, formula, text):
             notes.append(
-                repair_note("unproven", "R's update() would drop a term's brackets, kept here.")
+                repair_note(
+                    "update-brackets", "R's update() would drop a term's brackets, kept here."
+                )
             )
         updated = self.handle.with_columns(data).handle.refit(text, hold=design.repair)
         if updated._design.source.held_rows is not None:
