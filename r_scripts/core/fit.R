@@ -73,7 +73,7 @@ refit <- function(fit, ..., rows = used_rows(fit)) {
 }
 
 # The fit of a package's `call` by `fitter(call)`, which checks and may mend its answer. A mended
-# fit has its `fault`, and the `shortfall` of R's log-likelihood.
+# fit has its `fault`, which is a `repair_note`, and the `shortfall` of R's log-likelihood.
 fitted_by <- function(fitter, call) {
   # The formula comes first and unnamed; refits replace it by name.
   if (!"formula" %in% names(call)) names(call)[2] <- "formula"
@@ -91,10 +91,15 @@ own_terms <- function(fit) fit$terms
 
 own_frame <- function(fit) fit$model
 
+# Warns of the repair that `fault` names. The rest says where the numbers come from instead.
+note_mended <- function(fault, ...) {
+  note_repairs(replace(fault, TRUE, paste0("R's default call ", fault, ". ", ...)))
+}
+
 # A refit whose estimates or errors are about to be shown.
 with_refit_noted <- function(refitted) {
   if (isTRUE(refitted[["repaired"]])) {
-    note_repair("unproven", "on a model that had to be refitted, R's default call ", refitted$fault, ".")
+    note_mended(refitted$fault, "That was on a model that had to be refitted for this result.")
   }
   if (isFALSE(refitted[["settled"]])) {
     note("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")

@@ -46,9 +46,10 @@ refitted_null <- function(fit) {
 }
 
 null_model_fault <- function() {
-  paste(
-    "pscl::pR2 takes an intercept alone for the null model, and so credits an offset to the",
-    "terms or leaves the model. The pseudo-R-squared has the null model of the fit's test."
+  repair_note(
+    "pseudo-r2-offset",
+    "pscl::pR2 leaves the offset out of its null model, and so credits it to the terms. The null ",
+    "model of this pseudo-R-squared has the intercept and the offset."
   )
 }
 

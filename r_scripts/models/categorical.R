@@ -69,7 +69,7 @@ note_empty_levels <- function(fit) {
   }
   if (length(fit$empty$kept) && repairing()) {
     note_repair(
-      "unproven",
+      "empty-levels",
       "left out, as no complete row has it: ", paste(fit$empty$kept, collapse = "; "), ". R would ",
       "keep such a level in the model."
     )
@@ -156,9 +156,4 @@ predicted_classes <- function(fit, data, newdata = NULL) {
     predicted = classes_of(fit)[likeliest],
     estimate = values[cbind(seq_along(likeliest), likeliest)]
   )
-}
-
-# emmeans would take vcov()'s covariance for a mended fit too.
-categorical_grid <- function(fit, data) {
-  c(plain_grid(fit, data), if (!is.null(fit[["covariance"]])) list(vcov. = fit$covariance))
 }

@@ -72,7 +72,8 @@ firth_estimates <- function(cases) {
   fit$coefficients <- drop(white %*% fit$coefficients)
   fit$errors <- NULL
   fit$loglik <- fit$loglik - sum(log(abs(diag(white))))
-  fit$fault <- attempt$failure %||% "did not converge in its 25 iterations"
+  fault <- attempt$failure %||% "did not converge in its 25 iterations"
+  fit$fault <- repair_note("firth-convergence", fault)
   fit
 }
 
@@ -124,10 +125,9 @@ firth_weights <- function(x, weights, mu, interval) {
 describe_firth <- function(fit, data) {
   note_aliased(coef(fit))
   if (fit$repaired) {
-    note_repair(
-      "unproven",
-      "logistf's default call ", fit$fault, ", as it can when a predictor is far from unit scale. ",
-      "These numbers are from its fit on rescaled predictors, turned back."
+    note_mended(
+      fit$fault, "That can happen when a predictor is far from unit scale. These numbers are from ",
+      "logistf's fit on rescaled predictors, turned back."
     )
   }
   if (!fit$converged) {
@@ -149,7 +149,10 @@ firth_coefficients <- function(fit, level, interval = fit$control$interval) {
   root <- sqrt(firth_weights(x, fit$prior.weights, fit$fitted.values, interval))
   errors <- sqrt(diag(chol2inv(qr.R(qr(x * root, tol = 0)))))
   if (interval == "profile" && !fit$repaired) {
-    fault <- "logistf's covariance loses its digits on these columns, so it was computed anew."
+    fault <- repair_note(
+      "firth-covariance",
+      "logistf's covariance loses its digits on these columns, so it was computed anew."
+    )
     errors <- mended(fit$logistf_errors, errors, fault)
   }
   table <- wald_table(coef(fit), with_aliased(errors, coef(fit)), level)
@@ -172,10 +175,11 @@ firth_profile <- function(fit, level) {
   if (!repairing() || is.null(attempt$error) && !length(attempt$warnings)) {
     return(as_attempted(attempt))
   }
-  mended(
-    suppressWarnings(as_attempted(attempt)), rescaled_profile(cases, level),
+  fault <- repair_note(
+    "firth-convergence",
     "logistf's search for the limits did not converge, so it was run on rescaled predictors."
   )
+  mended(suppressWarnings(as_attempted(attempt)), rescaled_profile(cases, level), fault)
 }
 
 # Whitening only rescales the coefficient of the last column.
@@ -204,7 +208,10 @@ firth_submodel <- function(fit, equations) {
   if (is.null(raw) || !raw$converged && repairing()) {
     value <- rescaled_submodel(fit, inner, offset) - sum(log(abs(diag(whitening(cases$x)))))
     if (is_subset && !fit$repaired) {
-      note_repair("unproven", "logistf did not converge on a smaller model, so its predictors were rescaled.")
+      note_repair(
+        "firth-convergence",
+        "logistf did not converge on a smaller model, so its predictors were rescaled."
+      )
     }
   } else if (!raw$converged) {
     note_unconverged_submodel()
@@ -234,7 +241,10 @@ firth_glance <- function(fit, data) {
   test <- if (attr(fit$terms, "intercept")) {
     test_of(1, fit$rank - 1)
   } else {
-    fault <- "without an intercept, logistf's null model keeps the first slope. This one has none."
+    fault <- repair_note(
+      "firth-null-model",
+      "without an intercept, logistf's null model keeps the first slope. This one has none."
+    )
     mended(test_of(1, fit$rank), test_of(0, fit$rank), fault)
   }
   new_table(

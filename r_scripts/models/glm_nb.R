@@ -17,7 +17,7 @@ fit_glm_nb <- function(call) {
   # A limit that the user set is not ours to lift.
   best <- if (is.null(call$maxit)) glm_nb_by_profile(call, frame)
   if (!is.null(best) && !isTRUE(best$twologlik < fit$twologlik - 1e-6)) {
-    fault <- attempt$failure %||% "did not converge"
+    fault <- repair_note("theta-search", attempt$failure %||% "did not converge")
     best[c("repaired", "fault", "shortfall")] <- list(TRUE, fault, Inf)
     return(best)
   }
@@ -66,11 +66,7 @@ glm_nb_by_profile <- function(call, frame) {
 
 describe_glm_nb <- function(fit, data) {
   if (!is.null(fit$fault)) {
-    note_repair(
-      "unproven",
-      "R's default call ", fit$fault, ". These numbers are from a search for the theta of highest ",
-      "likelihood."
-    )
+    note_mended(fit$fault, "These numbers are from a search for the theta of highest likelihood.")
   }
   if (!is.null(fit$th.warn)) {
     # Where theta only grows without end, the coefficients are a sound Poisson fit's.

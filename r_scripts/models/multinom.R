@@ -134,7 +134,7 @@ mend_multinom <- function(fit, best, x = equation_of(fit)$x, ...) {
   fit$fitted.values[] <- multinom_probabilities(fit)[, if (outputs == 1) 2 else TRUE]
   fit$residuals <- observed - fit$fitted.values
   fit$convergence <- as.integer(!best$converged)
-  with_covariance(with_multinom_hessian(fit, x), best$covariance)
+  with_covariance(fit, best$covariance, rownames(fit$Hessian))
 }
 
 multinom_slopes <- function(fit) sum(fit$vcoefnames != "(Intercept)") * (length(fit$lev) - 1)
@@ -227,7 +227,7 @@ multinom_grid <- function(fit, data, taken, ...) {
   if (!is.null(model.offset(fit$model))) {
     refuse_input("emmeans cannot take a multinomial fit with an offset. Use predict.")
   }
-  c(categorical_grid(fit, data), weights_argument(fit, taken))
+  c(plain_grid(fit, data), weights_argument(fit, taken))
 }
 
 multinom_grid_faults <- function(fit, at, ...) {
@@ -254,7 +254,7 @@ multinom_means <- function(fit, newdata) {
 
 multinom_model <- list(
   fit = fit_multinom, describe = describe_multinom, coefficients = multinom_coefficients,
-  glance = multinom_glance, summary = mended_summary_text, facts = multinom_facts,
+  glance = multinom_glance, summary = summary_text, facts = multinom_facts,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,
   augment = multinom_augment, predict = class_probabilities, link_scale = multinom_link_scale,
   probabilities = multinom_probabilities, probability_errors = multinom_probability_errors,

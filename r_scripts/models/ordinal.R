@@ -143,7 +143,7 @@ polr_unfitted <- function(call, frame) {
   fit_with_ready_factors(call, frame)
 }
 
-mend_polr <- function(fit, best, information) {
+mend_polr <- function(fit, best, ...) {
   cuts <- length(fit$coefficients) + seq_along(fit$zeta)
   fit$coefficients[] <- best$estimate[-cuts]
   fit$zeta[] <- best$estimate[cuts]
@@ -152,13 +152,7 @@ mend_polr <- function(fit, best, information) {
   fit$lp[] <- ordinal_predictor(fit)
   fit$fitted.values[] <- ordinal_probabilities(fit)
   fit$convergence <- as.integer(!best$converged)
-  # polr's Hessian is in terms of the first threshold and the logs of the gaps.
-  jacobian <- diag(max(cuts))
-  gaps <- diag(c(1, diff(fit$zeta)))
-  jacobian[cuts, cuts] <- lower.tri(gaps, diag = TRUE) %*% gaps
-  fit$Hessian <- crossprod(jacobian, information %*% jacobian)
-  dimnames(fit$Hessian) <- rep(list(c(names(fit$coefficients), names(fit$zeta))), 2)
-  with_covariance(fit, best$covariance)
+  with_covariance(fit, best$covariance, c(names(fit$coefficients), names(fit$zeta)))
 }
 
 # clm's warnings of a bad scale are dropped with the rest: the verdict says if it did any harm.
@@ -224,7 +218,7 @@ clm_with_link <- function(fit, link) tightly_converged(refit(fit, link = link))
 
 polr_model <- list(
   fit = fit_polr, describe = describe_ordinal, coefficients = ordinal_coefficients,
-  glance = ordinal_glance, summary = mended_summary_text, inference = ordinal_inference,
+  glance = ordinal_glance, summary = summary_text, inference = ordinal_inference,
   facts = ordinal_facts,
   frame = model.frame, terms = own_terms, equations = one_equation, ready = ordinal_ready,
   augment = ordinal_augment, predict = class_probabilities, link_scale = ordinal_link_scale,

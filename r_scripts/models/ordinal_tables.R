@@ -49,7 +49,8 @@ ordinal_profile <- function(fit, level) {
 ordinal_scored <- function(fit) {
   list(
     problem = ordinal_problem(fit, equation_of(fit), fit$slopes),
-    estimate = c(na.omit(fit$slopes), ordinal_thresholds(fit)), order = ordinal_order(fit)
+    estimate = c(na.omit(fit$slopes), ordinal_thresholds(fit)), order = ordinal_order(fit),
+    link = ordinal_link(fit)
   )
 }
 
@@ -63,7 +64,9 @@ ordinal_profile_limits <- function(fit, level) {
     if (is.null(attempt$error) || !repairing()) {
       return(matrix(as_attempted(attempt), ncol = 2))
     }
-    note_repair("unproven", "confint() ", attempt$failure, ", so the profile is clm's, on z-scores.")
+    note_repair(
+      "ordinal-profile", "confint() ", attempt$failure, ", so the profile is clm's, on z-scores."
+    )
   }
   equations <- one_equation(fit)
   scaled <- scale(equations$location$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE])
@@ -150,7 +153,7 @@ polr_grid <- function(fit, data, response, ...) {
     linkfun = function(mu) -log(-log(mu)), linkinv = function(eta) exp(-exp(-eta)),
     mu.eta = function(eta) exp(-eta - exp(-eta)), valideta = function(eta) TRUE, name = "loglog"
   )
-  c(categorical_grid(fit, data), if (fit$method == "loglog") link_arguments(loglog, response))
+  c(plain_grid(fit, data), if (fit$method == "loglog") link_arguments(loglog, response))
 }
 
 clm_grid <- function(fit, data, mode, ...) {

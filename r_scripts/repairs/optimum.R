@@ -82,11 +82,14 @@ judge_answer <- function(problem, answer) {
   diverging <- diverging_at(problem, best)
   verdict <- list(diverging = diverging, converged = best$converged)
   verdict$shortfall <- best$value - (here$value %||% -Inf)
-  if (!is.null(answer$failure)) {
-    return(c(verdict, list(best = best, fault = answer$failure)))
+  departure <- if (is.null(answer$failure)) {
+    departures(answer, best$estimate, best$std_error, !diverging)
   }
-  departure <- departures(answer, best$estimate, best$std_error, !diverging)
-  if (is_sound(departure)) verdict else c(verdict, list(best = best, fault = fault_of(departure)))
+  if (!is.null(departure) && is_sound(departure)) {
+    return(verdict)
+  }
+  fault <- repair_note("maximum-likelihood", answer$failure %||% fault_of(departure))
+  c(verdict, list(best = best, fault = fault))
 }
 
 highest_state <- function(problem, here, is_unique) {
@@ -154,10 +157,9 @@ note_fault <- function(fit) {
     )
   }
   if (fit$repaired) {
-    note_repair(
-      "unproven",
-      "R's default call ", fit$fault, ". (Its optimizer is most often misled by a predictor on a ",
-      "large scale or far from zero.) These numbers are from the converged fit."
+    note_mended(
+      fit$fault, "(Its optimizer is most often misled by a predictor on a large scale or far from ",
+      "zero.) These numbers are from the converged fit."
     )
   } else if (!is.null(fit$fault)) {
     doubt(
@@ -174,26 +176,22 @@ information_at <- function(problem, state) {
 }
 
 # vcov() of polr and multinom takes a generalized inverse of the Hessian, which wipes out the
-# smallest eigenvalues of even an exact one. So a mended fit keeps its covariance itself.
-with_covariance <- function(fit, covariance) {
-  fit$covariance <- structure(covariance, dimnames = dimnames(fit$Hessian))
+# smallest eigenvalues of even an exact one. So a mended fit keeps its covariance, and has a vcov()
+# method that returns it. The Hessian is blank, so that a copy of the fit in a session without that
+# method gives an error and not wrong standard errors.
+with_covariance <- function(fit, covariance, names) {
+  .S3method("vcov", "mended_fit", function(object, ...) object$covariance)
+  fit$covariance <- structure(covariance, dimnames = list(names, names))
+  fit$Hessian <- NA * fit$covariance
+  class(fit) <- union("mended_fit", class(fit))
   fit
 }
 
 covariance_or_na <- function(fit, size = 1) {
   missing <- function(error) matrix(NA_real_, size, size)
-  fit[["covariance"]] %||% tryCatch(suppressWarnings(vcov(fit)), error = missing)
+  tryCatch(suppressWarnings(vcov(fit)), error = missing)
 }
 
 std_errors_or_na <- function(fit) root_or_nan(diag(covariance_or_na(fit)))
-
-# The vcov() method of "summary.glm" returns `cov.scaled` as it is. Only this copy has that class.
-mended_summary_text <- function(fit) {
-  if (!is.null(fit[["covariance"]])) {
-    fit$cov.scaled <- fit$covariance
-    class(fit) <- c("summary.glm", oldClass(fit))
-  }
-  summary_text(fit)
-}
 
 found_diverging <- function(fit) fit$diverging

@@ -1,21 +1,29 @@
 # Sandwich covariances of ordinal, multinomial and two-part fits, from their rows' scores.
 
 # The model's `scores` are a `problem`, whose at() also gives `scores()` for the rows of positive
-# weight, the fit's `estimate`, and the `order` of that in the package's covariance if it differs.
+# weight, the fit's `estimate`, the `order` of that in the package's covariance if it differs, and
+# an ordinal fit's `link`.
 score_covariance <- function(fit, type = "HC0", cluster = NULL) {
   scored <- model$scores(fit)
   counted <- frame_weights(model$frame(fit)) > 0
-  codes <- if (!is.null(cluster)) cluster_codes(take_rows(cluster, which(counted | !repairing())))
-  covariance <- mended(
-    package_covariance(fit, type, if (repairing()) cluster else codes, scored$order %||% TRUE),
-    covariance_from_scores(fit, scored, type, codes),
-    paste0(
-      "sandwich's errors are wrong for this fit, as they are with weights, an offset or an ",
-      "inexact Hessian, so they were computed from its scores.",
-      if (counts_cases(fit)) " A row of weight 3 counts as three cases, not as one sampled unit."
-    ),
-    numbers = function(covariance) root_or_nan(diag(covariance))
+  codes_in <- function(rows) if (!is.null(cluster)) cluster_codes(take_rows(cluster, rows))
+  from_scores <- function() covariance_from_scores(fit, scored, type, codes_in(which(counted)))
+  from_package <- function() {
+    given <- if (repairing()) cluster else codes_in(seq_along(counted))
+    package_covariance(fit, type, given, scored$order %||% TRUE)
+  }
+  fault <- repair_note(
+    "sandwich-scores",
+    "sandwich's errors are wrong for this fit, as they are with weights, an offset or an ",
+    "inexact Hessian, so they were computed from its scores.",
+    if (counts_cases(fit)) " A row of weight 3 counts as three cases, not as one sampled unit."
   )
+  # sandwich knows no loglog link, so there it has no answer to repair.
+  covariance <- if (identical(scored$link, "loglog")) {
+    from_scores()
+  } else {
+    mended(from_package(), from_scores(), fault, function(found) root_or_nan(diag(found)))
+  }
   clustered_by(covariance, take_rows(cluster, which(counted)))
 }
 

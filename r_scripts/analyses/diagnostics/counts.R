@@ -10,8 +10,10 @@ on_counts <- function(fit, what, test) {
   rows <- count_rows(fit)
   rows$cases <- whole_weights(rows$cases, what)
   if (sum(rows$cases) <= fit$rank) refuse(what, " needs more rows than coefficients.")
-  meaning <- if (is_whole(fit$y)) "numbers of cases" else "the exposures of a rate"
-  fault <- paste0("R's test leaves the weights out. They are taken as ", meaning, " here.")
+  meaning <- if (counts_cases(fit)) "numbers of cases" else "the exposures of a rate"
+  fault <- repair_note(
+    "count-test-weights", "R's test leaves the weights out. They are taken as ", meaning, " here."
+  )
   mended(test(plain, fit$df.residual), test(rows, sum(rows$cases) - fit$rank), fault)
 }
 
@@ -81,10 +83,8 @@ zeros_row <- function(fit, name, zeros, n) {
 }
 
 glm_excess_zeros <- function(fit) {
-  n <- nobs(stats::logLik(fit))
-  cases <- count_rows(fit)$cases
-  if (is_whole(cases)) n <- sample_size(n, sum(cases), "BIC")
-  zeros_row(fit, if (is.null(fit[["theta"]])) "poisson" else "negbin", glm_zeros(fit), n)
+  name <- if (is.null(fit[["theta"]])) "poisson" else "negbin"
+  new_table(model = name, glm_zeros(fit), model$criteria(fit)[c("aic", "bic")])
 }
 
 # The fit, and then its count equation alone on the same rows.

@@ -83,12 +83,15 @@ brant_tests <- function(fit) {
   weights <- whole_weights(frame_weights(model$frame(fit)), "Brant's test")
   splits <- cumulative_splits(fit)
   faults <- c(
-    "leaves a block of the omnibus test's covariance untransposed" = length(splits$terms) > 1,
-    "ignores the weights" = any(weights != 1)
+    if (length(splits$terms) > 1) {
+      repair_note(
+        "brant-omnibus",
+        "The brant package leaves a block of the omnibus test's covariance untransposed."
+      )
+    },
+    if (any(weights != 1)) repair_note("brant-weights", "The brant package ignores the weights.")
   )
-  if (any(faults)) {
-    note_repair("unproven", "the brant package ", paste(names(which(faults)), collapse = ", and "), ".")
-  }
+  if (length(faults)) note_repairs(faults)
   estimate <- unlist(lapply(splits$fits, function(split) split$coefficients))
   covariance <- splits_covariance(splits)
   differences <- diff(diag(length(splits$fits)))

@@ -72,21 +72,32 @@ refitted_sequential <- function(fit, test = NULL) {
   with_columns(refitted_tests(fit, later)$table, "df", "statistic", "p_value")
 }
 
-# For a fit that car::Anova takes.
+# For a fit that car::Anova takes. Where car refits the right models, these refits are the same.
 car_marginal <- function(fit, type, test = NULL) {
   require_a_term(fit)
-  if (type == 3 && repairing() && length(uncentred_factors(fit$contrasts))) {
-    return(refitted_marginal(fit, type))
-  }
-  fault <- paste(
-    "car::Anova refits the smaller models with the logit link, an intercept and no offset, and",
-    "does not check that they converged. These tests are of the model as it was fitted."
-  )
-  by_car <- function() {
+  if (!repairing()) {
     utils::capture.output(table <- car::Anova(fit, type = type))
-    term_table(table)
+    return(term_table(table))
   }
-  mended(by_car(), refitted_marginal(fit, type), fault, slack = 0.002)
+  faults <- car_refit_faults(fit)
+  if (length(faults)) {
+    note_repair(
+      "anova-refits",
+      "car::Anova ", paste(faults, collapse = ", and "), ". These tests are of the model as it ",
+      "was fitted."
+    )
+  }
+  refitted_marginal(fit, type)
+}
+
+car_refit_faults <- function(fit) {
+  equation <- equation_of(fit)
+  names(which(c(
+    "refits the smaller models with the logit link" = isTRUE(fit[["method"]] != "logistic"),
+    "leaves the offset out of the smaller models" = !is.null(equation$offset),
+    "takes the first column for an intercept" = !attr(equation$terms, "intercept"),
+    "counts aliased columns in the degrees of freedom" = anyNA(fit[["slopes"]])
+  )))
 }
 
 refitted_marginal <- function(fit, type, test = NULL) {
