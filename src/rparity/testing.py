@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rparity.base.checks import check_call
+from rparity.base.paths import user_path
 from rparity.errors import InputError
 from rparity.parity.compare.comparison import Names, References, compared, settings_of
 from rparity.parity.compare.judging import PRINTED, Tolerance
@@ -59,7 +60,7 @@ def assert_matches_r(
     }
     check_call(assert_matches_r, candidate, reference, source=source, **options)
     if isinstance(reference, str | Path):
-        path = Path(reference).absolute()
+        path = user_path(reference).absolute()
         if RUNS and (recorded := RUNS[-1]) is not None and not recorded.get(path):
             recorded[path] = _record_afresh(path, source)
         if not path.exists():
@@ -69,7 +70,7 @@ def assert_matches_r(
             )
     elif source is not None:
         raise InputError("`source` applies only when the reference is the path of a file.")
-    request = Path(source) if isinstance(source, str | Path) else None
+    request = user_path(source) if isinstance(source, str | Path) else None
     verdict = compared(reference, candidate, settings_of(**options), request)
     if not verdict.passed:
         raise AssertionError(repr(verdict))

@@ -144,7 +144,7 @@ def test_bad_input_and_the_users_own_files(answers, cli, tmp_path):
     (tmp_path / "cases/lm-plain").mkdir(parents=True)
     (tmp_path / "cases/lm-plain/data.csv").write_text("mine")
     for words, message in (
-        (["score", answers, "--out", tmp_path / "README.md"], "is no scoreboard"),
+        (["score", answers, "--out", tmp_path / "README.md"], "rparity did not write it"),
         (["score", answers, "--out", tmp_path / "board.pdf"], "must end in"),
         (["score", answers, "--only", "cox"], "coxph"),
         (["score", answers, "--expected", tmp_path / "README.md"], "a line for each failure"),

@@ -219,7 +219,7 @@ def test_outputs_stay_inside_their_folder(tmp_path):
     for name in ("data/kept.csv", "../elsewhere/kept.csv", str(elsewhere / "kept.csv")):
         with pytest.raises(rp.InputError, match="outside"):
             write_files(out, {name: "new"})
-    write_files(out, {"table.csv": "new"})
+    write_files(out, {"table.csv": "new"}, force=True)
     assert ((out / "table.csv").read_text(), (elsewhere / "kept.csv").read_text()) == (
         "new",
         "mine",
@@ -237,5 +237,5 @@ def test_a_file_that_is_held_open_leaves_the_earlier_results_whole(tmp_path, mon
 
     monkeypatch.setattr(Path, "replace", refusing)
     with pytest.raises(rp.InputError, match="in use"):
-        write_files(tmp_path, dict.fromkeys(["a.csv", "b.csv", "c.csv"], "new"))
+        write_files(tmp_path, dict.fromkeys(["a.csv", "b.csv", "c.csv"], "new"), force=True)
     assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {"a.csv": "old", "c.csv": "old"}

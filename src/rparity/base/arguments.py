@@ -18,7 +18,7 @@ _MEANINGS: dict[tuple[str, object], str] = {
         "status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning."
     ),
     ("exponentiate", False): "Ratios; `std_error` and `statistic` stay on the link scale.",
-    ("force", False): "Replace files of those names even if no export wrote them, or once edited.",
+    ("force", False): "Replace a file even if rparity did not write it, or it has been edited.",
     ("formula", _REQUIRED): "An R formula; offsets go in it.",
     ("jobs", None): "The workers that share the work; the result does not depend on it.",
     ("lag", None): "Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.",

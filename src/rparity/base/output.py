@@ -1,7 +1,7 @@
 """Files for users: written whole or not at all, and inert when a spreadsheet opens them.
 
-A file that data came from is never replaced. In a folder whose names rparity chooses, a list of
-what it wrote tells its own files from the user's.
+rparity replaces only what it wrote, unless it is forced to, and never a file that data came from.
+A file shows by its content who wrote it. In a folder whose names rparity chooses, a list does.
 """
 
 import hashlib
@@ -11,7 +11,6 @@ import re
 import shutil
 import tempfile
 import threading
-import zipfile
 from collections import UserString
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,52 +19,62 @@ from typing import Literal
 
 import pandas as pd
 
+from rparity.base.authorship import DOCUMENT, kind_of
+from rparity.base.paths import user_path
 from rparity.errors import InputError, listing
 
 Files = Mapping[str, str | bytes]
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
+_FORCE = "force=True (on the command line, --force)"
 _WRITING = threading.RLock()
 _data_files: set[Path] = set()
 
 
 def protect(path: str | Path) -> None:
     """Data came from this file, so this process never replaces it."""
-    _data_files.add(Path(os.path.realpath(Path(path).expanduser())))
+    _data_files.add(Path(os.path.realpath(user_path(path))))
 
 
-def write_files(folder: Path, files: Files) -> None:
-    """Write files that the user named, inside `folder` only, and all of them or none."""
+def write_file(path: str | Path, content: str | bytes, *, force: bool = False) -> Path:
+    """Write a file that the user named, whole or not at all, and return its path."""
+    path = user_path(path)
+    write_files(path.parent, {path.name: content}, force=force)
+    return path
+
+
+def write_files(folder: Path, files: Files, *, force: bool = False) -> None:
+    """Write several, inside `folder` only, and all of them or none."""
     with _writing_in(folder):
-        check_names(folder, files)
+        for name, content in files.items():
+            _check(_inside(folder, name), kind_of(_bytes(content)), force)
         _replace(folder, files)
 
 
-def check_names(folder: Path, names: Iterable[str]) -> None:
-    """What `write_files` refuses, for a caller that has long work to do first."""
-    with _writing_in(folder):
-        for target in (_inside(folder, name) for name in names):
-            _refuse_data_file(target, _data_files.copy())
-            if target.is_file() and _is_anothers_document(target):
-                raise InputError(
-                    f"{target} would be overwritten, and rparity did not write it or it has been "
-                    "edited since. Choose another name, or delete it first."
-                )
+def check_file(path: str | Path, kind: str = DOCUMENT, *, force: bool = False) -> Path:
+    """Refuse what `write_file` would, for a caller that has long work to do first."""
+    path = user_path(path)
+    with _writing_in(path.parent):
+        _check(_inside(path.parent, path.name), kind, force)
+    return path
 
 
-def _is_anothers_document(path: Path) -> bool:
-    """The data may have been read by pandas. These formats show whether rparity wrote them."""
-    if path.suffix.lower() in (".xlsx", ".docx") and zipfile.is_zipfile(path):
-        with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-            # rparity alone leaves out the time at which it was saved.
-            return b"<dcterms:modified" in archive.read("docProps/core.xml")
-        return True
-    if path.suffix.lower() == ".csv":
-        with path.open(encoding="utf-8", errors="replace") as file:
-            header, row = file.readline(), file.readline()
-        return bool(row) and not header.startswith("term,")
-    return False
+def _check(target: Path, kind: str | None, force: bool) -> None:
+    _refuse_data_file(target, _data_files.copy())
+    if force or not target.exists() or not (old := target.read_bytes()):
+        return
+    found = kind_of(old)
+    if found is None:
+        reason = "rparity did not write it, or it has been edited since"
+    elif found != kind:
+        reason = f"it is a {found}, not a {kind}"
+    else:
+        return
+    raise InputError(
+        f"{target} would be overwritten, and {reason}. "
+        f"Choose another name, or insist with {_FORCE}."
+    )
 
 
 class Folder:
@@ -80,12 +89,12 @@ class Folder:
 
     def __init__(
         self,
-        path: Path,
+        path: str | Path,
         writer: Literal["run", "export", "suite export"],
         inputs: Collection[Path] = (),
         force: bool = False,
     ) -> None:
-        self._path, self._writer, self._inputs, self._force = path, writer, inputs, force
+        self._path, self._writer, self._inputs, self._force = user_path(path), writer, inputs, force
         self._list_name = f".rparity-{writer.replace(' ', '-')}.json"
 
     def check(self, names: Iterable[str]) -> None:
@@ -104,32 +113,36 @@ class Folder:
             listed = {self._list_name: json.dumps(digests, indent=1) + "\n"}
             _replace(self._path, {**files, **listed}, stale)
 
-    def _own_files(self) -> set[str]:
-        """Those that are still as they were written."""
+    def _listed(self) -> dict[str, str]:
         listed = None
         with suppress(FileNotFoundError, ValueError):
             listed = json.loads((self._path / self._list_name).read_bytes())
+        return listed if isinstance(listed, dict) else {}
+
+    def _own_files(self) -> set[str]:
+        """Those that are still as they were written."""
         own = set()
-        for name, digest in listed.items() if isinstance(listed, dict) else ():
+        for name, digest in self._listed().items():
             with suppress(OSError, ValueError):
                 if _digest(_inside(self._path, name)) == digest:
                     own.add(name)
         return own
 
     def _check(self, digests: Mapping[str, str], own: set[str]) -> None:
-        others = []
+        others, listed = [], self._listed()
         for name, digest in digests.items():
             target = _inside(self._path, name)
             # A table that was only read back, and not by this work, is still rparity's to renew.
             _refuse_data_file(target, {*self._inputs, *(() if name in own else _data_files.copy())})
-            if name not in own and target.exists() and _digest(target) != digest:
+            if name in own or not target.exists() or _digest(target) == digest:
+                continue
+            if name in listed or kind_of(target.read_bytes()) != DOCUMENT:
                 others.append(name)
         if others and not self._force:
-            insist = "force=True" if self._writer == "export" else "--force (in Python, force=True)"
             raise InputError(
                 f"{listing(others)} in {self._path} would be overwritten, and no {self._writer} "
                 f"wrote {'them, or they have' if others[1:] else 'it, or it has'} been edited "
-                f"since. Choose another folder, or insist with {insist}."
+                f"since. Choose another folder, or insist with {_FORCE}."
             )
 
 
@@ -172,6 +185,8 @@ def _inside(folder: Path, name: str) -> Path:
         raise PermissionError(f"{name} would lie outside it")
     if target.is_dir():
         raise IsADirectoryError(f"{name} is a folder")
+    if target.exists() and not target.is_file():
+        raise PermissionError(f"{name} is a device or a pipe")
     return target
 
 

@@ -12,6 +12,8 @@ from yaml import ScalarNode
 
 from rparity.base.checks import describe, options_of
 from rparity.base.output import csv_text, protect
+from rparity.base.paths import user_path
+from rparity.cli.options import Force
 from rparity.errors import InputError, RequestError, muted, suggestion, warn
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
@@ -30,6 +32,7 @@ def fit(
     data: Annotated[str, typer.Argument(help="A data file, or a data set such as MASS::birthwt.")],
     format: Annotated[Literal["text", "csv"], typer.Option(help="csv has every digit.")] = "text",
     report: Annotated[Path | None, typer.Option(help="Also write a report to this .html.")] = None,
+    force: Force = False,
 ) -> None:
     """Fit one model and print its coefficient table.
 
@@ -46,16 +49,18 @@ def fit(
     for given in (formula, data):
         if given.startswith("--"):
             raise InputError(f"Put {given} after the formula and the data.")
-    is_file = Path(data).exists() or ("::" not in data and Path(data).suffix)
+    is_file = user_path(data).exists() or ("::" not in data and Path(data).suffix)
     if is_file:
         protect(data)
     if report is not None:
-        page.page_path(report)
+        page.page_path(report, force=force)
+    elif force:
+        raise InputError("--force applies only to the file of --report.")
     signature = Signature.of(models[model])
     of_model, of_table, of_data = _read_options(
         context.args, signature, Signature.of(signature.returns.coefficients)
     )
-    of_data |= {"path": Path(data)} if is_file else {"dataset": data}
+    of_data |= {"path": user_path(data)} if is_file else {"dataset": data}
     mentions = Mentions.among([formula, *_texts([*of_model.values(), *of_table.values()])])
     frame = load_data(mentions=mentions, **of_data)
     on_reading = frame.attrs.get("warnings", ())
@@ -65,7 +70,7 @@ def fit(
     if report is not None:
         noted = replace(fitted, warnings=(*on_reading, *fitted.warnings))
         with muted():  # The page shows them.
-            page.report(noted, report, options=of_table)
+            page.report(noted, report, options=of_table, force=force)
     if format == "csv":
         print(csv_text(table), end="")
         if fitted.provenance.event not in (None, "1"):
@@ -137,13 +142,12 @@ def run(
     out: Annotated[Path, typer.Option(help="The folder for the tables, script and report.")],
     jobs: Annotated[int | None, typer.Option(min=1, help="Spread over local workers.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="Spread over a Dask cluster.")] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace files there that no run wrote, bar inputs.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Run a request, and write its tables, analysis.R and report.html."""
     if jobs is not None and scheduler is not None:
         raise InputError("Give --jobs or --scheduler, not both.")
+    request, out = user_path(request), user_path(out)
     check_folder(request, out, force=force)
     with nullcontext(jobs) if scheduler is None else dask_client(scheduler) as workers:
         for name in run_into(request, out, jobs=workers, force=force):

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from rparity.base.output import write_files
+from rparity.base.output import write_file
+from rparity.base.paths import user_path
+from rparity.cli.options import Force
 from rparity.cli.status import MISMATCH
 from rparity.errors import InputError
 from rparity.parity.compare import comparison
@@ -31,12 +33,14 @@ def record(
     seeds: Annotated[
         int | None, typer.Option(help=f"Seeds for a random result's spread [{recording.SEEDS}].")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Record R's results for a request, for comparisons that need no R."""
-    out = out or (request if request.is_dir() else request.with_suffix(".json"))
+    request = user_path(request)
+    out = user_path(out or (request if request.is_dir() else request.with_suffix(".json")))
     if not check:
         seeds = recording.SEEDS if seeds is None else seeds
-        recording.record(request, out, draws=draws, data=data, seeds=seeds)
+        recording.record(request, out, draws=draws, data=data, seeds=seeds, force=force)
         each = recording.requests_in(request) if request.is_dir() else ()
         print(*([out / f"{path.stem}.json" for path in each] or [out]), sep="\n")
         return
@@ -84,6 +88,7 @@ def compare(
         Path | None,
         typer.Option("--json", help="Write every cell to this file, or with - print it."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Compare another program's table with a reference, and say why it differs. Needs no R."""
     verdict = comparison.compare(
@@ -98,17 +103,9 @@ def compare(
         shared_draws=shared_draws,
     )
     if json_file is not None and json_file != _STREAM:
-        _write_verdict(json_file, verdict.to_json())
+        write_file(json_file, verdict.to_json(), force=force)
     print(verdict.to_json().rstrip() if json_file == _STREAM else verdict)
     raise typer.Exit(0 if verdict.passed else MISMATCH)
-
-
-def _write_verdict(path: Path, text: str) -> None:
-    if path.is_file() and not path.read_bytes().startswith(b'{"passed": ') and path.stat().st_size:
-        raise InputError(
-            f"{path} would be overwritten, and is no verdict. Give --json another file."
-        )
-    write_files(path.parent, {path.name: text})
 
 
 def _pairs(words: list[str], option: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rparity.cli.options import Force
 from rparity.cli.status import MISMATCH
 from rparity.parity.suite import cases, scoreboard, scoring
 
@@ -18,9 +19,7 @@ app = typer.Typer(
 @app.command()
 def export(
     folder: Annotated[Path, typer.Argument(help="Where to write a folder for each case.")],
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace files even if no export wrote them.")
-    ] = False,
+    force: Force = False,
 ) -> None:
     """Write each case as case.json, beside its data, its model matrix and R's answer."""
     print(f"{len(cases.export(folder, force=force))} cases are in {folder}")
@@ -51,10 +50,11 @@ def score(
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on conventions other than those of --allow.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Score a library's answers. It fails on an unexpected failure, or if none was attempted."""
     for path in out or ():
-        scoreboard.require_writable(path)
+        scoreboard.require_writable(path, force=force)
     board = scoring.score(
         answers,
         expected=expected,
@@ -64,6 +64,6 @@ def score(
         strict=strict,
     )
     for path in out or ():
-        board.save(path)
+        board.save(path, force=force)
     print(board)
     raise typer.Exit(0 if board.passed else MISMATCH)

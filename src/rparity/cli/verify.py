@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from rparity.base.output import write_files
+from rparity.base.output import check_file, write_file
 from rparity.base.progress import counting
+from rparity.cli.options import Force
 from rparity.cli.status import FAILURE, MISMATCH
 from rparity.errors import InputError, suggestion
 from rparity.parity.verify import documented, snapshots
@@ -23,6 +24,7 @@ def verify(
     json_file: Annotated[
         Path | None, typer.Option("--json", help="Also write every check to this file.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Recompute the numbers that two texts and some papers print, and every snapshot.
 
@@ -32,6 +34,8 @@ def verify(
     for name in section or ():
         if name not in known:
             raise InputError(f"There is no section {name!r}. {suggestion(name, known)}")
+    if json_file is not None:
+        check_file(json_file, "list of checks", force=force)
     by_section: dict[str, list[Check]] = {}
     with counting("verify") as show:
         for name in (names := dict.fromkeys(section or known)):
@@ -53,7 +57,7 @@ def verify(
     print(_tally("total", checks))
     if json_file is not None:
         text = json.dumps(list(map(_record, checks)), indent=1) + "\n"
-        write_files(json_file.parent, {json_file.name: text})
+        write_file(json_file, text, force=force)
     statuses = {check.status for check in checks}
     raise typer.Exit(MISMATCH if "fail" in statuses else FAILURE if "not_run" in statuses else 0)
 

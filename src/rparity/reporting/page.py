@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
+from rparity.base.authorship import sealed
 from rparity.base.checks import checked
-from rparity.base.output import check_names, write_files
+from rparity.base.output import check_file, write_file
+from rparity.base.paths import user_path
 from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.reporting import analyses
@@ -45,15 +47,13 @@ class Report:
     _has_data: bool
 
     @checked
-    def save(self, path: str | Path) -> Path:
+    def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the page, and return its path.
 
         Args:
             path: A file whose name ends in .html.
         """
-        path = page_path(path)
-        write_files(path.parent, {path.name: self.html})
-        return path
+        return write_file(page_path(path, force=force), self.html, force=force)
 
     @checked
     def export(self, folder: str | Path, *, force: bool = False) -> Path:
@@ -62,7 +62,7 @@ class Report:
         Args:
             folder: Where to write them.
         """
-        return standalone.export(self._computations, Path(folder), force=force)
+        return standalone.export(self._computations, user_path(folder), force=force)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return sending.reduced(self)
@@ -77,12 +77,11 @@ class Report:
         return f'<iframe {frame} srcdoc="{html.escape(page)}"></iframe>'
 
 
-def page_path(path: str | Path) -> Path:
+def page_path(path: str | Path, *, force: bool) -> Path:
     """Other endings are refused, so that a slip of the hand cannot overwrite the data."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's name must end in .html, but is {Path(path).name!r}.")
-    check_names(Path(path).parent, [Path(path).name])
-    return Path(path)
+    return check_file(path, force=force)
 
 
 @checked
@@ -94,6 +93,7 @@ def report(
     options: Mapping[str, Any] | None = None,
     notes: Sequence[str] = (),
     include_data: bool = False,
+    force: bool = False,
 ) -> Report:
     """Write up results as one HTML page that needs no other file and no network.
 
@@ -109,7 +109,7 @@ def report(
         include_data: Put the columns that were used into the page's R script, if they hold at most
             40,000 values. By default a page that is sent on does not carry them.
     """
-    target = None if path is None else page_path(path)
+    target = None if path is None else page_path(path, force=force)
     subjects = named(results)
     if options and not any(isinstance(subject, Fit) for subject in subjects.values()):
         raise InputError("`options` are for the coefficients of fits, and there is none here.")
@@ -117,7 +117,7 @@ def report(
         title, notes, make_sections(subjects, options or {}, {}), subjects, {}, include_data
     )
     if target is not None:
-        made.save(target)
+        made.save(target, force=force)
     return made
 
 
@@ -219,7 +219,7 @@ def make_page(
         script_base64=base64.b64encode(script.encode()).decode() if is_shown else None,
         has_data=has_data,
     )
-    return Report(title, printable(text), computations, has_data and is_shown)
+    return Report(title, sealed(printable(text), "html"), computations, has_data and is_shown)
 
 
 def _versions(provenances: list[Provenance], script: str) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ import numpy as np
 import rparity
 from rparity.analyses.missing.mice import mice
 from rparity.base.checks import checked
+from rparity.base.paths import user_path
 from rparity.data.as_json import table_from_json
 from rparity.errors import InputError, RparityError, muted, warn
 from rparity.fitting import Fit, stored
@@ -30,7 +31,7 @@ def load(path: str | Path) -> Fit:
     Args:
         path: The saved fit.
     """
-    contents = stored.read(Path(path))
+    contents = stored.read(user_path(path))
     try:
         fit = _refitted(contents)
         notes = _moved(fit, contents)

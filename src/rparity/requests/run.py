@@ -13,6 +13,7 @@ from yaml import Node
 
 from rparity.base.checks import checked
 from rparity.base.output import Folder, csv_text, protect
+from rparity.base.paths import user_path
 from rparity.base.progress import working
 from rparity.errors import RequestError, RparityError, muted, warn
 from rparity.many import ManyFits
@@ -73,7 +74,7 @@ class Run:
             calls=self._calls,
             **page,
         )
-        Folder(Path(folder), "run", self._inputs, force).write(files)
+        Folder(folder, "run", self._inputs, force).write(files)
         return list(files)
 
 
@@ -85,7 +86,7 @@ def run_request(path: str | Path, *, jobs: Jobs = None) -> Run:
         path: The request's file.
         jobs: The workers for every step that takes `jobs` and does not set its own.
     """
-    return _with_jobs(Path(path), jobs, None)
+    return _with_jobs(user_path(path), jobs, None)
 
 
 def run_into(path: Path, folder: Path, *, jobs: Jobs, force: bool) -> list[str]:

@@ -13,6 +13,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from rparity.base.checks import bare, describe, may_fit, options_of
 from rparity.base.output import protect
+from rparity.base.paths import user_path
 from rparity.data import Frame
 from rparity.errors import suggestion
 from rparity.files import load_data
@@ -119,7 +120,7 @@ class Scope:
         return named
 
     def _file(self, spelled: str) -> Path:
-        path = self.folder / Path(spelled).expanduser()
+        path = user_path(spelled, self.folder)
         if not self.checking and path not in self.files_read:
             protect(path)
             if announce := ON_READING.get():

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import pandas as pd
 
 from rparity.base.checks import checked
+from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
 from rparity.results import standalone
 from rparity.results.doubts import doubts_of, resting_on_doubts
@@ -134,15 +135,16 @@ class Result(ABC):
         return export(self, folder, force=force)
 
     @checked
-    def report(self, path: str | Path) -> Path:
+    def report(self, path: str | Path, *, force: bool = False) -> Path:
         """Write this result up as one HTML page, as `rparity.report` does. Returns its path.
 
         Args:
             path: A file whose name ends in .html.
         """
-        from rparity.reporting.page import report
+        from rparity.reporting.page import page_path, report
 
-        return report(self).save(path)
+        path = page_path(path, force=force)
+        return report(self).save(path, force=force)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return sending.reduced(self, Result)
@@ -229,4 +231,4 @@ def export(
         results: A result, a table as rparity returned it, or a mapping from names to them.
         folder: Where to write; it is made if need be.
     """
-    return standalone.export(_computations(results), Path(folder), force=force)
+    return standalone.export(_computations(results), user_path(folder), force=force)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import checked
+from rparity.base.paths import user_path
 from rparity.errors import InputError, listing, suggestion
 from rparity.parity.compare import allowing, causes, folders, reading, verdict
 from rparity.parity.compare.candidates import Renaming
@@ -95,13 +96,13 @@ def compared(
         found = _against_results(reference, candidate, settings)
     elif isinstance(reference, Reference):
         found = against(reference, candidate, settings)
-    elif Path(reference).is_dir():
-        pairs = folders.pairs(Path(reference), candidate)
+    elif user_path(reference).is_dir():
+        pairs = folders.pairs(user_path(reference), candidate)
         found = verdict.joined(
             {path.stem: _against_file(path, own, settings) for path, own in pairs}
         )
     else:
-        found = _against_file(Path(reference), candidate, settings, request)
+        found = _against_file(user_path(reference), candidate, settings, request)
     if len(found.table) and (unused := settings.renaming.unused):
         raise InputError(f"`columns` names {listing(sorted(unused))}, which the candidate lacks.")
     return found

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from rparity.base.paths import user_path
 from rparity.errors import InputError, listing, warn
 from rparity.parity.compare.reading import ENDINGS
 from rparity.parity.reference.storage import is_reference
@@ -12,12 +13,12 @@ ABSENT = object()
 
 
 def pairs(references: Path, candidates: Any) -> list[tuple[Path, Any]]:
-    if not isinstance(candidates, str | Path) or not Path(candidates).is_dir():
+    if not isinstance(candidates, str | Path) or not user_path(candidates).is_dir():
         raise InputError(f"{references} is a folder, so the candidate must be a folder too.")
     recorded = [path for path in sorted(references.glob("*.json")) if is_reference(path)]
     if not recorded:
         raise InputError(f"{references} holds no reference. `rparity record` writes them.")
-    found = by_name(Path(candidates), with_folders=True)
+    found = by_name(user_path(candidates), with_folders=True)
     strays = found.keys() - {path.stem.casefold() for path in recorded}
     if strays and not references.samefile(candidates):
         warn([f"No reference is named as {listing(found[name].name for name in sorted(strays))}."])
@@ -26,9 +27,9 @@ def pairs(references: Path, candidates: Any) -> list[tuple[Path, Any]]:
 
 def tables_in(candidate: Any) -> Any:
     """A folder stands for its files, each named after its table."""
-    if not isinstance(candidate, str | Path) or not os.path.isdir(candidate):  # noqa: PTH112 (it never raises)
+    if not isinstance(candidate, str | Path) or not os.path.isdir(user_path(candidate)):  # noqa: PTH112 (it never raises)
         return candidate
-    if not (found := by_name(Path(candidate), with_folders=False)):
+    if not (found := by_name(user_path(candidate), with_folders=False)):
         raise InputError(f"{candidate} holds no CSV or JSON file.")
     return {path.stem: path for path in found.values()}
 

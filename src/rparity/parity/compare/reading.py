@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rparity.base.paths import user_path
 from rparity.data.source import to_pandas
 from rparity.errors import InputError
 from rparity.parity.compare import candidates
@@ -54,8 +55,9 @@ def is_by_table(candidate: Mapping[Any, Any], reference: Reference) -> bool:
 
 
 def parts_of(candidate: Any, reference: Reference, renaming: Renaming) -> list[Part]:
-    if isinstance(candidate, str) and not candidates.is_number(candidate):
-        candidate = Path(candidate)
+    is_text = isinstance(candidate, str) and not candidates.is_number(candidate)
+    if is_text or isinstance(candidate, Path):
+        candidate = user_path(candidate)
     if not isinstance(candidate, Path | Streamed):
         return candidates.read_frame(_frame_of(candidate, reference, renaming), renaming)
     origin = str(candidate if isinstance(candidate, Path) else candidate.name)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import checked
+from rparity.base.paths import user_path
 from rparity.errors import InputError, listing
 from rparity.parity.record import fingerprints, recording
 from rparity.parity.record.recording import Depth, Results
@@ -67,10 +68,10 @@ def check_reference(source: str | Path | Results, reference: Reference | str | P
         source: What was given to `record`.
         reference: The recorded file; for a folder of requests, the folder of their files.
     """
-    if isinstance(source, str | Path) and Path(source).is_dir():
-        if isinstance(reference, Reference) or not Path(reference).is_dir():
+    if isinstance(source, str | Path) and user_path(source).is_dir():
+        if isinstance(reference, Reference) or not user_path(reference).is_dir():
             raise InputError(f"{source} is a folder, so the reference must be a folder too.")
-        return _of_folder(Path(source), Path(reference))
+        return _of_folder(user_path(source), user_path(reference))
     old = reference if isinstance(reference, Reference) else read_reference(reference)
     results, _ = recording.results_of(source)
     new = recording.capture(results, Depth(derived=False, draws=old.options.get("draws", False)))
@@ -80,7 +81,7 @@ def check_reference(source: str | Path | Results, reference: Reference | str | P
         if name not in old.steps
     ]
     notes = _other_versions(old)
-    if isinstance(source, str | Path) and (edited := fingerprints.edited(old, Path(source))):
+    if isinstance(source, str | Path) and (edited := fingerprints.edited(old, user_path(source))):
         notes.append(f"{edited} has changed, so `compare` fails until this is recorded again.")
     for name, step in old.steps.items():
         if name not in new.steps:

@@ -8,6 +8,7 @@ from typing import Any
 
 from yaml import MappingNode, Node, SequenceNode
 
+from rparity.base.paths import user_path
 from rparity.parity.reference.contents import Reference
 
 ENDINGS = (".yaml", ".yml")
@@ -44,6 +45,6 @@ def _digests(request: Path) -> Iterator[tuple[Path, str]]:
         return [pair for pair in pairs if node is not root or pair[0] != "report"]
 
     yield request, hashlib.sha256(json.dumps(plain(root)).encode()).hexdigest()
-    for path in (request.parent / Path(name).expanduser() for name in dict.fromkeys(files)):
+    for path in (user_path(name, request.parent) for name in dict.fromkeys(files)):
         content = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else None
         yield path, "" if content is None else hashlib.sha256(content).hexdigest()

@@ -13,6 +13,8 @@ import pandas as pd
 from rparity import __version__
 from rparity.analyses.classifiers.split import Split
 from rparity.base.checks import Range, checked
+from rparity.base.output import check_file
+from rparity.base.paths import user_path
 from rparity.errors import InputError, muted, warn
 from rparity.fitting import DAT, FIT, Fit
 from rparity.parity.record import alternatives, fingerprints, reruns, tolerances
@@ -63,6 +65,7 @@ def record(
     draws: bool = False,
     data: bool = False,
     seeds: Seeds = SEEDS,
+    force: bool = False,
 ) -> Reference:
     """Keep R's results, with tolerances, for comparisons that need no R.
 
@@ -78,13 +81,13 @@ def record(
         seeds: The number of further seeds from which a random result's spread is found.
     """
     depth = Depth(True, seeds, draws, data)
-    if not (isinstance(source, str | Path) and Path(source).is_dir()):
-        return _recorded(source, None if path is None else Path(path), depth)
+    source = user_path(source) if isinstance(source, str | Path) else source
+    path = None if path is None else user_path(path)
+    if not (isinstance(source, Path) and source.is_dir()):
+        return _recorded(source, path, depth, force)
     steps: dict[str, Step] = {}
-    for request in requests_in(Path(source)):
-        own = _recorded(
-            request, None if path is None else Path(path, f"{request.stem}.json"), depth
-        )
+    for request in requests_in(source):
+        own = _recorded(request, path and path / f"{request.stem}.json", depth, force)
         steps |= {f"{request.stem}/{name}": step for name, step in own.steps.items()}
     return Reference(steps, own.versions, own.options)
 
@@ -100,14 +103,16 @@ def requests_in(folder: Path) -> list[Path]:
     return found
 
 
-def _recorded(source: str | Path | Results, path: Path | None, depth: Depth) -> Reference:
-    of_request = fingerprints.of(Path(source)) if isinstance(source, str | Path) else ()
+def _recorded(source: Path | Results, path: Path | None, depth: Depth, force: bool) -> Reference:
+    of_request = fingerprints.of(source) if isinstance(source, Path) else ()
     results, inputs = results_of(source)
     if path is not None and path.exists() and any(map(path.samefile, inputs)):
         raise InputError(f"{path} is an input of this request. Record to another file.")
+    if path is not None:
+        check_file(path, "reference", force=force)
     reference = replace(capture(results, depth, with_script=True), fingerprints=tuple(of_request))
     if path is not None:
-        reference.write(path)
+        reference.write(path, force=force)
     return reference
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rparity.base.checks import checked
-from rparity.base.output import write_files
+from rparity.base.output import write_file
 from rparity.errors import InputError, suggestion
 
 Floats = NDArray[np.float64]
@@ -95,18 +95,15 @@ class Reference:
         return {name: s.draws.copy() for name, s in self.steps.items() if s.draws is not None}
 
     @checked
-    def write(self, path: str | Path) -> Path:
+    def write(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the JSON file, whole or not at all.
 
         Args:
             path: A new file, or one that holds a reference; its folder is made if need be.
         """
-        from rparity.parity.reference.storage import require_replaceable, to_text
+        from rparity.parity.reference.storage import to_text
 
-        path = Path(path)
-        require_replaceable(path)
-        write_files(path.parent, {path.name: to_text(self)})
-        return path
+        return write_file(path, to_text(self), force=force)
 
     def _located(self, name: str | None = None) -> list[Located]:
         """All tables, or those of this full name, step or method."""

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import checked
-from rparity.base.output import check_names
+from rparity.base.paths import user_path
 from rparity.errors import InputError
 from rparity.parity.reference.contents import Floats, Reference, Solutions, Step, Table, numbers_of
 
@@ -210,14 +210,6 @@ def is_reference(path: Path) -> bool:
     return False
 
 
-def require_replaceable(path: Path) -> None:
-    check_names(path.parent, [path.name])
-    if path.is_file() and path.stat().st_size and not is_reference(path):
-        raise InputError(
-            f"{path} would be overwritten, and is no reference. Choose another name, or delete it."
-        )
-
-
 @checked
 def read_reference(path: str | Path) -> Reference:
     """Read a file that `record` wrote. It needs no R.
@@ -225,7 +217,7 @@ def read_reference(path: str | Path) -> Reference:
     Args:
         path: The JSON file.
     """
-    path = Path(path)
+    path = user_path(path)
     top = _Node(_parsed(path), path)
     if not isinstance(top.value, dict) or top.value.get("format") != KIND:
         raise InputError(

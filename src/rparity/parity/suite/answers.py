@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from rparity.base.paths import user_path
 from rparity.errors import InputError, listing, warn
 from rparity.parity.compare.folders import by_name
 from rparity.parity.suite.cases import Case, cases
@@ -16,7 +17,7 @@ Adapter = Callable[[Case], Any]
 def adapter_of(answers: str | Path | Adapter) -> Adapter:
     if callable(answers):
         return answers
-    if (path := Path(answers)).is_dir():
+    if (path := user_path(answers)).is_dir():
         return _from_folder(path)
     if path.suffix != ".py" or not path.is_file():
         raise InputError(f"{path} is neither a folder of answers nor an adapter's .py file.")

@@ -83,5 +83,5 @@ def export(folder: str | Path, *, force: bool = False) -> list[Case]:
         for name, source in (sources | {"reference": reference_of(case)}).items():
             files[f"{case.name}/{case.files[name]}"] = source.read_bytes()
         files[f"{case.name}/case.json"] = json.dumps(fields, indent=1, ensure_ascii=False) + "\n"
-    Folder(Path(folder), "suite export", force=force).write(files)
+    Folder(folder, "suite export", force=force).write(files)
     return every

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from rparity.base.authorship import sealed
 from rparity.base.checks import checked
-from rparity.base.output import write_files
+from rparity.base.output import check_file, write_file
 from rparity.errors import InputError, either
 from rparity.parity.compare.verdict import Comparison
 from rparity.parity.suite.cases import Case
@@ -216,24 +217,21 @@ class Scoreboard:
         return yaml.safe_dump(failed, sort_keys=False, allow_unicode=True, width=100)
 
     @checked
-    def save(self, path: str | Path) -> Path:
+    def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write it in the format that the name ends in, and return the path.
 
         Args:
-            path: A .md, .html or (for JUnit) .xml file, new or from an earlier score; or a new
-                .yaml file of its failures.
+            path: A .md, .html or (for JUnit) .xml file, or a .yaml file of its failures.
         """
-        path = Path(path)
-        require_writable(path)
-        write_files(path.parent, {path.name: getattr(self, _FORMATS[path.suffix.lower()])()})
-        return path
+        path = require_writable(path, force=force)
+        ending = path.suffix.lower()
+        return write_file(path, sealed(getattr(self, _FORMATS[ending])(), ending[1:]), force=force)
 
 
 _FORMATS = {".md": "to_markdown", ".html": "to_html", ".xml": "to_junit", ".yaml": "to_expected"}
 
 
-def require_writable(path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
+def require_writable(path: str | Path, *, force: bool) -> Path:
+    if Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"{path} must end in {either(list(_FORMATS))}.")
-    if path.is_file() and (start := path.read_bytes()[:60]) and _MARK.encode() not in start:
-        raise InputError(f"{path} would be overwritten, and is no scoreboard. Choose another name.")
+    return check_file(path, force=force)

@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from rparity.base.checks import checked
+from rparity.base.paths import user_path
 from rparity.base.progress import counting
 from rparity.errors import InputError, RparityError, suggestion
 from rparity.parity.compare import causes, reading
@@ -73,7 +74,7 @@ def _expected(
     found: object = given or {}
     if isinstance(given, str | Path):
         try:
-            found = yaml.load(Path(given).read_bytes(), yaml.BaseLoader) or {}
+            found = yaml.load(user_path(given).read_bytes(), yaml.BaseLoader) or {}
         except (OSError, yaml.YAMLError) as error:
             raise InputError(f"{given} cannot be read: {error}") from None
     if isinstance(found, list) and all(isinstance(name, str) for name in found):

@@ -7,8 +7,10 @@ from typing import Annotated
 
 import pandas as pd
 
+from rparity.base.authorship import sealed
 from rparity.base.checks import Range, checked
-from rparity.base.output import csv_text, write_files
+from rparity.base.output import csv_text, write_file
+from rparity.base.paths import user_path
 from rparity.errors import InputError
 from rparity.reporting.paper import grid, word
 from rparity.reporting.paper.grid import Grid
@@ -46,27 +48,27 @@ class ModelTable:
         return grid.to_latex(self._grid)
 
     @checked
-    def save(self, path: str | Path) -> Path:
+    def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the table in the format that the name's ending says.
 
         Args:
             path: A file that ends in .docx (which needs `rparity[word]`), .tex, .md, .html or .csv.
         """
-        path = Path(path)
+        path = user_path(path)
         if (ending := path.suffix.lower()[1:]) not in FORMATS:
             raise InputError(f"{path.name!r} must end in one of .{', .'.join(FORMATS)}.")
-        write_files(path.parent, {path.name: self._content(ending)})
-        return path
+        return write_file(path, self._content(ending), force=force)
 
     def _content(self, ending: str) -> str | bytes:
-        makers: dict[str, Callable[[], str | bytes]] = {
-            "docx": lambda: word.to_word(self._grid),
+        if ending == "docx":
+            return word.to_word(self._grid)
+        makers: dict[str, Callable[[], str]] = {
             "tex": self.to_latex,
             "md": self.to_markdown,
             "html": lambda: f'<!doctype html>\n<meta charset="utf-8">\n{self.to_html()}',
             "csv": lambda: csv_text(self.to_frame()),
         }
-        return makers[ending]()
+        return sealed(makers[ending](), ending)
 
     def __repr__(self) -> str:
         frame = self.to_frame()

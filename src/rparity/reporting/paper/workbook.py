@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import checked
-from rparity.base.output import check_names, write_files
+from rparity.base.output import check_file, write_file
+from rparity.base.paths import user_path
 from rparity.errors import InputError
 from rparity.reporting.numbers import printable
 from rparity.reporting.paper.office import repeatable
@@ -27,7 +28,7 @@ _MOST_CELLS_IN_A_RUN = 500_000
 
 
 @checked
-def write_workbook(results: Subjects, path: str | Path) -> Path:
+def write_workbook(results: Subjects, path: str | Path, *, force: bool = False) -> Path:
     """Write tables as one .xlsx file: a sheet of contents and warnings, then a sheet for each.
 
     Numbers keep 16 significant digits. Text is stored as text, so it never runs as a formula.
@@ -36,10 +37,10 @@ def write_workbook(results: Subjects, path: str | Path) -> Path:
         results: Results and tables, in a list or by name. A result gives its main table.
         path: The file to write.
     """
-    path = Path(path)
+    path = user_path(path)
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"A workbook's name must end in .xlsx, but is {path.name!r}.")
-    check_names(path.parent, [path.name])
+    check_file(path, force=force)
     tables, warnings = {}, {}
     for name, item in named(results).items():
         if isinstance(item, str):
@@ -51,8 +52,7 @@ def write_workbook(results: Subjects, path: str | Path) -> Path:
                 f"{name!r} has {len(table):,} rows, and a sheet holds {_EXCEL_ROWS:,}. "
                 "Save that table as CSV or Parquet."
             )
-    write_files(path.parent, {path.name: _workbook(tables, warnings)})
-    return path
+    return write_file(path, _workbook(tables, warnings), force=force)
 
 
 def remarks_on(item: object) -> tuple[str, ...]:

@@ -1,0 +1,14 @@
+"""A path as a user spelled it, in Python, a request, the command line or a setting."""
+
+import os
+from pathlib import Path
+
+from rparity.errors import InputError
+
+
+def user_path(spelled: str | Path, start: Path = Path()) -> Path:
+    """`~` is the home folder, and a relative path is taken from `start`."""
+    if "\0" in str(spelled):
+        raise InputError(f"{str(spelled)!r} cannot be a path: it has a NUL character.")
+    # Path.expanduser raises for a name such as `~draft.csv`, which is no user's home.
+    return start / os.path.expanduser(spelled)  # noqa: PTH111

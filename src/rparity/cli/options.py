@@ -1,0 +1,10 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace files that rparity did not write, but never an input."),
+]
