@@ -157,7 +157,9 @@ fold_areas <- function(fit, scored, folds, held_out) {
     cases <- which(folds[, r] == k)
     c(length(cases), fold_area(held_out[r, cases], positive[cases], prevalence))
   }, repetition, fold)
-  fault <- "cvAUC counts a tied pair as a half in the area, but as nothing in its variance."
+  fault <- repair_note(
+    "cv-auc-ties", "cvAUC counts a tied pair as a half in the area, but as nothing in its variance."
+  )
   new_table(
     repetition = repetition, fold = fold, n = found[1, ], auc = found[2, ],
     variance = mended(found[4, ], found[3, ], fault, numbers = mean) / n

@@ -1,7 +1,7 @@
 # ROC curves, through pROC.
 
-# Left to itself, pROC picks the direction that flatters the score. To follow it, the score's sign
-# is turned here, and that of the thresholds by turned_back().
+# Left to itself, pROC picks the direction that flatters the score. To follow it under repair=False,
+# the score's sign is turned here, and that of the thresholds by turned_back().
 directed <- function(scored) {
   require_both_classes(scored)
   is_event <- scored$observed == 1
@@ -9,10 +9,9 @@ directed <- function(scored) {
     return(scored)
   }
   if (repairing()) {
-    note_repair(
-      "unproven",
-      "the events have the lower median score, and pROC would turn the direction to suit. A ",
-      "higher score still predicts the event here; for a score meant the other way, write I(-x)."
+    note(
+      "The events have the lower median score, but a higher score predicts the event here. For a ",
+      "score meant the other way, write I(-x). With repair=False, pROC would turn the direction."
     )
     return(scored)
   }

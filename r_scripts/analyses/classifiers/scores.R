@@ -65,7 +65,9 @@ with_true_ties <- function(scored, predictors) {
   distinct <- sort(unique(tied))
   lowest <- distinct[diff(c(-1, distinct)) > 1e-13 * distinct * (1 - distinct)]
   if (length(lowest) < length(unique(scored$score[close]))) {
-    note_repair("unproven", "rounding gave equal rows different probabilities. They are taken as tied.")
+    note_repair(
+      "rounding-ties", "rounding gave equal rows different probabilities. They are taken as tied."
+    )
   }
   scored$score[close] <- lowest[findInterval(tied, lowest)]
   scored

@@ -49,12 +49,13 @@ cost_readings <- function(cost) {
   if (is.null(cost)) list(NULL) else as.list(unique(c(cost, 1 / cost)))
 }
 
+# One point for each reading, for a resample or a test. pROC's ci.coords() stops at a tie.
 chosen_points <- function(points, rule, readings = list(NULL), prevalence = NULL,
                           note_ties = TRUE) {
   at <- vapply(readings, function(reading) {
     best <- best_points(points, rule, reading, prevalence)
     if (note_ties && length(best) > 1) {
-      (if (repairing()) function(...) note_repair("unproven", ...) else note)(
+      note(
         "The thresholds ", quoted(signif(sort(points$threshold[best]), 6)), " are equally good by ",
         "this rule. The one nearest the corner (0, 1) is given, and of two as near, the lower."
       )
@@ -66,21 +67,22 @@ chosen_points <- function(points, rule, readings = list(NULL), prevalence = NULL
 
 threshold_table <- function(curve, rule, cost = NULL, prevalence = NULL) {
   rows <- lapply(cost_readings(cost), function(reading) {
-    points <- if (repairing()) {
-      chosen_points(roc_points(curve), rule, list(reading), prevalence)
-    } else {
-      points_at(curve, package_thresholds(curve, rule, reading, prevalence))
+    best <- package_thresholds(curve, rule, reading, prevalence)
+    if (length(best) > 1) {
+      note(length(best), " thresholds are equally good by this rule, so each has a row.")
     }
+    points <- lapply(roc_points(curve), `[`, best)
     new_table(rule = rule, cost = reading, decisions_table(points, prevalence))
   })
   stack_rows(rows)
 }
 
-# All that pROC finds equally good.
+# The positions on the curve of all that pROC finds equally good.
 package_thresholds <- function(curve, rule, cost, prevalence) {
   weights <- c(cost %||% 1, if (is.null(cost)) 0.5 else prevalence %||% mean(curve$response))
   method <- if (rule == "closest_topleft") "closest.topleft" else "youden"
-  pROC::coords(curve, "best", best.method = method, best.weights = weights)$threshold
+  best <- pROC::coords(curve, "best", best.method = method, best.weights = weights)
+  which(curve$thresholds %in% best$threshold)
 }
 
 points_at <- function(curve, thresholds) {

@@ -150,8 +150,26 @@ brant_package_tests <- function(fit) {
 # `test` names ordinal's function.
 relaxation_tests <- function(fit, test) {
   if (!length(labels(fit$terms))) refuse_input("The model has no term to test.")
-  fault <- paste0("ordinal::", test, " gives up on some variables, so it was given z-scores.")
-  mended(relaxation_table(fit, test, FALSE), relaxation_table(fit, test, TRUE), fault)
+  raw <- attempted(relaxation_table(fit, test, FALSE))
+  has_every_test <- is.null(raw$error) && !anyNA(raw$value$statistic)
+  # On other scales clm can also stop at its start, and call that converged.
+  if (has_every_test && all(vapply(model$frame(fit)[-1], is_near_unit_scale, NA))) {
+    return(as_attempted(raw))
+  }
+  fault <- repair_note(
+    "proportional-odds-units",
+    "ordinal::", test, " fails or stops short on some variables, so it was given z-scores."
+  )
+  mended(as_attempted(raw), relaxation_table(fit, test, TRUE), fault)
+}
+
+is_near_unit_scale <- function(values) {
+  if (is_categorical(values)) {
+    return(TRUE)
+  }
+  values <- as.matrix(unclass(values))
+  spread <- apply(values, 2, sd)
+  all(spread > 0.01 & spread < 100 & abs(colMeans(values)) < 10 * spread)
 }
 
 # ordinal pastes term labels into formulas, so the variables get plain names.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, data, printed, quietly, repairing
+from support import assert_close, data, printed, quietly, warning
 
 import rparity as rp
 from rparity.requests import run_request
@@ -27,7 +27,7 @@ def scored(y, score):
 
 def test_no_part_of_the_analysis_turns_a_backward_score_round():
     y, score = [0, 0, 0, 1, 1, 1], np.array([0.9, 0.8, 0.3, 0.4, 0.2, 0.1])
-    with repairing("turn the direction"):
+    with warning("^The events have the lower median"):
         backward, forward = scored(y, score), scored(y, -score)
     test = rp.roc_test(backward, forward).iloc[0]
     assert [test["auc_a"], test["auc_b"]] == [printed("0.1111"), printed("0.8889")]
@@ -35,11 +35,18 @@ def test_no_part_of_the_analysis_turns_a_backward_score_round():
         assert backward.bootstrap(boot_n=50).replicates()["auc"].mean() < 0.25
 
 
-def test_of_equally_good_thresholds_the_one_nearest_the_corner_is_taken():
+def test_equally_good_thresholds_each_have_a_row():
+    # J is 1/2 twice.
+    with pytest.warns(rp.RWarning, match="^2 thresholds are equally good"):
+        best = scored([0, 1, 0, 1], [1, 2, 3, 4]).threshold()
+    assert best[["threshold", "tp", "fp"]].to_numpy().tolist() == [[1.5, 2, 1], [3.5, 1, 0]]
+
+
+def test_where_one_threshold_is_needed_that_nearest_the_corner_is_taken():
     # J is 1/3 three times; in doubles the three sums of two rates are not all equal.
     curve = scored([0, 1, 0, 1, 0, 1], [1, 2, 3, 4, 5, 6])
     with pytest.warns(rp.RWarning, match="'1.5', '3.5', '5.5' are equally good"):
-        assert curve.threshold()["threshold"].tolist() == [3.5]
+        assert curve.accuracy_test()["threshold"].tolist() == [3.5]
 
 
 def test_a_score_equal_to_the_threshold_predicts_no_event():
@@ -57,6 +64,9 @@ def test_each_threshold_gives_its_own_counts_even_between_adjacent_doubles():
     points = scored([0, 1, 0, 1, 1, 0], score).curve()
     called = [(score > threshold).sum() for threshold in points["threshold"]]
     assert called == (points["tp"] + points["fp"]).tolist() == [6, 5, 4, 3, 2, 1, 0]
+    for events in range(1, 6):
+        best = scored(np.arange(6) >= 6 - events, score).threshold()
+        assert best[["tp", "fp"]].to_numpy().tolist() == [[events, 0]]
 
 
 def test_rounding_in_poly_does_not_rank_equal_rows():

@@ -196,8 +196,8 @@ class Roc(Result):
     ) -> pd.DataFrame:
         """The best threshold and the measures there, as `pROC::coords(x = "best")` chooses it.
 
-        Of equally good thresholds pROC returns all; as a repair, this takes the one nearest the
-        corner (0, 1). A cost is weighed at the `prevalence` shown; pROC's default is 0.5.
+        Thresholds that pROC finds equally good have a row each, with a warning. A cost is weighed
+        at the `prevalence` shown; pROC's default is 0.5.
 
         Args:
             rule: "youden" for the largest sensitivity plus specificity, "closest_topleft" (or
@@ -237,6 +237,7 @@ class Roc(Result):
 
         Args:
             threshold: By default Youden's, which flatters accuracy, being chosen on these rows.
+                Of equally good ones, it is that nearest the corner (0, 1).
             level: The coverage of accuracy's exact two-sided interval.
         """
         at = None if threshold is None else self._directed(threshold)
@@ -258,7 +259,7 @@ class Roc(Result):
         """Intervals for a threshold and its measures, as `pROC::ci.coords(x = "best")` gives them.
 
         Each class is resampled on its own and the threshold chosen again; the model is not
-        refitted. Where thresholds tie pROC stops; this goes on as `threshold` does.
+        refitted. Where thresholds tie pROC stops; this takes the one nearest the corner (0, 1).
 
         Args:
             rule: As in `threshold`.
@@ -311,9 +312,10 @@ def roc(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> Roc:
-    """The ROC curve by `pROC::roc`. A higher score means the event.
+    """The ROC curve by `pROC::roc(direction = "<")`: a higher score means the event.
 
-    Where pROC would guess the other direction, keeping this one is a repair.
+    pROC's default guesses the direction from the data, which flatters a weak score. A warning
+    says where it would guess the other way, and `repair=False` follows its guess.
 
     Args:
         model: A binomial fit, or a formula "outcome ~ score".

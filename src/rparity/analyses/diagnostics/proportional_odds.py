@@ -32,7 +32,7 @@ def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame
     """Likelihood-ratio tests of a slope for each threshold, by `ordinal::nominal_test`.
 
     A row's `log_lik` and `aic` are those of the model in which that term's slopes are free. It
-    takes the `clm` fit of this model or, as a repair where it gives up, that on z-scores.
+    takes the `clm` fit of this model or, as a repair where units mislead it, that on z-scores.
 
     Args:
         fit: A `clm` or `polr` fit.
