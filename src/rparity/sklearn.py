@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import rparity
-from rparity.data import label
 from rparity.data.source import to_pandas
 from rparity.errors import DataError, FormulaError, InputError, SetupError
 from rparity.fitting import capabilities as can
+from rparity.fitting.levels import level_name
 from rparity.formula.tree import read_tree
 from rparity.many.model import Model
 from rparity.script import rcode
@@ -36,8 +36,23 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __init__(self, model: Model | None = None) -> None:
         self.model = model
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fit_")
+
+    def _begin_fit(self, rows: Any) -> pd.DataFrame:
+        """An earlier fit is forgotten first, so that it cannot answer for one that fails."""
+        vars(self).pop("fit_", None)
+        if self.model is not None and not isinstance(self.model, Model):
+            raise InputError(
+                f"`model` must be a Model, as in {type(self).__name__}(rp.Model(rp.glm, "
+                f'"y ~ x")), not {self.model!r}.'
+            )
+        return self._table(rows, reset=True)
+
     def _table(self, rows: Any, *, reset: bool) -> pd.DataFrame:
-        if hasattr(rows, "columns") and all(isinstance(name, str) for name in rows.columns):
+        is_named = hasattr(rows, "columns") and all(isinstance(name, str) for name in rows.columns)
+        # A fit to an array takes a frame's columns by position, with scikit-learn's warning.
+        if is_named and (reset or hasattr(self, "feature_names_in_")):
             validate_data(self, rows, skip_check_array=True, reset=reset)
             return to_pandas(rows, "X").reset_index(drop=True)
         values = validate_data(self, rows, reset=reset, ensure_min_samples=1 + reset)
@@ -68,14 +83,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             weights = column_or_1d(check_array(weights, ensure_2d=False, input_name=_WEIGHTS))
             check_consistent_length(table, weights)
             table = table.assign(**{_WEIGHTS: weights})
-        self.fit_: Any = model.function(formula, table.assign(y=y), **model.options | options)
-        if table.filter(self.fit_.handle.design.formula.columns).isna().to_numpy().any():
-            del self.fit_
+        fit = model.function(formula, table.assign(y=y), **model.options | options)
+        if table.filter(fit.handle.design.formula.columns).isna().to_numpy().any():
             raise DataError(_GAPS)
+        self.fit_: Any = fit
         return self
 
     def _predictions(self, rows: Any) -> tuple[pd.DataFrame, int]:
-        check_is_fitted(self, "fit_")
+        check_is_fitted(self)
         table = self._table(rows, reset=False)
         found = self.fit_.predict(table)
         if found["estimate"].isna().any():
@@ -88,8 +103,8 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to the columns of `X` and the outcome `y`."""
+        table = self._begin_fit(X)
         model = self.model or Model(rparity.lm, "y ~ .")
-        table = self._table(X, reset=True)
         return self._fit(model, table, self._outcome(y, dtype=float), sample_weight)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
@@ -107,7 +122,10 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. An ordinal one takes its order from an ordered Categorical, or numbers."""
-        table, values = self._table(X, reset=True), self._outcome(y, dtype=None)
+        table = self._begin_fit(X)
+        is_categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        # scikit-learn would make numbers of Booleans in a Categorical.
+        values = self._outcome(np.asarray(y) if is_categorical else y, dtype=None)
         check_classification_targets(values)
         self.classes_ = np.unique(values)
         check_consistent_length(values, sample_weight)
@@ -132,8 +150,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
                 )
         if is_binary and not can.Classes.holds(model.fit_class) and not self._is_multinomial():
             options["event"] = model.options.get("event", self.classes_.tolist()[1])
-        is_ordered = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        outcome = pd.Categorical(y) if is_ordered else values
+        outcome = pd.Categorical(y) if is_categorical else values
         return self._fit(model, table, outcome, sample_weight, **options)
 
     def _is_multinomial(self) -> bool:
@@ -141,19 +158,23 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def _takes_classes(self) -> bool:
         model = self.model
-        is_of_classes = model is None or can.Classes.holds(model.fit_class)
+        is_of_classes = not isinstance(model, Model) or can.Classes.holds(model.fit_class)
         return is_of_classes or self._is_multinomial() or model.function is rparity.clmm  # type: ignore[union-attr]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""
         found, n = self._predictions(X)
         shares = found["estimate"].to_numpy(float).reshape(n, -1)
-        names = list(map(label, self.classes_))
-        if "response" not in found:
-            both = np.hstack([1 - shares, shares])
-            return both if self.fit_.provenance.event == names[1] else both[:, ::-1]
-        columns = pd.DataFrame(shares, columns=found["response"].iloc[: shares.shape[1]])
-        return columns.reindex(columns=names, fill_value=0.0).to_numpy()
+        if "response" in found:
+            levels = found["response"].iloc[: shares.shape[1]].tolist()
+        else:
+            levels = list(self.fit_.handle.design.outcome_levels)
+            shares = np.hstack([1 - shares, shares])
+        names = [level_name(each, levels) for each in self.classes_.tolist()]
+        # Each of the fit's levels must find its class. A class that `subset` left out stays at 0.
+        probabilities = np.zeros((n, len(names)))
+        probabilities[:, [names.index(level) for level in levels]] = shares
+        return probabilities
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class."""

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted
 from support import assert_close, data
 
 import rparity as rp
@@ -85,3 +87,55 @@ def test_what_would_mislead_is_refused():
         Regressor(rp.Model(rp.lm, "log(y) ~ .")).fit(air[["Wind"]], air["Temp"])
     with pytest.raises(rp.InputError, match="model of classes"):
         Classifier(rp.Model(rp.glm, "y ~ .")).fit(air[["Wind"]], air["Temp"] > 80)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array([100000, 200000, 300000]),
+        np.array([3e5, 1e5, 2.0]),
+        pd.Categorical([100000, 200000, 300000]),
+        pd.Categorical([False, True, True]),
+        pd.Categorical([True, False, False], [True, False]),
+        np.array([100000, 200000, 200000]),
+    ],
+    ids=str,
+)
+def test_each_class_gets_its_probability_however_r_spells_it(labels):
+    cars = data("mtcars")
+    rows, y = cars[["qsec"]], pd.Series(labels[cars["gear"].astype(int).to_numpy() - 3])
+    theirs = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
+    theirs.fit(rows, np.asarray(y))
+    for model in (None, rp.Model(rp.multinom, "y ~ .")):
+        ours = Classifier(model).fit(rows, y)
+        # multinom stops within 0.01 standard errors of the maximum.
+        assert_close(ours.predict_proba(rows), theirs.predict_proba(rows), 1e-2)
+        assert ours.classes_.dtype == theirs.classes_.dtype
+
+
+@pytest.mark.parametrize("kind", [Regressor, Classifier])
+def test_a_formula_in_place_of_a_model_is_named(kind):
+    cars = data("mtcars")
+    with pytest.raises(rp.InputError, match=r"must be a Model, as in .*rp\.Model"):
+        kind("y ~ wt").fit(cars[["wt"]], cars["am"])
+
+
+@pytest.mark.parametrize("kind", [Regressor, Classifier])
+def test_an_estimator_whose_fit_failed_is_not_fitted(kind):
+    cars = data("mtcars")
+    for estimator in (kind(), kind().fit(cars[["wt"]], cars["am"])):
+        with pytest.raises(rp.DataError):
+            estimator.fit(cars[["hp"]], 0 * cars["am"])
+        with pytest.raises(NotFittedError):
+            check_is_fitted(estimator)
+        with pytest.raises(NotFittedError):
+            estimator.predict(cars[["hp"]])
+
+
+@pytest.mark.parametrize("kind", [Regressor, Classifier])
+def test_a_fit_to_an_array_takes_a_frame_by_position(kind):
+    cars = data("mtcars")
+    rows = cars[["qsec", "drat"]]
+    estimator = kind().fit(rows.to_numpy(), cars["vs"])
+    with pytest.warns(UserWarning, match="fitted without feature names"):
+        assert np.array_equal(estimator.predict(rows), estimator.predict(rows.to_numpy()))

@@ -141,10 +141,9 @@ def test_a_repaired_object_gives_r_itself_the_right_numbers(name, tmp_path):
         "multinom": 't(predict(fit, dat, "probs"))',
         "clm": 't(predict(fit, dat[c("x", "z")])$fit)',
     }.get(name, "predict(fit, dat)")
-    covariance = "fit$covariance" if name in ("polr", "multinom") else "vcov(fit)"
     script = tmp_path / "script.R"
     script.write_text(
-        f"{fit.r_code()}\nresults <- list(r = list(errors = sort(sqrt(diag({covariance}))), "
+        f"{fit.r_code()}\nresults <- list(r = list(errors = sort(sqrt(diag(vcov(fit)))), "
         f"log_lik = logLik(fit), predicted = {call}))\n",
         "utf-8",
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from rparity.data.snapshot import Column, Label, label, to_column
 from rparity.errors import DataError, FormulaError, InputError, listing
 from rparity.fitting.design import Design
+from rparity.fitting.levels import level_name
 from rparity.formula import Variable
 from rparity.runtime.jobs import run
 from rparity.script import rcode
@@ -161,8 +162,8 @@ def _default_event(column: Column, levels: list[Any], design: Design) -> tuple[i
 def match_level(given: Label, levels: list[Any], argument: str, column: str) -> int:
     """The position of a user's value among a column's levels; 2, 2.0 and "2" are one level."""
     names = [label(level) for level in levels]
-    if label(given) in names:
-        return names.index(label(given))
+    if (name := level_name(given, names)) in names:
+        return names.index(name)
     if given in levels:
         return levels.index(given)
     folded = [name.casefold() for name in names]
@@ -236,7 +237,7 @@ def with_ordered_outcome(design: Design, order: Sequence[Label] | None) -> Desig
 
 def _in_order(order: Sequence[Label], levels: list[str], design: Design) -> list[str]:
     """`order` may have levels that nobody chose, as a questionnaire's scale does."""
-    names = [label(value) for value in order]
+    names = [level_name(value, levels) for value in order]
     if len(set(names)) < len(names):
         raise InputError(f"`order` names a level twice: {listing(names)}.")
     if absent := [level for level in levels if level not in names]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rparity.data import label
 from rparity.errors import InputError
+from rparity.fitting.levels import level_name
 from rparity.parity.compare.candidates import Part
 from rparity.parity.compare.terms import translate
 from rparity.parity.reference.contents import Table
@@ -125,8 +126,9 @@ def _scikit_learn(fit: Any, table: Table, terms: Sequence[str] | None) -> pd.Dat
     if len(slopes) > 1:
         if not hasattr(fit, "classes_"):
             raise InputError(f"This {type(fit).__name__} has several outcomes. Fit one at a time.")
-        classes = [label(name) for name in fit.classes_]
-        left_out = set(classes) - set(table.values.get("response", classes))
+        responses = set(table.values.get("response", ()))
+        classes = [level_name(name, responses) for name in fit.classes_]
+        left_out = set(classes) - (responses or set(classes))
         if len(left_out) == 1:
             # It has an equation for every class; only their differences are identified.
             base = classes.index(left_out.pop())

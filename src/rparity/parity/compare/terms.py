@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 
 _INTERCEPTS = {"(intercept)", "intercept", "const", "constant", "_cons"}
 _TRENDS = {"Linear": "L", "Quadratic": "Q", "Cubic": "C"}
@@ -21,6 +22,8 @@ _RULES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r": ", ""),
         (r" & ", ":"),
         (r"\*\*", "^"),
+        # R names the level 100000 "1e+05".
+        (r"\d(?:\.\d+)?e[+-]\d\d+", lambda found: f"{Decimal(found[0]):f}"),
         (r"(?<=\d)\.0+(?!\d)", ""),
         (r"(?:True|true|False|false)(?=:|$)", lambda found: found[0].upper()),
         (r"\s+", ""),

@@ -3,8 +3,9 @@
 from typing import Any
 
 from rparity.base.checks import checked
-from rparity.data import Label, label
+from rparity.data import Label
 from rparity.errors import InputError, listing
+from rparity.fitting.levels import level_name
 from rparity.models.penalized import PenalizedFit
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
@@ -39,11 +40,11 @@ def plot_paths(fit: PenalizedFit, response: Label | None = None, *, ax: Axes | N
 
     path, y = fit.path(), "Coefficient"
     classes = list(dict.fromkeys(path.get("response", ())))
-    if response is not None and label(response) not in classes:
+    if response is not None and level_name(response, classes) not in classes:
         known = f"has only {listing(classes)}" if classes else "is not multinomial"
         raise InputError(f"`response` is {response!r}, but the fit {known}.")
     if classes:
-        chosen = classes[0] if response is None else label(response)
+        chosen = classes[0] if response is None else level_name(response, classes)
         path, y = path[path["response"] == chosen], f"Coefficient for {chosen}"
     path = path[path["term"] != "(Intercept)"]
     entered = path[path["estimate"] != 0].assign(size=path["estimate"].abs())
