@@ -30,7 +30,8 @@ class Drafts:
 def _rendered(written: Written) -> bool:
     for block in written.section.blocks:
         for picture in block.pictures if isinstance(block, Pictures) else ():
-            assert isinstance(picture.uri, Future)
+            if not isinstance(picture.uri, Future):  # A step's own plot is rendered already.
+                continue
             if picture.uri.exception():
                 return False
             picture.uri = picture.uri.result()

@@ -1,12 +1,12 @@
 """Steps that make a table for a paper, sentences or a plot."""
 
 import inspect
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import rparity
 from rparity.base.checks import options_of
-from rparity.fitting import Fit
 from rparity.reporting.exhibits import Exhibit, PlotFormat, TableFormat, exhibit
 from rparity.requests.catalog import Signature
 
@@ -33,9 +33,11 @@ def signature_of(called: str) -> Signature:
     return Signature(parameters, own.hints | {"formats": formats}, Exhibit)
 
 
-def takes_fits_by_name(signature: Signature) -> bool:
-    first = signature.hints[next(iter(signature.parameters))]
-    return Mapping[str, Fit] in options_of(first)
+def taken_by_name(signature: Signature) -> Any:
+    """What the function takes several of, as a mapping of names to fits or curves; else None."""
+    options = options_of(signature.hints[next(iter(signature.parameters))])
+    mappings = (option for option in options if typing.get_origin(option) is Mapping)
+    return next((typing.get_args(mapping)[1] for mapping in mappings), None)
 
 
 def making(called: str) -> Callable[..., Exhibit]:

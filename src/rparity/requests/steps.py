@@ -220,8 +220,8 @@ def _read_exhibit(called: str, entries: Entries, nodes: list[Node], scope: Scope
     signature = presenting.signature_of(called)
     subjects = list(map(scope.reference, nodes))
     is_list = isinstance(entries.get("of"), SequenceNode)
-    if is_list and presenting.takes_fits_by_name(signature):
-        subjects = [{node.value: scope.reference(node, Fit) for node in nodes}]
+    if is_list and (each := presenting.taken_by_name(signature)):
+        subjects = [{node.value: scope.reference(node, each) for node in nodes}]
     else:
         _check_subjects(called, signature, nodes, scope)
     named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
