@@ -44,6 +44,7 @@ def r(*key):
 
 
 @over_the_grid
+@pytest.mark.filterwarnings("ignore:The model has no intercept")
 def test_tables(name):
     fit = fitted(name)
     table = fit.coefficients(level=0.9)
@@ -71,6 +72,7 @@ def test_sandwich_errors_reach_tests_and_intervals(name, vcov):
 
 
 @over_the_grid
+@pytest.mark.filterwarnings("ignore:The model has no intercept")
 def test_tests_of_terms(name):
     fit = fitted(name)
     assert_close(rp.anova(fit, type=1)[TERM_TESTS], r(name, "type 1"), atol=0)

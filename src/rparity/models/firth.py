@@ -9,6 +9,7 @@ from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label
 from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_binary_outcome
 from rparity.fitting.wording import ODDS, Fact, Wording
 from rparity.formula.grammar import OF_TRIALS
@@ -82,7 +83,7 @@ class FirthFit(FitWithRows):
     @follow_up
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
         """One row on the fit, with logistf's penalized likelihood-ratio test of all its slopes."""
-        return self._table(rcode.call("model$glance", FIT, DAT))
+        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
 
     @follow_up
     def predict(

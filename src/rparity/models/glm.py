@@ -203,7 +203,8 @@ class GlmFit(LinkFit):
     ) -> pd.DataFrame:
         """One row: `summary.glm`'s figures, `anova(null, fit)`, and `pscl::pR2` of the cases.
 
-        The null model is R's, with the offset, and with an intercept only if the fit has one.
+        The test's null model is R's: the offset, and an intercept only if the fit has one. That of
+        `null_log_lik` and the pseudo-R-squared always has an intercept.
 
         Args:
             vcov: As in `coefficients`; the test is then a Wald test.

@@ -41,6 +41,10 @@ class GlmNbFit(LinkFit):
         title = f"Negative binomial regression ({self.link} link)"
         return self._link_wording(title, "negbin", options)
 
+    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
+        # The null model of its likelihood ratio always has an intercept.
+        return super()._glance_notes(is_wald) if is_wald else ()
+
     def _diagnostics(self) -> Sequence[str]:
         return ("count fit", "zeros", "collinearity", "rows", "counts")
 

@@ -11,6 +11,7 @@ from rparity.data.roles import ByRole
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.wording import OF_REML, Diagnostic, Fact, Verdict, Wording
 from rparity.formula.grammar import PLAIN
@@ -96,7 +97,7 @@ class GlsFit(FitWithRows):
     @follow_up
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
         """One row: `sigma`, the Wald F of all slopes, `logLik`, `AIC` and `BIC`."""
-        return self._table(rcode.call("model$glance", FIT, DAT))
+        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
 
     def augment(self) -> pd.DataFrame:
         """Fitted values and residuals, on the data's index. `std_residual` is the normalized."""

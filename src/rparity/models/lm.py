@@ -11,6 +11,7 @@ from rparity.data.roles import ByRole
 from rparity.errors import InputError
 from rparity.fitting import Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.wording import Wording, is_sandwich
 from rparity.formula.grammar import PLAIN
@@ -30,6 +31,9 @@ class LmFit(LinearPredictorFit):
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         # R's `confint` is the t interval here, so nothing is ever profiled.
         return Wording("Linear model", "t", "F", "Wald test" if is_sandwich(options) else "F test")
+
+    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
+        return zero_means_notes(self, has_r_squared=True)
 
     def _diagnostics(self) -> Sequence[str]:
         return ("assumptions", "collinearity", "rows", "robust errors")

@@ -11,6 +11,7 @@ from rparity.errors import DataError, FormulaError
 from rparity.fitting import DAT, FIT, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.wording import Diagnostic
 from rparity.script import rcode
 
@@ -65,7 +66,7 @@ class MixedFit(FitWithRows):
         `icc` is the adjusted one of `performance::icc`, and the two R-squared are those of
         `performance::r2_nakagawa`.
         """
-        return self._table(rcode.call("model$glance", FIT, DAT))
+        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
 
     def groups(self) -> pd.DataFrame:
         """A row for each grouping: its groups, their sizes, and whether it is singular."""

@@ -9,6 +9,7 @@ from rparity.data import Frame
 from rparity.errors import InputError
 from rparity.fitting import FIT, Fit, FitWithRows, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
 from rparity.results import table
 from rparity.script import Code, rcode
@@ -64,7 +65,8 @@ def anova(
     queries["type_3_as_coded"] = rcode.call("unrepaired", queries["type_3"])
     query = queries.pop(f"type_{number}")
     method = ", ".join([type_of_tests(number), *fit.handle.wording().of_df() * (test != "LR")])
-    return table(script, query, since=fit.handle.script, method=method, others=queries)
+    notes = zero_means_notes(fit)
+    return table(script, query, since=fit.handle.script, notes=notes, method=method, others=queries)
 
 
 def term_tests(number: Any, test: str | None = None, covariance: Code | None = None) -> Code:
@@ -128,7 +130,8 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
             "Rao" is a glm's score test. A robust fit has the tests that it has in `anova`.
     """
     require_deletion_test(fit, test)
-    return fit.handle.table(rcode.call("model$term_tests$deletions", FIT, test=test))
+    query = rcode.call("model$term_tests$deletions", FIT, test=test)
+    return fit.handle.table(query, notes=zero_means_notes(fit))
 
 
 def require_deletion_test(fit: TestedFit, test: str | None) -> None:

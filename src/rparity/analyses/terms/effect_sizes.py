@@ -6,6 +6,7 @@ import pandas as pd
 
 from rparity.analyses.terms.anova import term_tests, type_of_tests
 from rparity.fitting import FIT, follow_up
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.models.lm import LmFit
 from rparity.script import rcode
 
@@ -35,5 +36,7 @@ def effect_sizes(
     number = len(type) if isinstance(type, str) else type
     tests = term_tests(number)
     return fit.handle.table(
-        rcode.call("effect_size_table", FIT, tests), method=type_of_tests(number)
+        rcode.call("effect_size_table", FIT, tests),
+        method=type_of_tests(number),
+        notes=zero_means_notes(fit),
     )

@@ -12,6 +12,7 @@ from rparity.base.checks import Proportion
 from rparity.errors import InputError, warn
 from rparity.fitting import FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.formula import update_formula
 from rparity.results import Result, table
 from rparity.runtime.jobs import run
@@ -107,7 +108,7 @@ def backward(
     call = rcode.call("backward_elimination", FIT, alpha, test, keep=keep if len(keep) else None)
     script = fit.handle.script.then(rcode.assign("elimination", call))
     removed, warnings = run(script, "elimination$removed", since=fit.handle.script)
-    warn(warnings)
+    warn(warnings := (*zero_means_notes(fit), *warnings))
     final: Fit = fit
     if any(map(len, removed)):
         change = ". ~ " + " | ".join(" - ".join([".", *terms]) for terms in removed)
