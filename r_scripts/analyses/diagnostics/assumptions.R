@@ -16,7 +16,7 @@ whitened_problem <- function(problem) {
 
 orthonormal_columns <- function(x) qr.Q(qr(x, tol = 0))
 
-# Whether the fit has what `test` mishandles, with a note if so.
+# Whether lmtest's `test` would be of another model than the fit, with a note if so.
 needs_restating <- function(fit, test, ...) {
   if (!repairing()) {
     return(FALSE)
@@ -29,11 +29,13 @@ needs_restating <- function(fit, test, ...) {
     "offset" = !is.null(model.offset(model$frame(fit))),
     ...
   )
-  if (any(found)) {
-    mishandled <- paste(names(which(found)), collapse = " and ")
-    note_repair("unproven", test, " mishandles this fit's ", mishandled, ", so the test was corrected.")
-  }
+  if (any(found)) note_repair("lmtest-model", mishandling(test, found))
   any(found)
+}
+
+mishandling <- function(test, found) {
+  mishandled <- paste(names(which(found)), collapse = " and ")
+  paste0(test, " mishandles this fit's ", mishandled, ", so the test was corrected.")
 }
 
 require_spare_rows <- function(fit, needed) {
@@ -47,17 +49,14 @@ require_spare_rows <- function(fit, needed) {
 
 shapiro_table <- function(fit, seed) {
   require_spare_rows(fit, 2)
-  problem <- require_residuals(least_squares_problem(fit))
-  values <- residuals(fit, "response")
-  if (repairing() && any(row_weights(fit) != 1)) {
-    note_repair("unproven", "the residuals were multiplied by the roots of their weights, for one variance.")
-    values <- sqrt(problem$weights) * problem$residuals
-  }
+  require_residuals(least_squares_problem(fit))
+  values <- stats::weighted.residuals(fit)
   if (length(values) < 3) refuse("Shapiro-Wilk's test needs 3 rows, and the fit has 2.")
   if (length(values) > 5000) {
-    limit <- "Shapiro-Wilk's test takes 5000 values"
-    if (!repairing()) refuse(limit, ", and the fit has ", length(values), ". Leave `repair` on.")
-    note_repair("unproven", limit, ", drawn here from ", length(values), " residuals.")
+    note(
+      "Shapiro-Wilk's test takes at most 5000 values, so they were drawn at random from ",
+      length(values), " residuals. Another `seed` gives another result."
+    )
     set.seed(seed)
     values <- sample(values, 5000)
   }
@@ -72,8 +71,11 @@ breusch_pagan_table <- function(fit, studentize) {
   if (fit$rank - has_constant < 1 || !repairing() && length(coef(fit)) < 2) {
     refuse_input("The model has no predictor on which the variance could depend.")
   }
-  restated <- needs_restating(fit, "lmtest::bptest", "missing intercept" = !has_constant)
-  test <- if (restated) {
+  adds_constant <- !has_constant && repairing()
+  if (adds_constant) {
+    note_repair("bptest-intercept", mishandling("lmtest::bptest", c("missing intercept" = TRUE)))
+  }
+  test <- if (needs_restating(fit, "lmtest::bptest") || adds_constant) {
     data <- c(whitened_problem(problem), list(z = orthonormal_columns(problem$x)))
     lmtest::bptest(y ~ 0 + x, ~z, studentize = studentize, data = data)
   } else {
@@ -112,13 +114,14 @@ reset_table <- function(fit, power, type) {
   # lmtest takes every column of the model frame that is no factor for a numeric regressor.
   taken <- Filter(Negate(is.factor), unclass(frame)[-1])
   takes_others <- !all(vapply(taken, is.numeric, NA)) || sum(vapply(taken, NCOL, 0)) != ncol(bases)
-  restated <- needs_restating(
-    fit, "lmtest::resettest",
-    "aliased terms" = anyNA(coef(fit)),
+  restated <- needs_restating(fit, "lmtest::resettest", "aliased terms" = anyNA(coef(fit)))
+  lost <- c(
     "collinear powers" = qr(columns)$rank < ncol(columns),
-    "text, Boolean, time or unused columns" = type == "regressor" && takes_others
+    "text, Boolean, time or unused columns" = type == "regressor" && takes_others && !restated
   )
-  if (!restated) {
+  mends_powers <- any(lost) && repairing()
+  if (mends_powers) note_repair("resettest-powers", mishandling("lmtest::resettest", lost))
+  if (!restated && !mends_powers) {
     test <- lmtest::resettest(fit, power = power, type = type)
     df <- as.integer(test$parameter)
     return(htest_table(test, df = df[1], df_residual = df[2]))

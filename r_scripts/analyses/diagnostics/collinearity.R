@@ -15,16 +15,7 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
     equation <- equations[[part]]
     covariance <- model$slope_covariance(fit, x = equation$x, part = part)
     require_variances(covariance)
-    means <- if (center %||% repairing()) {
-      parent_means(equation$terms, model$frame(fit), row_weights(fit))
-    }
-    if (length(means) && is.null(center)) {
-      note_repair(
-        "unproven",
-        "VIFs were computed after centring ", quoted(names(means)), ", since a product follows ",
-        "its uncentred parents."
-      )
-    }
+    means <- if (isTRUE(center)) parent_means(equation$terms, model$frame(fit), row_weights(fit))
     joined <- joined_powers(equation)
     terms <- labels(equation$terms)
     is_power <- joined %in% joined[duplicated(joined)]
@@ -40,9 +31,21 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
     }
     rows <- vif_rows(if (length(equations) > 1) part, terms, equation$x, as.matrix(inflation)[, 1])
     if (!join) rows$collinearity[is_power & rows$collinearity != "low"] <- "own powers"
+    if (is.null(center)) note_uncentred_products(rows, equation$terms, model$frame(fit))
     rows
   })
   do.call(rbind, tables)
+}
+
+note_uncentred_products <- function(rows, terms, frame) {
+  parents <- names(numeric_parents(terms, frame))
+  if (length(parents) && any(rows$collinearity != "low")) {
+    note(
+      "These VIFs depend on where zero lies in ", quoted(parents), ", since an interaction ",
+      "follows its uncentred variables. center=True gives the collinearity that is left after ",
+      "centring them, and center=False gives these numbers without this warning."
+    )
+  }
 }
 
 # A number for each term, which a column shares with its powers.
@@ -122,11 +125,20 @@ generalized_vif <- function(covariance, x, centred) {
   }, 0)
 }
 
-# The means of the numeric variables of each interaction, where centring leaves the model the same.
-parent_means <- function(terms, frame, weights) {
+# The numeric variables of the interactions.
+numeric_parents <- function(terms, frame) {
   products <- attr(terms, "factors")[, attr(terms, "order") > 1, drop = FALSE]
-  parents <- Filter(Negate(is_categorical), variables_of(terms, frame)[rowSums(products) > 0])
-  means <- lapply(parents, function(values) {
+  Filter(Negate(is_categorical), variables_of(terms, frame)[rowSums(products) > 0])
+}
+
+has_numeric_products <- function(fit) {
+  terms <- Filter(function(each) length(labels(each)), lapply(model$equations(fit), `[[`, "terms"))
+  any(lengths(lapply(terms, numeric_parents, model$frame(fit))))
+}
+
+# Their means, where centring leaves the model the same.
+parent_means <- function(terms, frame, weights) {
+  means <- lapply(numeric_parents(terms, frame), function(values) {
     apply(as.matrix(unclass(values)), 2, weighted.mean, weights)
   })
   columns <- function(means) new_equation(terms, centred_frame(frame, means))$x

@@ -4,11 +4,10 @@
 influence_measures <- function(fit) {
   if (!fit$rank) refuse_input("The model has no coefficient for a row to influence.")
   require_spare_rows(fit, 2)
-  is_gaussian <- family(fit)$family == "gaussian"
-  if (is_gaussian) require_residuals(least_squares_problem(fit))
+  if (family(fit)$family == "gaussian") require_residuals(least_squares_problem(fit))
   kept <- row_weights(fit) > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
-  deletions <- stats::influence(fit, do.coef = FALSE)
+  deletions <- row_deletions(fit, do.coef = FALSE)
   measures <- new_table(
     row = used_rows(fit)[kept],
     leverage = deletions$hat,
@@ -26,26 +25,39 @@ influence_measures <- function(fit) {
       quoted(measures$row[alone]), "."
     )
   }
-  if (is_gaussian) measures <- with_unbounded_rows(measures, deletions$sigma / stats::sigma(fit))
   if (anyNA(measures[!alone, ])) {
     note("R's one-step approximation leaves no scale without some rows, hence their gaps.")
   }
   measures
 }
 
-# Where one row alone is off an exact fit, the scale without it is a rounding error, and often
-# NaN. R then gives the plainest of outliers no studentized residual.
-with_unbounded_rows <- function(measures, scale_left) {
-  exact <- measures$leverage < 1 & (is.na(scale_left) | scale_left < 1e-6)
-  if (any(exact) && repairing()) {
-    note_repair(
-      "unproven",
-      "the model fits exactly but for row ", quoted(measures$row[exact]), " (counted from 1), ",
-      "whose DFFITS and externally studentized residual are infinite."
-    )
-    measures[exact, c("student_residual", "dffits")] <- Inf * measures$std_residual[exact]
+# R finds the residual scale without a row by a subtraction. If that row holds all but a trace of
+# the sum of squares, rounding errors or NaN are left, so the scale is taken from a fit without it.
+row_deletions <- function(fit, ...) {
+  deletions <- stats::influence(fit, ...)
+  if (!repairing() || family(fit)$family != "gaussian" || family(fit)$link != "identity") {
+    return(deletions)
   }
-  measures
+  share_left <- deletions$sigma / stats::sigma(fit)
+  dominant <- which(deletions$hat < 1 & (is.na(share_left) | share_left < 1e-5))
+  if (length(dominant)) {
+    deletions$sigma[dominant] <- vapply(dominant, scale_without, 0, least_squares_problem(fit))
+    note_repair(
+      "dominant-row",
+      "row ", quoted(used_rows(fit)[row_weights(fit) > 0][dominant]), " (counted from 1) is so ",
+      "far off that R loses the other rows' residual scale. Its studentized residual, DFFITS and ",
+      "DFBETAS are from a fit without it, and are infinite if that fit is exact."
+    )
+  }
+  deletions
+}
+
+scale_without <- function(row, problem) {
+  y <- problem$y[-row]
+  weights <- problem$weights[-row]
+  rest <- stats::lm.wfit(problem$x[-row, , drop = FALSE], y, weights)
+  left <- sum(weights * rest$residuals^2)
+  if (left <= rounding_floor(y, weights)) 0 else sqrt(left / rest$df.residual)
 }
 
 # The usual rules of thumb, for p coefficients and n rows.
@@ -76,7 +88,7 @@ influence_rows <- function(measures, p, n) {
 
 # Without a row of leverage 1 some coefficient has no estimate, where R has a change of zero.
 dfbeta_rows <- function(fit, measures, n) {
-  deletions <- stats::influence(fit)
+  deletions <- row_deletions(fit)
   by_line <- function(values) {
     values[measures$leverage == 1, ] <- NA
     t(values[match(seq_len(n), measures$row), , drop = FALSE])

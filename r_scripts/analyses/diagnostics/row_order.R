@@ -5,13 +5,12 @@ durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL) {
   require_spare_rows(fit, 2)
   problem <- require_residuals(least_squares_problem(fit))
   if (!fit$rank) refuse_input("The model has no coefficient. Give it an intercept.")
-  if (!repairing() && any(row_weights(fit) != 1)) {
-    refuse_input("lmtest::dwtest refuses a weighted fit. Leave `repair` on.")
-  }
   rows <- used_rows(fit)[problem$kept]
   by <- by[rows]
   note_row_order(rows, by, name, "Durbin-Watson")
-  restated <- needs_restating(fit, "lmtest::dwtest", "aliased terms" = anyNA(coef(fit)))
+  # dwtest refuses a weighted fit, so restating one changes no number of R's.
+  restated <- any(row_weights(fit) != 1) ||
+    needs_restating(fit, "lmtest::dwtest", "aliased terms" = anyNA(coef(fit)))
   tested <- if (restated) whitened_problem(problem) else fit
   test <- function() lmtest::dwtest(tested, order.by = by, alternative = alternative)
   found <- if (repairing() && length(rows) < 100 && fit$df.residual >= 10) {
@@ -41,7 +40,7 @@ with_exact_p_value <- function(test, x, alternative) {
   exact <- c(tails, two.sided = 2 * min(tails))[[alternative]]
   if (abs(test$p.value - exact) > 1e-3 * exact + 1e-9) {
     note_repair(
-      "unproven",
+      "dwtest-p-value",
       "lmtest::dwtest's p-value, ", signif(test$p.value, 3), ", is inexact here, so it was ",
       "computed by Imhof's integral."
     )
@@ -102,7 +101,9 @@ goldfeld_quandt_table <- function(fit, point, fraction, alternative, by = NULL, 
     if (all(ranks == ncol(x)) || !repairing()) {
       return(found)
     }
-    note_repair("unproven", "gqtest would count coefficients that a side of the break cannot estimate.")
+    note_repair(
+      "gqtest-df", "gqtest would count coefficients that a side of the break cannot estimate."
+    )
     df <- found$parameter + ncol(x) - rev(ranks)
     statistic <- found$statistic * (found$parameter / df)[1] / (found$parameter / df)[2]
     tails <- c(pf(statistic, df[1], df[2], lower.tail = FALSE), pf(statistic, df[1], df[2]))

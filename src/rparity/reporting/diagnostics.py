@@ -136,7 +136,9 @@ def _robustness(fit: Any, glance: Row) -> Verdict | None:
 def _collinearity(section: Section, fit: Fit) -> Verdict | None:
     if run(fit.handle.script, "max(0, joined_powers(model$equations(fit)[[1]]))").value[0] < 2:
         return None
-    return verdicts.collinearity(section.keep("VIF", vif(fit, join_powers=True)))
+    has_products = run(fit.handle.script, "has_numeric_products(fit)").value[0]
+    title = "VIF, with the variables of interactions centred" if has_products else "VIF"
+    return verdicts.collinearity(section.keep(title, vif(fit, center=True, join_powers=True)))
 
 
 def _outliers(section: Section, fit: Fit) -> Verdict:

@@ -81,7 +81,7 @@ def test_vif(name):
 )
 def test_vif_of_other_models(model, formula, dataset, arguments):
     with quietly():
-        table = rp.vif(getattr(rp, model)(formula, data(dataset), **arguments))
+        table = rp.vif(getattr(rp, model)(formula, data(dataset), **arguments), center=True)
     assert_close(table["vif"], r(model, "vif"))
 
 
@@ -95,13 +95,13 @@ def test_a_factors_vif_is_rescaled():
 def test_the_parents_of_a_product_are_centred_on_the_fits_rows():
     fit = rp.lm("Ozone ~ Wind * Temp + Day", data("airquality"))
     assert_close(rp.vif(fit, center=False)["vif"], r("vif raw"))
-    with pytest.warns(rp.RWarning, match="after centring 'Wind', 'Temp',"):
-        assert_close(rp.vif(fit)["vif"], r("vif centred"))
+    with pytest.warns(rp.RWarning, match="where zero lies in 'Wind', 'Temp',"):
+        assert_close(rp.vif(fit)["vif"], r("vif raw"))
+    assert_close(rp.vif(fit, center=True)["vif"], r("vif centred"))
     counts = rp.glm("Ozone ~ Wind * factor(Month)", data("airquality"), family="poisson")
     weighted = rp.lm("mpg ~ wt * hp", frame("mtcars"), weights="count")
-    with quietly():
-        assert_close(rp.vif(counts)["vif"], r("vif by factor"))
-        assert_close(rp.vif(weighted)["vif"], r("vif weighted"))
+    assert_close(rp.vif(counts, center=True)["vif"], r("vif by factor"))
+    assert_close(rp.vif(weighted, center=True)["vif"], r("vif weighted"))
 
 
 @pytest.mark.parametrize("test", TESTS)
@@ -126,16 +126,25 @@ def test_durbin_watson_in_the_order_of_a_column():
     assert table["ordered_by"].item() == "when"
 
 
-@pytest.mark.parametrize("test", TESTS)
+@pytest.mark.parametrize("repair", [True, False])
+def test_shapiro_wilk_tests_the_weighted_residuals(repair):
+    table = rp.shapiro_test(fitted("weighted"), repair=repair)
+    assert_close(numbers(table), r("right shapiro"), atol=0)
+
+
+@pytest.mark.parametrize("test", [name for name in TESTS if name != "shapiro"])
 def test_weights_and_offsets_count_unless_repair_is_off(test):
     with pytest.warns(rp.RWarning, match="weights"):
         assert_close(numbers(TESTS[test](fitted("weighted"))), r("right", test), atol=0)
     assert_close(numbers(TESTS[test](fitted("weighted"), repair=False)), r("weighted", test))
 
 
-def test_durbin_watson_of_a_weighted_fit():
+@pytest.mark.parametrize("repair", [True, False])
+def test_durbin_watson_of_a_weighted_fit(repair):
     with quietly():
-        assert_close(numbers(rp.dwtest(fitted("weighted"))), r("right dw"), atol=0)
+        table = rp.dwtest(fitted("weighted"), repair=repair)
+    assert_close(numbers(table), r("right dw"), atol=0)
+    assert not any(text.startswith("Repaired") for text in table.attrs["warnings"])
 
 
 def test_aliased_terms_cost_no_degrees_of_freedom():
@@ -174,10 +183,11 @@ def test_a_factor_with_fewer_contrasts_is_tested_as_it_was_fitted():
         assert_close([test(fit)["p_value"].item() for test in (rp.bptest, rp.dwtest)], r("trend"))
 
 
-def test_shapiro_wilk_draws_5000_of_more_residuals():
+@pytest.mark.parametrize("repair", [True, False])
+def test_shapiro_wilk_draws_5000_of_more_residuals(repair):
     rings = data("treering")
-    fit = rp.lm("x ~ 1", rings.iloc[:, [-1]].set_axis(["x"], axis=1))
-    with pytest.warns(rp.RWarning, match="from 7980 residuals"):
+    fit = rp.lm("x ~ 1", rings.iloc[:, [-1]].set_axis(["x"], axis=1), repair=repair)
+    with pytest.warns(rp.RWarning, match="^Shapiro.* from 7980 residuals"):
         assert_close(numbers(rp.shapiro_test(fit, seed=7)), r("large shapiro"), atol=0)
 
 

@@ -96,7 +96,7 @@ def test_vif_is_graded(size, grade):
 def test_vif_does_not_centre_where_that_would_change_the_model(cars):
     fit = rp.lm("mpg ~ hp + wt:qsec", cars)
     with pytest.warns(rp.RWarning, match="'wt', 'qsec' was not centred"):
-        assert rp.vif(fit).equals(rp.vif(fit, center=False))
+        assert rp.vif(fit, center=True).equals(rp.vif(fit, center=False))
 
 
 @pytest.mark.parametrize("test", TESTS)
@@ -185,7 +185,7 @@ def test_a_row_that_has_a_coefficient_to_itself_is_influential(cars):
 @pytest.mark.parametrize("at", range(10))
 def test_the_one_row_off_an_exact_line_is_an_outlier(at):
     frame = pd.DataFrame({"x": np.arange(10.0), "y": np.arange(10) + 7.0 * (np.arange(10) == at)})
-    with pytest.warns(rp.RWarning, match=f"exactly but for row '{at + 1}'"):
+    with pytest.warns(rp.RWarning, match=f"row '{at + 1}' .* is so far off"):
         found = rp.outlier_test(rp.lm("y ~ x", frame))
     assert found["outlier"].to_dict() == {at: True}
 

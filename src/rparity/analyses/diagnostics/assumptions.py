@@ -22,12 +22,11 @@ Power = Annotated[int, Range(2, 10, closed=True)]
 def shapiro_test(
     fit: LeastSquaresFit, *, seed: Seed = 42, repair: bool | None = None
 ) -> pd.DataFrame:
-    """Whether the residuals are normal, by `stats::shapiro.test`.
+    """Whether the residuals are normal, by `shapiro.test(weighted.residuals(fit))`.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
-        seed: For the 5,000 residuals that are drawn where there are more, as a repair.
-        repair: By default the fit's. False tests a weighted fit's raw, unequal residuals.
+        seed: R tests at most 5,000 values. Of more residuals, this draws a sample of 5,000.
     """
     return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed))
 
@@ -43,7 +42,8 @@ def dwtest(
 ) -> pd.DataFrame:
     """Whether each residual resembles the one before it, by `lmtest::dwtest`.
 
-    It tests the rows' order, and warns of that unless `order_by` is given.
+    It tests the rows' order, and warns of that unless `order_by` is given. lmtest refuses a
+    weighted fit, so it is given that fit's rows multiplied by the roots of their weights.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.

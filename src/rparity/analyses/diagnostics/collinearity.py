@@ -27,8 +27,8 @@ def vif(
     Args:
         fit: A fit with at least two terms, none of them aliased.
         center: First centre the numeric variables of each interaction, at their means on the
-            fit's rows. R does not, and so reports collinearity that depends on where zero lies.
-            By default they are centred, as a repair.
+            fit's rows. By default they are not centred, as in R, with a warning if a VIF that
+            may depend on their origin is not low. False leaves that warning out.
         join_powers: Take `x` and `I(x^2)` as one term. Apart they are graded "own powers" where
             they would be moderate or high, since a curve's terms always follow one another.
     """
