@@ -39,7 +39,7 @@ hypothesis_table <- function(fit, parameters, differences, texts) {
     spread <- weights %*% own$covariance %*% t(weights)
     new_table(
       tau = own[["tau"]], hypothesis = paste(texts, collapse = "; "),
-      if (length(values) == 1) list(estimate = values, std_error = sqrt(spread)),
+      if (length(values) == 1) list(estimate = values, std_error = root_or_nan(spread)),
       joint_test(fit, own, weights, values, spread),
       n_clusters = attr(own$covariance, "n_clusters")
     )

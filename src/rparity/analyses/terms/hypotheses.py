@@ -40,9 +40,11 @@ def linear_hypothesis(
 ) -> pd.DataFrame:
     """Wald's test that all of some linear equations hold, as `car::linearHypothesis` gives it.
 
-    It is F for `lm`, `rlm` and `rq` (a row for each `tau`), `lmerTest::contestMD`'s F for `lmer`,
-    and otherwise a chi-square, with a `df_denominator` of inf. One equation also gets the
-    `estimate` of its left side less its right.
+    The table names its test. As in car, it is F for `lm` and `rlm`, and a chi-square, with a
+    `df_denominator` of inf, for most other fits. By convention it is also F for `svyglm`, for a
+    `gam` whose scale is estimated, for `lmer` (by `lmerTest::contestMD`) and for `rq` (a row for
+    each `tau`); `df=math.inf` gives car's chi-square. One equation also gets the `estimate` of its
+    left side less its right.
 
     Args:
         fit: Any fit but a penalized one.
@@ -62,7 +64,10 @@ def linear_hypothesis(
         differences.append(Code(f"({left}) - ({right[0]})") if right else left)
     given = rcode.call("expression", *differences)
     query = rcode.call("hypothesis_table", FIT, _PARAMETERS, given, texts)
-    return table(script, query, since=fit.handle.script)
+    script = script.then(rcode.assign("tested", query))
+    is_f = run(script, "any(is.finite(tested$df_denominator))").value[0]
+    method = "Wald F test (chi-square: df=math.inf)" if is_f else "Wald chi-square test"
+    return table(script, "tested", since=fit.handle.script, method=method)
 
 
 @follow_up
