@@ -13,6 +13,7 @@ from rparity.fitting.design import DAT, FIT, NEWDATA, Design
 from rparity.fitting.fit import Fit
 from rparity.fitting.repairs import follow_up, repair_note
 from rparity.formula import Formula, update_formula
+from rparity.formula.condition import rows_where
 from rparity.formula.syntax import is_operator
 from rparity.formula.tree import read_tree
 from rparity.results import table
@@ -33,35 +34,38 @@ class FitWithRows(Fit):
 
     @follow_up
     def update(
-        self, formula: str, *, data: Frame | None = None, repair: bool | None = None
+        self,
+        formula: str,
+        *,
+        same_rows: bool | None = None,
+        data: Frame | None = None,
+        repair: bool | None = None,
     ) -> Self:
         """Fit another formula with the same data and options, as R's `update` does.
 
-        The new fit uses no row that this one dropped, so that the two can be compared, and a term
-        such as `(x > 3)` keeps its brackets. Both are repairs.
+        A term such as `(x > 3)` keeps its brackets, as a repair.
 
         Args:
             formula: `.` is what stood there before.
+            same_rows: Use no row that this fit dropped, so that the two can be compared. That is
+                the default unless `repair` is off. False takes every complete row, as R does.
             data: The table again, for a fit that was pickled without the columns now wanted.
         """
         design, notes = self._design, []
         text = update_formula(design.formula, formula, repair=design.repair)
         if design.repair and _loses_brackets(design.formula, formula, text):
-            notes.append(
-                repair_note(
-                    "update-brackets", "R's update() would drop a term's brackets, kept here."
-                )
-            )
-        updated = self.handle.with_columns(data).handle.refit(text, hold=design.repair)
+            fault = "R's update() would drop a term's brackets, kept here."
+            notes.append(repair_note("update-brackets", fault))
+        hold = design.repair if same_rows is None else same_rows
+        updated = self.handle.with_columns(data).handle.refit(text, hold=hold)
         if updated._design.source.held_rows is not None:
-            complete = rcode.call("nrow", updated._design.model_frame(subset=None))
-            usable = int(updated._design.evaluate(complete)[0])
+            usable = _complete_rows(updated._design, self.handle.arguments.get("subset"))
             if usable != updated.provenance.rows_used:
-                fault = (
-                    f"the updated fit keeps to {updated.provenance.rows_used} rows of the first, "
-                    f"though its own variables are complete in {usable}, which R would use."
+                notes.append(
+                    f"The updated fit keeps to {updated.provenance.rows_used} rows of the first, "
+                    f"so that the two can be compared, though its own variables are complete in "
+                    f"{usable} (R's default: same_rows=False)."
                 )
-                notes.append(repair_note("unproven", fault))
         warn(notes)
         script = with_warnings(updated._script, notes, ())
         return replace(updated, _script=script, warnings=(*updated.warnings, *notes))
@@ -95,6 +99,15 @@ class FitWithRows(Fit):
             query = rcode.call(function, Code("ready"), DAT, NEWDATA, **arguments)
         level = arguments.get("level")
         return _on_index(table(script, query, since=self._script, level=level, method=method), rows)
+
+
+def _complete_rows(design: Design, subset: str | None) -> int:
+    """How many rows the formula could use, among those for which `subset` holds."""
+    rows = rcode.call("attr", design.model_frame(subset=None), "row.names")
+    complete = design.evaluate(rcode.call("as.integer", rows))
+    if subset is None:
+        return len(complete)
+    return int(rows_where(subset, design.source)[0][complete - 1].sum())
 
 
 def _on_index(found: pd.DataFrame, rows: Source) -> pd.DataFrame:
