@@ -1,6 +1,6 @@
 """How factors are coded: as `contrasts=` asks, or else as the data themselves say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, get_args
 
 import numpy as np
@@ -55,6 +55,25 @@ def stored_codings(
                 "so they were dropped, as in R."
             )
     return codings, notes
+
+
+def trend_notes(used: Mapping[str, str], chosen: Collection[str], frame: Snapshot) -> list[str]:
+    """A warning for the columns whose polynomial contrasts nobody asked for.
+
+    pandas orders the result of `cut` and `qcut` by itself, and with `labels` nothing tells it from
+    any other ordered Categorical.
+    """
+    trends = [name for name, coding in used.items() if coding == "contr.poly"]
+    names = [name for name in trends if name in frame.by_name and name not in chosen]
+    if not names:
+        return []
+    return [
+        f"An ordered Categorical gets polynomial contrasts, as in R, so the coefficients of "
+        f"{listing(names)} are trends over the levels (.L is linear, .Q quadratic) and not "
+        f"differences from a reference level. For those, pass contrasts="
+        f"{dict.fromkeys(names, 'treatment')}. To keep the trends without this warning, pass "
+        f"contrasts={dict.fromkeys(names, 'poly')}."
+    ]
 
 
 def _in_r(name: str, coding: Coding | ContrastMatrix, levels: Sequence[str]) -> object:
