@@ -33,7 +33,7 @@ clustered_by <- function(covariance, cluster, usual = Inf) {
     return(structure(covariance, df = usual))
   }
   n_clusters <- min(lengths(lapply(as_ways(cluster), unique)))
-  covariance <- without_negative_variances(covariance)
+  if (length(as_ways(cluster)) > 1) note_negative_variances(covariance)
   is_few <- n_clusters < 50 && n_clusters <= usual && repairing()
   if (is_few) {
     note_repair(
@@ -49,19 +49,17 @@ clustered_by <- function(covariance, cluster, usual = Inf) {
 
 as_ways <- function(cluster) if (is.list(cluster)) cluster else list(cluster)
 
-# Clusters in several ways subtract one covariance from another.
-without_negative_variances <- function(covariance) {
-  if (!repairing() || !any(diag(covariance) < 0, na.rm = TRUE)) {
-    return(covariance)
+# vcovCL's fix = TRUE is no remedy: its errors change with a predictor's unit and origin.
+note_negative_variances <- function(covariance) {
+  if (is_indefinite(covariance)) {
+    negative <- rownames(covariance)[which(diag(covariance) < 0)]
+    note(
+      "Clustering in several ways subtracts one covariance from another, and here gives a ",
+      "negative variance to ", if (length(negative)) paste(quoted(negative), "and to "),
+      "some combinations of the coefficients. These have no standard error and no valid test. ",
+      "There may be too few clusters in one of the ways: try clustering by that column alone."
+    )
   }
-  note_repair(
-    "unproven",
-    "these clusters give negative variances, so the covariance's negative eigenvalues were set to ",
-    "zero, as by vcovCL's fix = TRUE."
-  )
-  parts <- eigen(covariance, symmetric = TRUE)
-  covariance[] <- parts$vectors %*% (pmax(parts$values, 0) * t(parts$vectors))
-  covariance
 }
 
 # Where the user states the degrees of freedom, few clusters do not.

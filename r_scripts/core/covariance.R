@@ -81,13 +81,27 @@ on_basis <- function(fit, basis) {
 # Of the hypothesis that its rows times the estimates are all zero.
 wald_chisq <- function(estimate, covariance, hypothesis) {
   spread <- hypothesis %*% covariance %*% t(hypothesis)
-  is_lacking <- anyNA(spread) || any(diag(spread) < 0)
-  if (is_lacking || qr(cov2cor(spread), tol = 1e-10)$rank < nrow(hypothesis)) {
+  if (repairing() && is_indefinite(spread)) {
+    note("The covariance gives a negative variance to what is tested, so there is no test.")
+    return(NA_real_)
+  }
+  scaled <- on_unit_diagonal(spread)
+  if (anyNA(scaled) || qr(scaled, tol = 1e-10)$rank < nrow(hypothesis)) {
     note("The covariance is singular (too few clusters?), so there is no joint test.")
     return(NA_real_)
   }
-  z <- hypothesis %*% estimate / sqrt(diag(spread))
-  drop(crossprod(z, solve(cov2cor(spread), z)))
+  z <- hypothesis %*% estimate / sqrt(abs(diag(spread)))
+  drop(crossprod(z, solve(scaled, z)))
+}
+
+# As cov2cor, except that a negative variance becomes -1.
+on_unit_diagonal <- function(covariance) covariance / tcrossprod(sqrt(abs(diag(covariance))))
+
+# Whether some combination of the estimates has a negative variance, beyond rounding errors.
+is_indefinite <- function(covariance) {
+  known <- which(diag(covariance) != 0)
+  scaled <- on_unit_diagonal(covariance[known, known, drop = FALSE])
+  length(known) && all(is.finite(scaled)) && min(eigen(scaled, TRUE, TRUE)$values) < -1e-6
 }
 
 wald_test <- function(estimate, covariance, hypothesis, df_residual = Inf) {

@@ -4,10 +4,9 @@ describe_glm <- function(fit, data) {
   described <- describe_fit(fit, data)
   note_aliased(coef(fit))
   if (isTRUE(fit[["repaired"]]) && !inherits(fit, "negbin")) {
-    note_repair(
-      "glm-start",
-      "R's default call ", fit$fault, ", having run away from the maximum, as it can with large ",
-      "weights. This fit started nearer the outcome's mean."
+    note_mended(
+      fit$fault, "It had run away from the maximum, as it can with large weights. This fit ",
+      "started nearer the outcome's mean."
     )
   }
   if (estimates_dispersion(fit)) doubt_exact_fit(fit, fit$y - fit$fitted.values)
@@ -88,8 +87,8 @@ count_rows <- function(fit) {
   list(y = weights * fit$y, mu = weights * fit$fitted.values, cases = as.numeric(weights > 0))
 }
 
-# Against R's own null model, that of the test. Binomial rows count trial by trial, so that
-# grouping them changes nothing.
+# Against an intercept and any offset, so that y ~ 0 + g and y ~ g agree. Binomial rows count trial
+# by trial, so that grouping them changes nothing.
 glm_pseudo_r_squared <- function(fit) {
   weights <- fit$prior.weights
   log_lik <- by_case <- c(stats::logLik(fit))
@@ -108,7 +107,21 @@ glm_pseudo_r_squared <- function(fit) {
   }
   mean <- rep(weighted.mean(fit$y, weights), length(weights))
   intercept_only <- sum(fit$family$dev.resids(fit$y, mean, weights))
-  mended(shares(intercept_only), shares(fit$null.deviance), null_model_fault())
+  if (is.null(fit$offset)) {
+    return(shares(intercept_only))
+  }
+  mended(shares(intercept_only), shares(deviance_of_intercept(fit)), null_model_fault())
+}
+
+# With the fit's offset.
+deviance_of_intercept <- function(fit) {
+  if (attr(fit$terms, "intercept")) {
+    return(fit$null.deviance)
+  }
+  without_warning("non-integer", stats::glm.fit(
+    matrix(1, length(fit$y)), fit$y, fit$prior.weights,
+    mustart = fit$fitted.values, offset = fit$offset, family = fit$family, control = fit$control
+  ))$deviance
 }
 
 estimates_dispersion <- function(fit) {

@@ -49,14 +49,19 @@ marginal_tests <- function(fit, type, test = NULL, covariance = NULL) {
   if (inherits(fit, "glm") && !identical(arguments$test.statistic, "Wald")) {
     return(with_sound_refits(fit, by_car))
   }
-  table <- scale_free_tests(attempted(by_car(fit)), fit, type, arguments$vcov.)
+  # car would give a negative statistic, or one that means as little, for a negative variance.
+  table <- if (repairing() && !is.null(covariance) && is_indefinite(arguments$vcov.)) {
+    wald_terms(fit, type, arguments$vcov.)
+  } else {
+    scale_free_tests(attempted(by_car(fit)), fit, type, arguments$vcov.)
+  }
   with_cluster_tests(table, fit, arguments$vcov.)
 }
 
 # `attempt` is car's table of Wald tests.
 scale_free_tests <- function(attempt, fit, type, covariance) {
   exact <- if (repairing() && !anyNA(coef(fit))) wald_terms(fit, type, covariance)
-  if (!is.null(exact) && !same_tests(attempt$value, exact)) {
+  if (!is.null(exact) && has_every_test(exact) && !same_tests(attempt$value, exact)) {
     note_repair(
       "anova-digits",
       "car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with predictors on very ",
@@ -85,7 +90,10 @@ single_term_deletions <- function(fit, test = NULL) {
   # Only a likelihood with a dispersion depends on the number of rows.
   if (!is.null(fit$call$weights) && usual_test(fit) == "F") fit <- without_zero_weights(fit)
   r_test <- r_test_name(test, fit)
-  by_r <- function(fit) deletion_table(drop1(fit, test = r_test), fit)
+  by_r <- function(fit) {
+    table <- deletion_table(drop1(fit, test = r_test), fit)
+    if (r_test == "Rao") with_deletion_scores(table, fit) else table
+  }
   if (is.null(fit$call$tol)) {
     return(with_sound_refits(fit, by_r))
   }
@@ -114,16 +122,33 @@ deletion_table <- function(table, fit) {
   )
 }
 
-single_term_additions <- function(fit, terms, test = NULL) {
+# A fit that `has_lost_rows` keeps to those in which the added `terms` are complete.
+single_term_additions <- function(fit, terms, test = NULL, has_lost_rows = FALSE) {
+  r_test <- r_test_name(test, fit)
+  if (has_lost_rows && !repairing()) {
+    rows <- as_called(fit$call$subset)
+    first <- refit(fit, formula = stats::update.formula(fit, . ~ .), rows = rows)
+    return(deletion_table(add1(first, with_added_terms(fit, terms)$labels, test = r_test), first))
+  }
+  # Only the likelihood ratio of lm takes nothing from the fit to all rows.
+  if (has_lost_rows && (inherits(fit, "glm") || r_test == "F")) {
+    note_repair(
+      "add1-rows",
+      "R's add1 would take the degrees of freedom, and a glm's dispersion and AIC, from the fit ",
+      "to all rows. Here they are those of the rows that are complete in `scope`."
+    )
+  }
   if (!is.null(fit$call$weights) && usual_test(fit) == "F") fit <- without_zero_weights(fit)
+  added <- with_added_terms(fit, terms)
   with_sound_refits(fit, function(fit) {
-    deletion_table(added_by_r(fit, terms, test = r_test_name(test, fit)), fit)
+    table <- deletion_table(add1(fit, added$labels, x = added$x, test = r_test), fit)
+    if (r_test == "Rao") with_addition_scores(table, fit, added) else table
   })
 }
 
 # add1 pastes the terms' labels together, which changes a term such as (x > 3), and its own model
-# frame keeps levels that the fit dropped. So it is given the columns.
-added_by_r <- function(fit, terms, ...) {
+# frame keeps levels that the fit dropped. So it is given the columns `x`, each of some `term`.
+with_added_terms <- function(fit, terms) {
   plain <- stats::reformulate(c(term_texts(fit$terms)$terms, terms))
   labels <- labels(stats::terms(plain))
   if (!identical(labels(stats::terms(stats::reformulate(labels))), labels)) {
@@ -132,7 +157,14 @@ added_by_r <- function(fit, terms, ...) {
   own <- labels[match_terms(terms, labels)]
   whole <- stats::update.formula(fit, stats::reformulate(c(".", own)))
   frame <- frame_of_call(fit$call, whole, drop.unused.levels = TRUE)
-  add1(fit, own, x = frame_matrix(frame, fit$contrasts), ...)
+  x <- frame_matrix(frame, fit$contrasts)
+  term <- c("(Intercept)", labels(attr(frame, "terms")))[attr(x, "assign") + 1]
+  list(labels = own, x = x, term = term)
+}
+
+added_by_r <- function(fit, terms, ...) {
+  added <- with_added_terms(fit, terms)
+  add1(fit, added$labels, x = added$x, ...)
 }
 
 # As stats::step scores a fit, and then each of its `moves`.

@@ -18,7 +18,7 @@ fit_glm <- function(call) {
   is_better <- is_better_glm(calm$value, raw)
   fit <- as_attempted(if (is_better && repairing()) calm else attempt)
   if (is_better && repairing()) {
-    fault <- paste("ended at a deviance of", signif(raw$deviance, 4))
+    fault <- repair_note("glm-start", "ended at a deviance of ", signif(raw$deviance, 4))
     fit[c("repaired", "fault", "shortfall")] <- list(TRUE, fault, Inf)
   } else if (is_better || is_worse_than_null(fit)) {
     fit[c("converged", "astray")] <- list(FALSE, raw$converged)

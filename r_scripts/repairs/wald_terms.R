@@ -3,15 +3,12 @@
 # car finds each hypothesis from the rank of a product of covariances, which with a time in seconds
 # or an income in an interaction comes out wrong, degrees of freedom and all.
 
-# The table of `term_table`, or NULL if the covariance cannot test some term.
+# The table of `term_table`, with gaps for the terms that the covariance cannot test.
 wald_terms <- function(fit, type, covariance = NULL) {
   assign <- fit$assign %||% attr(model.matrix(fit), "assign")
   tested <- setdiff(unique(assign), if (type == 2) 0)
   joint <- if (is.null(covariance)) explained_by(fit) else wald_chisq_of(coef(fit), covariance)
   added <- suppressWarnings(added_by_terms(fit$terms, assign, tested, type, joint))
-  if (!all(is.finite(added$value))) {
-    return(NULL)
-  }
   scale <- if (is.null(covariance)) summary(fit)$dispersion %||% sigma(fit)^2 else 1
   if (inherits(fit, "glm")) {
     return(new_table(added[1:2], chisq_or_f(added$value / scale, added$df, Inf)[-2]))
@@ -45,6 +42,8 @@ explained_by <- function(fit) {
 wald_chisq_of <- function(estimate, covariance) {
   function(tested) wald_chisq(estimate, covariance, diag(length(estimate))[tested, , drop = FALSE])
 }
+
+has_every_test <- function(table) all(is.finite(table$statistic) | table$term == "Residuals")
 
 same_tests <- function(table, exact) {
   off <- abs(table$statistic - exact$statistic) > 1e-4 * exact$statistic + 1e-7

@@ -156,13 +156,12 @@ def test_a_constant_outcome_is_refused(model):
         model("y ~ wt + hp", data("mtcars").assign(y=3))
 
 
-def test_a_glm_without_an_intercept_has_one_null_model():
-    fit = rp.glm("low ~ 0 + lwt", data("MASS::birthwt"), family="binomial")
-    with repairing("null model"):
-        row = fit.glance().iloc[0]
-    assert_close(row["null_log_lik"], 189 * np.log(0.5))
-    assert_close(row["statistic"], 2 * (row["log_lik"] - row["null_log_lik"]))
-    assert_close(row["r2_mcfadden"], 1 - row["log_lik"] / row["null_log_lik"])
+def test_the_pseudo_r_squared_is_pscls_with_or_without_an_intercept():
+    births = data("MASS::birthwt")
+    for terms in ("0 + lwt", "0 + factor(race)", "factor(race)"):
+        with quietly():
+            row = rp.glm(f"low ~ {terms}", births, family="binomial").glance()
+        assert_close(row[["null_log_lik", "r2_mcfadden"]], r(f"pR2 of {terms}"), rtol=1e-8)
 
 
 def test_the_verdict_on_independence_follows_its_test():

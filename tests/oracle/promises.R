@@ -7,6 +7,11 @@ emit("calm F", drop1(calm, test = "F")[2, "F value"])
 fit <- glm(low ~ smoke + I(ptl > 0), binomial, births)
 emit("at the mean", summary(emmeans::emmeans(fit, "smoke"))$emmean)
 
+for (terms in c("0 + lwt", "0 + factor(race)", "factor(race)")) {
+  fit <- glm(paste("low ~", terms), binomial, births)
+  emit(paste("pR2 of", terms), pscl::pR2(fit)[c("llhNull", "McFadden")])
+}
+
 fewer <- subset(carData::OBrienKaiser, treatment != "B")
 emit("dropped contrasts", coef(lm(post.1 ~ treatment, fewer)))
 

@@ -31,7 +31,7 @@ move_keys <- function(fit, moves) {
   list(component = if (length(parts) > 1) parts[moves$part], term = moves$label)
 }
 
-addition_tests <- function(fit, scope, test = NULL) {
+addition_tests <- function(fit, scope, test = NULL, has_lost_rows = FALSE) {
   moves <- possible_moves(fit, "+", scope)
   if (!nrow(moves)) {
     refuse_input("No term of `scope` can be added: each is in the model, or needs one that is not.")
@@ -40,7 +40,7 @@ addition_tests <- function(fit, scope, test = NULL) {
   waiting <- asked[is.na(match_terms(asked, c(term_labels(fit), moves$label)))]
   if (length(waiting)) note("Not tested, as the fit lacks a term within it: ", quoted(waiting), ".")
   if (length(model$term_tests$additions)) {
-    return(model$term_tests$additions(fit, moves$text, test))
+    return(model$term_tests$additions(fit, moves$text, test, has_lost_rows))
   }
   tables <- lapply(seq_len(nrow(moves)), function(i) {
     larger <- with_refit_noted(with_sides(fit, moved(formula_sides(fit), moves[i, ])))

@@ -57,7 +57,8 @@ def add1(
     """Test the addition of each term whose own terms are in the model, by `stats::add1`.
 
     Any fit but one of `lm`, `glm` or `glm_nb` gets the test of `anova(fit, larger)` for each. The
-    first row, `<none>`, is the fit itself.
+    first row, `<none>`, is the fit itself. All models are fitted to the rows that are complete in
+    `scope`; R takes some of its numbers from the fit to all rows, which is repaired.
 
     Args:
         fit: The fit.
@@ -67,7 +68,7 @@ def add1(
     """
     require_deletion_test(fit, test)
     whole, terms, notes = _within_reach(fit, scope, data)
-    query = rcode.call("addition_tests", FIT, terms, test=test)
+    query = rcode.call("addition_tests", FIT, terms, test=test, has_lost_rows=bool(notes) or None)
     return table(whole.handle.script, query, since=whole.handle.script, notes=notes)
 
 
@@ -102,9 +103,9 @@ def step(
 ) -> Stepwise:
     """Add or drop the term that lowers the criterion most, again and again, as `stats::step`.
 
-    All models are fitted to the same rows. For `lm` the criterion is `extractAIC`'s. Any fit but
-    one of `lm`, `glm` or `glm_nb` is refitted for each candidate, and its random terms and strata
-    stay.
+    The R call starts from the fit to the rows that are complete in `scope`, as `step` requires.
+    For `lm` the criterion is `extractAIC`'s. Any fit but one of `lm`, `glm` or `glm_nb` is refitted
+    for each candidate, and its random terms and strata stay.
 
     Args:
         fit: The model to start from.
