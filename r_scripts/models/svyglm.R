@@ -1,92 +1,11 @@
-# Survey designs and their regressions, through the survey package.
+# Regressions on a survey's design, through survey::svyglm.
 
-# The package reads its treatment of a stratum with one unit from an option.
-under_design <- function(design, expression) {
-  before <- options(survey.lonely.psu = design$lonely)
-  on.exit(options(before))
-  without_warning("non-integer #successes", expression)
-}
-
-checked_survey <- function(making, lonely) {
-  design <- withCallingHandlers(making, simpleError = function(e) {
-    if (grepl("not nested", conditionMessage(e))) {
-      refuse(
-        "Some cluster is in more than one stratum. If each stratum numbers its own, pass nest=True."
-      )
-    }
-    refuse("The design cannot be used: ", conditionMessage(e))
-  })
-  sizes <- design$fpc
-  is_lonely <- sizes$sampsize == 1 & (sizes$popsize %||% 2) > 1
-  if (is.null(sizes$popsize)) is_lonely[, -1] <- FALSE
-  if (lonely == "fail" && any(is_lonely)) {
-    strata <- unique(design$strata[rowSums(is_lonely) > 0, 1])
-    refuse(
-      if (design$has.strata) paste("Stratum", quoted(strata)) else "The sample",
-      if (length(strata) > 1) " each", " has only one sampling unit",
-      if (!any(is_lonely[, 1])) " at a later stage", ", which gives no variance. Merge it with a ",
-      "like stratum, or choose `lonely_psu`: \"adjust\" measures it from the grand mean, which ",
-      "is cautious; \"average\" gives it the others' variance; \"remove\" and \"certainty\" give ",
-      "it none."
-    )
-  }
-  design$lonely <- lonely
-  design
-}
-
-design_glance <- function(design) {
-  used <- weights(design) > 0
-  new_table(
-    n_obs = sum(used), n_clusters = length(unique(design$cluster[used, 1])),
-    n_strata = length(unique(design$strata[used, 1])), df = survey::degf(design),
-    n_population = sum(weights(design))
-  )
-}
-
-# Each variable on its own complete rows. `statistic` is svymean or svytotal.
-survey_table <- function(design, statistic, variables, by, level, df) {
-  rows <- as.integer(rownames(design$variables))
-  groups <- if (length(by)) interaction(lapply(by, `[`, rows), drop = TRUE, sep = "\r")
-  bind_tables(lapply(names(variables), function(name) {
-    values <- variables[[name]][rows]
-    design$variables <- list2DF(list(v = if (is_coded(values)) factor(values) else values + 0))
-    if (all(is.na(values))) refuse(quoted(name), " is missing in every row of the design.")
-    bind_tables(lapply(levels(groups) %||% NA, function(group) {
-      is_in <- !is.na(values) & (is.na(group) | (groups %||% NA) %in% group)
-      found <- if (any(is_in)) under_design(design, statistic(~v, design[is_in, ]))
-      labels <- paste(names(by), "=", strsplit(as.character(group), "\r")[[1]], collapse = ", ")
-      if (any(is_in)) {
-        new_table(
-          variable = name, level = levels(design$variables$v) %||% NA_character_,
-          by = if (length(by)) labels, n_obs = sum(is_in),
-          with_limits(coef(found), survey::SE(found), qt((1 + level) / 2, df))
-        )
-      }
-    }))
-  }))
-}
-
-fit_svyglm <- function(call) {
-  fit <- under_design(as_called(call$design), as_called(call))
-  if (repairing() && fit$df.residual <= 0 && survey::degf(fit$survey.design) > 0) {
-    fit$df.residual <- survey::degf(fit$survey.design)
-    fit$took_design_df <- TRUE
-  }
-  fit
-}
+fit_svyglm <- function(call) under_design(as_called(call$design), as_called(call))
 
 describe_svyglm <- function(fit, data) {
   described <- describe_fit(fit, data)
   note_aliased(fit$coefficients)
-  if (isTRUE(fit$took_design_df)) {
-    note_repair(
-      "unproven",
-      "with ", fit$rank, " coefficients R leaves no degrees of freedom, and no p-values. Tests ",
-      "have the design's ", fit$df.residual, ", which is right for what varies within clusters."
-    )
-  } else if (fit$df.residual <= 0) {
-    note("The design has too few clusters for these coefficients, so there are no p-values.")
-  }
+  note_lacking_variance(fit)
   diverging <- svyglm_diverging(fit)
   note_unfinished_glm(fit, any(diverging))
   names <- names(fit$coefficients)
@@ -95,16 +14,74 @@ describe_svyglm <- function(fit, data) {
   described
 }
 
+note_lacking_variance <- function(fit) {
+  if (is_exact_svyglm(fit)) {
+    return(doubt(
+      "exact", "The model fits its rows exactly, so it has no standard errors or tests. Look for ",
+      "a predictor that restates the outcome."
+    ))
+  }
+  lacking <- names(which(lacks_variance(fit)))
+  if (length(lacking)) {
+    note(
+      "There is no standard error for ", quoted(lacking), ": the rows that decide such an ",
+      "estimate lie in one sampling unit, or all have one value. Merge sparse levels, or take a ",
+      "larger domain."
+    )
+  }
+  design_df <- survey::degf(fit$survey.design)
+  if (fit$df.residual <= 0 && design_df > 0) {
+    note(
+      "The design has too few clusters for ", fit$rank, " coefficients, so there are no p-values ",
+      "or confidence intervals. For a predictor that varies within clusters, df=", design_df,
+      " tests on the design's own degrees of freedom."
+    )
+  } else if (fit$df.residual <= 0) {
+    note("The rows have no two sampling units in one stratum, so there are no p-values.")
+  }
+}
+
+is_exact_svyglm <- function(fit) {
+  weights <- fit$prior.weights
+  sum(weights * (fit$y - fit$fitted.values)^2) <= rounding_floor(fit$y, weights) &&
+    !is_binomial_fit(fit)
+}
+
+# For each estimable coefficient, whether R's variance is zero for want of sampling units that
+# could differ. The zero of a stratum that was taken whole is true, and there the units do differ.
+lacks_variance <- function(fit) {
+  design <- fit$survey.design
+  floor <- 1e-12 * diag(fit$naive.cov) * mean(fit$weights * fit$residuals^2)
+  is_zero <- diag(fit$cov.unscaled) < floor
+  if (is_exact_svyglm(fit) || is_one_unit(design)) {
+    is_zero[] <- TRUE
+  } else if (any(is_zero, na.rm = TRUE)) {
+    x <- model.matrix(fit)[, !is.na(fit$coefficients), drop = FALSE]
+    scores <- rowsum(x * fit$weights * fit$residuals, design$cluster[[1]])
+    is_zero <- is_zero & colSums((scores %*% fit$naive.cov)^2) < floor
+  }
+  stats::setNames(is_zero %in% TRUE, rownames(fit$naive.cov))
+}
+
+svyglm_covariance <- function(fit) {
+  covariance <- vcov(fit)
+  if (repairing()) {
+    lacking <- lacks_variance(fit)
+    covariance[lacking, ] <- covariance[, lacking] <- NaN
+  }
+  covariance
+}
+
 svyglm_diverging <- function(fit) {
   if (is_binomial_fit(fit) || is_count_fit(fit)) glm_diverging(fit) else FALSE
 }
 
 svyglm_inference <- function(fit) {
-  list(list(estimate = fit$coefficients, covariance = vcov(fit), df = fit$df.residual))
+  list(list(estimate = fit$coefficients, covariance = svyglm_covariance(fit), df = fit$df.residual))
 }
 
 svyglm_coefficients <- function(fit, level) {
-  errors <- with_aliased(survey::SE(fit), fit$coefficients)
+  errors <- with_aliased(sqrt(diag(svyglm_covariance(fit))), fit$coefficients)
   wald_table(fit$coefficients, errors, level, fit$df.residual)
 }
 
@@ -113,13 +90,15 @@ svyglm_df <- function(fit, test = NULL) if (identical(test, "Wald")) Inf else fi
 svyglm_glance <- function(fit, data) {
   design <- design_glance(fit$survey.design)
   slopes <- names(coef(fit)) != "(Intercept)"
-  can_test <- any(slopes) && sum(slopes) <= design$df
-  hypothesis <- diag(length(slopes))[slopes, , drop = FALSE]
+  covariance <- svyglm_covariance(fit)[slopes, slopes, drop = FALSE]
+  test <- no_test()
+  if (any(slopes) && sum(slopes) <= design$df && !anyNA(covariance)) {
+    test <- wald_test(coef(fit)[slopes], covariance, diag(sum(slopes)), fit$df.residual)
+  }
   new_table(
     rows_counted(fit$prior.weights, data), design[c("n_clusters", "n_strata", "n_population")],
-    if (can_test) wald_test(coef(fit), vcov(fit), hypothesis, fit$df.residual) else no_test(),
-    df_residual = fit$df.residual, deviance = fit$deviance, null_deviance = fit$null.deviance,
-    converged = fit$converged
+    test, df_residual = fit$df.residual, deviance = fit$deviance,
+    null_deviance = fit$null.deviance, converged = fit$converged
   )
 }
 
@@ -129,9 +108,30 @@ svyglm_ready <- function(fit, data, newdata) {
   for_new_data(fit, data[rows, , drop = FALSE], newdata)
 }
 
+# `right`, with a warning if the `estimates` of predict.svyglm's `raw` differ. Only an offset or a
+# term that learns from its column can make them.
+predicted_as_fitted <- function(fit, raw, right, estimates) {
+  if (!repairing()) {
+    return(raw)
+  }
+  terms <- fit$terms
+  has_learned <- !identical(attr(terms, "predvars"), attr(terms, "variables"))
+  if (has_learned || length(attr(terms, "offset"))) {
+    theirs <- suppressWarnings(tryCatch(estimates(raw), error = function(e) NULL))
+    if (!same_numbers(theirs, estimates(right))) {
+      note_repair(
+        "survey-predictions", "predict.svyglm leaves out an offset, and computes terms such as ",
+        "poly(x, 2) afresh from the rows that it is given. These predictions follow the fit."
+      )
+    }
+  }
+  right
+}
+
 svyglm_predict <- function(fit, data, newdata = NULL, scale, level) {
   right <- function() {
-    linear_prediction_table(linear_design(fit, newdata), fit$coefficients, vcov(fit), level, Inf)
+    design <- linear_design(fit, newdata)
+    linear_prediction_table(design, fit$coefficients, svyglm_covariance(fit), level, Inf)
   }
   raw <- function() {
     rows <- newdata %||% fit$survey.design$variables
@@ -139,22 +139,17 @@ svyglm_predict <- function(fit, data, newdata = NULL, scale, level) {
     table <- with_limits(coef(link), survey::SE(link), qnorm((1 + level) / 2))
     with_gaps(table, match(names(link), rownames(rows)), nrow(rows))
   }
-  table <- mended(raw(), right(), paste(
-    "predict.svyglm leaves out an offset, computes terms such as poly(x, 2) afresh from the rows",
-    "that it is given, and has no errors beside an aliased term."
-  ))
+  table <- predicted_as_fitted(fit, raw(), right(), function(each) each$estimate)
   if (scale == "response") table <- on_response_scale(table, fit$family)
   row_table(fit, data, table, newdata = newdata)
 }
 
 svyglm_means <- function(fit, newdata) {
-  if (repairing()) {
-    return(linear_means(fit, newdata))
-  }
-  function(values) {
+  raw <- function(values) {
     fit$coefficients[!is.na(fit$coefficients)] <- values
     c(predict(fit, newdata, type = "response", se.fit = FALSE))
   }
+  predicted_as_fitted(fit, raw, linear_means(fit, newdata), function(means) means(coef(fit)))
 }
 
 svyglm_augment <- function(fit, data) {

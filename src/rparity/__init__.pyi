@@ -194,8 +194,9 @@ from .models.gam import bam as bam
 from .models.gam import gam as gam
 from .models.survey_design import SurveyDesign as SurveyDesign
 from .models.survey_design import svydesign as svydesign
-from .models.survey_design import svymean as svymean
-from .models.survey_design import svytotal as svytotal
+from .models.survey_estimates import svyciprop as svyciprop
+from .models.survey_estimates import svymean as svymean
+from .models.survey_estimates import svytotal as svytotal
 from .models.svyglm import SvyglmFit as SvyglmFit
 from .models.svyglm import svyglm as svyglm
 from .reporting.paper.descriptives import TableOne as TableOne

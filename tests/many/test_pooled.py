@@ -88,6 +88,27 @@ def test_no_column_is_skipped_silently():
         rp.mice(named)
 
 
+def test_a_subset_does_not_hide_the_rows_that_are_still_incomplete():
+    rows = data("mice::nhanes")
+    imputations = rp.mice(rows, exclude="hyp")
+    n = rows.loc[rows["age"] < 3, "hyp"].isna().sum()
+    with warning(f"not imputed were dropped: {n}\\."):
+        rp.pool(rp.Model(rp.lm, "chl ~ hyp", subset="age < 3"), imputations)
+    with quietly():
+        complete = rp.pool(rp.Model(rp.lm, "chl ~ bmi", subset="age < 3"), imputations)
+    assert not any("dropped" in note for note in complete.warnings)
+
+
+@pytest.mark.parametrize("formula", ["Ozone ~ .", "Ozone ~ . - Wind - Day"])
+def test_a_saved_fit_keeps_the_order_of_the_dot(formula, tmp_path):
+    rows = data("airquality")[["Day", "Ozone", "Wind", "Solar.R", "Month", "Temp"]]
+    with quietly():
+        fit = linear(formula, rp.mice(rows, m=2, maxit=1, exclude=["Day", "Month"]))
+        loaded = rp.load(fit.save(tmp_path / "fit.json"))
+    pd.testing.assert_frame_equal(loaded.coefficients(), fit.coefficients())
+    assert loaded.warnings == fit.warnings
+
+
 def test_rubins_rules(imputed, lungs):
     cox = rp.Model(rp.coxph, "Surv(time, status == 2) ~ age + meal.cal + wt.loss")
     agrees(rp.pool(cox, lungs).coefficients()[POOLED], "cox")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rparity.analyses.missing.mice import Imputations
@@ -13,11 +14,12 @@ from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, listing, muted, warn
 from rparity.fitting import FIT, Fit, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov, cluster_columns
 from rparity.fitting.stored import Contents
 from rparity.fitting.wording import Diagnostic, Fact, Verdict, Wording
 from rparity.formula import Formula
-from rparity.formula.condition import columns_in
+from rparity.formula.condition import columns_in, rows_where
 from rparity.formula.grammar import PLAIN
 from rparity.many.model import Model
 from rparity.models.survey_design import SurveyDesign, designed
@@ -101,7 +103,7 @@ class PooledFit(Fit):
     @follow_up
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
         """One row: `mice::D1` of all slopes, and the largest `fmi`."""
-        return self._table("model$glance(fit, dat)")
+        return self._table("model$glance(fit, dat)", notes=zero_means_notes(self))
 
 
 def _judge_number(row: Mapping[Any, Any]) -> Verdict:
@@ -164,6 +166,17 @@ def _per_imputation(first: Fit, errors: Sandwich, imputed: set[str]) -> tuple[Co
     return Code("quote({\n  " + code.replace("\n", "\n  ") + "\n})"), inputs
 
 
+def _n_still_incomplete(fit: Fit) -> int:
+    """The dropped rows, without those that `subset` or a weight of zero leaves out on purpose."""
+    design, subset = fit.handle.design, fit.handle.arguments.get("subset")
+    is_wanted = (
+        rows_where(subset, design.source)[0] if subset else np.full(len(design.source), True)
+    )
+    if design.weights is not None:
+        is_wanted &= design.source.column(design.weights).values != 0
+    return int(is_wanted[list(fit.provenance.rows_dropped)].sum())
+
+
 def _pooled(
     formula: str, _: Frame, *, pooling: Pooling, jobs: Jobs = None, **options: Any
 ) -> PooledFit:
@@ -199,7 +212,7 @@ def _pooled(
     doubts = [kind for kind, count in zip(KINDS, found["doubts"], strict=True) if count]
     omissions = list(_left_out(design.formula, imputations, gaps))
     notes = [*imputations.warnings, *design.notes, *raised, *omissions]
-    if dropped := len(first.provenance.rows_dropped) * (not first.handle.arguments.get("subset")):
+    if dropped := _n_still_incomplete(first):
         notes.append(f"Rows with values that were not imputed were dropped: {dropped:,}.")
     verdict = _judge_number({"n_imputations": imputations.m, "share": found["share"][0]})
     notes += [f"There are only {verdict.finding}. {verdict.meaning}"] * (verdict.status != "sound")

@@ -1,4 +1,4 @@
-"""How a survey's rows were drawn, and its means and totals."""
+"""How a survey's rows were drawn."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import checked
 from rparity.data import Column, Frame, Snapshot, Source
 from rparity.data.roles import ByRole
-from rparity.errors import DataError, InputError, warn
-from rparity.fitting.sandwich_options import Df
+from rparity.errors import DataError, warn
 from rparity.formula.condition import rows_where
-from rparity.results import Result, table
+from rparity.results import Result
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -26,7 +25,7 @@ Sampling = Mapping[str, Any]
 _ROLES: dict[str, Any] = {"ids": "ids", "strata": "strata", "weights": "weights", "fpc": "weights"}
 
 
-def _listed(columns: Columns | None) -> list[str]:
+def listed(columns: Columns | None) -> list[str]:
     return [columns] if isinstance(columns, str) else [] if columns is None else list(columns)
 
 
@@ -144,67 +143,8 @@ def svydesign(
         lonely_psu: What to do with a stratum of one unit: R's option `survey.lonely.psu`.
     """
     named = {"ids": ids, "strata": strata, "weights": weights, "fpc": fpc}
-    sampling: dict[str, Any] = {argument: _listed(given) for argument, given in named.items()}
+    sampling: dict[str, Any] = {argument: listed(given) for argument, given in named.items()}
     source = Source.of(data)
     if len(source) < 2:
         raise DataError("`data` must have at least two rows.")
     return designed(source, sampling | {"nest": nest, "lonely_psu": lonely_psu}, None)
-
-
-def _summarized(
-    statistic: str, variables: Columns, design: SurveyDesign, by: Columns, level: float, df: Any
-) -> pd.DataFrame:
-    names, groups = _listed(variables), _listed(by)
-    if not names:
-        raise InputError("`variables` is empty. Name a column.")
-    inputs = {"variables": design._source.snapshot(dict.fromkeys(names))}
-    inputs |= {"groups": design._source.snapshot(dict.fromkeys(groups))} if groups else {}
-    for column in (column for each in inputs.values() for column in each.columns):
-        if column.name in groups and len(np.unique(column.values)) > 1000:
-            raise DataError(f"`by` names {column.name!r}, which has over 1,000 values, the limit.")
-    query = rcode.call(
-        "survey_table",
-        *map(Code, ("design", statistic, "variables", "groups" if groups else "NULL")),
-        *(level, df or Code("Inf")),
-    )
-    return table(design._script.then(inputs=inputs), query, since=design._script, level=level)
-
-
-@checked
-def svymean(
-    variables: Columns,
-    design: SurveyDesign,
-    *,
-    by: Columns = (),
-    level: Proportion = 0.95,
-    df: Df | None = None,
-) -> pd.DataFrame:
-    """Means, and the shares of a factor's levels, by `survey::svymean(na.rm = TRUE)`.
-
-    Args:
-        variables: Columns. Each is taken on its own complete rows, which `n_obs` counts.
-        design: From `svydesign`.
-        by: Columns whose groups are estimated as domains, as by `svyby`.
-        df: Degrees of freedom for the limits, such as the design's; as in R they are normal.
-    """
-    return _summarized("survey::svymean", variables, design, by, level, df)
-
-
-@checked
-def svytotal(
-    variables: Columns,
-    design: SurveyDesign,
-    *,
-    by: Columns = (),
-    level: Proportion = 0.95,
-    df: Df | None = None,
-) -> pd.DataFrame:
-    """Totals, and the sizes of a factor's levels, by `survey::svytotal(na.rm = TRUE)`.
-
-    Args:
-        variables: As in `svymean`. A row with a gap adds nothing to the total.
-        design: From `svydesign`.
-        by: As in `svymean`.
-        df: As in `svymean`.
-    """
-    return _summarized("survey::svytotal", variables, design, by, level, df)

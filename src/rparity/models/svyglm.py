@@ -12,6 +12,7 @@ from rparity.data import Frame, Label
 from rparity.errors import FormulaError, RError
 from rparity.fitting import Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Df
 from rparity.fitting.stored import Contents
 from rparity.fitting.wording import Fact, Wording
@@ -84,7 +85,7 @@ class SvyglmFit(FitWithRows):
     @follow_up
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
         """One row: the design's sizes on the rows used, and Wald's F of all slopes."""
-        return self._table("model$glance(fit, dat)")
+        return self._table("model$glance(fit, dat)", notes=zero_means_notes(self))
 
     @follow_up
     def predict(
@@ -149,8 +150,8 @@ def svyglm(
 ) -> SvyglmFit:
     """Fit a generalized linear model to a survey, by `survey::svyglm`.
 
-    Incomplete rows are left out as a domain. Where the coefficients use up the design's degrees of
-    freedom, R has no p-values; the repair tests on `degf(design)`.
+    Incomplete rows are left out as a domain. An exact fit has no standard errors, nor has an
+    estimate that rests on one sampling unit, where R gives rounding errors.
 
     Args:
         design: From `svydesign`, or its `subset`.

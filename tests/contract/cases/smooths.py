@@ -28,6 +28,7 @@ ANALYSES = {
     "svydesign": lambda: _survey().subset("ell > 10"),
     "svymean": lambda: rp.svymean(["api00", "awards"], _survey(), by="stype"),
     "svytotal": lambda: rp.svytotal("enroll", _survey()),
+    "svyciprop": lambda: rp.svyciprop("awards", _survey(), by="stype"),
     "svyglm": lambda: rp.svyglm("awards ~ ell", _survey().subset("meals > 5"), family="binomial"),
     "mice": _imputed,
     "pool": lambda: rp.pool(rp.Model(rp.lm, "chl ~ age + bmi"), _imputed(), vcov="HC3", jobs=2),
