@@ -102,7 +102,7 @@ def test_every_model_takes_a_subset(model):
         ("Sepal.Width", "not true or false"),
         ("Sepal.Wdith > 3", "Did you mean"),
         ("Species > 'a'", "no order"),
-        ("Species == 'Setosa'", "no row.*'Setosa'"),
+        ("Species == 'rose'", "'rose', which is not one of its levels"),
     ],
 )
 def test_a_subset_is_data(subset, cause):

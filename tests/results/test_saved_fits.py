@@ -114,7 +114,7 @@ def test_stored_contrasts_name_no_function(tmp_path):
 def test_it_replaces_only_a_saved_fit(tmp_path):
     fit, other = rp.load(FIXTURE), tmp_path / "notes.json"
     other.write_text("{}")
-    with pytest.raises(rp.InputError, match="is no saved fit"):
+    with pytest.raises(rp.InputError, match="rparity did not write it"):
         fit.save(other)
     with pytest.raises(rp.InputError, match="not a saved fit"):
         rp.load(other)

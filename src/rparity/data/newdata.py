@@ -70,10 +70,9 @@ def _with_levels(trained: Column, new: Column, may_be_new: bool) -> Column:
     labels = tuple(dict.fromkeys([*trained.labels, *names])) if may_be_new else trained.labels
     code_of = {name: code for code, name in enumerate(labels, start=1)}
     if unseen := [name for name in names if name not in code_of]:
-        seen = [trained.labels[code - 1] for code in np.unique(trained.values[~trained.missing()])]
         raise DataError(
             f"{new.name!r} has {listing(unseen)} in `newdata`, a level that the fit never saw. "
-            f"Its levels are {listing(seen)}."
+            f"Its levels are {listing(trained.used_labels())}."
         )
     codes = np.full(len(new.values), NA_INTEGER, dtype=np.int32)
     codes[present] = np.array([code_of[name] for name in names], dtype=np.int32)[inverse]

@@ -55,6 +55,10 @@ class Column:
         gaps: NDArray[np.bool_] = np.isnan(self.values) if is_double else self.values == NA_INTEGER
         return gaps
 
+    def used_labels(self) -> list[str]:
+        """A Categorical keeps the labels of rows that were filtered out; these are the others."""
+        return [self.labels[code - 1] for code in np.unique(self.values[~self.missing()])]
+
     def take(self, rows: NDArray[Any]) -> "Column":
         return Column(self.name, self.kind, self.values[rows], self.labels)
 

@@ -1,7 +1,10 @@
 """The caller's table, frozen at the time of a call. Columns are converted as they are needed."""
 
 import copy
+import datetime
 import decimal
+import graphlib
+import itertools
 import weakref
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -13,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rparity.data.frozen import frozen_columns, frozen_index
-from rparity.data.snapshot import Column, Snapshot, float_column, has_zone, to_column
+from rparity.data.snapshot import Column, Snapshot, float_column, to_column
 from rparity.errors import DataError, FormulaError, listing, suggestion
 
 Frame = Annotated[Any, "frame"]
@@ -189,8 +192,13 @@ class Source:
                 attrs["value_labels"][column.name] = labels
         return {key: found for key, found in attrs.items() if found}
 
+    def zone(self, name: str) -> datetime.tzinfo | None:
+        """The time zone of a column's first value."""
+        first = next(iter(self.series(name).dropna().iloc[:1]), None)
+        return getattr(first, "tzinfo", None)
+
     def is_zoned(self, name: str) -> bool:
-        return any(map(has_zone, self.series(name).dropna().iloc[:1]))
+        return self.zone(name) is not None
 
     def made(self, column: Column) -> bool:
         return self._converted.get(column.name) is column
@@ -251,11 +259,21 @@ class Source:
         return part
 
     def beside(self, other: "Source") -> "Source":
-        """With those columns of a table of the same rows that this one lacks."""
+        """With those columns of a table of the same rows that this one lacks.
+
+        The columns of each keep their order, which a formula's `.` and mice's draws follow.
+        """
+        arrays = other._arrays | self._arrays
+        order = graphlib.TopologicalSorter[str](dict.fromkeys(arrays, ()))
+        for before, after in (*itertools.pairwise(self.names), *itertools.pairwise(other.names)):
+            order.add(after, before)
         joined = copy.copy(self)
-        added = {name: values for name, values in other._arrays.items() if name not in self}
-        joined._hold(self._arrays | added, self._index)
+        joined._hold({name: arrays[name] for name in order.static_order()}, self._index)
         joined._ids = dict(other._ids)
+        joined._attrs = {
+            key: other._attrs.get(key, {}) | self._attrs.get(key, {})
+            for key in other._attrs | self._attrs
+        }
         return joined
 
     def mark_used(self, names: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ from rparity.fitting import limits, mixups
 from rparity.fitting.contrasts import Contrasts, asked_codings, stored_codings
 from rparity.fitting.repairs import repair_note
 from rparity.formula import Formula, check_formula, syntax
+from rparity.formula.comparisons import check_terms
 from rparity.formula.condition import rows_where
 from rparity.formula.grammar import PLAIN, Grammar
 from rparity.formula.tree import Side
@@ -185,6 +186,7 @@ def prepare(
         raise DataError("`data` has no rows.")
     frame = source.snapshot(checked.columns)
     frame, notes = mixups.with_exact_ids(checked, frame) if repair else (frame, [])
+    notes += check_terms(checked.tree.computed, source)
     rows = source.held_rows
     if subset is not None:
         holds, doubts = rows_where(subset, source)

@@ -15,6 +15,7 @@ from rparity.data import Frame
 from rparity.errors import InputError, muted, warn
 from rparity.fitting import stored
 from rparity.fitting.capabilities import Capability, Declaration, Parameters
+from rparity.fitting.contrasts import trend_notes
 from rparity.fitting.design import DAT, FIT, Design, prepare
 from rparity.fitting.handle import Handle
 from rparity.fitting.repairs import follow_up
@@ -108,7 +109,7 @@ class Fit(Result):
         return self._summary()
 
     @checked
-    def save(self, path: str | Path) -> Path:
+    def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the fit as a JSON file that `load` reads, and return its path.
 
         It holds the call's arguments, the columns that were used, without the rows' labels, and the
@@ -117,7 +118,7 @@ class Fit(Result):
         Args:
             path: A new file, or one that holds a saved fit.
         """
-        return stored.write(self, Path(path))
+        return stored.write(self, path, force=force)
 
     def _stored(self) -> stored.Contents:
         recipe = self._recipe
@@ -178,15 +179,18 @@ class Fit(Result):
         with design.diagnosing():
             told, warnings = run(script, f"with_doubts({rcode.call(describe, FIT, DAT)})")
         found, noted = told["value"], set(told["notes"])
-        notes = (*design.notes, *(warning for warning in warnings if warning in noted))
+        contrasts = _single_values(found["contrasts"])
+        chosen: Any = design.arguments.get("contrasts") or ()
+        own = (*design.notes, *trend_notes(contrasts, chosen, design.frame))
+        notes = (*own, *(warning for warning in warnings if warning in noted))
         provenance = design.provenance(
             found["dropped"],
             seed=recipe.arguments.get("seed"),
             reference_levels=_single_values(found["references"]),
-            contrasts=_single_values(found["contrasts"]),
+            contrasts=contrasts,
         )
         script = with_warnings(script, notes, told["doubts"])
-        fit = cls(script, (*design.notes, *warnings), provenance, design, recipe)
+        fit = cls(script, (*own, *warnings), provenance, design, recipe)
         warn(fit.warnings)
         return fit
 

@@ -5,13 +5,12 @@ import math
 import numbers
 import pickle
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rparity.base.output import write_files
+from rparity.base.output import write_file
 from rparity.data import Source, label
 from rparity.data.as_json import table_as_json
 from rparity.errors import InputError, muted
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "rparity fit", 1
 COMPARED = ("estimate", "std_error")
-_OPENING = json.dumps({"format": FORMAT})[:-1].encode()
 
 
 class Contents(NamedTuple):
@@ -45,12 +43,7 @@ def _plain(value: Any) -> Any:
     return [_plain(each) for each in value] if is_list else value
 
 
-def write(fit: "Fit", path: Path) -> Path:
-    with suppress(OSError), path.open("rb") as file:
-        if file.read(len(_OPENING)) not in (_OPENING, b""):
-            raise InputError(
-                f"{path} would be overwritten, and is no saved fit. Choose another name."
-            )
+def write(fit: "Fit", path: str | Path, *, force: bool) -> Path:
     with muted():
         table = fit.coefficients()
     # A pickle holds only the columns used, and hides the names of clusters and unused levels.
@@ -68,8 +61,7 @@ def write(fit: "Fit", path: Path) -> Path:
         "data": table_as_json(source),
     }
     lines = (f'"{key}": {json.dumps(value, allow_nan=False)}' for key, value in contents.items())
-    write_files(path.parent, {path.name: "{" + ",\n".join(lines) + "}\n"})
-    return path
+    return write_file(path, "{" + ",\n".join(lines) + "}\n", force=force)
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -1,64 +1,72 @@
 """A condition on columns, such as "age > 60". It is data, as a formula is."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from rparity.data import Source
-from rparity.errors import DataError, FormulaError, InputError, RError, listing, suggestion
+from rparity.data import Snapshot, Source
+from rparity.errors import DataError, FormulaError, InputError, RError, suggestion
 from rparity.formula import syntax
+from rparity.formula.comparisons import check_condition
 from rparity.formula.grammar import PLAIN
 from rparity.formula.tree import Variable
 from rparity.runtime.jobs import run
 from rparity.script import Script
 
-_ORDERS = ("<", "<=", ">", ">=")
-_SPELLING = "Write it as in R: \"age > 60 & sex == 'f'\", with & | ! and %in% c(...)."
+_SPELLING = "Write a condition as in R: \"age > 60 & sex == 'f'\", with & | ! and %in% c(...)."
+_OF_PYTHON = {"True": "Write TRUE.", "False": "Write FALSE.", "None": "Write is.na(x)."}
+
+
+class Truths(NamedTuple):
+    """For each row whether a condition `holds`. It does not in the `n_unknown` where it is NA."""
+
+    holds: NDArray[np.bool_]
+    n_unknown: int
+    warnings: list[str]
 
 
 def rows_where(text: str, source: Source) -> tuple[NDArray[np.bool_], list[str]]:
-    """For each row whether it holds, which it does not where it is NA; and any warnings."""
-    condition, said = _read(text), f"The subset {syntax.excerpt(text)}"
+    """The rows of a subset, and any warnings."""
+    source.mark_used(columns_in(text))
+    holds, _, warnings = truths(text, source, "The subset")
+    if not holds.any():
+        cause = f"The subset {syntax.excerpt(text)} holds in no row."
+        raise DataError(" ".join([cause, *warnings]))
+    return holds, warnings
+
+
+def truths(text: str, source: Source, what: str, *, refuses_absent: bool = False) -> Truths:
+    """`what` names it in messages. A label that no row has is refused, or gets a warning."""
+    condition, said = read_condition(text, what), f"{what} {syntax.excerpt(text)}"
     names = [name for name in condition.symbols if name in source or name not in ("T", "F", "pi")]
-    for name in (name for name in names if name not in source):
-        raise FormulaError(f"{said} has {name!r}, no column. {suggestion(name, source.names)}")
-    columns = source.snapshot(names)
-    for name in _ranked(condition):
-        if name in names and columns.by_name[name].kind in ("text", "factor"):
-            raise DataError(f"{said} ranks {name!r}, whose values are labels with no order.")
-    script = Script(inputs={"dat": columns})
+    with source.naming_the_pickle():
+        for name in (name for name in names if name not in source):
+            advice = _OF_PYTHON.get(name) or suggestion(name, source.names)
+            raise FormulaError(f"{said} has {name!r}, no column. {advice}")
+    checked = check_condition(condition, source, said, refuses_absent=refuses_absent)
+    script = Script(inputs={"dat": Snapshot(tuple(map(source.column, names)), len(source))})
     try:
-        holds = run(script, f"true_rows(with(dat, {condition.text}), nrow(dat))").value
+        found, warnings = run(script, f"as.vector(with(dat, {checked.text}))")
     except RError as error:
         raise FormulaError(f"{said} cannot be computed. {error.brief}") from None
-    if holds is None:
+    if not pd.api.types.is_bool_dtype(found) or len(found) != len(source):
         raise FormulaError(f"{said} is not true or false of each row. {_SPELLING}")
-    labels = [label for column in columns.columns for label in column.labels]
-    has_times = any(column.kind in ("date", "datetime") for column in columns.columns)
-    texts = [node.value for node in condition.nodes if node.kind == "string" and not has_times]
-    strays = [text for text in texts if labels and text not in labels]
-    notes = [f"{said} has {listing(strays)}, which none of its columns has."] * bool(strays)
-    if not len(holds):
-        raise DataError(" ".join([f"{said} holds in no row.", *notes]))
-    return np.isin(np.arange(1, len(source) + 1), holds), notes
+    known = pd.array(found, dtype="boolean")
+    holds = known.to_numpy(np.bool_, na_value=False)
+    return Truths(holds, int(known.isna().sum()), [*checked.warnings, *warnings])
 
 
 def columns_in(text: str) -> tuple[str, ...]:
-    return _read(text).symbols
+    return read_condition(text).symbols
 
 
-def _read(text: str) -> Variable:
+def read_condition(text: str, what: str = "The subset") -> Variable:
     try:
-        nodes = syntax.parse(f"~({text})", PLAIN)
+        nodes = syntax.parse(f"~I({text})", PLAIN)
     except InputError as error:
-        raise FormulaError(f"The subset cannot be used. {error} {_SPELLING}") from None
-    if nodes[0].n_children != 1 or nodes[1].value != "(":
-        raise FormulaError(f"The subset {syntax.excerpt(text)} is not one condition. {_SPELLING}")
+        raise FormulaError(f"{what} cannot be used. {error} {_SPELLING}") from None
+    if nodes[0].n_children != 1 or nodes[1] != ("call", "I", "", 1) or nodes[2].argument:
+        raise FormulaError(f"{what} {syntax.excerpt(text)} is not one condition. {_SPELLING}")
     return Variable(nodes[2:])
-
-
-def _ranked(condition: Variable) -> list[str]:
-    """The columns beside < or >, which R would compare letter by letter if they are text."""
-    nodes = condition.nodes
-    orders = (at for at, node in enumerate(nodes) if node.n_children == 2 and node.value in _ORDERS)
-    sides = (nodes[i] for at in orders for i in (at + 1, syntax.subtree_end(nodes, at + 1)))
-    return [node.value for node in sides if node.kind == "symbol"]

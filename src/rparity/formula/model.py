@@ -69,6 +69,9 @@ class Formula:
         """A formula that `model.frame` takes: a special's columns are in it, but in no term."""
 
         def plain(variable: Variable) -> str:
+            if variable.groups:  # The effects before a bar are terms, and take contrasts.
+                groups = f"({' + '.join(map(rcode.name, variable.groups))})"
+                return f"({variable.arguments()[0][1].text} + ({groups} - {groups}))"
             columns = f"({' + '.join(map(rcode.name, variable.symbols))})"
             return f"({columns} - {columns})" if self.tree.is_special(variable) else variable.text
 

@@ -153,6 +153,31 @@ class Tree:
     def predictors(self) -> tuple[Variable, ...]:
         return tuple({t: v for side in self.sides for t, v in side.variables.items()}.values())
 
+    @functools.cached_property
+    def computed(self) -> tuple[Variable, ...]:
+        """The calls that R computes from columns, with those inside bars and the model's own."""
+        own = {*self.grammar.functions(of_terms=True), *self.grammar.functions(of_terms=False)}
+        found, pending = [], [self.response] if self.response else []
+        for variable in self.predictors:
+            is_bar = variable.function in _BARS
+            pending += _among_terms(variable.arguments()[0][1]) if is_bar else [variable]
+        for variable in pending:
+            if variable.function in own:
+                pending += (argument for _, argument in variable.arguments())
+            elif variable.function:
+                found.append(variable)
+        return tuple(found)
+
+
+def _among_terms(terms: Variable) -> list[Variable]:
+    found, pending = [], [terms]
+    for variable in pending:
+        if variable.function in _OPERATORS:
+            pending += (argument for _, argument in variable.arguments())
+        else:
+            found.append(variable)
+    return found
+
 
 @functools.lru_cache(maxsize=256)
 def read_tree(text: str, grammar: Grammar = PLAIN) -> Tree:
