@@ -5,6 +5,7 @@
 marking_extrapolation <- function(predictions, columns = character()) {
   function(fit, data, newdata = NULL, ...) {
     table <- predictions(fit, data, newdata, ...)
+    if (length(newdata)) table <- without_inestimable(table, fit, data, newdata)
     seen <- used_rows(fit)[frame_weights(model$frame(fit)) > 0]
     rows <- newdata %||% data
     beyond <- logical(nrow(rows))

@@ -66,12 +66,21 @@ counted_sd <- function(values, counts) {
   sqrt(drop(crossprod(counts, deviations^2)) / (sum(counts) - 1))
 }
 
-# quantile(rep(values, counts), shares), without the copies.
-counted_quantile <- function(values, counts, shares) {
+# sort(rep(values, counts))[rank], without the copies, and interpolated at a fractional rank.
+counted_at_rank <- function(values, counts, rank) {
   ascending <- order(values)
   ranked <- function(rank) values[ascending][findInterval(rank - 1, cumsum(counts[ascending])) + 1]
-  rank <- 1 + (sum(counts) - 1) * shares
   ranked(floor(rank)) + rank %% 1 * (ranked(ceiling(rank)) - ranked(floor(rank)))
+}
+
+counted_quantile <- function(values, counts, shares) {
+  counted_at_rank(values, counts, 1 + (sum(counts) - 1) * shares)
+}
+
+counted_fivenum <- function(values, counts) {
+  n <- sum(counts)
+  hinge <- floor((n + 3) / 2) / 2
+  counted_at_rank(values, counts, c(1, hinge, (n + 1) / 2, n + 1 - hinge, n))
 }
 
 # The size of the sample for `what`, where R takes the number of `rows`.
@@ -79,6 +88,9 @@ sample_size <- function(rows, cases, what) {
   if (!repairing() || rows == cases) {
     return(rows)
   }
-  note_repair("unproven", "weights count ", cases, " cases, but R takes its ", rows, " rows for ", what, ".")
+  note_repair(
+    "case-weights-sample-size",
+    "weights count ", cases, " cases, but R takes its ", rows, " rows for ", what, "."
+  )
   cases
 }

@@ -38,8 +38,6 @@ rows_complete_in <- function(formula, fit, data) {
   intersect(complete, as_called(fit$call$subset) %||% complete)
 }
 
-model_variables <- function(fit) as.list(attr(attr(model$frame(fit), "terms"), "variables"))[-1]
-
 # The variables that take something from whole columns which R does not keep for new rows.
 learning_variables <- function(fit) {
   learns <- function(variable) {

@@ -1,215 +1,158 @@
-# Slopes, comparisons and predictions averaged over a fit's rows, through marginaleffects.
+# Slopes, comparisons and predictions averaged over a fit's rows, from the record's `means`.
 #
-# The package is given the record's `means`, as its own way to add a model has it. So it follows
-# repaired fits and every family, and sees no name of the user's: the columns are v1, v2 and so on.
+# They are marginaleffects' quantities. The package takes numerical steps that depend on the units
+# of the columns, so it computes them only under repair=False.
 
-# `average(object, rows, variable, ...)` calls the package for one of `variables`. Those of `at`
-# that are `shown` make the table's `level`, and `others` are columns that only `by` names.
-averages <- function(fit, data, parameters, average, variables, by = NULL, at = NULL, shown = NULL,
-                     level, null = 0, others = NULL) {
+# `comparison` is "slope", "prediction" or one of avg_comparisons(). Those of `at` that are `shown`
+# make the table's `level`, and `others` are columns that only `by` names.
+averages <- function(fit, data, parameters, comparison, variables, by = NULL, at = NULL,
+                     shown = NULL, level, null = 0, others = NULL) {
   if (length(model$of_each)) {
     return(model$of_each(fit, sys.call(), parameters[[1]], level, null))
   }
   rows <- averaged_rows(fit, data, others)
   grid <- with_stated_values(rows, at)
   groups <- unname(rows$alias[c(names(at), by)])
+  variables <- lapply(variables, checked_variable, rows, comparison)
+  average <- if (repairing()) average_directly else average_by_package
   tables <- lapply(parameters, function(own) {
     require_errors(own)
     own <- own[["with_smooths"]] %||% own
+    if (repairing() && length(model$with_ancillary)) own <- with_theta_free(fit, own)
     stack_rows(lapply(variables, function(variable) {
-      once <- function(own) averaged(fit, data, own, rows, grid, groups, average, variable)
-      is_all <- !repairing() || is.null(model$with_ancillary)
-      found <- once(if (is_all) own else model$with_ancillary(fit, own))
-      if (repairing()) note_other_averages(found, attempted(unrepaired(once(own)))$value, rows)
+      found <- average(fit, data, own, rows, grid, groups, comparison, variable)
+      labels <- stats::setNames(as.list(found$groups), c(names(at), by))
+      df <- if (length(own$df_of)) own$df_of(found$jacobian) else own[["df"]]
       new_table(
         tau = own[["tau"]], response = found$response,
         term = variable$name %||% toString(shown %||% "overall"), contrast = found$contrast,
-        level = if (is.null(variable$name)) grid_labels(found$labels, shown, FALSE),
-        by = grid_labels(found$labels, setdiff(names(found$labels), shown), TRUE),
-        tested_at(found$estimate, found$error, level, found$df, null),
+        level = if (is.null(variable$name)) grid_labels(labels, shown, FALSE),
+        by = grid_labels(labels, setdiff(names(labels), shown), TRUE),
+        tested_at(found$estimate, found$error, level, replace(df, is.nan(df), Inf), null),
         n_clusters = attr(own$covariance, "n_clusters")
       )
     }))
   })
+  takes_quartiles <- function(name) is.null(at[[name]]) && is_continuous(seen_column(rows, name))
+  if (rows$is_weighted && any(vapply(shown, takes_quartiles, NA))) note_weighted_average()
   stack_rows(tables)
 }
 
-note_other_averages <- function(found, raw, rows) {
-  differs <- function(part) {
-    gaps <- abs(found[[part]] - raw[[part]])
-    is.null(raw) || !isTRUE(all(gaps <= 1e-4 * abs(found[[part]]) + 1e-7 * found$error))
-  }
-  if (differs("estimate") && rows$is_weighted) {
-    note_repair("unproven", "marginaleffects would average the rows without their weights or trials.")
-  } else if (differs("estimate") || differs("error")) {
-    note_repair(
-      "unproven",
-      "marginaleffects' numbers are off by over one part in 10,000 here, as its numerical steps ",
-      "depend on the columns' units", if (length(model$with_ancillary)) ", or it holds theta fixed",
-      ". These do not."
-    )
-  }
+with_theta_free <- function(fit, parameters) {
+  whole <- model$with_ancillary(fit, parameters)
+  if (length(whole$estimate) > length(parameters$estimate)) note_theta_free()
+  whole
 }
 
-# The rows that count, as the package is to see them, and the way back to the model's columns.
-averaged_rows <- function(fit, data, others) {
-  weights <- row_weights(fit)
-  data[names(others)] <- others
-  own <- data[used_rows(fit), , drop = FALSE][weights > 0 | !repairing(), , drop = FALSE]
-  weights <- weights[weights > 0 | !repairing()]
-  as_levels <- level_columns(fit, own)
-  seen <- Map(names(own), own, f = function(name, values) {
-    if (is_coded(values) || name %in% as_levels) {
-      factor(values, ordered = FALSE)
-    } else {
-      as.vector(unclass(values))
-    }
-  })
-  alias <- stats::setNames(paste0("v", seq_along(own)), names(own))
-  list(
-    seen = list2DF(c(stats::setNames(seen, alias), list(w = as.vector(weights)))), own = own,
-    alias = alias, is_weighted = any(weights != weights[1])
+note_theta_free <- function() {
+  note_repair(
+    "theta-estimated", "R's standard errors would take theta for known. These count it as estimated."
   )
 }
 
-# The numbers that the formula takes as levels, one for one.
-level_columns <- function(fit, rows) {
-  Filter(x = coerced_columns(fit), function(name) {
-    any(vapply(factor_variables(fit), function(each) {
-      identical(all.vars(each$call), name) && each$levels == length(unique(rows[[name]]))
-    }, NA))
-  })
+note_weighted_average <- function() {
+  note_repair(
+    "weighted-averages", "marginaleffects would average the rows without their weights or trials."
+  )
 }
 
-in_own_columns <- function(seen, rows) {
-  columns <- Map(rows$own, rows$alias, f = function(own, alias) {
-    values <- seen[[alias]]
-    if (is.factor(values)) {
-      return(own[match(levels(values), rows$seen[[alias]])][as.integer(values)])
-    }
-    if (is.object(own)) `attributes<-`(values, attributes(own)) else values
-  })
-  structure(columns, class = "data.frame", row.names = .set_row_names(nrow(seen)))
+refuse_no_prediction <- function() {
+  refuse("The model has no prediction at some of these values, as beyond the range of a log.")
 }
 
-stated_values <- function(rows, name, values, argument) {
-  column <- rows$seen[[rows$alias[[name]]]]
-  if (is.null(values)) {
-    return(if (is.numeric(column) && !all(column %in% 0:1)) fivenum(column) else sort(column))
-  }
-  if (is_categorical(column)) {
-    known <- if (is.factor(column)) levels(column) else c("FALSE", "TRUE")
-    chosen <- vapply(values, named_level, "", known, name, argument, USE.NAMES = FALSE)
-    return(if (is.factor(column)) factor(chosen, known) else as.logical(chosen))
-  }
-  values <- unname(given_probes(unlist(values), name))
-  if (any(beyond_range(values, column))) {
-    note(quoted(name), " was not observed at all of these values; some are extrapolations.")
-  }
-  values
-}
-
-# Every row, once for each combination of the values.
-with_stated_values <- function(rows, at) {
-  if (!length(at)) {
-    return(rows$seen)
-  }
-  values <- lapply(Map(stated_values, list(rows), names(at), at, "at"), unique)
-  n <- nrow(rows$seen)
-  if (n * prod(lengths(values)) > 5e6) {
-    refuse_input(
-      "That is ", n, " rows at each of ", prod(lengths(values)), " sets of values, and the limit ",
-      "is 5 million in all. Give fewer values."
-    )
-  }
-  sets <- expand.grid(values)
-  grid <- take_rows(rows$seen, rep(seq_len(n), nrow(sets)))
-  grid[rows$alias[names(at)]] <- lapply(sets, rep, each = n)
-  grid
-}
-
-# The package's steps follow the sizes of the estimates. So under repair it is given parameters
-# that are uncorrelated, and each in units of its standard error.
-averaged <- function(fit, data, parameters, rows, grid, groups, average, variable) {
-  estimate <- as.vector(na.omit(parameters$estimate))
-  covariance <- matrix(parameters$covariance, length(estimate))
-  origin <- 0
-  root <- diag(length(estimate))
-  if (repairing()) {
-    sizes <- pmax(sqrt(diag(covariance)), 1e-100)
-    parts <- eigen(covariance / tcrossprod(sizes), symmetric = TRUE)
-    root <- sizes * parts$vectors %*% diag(sqrt(abs(parts$values)), length(sizes))
-    covariance <- diag(sign(parts$values), length(sizes))
-    origin <- estimate
-    estimate <- 0 * estimate
-  }
-  means_of <- remembering(function(seen) {
+# A function of rows as they are `seen`, which gives the record's `means` of them.
+means_of_rows <- function(fit, data, rows) {
+  function(seen) {
     newdata <- in_own_columns(seen, rows)
     model$means(model$ready(fit, data, newdata), newdata)
-  })
-  object <- stand_in(rows, estimate, covariance, function(seen, values) {
-    means_of(seen[rows$alias])(origin + drop(root %*% values))
-  })
-  before <- options(marginaleffects_model_classes = "stand_in", marginaleffects_safe = FALSE)
-  on.exit(options(before))
-  found <- average(
-    object, rows, variable, newdata = grid, by = if (length(groups)) groups else TRUE,
-    wts = if (repairing() && rows$is_weighted) "w" else FALSE,
-    numderiv = if (repairing()) list("fdcenter", eps = 1e-4) else "fdforward"
-  )
-  if (anyNA(found$estimate) || !nrow(found)) {
-    refuse("The model has no prediction at some of these values, as beyond the range of a log.")
   }
-  labels <- stats::setNames(as.list(found)[groups], names(rows$alias)[match(groups, rows$alias)])
-  df <- parameters[["df"]]
-  if (length(parameters$df_of)) {
-    df <- parameters$df_of(marginaleffects::components(found, "jacobian") %*% solve(root, tol = 0))
-  }
-  list(
-    response = if (length(found[["group"]])) as.character(found$group),
-    contrast = if (length(variable)) as.character(found[["contrast"]]),
-    labels = labels, estimate = found$estimate, df = replace(df, is.nan(df), Inf),
-    error = replace(found$std.error, is.na(found$std.error), 0)
-  )
 }
 
-# ---- The three averages. A `variable` has its `name`, and any `change` in it. ----
-
-average_slope <- function(object, rows, variable, ...) {
-  values <- rows$seen[[rows$alias[[variable$name]]]]
-  is_sloped <- is.numeric(values) && !all(values %in% 0:1)
-  if (is_sloped && variable$has_steps) {
-    refuse_input(
-      "The formula cuts ", quoted(variable$name), " into steps, which have no slope. Use ",
-      "avg_comparisons()."
-    )
-  }
-  # The package's step is a part of the range, and too wide for the log of a small value.
-  is_fine <- is_sloped && variable$is_transformed && repairing() && all(values > 0)
-  step <- if (is_fine) min(1e-4 * diff(range(values)), 1e-3 * min(values))
-  alias <- rows$alias[[variable$name]]
-  do.call(marginaleffects::avg_slopes, list(object, variables = alias, eps = step, ...))
-}
-
-average_comparison <- function(comparison) {
-  function(object, rows, variable, ...) {
-    change <- variable$change
-    values <- rows$seen[[rows$alias[[variable$name]]]]
-    if (is.list(change)) {
-      change <- as.vector(stated_values(rows, variable$name, change, "variables"))
-    } else if (length(change)) {
-      of_levels <- change %in% c("reference", "pairwise", "sequential")
-      if (of_levels == is.numeric(values) || is.numeric(values) && all(values %in% 0:1)) {
-        refuse_input(quoted(change), " does not suit ", quoted(variable$name), ". Give two values.")
-      }
+# A row of the answer for each group, response and change, in marginaleffects' order.
+average_directly <- function(fit, data, parameters, rows, grid, groups, comparison, variable) {
+  group <- group_numbers(grid[groups], nrow(grid))
+  is_change <- comparison != "prediction"
+  changes <- if (is_change) changes_of(variable, rows, grid, comparison) else list(list())
+  parts <- lapply(changes, function(change) {
+    ends <- if (is_change) {
+      lapply(change[c("from", "to")], function(values) `[[<-`(grid, rows$alias[[variable$name]], value = values))
+    } else {
+      list(to = grid)
     }
-    alias <- rows$alias[[variable$name]]
-    given <- if (length(change)) stats::setNames(list(change), alias) else alias
-    arguments <- list(object, variables = given, comparison = comparison, ...)
-    do.call(marginaleffects::avg_comparisons, arguments)
-  }
+    average_of_change(fit, data, parameters, rows, ends, group, comparison, change)
+  })
+  of <- function(name) lapply(parts, `[[`, name)
+  responses <- parts[[1]]$responses
+  at <- expand.grid(group = seq_len(max(group)), response = seq_len(max(length(responses), 1)), change = seq_along(parts))
+  sorted <- if (is_change) order(at$group, at$response) else seq_len(nrow(at))
+  at <- at[sorted, ]
+  list(
+    response = responses[at$response], contrast = unlist(lapply(changes, `[[`, "label"))[at$change],
+    groups = grid[match(at$group, group), groups, drop = FALSE],
+    estimate = unlist(of("estimate"))[sorted], error = unlist(of("error"))[sorted],
+    jacobian = do.call(rbind, of("jacobian"))[sorted, , drop = FALSE]
+  )
 }
 
-average_prediction <- function(object, rows, variable, ...) {
-  do.call(marginaleffects::avg_predictions, list(object, type = "response", ...))
+# Each row's group, numbered in the order of the groups' values.
+group_numbers <- function(columns, n) {
+  ranks <- lapply(unname(columns), function(values) match(values, sort(unique(values))))
+  key <- do.call(paste, c(list(integer(n)), ranks))
+  match(key, unique(key[do.call(order, c(list(integer(n)), ranks))]))
+}
+
+# `ends` are the rows as they go `from` and `to`; a prediction has only the latter.
+average_of_change <- function(fit, data, parameters, rows, ends, group, comparison, change) {
+  means <- lapply(ends, means_of_rows(fit, data, rows))
+  averaged <- function(values, weights = ends$to$w) {
+    found <- lapply(means, function(of) rowsum(weights * cbind(of(values)), group) / c(rowsum(weights, group)))
+    if (length(found) == 1) found$to else compared(found$from, found$to, comparison, change$step)
+  }
+  fitted <- as.vector(na.omit(parameters$estimate))
+  estimate <- averaged(fitted)
+  if (anyNA(estimate)) refuse_no_prediction()
+  found <- c(list(estimate = c(estimate)), by_delta_method(averaged, fitted, parameters$covariance))
+  if (rows$is_weighted) {
+    # Rows of weight zero are gone. They matter if the effect differs from row to row.
+    other <- averaged(fitted, if (rows$has_zero_weights) seq_along(group) / 1 else rep(1, length(group)))
+    matters <- abs(other - estimate) > 5e-5 * abs(estimate) + 1e-7 * found$error
+    if (any(matters, change$follows_weights, na.rm = TRUE)) note_weighted_average()
+  }
+  unknown <- rep(seq_len(max(group)) %in% group[!is_averageable(fit, data, rows, ends)], ncol(estimate))
+  if (any(unknown)) repair_not_estimable()
+  found$estimate[unknown] <- found$error[unknown] <- NA
+  c(found, list(responses = if (ncol(estimate) > 1) colnames(estimate)))
+}
+
+is_averageable <- function(fit, data, rows, ends) {
+  if (!count_aliased(fit)) {
+    return(TRUE)
+  }
+  ends <- lapply(ends, in_own_columns, rows)
+  known <- Reduce(`&`, lapply(ends, is_predictable, fit = fit, data = data))
+  known & is_predictable(fit, data, ends$to, ends$from)
+}
+
+# The `error` and `jacobian` of `quantity(estimate)`, by central differences. The steps go along
+# uncorrelated directions, a thousandth of a standard error each, and so are the same in any unit.
+by_delta_method <- function(quantity, estimate, covariance) {
+  covariance <- matrix(covariance, length(estimate))
+  sizes <- pmax(sqrt(diag(covariance)), 1e-100)
+  parts <- eigen(covariance / tcrossprod(sizes), symmetric = TRUE)
+  lengths <- sqrt(pmax(abs(parts$values), 1e-30))
+  middle <- c(quantity(estimate))
+  slope_along <- function(direction, step = 1e-3) {
+    rise <- c(quantity(estimate + step * direction)) - middle
+    fall <- middle - c(quantity(estimate - step * direction))
+    # Under separation a standard error is in the thousands, and the step too long.
+    is_straight <- max(abs(rise - fall)) <= 0.01 * max(abs(rise + fall)) + 1e-7 * max(abs(middle))
+    if (isTRUE(is_straight) || step < 1e-6) (rise + fall) / (2 * step) else slope_along(direction, step / 100)
+  }
+  slopes <- do.call(cbind, lapply(asplit(sweep(sizes * parts$vectors, 2, lengths, "*"), 2), function(direction) {
+    slope_along(c(direction))
+  }))
+  list(
+    error = root_or_nan(drop(slopes^2 %*% sign(parts$values))),
+    jacobian = sweep(slopes %*% (t(parts$vectors) / lengths), 2, sizes, "/")
+  )
 }

@@ -212,10 +212,6 @@ weighted_coefficients <- function(setup, inference, weights) {
   list(estimate = estimate, covariance = covariance, df = df_of_sums(inference, used))
 }
 
-note_not_estimable <- function() {
-  note("Some values are NaN: they rest on an empty cell or an aliased term.")
-}
-
 weighted_tests <- function(setup, inference, weights, level) {
   sums <- weighted_coefficients(setup, inference, weights)
   estimate <- stats::setNames(sums$estimate, rownames(weights) %||% "")

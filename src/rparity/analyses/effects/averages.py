@@ -1,4 +1,4 @@
-"""Slopes, comparisons and predictions averaged over a fit's rows, through marginaleffects."""
+"""Slopes, comparisons and predictions averaged over a fit's rows, as in marginaleffects."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -49,18 +49,20 @@ def avg_slopes(
 
     They are of what the fit's `predict` gives: for a Cox model `type = "risk"`, and for `survreg`
     the median. A factor or a 0/1 column gets the difference from its first level. Tests are t
-    where the model's are; df=inf is R's default. Counting weights and trials in the average is a
-    repair, and so are standard errors that do not depend on the columns' units.
+    where the model's are; df=inf is R's default. Standard errors come from central differences
+    that are the same in any unit; with repair=False they come from the package's own steps. As
+    repairs, case weights, trials and sampling weights count in the average, and what is not
+    estimable is missing.
 
     Args:
-        fit: Any fit but a penalized one. The table's corner says what is predicted.
+        fit: A fitted model. The table's corner says what is predicted.
         variables: Columns among the predictors; by default all.
         by: Columns, in the model or not, whose groups of rows are averaged apart.
         at: Values to give a predictor in every row, each in turn.
     """
     changed = [_variable(fit, name) for name in _predictors(fit, names_in(variables))]
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
-    return _averages(fit, "Average slopes", Code("average_slope"), changed, by, at, level, errors)
+    return _averages(fit, "Average slopes", "slope", changed, by, at, level, errors)
 
 
 @follow_up
@@ -86,7 +88,7 @@ def avg_comparisons(
     Of a probability these are risk differences and risk ratios. The rest is as in `avg_slopes`.
 
     Args:
-        fit: Any fit but a penalized one.
+        fit: A fitted model.
         variables: Columns among the predictors; by default all. A number rises by 1, and a
             factor's levels are compared with its first. A mapping gives another change: two
             values (of a number, the lower is the base); a number's step, "sd", "2sd", "iqr" or
@@ -105,12 +107,11 @@ def avg_comparisons(
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
     kind = {"difference": "differences", "lnor": "odds ratios"}.get(comparison, "ratios")
     title = "Average " + "log " * (comparison.startswith("ln") and not exponentiate) + kind
-    average = rcode.call("average_comparison", comparison)
     options: dict[str, Any] = {
         "null": 1 if comparison == "ratio" else None,
         "exponentiate": exponentiate,
     }
-    return _averages(fit, title, average, changed, by, at, level, errors, **options)
+    return _averages(fit, title, comparison, changed, by, at, level, errors, **options)
 
 
 @follow_up
@@ -134,7 +135,7 @@ def avg_predictions(
     The rest is as in `avg_slopes`.
 
     Args:
-        fit: Any fit but a penalized one.
+        fit: A fitted model.
         variables: Predictors, whose values are in `level`: a factor's levels, or a number's
             `fivenum`. A mapping gives other values. With none, the rows stay as they are.
         by: As in `avg_slopes`.
@@ -142,8 +143,7 @@ def avg_predictions(
     """
     stated = variables if isinstance(variables, Mapping) else dict.fromkeys(names_in(variables))
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
-    average = Code("average_prediction")
-    return _averages(fit, "Average predictions", average, [{}], by, at, level, errors, stated)
+    return _averages(fit, "Average predictions", "prediction", [{}], by, at, level, errors, stated)
 
 
 def predictions_at(
@@ -151,8 +151,7 @@ def predictions_at(
 ) -> pd.DataFrame:
     """For a plot. A variable whose values are None gets the usual ones."""
     errors = (Sandwich(options["vcov"], options["cluster"]), None, None)
-    average = Code("average_prediction")
-    return _averages(fit, "Predictions", average, [{}], (), at, options["level"], errors, stated)
+    return _averages(fit, "Predictions", "prediction", [{}], (), at, options["level"], errors, stated)
 
 
 def ratios_along(
@@ -162,8 +161,8 @@ def ratios_along(
     errors = (Sandwich(options["vcov"], options["cluster"]), None, None)
     _predictors(fit, [name], "along")
     changed = [{"name": name, "change": values_in_r(name, [reference, value])} for value in values]
-    average, level = rcode.call("average_comparison", "lnratio"), options["level"]
-    found = _averages(fit, "Ratios", average, changed, (), None, level, errors, exponentiate=True)
+    level = options["level"]
+    found = _averages(fit, "Ratios", "lnratio", changed, (), None, level, errors, exponentiate=True)
     # marginaleffects takes the lower of two numbers as the base, in whichever order they come.
     below, ratios = [value < reference for value in values], ["estimate", "conf_low", "conf_high"]
     found.loc[below, ratios] = (
@@ -209,7 +208,7 @@ def _change(name: str, change: Any) -> object:
 def _averages(
     fit: Fit,
     title: str,
-    average: Code,
+    comparison: str,
     variables: Sequence[Mapping[str, object]],
     by: Names,
     at: GridValues | None,
@@ -231,7 +230,7 @@ def _averages(
     values = {n: v if v is None else values_in_r(n, v) for n, v in {**stated, **at}.items()}
     query = rcode.call(
         "averages",
-        *(FIT, DAT, Code("parameters"), average, rcode.call("list", *variables)),
+        *(FIT, DAT, Code("parameters"), comparison, rcode.call("list", *variables)),
         by=groups or None,
         at=values or None,
         shown=list(stated) or None,
@@ -239,12 +238,13 @@ def _averages(
         null=null,
         others=Code("others") if others else None,
     )
+    steps = ", by central differences" if fit.handle.design.repair else ""
     return table(
         script.then(inputs=others) if others else script,
         query,
         since=fit.handle.script,
         level=level,
-        method=f"{title} of {fit.handle.terms_of(can.Means).quantity}",
+        method=f"{title} of {fit.handle.terms_of(can.Means).quantity}{steps}",
         exponentiate=exponentiate,
     )
 

@@ -1,0 +1,74 @@
+# Which predictions a fit with aliased coefficients can make.
+#
+# R counts an aliased coefficient as zero. Where a prediction needs it, as one for an empty cell
+# does, the result then changes with the order of the terms and of a factor's levels.
+
+count_aliased <- function(fit) sum(is.na(fit[["estimate"]] %||% fit[["slopes"]] %||% coef(fit)))
+
+# For each row of `newdata`, whether its prediction can be estimated; or, given the rows that it is
+# a change `from`, whether that change can. An incomplete row counts as estimable.
+is_predictable <- function(fit, data, newdata, from = NULL) {
+  if (!repairing() || !count_aliased(fit)) {
+    return(rep(TRUE, nrow(newdata)))
+  }
+  own <- data[used_rows(fit)[row_weights(fit) > 0], , drop = FALSE]
+  Reduce(`&`, lapply(model$equations(fit), function(equation) {
+    matrix_of <- matrix_maker(fit, equation, data, own)
+    seen <- matrix_of(own)
+    # estimability's tolerance would otherwise depend on the columns' units and origins.
+    origins <- if ("(Intercept)" %in% colnames(seen)) colMeans(seen) else 0 * seen[1, ]
+    origins[colnames(seen) == "(Intercept)"] <- 0
+    units <- apply(abs(sweep(seen, 2, origins)), 2, max)
+    units[units <= 1e-12 * abs(origins)] <- 1
+    standardized <- function(x) scale(x, origins, units)
+    wanted <- standardized(matrix_of(newdata))
+    if (length(from)) wanted <- wanted - standardized(matrix_of(from))
+    complete <- stats::complete.cases(wanted)
+    null_space <- estimability::nonest.basis(standardized(seen))
+    replace(!complete, complete, estimability::is.estble(wanted[complete, , drop = FALSE], null_space))
+  }))
+}
+
+# A function of rows that gives their model matrix. A Cox model's strata each have an intercept.
+matrix_maker <- function(fit, equation, data, own) {
+  terms <- equation$terms
+  attr(terms, "predvars") <- as.call(c(quote(list), lapply(attr(terms, "variables")[-1], freeze, data)))
+  levels <- .getXlevels(terms, model$frame(fit))
+  of_terms <- function(rows) {
+    frame <- model.frame(terms, rows, na.action = na.pass, xlev = levels)
+    model.matrix(terms, frame, attr(equation$x, "contrasts"))
+  }
+  strata <- Filter(function(each) is.call(each) && each[[1]] == "strata", model_variables(fit))
+  if (!length(strata) || sum(!is_estimable(equation$x, 1e-7)) >= count_aliased(fit)) {
+    return(of_terms)
+  }
+  stratum <- function(rows) do.call(paste, rows[unlist(lapply(strata, all.vars))])
+  function(rows) cbind(of_terms(rows), outer(stratum(rows), unique(stratum(own)), `==`))
+}
+
+model_variables <- function(fit) as.list(attr(attr(model$frame(fit), "terms"), "variables"))[-1]
+
+note_not_estimable <- function() {
+  note("Some values are missing, as they rest on an empty cell or an aliased term.")
+}
+
+repair_not_estimable <- function() {
+  note_repair(
+    "not-estimable",
+    "some values rest on an empty cell or an aliased term, and are not estimable. They are left ",
+    "missing, where R's would change with the order of the terms and levels."
+  )
+}
+
+# A table of predictions for `newdata`, with as many adjacent lines for each row.
+without_inestimable <- function(table, fit, data, newdata) {
+  known <- is_predictable(fit, data, newdata)
+  if (all(known)) {
+    return(table)
+  }
+  repair_not_estimable()
+  unknown <- rep(!known, each = nrow(table) / length(known))
+  keys <- c("response", "term", "tau", "time", "count", "quantile", "stratum", "in_new_group")
+  for (name in setdiff(names(table), keys)) table[[name]][unknown] <- NA
+  table
+}
