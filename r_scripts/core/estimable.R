@@ -23,16 +23,17 @@ is_predictable <- function(fit, data, newdata, from = NULL) {
     standardized <- function(x) scale(x, origins, units)
     wanted <- standardized(matrix_of(newdata))
     if (length(from)) wanted <- wanted - standardized(matrix_of(from))
-    complete <- stats::complete.cases(wanted)
     null_space <- estimability::nonest.basis(standardized(seen))
-    replace(!complete, complete, estimability::is.estble(wanted[complete, , drop = FALSE], null_space))
+    wanted[!stats::complete.cases(wanted), ] <- 0
+    estimability::is.estble(wanted, null_space)
   }))
 }
 
 # A function of rows that gives their model matrix. A Cox model's strata each have an intercept.
 matrix_maker <- function(fit, equation, data, own) {
   terms <- equation$terms
-  attr(terms, "predvars") <- as.call(c(quote(list), lapply(attr(terms, "variables")[-1], freeze, data)))
+  frozen <- lapply(attr(terms, "variables")[-1], freeze, data)
+  attr(terms, "predvars") <- as.call(c(quote(list), frozen))
   levels <- .getXlevels(terms, model$frame(fit))
   of_terms <- function(rows) {
     frame <- model.frame(terms, rows, na.action = na.pass, xlev = levels)

@@ -33,7 +33,9 @@ covariance_table <- function(parameters) {
 }
 
 require_errors <- function(parameters) {
-  if (anyNA(parameters$covariance) || any(diag(parameters$covariance) < 0)) {
+  # Clusters in several ways can give some variances below zero, and leave the others usable.
+  is_clustered <- length(attr(parameters$covariance, "n_clusters"))
+  if (anyNA(parameters$covariance) || !is_clustered && any(diag(parameters$covariance) < 0)) {
     refuse("The fit has no standard errors, and so no tests. Its warnings say why.")
   }
 }
@@ -49,4 +51,29 @@ linear_means <- function(fit, newdata) {
   eta <- linear_predictor_of(fit, newdata)
   inverse <- fit[["family"]]$linkinv %||% identity
   function(values) inverse(eta(values))
+}
+
+# The `error` and `jacobian` of `quantity(estimate)`, by central differences. The steps go along
+# uncorrelated directions, a thousandth of a standard error each, and so are the same in any unit.
+by_delta_method <- function(quantity, estimate, covariance) {
+  covariance <- matrix(covariance, length(estimate))
+  sizes <- pmax(sqrt(abs(diag(covariance))), 1e-100)
+  parts <- eigen(covariance / tcrossprod(sizes), symmetric = TRUE)
+  lengths <- sqrt(pmax(abs(parts$values), 1e-30))
+  middle <- c(quantity(estimate))
+  slope_along <- function(direction, step = 1e-3) {
+    rise <- c(quantity(estimate + step * direction)) - middle
+    fall <- middle - c(quantity(estimate - step * direction))
+    # Under separation a standard error is in the thousands, and the step too long.
+    bend <- max(abs(rise - fall)) - 1e-7 * max(abs(middle))
+    is_short <- step < 1e-6 || isTRUE(bend <= 0.01 * max(abs(rise + fall)))
+    if (is_short) (rise + fall) / (2 * step) else slope_along(direction, step / 100)
+  }
+  slopes <- do.call(cbind, lapply(seq_along(estimate), function(i) {
+    slope_along(sizes * parts$vectors[, i] * lengths[i])
+  }))
+  list(
+    error = root_or_nan(drop(slopes^2 %*% sign(parts$values))),
+    jacobian = sweep(slopes %*% (t(parts$vectors) / lengths), 2, sizes, "/")
+  )
 }

@@ -30,27 +30,37 @@ workable_mode <- function(fit, mode) {
 }
 
 # emmeans' delta method is wrong for a zero-inflated fit's probability of zero and for a hurdle's
-# link other than the logit, and it adds the counts' offset to a hurdle's zero part.
+# link other than the logit. It takes theta for known, and adds the counts' offset to a hurdle's
+# zero part.
 with_two_part_check <- function(grid, fit, mode) {
   if (!mode %in% c("response", "prob0")) {
     return(grid)
   }
   equations <- two_part_equations(fit, frame_to_predict(fit, grid@grid, fit$levels))
-  errors <- sqrt(diag(fit$vcov))
-  moved_by <- function(steps) {
-    fit$coefficients <- utils::relist(unlist(fit$coefficients) + steps * errors, fit$coefficients)
+  own <- seq_len(nrow(fit$vcov))
+  quantity <- function(values) {
+    fit$coefficients <- utils::relist(values[own], fit$coefficients)
+    if (length(fit$theta)) fit$theta[] <- exp(values[-own])
     unname(two_part_means(fit, equations)[[if (mode == "prob0") "none" else mode]])
   }
-  estimate <- moved_by(0)
-  slopes <- numDeriv::jacobian(moved_by, numeric(length(errors)))
-  covariance <- slopes %*% cov2cor(fit$vcov) %*% t(slopes)
+  estimate <- quantity(two_part_estimates(fit))
+  whole <- two_part_covariance(fit)
+  covariance <- if (anyNA(whole)) {
+    matrix(NA_real_, length(estimate), length(estimate))
+  } else {
+    slopes <- by_delta_method(quantity, two_part_estimates(fit), whole)$jacobian
+    slopes %*% whole %*% t(slopes)
+  }
   agrees <- function(ours, theirs) isTRUE(all(abs(theirs - ours) <= 1e-4 * ours))
   theirs <- list(estimate = drop(grid@linfct %*% grid@bhat), variance = diag(vcov(grid)))
   errors_agree <- anyNA(covariance) || agrees(diag(covariance), theirs$variance)
   if (agrees(estimate, theirs$estimate) && errors_agree) {
     return(grid)
   }
-  note_repair("unproven", "emmeans misstates this quantity or its standard error, so both come from the fit.")
+  note_repair(
+    "emmeans-two-part",
+    "emmeans misstates this quantity or its standard error, so both come from the fit."
+  )
   grid@linfct <- diag(length(estimate))
   grid@bhat <- estimate
   grid@V <- covariance

@@ -8,24 +8,41 @@ grid_faults <- function(fit, data, at, response, mode, trend) {
   outcome <- outcome_expression(fit)
   c(
     if (length(grouped)) {
-      paste0(
+      repair_note(
+        "emmeans-groups",
         "emmeans would take ", quoted(grouped), " for a number, not for the groups that the ",
         "formula makes of it. Each group counts as a level here."
       )
     },
     if (length(learning)) {
-      paste0("emmeans would compute ", quoted(learning), " from the grid, not from the data.")
+      repair_note(
+        "emmeans-summaries",
+        "emmeans would compute ", quoted(learning), " from the grid, not from the data."
+      )
     },
     if (length(emmeans_own_rows(fit, data, mode)) > nrow(rows)) {
-      "emmeans would take the covariates' means over rows that the fit dropped, too."
+      repair_note(
+        "emmeans-dropped-rows",
+        "emmeans would take the covariates' means over rows that the fit dropped, too."
+      )
     },
-    if (counts_cases(fit)) "emmeans would count rows, not the cases that their weights stand for.",
+    if (is_counted_unevenly(fit)) {
+      repair_note(
+        "emmeans-cases",
+        "emmeans would count each row once, even one of several cases or of weight zero."
+      )
+    },
     if (response && has_transformed_outcome(fit)) {
-      paste0("emmeans guesses the inverse of ", deparse1(outcome), " from its text, and wrongly.")
+      repair_note(
+        "emmeans-inverse",
+        "emmeans guesses the inverse of ", deparse1(outcome), " from its text, and wrongly."
+      )
     },
     if (!is.null(model$grid_faults)) model$grid_faults(fit, at = at, mode = mode, trend = trend)
   )
 }
+
+is_counted_unevenly <- function(fit) any(row_counts(fit) != 1)
 
 emmeans_own_rows <- function(fit, data, mode) {
   if (is.null(model$grid_rows)) used_rows(fit) else model$grid_rows(fit, data, mode)

@@ -23,7 +23,7 @@ in_even_units <- function(grid, adjust = "none") {
     return(grid)
   }
   note_repair(
-    "unproven",
+    "emmeans-units",
     "with predictors in units this unlike, emmeans gets the ", toString(names(which(wrong))),
     " wrong."
   )

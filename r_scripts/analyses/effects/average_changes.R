@@ -42,7 +42,8 @@ changes_of <- function(variable, rows, grid, comparison) {
     is_fine <- variable$is_transformed && all(values > 0)
     step <- min(1e-4 * diff(range(values)), if (is_fine) 1e-3 * min(values))
     if (!step) step <- 1e-4 * abs(values[1])
-    return(list(list(from = current - step / 2, to = current + step / 2, label = "dY/dX", step = step)))
+    ends <- list(from = current - step / 2, to = current + step / 2)
+    return(list(c(ends, label = "dY/dX", step = step)))
   }
   if (is.character(change)) {
     return(list(spread_change(values, rows$counts, change, comparison)))
@@ -67,7 +68,7 @@ change_between <- function(ends, names, comparison) {
 
 # In the order of their labels, as marginaleffects lists them.
 level_changes <- function(values, change, comparison) {
-  levels <- if (is.factor(values)) factor(levels(values), levels(values)) else as.vector(0:1, mode(values))
+  levels <- if (is.factor(values)) sort(unique(values)) else as.vector(0:1, mode(values))
   later <- seq_along(levels)[-1]
   pairs <- if (length(change) == 2) {
     cbind(if (is.logical(values)) 1:2 else match(change, levels))
@@ -85,7 +86,8 @@ level_changes <- function(values, change, comparison) {
 }
 
 spread_change <- function(values, counts, change, comparison) {
-  around_mean <- function(sds) counted_mean(values, counts) + c(-sds, sds) * counted_sd(values, counts)
+  spread <- counted_sd(values, counts)
+  around_mean <- function(sds) counted_mean(values, counts) + c(-sds, sds) * spread
   sums <- function(names) if (endsWith(comparison, "ratio")) names else sprintf("(%s)", names)
   found <- switch(change,
     sd = change_between(around_mean(0.5), sums(c("x - sd/2", "x + sd/2")), comparison),
@@ -97,11 +99,11 @@ spread_change <- function(values, counts, change, comparison) {
 }
 
 # What is made of the average predictions before and after a change.
-compared <- function(before, after, comparison, step) {
+compare_averages <- function(averages, comparison, step) {
   switch(comparison,
-    ratio = after / before,
-    lnratio = log(after / before),
-    lnor = qlogis(after) - qlogis(before),
-    (after - before) / step %||% 1
+    ratio = averages$to / averages$from,
+    lnratio = log(averages$to / averages$from),
+    lnor = qlogis(averages$to) - qlogis(averages$from),
+    (averages$to - averages$from) / step %||% 1
   )
 }

@@ -46,7 +46,8 @@ with_theta_free <- function(fit, parameters) {
 
 note_theta_free <- function() {
   note_repair(
-    "theta-estimated", "R's standard errors would take theta for known. These count it as estimated."
+    "theta-estimated",
+    "R's standard errors would take theta for known. These count it as estimated."
   )
 }
 
@@ -74,16 +75,16 @@ average_directly <- function(fit, data, parameters, rows, grid, groups, comparis
   is_change <- comparison != "prediction"
   changes <- if (is_change) changes_of(variable, rows, grid, comparison) else list(list())
   parts <- lapply(changes, function(change) {
-    ends <- if (is_change) {
-      lapply(change[c("from", "to")], function(values) `[[<-`(grid, rows$alias[[variable$name]], value = values))
-    } else {
-      list(to = grid)
-    }
+    set_to <- function(values) `[[<-`(grid, rows$alias[[variable$name]], value = values)
+    ends <- if (is_change) lapply(change[c("from", "to")], set_to) else list(to = grid)
     average_of_change(fit, data, parameters, rows, ends, group, comparison, change)
   })
   of <- function(name) lapply(parts, `[[`, name)
   responses <- parts[[1]]$responses
-  at <- expand.grid(group = seq_len(max(group)), response = seq_len(max(length(responses), 1)), change = seq_along(parts))
+  at <- expand.grid(
+    group = seq_len(max(group)), response = seq_len(max(length(responses), 1)),
+    change = seq_along(parts)
+  )
   sorted <- if (is_change) order(at$group, at$response) else seq_len(nrow(at))
   at <- at[sorted, ]
   list(
@@ -105,8 +106,9 @@ group_numbers <- function(columns, n) {
 average_of_change <- function(fit, data, parameters, rows, ends, group, comparison, change) {
   means <- lapply(ends, means_of_rows(fit, data, rows))
   averaged <- function(values, weights = ends$to$w) {
-    found <- lapply(means, function(of) rowsum(weights * cbind(of(values)), group) / c(rowsum(weights, group)))
-    if (length(found) == 1) found$to else compared(found$from, found$to, comparison, change$step)
+    shares <- weights / c(rowsum(weights, group))[group]
+    found <- lapply(means, function(of) rowsum(shares * cbind(of(values)), group))
+    if (length(found) == 1) found$to else compare_averages(found, comparison, change$step)
   }
   fitted <- as.vector(na.omit(parameters$estimate))
   estimate <- averaged(fitted)
@@ -114,11 +116,12 @@ average_of_change <- function(fit, data, parameters, rows, ends, group, comparis
   found <- c(list(estimate = c(estimate)), by_delta_method(averaged, fitted, parameters$covariance))
   if (rows$is_weighted) {
     # Rows of weight zero are gone. They matter if the effect differs from row to row.
-    other <- averaged(fitted, if (rows$has_zero_weights) seq_along(group) / 1 else rep(1, length(group)))
+    other <- averaged(fitted, if (rows$has_zero_weights) seq_along(group) / 1 else 1 + 0 * group)
     matters <- abs(other - estimate) > 5e-5 * abs(estimate) + 1e-7 * found$error
     if (any(matters, change$follows_weights, na.rm = TRUE)) note_weighted_average()
   }
-  unknown <- rep(seq_len(max(group)) %in% group[!is_averageable(fit, data, rows, ends)], ncol(estimate))
+  unknown <- seq_len(max(group)) %in% group[!is_averageable(fit, data, rows, ends)]
+  unknown <- rep(unknown, ncol(estimate))
   if (any(unknown)) repair_not_estimable()
   found$estimate[unknown] <- found$error[unknown] <- NA
   c(found, list(responses = if (ncol(estimate) > 1) colnames(estimate)))
@@ -131,28 +134,4 @@ is_averageable <- function(fit, data, rows, ends) {
   ends <- lapply(ends, in_own_columns, rows)
   known <- Reduce(`&`, lapply(ends, is_predictable, fit = fit, data = data))
   known & is_predictable(fit, data, ends$to, ends$from)
-}
-
-# The `error` and `jacobian` of `quantity(estimate)`, by central differences. The steps go along
-# uncorrelated directions, a thousandth of a standard error each, and so are the same in any unit.
-by_delta_method <- function(quantity, estimate, covariance) {
-  covariance <- matrix(covariance, length(estimate))
-  sizes <- pmax(sqrt(diag(covariance)), 1e-100)
-  parts <- eigen(covariance / tcrossprod(sizes), symmetric = TRUE)
-  lengths <- sqrt(pmax(abs(parts$values), 1e-30))
-  middle <- c(quantity(estimate))
-  slope_along <- function(direction, step = 1e-3) {
-    rise <- c(quantity(estimate + step * direction)) - middle
-    fall <- middle - c(quantity(estimate - step * direction))
-    # Under separation a standard error is in the thousands, and the step too long.
-    is_straight <- max(abs(rise - fall)) <= 0.01 * max(abs(rise + fall)) + 1e-7 * max(abs(middle))
-    if (isTRUE(is_straight) || step < 1e-6) (rise + fall) / (2 * step) else slope_along(direction, step / 100)
-  }
-  slopes <- do.call(cbind, lapply(asplit(sweep(sizes * parts$vectors, 2, lengths, "*"), 2), function(direction) {
-    slope_along(c(direction))
-  }))
-  list(
-    error = root_or_nan(drop(slopes^2 %*% sign(parts$values))),
-    jacobian = sweep(slopes %*% (t(parts$vectors) / lengths), 2, sizes, "/")
-  )
 }

@@ -6,18 +6,20 @@
 average_by_package <- function(fit, data, parameters, rows, grid, groups, comparison, variable) {
   estimate <- as.vector(na.omit(parameters$estimate))
   means_of <- remembering(means_of_rows(fit, data, rows))
-  object <- stand_in(rows, estimate, matrix(parameters$covariance, length(estimate)), function(seen, values) {
+  covariance <- matrix(parameters$covariance, length(estimate))
+  object <- stand_in(rows, estimate, covariance, function(seen, values) {
     means_of(seen[rows$alias])(values)
   })
   before <- options(marginaleffects_model_classes = "stand_in", marginaleffects_safe = FALSE)
   on.exit(options(before))
   asked <- list(object, newdata = grid, by = if (length(groups)) groups else TRUE)
   alias <- unname(rows$alias[variable$name])
-  changed <- if (length(variable$change)) stats::setNames(list(variable$change), alias) else alias
+  changed <- list(variables = alias)
+  if (length(variable$change)) changed$variables <- stats::setNames(list(variable$change), alias)
   found <- switch(comparison,
     prediction = do.call(marginaleffects::avg_predictions, c(asked, type = "response")),
-    slope = do.call(marginaleffects::avg_slopes, c(asked, variables = alias)),
-    do.call(marginaleffects::avg_comparisons, c(asked, list(variables = changed, comparison = comparison)))
+    slope = do.call(marginaleffects::avg_slopes, c(asked, changed)),
+    do.call(marginaleffects::avg_comparisons, c(asked, changed, comparison = comparison))
   )
   if (anyNA(found$estimate) || !nrow(found)) refuse_no_prediction()
   list(

@@ -24,23 +24,16 @@ smoothed_points <- function(frame, f, iter = NULL) {
       "rows; LOWESS needs at least 5. Compare the means at each value instead."
     )
   }
-  if (is.null(iter)) {
-    iter <- if (length(unique(y)) == 2 && repairing()) 0 else 3
-    if (!iter) {
-      note_repair(
-        "unproven",
-        "the outcome has two values, and lowess()'s robustness passes would discard the rarer, ",
-        "so none was made."
-      )
-    }
-  }
   new_table(
     row = as.integer(attr(frame, "row.names")),
     predictor = x,
     observed = y,
-    fitted = smooth_by_row(x, y, f = f, iter = iter)
+    fitted = smooth_by_row(x, y, f = f, iter = iter %||% robustness_passes(y))
   )
 }
+
+# lowess() would take the rarer of two values for outliers, and discard it.
+robustness_passes <- function(y) if (length(unique(y)) == 2 && repairing()) 0 else 3
 
 smoothed_curve <- function(points, at = sort(unique(points$predictor))) {
   estimate <- stats::approx(points$predictor, points$fitted, at, ties = mean)$y

@@ -1,9 +1,20 @@
-# Estimated marginal means, their contrasts and trends, through emmeans.
+# Estimated marginal means and trends, through emmeans.
 
 # `options` go to ref_grid(). With `trend`, the estimates are slopes along that variable.
 marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights, response,
                           options, inferences = NULL, trend = NULL) {
-  force(inferences)
+  aliases <- awkward_aliases(data)
+  given <- with_aliases(list(fit = fit, data = data, at = at, inferences = inferences), aliases)
+  named <- lapply(list(specs = specs, by = by, trend = trend), aliased_text, aliases)
+  worded <- if (length(aliases)) function(value) in_own_words(aliases_of(data), value) else identity
+  means <- worded(grid_of_means(
+    given$fit, given$data, named$specs, named$by, given$at, weights, response, options,
+    given$inferences, named$trend
+  ))
+  c(means, list(aliases = aliases))
+}
+
+grid_of_means <- function(fit, data, specs, by, at, weights, response, options, inferences, trend) {
   estimated <- function() {
     arguments <- grid_arguments(fit, data, inferences, options$mode, response)
     arguments <- c(arguments, options[setdiff(names(options), names(arguments))])
@@ -20,7 +31,7 @@ marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights
   faults <- if (repairing()) grid_faults(fit, data, at, response, options$mode, trend)
   means <- if (length(faults)) {
     numbers <- function(means) grid_numbers(means$grid, response)
-    mended(unrepaired(estimated()), estimated(), paste(faults, collapse = " "), numbers)
+    mended(unrepaired(estimated()), estimated(), faults, numbers)
   } else {
     estimated()
   }
@@ -121,96 +132,4 @@ regridded <- function(grid) {
   at_stake <- can_be_rescaled(grid) &&
     any(estimable_rows(grid) != estimable_rows(with_unit_weights(grid)))
   emmeans::regrid(if (at_stake) in_even_units(grid) else grid, "response")
-}
-
-grid_labels <- function(table, names, with_names) {
-  if (!length(names)) {
-    return(NA_character_)
-  }
-  text <- lapply(names, function(name) {
-    values <- table[[name]]
-    paste0(if (with_names) paste(name, "= "), if (is.numeric(values)) signif(values, 7) else values)
-  })
-  do.call(paste, c(text, sep = ", "))
-}
-
-# The numbers are read by position from the end, because a user's column may be called "df" or "SE".
-marginal_table <- function(means, grid, level, adjust, response, contrasts = FALSE) {
-  table <- with_emmeans_notes(summary(
-    in_even_units(grid, adjust),
-    infer = TRUE, level = level, adjust = adjust, type = if (response) "response" else "link"
-  ))
-  numbers <- as.list(table)[-seq_along(grid@levels)]
-  if (anyNA(numbers[[1]])) note_not_estimable()
-  keys <- list(term = if (length(means$specs)) toString(means$specs) else "overall")
-  keys <- c(keys, if (contrasts) {
-    own <- seq_len(length(grid@levels) - length(c(means$by, means$category)))
-    list(contrast = do.call(paste, c(unname(as.list(table)[own]), sep = " by ")))
-  } else {
-    list(level = grid_labels(table, means$specs, FALSE))
-  })
-  category <- if (length(means$category)) list(response = as.character(table[[means$category]]))
-  if (means$quantiles) category <- list(tau = as.numeric(category$response))
-  new_table(
-    category, keys, by = grid_labels(table, means$by, TRUE), measure = attr(table, "estName"),
-    estimate = numbers[[1]], std_error = numbers[[2]], df = as.numeric(numbers[[3]]),
-    statistic = numbers[[length(numbers) - 1]], p_value = numbers[[length(numbers)]],
-    conf_low = numbers[[4]], conf_high = numbers[[5]], adjust = attr(table, "adjust"),
-    n_clusters = means$n_clusters
-  )
-}
-
-marginal_estimates <- function(means, level, adjust, seed) {
-  set.seed(seed)
-  marginal_table(means, means$grid, level, adjust, means$response)
-}
-
-# `method` is one of emmeans' families, or for each contrast by name the weight of some levels.
-marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, level, differences,
-                               seed, interaction = NULL) {
-  grid <- means$grid
-  levels <- unique(grid_labels(suppressMessages(summary(grid)), means$specs, FALSE))
-  if (length(levels) < 2) {
-    refuse_input(
-      "There is one estimate in each group, so nothing to contrast. Name a factor in `specs`, or ",
-      "give a numeric variable several values in `at`."
-    )
-  }
-  position <- function(value, argument) {
-    match(named_level(value, levels, toString(means$specs), argument), levels)
-  }
-  if (is.list(method)) {
-    method <- lapply(method, function(weights) {
-      at <- vapply(names(weights), position, 0L, "method")
-      replace(numeric(length(levels)), at, unlist(weights))
-    })
-  }
-  if (differences) grid <- regridded(grid)
-  arguments <- list(grid, method = method)
-  if (length(interaction)) {
-    if (length(means$specs) < 2 || !length(interaction) %in% c(1, length(means$specs))) {
-      refuse_input("`interaction` needs two or more factors in `specs`, and a family for each.")
-    }
-    arguments <- list(grid, interaction = interaction)
-  }
-  if (!is.null(reference)) arguments$ref <- position(reference, "reference")
-  compared <- with_emmeans_notes(do.call(emmeans::contrast, arguments))
-  if (means$response && !is.null(grid@misc[["tran"]]) && is.null(compared@misc[["tran"]])) {
-    note(
-      "These contrasts cannot be transformed back, so they are on the scale of the linear ",
-      "predictor. differences=True compares the means on the response scale."
-    )
-  }
-  set.seed(seed)
-  marginal_table(means, compared, level, adjust %||% compared@misc$adjust, means$response, TRUE)
-}
-
-# What the estimates are averaged over, and where the numeric predictors are held.
-marginal_description <- function(means) {
-  averaged <- means$grid@misc$avgd.over
-  held <- means$held[setdiff(names(means$held), c(means$specs, means$by, "1"))]
-  as.character(c(
-    if (length(averaged)) paste("Averaged over the levels of", toString(averaged)),
-    if (length(held)) paste("At", grid_labels(held, names(held), TRUE))
-  ))
 }

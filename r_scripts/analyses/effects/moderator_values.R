@@ -46,7 +46,10 @@ level_probes <- function(levels, at, label) {
 
 # The level that a user's value names: 100000 is the level "100000" or "1e+05".
 named_level <- function(value, levels, label, argument) {
-  found <- if (is.numeric(value)) suppressWarnings(as.numeric(levels)) == value else levels == value
+  found <- levels == value
+  if (!any(found) && !is.logical(value)) {
+    found <- suppressWarnings(as.numeric(levels) == as.numeric(value))
+  }
   if (!any(found, na.rm = TRUE)) {
     refuse_input(
       "`", argument, "` has ", quoted(value), ", but the levels of ", quoted(label), " are ",

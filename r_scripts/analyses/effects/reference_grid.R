@@ -6,7 +6,7 @@ grid_arguments <- function(fit, data, inferences, mode, response) {
   taken <- if (repairing()) used_rows(fit) else emmeans_own_rows(fit, data, mode)
   arguments <- model$grid(fit, data, taken = taken, mode = mode, response = response)
   arguments$data <- grid_rows(model$frame(fit), droplevels(data[taken, , drop = FALSE]))
-  if (repairing() && counts_cases(fit)) {
+  if (repairing() && is_counted_unevenly(fit)) {
     arguments$cov.reduce <- function(values) weighted.mean(values, row_counts(fit))
   }
   c(arguments, if (!is.null(inferences)) inference_arguments(inferences))
@@ -44,7 +44,7 @@ weights_argument <- function(fit, taken) {
 # For a link that emmeans does not know.
 link_arguments <- function(link, response) {
   if (repairing() && response) {
-    note_repair("unproven", "emmeans would take the link ", link$name, " for the identity.")
+    note_repair("emmeans-link", "emmeans would take the link ", link$name, " for the identity.")
     list(options = list(tran = link))
   }
 }

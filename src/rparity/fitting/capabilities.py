@@ -70,9 +70,13 @@ class Parameters(Capability, needs="parameters"):
 
 @dataclass(frozen=True)
 class Means(Capability, needs="parameters means"):
-    """`avg_slopes`, `avg_comparisons` and `avg_predictions`, of the `quantity` for each row."""
+    """`avg_slopes`, `avg_comparisons` and `avg_predictions`, of the `quantity` for each row.
+
+    A quantity that is relative `within_strata` cannot be compared between them.
+    """
 
     quantity: str = "the outcome's mean"
+    within_strata: bool = False
 
 
 Quantity = tuple[bool, dict[str, object]]

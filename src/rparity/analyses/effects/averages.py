@@ -151,7 +151,9 @@ def predictions_at(
 ) -> pd.DataFrame:
     """For a plot. A variable whose values are None gets the usual ones."""
     errors = (Sandwich(options["vcov"], options["cluster"]), None, None)
-    return _averages(fit, "Predictions", "prediction", [{}], (), at, options["level"], errors, stated)
+    return _averages(
+        fit, "Predictions", "prediction", [{}], (), at, options["level"], errors, stated
+    )
 
 
 def ratios_along(
@@ -180,6 +182,14 @@ def _predictors(fit: Fit, names: list[str], argument: str = "variables") -> list
             f"`{argument}` names {name!r}, which is not a column among the model's predictors. "
             f"{suggestion(name, known)}"
         )
+    if fit.handle.terms_of(can.Means).within_strata:
+        tree = formula.tree
+        strata = {name for v in tree.predictors if v.function == "strata" for name in v.symbols}
+        for name in (name for name in names if name in strata):
+            raise InputError(
+                f"`{argument}` names {name!r}, which is in strata(). Each stratum has a baseline "
+                "hazard of its own, so this model does not compare them. Name it in `by` instead."
+            )
     found = list(dict.fromkeys(names)) or formula.effect_columns()
     if not found:
         raise InputError("The model has no predictor.")

@@ -24,6 +24,7 @@ class Lowess(Result):
 
     _main_query = rcode.call("smoothed_curve", _POINTS)
     _design: Design
+    _passes: int
 
     @checked
     def curve(self, *, at: Sequence[float] | None = None) -> pd.DataFrame:
@@ -48,6 +49,7 @@ class Lowess(Result):
 
     def _heading(self) -> list[str]:
         lines = [f"LOWESS: {self.formula}", f"{self.provenance.rows_used:,} rows"]
+        lines += [f"Robustness passes: {self._passes}"]
         return lines + ([f"Event: {self.provenance.event}"] if self.provenance.event else [])
 
 
@@ -66,8 +68,8 @@ def lowess(
         formula: "y ~ x". The predictor needs five different values.
         data: A pandas, polars or Arrow table.
         f: The share of the rows that each local line uses, at most 1.
-        iter: The passes that take weight from distant points. By default R's 3, but as a repair
-            none for a two-valued outcome, whose rarer value they would discard.
+        iter: The passes that take weight from distant points. By default R's 3, but none for
+            a two-valued outcome, whose rarer value they would discard; the printed result says so.
     """
     if f > 1:
         raise InputError(f"`f` is a share of the rows, so at most 1, but is {f}.")
@@ -76,7 +78,9 @@ def lowess(
     plain = rcode.call("lowess", rcode.Code("x, y"), f=f, iter=iter)
     script = design.script(rcode.assign("points", call), call=plain)
     with design.diagnosing():
-        dropped, warnings = run(script, "seq_len(nrow(dat))[-points$row]")
+        query = "list(seq_len(nrow(dat))[-points$row], robustness_passes(points$observed))"
+        (dropped, usual), warnings = run(script, query)
     warnings = (*design.notes, *warnings)
     warn(warnings)
-    return Lowess(script, warnings, design.provenance(dropped), design)
+    passes = int(usual[0]) if iter is None else iter
+    return Lowess(script, warnings, design.provenance(dropped), design, passes)

@@ -41,8 +41,11 @@ class GridResult(Headed):
 
     _on_response: bool
 
-    def _estimates(self, level: float = 0.95, adjust: str = "none", seed: int = 42) -> Code:
-        return rcode.call("marginal_estimates", _MEANS, level, adjust, seed=seed)
+    def _estimates(
+        self, level: float = 0.95, adjust: str = "none", seed: int = 42, across_groups: bool = False
+    ) -> Code:
+        given = {"seed": seed, "across_groups": across_groups or None}
+        return rcode.call("marginal_estimates", _MEANS, level, adjust, **given)
 
     @checked
     def contrasts(
@@ -51,6 +54,7 @@ class GridResult(Headed):
         *,
         reference: Label | None = None,
         adjust: Adjustment | None = None,
+        across_groups: bool = False,
         differences: bool = False,
         interaction: bool | Sequence[Family] = False,
         level: Proportion = 0.95,
@@ -63,6 +67,7 @@ class GridResult(Headed):
                 as the column `level` writes them; a level that is left out has weight 0.
             reference: The level that "trt_vs_ctrl" compares the others with; by default the first.
             adjust: The correction for multiplicity; by default the family's, such as Tukey's.
+            across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             differences: With scale="response", compare by differences (`regrid`). Otherwise a
                 log or logit scale that is transformed back gives ratios.
             interaction: Contrasts of contrasts: by `method` along each factor of `specs` in turn,
@@ -84,6 +89,7 @@ class GridResult(Headed):
             _method_in_r(method),
             reference=reference,
             adjust=adjust,
+            across_groups=across_groups or None,
             level=level,
             differences=differences,
             seed=seed,
@@ -108,15 +114,21 @@ class MarginalMeans(GridResult):
 
     @checked
     def means(
-        self, *, level: Proportion = 0.95, adjust: Adjustment = "none", seed: Seed = 42
+        self,
+        *,
+        level: Proportion = 0.95,
+        adjust: Adjustment = "none",
+        across_groups: bool = False,
+        seed: Seed = 42,
     ) -> pd.DataFrame:
         """A row for each `level` in each `by` group. Its test is of zero on the link scale.
 
         Args:
             adjust: The correction for multiplicity within a group.
+            across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             seed: For the adjustment "mvt", which is found by simulation.
         """
-        return self._table(self._estimates(level, adjust, seed), level=level)
+        return self._table(self._estimates(level, adjust, seed, across_groups), level=level)
 
 
 class MarginalTrends(GridResult):
@@ -124,15 +136,21 @@ class MarginalTrends(GridResult):
 
     @checked
     def trends(
-        self, *, level: Proportion = 0.95, adjust: Adjustment = "none", seed: Seed = 42
+        self,
+        *,
+        level: Proportion = 0.95,
+        adjust: Adjustment = "none",
+        across_groups: bool = False,
+        seed: Seed = 42,
     ) -> pd.DataFrame:
         """The slope for each `level` in each `by` group.
 
         Args:
             adjust: The correction for multiplicity within a group.
+            across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             seed: For the adjustment "mvt", which is found by simulation.
         """
-        return self._table(self._estimates(level, adjust, seed), level=level)
+        return self._table(self._estimates(level, adjust, seed, across_groups), level=level)
 
 
 @follow_up
@@ -157,7 +175,7 @@ def emmeans(
     level in `at` that the model does not have is refused.
 
     Args:
-        fit: Any fit but a penalized one.
+        fit: A fitted model.
         specs: The columns whose levels get a mean each; with none, the overall mean.
         by: Columns whose levels form separate groups of means, contrasts and adjustments.
         at: Values or levels to keep for any predictor. A number is otherwise at its mean, or at
@@ -197,7 +215,7 @@ def emtrends(
     A slope is a difference over a thousandth of the predictor's range, taken at its mean.
 
     Args:
-        fit: Any fit but a penalized one.
+        fit: A fitted model.
         var: The numeric column.
         specs: The columns whose levels get a slope each; with none, the overall slope.
         by: Columns whose levels form separate groups of slopes, contrasts and adjustments.

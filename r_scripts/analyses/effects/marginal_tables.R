@@ -1,0 +1,129 @@
+# Tables of marginal means and of their contrasts, with adjustments for multiplicity.
+
+grid_labels <- function(table, names, with_names) {
+  if (!length(names)) {
+    return(NA_character_)
+  }
+  text <- lapply(names, function(name) {
+    values <- table[[name]]
+    paste0(if (with_names) paste(name, "= "), if (is.numeric(values)) signif(values, 7) else values)
+  })
+  do.call(paste, c(text, sep = ", "))
+}
+
+# The numbers are read by position from the end, because a user's column may be called "df" or "SE".
+marginal_table <- function(means, grid, level, adjust, across_groups, contrasts = FALSE) {
+  require_family(grid, adjust, across_groups)
+  table <- with_emmeans_notes(summary(
+    in_even_units(grid, adjust),
+    infer = TRUE, level = level, adjust = adjust, type = if (means$response) "response" else "link",
+    by = if (!across_groups) grid@misc$by.vars
+  ))
+  numbers <- as.list(table)[-seq_along(grid@levels)]
+  if (anyNA(numbers[[1]])) note_not_estimable()
+  own_names <- function(text) own_text(text, means$aliases)
+  keys <- list(term = if (length(means$specs)) own_names(toString(means$specs)) else "overall")
+  keys <- c(keys, if (contrasts) {
+    own <- seq_len(length(grid@levels) - length(c(means$by, means$category)))
+    list(contrast = do.call(paste, c(unname(as.list(table)[own]), sep = " by ")))
+  } else {
+    list(level = grid_labels(table, means$specs, FALSE))
+  })
+  category <- if (length(means$category)) list(response = as.character(table[[means$category]]))
+  if (means$quantiles) category <- list(tau = as.numeric(category$response))
+  new_table(
+    category, keys, by = own_names(grid_labels(table, means$by, TRUE)),
+    measure = own_names(attr(table, "estName")),
+    estimate = numbers[[1]], std_error = numbers[[2]], df = as.numeric(numbers[[3]]),
+    statistic = numbers[[length(numbers) - 1]], p_value = numbers[[length(numbers)]],
+    conf_low = numbers[[4]], conf_high = numbers[[5]], adjust = attr(table, "adjust"),
+    n_clusters = means$n_clusters
+  )
+}
+
+count_groups <- function(grid) max(nrow(unique(grid@grid[grid@misc$by.vars])), 1)
+
+# emmeans adjusts within each group, where a lone estimate has nothing to be adjusted for.
+note_idle_adjustment <- function(grid, adjust, across_groups) {
+  groups <- count_groups(grid)
+  is_asked <- !across_groups && isTRUE(adjust != "none")
+  if (is_asked && groups > 1 && groups == nrow(grid@grid)) {
+    note(
+      "Nothing was adjusted: the adjustment applies within each group, and each has one test. ",
+      "Pass across_groups=True to adjust for all ", groups, " tests together."
+    )
+  }
+}
+
+require_family <- function(grid, adjust, across_groups) {
+  if (!across_groups) {
+    return()
+  }
+  if (count_groups(grid) == 1) {
+    refuse_input("There is one group, so `across_groups` has nothing to do. Leave it out.")
+  }
+  if (adjust %in% c("none", "tukey", "dunnettx")) {
+    refuse_input(
+      '`across_groups` needs an `adjust` that suits any set of tests, such as "holm", ',
+      '"bonferroni" or "mvt", but it is ', quoted(adjust), "."
+    )
+  }
+}
+
+marginal_estimates <- function(means, level, adjust, seed, across_groups = FALSE) {
+  note_idle_adjustment(means$grid, adjust, across_groups)
+  set.seed(seed)
+  marginal_table(means, means$grid, level, adjust, across_groups)
+}
+
+# `method` is one of emmeans' families, or for each contrast by name the weight of some levels.
+marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, level, differences,
+                               seed, interaction = NULL, across_groups = FALSE) {
+  grid <- means$grid
+  levels <- unique(grid_labels(suppressMessages(summary(grid)), means$specs, FALSE))
+  if (length(levels) < 2) {
+    refuse_input(
+      "There is one estimate in each group, so nothing to contrast. Name a factor in `specs`, or ",
+      "give a numeric variable several values in `at`."
+    )
+  }
+  position <- function(value, argument) {
+    match(named_level(value, levels, toString(means$specs), argument), levels)
+  }
+  if (is.list(method)) {
+    method <- lapply(method, function(weights) {
+      at <- vapply(names(weights), position, 0L, "method")
+      replace(numeric(length(levels)), at, unlist(weights))
+    })
+  }
+  if (differences) grid <- regridded(grid)
+  arguments <- list(grid, method = method)
+  if (length(interaction)) {
+    if (length(means$specs) < 2 || !length(interaction) %in% c(1, length(means$specs))) {
+      refuse_input("`interaction` needs two or more factors in `specs`, and a family for each.")
+    }
+    arguments <- list(grid, interaction = interaction)
+  }
+  if (!is.null(reference)) arguments$ref <- position(reference, "reference")
+  compared <- with_emmeans_notes(do.call(emmeans::contrast, arguments))
+  if (means$response && !is.null(grid@misc[["tran"]]) && is.null(compared@misc[["tran"]])) {
+    note(
+      "These contrasts cannot be transformed back, so they are on the scale of the linear ",
+      "predictor. differences=True compares the means on the response scale."
+    )
+  }
+  note_idle_adjustment(compared, adjust, across_groups)
+  set.seed(seed)
+  marginal_table(means, compared, level, adjust %||% compared@misc$adjust, across_groups, TRUE)
+}
+
+# What the estimates are averaged over, and where the numeric predictors are held.
+marginal_description <- function(means) {
+  averaged <- means$grid@misc$avgd.over
+  held <- means$held[setdiff(names(means$held), c(means$specs, means$by, "1"))]
+  lines <- c(
+    if (length(averaged)) paste("Averaged over the levels of", toString(averaged)),
+    if (length(held)) paste("At", grid_labels(held, names(held), TRUE))
+  )
+  own_text(as.character(lines), means$aliases)
+}
