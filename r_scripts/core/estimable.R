@@ -69,7 +69,7 @@ without_inestimable <- function(table, fit, data, newdata) {
   }
   repair_not_estimable()
   unknown <- rep(!known, each = nrow(table) / length(known))
-  keys <- c("response", "term", "tau", "time", "count", "quantile", "stratum", "in_new_group")
+  keys <- c("response", "term", "tau", "time", "state", "new_group")
   for (name in setdiff(names(table), keys)) table[[name]][unknown] <- NA
   table
 }

@@ -14,11 +14,12 @@ grid_labels <- function(table, names, with_names) {
 # The numbers are read by position from the end, because a user's column may be called "df" or "SE".
 marginal_table <- function(means, grid, level, adjust, across_groups, contrasts = FALSE) {
   require_family(grid, adjust, across_groups)
-  table <- with_emmeans_notes(summary(
+  # summary() evaluates its own call again, elsewhere, where there are two transformations.
+  table <- with_emmeans_notes(do.call(summary, list(
     in_even_units(grid, adjust),
     infer = TRUE, level = level, adjust = adjust, type = if (means$response) "response" else "link",
     by = if (!across_groups) grid@misc$by.vars
-  ))
+  )))
   numbers <- as.list(table)[-seq_along(grid@levels)]
   if (anyNA(numbers[[1]])) note_not_estimable()
   own_names <- function(text) own_text(text, means$aliases)

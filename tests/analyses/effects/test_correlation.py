@@ -63,8 +63,9 @@ def test_lowess():
 
 
 def test_lowess_keeps_both_values_of_a_binary_outcome():
-    with pytest.warns(rp.RWarning, match="two values"):
-        assert_close(rp.lowess("am ~ wt", data("mtcars")).curve()["estimate"], r("binary"))
+    smooth = rp.lowess("am ~ wt", data("mtcars"))
+    assert "Robustness passes: 0" in str(smooth)
+    assert_close(smooth.curve()["estimate"], r("binary"))
     assert_close(rp.lowess("am ~ wt", data("mtcars"), iter=3).curve()["estimate"], r("binary raw"))
 
 

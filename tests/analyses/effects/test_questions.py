@@ -101,8 +101,7 @@ def test_an_average_has_one_z_in_any_unit():
         fit = rp.glm("y ~ inc + I(inc^2)", rows.assign(inc=income / unit), family="binomial")
         return rp.avg_slopes(fit)["statistic"]
 
-    with repairing("units"):
-        assert_close(slope(1), slope(1e5), 1e-6)
+    assert_close(slope(1), slope(1e5), 1e-6)
 
 
 def test_the_traps_of_marginaleffects():
