@@ -1,9 +1,11 @@
 # Users' files in the formats of R, Stata, SPSS and SAS.
 
-stored_table <- function(path, kind, encoding = NULL) {
+stored_table <- function(path, kind, encoding, frame) {
   table <- tryCatch(
     switch(kind,
-      rds = readRDS(path),
+      rds = read_serialized(path, is_workspace = FALSE)[[1]],
+      rda = ,
+      rdata = read_serialized(path, is_workspace = TRUE),
       dta = haven::read_dta(path, encoding = encoding, .name_repair = "minimal"),
       sav = ,
       zsav = haven::read_sav(path, encoding = encoding, .name_repair = "minimal"),
@@ -15,11 +17,18 @@ stored_table <- function(path, kind, encoding = NULL) {
       refuse("It is damaged, or not in the format or `encoding` that is expected: ", cause)
     }
   )
-  if (is.matrix(table) && !is.null(colnames(table))) table <- as.data.frame(table)
-  if (!is.data.frame(table)) {
+  if (kind %in% c("rda", "rdata")) table <- chosen_table(table, frame)
+  if (is.null(table)) refuse("It holds no data frame.")
+  if (!is_stored_table(table)) {
     refuse("It holds an object of class ", quoted(class(table)), ", not a data frame.")
   }
+  if (is.matrix(table)) table <- as.data.frame(table)
   columns <- unclass(table)
+  if (anyDuplicated(names(columns))) {
+    repeated <- duplicated(names(columns))
+    names(columns) <- make.unique(names(columns))
+    note("Repeated names of columns became ", quoted(names(columns)[repeated]), ".")
+  }
   usable <- vapply(columns, is_storable, NA)
   if (!all(usable)) {
     note("Left out, not being one plain value a row: ", quoted(names(columns)[!usable]), ".")
@@ -32,9 +41,25 @@ stored_table <- function(path, kind, encoding = NULL) {
     names = names(columns),
     attrs = attrs,
     # The other formats have no zones, and haven calls their times UTC.
-    columns = unname(lapply(columns, stored_column, has_zones = kind == "rds")),
+    columns = unname(lapply(columns, stored_column, has_zones = startsWith(kind, "rd"))),
     row_names = if (.row_names_info(table) > 0) attr(table, "row.names")
   )
+}
+
+is_stored_table <- function(object) {
+  is.data.frame(object) || is.matrix(object) && !is.null(colnames(object))
+}
+
+chosen_table <- function(objects, name) {
+  tables <- names(Filter(is_stored_table, objects))
+  if (!length(tables)) refuse("It holds no data frame, only ", quoted(names(objects)), ".")
+  if (is.null(name) && length(tables) > 1) {
+    refuse_input("It holds several data frames: ", quoted(tables, 50), ". Choose one with `frame`.")
+  }
+  if (!is.null(name) && !name %in% tables) {
+    refuse_input("It has no data frame ", quoted(name), ", only ", quoted(tables, 50), ".")
+  }
+  objects[[name %||% tables]]
 }
 
 is_storable <- function(values) {

@@ -199,3 +199,93 @@ def test_reads_in_threads_keep_their_own_warnings_and_change_no_filter(tmp_path)
         (note,) = frame.attrs["warnings"]
         assert f"'g{at}'" in note
         assert frame["y"].tolist() == [at, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("x y\n1 2\n3 4\n", {"x": [1, 3], "y": [2, 4]}),
+        ("g y\na 1,5\nb 2,5\n", {"g": ["a", "b"], "y": [1.5, 2.5]}),
+        ('y g\n1 "a b"\n2 "c, d"\n', {"y": [1, 2], "g": ["a b", "c, d"]}),
+        ("y g\n1 O'Hara\n2 d'Arc\n", {"y": [1, 2], "g": ["O'Hara", "d'Arc"]}),
+        ("Results\nx y\n1,5 2\n3,5 4\n", {"x": [1.5, 3.5], "y": [2, 4]}),
+        ("My data\nx y z\n1 2 3\n4 6 5\n", {"x": [1, 4], "y": [2, 6], "z": [3, 5]}),
+        ("cost\n1 234\n2 345\n", {"cost": [1234, 2345]}),
+        ("dose\n5 mg\n10 mg\n", {"dose": ["5 mg", "10 mg"]}),
+        ("My data\nx, y\n1, 2\n3, 4\n", {"x": [1, 3], "y": [2, 4]}),
+        ("My data\nx\ty\n1\t2\n3\t4\n", {"x": [1, 3], "y": [2, 4]}),
+        (
+            "My data\nroom no,y\nRoom 1,2\nRoom 2,3\n",
+            {"room no": ["Room 1", "Room 2"], "y": [2, 3]},
+        ),
+    ],
+)
+def test_spaces_separate_only_where_nothing_else_could(read, content, expected):
+    assert read(content).to_dict("list") == expected
+
+
+def test_stated_spaces_take_in_tabs(read):
+    frame = read("g\th  y\na b\t\t1 \nc\td 2\t\n", separator="space")
+    assert frame.to_dict("list") == {"g": ["a", "c"], "h": ["b", "d"], "y": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["4.1", "[c]", "4.8 [e]"],
+        ["4.1 [p]", "[low]", "4.8 [e] [u]"],
+        ["4.1", "4.2*", "4.8**", "5†"],
+        ["41", ":", "48 e", ": c", "50 bp"],
+        ["4.1", "4.2 (p)", "4.8(r)"],
+    ],
+)
+def test_numbers_among_flags_do_not_become_a_factor(read, cells):
+    with pytest.raises(rp.DataError, match="'x' holds numbers, but row [23] has"):
+        read("x,y\n" + "".join(f"{cell},1\n" for cell in cells))
+
+
+@pytest.mark.parametrize(
+    "cells", [["1 (low)", "2 (mid)", "3"], ["7 d", "14 d"], ["3*", "4*"], ["1a", "1b", "2"]]
+)
+def test_levels_that_begin_with_a_number_stay_text(read, cells):
+    assert read("x,y\n" + "".join(f"{cell},1\n" for cell in cells))["x"].tolist() == cells
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("words", [15_000, 60_000])
+def test_a_very_long_cell_is_read(read, separator, words):
+    essay = "it, or that\n" * words + "ends"
+    rows = [["y", "essay"], ["1", "short"], ["2", f'"{essay}"'], ["3", "brief"]]
+    frame = read("\n".join(map(separator.join, rows)))
+    assert frame.to_dict("list") == {"y": [1, 2, 3], "essay": ["short", essay, "brief"]}
+
+
+@pytest.mark.parametrize(
+    ("command", "cell", "message"),
+    [
+        (["lm", "y ~ x"], "Inf", "first in row 5"),
+        (["lm", "y ~ x", "--keep", "x > 1"], "Inf", "first in row 5"),
+        (["lm", "y ~ x"], "1e99", "in row 5"),
+        (["lm", "x ~ 1", "--weights", "y"], "-1", "in row 5"),
+        (["glm", "y ~ x", "--family", "poisson"], "-1", "in row 5"),
+    ],
+)
+def test_the_command_line_names_a_row_as_the_file_does(cli, tmp_path, command, cell, message):
+    (tmp_path / "d.csv").write_text(f"A title\nx,y\n1,2\n\n2,{cell}\n3,5\n4,4\n")
+    assert message in cli("fit", *command[:2], tmp_path / "d.csv", *command[2:]).err
+
+
+def test_a_request_names_a_row_as_the_file_does(cli, tmp_path):
+    frame = pd.DataFrame({"x": [1, 2, 3, 4], "y": [float("inf"), 2, 5, 4], "z": [2, 1, 5, 3]})
+    frame.to_csv(tmp_path / "d.csv")
+    frame.to_parquet(tmp_path / "d.parquet")
+
+    def run(name, outcome):
+        steps = f"  m: {{call: lm, formula: {outcome} ~ x}}\n  rows: {{call: augment, of: m}}\n"
+        (tmp_path / "r.yaml").write_text(f"version: 1\ndata: {{path: {name}}}\nsteps:\n{steps}")
+        return cli("run", tmp_path / "r.yaml", "--out", tmp_path / "out")
+
+    assert "first in row 2" in run("d.csv", "y").err
+    assert "first in row 1" in run("d.parquet", "y").err
+    assert run("d.csv", "z").status == 0
+    assert pd.read_csv(tmp_path / "out/rows.csv")["file_row"].tolist() == [2, 3, 4, 5]

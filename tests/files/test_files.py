@@ -31,6 +31,7 @@ CLEAN = pd.DataFrame(
 PLAIN = CLEAN.to_csv(index=False, lineterminator="\n")
 EUROPEAN = CLEAN.to_csv(index=False, lineterminator="\n", sep=";", decimal=",")
 ROWS = [list(CLEAN), *CLEAN.astype(object).where(CLEAN.notna(), None).to_numpy().tolist()]
+NOTES = [["Note", "Text"], [1, "In euros"], [2, "By the till"], ["Source", "The owner"]]
 
 
 @pytest.fixture
@@ -297,7 +298,7 @@ def test_what_is_not_part_of_the_table_is_left_out_with_a_warning(read, content,
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "fewer cells than the header.*: 3"),
         ("x;y\n1,5;1.5\n2,5;2\n3,5;3\n", "'y' was read with a decimal point"),
         ("visit_date,y\n45296,1\n45301,2\n45306,3\n", "looks like a spreadsheet's dates"),
-        ("x y\n1 2\n3 4\n5 6\n", "one column 'x y'"),
+        ("x y\na b\nc d\ne f\n", "one column 'x y'.*`separator`"),
     ],
 )
 def test_a_doubtful_reading_warns(read, content, message):
@@ -322,7 +323,6 @@ def test_the_layout_can_be_stated(read):
         ("x,y\n1,\n3,5,\n6,7\n", "d.csv", {}, "Row 3 has 3 cells"),
         ("x,y\na,1,2\nb,3,4\n", "d.csv", {}, "header in row 1 has 2"),
         ('x,y\n1,"a\n2,b\n3,c\n', "d.csv", {}, "Row 2 has a quotation mark"),
-        ("x,x\n1,2\n", "d.csv", {}, "Several columns are called 'x'"),
         ("x,y\nkg,m\n1,2\n3,4\n", "d.csv", {}, "row 2 has 'kg'.*skip_rows"),
         ("x;y\n1,5;1\n2.5;2\n3,5;3\n", "d.csv", {}, "'2.5' in row 3.*is a comma"),
         ("x,y\n5%,1\n7,2\n", "d.csv", {}, "mixes units: '7' in row 3 and '5%' in row 2"),
@@ -345,6 +345,8 @@ def test_the_layout_can_be_stated(read):
         (PLAIN, "d.parquet", {}, "not a Parquet file"),
         (PLAIN, "d.sav", {}, "damaged"),
         (PLAIN, "d.rds", {}, "damaged"),
+        (PLAIN, "d.rda", {}, "not written by save"),
+        (workbook(Notes=NOTES, Data=ROWS), "d.xlsx", {}, "'Notes' was read, not 'Data'.*`sheet`"),
         (workbook(s=ROWS), "d.csv", {}, "not text but a workbook"),
         (workbook(data=ROWS), "d.xlsx", {"sheet": "date"}, "Did you mean 'data'"),
         (workbook(s=[]), "d.xlsx", {}, "is empty"),

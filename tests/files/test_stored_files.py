@@ -1,5 +1,6 @@
 """Files that stored_files.R wrote with R's own writers, and Parquet."""
 
+import io
 import pickle
 
 import openpyxl
@@ -9,6 +10,7 @@ from pandas.testing import assert_frame_equal
 from support import assert_close, data, oracle, quietly
 
 import rparity as rp
+from rparity.runtime.jobs import run
 
 SURVEYS = ["survey.dta", "survey.sav", "survey.zsav", "survey.rds"]
 
@@ -160,3 +162,78 @@ def test_stored_contrasts_survive_all_but_new_levels(read, tmp_path):
     assert read("kaiser.rds", select=["pre.1"]).attrs == {}
     read("kaiser.rds").to_parquet(tmp_path / "d.parquet")
     assert rp.read_data(tmp_path / "d.parquet").attrs == {"contrasts": stored}
+
+
+@pytest.mark.parametrize("name", ["one.rda", "text.rda", "old.rda"])
+def test_a_workspace_with_one_data_frame_needs_no_choice(read, name, tmp_path):
+    assert_frame_equal(read(name), data("esoph"))
+    unnamed = (tmp_path / f"мой {name}").rename(tmp_path / ".RData")
+    assert_frame_equal(rp.read_data(unnamed), data("esoph"))
+
+
+@pytest.mark.parametrize("frame", ["mtcars", "odd", "kaiser", "survey"])
+def test_a_workspace_s_frame_is_that_of_its_rds_file(read, frame):
+    with quietly():
+        found, alone = read("many.RData", frame=frame), read(f"{frame}.rds")
+    assert_frame_equal(found, alone)
+    assert found.attrs.keys() == alone.attrs.keys()
+    assert found.attrs.get("contrasts") == alone.attrs.get("contrasts")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("many.RData", {}, "several data frames: 'mtcars', 'esoph', .*`frame`"),
+        ("many.RData", {"frame": "cars"}, "no data frame 'cars', only 'mtcars'"),
+        ("one.rda", {"frame": "model"}, "no data frame 'model', only 'esoph'"),
+        ("none.RData", {}, "no data frame, only 'model', 'codes'"),
+        ("esoph.rds", {"frame": "esoph"}, "`frame` does not apply"),
+        ("active.rds", {}, "holds no data frame"),
+    ],
+)
+def test_a_frame_that_cannot_be_chosen(read, name, options, message):
+    with pytest.raises(rp.InputError, match=message):
+        read(name, **options)
+
+
+def test_a_frame_is_chosen_in_a_request_and_on_the_command_line(read, cli, tmp_path):
+    read("many.RData", frame="esoph")
+    path = (tmp_path / "мой many.RData").rename(tmp_path / "many.RData")
+    printed = cli("fit", "lm", "mpg ~ wt", path, "--frame", "mtcars", "--format", "csv").out
+    (tmp_path / "request.yaml").write_text(
+        "version: 1\n"
+        "data: {path: many.RData, frame: mtcars}\nsteps:\n  m: {call: lm, formula: mpg ~ wt}\n"
+        "  table: {call: coefficients, of: m}\n"
+    )
+    assert cli("run", tmp_path / "request.yaml", "--out", tmp_path / "out").status == 0
+    for table in (io.StringIO(printed), tmp_path / "out/table.csv"):
+        assert_close(pd.read_csv(table)["estimate"], oracle("stored_files")["mpg by wt"])
+
+
+@pytest.mark.parametrize("name", ["code.RData", "code.rds"])
+def test_no_code_in_a_file_runs(read, name):
+    assert list(oracle("stored_files")["in plain R"]) == ["the code ran"] * 3
+    with pytest.warns(rp.RWarning, match="Left out.*'inner', 'promise'"):
+        assert read(name).to_dict("list") == {"y": [1, 2, 4], "g": [1, 1, 2]}
+    assert "package:splines" not in run(None, "search()").value
+
+
+def test_repeated_names_are_made_unique_as_in_r(read, tmp_path):
+    with pytest.warns(rp.RWarning, match="Repeated names of columns became 'q.1'"):
+        frame = read("twice.rds")
+    assert frame.iloc[1].to_dict() == {"q": "low", "q.1": "No"}
+    (tmp_path / "form.csv").write_text("q,y,q,q.1,q\n7,2,3,9,5\n1,1,1,1,1\n")
+    with pytest.warns(rp.RWarning, match="Several columns are called 'q'"):
+        frame = rp.read_data(tmp_path / "form.csv")
+    assert list(frame) == list(oracle("stored_files")["unique names"])
+    assert frame.iloc[0].tolist() == [7, 2, 3, 9, 5]
+    assert "'q.3' is number 3" in frame.attrs["warnings"][-1]
+
+
+@pytest.mark.parametrize("name", ["quoted", "bare", "commas", "printed", "typed"])
+def test_values_between_spaces_are_read_as_by_read_table(read, name):
+    plain = oracle("stored_files")
+    frame = read(f"{name}.txt", decimal="," if name == "commas" else ".")
+    assert list(frame) == list(plain[f"{name}.txt names"])
+    assert_close(frame.select_dtypes("number"), plain[f"{name}.txt numbers"])
+    assert list(frame.get("town", [])) == list(plain.get(f"{name}.txt towns", []))

@@ -62,3 +62,58 @@ kaiser <- carData::OBrienKaiser
 kaiser$named <- kaiser$treatment
 contrasts(kaiser$named, 1) <- cbind(trend = c(-1, 0, 1))
 emit_file("kaiser.rds", function(path) saveRDS(kaiser, path))
+
+model <- lm(mpg ~ wt, mtcars)
+emit_file("one.rda", function(path) save(esoph, model, file = path, compress = "xz"))
+emit_file("text.rda", function(path) save(esoph, file = path, ascii = TRUE))
+emit_file("old.rda", function(path) save(esoph, file = path, version = 2, compress = "bzip2"))
+emit_file("none.RData", function(path) save(model, codes, file = path))
+emit_file("many.RData", function(path) save(mtcars, esoph, odd, kaiser, survey, file = path))
+emit("mpg by wt", coef(model))
+twice <- stats::setNames(coded[c("dose", "cured")], c("q", "q"))
+emit_file("twice.rds", function(path) saveRDS(twice, path))
+emit("unique names", make.unique(c("q", "y", "q", "q.1", "q")))
+
+# Code that stops whoever runs it, wherever a file can hold some.
+lazy <- new.env()
+delayedAssign("promise", stop("the code ran"), assign.env = lazy)
+save(list = "promise", envir = lazy, file = "lazy", eval.promises = FALSE, compress = FALSE)
+promised <- as.list(unserialize(readBin("lazy", "raw", 1e4)[-(1:5)]))
+lazy$active <- structure(new.env(), class = "data.frame")
+makeActiveBinding("y", function() stop("the code ran"), lazy$active)
+lazy$attaching <- as.environment(paste0("package:", library(splines)[1]))
+y <- c(1, 2, 4)
+attributes(y) <- stats::setNames(promised, "label")
+g <- c(1, 1, 2)
+attributes(g) <- stats::setNames(promised, "labels")
+lazy$d <- structure(
+  c(list(y = y, g = g, inner = c(promised, 1, 2)), promised),
+  class = "data.frame", row.names = c(NA, -3L), active = lazy$active
+)
+emit_file("code.RData", function(path) {
+  save(list = ls(lazy), envir = lazy, file = path, eval.promises = FALSE)
+})
+emit_file("code.rds", function(path) saveRDS(lazy$d, path))
+emit_file("active.rds", function(path) saveRDS(lazy$active, path))
+load("code.RData", loaded <- new.env())
+label <- attr(readRDS("code.rds")$y, "label")
+emit("in plain R", c(
+  tryCatch(loaded$promise, error = conditionMessage),
+  tryCatch(loaded$active[["y"]], error = conditionMessage),
+  tryCatch(label, error = conditionMessage)
+))
+
+spaced <- data.frame(town = c("New York", "a \"b\"", "Rome"), y = c(1.5, NA, 3), n = 4:6)
+emit_file("quoted.txt", function(path) write.table(spaced, path, row.names = FALSE))
+emit_file("bare.txt", function(path) write.table(longley, path, quote = FALSE))
+emit_file("commas.txt", function(path) write.table(longley[-1], path, quote = FALSE, dec = ","))
+emit_file("printed.txt", function(path) capture.output(print(longley, width = 200), file = path))
+emit_file("typed.txt", function(path) {
+  writeLines(c("# Towns, as typed", "town  y n ", "'New York' 1.5 4", " Rome 3   6  "), path)
+})
+for (name in c("quoted.txt", "bare.txt", "commas.txt", "printed.txt", "typed.txt")) {
+  found <- read.table(name, header = TRUE, dec = if (name == "commas.txt") "," else ".")
+  emit(paste(name, "names"), names(found))
+  emit(paste(name, "numbers"), unlist(Filter(is.numeric, found), use.names = FALSE))
+  if (!is.null(found$town)) emit(paste(name, "towns"), found$town)
+}

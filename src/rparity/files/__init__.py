@@ -1,5 +1,5 @@
 """Users' data files."""
 
-from rparity.files.load import load_data, read_data
+from rparity.files.load import FILE_ROW, load_data, read_data
 
-__all__ = ["load_data", "read_data"]
+__all__ = ["FILE_ROW", "load_data", "read_data"]

@@ -20,7 +20,9 @@ _BOOLEANS = {
 }
 _SHEET_ERROR = re.compile(r"#[\w/¡¿]+[!?]|#(N/A|NV|N/D|Н/Д)|#{3,}|Err:\d{3}")
 # The last two are as `01.май`, which a Russian Excel makes of 1.5.
-_NO_NUMBER = re.compile(r"(?i)[-.–—?*…]+|n/a|н/д|\d\d\.[^\W\d]{3}|[^\W\d]{3}\.\d\d")
+_NO_NUMBER = re.compile(r"(?i)[-.–—?*…:]*|n/a|н/д|\d\d\.[^\W\d]{3}|[^\W\d]{3}\.\d\d")
+# As statistical offices mark a value: `4.8 [e]`, `[c]`, `4.8 (p)`, `4.8*`, and Eurostat's `4.8 e`.
+_FLAG = re.compile(r"\[[^\W\d]{1,4}\]|\([a-z]\)|[*†‡]|(?<=[\d:]) [bcdefnprsuz]{1,3}$")
 _MOST_LEVELS = 100
 _AS_TEXT = "list the column under `text`."
 
@@ -51,9 +53,8 @@ class RawColumn:
         mark = marks.of_column(self._lines)
         if (values := numbers.plain_numbers(self._lines, len(self._cells), mark)) is not None:
             return self._as_numbers(values, marks)
-        if self._mostly(_is_amount) and (
-            any(map(numbers.is_number, self._cells)) or not self._cells
-        ):
+        bare = (label(cell).partition("[")[0].strip() for cell in self._cells)
+        if self._mostly(_is_amount) and (any(map(numbers.is_number, bare)) or not self._cells):
             return self._as_numbers(self._numbers(mark), marks)
         texts = list(map(label, self._cells))
         for error in filter(_SHEET_ERROR.fullmatch, texts):
@@ -171,4 +172,5 @@ def _clashes(readings: Iterable[object], texts: Iterable[str]) -> list[list[str]
 
 def _is_amount(text: str) -> bool:
     """A number, or what stands for one and is refused rather than guessed, as `(5)` or `<0.5`."""
+    text = _FLAG.sub("", text).strip()
     return bool(_NO_NUMBER.fullmatch(text)) or numbers.is_number(text.strip("()-<>≤≥= "))

@@ -4,10 +4,13 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
+from statistics import mode
 
 from rparity.errors import DataError, InputError
+from rparity.files.dates import is_date
 from rparity.files.decoding import as_seen, decode
-from rparity.files.numbers import MOST_CELLS, Rows
+from rparity.files.numbers import MOST_CELLS, Cell, Rows, is_number
 from rparity.files.options import Options
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -15,6 +18,11 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\w\n]*$', re.IGNORECASE | re.MULTILINE)
 _QUOTED = re.compile(r'"[^"]*"')
 _WRITE_TABLE = re.compile(r'"[^"\n]*"(?:([ \t;,])"[^"\n]*")+\n"')
 _ONE_COLUMN = re.compile(r"((?:[^\d\n-].*\n|\n)+)(?:(?:-?\d+(?:,\d+)?|NA|)\n)+")
+# What R's read.table() takes and csv does not: \" and single quotes, tabs, comments at the top.
+_OF_READ_TABLE = re.compile(
+    r"""(?<!\S)("(?:[^"\\]|\\.)*+")|(?<!\S)'([^'"\n]*)'(?!\S)|\A(?:#.*\n)+|[ \t]+""", re.ASCII
+)
+_OTHER_SEPARATOR = re.compile(r"[\t;|]|(?<!\d),|,(?!\d)")
 _MOST_COLUMNS = 100_000
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**19
@@ -31,20 +39,32 @@ def read_rows(content: bytes, options: Options, notes: list[str]) -> tuple[Rows,
     text = as_seen(text)
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
-    head = _QUOTED.sub("_", text[:_SAMPLE_CHARACTERS]).split("\n")
+    head = _QUOTED.sub("_", text, count=_MOST_COLUMNS)[:_SAMPLE_CHARACTERS].split("\n")
     lines, from_r = list(filter(str.strip, head))[:_SAMPLE_LINES], _WRITE_TABLE.match(text)
     if separator is None:
         separator = " " if from_r and from_r[1] == " " else _sniff(lines, options.decimal, notes)
     separator = _NAMED.get(separator, separator)
     if len(separator) != 1 or separator in '"\n\r':
         raise InputError(f"`separator` must be one character, 'tab' or 'space', not {separator!r}.")
-    if from_r and lines[1].rstrip(separator).count(separator) == lines[0].count(separator) + 1:
-        text = f'""{separator}{text}'  # R's write.table() puts no name over the row names.
-    return _split(text, separator), separator
+    if separator == " ":
+        text = _OF_READ_TABLE.sub(_as_csv, text).replace(" \n", "\n").rstrip(" ")
+    rows = _split(text, separator)
+    top = next((at for at, row in enumerate(rows) if row), 0)
+    for first in rows[top + 1 : top + 2] if from_r or separator == " " else ():
+        if len(first) == len(rows[top]) + 1 and first[-1] and (from_r or _has_number(first)):
+            rows[top] = (None, *rows[top])  # R's write.table() puts no name over the row names.
+    return rows, separator
+
+
+def _as_csv(found: re.Match[str]) -> str:
+    if found[2] is not None:
+        return f'"{found[2]}"'
+    return found[1].replace('\\"', '""') if found[1] else "\n" * found[0].count("\n") or " "
 
 
 def _split(text: str, separator: str) -> Rows:
     rows: Rows = []
+    csv.field_size_limit(2**31 - 1)  # The module's own limit passes for an unclosed quotation.
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         rows.extend(tuple([cell.strip() or None for cell in row]) for row in reader)
@@ -65,6 +85,8 @@ def _split(text: str, separator: str) -> Rows:
 def _sniff(lines: list[str], decimal: str | None, notes: list[str]) -> str:
     # A comma loses a tie, since names and numbers hold it too.
     separator = max("\t;|,", key=lambda mark: _evenly_split(lines, mark))
+    if _split_by_spaces(lines) > _evenly_split(lines, separator):
+        return " "
     single = _ONE_COLUMN.fullmatch("\n".join(lines) + "\n")
     if separator != "," or decimal == "." or not single or "," not in single[0][single.end(1) :]:
         return separator
@@ -76,6 +98,22 @@ def _sniff(lines: list[str], decimal: str | None, notes: list[str]) -> str:
             "as ',' for two columns, or as ';' for one with decimal commas."
         )
     return ";" if is_one else ","
+
+
+def _split_by_spaces(lines: list[str]) -> int:
+    """The most lines with equally many words, unless they could well be one column's values."""
+    rows = [line.split() for line in lines if not line.startswith("#")] or [[]]
+    width = mode(map(len, rows))
+    even = [line.strip() for line in lines if len(line.split()) == width]
+    if width < 2 or any(map(_OTHER_SEPARATOR.search, even)):
+        return 0
+    has_names = len(rows[0]) > 1 or not _has_number(even[0].split())
+    has_values = any(_has_number(s.split()) for s in even if not (is_number(s) or is_date(s)))
+    return len(even) + (len(rows[0]) == width - 1) if has_names and has_values else 0
+
+
+def _has_number(cells: Iterable[Cell | None]) -> bool:
+    return any(map(is_number, filter(None, cells)))
 
 
 def _evenly_split(lines: list[str], mark: str) -> int:

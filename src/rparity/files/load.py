@@ -10,6 +10,7 @@ import pandas as pd
 from rparity import datasets
 from rparity.base.checks import Count, checked
 from rparity.base.output import protect
+from rparity.base.paths import user_path
 from rparity.errors import DataError, InputError, warn
 from rparity.files import delimited, stored, workbook
 from rparity.files.cells import RawColumn
@@ -17,14 +18,14 @@ from rparity.files.declared import Declared
 from rparity.files.filters import keep_rows
 from rparity.files.grid import find_table
 from rparity.files.marks import Marks
-from rparity.files.names import Mentions, find, symbols_of, tidy
+from rparity.files.names import Mentions, find, symbols_of, tidy, unique
 from rparity.files.options import Levels, Mark, Missing, Options, Ranges
 from rparity.files.packed import unpack
 
+FILE_ROW = "file_row"
 _LAYOUT = ("decimal", "header_row", "skip_rows", "text")
 _OTHER_FORMATS = {
     "Save it as CSV or Parquet.": (".json", ".jsonl", ".xml", ".feather", ".pkl", ".numbers"),
-    "Save the data frame with saveRDS().": (".rdata", ".rda"),
     "Save it from SPSS as .sav.": (".por",),
 }
 
@@ -46,6 +47,7 @@ def read_data(
     path: str | Path,
     *,
     sheet: Count | str | None = None,
+    frame: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: Mark | None = None,
@@ -60,7 +62,7 @@ def read_data(
     ordered: Levels | None = None,
     keep: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, ODS, Parquet, Stata, SPSS, SAS or RDS file, by its extension.
+    """Read a CSV, TSV, Excel, ODS, Parquet, Stata, SPSS, SAS, RDS or RData file, by its extension.
 
     A cell is missing if it is empty or reads `NA`, or if you declare it so; `None` is a level.
     Unlike in R's `read.csv`, text among numbers is an error, and never makes a factor of them.
@@ -69,6 +71,7 @@ def read_data(
     Args:
         path: The file.
         sheet: A workbook's sheet, by name or number from 1. By default the first with a table.
+        frame: The name of a data frame in an RData file that holds several.
         encoding: By default UTF-8, UTF-16 or, with a warning, cp1251 or cp1252.
         separator: One character, "tab" or "space". By default it is found from the file.
         decimal: The decimal mark. By default it is found from the file.
@@ -87,9 +90,9 @@ def read_data(
             a formula is, and applies after all else.
     """
     options = dict(locals())
-    frame = load_data(path=Path(options.pop("path")).expanduser(), **options)
-    warn(frame.attrs.get("warnings", ()))
-    return frame
+    table = load_data(path=user_path(options.pop("path")), **options)
+    warn(table.attrs.get("warnings", ()))
+    return table
 
 
 def load_data(
@@ -101,8 +104,9 @@ def load_data(
 ) -> pd.DataFrame:
     """The `data` of a request: `read_data` for a `path`, or its options applied to a `dataset`.
 
-    With `mentions`, a file's columns take the analysis's spelling, and a fault in a column that
-    it does not name is no obstacle. Warnings are left in `attrs` for the caller to raise.
+    With `mentions`, a file's columns take the analysis's spelling, a fault in a column that it
+    does not name is no obstacle, and unnamed rows go by their numbers in the file, since the user
+    sees no frame. Warnings are left in `attrs` for the caller to raise.
     """
     chosen, notes = Options(**options), list[str]()
     if dataset is not None and path is None:
@@ -112,7 +116,8 @@ def load_data(
         try:
             frame = _assemble(_read(path, chosen, notes), chosen, mentions, notes)
         except InputError as error:
-            raise type(error)(f"{path}: {error}") from None
+            # The first guesses, such as that of the sheet, are often the cause.
+            raise type(error)(" ".join([f"{path}: {error}", *notes[:3]])) from None
     else:
         raise InputError("Give either `path` or `dataset`.")
     if notes:
@@ -121,7 +126,7 @@ def load_data(
 
 
 def _read(path: Path, options: Options, notes: list[str]) -> _Table:
-    suffix = path.suffix.lower()
+    suffix = (path.suffix or path.name).lower()  # R calls its workspace just .RData.
     for remedy in (remedy for remedy, suffixes in _OTHER_FORMATS.items() if suffix in suffixes):
         raise DataError(f"rparity does not read {suffix} files. {remedy}")
     protect(path)
@@ -135,9 +140,8 @@ def _read(path: Path, options: Options, notes: list[str]) -> _Table:
         options.allow("a Parquet file")
         return _Table(stored.read_parquet(content))
     if suffix in stored.R_FORMATS:
-        encoded = () if suffix in (".rds", ".xpt") else ("encoding",)
-        options.allow(f"a {suffix} file", "labels", *encoded)
-        return _Table(stored.read_through_r(content, suffix, options.encoding, notes))
+        options.allow(f"a {suffix} file", "labels", *stored.R_FORMATS[suffix])
+        return _Table(stored.read_through_r(content, suffix, options, notes))
     if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         options.allow("a workbook", "sheet", *_LAYOUT)
         rows = workbook.read_rows(content, options.sheet, notes)
@@ -163,18 +167,20 @@ def _assemble(
     if not (selected := options.select or ()) and options.select is not None:
         raise InputError("`select` is empty. List the columns to read, or leave it out.")
     spelled = Mentions((*(mentions.words if mentions else ()), *selected, *in_filter))
-    names = spelled.respell([tidy(str(name)) for name in found.columns])
+    headings = [tidy(str(name)) for name in found.columns]
+    names, repeats = spelled.respell(unique(headings)), Counter(headings)
     declared = Declared(options, names)
     wanted = [find(name, names, "select") for name in selected] or names
-    positions, repeats = {name: at for at, name in enumerate(names)}, Counter(names)
+    positions = {name: at for at, name in enumerate(names)}
     columns = {}
     for name in dict.fromkeys([*wanted, *(name for name in in_filter if name in names)]):
         values = found.iloc[:, positions[name]]
         is_needed = mentions is None or spelled.covers(name) or name in declared.names
         noted = notes if is_needed else []
+        if repeats[heading := headings[positions[name]]] > 1:
+            which = headings[: positions[name] + 1].count(heading)
+            noted.append(f"Several columns are called {heading!r}: {name!r} is number {which}.")
         try:
-            if repeats[name] > 1:
-                raise DataError(f"Several columns are called {name!r}. Give each its own name.")
             typed = values.reset_index(drop=True)
             if table.marks:
                 raw = RawColumn(name, values, declared.missing_texts(name), noted)
@@ -186,6 +192,8 @@ def _assemble(
             columns[name] = pd.Series(list(map(Unread, values)), dtype=object)
     frame = pd.DataFrame(columns)
     frame.index = found.index if table.row_names is None else table.row_names
+    if mentions is not None and frame.index.equals(pd.RangeIndex(len(frame))):
+        frame.index = (found.index if table.marks else frame.index + 1).rename(FILE_ROW)
     if options.keep is not None:
         frame = keep_rows(frame, options.keep, notes)[list(dict.fromkeys(wanted))]
     final = {old: new for old, new in zip(found.columns, names, strict=True) if new in frame}

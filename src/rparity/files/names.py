@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from rparity.errors import DataError, suggestion
@@ -14,6 +15,16 @@ _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`([^`]*)`|([\w.]+)(\
 def tidy(name: str) -> str:
     """Without stray spaces and line breaks, and with accents as single characters."""
     return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def unique(names: Sequence[str]) -> list[str]:
+    """As R's make.unique() gives them: x, x.1, x.2."""
+    taken, found = set(names), dict[str, None]()
+    suffixes = {name: count(1) for name in taken}
+    for name in names:
+        free = (new for n in suffixes[name] if (new := f"{name}.{n}") not in taken)
+        found[next(free) if name in found else name] = None
+    return list(found)
 
 
 def fold(name: str) -> str:

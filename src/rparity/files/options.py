@@ -17,6 +17,7 @@ class Options(NamedTuple):
     """The arguments of `read_data`, which documents them."""
 
     sheet: str | int | None = None
+    frame: str | None = None
     encoding: str | None = None
     separator: str | None = None
     decimal: Mark | None = None

@@ -1,4 +1,4 @@
-"""Formats that store each column's type: Parquet, and through R, RDS, Stata, SPSS and SAS."""
+"""Formats that store each column's type: Parquet, and through R, its own, Stata, SPSS and SAS."""
 
 import io
 import tempfile
@@ -9,12 +9,18 @@ import pandas as pd
 
 from rparity.errors import DataError
 from rparity.files.numbers import Cells
+from rparity.files.options import Options
 from rparity.files.packed import LIMIT, most_bytes, unpack
 from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
-R_FORMATS = (".rds", ".dta", ".sav", ".zsav", ".sas7bdat", ".xpt")
+# Each with the options that apply to it alone.
+R_FORMATS = {
+    **dict.fromkeys((".rds", ".xpt"), ()),
+    **dict.fromkeys((".rdata", ".rda"), ("frame",)),
+    **dict.fromkeys((".dta", ".sav", ".zsav", ".sas7bdat"), ("encoding",)),
+}
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:
@@ -32,9 +38,7 @@ def read_parquet(content: bytes) -> pd.DataFrame:
     return frame
 
 
-def read_through_r(
-    content: bytes, suffix: str, encoding: str | None, notes: list[str]
-) -> pd.DataFrame:
+def read_through_r(content: bytes, suffix: str, options: Options, notes: list[str]) -> pd.DataFrame:
     """The table, with what the file says of each column in `attrs`."""
     # haven would read the bytes of a second data set as more rows of the first.
     if suffix == ".xpt" and content.count(b"HEADER RECORD*******MEMB") > 1:
@@ -43,7 +47,7 @@ def read_through_r(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data")
         path.write_bytes(unpack(content))
-        call = rcode.call("stored_table", str(path), suffix[1:], encoding=encoding)
+        call = rcode.call("stored_table", str(path), suffix[1:], options.encoding, options.frame)
         found, warnings = run(None, call)
     notes += warnings
     frame = pd.DataFrame({at: _series(column) for at, column in enumerate(found["columns"])})

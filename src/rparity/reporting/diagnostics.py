@@ -15,6 +15,7 @@ from rparity.analyses.diagnostics.proportional_odds import brant
 from rparity.analyses.diagnostics.separation import separation
 from rparity.analyses.survival.hazards import cox_zph
 from rparity.errors import DataError, InputError
+from rparity.files import FILE_ROW
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.fitting.wording import Diagnostic, Verdict
@@ -173,8 +174,9 @@ def _add_residuals(section: Section, _: Estimates, fit: FitWithRows) -> None:
 
 
 def _say_how_rows_are_named(section: Section, fit: Fit) -> None:
-    is_numbered = is_unlabelled(fit.handle.design.source.index)
-    by = "counted from 1" if is_numbered else "named by their labels"
+    index = fit.handle.design.source.index
+    labelled = "numbered as in the file" if index.name == FILE_ROW else "named by their labels"
+    by = "counted from 1" if is_unlabelled(index) else labelled
     section.add(Paragraph(f"Rows of the data are {by}.", "aside"))
 
 
