@@ -18,6 +18,8 @@ fix_session <- function() {
     if (nzchar(suppressWarnings(Sys.setlocale("LC_CTYPE", locale)))) break
   }
   if (capabilities("ICU")) icuSetCollate(locale = "root")
+  # Our code knows some of R's messages by their English text, and a formula may spell out a time.
+  set_variables(c(LANGUAGE = "en", TZ = "UTC"))
   RNGkind("Mersenne-Twister", "Inversion", "Rejection")
   # A script that stops half-way never reaches its last line.
   is_sourcing <- function(at) any(vapply(c(source, sys.source), identical, NA, sys.function(at)))
@@ -27,13 +29,21 @@ fix_session <- function() {
   restore
 }
 
-# A function that puts back the options, the locale and the random number generator of now.
+# NA unsets an environment variable. Sys.setLanguage() cannot, nor does it work in the C locale.
+set_variables <- function(values) {
+  Sys.unsetenv(names(values))
+  if (!all(is.na(values))) do.call(Sys.setenv, as.list(values[!is.na(values)]))
+  bindtextdomain(NULL) # Forgets the messages that were already translated.
+}
+
+# A function that puts back the options, locale, language, zone and random generator of now.
 # Other new options stay: a package may have set them as it loaded, and it stays too.
 session_restorer <- function() {
   before <- options()
   before[setdiff(names(plain_options), names(before))] <- list(NULL)
   locales <- sapply(c("LC_CTYPE", "LC_COLLATE", "LC_TIME", "LC_MONETARY"), Sys.getlocale)
   collation <- if (capabilities("ICU")) icuGetCollate("valid") else "unknown"
+  variables <- Sys.getenv(c("LANGUAGE", "TZ"), NA)
   seed <- globalenv()$.Random.seed
   generator <- RNGkind()
   function() {
@@ -43,6 +53,7 @@ session_restorer <- function() {
     if (length(seed)) list2env(list(.Random.seed = seed), globalenv())
     for (category in names(locales)) Sys.setlocale(category, locales[[category]])
     if (!collation %in% c("unknown", "ICU not in use")) icuSetCollate(locale = collation)
+    set_variables(variables)
     options(before[!mapply(identical, before, options()[names(before)])])
     invisible()
   }

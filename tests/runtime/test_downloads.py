@@ -2,12 +2,15 @@
 
 import hashlib
 import http.server
+import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rparity.base import downloads
 from rparity.errors import SetupError
+from rparity.runtime import conda, installer, lock
 
 CONTENT = b"0123456789" * 10
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -52,6 +55,7 @@ def test_it_outlasts_a_slow_or_failing_server(answers, server, tmp_path):
         (["stalled"] * 3, SHA256, "failed 3 times: it stalled"),
         ([500] * 3, SHA256, "failed 3 times: 500"),
         ([404], SHA256, "is not there"),
+        ([403], SHA256, "is forbidden"),
         (["whole"], "0" * 64, "lacks the pinned sha256"),
     ],
 )
@@ -62,6 +66,25 @@ def test_a_failure_names_its_cause_and_leaves_nothing(answers, sha256, cause, se
         downloads.download(address, tmp_path / "file", sha256)
     assert "secret" not in str(raised.value)
     assert (list(tmp_path.iterdir()), ways) == ([], [])
+
+
+@pytest.mark.parametrize("answers", [[403], [404], [451] * 3, [502] * 3])
+def test_a_mirror_may_withhold_an_r_package_but_not_r(
+    answers, server, tmp_path, monkeypatch, capsys
+):
+    ways, address = server
+    monkeypatch.setenv("RPARITY_CHANNEL", address)
+    monkeypatch.setattr(installer, "ThreadPoolExecutor", lambda _: ThreadPoolExecutor(1))
+    package, r = (
+        conda.locked_record(lock.Locked(name, "1", "0", "noarch", "conda", SHA256))
+        for name in ("r-gglasso", "r-base")
+    )
+    ways += [*answers, "whole"]
+    assert [got.name.normalized for got in installer._fetch([package, r], tmp_path)] == ["r-base"]
+    assert "r-gglasso" in json.loads(capsys.readouterr().out.splitlines()[0])["lacking"]
+    ways += answers
+    with pytest.raises(SetupError, match="r-base"):
+        installer._fetch([r], tmp_path)
 
 
 def test_it_trusts_the_certificates_that_ssl_cert_file_names(served, tmp_path, monkeypatch):

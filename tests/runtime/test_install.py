@@ -43,7 +43,7 @@ def channel(tmp_path_factory):
     for subdir in ("linux-64", "noarch"):
         index = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": {}}
         for package in (package for package in [*locked, compiler] if package.subdir == subdir):
-            entry = package._asdict() | {"build_number": 0, "depends": []}
+            entry = package._asdict() | {"build_number": 0, "depends": [], "timestamp": 10**12}
             entry["depends"] += [*needs, compiler.name] * (package.name == "r-base")
             if subdir == "noarch":
                 entry["noarch"] = "python" if package.build.startswith("py") else "generic"

@@ -1,6 +1,7 @@
 """What other systems need, as far as it can be driven from any one."""
 
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -179,10 +180,63 @@ def test_a_wheel_goes_into_the_private_python_by_name_and_version(tmp_path, monk
             fields = f"Name: stand-in\nVersion: {version}\nRequires-Dist: absent\n"
             wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\n{fields}")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "private"], check=True)
-    monkeypatch.setattr(os, "environ", {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)})
+    # With this it is no virtual environment to pip, as conda's is none.
+    library = next((tmp_path / "private").glob("lib/*/site-packages"))
+    (library / "plain.pth").write_text("import sys; sys.base_prefix = sys.prefix\n")
+    elsewhere = tmp_path / "elsewhere"
+    (tmp_path / "pip.conf").write_text(f"[global]\nrequire-venv = true\ntarget = {elsewhere}\n")
+    given = {
+        "PIP_NO_INDEX": 1,
+        "PIP_FIND_LINKS": tmp_path,
+        "PIP_CONFIG_FILE": tmp_path / "pip.conf",
+    }
+    given |= dict.fromkeys(["PIP_REQUIRE_VIRTUALENV", "PIP_USER", "PIP_DRY_RUN"], 1)
+    given |= dict.fromkeys(["PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON"], elsewhere)
+    monkeypatch.setattr(os, "environ", {name: str(value) for name, value in given.items()})
     runtime = Runtime(system.HERE.python_in(tmp_path / "private"), private=True)
     installer.install_wheels(runtime, ["stand-in==1.0"])
     assert subprocess.check_output([runtime.python, "-c", "import stand_in"]) == b"1.0\n"
+    assert not elsewhere.exists()
+
+
+@on_linux
+def test_windows_follows_a_redirected_cache_to_where_r_would_see_it(tmp_path):
+    (tmp_path / "LocalCache").mkdir()
+    (tmp_path / "Local").symlink_to(tmp_path / "LocalCache")
+    cache = tmp_path / "Local/rparity/Cache"
+    assert (MAC.as_others_see(cache), cache.exists()) == (cache, False)
+    assert WINDOWS.as_others_see(cache) == tmp_path / "LocalCache/rparity/Cache"
+    assert cache.exists()
+
+
+def test_a_solve_takes_openblas_and_no_build_after_its_date(tmp_path):
+    day, cut_off = 86_400_000, int(pins.SOLVED_AS_OF.timestamp() * 1000)
+    builds = [(*f"{spec}=1".split("=")[:2], "0", 0, -day) for spec in pins.from_conda("win-64")]
+    builds += [("libblas", "3", "1_openblas", 1, -day), ("libblas", "3", "2_mkl", 2, -day)]
+    builds += [("r-rcpp", "1", "0", 0, -day), ("r-rcpp", "2", "0", 0, day)]
+    listed = {
+        f"{name}-{version}-{build}.conda": {
+            "name": name,
+            "version": version,
+            "build": build,
+            "build_number": number,
+            "timestamp": cut_off + later,
+            "depends": ["libblas", "r-rcpp"] * (name == "r-base"),
+        }
+        for name, version, build, number, later in builds
+    }
+    for subdir, packages in (("win-64", listed), ("noarch", {})):
+        (tmp_path / subdir).mkdir()
+        index = {"info": {"subdir": subdir}, "packages.conda": packages}
+        (tmp_path / subdir / "repodata.json").write_text(json.dumps(index))
+    code = f"""
+        import asyncio, os, pathlib
+        from rparity.runtime import conda
+        records = asyncio.run(conda.solve_pins(pathlib.Path({str(tmp_path)!r}), "win-64"))
+        print(*(record.file_name for record in records), flush=True)
+        os._exit(0)"""
+    solved = set(python(code, RPARITY_CHANNEL=tmp_path.as_uri()).split())
+    assert listed.keys() - solved == {"libblas-3-2_mkl.conda", "r-rcpp-2-0.conda"}
 
 
 def test_a_package_without_a_build_is_named_with_the_platform():

@@ -18,7 +18,7 @@ TRIES = 3
 
 
 class AbsentError(SetupError):
-    """The server answered, and has no such file."""
+    """The server answered, but not with the file."""
 
 
 class UnreachableError(SetupError):
@@ -43,7 +43,8 @@ def download(url: str, target: Path, sha256: str) -> None:
         except requests.RequestException as error:
             if attempt == TRIES:
                 cause = f"{url} failed {TRIES} times: {_cause(error)}"
-                raise UnreachableError(without_password(cause)) from None
+                kind = AbsentError if isinstance(error, requests.HTTPError) else UnreachableError
+                raise kind(without_password(cause)) from None
             time.sleep(attempt)
         finally:
             partial.unlink(missing_ok=True)
@@ -64,6 +65,8 @@ def _transfer(url: str, target: Path) -> None:
     ) as response:
         if response.status_code == 404:
             raise absent
+        if response.status_code == 403:
+            raise AbsentError(f"{without_password(url)} is forbidden by its server (403)")
         response.raise_for_status()
         with target.open("wb") as file:
             file.writelines(response.iter_content(2**16))

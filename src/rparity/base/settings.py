@@ -4,13 +4,14 @@ import math
 import os
 from pathlib import Path
 
+from rparity.base.paths import user_path
 from rparity.errors import SetupError
 
 
 def home() -> Path:
     """The folder that holds the private R and downloaded data."""
     if chosen := os.environ.get("RPARITY_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return user_path(chosen).absolute()
     import platformdirs
 
     return platformdirs.user_cache_path("rparity")
@@ -34,7 +35,7 @@ def cran_mirror() -> str:
 def data_folder() -> Path | None:
     """A folder that already holds the files of the named data sets."""
     chosen = os.environ.get("RPARITY_DATA")
-    return Path(chosen).expanduser() if chosen else None
+    return user_path(chosen) if chosen else None
 
 
 def cache_bytes() -> int:

@@ -44,6 +44,8 @@ async def solve_pins(cache: Path, platform: str, installed: Sequence[Record] = (
             gateway=gateway,
             platforms=[rattler.Platform(platform), "noarch"],
             locked_packages=installed,
+            exclude_newer=pins.SOLVED_AS_OF,
+            constraints=pins.CONSTRAINTS,
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         return _without_compilers(records, specs)

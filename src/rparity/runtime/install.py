@@ -40,10 +40,11 @@ def install(runtime: Runtime) -> None:
         cause = "\n".join(told["error"] or told["output"][-10:])
         where = f"R could not be installed in {runtime.prefix} from {settings.channel()}"
         raise SetupError(without_password(f"{where}: {cause}\n{_ROUTES}"))
-    if missing := health.missing(runtime):
+    if (missing := health.missing(runtime)) or told["lacking"]:
         cause = (told["lacking"] or [f"{settings.channel()} has none for {HERE}"])[0]
+        names = ", ".join(missing) or "some of the packages that others need"
         text = (
-            f"rparity: could not get {', '.join(missing)} ({cause}). Only the calls that need "
+            f"rparity: could not get {names} ({cause}). Only the calls that need "
             "them will fail. `rparity setup` adds them from the mirrors that RPARITY_CHANNEL and "
             "RPARITY_CRAN name."
         )

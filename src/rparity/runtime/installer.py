@@ -88,13 +88,21 @@ def _run(command: Sequence[str | Path], variables: dict[str, str]) -> str:
 
 
 def install_wheels(runtime: Runtime, wheels: Sequence[str]) -> None:
-    """With the caller's own settings for pip, such as its index and its proxy."""
+    """The caller's settings for pip say where wheels come from, but not where they go."""
     patience = [f"--timeout={downloads.STALL_SECONDS}", f"--retries={downloads.TRIES - 1}"]
-    options = ["--quiet", "--no-deps", "--only-binary=:all:", "--force-reinstall", *patience]
+    options = ["--quiet", "--no-deps", "--only-binary=:all:", *patience]
     if trusted := os.environ.get("SSL_CERT_FILE"):
         options.append(f"--cert={trusted}")
-    pip = [str(runtime.python), "-I", "-m", "pip", "install"]
-    _run([*pip, *options, *wheels], os.environ | runtime.environment())
+    pip, own = [str(runtime.python), "-I", "-m", "pip"], runtime.environment()
+    # The private Python is an environment of its own, though pip does not count it as one.
+    in_private = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_REQUIRE_VENV": "0", "PIP_PYTHON": ""}
+    with tempfile.TemporaryDirectory() as name:
+        folder = HERE.as_others_see(Path(name))
+        _run(
+            [*pip, "download", f"--dest={folder}", *options, *wheels], os.environ | own | in_private
+        )
+        install = ["install", "--quiet", "--no-deps", "--no-index", "--force-reinstall"]
+        _run([*pip, *install, *folder.iterdir()], own | {"PIP_CONFIG_FILE": os.devnull})
 
 
 def _in_r(runtime: Runtime, *arguments: str | Path) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rparity.base import settings
+from rparity.base.paths import user_path
 from rparity.base.resources import R_SCRIPTS
 from rparity.errors import SetupError
 from rparity.runtime import lock, pins
@@ -63,6 +64,7 @@ class Runtime:
         path = "" if self.private else os.environ.get("PATH", "")
         variables = HERE.variables(self.prefix, os.environ, path) | {
             "TZ": "UTC",
+            "LANGUAGE": "en",  # Else Windows gives R the system's, from the first message on.
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": "1",
             "MKL_NUM_THREADS": "1",
@@ -81,7 +83,7 @@ class Runtime:
 
 
 def private_runtime() -> Runtime:
-    prefix = settings.home() / f"r-{pins.R_VERSION}-{lock.fingerprint()}"
+    prefix = HERE.as_others_see(settings.home()) / f"r-{pins.R_VERSION}-{lock.fingerprint()}"
     return Runtime(HERE.python_in(prefix), private=True)
 
 
@@ -90,7 +92,7 @@ def locate() -> Runtime:
     chosen = settings.other_runtime()
     if chosen is None:
         return private_runtime()
-    path = Path(chosen).expanduser()
+    path = user_path(chosen)
     python = shutil.which(HERE.python_in(path) if path.is_dir() else path)
     if python is None:
         raise SetupError(

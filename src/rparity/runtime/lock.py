@@ -38,7 +38,6 @@ def read_lock() -> list[Locked]:
 
 def fingerprint() -> str:
     """Names the runtime's folder, so that other pins never reuse it."""
-    conda = (
-        LINUX_LOCK.read_bytes() if has_lock() else repr((HERE, pins.CONDA, pins.ELSEWHERE)).encode()
-    )
+    solved = (HERE, pins.CONDA, pins.ELSEWHERE, pins.CONSTRAINTS, pins.SOLVED_AS_OF.isoformat())
+    conda = LINUX_LOCK.read_bytes() if has_lock() else repr(solved).encode()
     return hashlib.sha256(conda + repr(pins.CRAN).encode()).hexdigest()[:12]

@@ -1,6 +1,13 @@
 """What the runtime holds. After changing `CONDA`, run `make lock`."""
 
+from datetime import UTC, datetime
+
 R_VERSION = "4.5.3"
+# A solve sees no later build, so a release installs the same packages in any year. Move it
+# forward with any pin that is newer.
+SOLVED_AS_OF = datetime(2027, 1, 1, tzinfo=UTC)
+# As in the lock. On Windows conda-forge would choose MKL.
+CONSTRAINTS = ("libblas * *openblas",)
 
 CONDA = (
     "python=3.12",

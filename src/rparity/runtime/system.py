@@ -72,6 +72,14 @@ class System(NamedTuple):
         """Elsewhere R is started by shell scripts that do not quote its path."""
         return self.is_windows or not _has_space(folder)
 
+    def as_others_see(self, folder: Path) -> Path:
+        """The Microsoft Store's Python makes folders of AppData elsewhere, for itself alone."""
+        if not self.is_windows:
+            return folder
+        with suppress(OSError):  # The installer tells of that.
+            folder.mkdir(parents=True, exist_ok=True)
+        return folder.resolve()
+
     def variables(self, prefix: Path, given: Mapping[str, str], path: str = "") -> dict[str, str]:
         """What R needs of the system and of the `given` variables. `path` replaces the system's."""
         kept = _INHERITED + (_ON_WINDOWS if self.is_windows else _ON_POSIX)
