@@ -21,6 +21,7 @@ describe_fit <- function(fit, data, levels = fit$xlevels, contrasts = fit$contra
   refuse_huge_variables(model$frame(fit))
   rows <- used_rows(fit)
   require_varying_outcome(model$frame(fit))
+  if (is.list(fit[["family"]])) note_offsets_of_link(fit)
   codings <- vapply(contrasts, function(coding) if (is.character(coding)) coding else "custom", "")
   references <- character()
   for (name in names(codings)[codings == "contr.treatment" | codings == "contr.SAS"]) {
@@ -28,6 +29,10 @@ describe_fit <- function(fit, data, levels = fit$xlevels, contrasts = fit$contra
     references[name] <- known[if (codings[[name]] == "contr.SAS") length(known) else 1]
   }
   if (length(references)) references <- references[names(references) %in% with_reference(fit)]
+  # A factor with a column for every level has no trends.
+  if (any(codings == "contr.poly")) {
+    codings <- codings[codings != "contr.poly" | names(codings) %in% with_reference(fit)]
+  }
   list(
     dropped = if (length(rows) < nrow(data)) seq_len(nrow(data))[-rows] else integer(),
     contrasts = as.list(codings),

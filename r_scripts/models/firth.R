@@ -30,15 +30,27 @@ logistf_control <- function(is_patient) {
   }
 }
 
+# logistf gives up once a probability rounds to 1, as it does at a logit of 37, but goes on to -709.
+# An event has the likelihood and the information of a non-event at the opposite logit.
+as_non_events <- function(cases) {
+  sign <- 1 - 2 * cases$y
+  cases$x <- sign * cases$x
+  cases$o <- sign * cases$o
+  cases$y <- 0
+  cases
+}
+
 # The routine within logistf(), which would build a second model frame and fit the null model too.
 # Coefficients that are not `free` stay at zero, while the penalty remains that of all of `x`.
 logistf_fit <- function(cases, x = cases$x, is_patient = FALSE, free = NULL) {
   control <- logistf_control(is_patient)
+  cases$x <- x
+  if (is_patient) cases <- as_non_events(cases)
   fit <- utils::getFromNamespace("logistf.fit", "logistf")(
-    x, cases$y, cases$w, cases$o,
+    cases$x, cases$y, cases$w, cases$o,
     control = control, modcontrol = logistf::logistf.mod.control(terms.fit = free)
   )
-  converged <- fit$iter < control$maxit
+  converged <- fit$iter < control$maxit && !fit$warning_prob
   list(
     coefficients = fit$beta, errors = sqrt(diag(fit$var)), loglik = fit$loglik, iter = fit$iter,
     converged = converged
@@ -53,8 +65,10 @@ run_logistf <- function(cases, x, pl = FALSE, ...) {
 
 # The limits of the coefficients numbered in `columns`, a row for each.
 logistf_limits <- function(cases, x, level, columns, is_patient = FALSE) {
+  cases$x <- x
+  if (is_patient) cases <- as_non_events(cases)
   fit <- run_logistf(
-    cases, x,
+    cases, cases$x,
     pl = TRUE, alpha = 1 - level, plconf = columns, control = logistf_control(is_patient),
     plcontrol = do.call(logistf::logistpl.control, list(maxit = 1000, maxstep = 1)[is_patient])
   )
@@ -72,7 +86,7 @@ firth_estimates <- function(cases) {
   fit$coefficients <- drop(white %*% fit$coefficients)
   fit$errors <- NULL
   fit$loglik <- fit$loglik - sum(log(abs(diag(white))))
-  fault <- attempt$failure %||% "did not converge in its 25 iterations"
+  fault <- attempt$failure %||% paste("stopped unconverged after", attempt$value$iter, "iterations")
   fit$fault <- repair_note("firth-convergence", fault)
   fit
 }
@@ -126,8 +140,8 @@ describe_firth <- function(fit, data) {
   note_aliased(coef(fit))
   if (fit$repaired) {
     note_mended(
-      fit$fault, "That can happen when a predictor is far from unit scale. These numbers are from ",
-      "logistf's fit on rescaled predictors, turned back."
+      fit$fault, "That can happen when a predictor is far from unit scale, or a fitted ",
+      "probability rounds to 1. These numbers are from logistf's fit on rescaled predictors."
     )
   }
   if (!fit$converged) {
@@ -148,13 +162,7 @@ firth_coefficients <- function(fit, level, interval = fit$control$interval) {
   x <- model.matrix(fit)[, estimable, drop = FALSE]
   root <- sqrt(firth_weights(x, fit$prior.weights, fit$fitted.values, interval))
   errors <- sqrt(diag(chol2inv(qr.R(qr(x * root, tol = 0)))))
-  if (interval == "profile" && !fit$repaired) {
-    fault <- repair_note(
-      "firth-covariance",
-      "logistf's covariance loses its digits on these columns, so it was computed anew."
-    )
-    errors <- mended(fit$logistf_errors, errors, fault)
-  }
+  if (interval == "profile") errors <- fit$logistf_errors %||% errors
   table <- wald_table(coef(fit), with_aliased(errors, coef(fit)), level)
   if (interval == "profile") {
     table[estimable, c("conf_low", "conf_high")] <- firth_profile(fit, level)
@@ -207,7 +215,7 @@ firth_submodel <- function(fit, equations) {
   value <- raw$loglik
   if (is.null(raw) || !raw$converged && repairing()) {
     value <- rescaled_submodel(fit, inner, offset) - sum(log(abs(diag(whitening(cases$x)))))
-    if (is_subset && !fit$repaired) {
+    if (is_subset && !fit$repaired && !isTRUE(abs(value - raw$loglik) < 1e-7)) {
       note_repair(
         "firth-convergence",
         "logistf did not converge on a smaller model, so its predictors were rescaled."
@@ -309,7 +317,10 @@ ordered_factors <- function(fit) {
 # logistf keeps no contrasts, and emmeans' grid has no ordered factor.
 firth_grid_faults <- function(fit, ...) {
   if (length(ordered_factors(fit))) {
-    "emmeans would multiply dummies by an ordered factor's polynomial coefficients."
+    repair_note(
+      "emmeans-firth-contrasts",
+      "emmeans would multiply dummies by an ordered factor's polynomial coefficients."
+    )
   }
 }
 

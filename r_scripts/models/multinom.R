@@ -232,7 +232,10 @@ multinom_grid <- function(fit, data, taken, ...) {
 
 multinom_grid_faults <- function(fit, at, ...) {
   if (any(names(at) %in% coerced_columns(fit))) {
-    "emmeans pairs the wrong rows of a multinomial fit where `at` keeps some levels of factor()."
+    repair_note(
+      "emmeans-paired-rows",
+      "emmeans pairs the wrong rows of a multinomial fit where `at` keeps some levels of factor()."
+    )
   }
 }
 

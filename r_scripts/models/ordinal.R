@@ -220,7 +220,7 @@ polr_model <- list(
   fit = fit_polr, describe = describe_ordinal, coefficients = ordinal_coefficients,
   glance = ordinal_glance, summary = summary_text, inference = ordinal_inference,
   facts = ordinal_facts,
-  frame = model.frame, terms = own_terms, equations = one_equation, ready = ordinal_ready,
+  frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data_and_offset,
   augment = ordinal_augment, predict = class_probabilities, link_scale = ordinal_link_scale,
   probabilities = ordinal_probabilities, probability_errors = ordinal_probability_errors,
   weights_mean = as_cases,
@@ -234,6 +234,6 @@ polr_model <- list(
 
 clm_model <- like(
   polr_model,
-  fit = fit_clm, term_tests = clm_term_tests, grid = clm_grid, mend = mend_clm,
-  other = clm_with_link
+  fit = fit_clm, ready = for_new_data, term_tests = clm_term_tests, grid = clm_grid,
+  mend = mend_clm, other = clm_with_link
 )

@@ -64,9 +64,7 @@ ordinal_profile_limits <- function(fit, level) {
     if (is.null(attempt$error) || !repairing()) {
       return(matrix(as_attempted(attempt), ncol = 2))
     }
-    note_repair(
-      "ordinal-profile", "confint() ", attempt$failure, ", so the profile is clm's, on z-scores."
-    )
+    note("R's confint() ", attempt$failure, ", so these limits are from clm's profile.")
   }
   equations <- one_equation(fit)
   scaled <- scale(equations$location$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE])
@@ -84,30 +82,6 @@ ordinal_predictor <- function(fit, frame = model.frame(fit)) {
   equation <- equation_of(fit, frame)
   slopes <- ordinal_slopes(fit, equation$x)
   drop(equation$x %*% c(0, replace(slopes, is.na(slopes), 0))) + (equation$offset %||% 0)
-}
-
-ordinal_ready <- function(fit, data, newdata) {
-  ready <- if (inherits(fit, "polr")) for_new_data_and_offset else for_new_data
-  fit <- ready(fit, data, newdata)
-  if (anyNA(fit$slopes)) note_inestimable_rows(fit, newdata)
-  fit
-}
-
-# As predict.lm() does, for rows that break the relation which made a term aliased.
-note_inestimable_rows <- function(fit, newdata) {
-  kept <- c(TRUE, !is.na(fit$slopes))
-  own <- equation_of(fit)$x[frame_weights(model.frame(fit)) > 0, , drop = FALSE]
-  relation <- qr.coef(qr(own[, kept, drop = FALSE], tol = 0), own[, !kept, drop = FALSE])
-  new <- equation_of(fit, frame_to_predict(fit, newdata))$x
-  gaps <- new[, !kept, drop = FALSE] - new[, kept, drop = FALSE] %*% relation
-  limits <- 1e-6 * pmax(column_reach(own[, !kept, drop = FALSE]), 1e-100)
-  doubtful <- sum(colSums(t(abs(gaps)) > limits) > 0, na.rm = TRUE)
-  if (doubtful) {
-    note(
-      "The predictions of ", doubtful, " new rows are arbitrary: they depend on ",
-      quoted(colnames(own)[!kept]), ", which the fit could not estimate and takes for zero."
-    )
-  }
 }
 
 ordinal_probabilities <- function(fit, frame = model.frame(fit)) {
@@ -164,5 +138,7 @@ clm_grid <- function(fit, data, mode, ...) {
 }
 
 ordinal_grid_faults <- function(fit, mode, trend, ...) {
-  if (length(trend) && length(mode)) "emtrends pairs the wrong rows of an ordinal fit's grid."
+  if (length(trend) && length(mode)) {
+    repair_note("emmeans-paired-rows", "emtrends pairs the wrong rows of an ordinal fit's grid.")
+  }
 }

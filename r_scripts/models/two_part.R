@@ -191,6 +191,7 @@ describe_two_part <- function(fit, data) {
     )
   }
   note_few_events(two_part_events(fit))
+  note_unlogged_offsets(fit$terms$count, fit$model, fit$model[[1]])
   contrasts <- c(fit$contrasts$count, fit$contrasts$zero)
   describe_fit(fit, data, fit$levels, contrasts[!duplicated(names(contrasts))])
 }

@@ -99,6 +99,7 @@ tight_firth <- function(fit) {
     control <- logistf::logistf.control(
       maxit = 1000, maxstep = 1, lconv = 1e-10, gconv = 1e-10, xconv = 1e-11
     )
+    cases <- as_non_events(cases)
     found <- run_logistf(cases, cases$x %*% white, control = control)
     list(
       coefficients = drop(white %*% found$coefficients),

@@ -1,7 +1,7 @@
 """Ordinal and multinomial fits against categorical.R. A sound default call is left as it is."""
 
 import pytest
-from support import assert_close, data, oracle, quietly, repairing
+from support import assert_close, data, oracle, quietly, repairing, warning
 
 import rparity as rp
 
@@ -173,3 +173,30 @@ def test_multinom_goes_on_to_convergence(r):
     assert fit.glance()["deviance"].item() < 271.011
     assert_close(fit.glance()["deviance"], r["glass/deviance"], rtol=1e-6)
     assert set(rp.separation(fit).query("infinite")["response"]) == {"Tabl"}
+
+
+def test_where_confint_fails_the_profile_is_that_of_clm():
+    cars = data("mtcars")
+    with warning(r"^R's confint\(\) failed"):
+        table = rp.polr("gear ~ wt", cars, method="cloglog").coefficients(interval="profile")
+    plain = rp.evaluate_r(
+        """fit <- ordinal::clm(ordered(gear) ~ wt, data = cars, link = "cloglog")
+        data.frame(limit = c(confint(fit)))""",
+        {"cars": cars},
+    )
+    limits = next(iter(plain.values()))["limit"]
+    assert_close(table.loc[0, ["conf_low", "conf_high"]].astype(float), limits, rtol=1e-6)
+
+
+def test_a_loglog_fit_has_a_sandwich_though_the_package_has_none():
+    """Under the loglog link, the model is the cloglog model of the reversed levels."""
+    wine = data("ordinal::wine")
+    with quietly():
+        fit = rp.clm("rating ~ temp", wine, link="loglog")
+    ours = fit.coefficients(vcov="HC0")
+    plain = rp.evaluate_r(
+        """fit <- ordinal::clm(ordered(rating, 5:1) ~ temp, data = wine, link = "cloglog")
+        data.frame(error = rev(sqrt(diag(sandwich::sandwich(fit)))))""",
+        {"wine": wine},
+    )
+    assert_close(ours["std_error"], next(iter(plain.values()))["error"], rtol=1e-6)

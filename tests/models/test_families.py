@@ -154,6 +154,28 @@ def test_a_repaired_object_gives_r_itself_the_right_numbers(name, tmp_path):
     assert_close(from_r["r/predicted"], sound.predict()["estimate"], rtol=1e-3)
 
 
+@pytest.mark.parametrize("name", ["polr", "multinom"])
+def test_a_repaired_object_never_gives_r_s_wrong_errors(name, tmp_path):
+    frame = _sample(1)
+    fit = _fit(name, frame.assign(x=frame["x"] * 1e6 + 1e9))
+    shown = {"polr": "coef(summary(fit))[, 2]", "multinom": "t(summary(fit)$standard.errors)"}[name]
+    script = tmp_path / "script.R"
+    script.write_text(
+        f"""{fit.r_code()}
+        print(fit)
+        without_the_method <- structure(fit, class = class(fit)[-1])
+        results <- list(r = list(
+          summary = {shown},
+          stops = inherits(try(vcov(without_the_method), silent = TRUE), "try-error")
+        ))
+        """,
+        "utf-8",
+    )
+    from_r = results_of_script(script)
+    assert_close(from_r["r/summary"], fit.coefficients()["std_error"])
+    assert from_r["r/stops"].item() == 1
+
+
 @pytest.mark.parametrize("name", OUTCOMES)
 def test_levels_that_no_complete_row_has_are_left_out(name):
     frame = _sample(2)
@@ -332,7 +354,8 @@ def test_firth_on_a_table_adds_a_half_to_each_cell(terms, expected):
     table = fit.coefficients(exponentiate=True, interval="profile")
     assert_close(table["estimate"], expected, rtol=1e-5)
     assert table["estimate"].between(table["conf_low"], table["conf_high"]).all()
-    assert fit.glance()["df"].item() == (0 if terms == "1" else 2)
+    with quietly():
+        assert fit.glance()["df"].item() == (0 if terms == "1" else 2)
 
 
 @pytest.mark.parametrize("name", ["polr", "clm"])
@@ -340,8 +363,9 @@ def test_a_new_row_that_needs_an_aliased_slope_is_flagged(name):
     frame = _sample(8).assign(twice=lambda each: 2 * each["x"])
     fit = _fit(name, frame, "x + twice")
     assert_close(fit.predict(frame)["estimate"], fit.predict()["estimate"])
-    with pytest.warns(rp.RWarning, match="1 new rows are arbitrary.*'twice'"):
-        fit.predict(frame.head(3).assign(twice=[2 * frame["x"][0], 5, np.nan]))
+    with repairing("not estimable"):
+        found = fit.predict(frame.head(3).assign(twice=[2 * frame["x"][0], 5, np.nan]))
+    assert found["estimate"].notna().tolist() == [True] * 3 + [False] * 6
 
 
 @pytest.mark.parametrize("name", ["polr", "multinom"])

@@ -29,7 +29,7 @@ metrics_of <- function(confusion, tp, fp, fn) {
 }
 
 # `row`, `observed`, `predicted` and `weight`, for the fit's own rows or the complete new ones.
-classified_rows <- function(fit, newdata = NULL, weights = NULL) {
+classified_rows <- function(fit, data, newdata = NULL, weights = NULL) {
   classes <- classes_of(fit)
   predicted <- classes[likeliest_class(model$probabilities(fit, frame_to_predict(fit, newdata)))]
   if (is.null(newdata)) {
@@ -39,6 +39,7 @@ classified_rows <- function(fit, newdata = NULL, weights = NULL) {
       weight = frame_weights(frame)
     ))
   }
+  predicted <- without_inestimable(new_table(class = predicted), fit, data, newdata)$class
   observed <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
   rows <- new_table(
     row = seq_along(observed), observed = as_classes(observed, classes),
@@ -46,7 +47,7 @@ classified_rows <- function(fit, newdata = NULL, weights = NULL) {
   )
   complete <- stats::complete.cases(rows)
   if (!any(complete)) refuse("No row has both an outcome and a prediction.")
-  if (!all(complete)) note("Left out for a missing outcome or term: ", sum(!complete), " rows.")
+  if (!all(complete)) note("Left out for a missing outcome or class: ", sum(!complete), " rows.")
   rows[complete, ]
 }
 

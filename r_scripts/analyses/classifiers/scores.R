@@ -36,9 +36,10 @@ scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)
 
 fitted_scores <- function(fit) scored_rows(fit$y, fitted(fit), fit$prior.weights, used_rows(fit))
 
-new_scores <- function(fit, newdata, weights = NULL) {
+new_scores <- function(fit, data, newdata, weights = NULL) {
   response <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
-  scored_rows(response, predict(fit, newdata, type = "response"), weights)
+  predicted <- new_table(score = predict(fit, newdata, type = "response"))
+  scored_rows(response, without_inestimable(predicted, fit, data, newdata)$score, weights)
 }
 
 # For a fit of any class, from the probabilities that it predicts for each row of `data`.

@@ -116,8 +116,8 @@ def firth(
 ) -> FirthFit:
     """Fit a logistic model with Firth's penalty, by `logistf::logistf`.
 
-    Where logistf does not converge, as for a predictor far from unit scale, it is run on rescaled
-    predictors, with a warning.
+    Where logistf does not converge, as for a predictor far from unit scale or a fitted probability
+    that rounds to 1, it is run to convergence on rescaled predictors, with a warning.
 
     Args:
         formula: An R formula; offsets go in it. The outcome is two-valued, a proportion with

@@ -279,3 +279,16 @@ def test_a_request_runs_them_all(tmp_path):
     assert tables["half"].equals(curve.metrics([0.3, 0.4]))
     assert tables["hosmer"].equals(rp.hosmer_lemeshow(fit))
     assert tables["held out"].equals(rp.cv_auc(fit, repeats=2).auc())
+
+
+@pytest.mark.parametrize("model", ["glm", "firth", "polr"])
+def test_new_rows_in_an_empty_cell_are_not_scored(model):
+    births = data("MASS::birthwt").eval("size = bwt // 1200")
+    seen = births.query("race != 3 or smoke == 0")
+    outcome, options = ("size" if model == "polr" else "low"), {"glm": {"family": "binomial"}}
+    with quietly():
+        formula = f"{outcome} ~ factor(race) * smoke"
+        fit = getattr(rp, model)(formula, seen, **options.get(model, {}))
+        assert rp.confusion_matrix(fit, births, repair=False).counts()["n"].sum() == len(births)
+    with warning("not estimable"):
+        assert rp.confusion_matrix(fit, births).counts()["n"].sum() == len(seen)

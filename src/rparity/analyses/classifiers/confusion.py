@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.analyses.classifiers.scores import SCORED, Scoring, score
 from rparity.data import Frame, Label, Source
 from rparity.errors import InputError, warn
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.fitting import DAT, FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.results import Computation, Result
 from rparity.runtime.jobs import run
@@ -92,13 +92,13 @@ def _of_classes(fit: Fit, new: Source | None) -> Confusion:
     design, provenance = fit.handle.design, fit.provenance
     if new is None:
         script, n_rows, rows = fit.handle.script, design.frame.n_rows, f"the fit {fit.formula}"
-        call = rcode.call("classified_rows", FIT)
+        call = rcode.call("classified_rows", FIT, DAT)
     else:
         vectors = design.weights_in(new)
         script = fit.handle.with_new_data(new, outcome=True, vectors=vectors)
         provenance = replace(provenance, data_hash=script.inputs["newdata"].digest)
         n_rows, rows = len(new), f"new data, classified by {fit.formula}"
-        given = map(rcode.Code, ["ready", "newdata", *vectors])
+        given = map(rcode.Code, ["ready", "dat", "newdata", *vectors])
         call = rcode.call("classified_rows", *given)
     script = script.then(
         rcode.assign("classified", call), "confusion <- class_confusion(classified)"

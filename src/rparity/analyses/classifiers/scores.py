@@ -113,7 +113,9 @@ def _glm_scores(fit: Fit, new: Source | None) -> Script:
     if new is None:
         return fit.handle.script.then(rcode.assign("scored", rcode.call("fitted_scores", FIT)))
     vectors = fit.handle.design.weights_in(new)
-    call = rcode.call("new_scores", Code("ready"), NEWDATA, weights=_WEIGHTS if vectors else None)
+    call = rcode.call(
+        "new_scores", Code("ready"), DAT, NEWDATA, weights=_WEIGHTS if vectors else None
+    )
     script = fit.handle.with_new_data(new, outcome=True, vectors=vectors)
     return script.then(rcode.assign("scored", call))
 
