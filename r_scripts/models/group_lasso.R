@@ -21,18 +21,20 @@ with_column_scales <- function(design, standardize) {
   design
 }
 
-# gglasso's stopping rule is absolute. It ends at once on an outcome of small spread, and never on
-# one whose rounding errors exceed it.
+# gglasso's stopping rule is absolute. It ends at once on an outcome of small spread, which is given
+# the rule of a variance of 1, and it never ends on one whose rounding errors exceed the rule.
 gglasso_precision <- function(variance) {
-  precision <- max(min(1, 100 * variance), 1e-12 * variance)
-  if (precision > 1e4 && !repairing()) {
-    refuse("gglasso would never stop on an outcome of so large a spread. Rescale the outcome.")
+  if (variance > 1e16) {
+    return(1e-12 * variance)
   }
-  if (precision == 1 || !repairing()) {
+  if (variance >= 0.01 || !repairing()) {
     return(1)
   }
-  note_repair("unproven", "gglasso's stopping rule is absolute, so it was scaled to the outcome's spread.")
-  precision
+  note_repair(
+    "group-lasso-stopping",
+    "gglasso's stopping rule is absolute, so it was scaled to the outcome's spread."
+  )
+  variance
 }
 
 group_weights <- function(design) {

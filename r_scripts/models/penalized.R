@@ -25,7 +25,7 @@ penalized_estimates <- function(fit, penalty) {
   estimates <- own_estimates(fit, lambda)
   if (!same_numbers(estimates, interpolated)) {
     note_repair(
-      "unproven",
+      "penalty-off-path",
       "penalty=", lambda, " is not on the path, where R's coef() interpolates or, beyond its ",
       "ends, answers for another penalty. It was fitted by itself."
     )

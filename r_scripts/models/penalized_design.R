@@ -74,7 +74,7 @@ with_solver_basis <- function(design) {
   decomposition <- qr(free / sqrt(nrow(free) - 1))
   if (decomposition$rank == ncol(free) && min(svd(qr.R(decomposition))$d)^2 < 1e-3) {
     note_repair(
-      "unproven",
+      "collinear-unpenalized",
       "the unpenalized columns are so nearly collinear that R's solver would stop short, so it ",
       "was given uncorrelated ones for the same model."
     )

@@ -90,7 +90,7 @@ steady_lmrob_covariance <- function(fit) {
     return(raw)
   }
   note_repair(
-    "unproven",
+    "lmrob-covariance-digits",
     "lmrob's covariance loses its precision on columns so nearly collinear or so unlike in size, ",
     "so it was computed on orthonormal ones."
   )
@@ -111,7 +111,7 @@ settled_robust_fit <- function(fit, call, tolerances, fitter) {
   for (tolerance in c(1e-10, 1e-13)) {
     if (!fit$converged || !isTRUE(next_robust_step(fit) > 0.01) || has_zero_scale(fit)) break
     note_repair(
-      "unproven",
+      "robust-early-stop",
       "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
       "far from zero, so the iterations went on."
     )
@@ -171,7 +171,7 @@ describe_lmrob <- function(fit, data) {
 note_long_run <- function(iterations, usual) {
   if (isTRUE(any(iterations > usual))) {
     note_repair(
-      "unproven",
+      "robust-iteration-limit",
       "the fit needed ", max(iterations), " iterations, where R's default call stops unconverged ",
       "at ", usual, "."
     )
@@ -180,7 +180,6 @@ note_long_run <- function(iterations, usual) {
 
 note_robust_fit <- function(fit, remedy) {
   if (has_zero_scale(fit)) {
-    if (repairing()) note_repair("unproven", "R's standard errors would be zero here, and are left missing.")
     return(doubt(
       "zero_scale",
       "The residual scale is zero: at least half of the rows lie exactly on the fit, as happens ",

@@ -73,8 +73,9 @@ lmrob_r_squared <- function(fit) {
   as_lm <- fit
   as_lm$fitted.values <- fit$fitted.values - (fit$offset %||% 0)
   as_lm$rweights <- fit$rweights * (fit$weights %||% 1)
-  mended(r_squared_of(fit), r_squared_of(as_lm), paste(
-    "the robust R-squared takes in the weights and leaves out the offset, as lm's does;",
+  mended(r_squared_of(fit), r_squared_of(as_lm), repair_note(
+    "lmrob-r-squared",
+    "the robust R-squared takes in the weights and leaves out the offset, as lm's does; ",
     "summary.lmrob does neither."
   ))
 }

@@ -45,7 +45,7 @@ settled_rq_fit <- function(fit, call) {
     return(fit)
   }
   note_repair(
-    "unproven",
+    "rq-solver-tolerance",
     'the residuals are so small that method="fn" would stop short of the solution, so its ',
     "tolerance was scaled to them."
   )
@@ -142,7 +142,10 @@ rq_glance <- function(fit, data) {
       null_loss <- check_loss(y - constant, one$tau, weights)
       list(r1 = 1 - loss / null_loss, loss = loss, null_loss = null_loss)
     }
-    fault <- "rq's `rho` leaves the weights out of the loss that it minimized. They count here."
+    fault <- repair_note(
+      "rq-weighted-loss",
+      "rq's `rho` leaves the weights out of the loss that it minimized. They count here."
+    )
     new_table(
       n_obs = length(y), n_dropped = nrow(data) - length(y),
       mended(losses(1), losses(weights), fault),

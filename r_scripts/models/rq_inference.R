@@ -10,8 +10,9 @@ in_steady_unit <- function(fit, infer) {
     return(infer(fit, 1))
   }
   unit <- 2^round(log2(size))
-  fault <- paste(
-    "quantreg's fixed tolerances distort its standard errors in an outcome of this size, so they",
+  fault <- repair_note(
+    "rq-outcome-unit",
+    "quantreg's fixed tolerances distort its standard errors in an outcome of this size, so they ",
     "were computed on a rescaled one."
   )
   mended(unrepaired(infer(fit, 1)), infer(rq_in_unit(fit, unit), unit), fault, numbers = unlist)
@@ -33,7 +34,7 @@ with_exact_zeros <- function(one, where) {
   on_line <- is_on_line(one)
   if (any(abs(one$residuals * (one$weights %||% 1))[on_line] >= sqrt(.Machine$double.eps))) {
     note_repair(
-      "unproven",
+      "rq-rounded-residuals",
       where, ', the rows on the line have rounding errors that se="iid" would take for residuals, ',
       "so they were set to zero."
     )
@@ -89,8 +90,9 @@ rq_covariance <- function(one, se) {
     x <- rq_problem(one)$x
     summary$cov <- mended(
       summary$cov, one$tau * (1 - one$tau) * crossprod(x %*% summary$Hinv),
-      paste(
-        "summary.rq's covariance loses its digits on nearly collinear columns, such as a year and",
+      repair_note(
+        "rq-covariance-digits",
+        "summary.rq's covariance loses its digits on nearly collinear columns, such as a year and ",
         "its square, so it was computed without their cross-products."
       ),
       numbers = function(covariance) c(diag(covariance), rowSums((x %*% covariance) * x))
@@ -114,7 +116,6 @@ usable_covariance <- function(covariance, fit, where, se) {
   if (length(covariance) && !repairing()) {
     return(covariance)
   }
-  if (length(covariance)) note_repair("unproven", "R's standard errors of zero are left missing.")
   matrix(NA_real_, ncol(x), ncol(x))
 }
 
@@ -157,14 +158,14 @@ rq_bootstrap_covariances <- function(fit, replicates) {
     sound <- own[, 1] == 1 | !repairing()
     if (!all(sound)) {
       note_repair(
-        "unproven",
+        "rq-resample-without-level",
         where, ", ", sum(!sound), " of ", length(sound), " resamples could not estimate every ",
         "term, as when a rare level is not drawn, and were left out; R counts such a term as zero."
       )
     }
     if (any(own[sound, 2] == 1)) {
       note_repair(
-        "unproven",
+        "rq-resample-solver",
         where, ", R's bootstrap misses the solution in ", sum(own[sound, 2]), " resamples, as it ",
         "does on columns that are small or far from zero, so they were solved on orthonormal ones."
       )
@@ -188,7 +189,7 @@ rq_equal_slopes <- function(fit, se) {
     refuse_input("The test of equal slopes needs an intercept and at least one slope.")
   }
   tests <- in_steady_unit(fit, function(fit, unit) {
-    equal_slopes_rows(fit, se) %||% if (repairing()) equal_slopes_rows(on_scaled_columns(fit), se)
+    equal_slopes_rows(fit, se) %||% equal_slopes_rows(on_scaled_columns(fit), se)
   })
   if (is.null(tests) || repairing() && anyNA(suppressWarnings(rq_covariances(fit, se)), TRUE)) {
     refuse(
@@ -213,8 +214,8 @@ equal_slopes_rows <- function(fit, se) {
   ))
 }
 
+# anova.rqs stops at columns of very unlike size. Their z-scores have the same tests.
 on_scaled_columns <- function(fit) {
-  note_repair("unproven", "anova.rqs finds the covariance singular, so it was given columns of one size.")
   scaled <- list(y = as.numeric(model.frame(fit)[[1]]), z = scale(linear_design(fit)$x[, -1]))
   suppressWarnings(quantreg::rq(y ~ z, fit$tau, scaled, weights = fit$weights, method = fit$method))
 }

@@ -110,3 +110,15 @@ def test_multi_split():
     options = {"family": "binomial", "splits": 6, "nfolds": 3, "fraction": 0.4, "alpha": 0.8}
     table = rp.multi_split("type ~ .", data("MASS::Pima.te"), **options).coefficients()
     assert_close(table[["p_value", "frequency"]], r("split binomial"), atol=0)
+
+
+@pytest.mark.parametrize("repair", [True, False])
+def test_multi_split_goes_on_where_hdi_stops(repair):
+    needs_cran("hdi")
+    swiss = data("swiss").assign(marked=[0] * 44 + [1] * 3)
+    swiss["Fertility"] -= 60 * swiss["marked"]
+    with pytest.warns(rp.RWarning, match="splits count as p = 1"):
+        table = rp.multi_split("Fertility ~ .", swiss, splits=10, repair=repair).coefficients()
+    assert r("split stops") == [1]
+    assert_close(table["p_value"], r("split aliased"), atol=0)
+    assert table["p_value"].min() < 0.5

@@ -90,7 +90,7 @@ def test_a_factor_enters_the_group_lasso_whole():
     assert frequencies["term"].tolist() == ["lwt", "factor(race)", "factor(ftv)"]
 
 
-@pytest.mark.parametrize("unit", [1, 1e-6])
+@pytest.mark.parametrize("unit", [1, 1e-6, 1e9])
 def test_groups_of_one_give_the_lasso_in_any_units(unit):
     frame = sparse().assign(x0=lambda f: 1e4 * f["x0"] + 2000, y=lambda f: unit * f["y"])
     with quietly():

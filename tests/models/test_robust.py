@@ -133,3 +133,12 @@ def test_rq_on_many_rows_is_still_the_simplex_s(formula):
         ours = rp.rq(formula, rows, tau=[0.1, 0.5], weights=weights).coefficients()
         (theirs,) = rp.evaluate_r(code, {"d": rows}).values()
     assert_close(ours[NUMBERS[:2]], theirs[["Value", "Std. Error"]], rtol=1e-9)
+
+
+@pytest.mark.parametrize("repair", [True, False])
+@pytest.mark.filterwarnings("ignore:.*(nonunique|non-positive fis)")
+def test_units_at_which_r_stops(repair):
+    lines = rp.rq("mpg ~ wt + I(hp * 1e9)", data("mtcars"), tau=[0.3, 0.7], repair=repair)
+    assert_close(rp.equal_slopes_test(lines)["statistic"][:1], r("equal slopes in any unit"), 1e-6)
+    fit = rp.rlm("mpg ~ wt + I(hp * 1e18)", data("mtcars"), repair=repair)
+    assert_close(fit.coefficients()["statistic"], r("rlm in any unit"), 1e-8)

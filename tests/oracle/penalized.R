@@ -114,4 +114,18 @@ if (requireNamespace("hdi", quietly = TRUE)) {
     args.model.selector = list(family = "binomial", nfolds = 3, alpha = 0.8)
   )
   emit("split binomial", cbind(found$pval.corr, colMeans(found$sel.models)))
+
+  # Only Geneva's three provinces are marked, so a testing half can lack them all.
+  marked <- cbind(as.matrix(swiss[-1]), marked = seq_len(47) > 44)
+  split_by <- function(test) {
+    set.seed(42)
+    hdi::multi.split(marked, swiss$Fertility - 60 * marked[, 6],
+      B = 10, ci = FALSE, classical.fit = test
+    )
+  }
+  emit("split stops", inherits(try(split_by(hdi::lm.pval), silent = TRUE), "try-error"))
+  or_one <- function(x, y) {
+    if (anyNA(coef(lm(y ~ x)))) rep(1, ncol(x)) else hdi::lm.pval(x, y)
+  }
+  emit("split aliased", split_by(or_one)$pval.corr)
 }

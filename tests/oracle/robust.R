@@ -90,3 +90,7 @@ emit("wild raw", coef(rlm(dist ~ speed, wild)))
 # A Huber fit sees only the side on which a far row lies.
 wild$dist[7] <- 500
 emit("wild", coef(rlm(dist ~ speed, wild, acc = 1e-12, maxit = 200)))
+
+# R stops on these where a column is in a very small unit.
+emit("equal slopes in any unit", anova(quantreg::rq(mpg ~ wt + hp, c(0.3, 0.7), mtcars))$table$Tn)
+emit("rlm in any unit", coef(summary(rlm(mpg ~ wt + hp, mtcars)))[, "t value"])

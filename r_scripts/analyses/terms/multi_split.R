@@ -12,7 +12,6 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
     report_progress("Splits", min(done, splits), splits)
     done <<- done + 1
     selected <<- tryCatch(choose(fit, x, y, nfolds, penalty), error = function(e) {
-      if (!repairing()) stop(e)
       unselectable <<- unselectable + 1
       integer()
     })
@@ -21,7 +20,7 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
   test <- function(x, y) {
     decomposition <- qr(cbind(1, x))
     beyond <- decomposition$pivot[-seq_len(decomposition$rank)] - 1
-    if (repairing() && (length(beyond) || all(y == y[1]))) {
+    if (length(beyond) || all(y == y[1])) {
       untestable <<- untestable + 1
       aliased <<- union(aliased, colnames(fit$x)[selected[beyond]])
       return(rep(1, length(selected)))
@@ -71,11 +70,10 @@ with_split_size_refusal <- function(splitting) {
 note_failed_splits <- function(unselectable, untestable, aliased, splits) {
   cause <- "in the selecting half, a fold had a constant outcome or too rare a class."
   if (unselectable >= splits) refuse("No split could be fitted: ", cause, " More rows are needed.")
-  if (unselectable) note_repair("unproven", unselectable, " of ", splits, " splits count as p = 1: ", cause)
+  if (unselectable) note(unselectable, " of ", splits, " splits count as p = 1: ", cause)
   if (untestable) {
     cause <- "selected columns were aliased (constant, or combinations of others): "
-    note_repair(
-      "unproven",
+    note(
       untestable, " of ", splits, " splits count as p = 1: in the testing half, ",
       if (length(aliased)) paste0(cause, quoted(aliased)) else "the outcome was constant",
       ". Merge rare levels, or drop duplicated columns."

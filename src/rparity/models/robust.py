@@ -10,6 +10,7 @@ from rparity.data import Frame
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.wording import Wording
 from rparity.formula.grammar import PLAIN
@@ -60,7 +61,9 @@ class RobustFit(FitWithRows):
             test: "Wald" is the chi-square. As in `car::linearHypothesis`, the default is F for
                 `rlm` and the chi-square for `lmrob`.
         """
-        return self._table(rcode.call("model$glance", FIT, DAT, test=test))
+        return self._table(
+            rcode.call("model$glance", FIT, DAT, test=test), notes=zero_means_notes(self)
+        )
 
     def augment(self) -> pd.DataFrame:
         """Fitted values, residuals and robustness weights, on the data's index, with gaps."""

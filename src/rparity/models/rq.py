@@ -12,6 +12,7 @@ from rparity.data import Frame
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
@@ -127,7 +128,7 @@ class RqFit(FitWithRows):
     @follow_up
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
         """For each `tau`: the loss, Koenker and Machado's R1, the share below, and a Wald F."""
-        return self._table(rcode.call("model$glance", FIT, DAT))
+        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
 
     def augment(self) -> pd.DataFrame:
         """Fitted quantiles and residuals, a line for each row and `tau`, with gaps."""

@@ -52,7 +52,7 @@ def multi_split(
 ) -> MultiSplit:
     """Select on one part of the rows and test on the other, many times, by `hdi::multi.split`.
 
-    A split that cannot be fitted counts as p = 1, as a repair; in R it ends the whole run.
+    A split that cannot be fitted counts as p = 1, with a warning; in R it ends the whole run.
 
     Args:
         formula: An R formula with two or more predictor columns, which are tested one by one.
