@@ -3,8 +3,7 @@
 fit_coxph <- function(call) {
   design <- timed_design(call)
   require_feasible_cox(design)
-  if (!fixes_times(design$y)) design$settings <- list(timefix = FALSE)
-  solved_cox(design)
+  solved_cox(with_ties_settled(design))
 }
 
 require_feasible_cox <- function(design) {
@@ -154,8 +153,13 @@ event_times <- function(fit) sort(unique(stop_times(fit$y)[status_of(fit$y) > 0]
 
 cox_survival <- function(fit, data, newdata, times = NULL, conf_type = "log", level) {
   rows <- timed_rows(fit, newdata)
-  require_a_term(fit)
   require_few_points(nrow(rows$x), length(unique(stop_times(fit$y))))
+  if (!length(coef(fit))) {
+    # survfit() fails on new rows of a fit without a coefficient. A column of zeros is one.
+    fit$x <- cbind(fit$x, none = 0)
+    rows$x <- cbind(rows$x, none = 0)
+    fit$native <- model$solved(design_of(fit))$native
+  }
   times <- times %||% event_times(fit)
   curves <- survival::survfit(
     fit$native, native_rows(rows), conf.int = level, conf.type = conf_type, censor = FALSE
@@ -189,11 +193,39 @@ cox_variant <- function(fit, name, level) {
   by_timed_clusters(timed_coefficients(other, level), other, level)
 }
 
+# The reference row of predict(), for each of `rows`. Strata share no baseline hazard, so each has
+# its own. Fine and Gray's means are those of the split rows.
+cox_centres <- function(fit, rows) {
+  if (nlevels(fit[["strata"]]) < 2) {
+    return(matrix(fit$means %||% numeric(), nrow(rows$x), length(coef(fit)), byrow = TRUE))
+  }
+  at <- fit[["split"]]$row %||% seq_len(nrow(fit$x))
+  weights <- fit$native[["weights"]] %||% rep(1, length(at))
+  sums <- rowsum(weights * fit$x[at, , drop = FALSE], fit$strata[at])
+  slope_matrix(sums / sums[, "(Intercept)"])[as.character(rows$strata), , drop = FALSE]
+}
+
+# predict() centres the offset only if it is asked for standard errors, or the fit has strata.
+cox_offset_centre <- function(fit) {
+  centre <- mean(fit$offset[fit[["split"]]$row %||% TRUE])
+  if (nlevels(fit[["strata"]]) > 1 || abs(centre) < 1e-8) {
+    return(centre)
+  }
+  if (!repairing()) {
+    return(0)
+  }
+  note_repair(
+    "cox-offset-centre",
+    "R would leave the offset uncentred here, so that relative hazards would depend on its ",
+    "origin. They are relative to a row with the mean offset, as in predict()."
+  )
+  centre
+}
+
 cox_means <- function(fit, newdata) {
-  known <- !is.na(coef(fit))
   rows <- timed_rows(fit, newdata)
-  x <- sweep(slope_matrix(rows$x), 2, fit$means)[, known, drop = FALSE]
-  offset <- if (length(fit$offset)) rows$offset - mean(fit$offset) else 0
+  x <- (slope_matrix(rows$x) - cox_centres(fit, rows))[, !is.na(coef(fit)), drop = FALSE]
+  offset <- if (length(fit$offset)) rows$offset - cox_offset_centre(fit) else 0
   function(values) exp(drop(x %*% values) + offset)
 }
 
@@ -204,7 +236,7 @@ coxph_model <- list(
   inference = timed_inference, facts = cox_facts, variant = cox_variant,
   frame = own_frame, terms = own_terms, equations = timed_equations, ready = for_new_data,
   augment = cox_augment, predict = cox_predict, survival = cox_survival, hazards = cox_hazards,
-  term_tests = timed_term_tests, submodel = timed_submodel, joint_df = timed_joint_df,
+  term_tests = cox_term_tests, submodel = timed_submodel, joint_df = timed_joint_df,
   criteria = cox_criteria, grid = timed_grid, link = cox_link, diverging = timed_diverging,
   slope_covariance = timed_slope_covariance, tighten = tight_cox,
   parameters = timed_inference, means = cox_means

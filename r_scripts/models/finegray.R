@@ -3,7 +3,7 @@
 # The status is a factor whose levels are the censored value, the event, and then its rivals.
 
 fit_finegray <- function(call) {
-  design <- timed_design(call)
+  design <- with_ties_settled(timed_design(call))
   status <- status_of(design$y)
   if (!any(status == 1) || !any(status > 1)) {
     refuse("The complete rows need both the event and a competing one. Without a rival, use coxph.")
@@ -19,7 +19,6 @@ fit_finegray <- function(call) {
       "million. Round the times."
     )
   }
-  design$settings <- list(timefix = fixes_times(design$y))
   rows <- list2DF(list(row = seq_along(times)))
   rows[c("y", "s")] <- list(design$y, design[["strata"]] %||% 1)
   formula <- with_strata(y ~ row + strata(s))

@@ -9,15 +9,19 @@ solved_survreg <- function(design) {
     refuse_formula("Here strata() gives each its own scale, which the exponential fixes at 1.")
   }
   diverging <- survreg_diverging(design)
+  estimable <- is_estimable(design$x, 1e-7)
   is_sound <- function(attempt) {
     found <- attempt$value
-    is_lost <- is.na(found$coefficients) & is_estimable(design$x, 1e-7) & !diverging
+    is_lost <- is.na(found$coefficients) & estimable & !diverging
     length(found) && !length(attempt$warnings) && !any(is_lost) && all(is.finite(found$var))
   }
   attempt <- attempted(native_fit(design))
   is_mended <- FALSE
   if (!is_sound(attempt) && !any(diverging) && repairing()) {
-    other <- attempted(native_fit(design, init = survreg_start(design), maxiter = 500))
+    # Beside a large scale, survreg takes the small information of every column for aliasing.
+    other <- attempted(native_fit(
+      design, init = survreg_start(design), maxiter = 500, toler.chol = if (all(estimable)) 1e-100
+    ))
     is_mended <- is_sound(other)
     if (is_mended) attempt <- other
   }
@@ -26,7 +30,9 @@ solved_survreg <- function(design) {
   fit <- timed_fit(design, as_attempted(attempt), colnames(design$x))
   fit[c("diverging", "converged")] <- list(diverging, converged)
   fit$settled <- converged || any(diverging)
-  if (is_mended) note_repair("unproven", "R's default call did not converge. This fit had another start.")
+  if (is_mended) {
+    note_repair("survreg-start", "R's default call did not converge. This fit had another start.")
+  }
   fit
 }
 
@@ -115,8 +121,11 @@ standard_distribution <- function(fit) {
 survreg_rows <- function(fit, newdata) {
   rows <- timed_rows(fit, newdata)
   if (length(rows$offset) && length(newdata)) {
-    if (repairing()) note_repair("unproven", "R's predict() would leave the offset out of new rows.")
-    if (!repairing()) rows$offset <- NULL
+    if (repairing()) {
+      note_repair("offset-in-new-rows", "R's predict() would leave the offset out of new rows.")
+    } else {
+      rows$offset <- NULL
+    }
   }
   rows
 }
@@ -188,5 +197,5 @@ survreg_model <- like(
   coefficients = survreg_coefficients, glance = survreg_glance, facts = plain_facts,
   augment = survreg_augment, predict = survreg_predict, survival = survreg_survival,
   criteria = survreg_criteria, link = survreg_link, tighten = tight_survreg, hazards = NULL,
-  parameters = survreg_parameters, means = survreg_medians
+  parameters = survreg_parameters, means = survreg_medians, term_tests = survreg_term_tests
 )

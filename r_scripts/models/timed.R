@@ -13,6 +13,7 @@ calls_of <- function(terms, name) {
 }
 
 timed_design <- function(call, has_baseline = TRUE) {
+  require_known_clusters(call)
   frame <- frame_of_call(call_without_zero_weights(call), cluster = call$cluster)
   frame <- without_empty_levels(frame)
   if (has_baseline) attr(attr(frame, "terms"), "intercept") <- 1L
@@ -29,6 +30,13 @@ timed_design <- function(call, has_baseline = TRUE) {
   )
 }
 
+require_known_clusters <- function(call) {
+  ids <- as_called(call$cluster)
+  if (anyNA(ids) && all(is.na(ids[attr(frame_of_call(call), "row.names")]))) {
+    refuse("The `cluster` column is missing in every complete row. Fill it, or leave it out.")
+  }
+}
+
 status_of <- function(y) .subset(y, seq_len(nrow(y)), ncol(y))
 
 stop_times <- function(y) .subset(y, seq_len(nrow(y)), 1 + (attr(y, "type") == "counting"))
@@ -40,7 +48,7 @@ without_empty_levels <- function(frame) {
   gappy <- names(Filter(has_empty, frame[is_used]))
   if (length(gappy) && repairing()) {
     note_repair(
-      "unproven",
+      "survival-empty-levels",
       "R would keep the levels of ", quoted(gappy), " that no row has, and could then take ",
       "another level for the reference without a word. They were dropped."
     )
@@ -122,8 +130,10 @@ native_fit <- function(design, ...) {
   eval(call, list(rows = rows), globalenv())
 }
 
+# A term that a step has taken away, as in `tt(x) - tt(x)`, is still among the variables.
 varying_columns <- function(design) {
-  names(variables_of(design$terms, design$model))[calls_of(design$terms, "tt")]
+  varying <- names(variables_of(design$terms, design$model))[calls_of(design$terms, "tt")]
+  intersect(varying, colnames(design$x))
 }
 
 timed_fit <- function(design, native, names) {
@@ -137,23 +147,6 @@ timed_fit <- function(design, native, names) {
 design_of <- function(fit) {
   parts <- c("call", "settings", "model", "terms", "contrasts", "x", "offset", "y", "strata")
   fit[intersect(c(parts, "weights", "cluster", "split"), names(fit))]
-}
-
-# R ties times that agree to eight digits, as a cure for rounding errors. Those are far smaller.
-fixes_times <- function(y) {
-  times <- sort(unique(c(unclass(y)[, -ncol(y)])))
-  gaps <- diff(times)
-  size <- mean(abs(times))
-  merged <- sum(gaps > 1e-12 * size & gaps <= sqrt(.Machine$double.eps) * max(size, 1))
-  is_faulty <- repairing() && merged > 0.05 * length(times)
-  if (is_faulty) {
-    note_repair(
-      "unproven",
-      "R would merge the ", length(times), " different times into ", length(times) - merged,
-      ", as it ties those that agree to eight digits. They were kept apart."
-    )
-  }
-  !is_faulty
 }
 
 is_robust <- function(fit) !is.null(fit[["naive.var"]])
@@ -182,6 +175,7 @@ describe_timed <- function(fit, data) {
     doubt("unconverged", "The fit did not converge. Use fewer terms, or rescale the times.")
   }
   note_few_events(events_per_timed_slope(fit))
+  if (model$link(fit) == "log") note_unlogged_offsets(attr(fit$model, "terms"), fit$model)
   describe_fit(fit, data)
 }
 

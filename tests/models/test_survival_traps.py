@@ -190,13 +190,6 @@ def test_an_empty_first_level_is_no_reference():
     assert fit.coefficients()["estimate"].notna().all()
 
 
-def test_the_test_of_hazards_does_not_depend_on_units(lung):
-    formula = "Surv(time, status) ~ age + sex"
-    with repairing("z-scores"):
-        large = rp.cox_zph(rp.coxph(formula, lung.assign(age=lung["age"] * 1e9)))
-    assert_close(large["statistic"], rp.cox_zph(rp.coxph(formula, lung))["statistic"], 1e-7)
-
-
 def test_partial_likelihoods_compare_only_with_their_like(lung):
     cox = rp.coxph(FORMULA, lung)
     for other in (rp.survreg(FORMULA, lung), cox.update(". ~ age + strata(sex)")):

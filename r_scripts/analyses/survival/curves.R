@@ -28,12 +28,12 @@ grouped_times <- function(call) {
 
 # `state`, if given, is the place of the only event to show.
 survival_curves <- function(call, state = NULL) {
-  times <- grouped_times(call)
+  times <- with_ties_settled(grouped_times(call))
   if (nlevels(times$group) > 500) refuse("There are over 500 groups, which is the limit.")
   own <- call[c(TRUE, startsWith(names(call)[-1], "conf."))]
   own$formula <- times$y ~ times$group
   own$weights <- times$weights
-  own$timefix <- fixes_times(times$y)
+  own$timefix <- times$settings$timefix
   c(times, list(fit = eval(own), state = state))
 }
 
@@ -54,6 +54,31 @@ by_state <- function(curves, table) {
   new_table(table[sorted[kept[sorted]], ])
 }
 
+# Between a curve's own times, summary() gives the number at risk at the next of them, by when more
+# rows may have entered. A row is at risk after its start; the earliest are so from it on, as they
+# are from 0 in Surv(time, status).
+numbers_at_risk <- function(curves, found) {
+  if (attr(curves$y, "type") != "counting" || !repairing()) {
+    return(found$n.risk)
+  }
+  y <- unclass(if (curves$settings$timefix) survival::aeqSurv(curves$y) else curves$y)
+  weights <- curves$weights %||% rep(1, nrow(y))
+  times <- unique(found$time)
+  counts <- unlist(lapply(split(seq_len(nrow(y)), curves$group), function(own) {
+    before <- function(ends) {
+      passed <- findInterval(times, sort(ends), left.open = TRUE)
+      c(0, cumsum(weights[own][order(ends)]))[passed + 1]
+    }
+    first <- sum(weights[own][y[own, 1] == min(y[, 1])])
+    zapsmall(before(y[own, 1]) - before(y[own, 2]) + first * (times == min(y[, 1])), 12)
+  }), use.names = FALSE)
+  mended(found$n.risk, counts, repair_note(
+    "late-entry-at-risk",
+    "R's numbers at risk would count rows that enter only later. These count the rows followed ",
+    "at each time."
+  ))
+}
+
 # At `times`, or else wherever a curve has an event or a censoring.
 curve_table <- function(curves, times = NULL) {
   found <- if (is.null(times)) {
@@ -66,6 +91,7 @@ curve_table <- function(curves, times = NULL) {
   first <- function(values) each(as.matrix(values)[, 1])
   group <- each(curve_groups(curves, found))
   last <- tapply(stop_times(curves$y), curves$group, max)
+  if (length(times)) found$n.risk <- numbers_at_risk(curves, found)
   by_state(curves, new_table(
     group = group, time = each(found$time), n_risk = first(found$n.risk), n_events = found$n.event,
     n_censored = first(found$n.censor), estimate = estimate, std_error = found$std.err,
@@ -105,17 +131,25 @@ restricted_means <- function(curves, time = NULL, level) {
   by_state(curves, new_table(group = found$group, time = time, limits))
 }
 
+# A matrix of groups by status, from the censored on. Each row counts by its weight, as in a curve.
+status_counts <- function(curves) {
+  status <- factor(status_of(curves$y), seq_len(max(length(curves$fit$states), 2)) - 1)
+  tapply(curves$weights %||% rep(1L, length(status)), list(curves$group, status), sum, default = 0L)
+}
+
 curve_glance <- function(curves) {
-  status <- status_of(curves$y)
-  counts <- new_table(group = levels(curves$group), n_obs = tabulate(curves$group))
+  events <- unname(status_counts(curves))
+  counts <- new_table(
+    group = levels(curves$group), n_obs = tabulate(curves$group),
+    n_cases = if (length(curves$weights)) rowSums(events)
+  )
   if (length(curves$fit$states)) {
-    events <- table(curves$group, factor(status, seq_along(curves$fit$states) - 1))
     table <- by_state(curves, new_table(lapply(counts, rep, ncol(events)), n_events = c(events)))
     return(new_table(table[table$state != "(none)", ]))
   }
   found <- curve_summary(curves)
   new_table(
-    counts, n_events = tabulate(curves$group[status > 0], nrow(counts)), median = found$median,
+    counts, n_events = events[, 2], median = found$median,
     conf_low = found[[grep("LCL", names(found))]], conf_high = found[[grep("UCL", names(found))]]
   )
 }

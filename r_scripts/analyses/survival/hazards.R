@@ -1,6 +1,7 @@
 # The test of proportional hazards, through survival::cox.zph.
 
 # cox.zph inverts the information in the columns' own units, and fails on an income or a timestamp.
+# It is then given z-scores, which have the same tests.
 cox_hazards <- function(fit, transform, terms = TRUE) {
   require_a_term(fit)
   if (transform == "log" && any(stop_times(fit$y) <= 0)) {
@@ -14,14 +15,13 @@ cox_hazards <- function(fit, transform, terms = TRUE) {
     survival::cox.zph(native, transform)
   }
   raw <- if (all(known)) attempted(tested(fit$native))
-  if (all(known) && (is.null(raw$error) || !repairing())) {
+  if (all(known) && is.null(raw$error)) {
     return(as_attempted(raw))
   }
   x <- slope_matrix(fit$x[, known, drop = FALSE])
   fit$x <- cbind("(Intercept)" = 1, scale(x))
   even <- attempted(tested(model$solved(design_of(fit))$native))
   if (length(even$error)) refuse("cox.zph ", even$failure, ". The events are too few for it.")
-  if (all(known)) note_repair("unproven", "cox.zph fails on columns in such units, so it was given z-scores.")
   is_single <- table(factor(term, unique(term))) == 1
   unit <- ifelse(is_single, apply(x, 2, sd)[!duplicated(term)], 1)
   even$value$y <- sweep(even$value$y, 2, unit, "/")

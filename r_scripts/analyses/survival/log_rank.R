@@ -5,7 +5,8 @@ compared_times <- function(call) {
   if (nlevels(times$group) < 2) refuse("There is one group, so there is nothing to compare.")
   if (nlevels(times$group) > 100) refuse("There are over 100 groups, which is the limit.")
   # survdiff fails when it is given `timefix`, and uses only the times' order.
-  if (!fixes_times(times$y)) times$y[, 1] <- rank(stop_times(times$y), ties.method = "min")
+  tied <- with_own_ties(times$y)
+  if (length(tied)) times$y[, 1] <- rank(stop_times(tied), ties.method = "min")
   rows <- list2DF(list(group = times$group))
   rows[c("y", "s")] <- list(times$y, times$strata %||% 1)
   rows

@@ -1,5 +1,6 @@
 """An outcome that is a time to an event. The event is decided here, never by R's guess."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,11 @@ from rparity.script import rcode
 Events = Label | Sequence[Label]
 
 _YES, _NO = {"1", "true", "yes", "да"}, {"0", "false", "no", "нет"}
+# Names under which 1 often means that there was no event. CNSR is that of the CDISC standard.
+_NO_EVENT = re.compile(
+    r"censor|cnsr|alive|survived|survivor|event.?free|цензур|выжил"
+    r"|(?<![^\W\d_])(cens|living|жив)(?![^\W\d_])"
+)
 _SPELLINGS = {
     "right": "Surv(time, status)",
     "counting": "Surv(start, stop, status)",
@@ -49,7 +55,7 @@ def with_times(
         if competing:
             events, text = _competing(status, column, levels, event, censored)
         else:
-            events, notes = _events(column, levels, event)
+            events, notes = _events(status, column, levels, event)
             design = replace(design, notes=(*design.notes, *notes))
             text = " | ".join(f"{status.operand} == {rcode.literal(each)}" for each in events)
             is_plain = events == [1] and set(levels) <= {0, 1}
@@ -132,7 +138,9 @@ def _checked_times(design: Design, kind: str, times: list[Variable], least: str)
     return list(texts)
 
 
-def _events(column: Column, levels: list[Any], event: Events | None) -> tuple[list[Any], list[str]]:
+def _events(
+    status: Variable, column: Column, levels: list[Any], event: Events | None
+) -> tuple[list[Any], list[str]]:
     name = column.name
     if event is not None:
         given = [event] if np.ndim(event) == 0 else list(event)  # type: ignore[arg-type]
@@ -148,7 +156,7 @@ def _events(column: Column, levels: list[Any], event: Events | None) -> tuple[li
             raise DataError(f"No row has the event: {name!r} is never 1, True or yes.")
         if folded == ["1"]:
             return events, [f"{name!r} is 1 in every row, so none is taken as censored. {stated}"]
-        if "censor" in name.casefold() and name.isidentifier():
+        if status.name is not None and _NO_EVENT.search(name.casefold()):
             found = f"{name} = {label(events[0])}"
             return events, [f"The event is {found}, though its name may mean censoring. {stated}"]
         return events, []

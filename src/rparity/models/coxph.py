@@ -27,7 +27,10 @@ _OF_TIME = {"identity": "t", "log": "log(t)", "log1p": "log1p(t)", "sqrt": "sqrt
 _MOST_MEANS_NAMED = 6
 
 
-_RELATIVE = can.Means("the hazard, relative to that at the means of the columns")
+_RELATIVE = can.Means(
+    "the hazard, relative to that at the means of the columns, within any strata",
+    within_strata=True,
+)
 
 
 class HazardsFit(TimedFit):
@@ -104,7 +107,7 @@ class CoxphFit(HazardsFit):
         return any(v.function == "tt" for v in self._design.formula.tree.predictors)
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
-        constant = (can.Grid, can.Inflation, can.Hazards, can.Survival) * self._varies()
+        constant = (can.Grid, can.Inflation, can.Hazards, can.Survival, can.Means) * self._varies()
         return dict.fromkeys(constant, "R has none for a fit whose effects vary with time.")
 
     def _diagnostics(self) -> Sequence[str]:

@@ -42,8 +42,9 @@ def clusters(cluster: str | None, robust: bool | None = None) -> dict[str, ByRol
 class TimedFit(FitWithRows):
     """A model of a time to an event.
 
-    `anova` and `drop1` give the likelihood ratio of two refits that keep the strata and the offset,
-    as `anova(smaller, larger)` does. With robust errors they give `car::Anova`'s Wald tests.
+    `anova` and `drop1` give the likelihood ratio of two refits, as `anova(smaller, larger)` does.
+    That is a repair where R's own tests of terms would change the rows, the weights or the offset.
+    With robust errors they give `car::Anova`'s Wald tests.
     """
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:

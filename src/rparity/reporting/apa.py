@@ -236,8 +236,10 @@ def _medians(result: SurvivalCurves) -> list[Markup]:
     found = []
     for row in result.glance().to_dict("records"):
         what = f" of kind {row['state']}" if "state" in row else ""
+        what += ", by weight" * ("n_cases" in row)
+        size = numbers.count(row.get("n_cases", row["n_obs"]))
         text = Markup("In the group {}, {} of {} had the event{}").format(
-            row["group"], numbers.count(row["n_events"]), numbers.count(row["n_obs"]), what
+            row["group"], numbers.count(row["n_events"]), size, what
         )
         if say.is_known(row, "median"):
             text += ", " + say.estimate(

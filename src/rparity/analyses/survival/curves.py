@@ -40,7 +40,10 @@ class SurvivalCurves(Headed):
         return self._table(query, level=self._level, method=f"event: {self._event}")
 
     def glance(self) -> pd.DataFrame:
-        """Each group's rows and events, and without competing events its median with limits."""
+        """Each group's rows and events, and without competing events its median with limits.
+
+        With weights, `n_events` is the sum of the events' weights, and `n_cases` that of all.
+        """
         return self._of_event("curve_glance")
 
     def curve(self) -> pd.DataFrame:
@@ -52,7 +55,8 @@ class SurvivalCurves(Headed):
         """The curves at some times, by `summary(times =, extend = TRUE)`.
 
         Events and censorings are counted since the time before. After a group's last time its
-        curve keeps its last value, and is marked `extrapolated`.
+        curve keeps its last value, and is marked `extrapolated`. With late entry, `n_risk` is
+        repaired to count no row that has yet to enter.
 
         Args:
             times: In the unit of the data.
@@ -134,15 +138,17 @@ def survfit(
     state = _FIRST_EVENT if None not in (event, censored) else None
     made = rcode.call("survival_curves", rcode.call("quote", call), state=state)
     script = design.script(rcode.assign("curves", made), call=call)
-    query = "list(seq_len(nrow(dat))[-curves$rows], sum(status_of(curves$y) > 0))"
+    query = "list(seq_len(nrow(dat))[-curves$rows], sum(status_counts(curves)[, -1]))"
     with design.diagnosing():
         (dropped, events), warnings = run(script, query)
     warn(warnings := (*notes, *warnings))
     provenance = design.provenance(dropped)
+    counted = f"{round(float(events[0]), 1):,.15g} events{' of any kind' * (censored is not None)}"
+    counted += ", by weight" * (weights is not None)
     lines = (
         f"{'Kaplan-Meier' if censored is None else 'Aalen-Johansen'} curves: {design.formula.text}",
         provenance.rows_in_words() + f", weighted by {weights}" * (weights is not None),
-        f"Event: {timing.event}; {events[0]:,} events{' of any kind' * (censored is not None)}",
+        f"Event: {timing.event}; {counted}",
         f"Limits: on the {conf_type} scale",
     )
     return SurvivalCurves(script, warnings, provenance, lines, level, timing.event)
