@@ -84,6 +84,7 @@ diagnose_frame <- function(frame) {
       " complete rows, so it has no effect to estimate. Leave it out of the formula."
     )
   }
+  refuse_huge_offset(frame)
 }
 
 # R would explain rounding errors, and can call that significant. An offset leaves something to fit.

@@ -40,9 +40,20 @@ looks_like_exposure <- function(values, y) {
   isTRUE(misfit(exp(values - max(values))) > 2 * misfit(values))
 }
 
+# For a fit that has failed. No logarithm of an exposure comes near 100.
+refuse_huge_offset <- function(frame) {
+  largest <- max(model.offset(frame), 0)
+  if (largest > 100) {
+    refuse(
+      "The fit failed, and its offset reaches ", signif(largest, 3), ". Under a log link an ",
+      "exposure must be logged, as in offset(log(days))."
+    )
+  }
+}
+
 # For a fit with a `family`. The complementary log-log link is the log of a rate.
 note_offsets_of_link <- function(fit) {
-  if (isTRUE(fit[["family"]]$link %in% c("log", "cloglog"))) {
+  if (is.list(fit[["family"]]) && isTRUE(fit[["family"]]$link %in% c("log", "cloglog"))) {
     frame <- model$frame(fit)
     note_unlogged_offsets(attr(frame, "terms"), frame, frame[[1]])
   }

@@ -49,7 +49,7 @@ marginal_tests <- function(fit, type, test = NULL, covariance = NULL) {
   if (inherits(fit, "glm") && !identical(arguments$test.statistic, "Wald")) {
     return(with_sound_refits(fit, by_car))
   }
-  # car would give a negative statistic, or one that means as little, for a negative variance.
+  # car would test a term of negative variance as if it were positive.
   table <- if (repairing() && !is.null(covariance) && is_indefinite(arguments$vcov.)) {
     wald_terms(fit, type, arguments$vcov.)
   } else {

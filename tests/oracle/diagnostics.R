@@ -83,7 +83,7 @@ emit("right bp", koenker(lm(residuals(whitened)^2 ~ wt + hp, cars)))
 score <- car::ncvTest(lm(mpg ~ wt + hp + offset(drat), cars, weights = carb - 1), ~ wt + hp)
 emit("right bp plain", c(score$ChiSquare, score$Df, score$p))
 weighted <- lm(mpg ~ wt + hp + offset(drat), cars, weights = carb - 1)
-cars$fitted <- fitted(weighted) - weighted.mean(fitted(weighted), cars$carb - 1)
+cars$fitted <- fitted(weighted) - cars$drat
 emit("right reset", f_test(weighted, update(weighted, . ~ . + I(fitted^2) + I(fitted^3))))
 emit("right reset regressor", f_test(weighted, update(weighted, . ~ . + I(wt^3) + I(hp^3))))
 

@@ -142,11 +142,11 @@ centred_bases <- function(bases, x, power) {
   bases
 }
 
-# Centred as lmtest centres them, which also keeps their powers apart.
+# Without any offset, so that y ~ x + offset(o) and I(y - o) ~ x get one test. They are centred as
+# lmtest centres them, which also keeps their powers apart.
 reset_fitted <- function(fit, problem) {
   # fitted() would tell equal rows apart by their rounding errors.
-  offset <- model.offset(model$frame(fit))[problem$kept] %||% 0
-  values <- as.vector(problem$x %*% na.omit(coef(fit)) + offset)
+  values <- as.vector(problem$x %*% na.omit(coef(fit)))
   if (sum(problem$weights * (values - values[1])^2) <= rounding_floor(problem$y, problem$weights)) {
     refuse_input("RESET does not apply: the fitted values are all the same.")
   }

@@ -25,6 +25,9 @@ influence_measures <- function(fit) {
       quoted(measures$row[alone]), "."
     )
   }
+  # R turns an infinite measure into NaN.
+  unbounded <- which(deletions$sigma == 0 & !alone & repairing())
+  measures[unbounded, c("student_residual", "dffits")] <- Inf * measures$std_residual[unbounded]
   if (anyNA(measures[!alone, ])) {
     note("R's one-step approximation leaves no scale without some rows, hence their gaps.")
   }

@@ -65,12 +65,13 @@ note_row_order <- function(rows, by, name, test) {
 }
 
 # `test(object, order.by)`, of the fit or of its restatement.
-ordered_test <- function(fit, by, name, title, function_name, test) {
+ordered_test <- function(fit, by, name, title, function_name, test, counts_aliases = TRUE) {
   problem <- require_residuals(least_squares_problem(fit))
   if (!fit$rank) refuse_input("The model has no coefficient. Give it an intercept.")
   rows <- used_rows(fit)[problem$kept | !repairing()]
   note_row_order(rows, by[rows], name, title)
-  restated <- needs_restating(fit, function_name, "aliased terms" = anyNA(coef(fit)))
+  miscounts <- counts_aliases && anyNA(coef(fit))
+  restated <- needs_restating(fit, function_name, "aliased terms" = miscounts)
   found <- test(if (restated) whitened_problem(problem) else fit, by[rows])
   df <- as.integer(found$parameter)
   htest_table(
@@ -81,9 +82,8 @@ ordered_test <- function(fit, by, name, title, function_name, test) {
 
 breusch_godfrey_table <- function(fit, order, type, by = NULL, name = NULL) {
   require_spare_rows(fit, order + 1)
-  ordered_test(fit, by, name, "Breusch-Godfrey", "lmtest::bgtest", function(object, by) {
-    lmtest::bgtest(object, order, by, type)
-  })
+  test <- function(object, by) lmtest::bgtest(object, order, by, type)
+  ordered_test(fit, by, name, "Breusch-Godfrey", "lmtest::bgtest", test, type == "F")
 }
 
 goldfeld_quandt_table <- function(fit, point, fraction, alternative, by = NULL, name = NULL) {

@@ -7,6 +7,7 @@ import numpy as np
 
 from rparity.data import Label, Snapshot, label
 from rparity.errors import InputError, listing, suggestion
+from rparity.fitting.levels import level_name
 from rparity.script import Code, rcode
 
 Coding = Literal[
@@ -81,7 +82,7 @@ def _in_r(name: str, coding: Coding | ContrastMatrix, levels: Sequence[str]) -> 
         return f"contr.{coding.removeprefix('contr.')}"
     columns = []
     for title, weights in coding.items():
-        by_level = {label(level): weight for level, weight in weights.items()}
+        by_level = {level_name(level, levels): weight for level, weight in weights.items()}
         if by_level.keys() != set(levels):
             raise InputError(
                 f"The contrast {title!r} of {name!r} has weights for {listing(by_level)}, but "
