@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels
-from support import assert_close, cell, data, oracle, printed, quietly, repairing
+from support import assert_close, cell, data, oracle, printed, quietly, repairing, warning
 from support.pages import Page
 
 import rparity as rp
@@ -300,7 +300,7 @@ def test_a_follow_up_inherits_repair_unless_it_is_given_its_own():
 
 
 def test_roc_turns_the_direction_as_proc_does_unrepaired():
-    with repairing("turn the direction"):
+    with warning("^The events have the lower median"):
         assert rp.roc("am ~ wt", data("mtcars")).auc()["estimate"].item() == printed("0.067")
     turned = rp.roc("am ~ wt", data("mtcars"), repair=False)
     assert turned.auc()["estimate"].item() == printed("0.933")

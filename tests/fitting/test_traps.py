@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from support import cell, data, printed, repairing
+from support import cell, data, printed, repairing, warning
 
 import rparity as rp
 
@@ -113,7 +113,7 @@ def test_fits_on_the_shared_rows_are_compared():
 
 def test_the_direction_of_a_score_is_never_guessed():
     frame = pd.DataFrame({"y": [0, 0, 0, 1, 1, 1], "score": [0.9, 0.8, 0.3, 0.4, 0.2, 0.1]})
-    with repairing("turn the direction"):
+    with warning("^The events have the lower median"):
         assert rp.roc("y ~ score", frame).auc()["estimate"].item() == printed("0.1111")
 
 
