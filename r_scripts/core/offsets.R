@@ -53,7 +53,7 @@ refuse_huge_offset <- function(frame) {
 
 # For a fit with a `family`. The complementary log-log link is the log of a rate.
 note_offsets_of_link <- function(fit) {
-  if (is.list(fit[["family"]]) && isTRUE(fit[["family"]]$link %in% c("log", "cloglog"))) {
+  if (isTRUE(fit[["family"]]$link %in% c("log", "cloglog"))) {
     frame <- model$frame(fit)
     note_unlogged_offsets(attr(frame, "terms"), frame, frame[[1]])
   }

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from support import cell, data, printed, repairing, warning
+from support import cell, data, printed, warning
 
 import rparity as rp
 
