@@ -12,8 +12,7 @@ fit_gam <- function(call) {
   parts <- mgcv::interpret.gam(formula)
   frame <- frame_of_call(call, own(parts$fake.formula), drop.unused.levels = TRUE)
   if (repairing() && any(frame_weights(frame) == 0)) {
-    note_repair("unproven", "mgcv would count the rows of weight zero as observations. They are left out.")
-    call$subset <- as.integer(rownames(frame))[frame_weights(frame) > 0]
+    call$subset <- rows_that_count(frame, frame_weights(frame), "mgcv")
     frame <- frame_of_call(call, own(parts$fake.formula), drop.unused.levels = TRUE)
   }
   diagnose_frame(frame)
@@ -29,7 +28,7 @@ fit_gam <- function(call) {
   call$contrasts <- NULL
   fit$native <- native <- in_own_words(aliases, {
     lapply(fit$specs, require_sound_smooth, call$data[rownames(frame), , drop = FALSE])
-    as_called(call)
+    with_cells_in_order(as_called(call))
   })
   parametric <- coef(native)[seq_len(native$nsdf)]
   names(parametric) <- unaliased(as.character(names(parametric)), aliases)
@@ -42,6 +41,18 @@ fit_gam <- function(call) {
   c(fit, native[c("family", "prior.weights")], list(
     coefficients = parametric, xlevels = by_variable(native$xlevels)
   ))
+}
+
+# With discrete = TRUE the last factor of s(a, b, bs = "re") varies fastest among the coefficients.
+# Only the discrete predictions know that: the others use this formula, where the first does.
+with_cells_in_order <- function(native) {
+  native$smooth <- lapply(native$smooth, function(smooth) {
+    if (inherits(smooth, "random.effect") && inherits(smooth, "tensor.smooth")) {
+      smooth$form[[2]] <- str2lang(paste(paste(rev(smooth$term), collapse = ":"), "- 1"))
+    }
+    smooth
+  })
+  native
 }
 
 # mgcv takes neither text nor times in a smooth, and has no argument `contrasts`.
@@ -210,7 +221,11 @@ gam_marginal <- function(fit, type, test = NULL) {
 
 gam_nested <- function(fits, names, test = NULL) {
   natives <- lapply(fits, `[[`, "native")
-  sorted <- order(vapply(natives, function(each) length(coef(each)), 0))
+  by_size <- function(size) vapply(natives, size, 0)
+  sorted <- order(
+    by_size(function(each) length(coef(each))), by_size(function(each) ncol(each$model)),
+    by_size(function(each) sum(each$edf)), names
+  )
   for (i in seq_along(sorted)[-1]) {
     columns <- lapply(fits[sorted[i - 1:0]], function(fit) all.vars(fit$formula))
     if (!all(columns[[1]] %in% columns[[2]])) refuse_not_nested(names[sorted[i - 1:0]])
@@ -220,9 +235,11 @@ gam_nested <- function(fits, names, test = NULL) {
   if (any(table$Df[-1] < 1)) {
     note("These fits differ by less than one effective degree of freedom. Use aic_table().")
   }
+  # As in R, the dispersion is that of the fit with the fewest residual degrees of freedom.
+  dispersion <- natives[sorted][[which.min(table[["Resid. Df"]])]]$sig2
   new_table(
     model = names[sorted], df_residual = table[["Resid. Df"]], deviance = table[["Resid. Dev"]],
-    df = table$Df, statistic = table[["F"]] %||% (table$Deviance / natives[[max(sorted)]]$sig2),
+    df = table$Df, statistic = table[["F"]] %||% (table$Deviance / dispersion),
     p_value = anova_p_value(table)
   )
 }

@@ -105,7 +105,8 @@ require_lone_smooths <- function(formula) {
 is_basis <- function(spec, ...) inherits(spec, paste0(c(...), ".smooth.spec"))
 
 require_sound_smooth <- function(spec, rows) {
-  values <- lapply(spec$term, function(text) eval(str2lang(text), rows, globalenv()))
+  of_rows <- function(text) eval(str2lang(text), rows, globalenv())
+  values <- lapply(spec$term, of_rows)
   is_level <- vapply(values, is.factor, NA)
   if (!is_basis(spec, "re", "fs", "sz")) {
     if (any(is_level) && is.null(spec$margin)) {
@@ -125,8 +126,29 @@ require_sound_smooth <- function(spec, rows) {
       spec$label, " has no factor, so mgcv would fit one slope and no effect for each group. Make ",
       "the groups' column a Categorical. For R's slope, pass repair=False."
     )
-  } else if (prod(vapply(values[is_level], function(each) length(unique(each)), 0)) > 3000) {
-    refuse(spec$label, " has over 3,000 groups, the limit for mgcv. Use lmer() with ns(x, 4).")
+  }
+  require_small_smooth(spec, values, if (spec$by != "NA") of_rows(spec$by))
+}
+
+# mgcv's matrices are dense, and each curve of a `by` has a smoothing parameter to be searched for.
+require_small_smooth <- function(spec, values, by) {
+  n_levels <- function(each) if (is.factor(each)) length(unique(each)) else 1
+  if (n_levels(by) > 100) {
+    refuse(
+      spec$label, " by ", spec$by, " would be ", n_levels(by), " curves, and the limit is 100. ",
+      "Merge rare levels, or for the curves of many subjects use bs = \"fs\"."
+    )
+  }
+  is_level <- vapply(values, is.factor, NA)
+  basis_size <- function(each) {
+    if (is_basis(each, "re")) 1 else if (all(each$bs.dim > 0)) prod(each$bs.dim) else 10
+  }
+  sizes <- c(vapply(spec$margin %||% list(spec), basis_size, 0), vapply(values, n_levels, 0))
+  if (prod(sizes, n_levels(by)) > 3000 && (any(is_level) || is.factor(by))) {
+    refuse(
+      spec$label, " would have over 3,000 coefficients for its groups, which is the limit. Use a ",
+      "smaller `k`, or lmer() with ns(x, 4)."
+    )
   }
 }
 

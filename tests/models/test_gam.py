@@ -56,6 +56,50 @@ def test_the_other_arguments(air):
     agrees(fit.coefficients()[BOTH], "positive weights")
 
 
+def test_a_likelihood_ratio_has_the_larger_fit_s_dispersion_in_either_order(air):
+    rows = air.dropna()
+    with quietly():
+        fits = [rp.gam(f"Ozone ~ {terms}", rows) for terms in ("s(Wind)", "s(Wind) + s(Temp)")]
+    for pair in (fits, fits[::-1]):
+        agrees(rp.anova(*pair, test="LR").iloc[1][["statistic", "p_value"]], "likelihood ratio")
+
+
+def test_fits_with_as_many_coefficients_are_compared_in_one_order(air):
+    rows = air.dropna()
+    with quietly():
+        fits = [rp.gam(f"Ozone ~ {x}", rows) for x in ("s(Wind)", "s(Wind, k = 9) + Temp")]
+        pd.testing.assert_frame_equal(rp.anova(*fits), rp.anova(*fits[::-1]))
+
+
+@pytest.mark.parametrize("factors", ["wool, tension", "tension, wool"])
+def test_discrete_random_effects_go_to_their_own_cells(factors):
+    looms = data("warpbreaks")
+    fit = rp.bam(f"breaks ~ s({factors}, bs = 're')", looms, discrete=True)
+    agrees(fit.predict(looms)[BOTH], factors)
+    agrees(fit.predict()[BOTH], factors)
+    (term,) = fit.smooths()["term"]
+    effects = fit.curves(term).set_index("level")["estimate"]
+    cells = looms[term[2:-1].split(",")].astype(str).agg(":".join, axis=1)
+    intercept = cell(fit.coefficients(), "(Intercept)")
+    assert_close(effects[cells] + intercept, oracle("wrapped")[factors][:54], 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("term", "cause"),
+    [
+        ("s(x, by = id)", "500 curves, and the limit is 100"),
+        ("s(x, id, bs = 'fs')", "over 3,000 coefficients"),
+        ("s(id, g, bs = 're')", "over 3,000 coefficients"),
+        ("te(x, id, bs = c('cr', 're'), k = c(8, 5))", "over 3,000 coefficients"),
+    ],
+)
+def test_a_smooth_of_too_many_groups_is_refused(term, cause):
+    at = np.arange(6000)
+    rows = pd.DataFrame({"y": np.sin(at), "x": at, "id": at % 500, "g": at % 7})
+    with pytest.raises(rp.DataError, match=cause):
+        rp.gam(f"y ~ {term}", rows.astype({"id": "category", "g": "category"}))
+
+
 def test_a_factor_by_needs_its_main_effect():
     plants = data("CO2")
     with warning(r"s\(conc\) by Type is centred.*Add the term Type"):

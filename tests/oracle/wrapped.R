@@ -12,6 +12,15 @@ emit("k", mgcv::k.check(fit))
 smaller <- mgcv::gam(Ozone ~ Wind + s(Temp), data = air, method = "ML")
 larger <- mgcv::gam(Ozone ~ s(Wind) + s(Temp), data = air, method = "ML")
 emit("nested", unlist(anova(smaller, larger, test = "F")[2, c("Df", "F", "Pr(>F)")]))
+complete <- na.omit(airquality)
+pair <- lapply(c(Ozone ~ s(Wind), Ozone ~ s(Wind) + s(Temp)), mgcv::gam, data = complete)
+tested <- anova(pair[[1]], pair[[2]], test = "Chisq")[2, ]
+emit("likelihood ratio", c(tested$Deviance / pair[[2]]$sig2, tested[["Pr(>Chi)"]]))
+for (term in c("wool, tension", "tension, wool")) {
+  formula <- as.formula(paste0("breaks ~ s(", term, ", bs = 're')"))
+  cells <- mgcv::bam(formula, data = warpbreaks, discrete = TRUE)
+  emit(term, unlist(predict(cells, warpbreaks, se.fit = TRUE)))
+}
 selected <- mgcv::gam(Ozone ~ s(Wind) + s(Day), data = air, select = TRUE, gamma = 1.4)
 emit("selected", summary(selected)$edf)
 fast <- mgcv::bam(Ozone ~ te(Wind, Temp, k = 4) + half, data = air, discrete = TRUE)
@@ -32,7 +41,11 @@ emit("methods", filled(impute(mice::nhanes2, method = c("", "norm", "cart", "pmm
 formulas <- mice::make.formulas(mice::nhanes)
 formulas$chl <- chl ~ age * bmi
 emit("formulas", filled(impute(mice::nhanes, formulas = formulas)))
-emit("tiny", filled(impute(transform(mice::nhanes, bmi = bmi / 1e4))))
+states <- data.frame(income = state.x77[, "Income"] * 10, murder = state.x77[, "Murder"])
+states$region <- replace(factor(as.integer(state.region)), seq(1, 50, 4), NA)
+states$murder[seq(2, 50, 5)] <- NA
+emit("states", unlist(data.matrix(states)))
+emit("income", filled(impute(states)))
 columns <- c("estimate", "std.error", "df")
 pooled <- function(fits, ...) unlist(summary(mice::pool(fits, ...))[columns])
 attachNamespace("survival")
@@ -48,6 +61,10 @@ by_rubin <- function(fits, term, covariance = vcov, df = Inf) {
   c(found$qbar, sqrt(found$t), found$df)
 }
 emit("robust", by_rubin(with(imputed, lm(chl ~ bmi))$analyses, "bmi", sandwich::vcovHC, 23))
+
+emit("rlm", by_rubin(with(lungs, MASS::rlm(time ~ wt.loss))$analyses, "wt.loss", df = 226))
+few <- impute(mice::nhanes[1:9, c("age", "bmi", "chl")])
+emit("few rows", mice::D1(with(few, lm(chl ~ age + bmi)), with(few, lm(chl ~ 1)))$result)
 
 # ---- Surveys ----
 api <- new.env()
@@ -70,7 +87,7 @@ crowded <- survey::svyglm(api00 ~ poly(ell, 3) * stype + meals * mobility + emer
 emit("crowded", coef(summary(crowded, df.resid = survey::degf(one)))[, 4])
 counties <- survey::svyby(~api00, ~cname, one, survey::svymean)
 emit("counties", with_errors(counties))
-emit("districts of counties", with(api$apiclus1, tapply(dnum, cname, function(d) length(unique(d)))))
+emit("districts of counties", with(api$apiclus1, lengths(tapply(dnum, cname, unique))))
 emit("county totals", with_errors(survey::svyby(~api00, ~cname, one, survey::svytotal)))
 crossed <- survey::svyby(~api00, ~ stype + awards, one, survey::svymean)
 emit("two groupings", with_errors(crossed))

@@ -153,7 +153,9 @@ class GamFit(FitWithRows):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """`predict.gam(type = "response")`, or `predict.bam(discrete = FALSE)`, with limits.
+        """`predict.gam(type = "response")` or `predict.bam`, with limits.
+
+        After `discrete=True` new rows are not rounded to a grid, so none depends on the others.
 
         Args:
             scale: The mean, or the linear predictor, on which the limits are normal.

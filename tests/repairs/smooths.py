@@ -1,0 +1,20 @@
+"""Additive models."""
+
+from support import data
+
+import rparity as rp
+from repairs.proof import proves
+
+
+@proves("zero-weights", "invariance", reaches="estimates")
+def rows_of_weight_zero(repair, twin=False):
+    air = data("airquality").eval("w = 1.0 * (Day > 10)")
+    fit = rp.gam("Ozone ~ s(Wind)", air.query("w > 0") if twin else air, weights="w", repair=repair)
+    return fit.coefficients()[["estimate", "std_error"]]
+
+
+@proves("training-summaries", "consistency", reaches="estimates")
+def a_mean_in_a_parametric_term(repair, twin=False):
+    cars = data("mtcars")
+    fit = rp.gam("mpg ~ s(disp, k = 4) + I(wt - mean(wt))", cars, repair=repair)
+    return fit.augment()["fitted"].head(5) if twin else fit.predict(cars.head(5))["estimate"]
