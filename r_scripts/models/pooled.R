@@ -16,11 +16,11 @@ on_imputation <- function(plan, i, query) {
   eval(query, globals)
 }
 
-# What mice takes for the degrees of freedom of the complete data.
+# What mice takes for the degrees of freedom of the complete data. Those of an rlm fit are NA.
 complete_df <- function(fit, p) {
   native <- fit[["native"]] %||% fit
   own <- tryCatch(stats::df.residual(native), error = function(e) NULL)
-  own %||% max((fit[["nevent"]] %||% length(used_rows(fit))) - p, 1)
+  if (isTRUE(!is.na(own))) own else max((fit[["nevent"]] %||% length(used_rows(fit))) - p, 1)
 }
 
 # The first fit's rows of coefficients, and those of each term that no other contains.
@@ -62,6 +62,12 @@ pooling_row <- function(fit, data, parameters, names, kinds) {
 }
 
 pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
+  if (is.null(dfcom) && layout$df <= 0 && repairing()) {
+    refuse(
+      "The model leaves no degrees of freedom even for complete data, so Rubin's rules have none ",
+      "to start from. Use fewer terms, or state them with `dfcom`."
+    )
+  }
   p <- length(layout$names)
   part <- function(from, size) rows[, from + seq_len(size), drop = FALSE]
   c(layout, list(
@@ -76,8 +82,9 @@ on_complete_df <- function(fit, own, work) {
   if (length(fit$stated_df)) {
     return(work(fit$stated_df))
   }
-  mended(work(fit$df), work(pmin(fit$df, own, na.rm = TRUE)), paste(
-    "mice would take the rows for the complete data's degrees of freedom, where the model's own",
+  mended(work(fit$df), work(pmin(fit$df, own, na.rm = TRUE)), repair_note(
+    "pooled-degrees-of-freedom",
+    "mice would take the rows for the complete data's degrees of freedom, where the model's own ",
     "tests have fewer. Those are taken here."
   ))
 }
@@ -132,15 +139,21 @@ pooled_wald <- function(fit, weights, rhs = 0) {
   on_complete_df(fit, min(fit$own_df[known][colSums(weights != 0) > 0]), function(dfcom) {
     found <- suppressWarnings(d1(dfcom))
     df <- found[["df2"]]
-    is_sound <- !is.finite(dfcom) || k * (fit$m - 1) > 4 && isTRUE(df > 4 && df <= dfcom)
-    if (!is_sound && repairing()) {
+    is_sound <- !is.finite(dfcom) || k * (fit$m - 1) > 4 && isTRUE(df > 0 && df <= dfcom)
+    if (is_sound && df < 4 && is.finite(dfcom)) {
+      note(
+        "With so few rows or clusters, mice::D1 has under 4 denominator degrees of freedom. Its ",
+        "formula for them is unstable there, so the p-value is only rough."
+      )
+    } else if (!is_sound && repairing()) {
       note_repair(
-        "unproven",
+        "pooled-wald-test",
         "with so few imputations or rows, the formula for the degrees of freedom of mice::D1 does ",
         "not hold. These are Barnard and Rubin's."
       )
       share <- found[["RIV"]] / (1 + found[["RIV"]])
-      df <- 1 / (1 / d1(Inf)[["df2"]] + (dfcom + 3) / ((dfcom + 1) * dfcom * (1 - share)))
+      in_large_samples <- (k + 1) * (fit$m - 1) / 2 / share^2
+      df <- 1 / (1 / in_large_samples + (dfcom + 3) / ((dfcom + 1) * dfcom * (1 - share)))
     }
     p_value <- suppressWarnings(pf(found[["F.value"]], k, df, lower.tail = FALSE))
     list(df = k, statistic = found[["F.value"]], p_value = p_value, df_denominator = df)

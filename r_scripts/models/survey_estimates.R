@@ -43,7 +43,7 @@ survey_totals <- function(design, variables, by, level, df) {
 }
 
 survey_proportions <- function(design, variables, by, level, df, method) {
-  table <- survey_table(design, variables, by, function(domain) {
+  table <- survey_table(design, variables, by, most = 1000, estimate = function(domain) {
     values <- domain$variables$v
     indicators <- if (is.factor(values)) lapply(levels(values), `==`, values) else list(values)
     bind_tables(lapply(indicators, function(indicator) {
@@ -102,14 +102,14 @@ row_names_of <- function(table) {
 domain_rows <- function(design) as.integer(rownames(design$variables))
 
 # `estimate(domain)` for each variable, as `v`, on its own complete rows in each group. It gives a
-# row for each level of a factor.
-survey_table <- function(design, variables, by, estimate) {
+# row for each level of a factor, and a variable may have `most` rows in all.
+survey_table <- function(design, variables, by, estimate, most = 20000) {
   rows <- domain_rows(design)
   variables <- lapply(variables, function(values) {
     if (is_coded(values)) factor(values[rows]) else as.numeric(values[rows])
   })
   groups <- survey_groups(lapply(by, `[`, rows), length(rows))
-  require_few_estimates(variables, groups)
+  require_few_estimates(variables, groups, most)
   bind_tables(Map(variables, names(variables), f = function(values, name) {
     design$variables <- list2DF(list(v = values))
     # R has no model matrix for a factor of one level.
@@ -141,7 +141,7 @@ survey_groups <- function(by, n) {
 }
 
 # R finds the covariance of all of a factor's levels, and takes a pass over the design for a group.
-require_few_estimates <- function(variables, groups) {
+require_few_estimates <- function(variables, groups, most) {
   remedy <- "An identifier has no estimates; merge the rare values of any other column."
   sizes <- pmax(vapply(variables, nlevels, 0), 1)
   for (name in names(which(sizes > 500))) {
@@ -150,10 +150,11 @@ require_few_estimates <- function(variables, groups) {
   if (length(groups) > 1000) {
     refuse("`by` makes ", length(groups), " groups, and the limit is 1,000. ", remedy)
   }
-  if (length(groups) * max(sizes) > 20000) {
+  if (length(groups) * max(sizes) > most) {
     refuse(
       "The ", max(sizes), " labels of ", quoted(names(which.max(sizes))), " in ", length(groups),
-      " groups are over the limit of 20,000 estimates for a column. ", remedy
+      " groups are over the limit of ", format(most, big.mark = ","), " estimates for a column. ",
+      remedy
     )
   }
 }

@@ -64,15 +64,35 @@ def test_text_is_imputed_and_keeps_its_kind(imputed):
 
 @pytest.mark.parametrize(("column", "unit"), [("x", 1e-3), ("y", 1e-3), ("y", 1e-9), ("x", 1e12)])
 def test_no_imputation_depends_on_a_unit(crossed, column, unit):
-    with repairing(f"the unit of '{column}'"):
+    with repairing(f"with '{column}' standardized"):
         found = rp.mice(crossed.assign(**{column: crossed[column] * unit})).complete(1)
     found[column] /= unit
     assert_close(found, rp.mice(crossed).complete(1))
 
 
-def test_unrepaired_draws_are_r_s():
-    with quietly():
-        agrees(filled(rp.mice(data("mice::nhanes").eval("bmi = bmi / 1e4"), repair=False)), "tiny")
+def test_an_income_in_dollars_gets_the_draws_of_mice():
+    income, murder, region = oracle("wrapped")["states"].reshape(3, -1)
+    rows = pd.DataFrame({"income": income, "murder": murder, "region": pd.Categorical(region)})
+    imputations = rp.mice(rows)
+    assert imputations.warnings == ()
+    agrees(filled(imputations), "income")
+
+
+@pytest.mark.parametrize(
+    ("levels", "options", "cause"),
+    [
+        ({"g": 1000}, {}, "imputes y would have 999 coefficients.*limit is 300.*widest.* g"),
+        ({"g": 40, "h": 41}, {"formulas": "y ~ g * h"}, "would have 1639 coefficients"),
+        ({"g": 40, "y": 45}, {}, "limit of 1,500 coefficients"),
+        ({"g": 2}, {"method": "midastouch"}, "may not exceed 50 million"),
+    ],
+)
+def test_a_model_that_would_take_too_long_is_refused(levels, options, cause):
+    at = np.arange(20_000 if "method" in options else 2_500)
+    rows = pd.DataFrame({"y": np.sin(at)} | {k: pd.Categorical(at % n) for k, n in levels.items()})
+    rows["y"] = rows["y"].mask(at % 7 < 3)
+    with pytest.raises(rp.DataError, match=cause):
+        rp.mice(rows, **options)
 
 
 def test_no_column_is_skipped_silently():
@@ -131,12 +151,26 @@ def test_pooled_tests(imputed, lungs):
     )
 
 
+def test_few_rows_keep_the_degrees_of_freedom_of_mice():
+    with warning("under 4 denominator degrees of freedom"):
+        imputations = rp.mice(data("mice::nhanes").head(9)[["age", "bmi", "chl"]])
+        agrees(linear("chl ~ age + bmi", imputations).glance()[TEST], "few rows", 4)
+
+
+def test_a_robust_fit_has_its_rows_for_degrees_of_freedom(lungs):
+    fit = rp.pool(rp.Model(rp.rlm, "time ~ wt.loss"), lungs)
+    agrees(fit.coefficients().loc[1, POOLED], "rlm")
+
+
 def test_a_survey_is_pooled_on_its_design():
     rows = data("survey::apiclus1")[["api00", "avg.ed", "ell", "dnum", "pw"]]
     design = rp.svydesign(rows, ids="dnum", weights="pw")
     imputations = rp.mice(rows, exclude=["dnum", "pw"])
     fit = rp.pool(rp.Model(rp.svyglm, "api00 ~ avg.ed"), imputations, design=design)
     agrees(fit.coefficients().loc[1, POOLED], "pooled survey")
+    crowded = rp.Model(rp.svyglm, "api00 ~ poly(ell, 8) * avg.ed")
+    with pytest.raises(rp.DataError, match="no degrees of freedom.*`dfcom`"):
+        rp.pool(crowded, imputations, design=design)
 
 
 def test_a_mixed_model_keeps_its_own_degrees_of_freedom():

@@ -7,30 +7,61 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed) {
     if (is_coded(values)) factor(values) else as.vector(unclass(values))
   }))
   methods <- chosen_methods(plain, method)
+  coded <- function(units) stats::setNames(in_units(plain, units), aliases)
+  models <- mice::make.formulas(coded(list()))
+  models[aliases[names(formulas)]] <- lapply(formulas, with_symbols, aliases)
+  imputed <- stats::setNames(methods, aliases)[nzchar(methods)]
   drawn <- function(units) {
-    scaled <- plain
-    for (name in names(units)) scaled[[name]] <- in_units(plain[[name]], units[[name]])
-    names(scaled) <- aliases
-    arguments <- list(scaled, m, unname(methods), maxit = maxit, printFlag = FALSE)
-    if (length(formulas)) {
-      arguments$formulas <- mice::make.formulas(scaled)
-      arguments$formulas[aliases[names(formulas)]] <- lapply(formulas, with_symbols, aliases)
-    }
+    arguments <- list(coded(units), m, unname(methods), maxit = maxit, printFlag = FALSE)
+    if (length(formulas)) arguments$formulas <- models
     set.seed(seed)
-    found <- without_warning("^Number of logged", do.call(mice::mice, arguments))
-    kept_of(found, plain, scaled, units, aliases)
+    kept_of(run_mice(arguments), plain, arguments[[1]], units, aliases)
   }
-  units <- awkward_units(plain, unlist(lapply(formulas, all.vars)))
-  fault <- paste0(
-    "mice's imputations depend on the unit of ", quoted(names(units)), ": it ignores tiny ",
-    "numbers, and loses digits on huge ones. These were drawn in units of the SD."
-  )
-  found <- in_own_words(aliases, if (length(units)) {
-    mended(drawn(list()), drawn(units), fault, function(each) c(0, unlist(each$values)))
-  } else {
-    drawn(list())
+  units <- if (repairing()) awkward_units(plain, unlist(lapply(formulas, all.vars)))
+  found <- in_own_words(aliases, {
+    require_small_models(coded(list()), models, imputed)
+    spoiled <- if (length(units)) spoiled_by_units(coded(list()), coded(units), models, imputed)
+    drawn_soundly(drawn, units, names(aliases)[aliases %in% spoiled])
   })
   c(found, list(data = data, plain = plain, m = m))
+}
+
+run_mice <- function(arguments) {
+  withCallingHandlers(
+    without_warning("^Number of logged", do.call(mice::mice, arguments)),
+    simpleError = function(e) {
+      if (grepl("^too many .* weights", conditionMessage(e))) {
+        refuse(
+          "The multinomial model for a column of labels would be over mice's limit of 1,500 ",
+          "coefficients. Merge rare labels, give that column fewer predictors in `formulas`, or ",
+          "impute it by method=\"pmm\"."
+        )
+      }
+    }
+  )
+}
+
+# mice decomposes each model's matrix at every step, and midastouch weighs each donor for each gap.
+require_small_models <- function(rows, models, methods) {
+  widths <- vapply(rows, function(values) max(nlevels(values) - 1, 1), 0)
+  for (name in names(methods)) {
+    factors <- attr(terms(models[[name]], data = rows), "factors")
+    sizes <- replace(widths[rownames(factors)], !rownames(factors) %in% names(rows), 1)
+    size <- if (length(factors)) sum(apply(factors > 0, 2, function(has) prod(sizes[has]))) else 0
+    if (size > 300) {
+      refuse(
+        "The model that imputes ", name, " would have ", size, " coefficients, and the limit is ",
+        "300. The widest predictor is ", names(which.max(sizes)), ". If that is an identifier, ",
+        "name it in `exclude`; or merge rare labels, or choose the predictors in `formulas`."
+      )
+    }
+    if (methods[[name]] == "midastouch" && prod(table(is.na(rows[[name]]))) > 5e7) {
+      refuse(
+        "For midastouch, the known values of ", name, " times its missing values may not exceed ",
+        "50 million. Use method=\"pmm\"."
+      )
+    }
+  }
 }
 
 chosen_methods <- function(plain, given) {
@@ -50,19 +81,6 @@ chosen_methods <- function(plain, given) {
   }
   methods
 }
-
-# The centre and the step for each column whose own would trouble mice. A formula's columns keep
-# their zero, on which a logarithm depends.
-awkward_units <- function(plain, in_formulas) {
-  numbers <- Filter(function(x) is.numeric(x) && length(unique(na.omit(x))) > 1, plain)
-  Filter(length, Map(numbers, names(numbers), f = function(values, name) {
-    spread <- sd(values, na.rm = TRUE)
-    is_far <- abs(mean(values, na.rm = TRUE)) > 1e4 * spread && !name %in% in_formulas
-    if (is_far || spread < 0.05 || spread > 1e3) c(is_far * mean(values, na.rm = TRUE), spread)
-  }))
-}
-
-in_units <- function(values, unit) (values - unit[1]) / unit[2]
 
 kept_of <- function(found, plain, scaled, units, aliases) {
   names <- names(aliases)[nzchar(found$method) & found$nmis > 0]

@@ -125,8 +125,8 @@ def mice(
     """Impute the missing values `m` times, by `mice::mice(seed = seed)`.
 
     Text is taken as factors, unused levels are dropped, and times are numbers. As in R, the draws
-    follow the order of the columns. mice's logged events are warnings. Where a column's unit would
-    change the imputations, they are repaired.
+    follow the order of the columns. mice's logged events are warnings. Where a column's unit or
+    origin would spoil one of mice's models, the imputations are repaired.
 
     Args:
         data: A table with the outcome, the predictors, and any columns that predict their gaps.

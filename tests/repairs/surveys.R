@@ -1,0 +1,24 @@
+local({
+  utils::data(api, package = "survey", envir = environment())
+  design <- survey::svydesign(~dnum, weights = ~pw, data = apiclus1)
+  surveyed <- function(formula) survey::svyglm(formula, design, family = quasipoisson())
+  # A weighted glm has the same estimates.
+  weighted <- function(formula) {
+    do.call(glm, list(formula, quasipoisson(), apiclus1, weights = apiclus1$pw))
+  }
+  means <- function(fit, rows) as.vector(predict(fit, apiclus1[rows, ], type = "response"))
+  first_rows <- function(name, formula, plainly = formula) {
+    fit <- surveyed(formula)
+    proof(name, r = means(fit, 1:5), twin = fitted(fit)[1:5], right = means(weighted(plainly), 1:5))
+  }
+  with_offset <- api.stu ~ ell + offset(log(enroll))
+  first_rows("an_offset", with_offset)
+  first_rows("a_polynomial", api.stu ~ poly(ell, 2), api.stu ~ ell + I(ell^2))
+  first_rows("a_mean_in_a_term", api.stu ~ I(ell - mean(ell)), api.stu ~ ell)
+  # Under the canonical link, the fitted values have the outcome's mean. All weights are equal.
+  fit <- surveyed(with_offset)
+  proof(
+    "an_average_with_an_offset",
+    r = mean(means(fit, TRUE)), twin = mean(fitted(fit)), right = mean(apiclus1$api.stu)
+  )
+})
