@@ -1,0 +1,1 @@
+"""What must hold of every table of every model, whatever R does."""

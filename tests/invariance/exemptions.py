@@ -1,0 +1,123 @@
+"""Where a change does matter, and why."""
+
+import re
+from typing import NamedTuple
+
+
+class Exemption(NamedTuple):
+    """The `reason` comes first, and the rest are patterns. A table is named `question.method`.
+
+    With `columns`, the table's other columns are still compared.
+    """
+
+    reason: str
+    changes: str
+    tables: str = ".*"
+    columns: str | None = None
+    models: str = ".*"
+    weights: str = ".*"
+    formulas: str = ""
+
+    def covers(self, change, design, table=""):
+        patterns = (self.changes, self.tables, self.models, self.weights)
+        texts = (change.name, table, design.family.name, design.weights_mean)
+        return all(map(re.fullmatch, patterns, texts)) and re.search(self.formulas, design.formula)
+
+
+_CODING = "order of levels|contrasts"
+_ROWS = "order of rows|repeated rows"
+
+EXEMPTIONS = (
+    # What is asked for depends on the change.
+    Exemption(
+        "Folds, subsamples and permutations are drawn by the rows' positions.",
+        _ROWS,
+        r"(cv_auc|stability_selection|k_check)\b.*",
+    ),
+    Exemption(
+        "The signs of a factor's coefficients are those of its coding.",
+        _CODING,
+        "all_subsets.importance",
+        "n_positive|n_negative|n_mixed",
+    ),
+    Exemption(
+        "car's VIF of a variable in an interaction is that of its coefficient as coded. It warns.",
+        _CODING,
+        "vif",
+        formulas="x:g|g:h",
+    ),
+    Exemption(
+        "Sums of squares and residual standard deviations are in the unit of the weights, and "
+        "extractAIC leaves out the constant that would cancel it.",
+        "weights' unit",
+        columns="deviance|null_deviance|.*sum_sq|mean_sq|sigma|dispersion|loss|null_loss|smooth|"
+        "(pearson|deviance)_residual",
+    ),
+    Exemption(
+        "extractAIC of least squares leaves out the constant that cancels the weights' unit.",
+        "weights' unit",
+        r"(add1|drop1|backward|step)\b.*",
+        "aic",
+        models="lm|rlm",
+    ),
+    Exemption(
+        "The classes of successes and failures have no labels.",
+        "successes and failures",
+        r"confusion_matrix.*counts",
+    ),
+    Exemption(
+        "The restricted likelihood has the determinant of the model matrix in it.",
+        f"units|{_CODING}",
+        columns="log_lik|aicc?|bic|deviance|smoothing_score",
+        models="gls|lmer|gam|bam",
+    ),
+    Exemption(
+        "Firth's penalty is the determinant of the information.",
+        f"units|{_CODING}",
+        columns="penalized_log_lik",
+        models="firth",
+    ),
+    Exemption(
+        "The latent scale of an ordinal model has no intercept, and so no origin.",
+        f"origin|exposure's unit|{_CODING}",
+        r"simple_slopes.*lines|augment",
+        "linear_predictor|estimate|std_error|conf_.*",
+        models="polr|clm|clmm",
+    ),
+    Exemption(
+        "An offset has a slope of 1 where the scale is 1, and the coding decides where that is.",
+        f"origin|{_CODING}",
+        "scale_test",
+        ".*",
+        formulas="offset",
+    ),
+    Exemption(
+        "Type III tests of rq are refused, with that advice, unless the contrasts sum to zero.",
+        "contrasts",
+        r"anova\(type\)",
+        models="rq",
+    ),
+    Exemption(
+        "lmrob starts from subsamples that are drawn by the rows' positions.",
+        "order of rows",
+        models="lmrob",
+    ),
+    # Weights that count cases.
+    Exemption(
+        "R's Pearson and deviance residuals are those of all the cases of a row.",
+        "repeated rows",
+        columns="(pearson|deviance)_residual",
+    ),
+    Exemption(
+        "R takes a row of grouped cases for one independent unit, as grouped data need.",
+        "repeated rows",
+        r".*\(vcov\).*|(influence|outlier_test|residuals|all_subsets|count_fit_test)\b.*",
+        weights="grouped cases",
+    ),
+    Exemption(
+        "R counts a row of grouped cases once in degrees of freedom, BIC and AICc.",
+        "repeated rows",
+        columns="df_residual|df_null|bic|aicc|delta_bic",
+        weights="grouped cases",
+    ),
+)
