@@ -40,7 +40,7 @@ with_scores <- function(table, fit, scores) {
   right$p_value <- pchisq(right$statistic, df, lower.tail = FALSE)
   mended(table, right, slack = 1e-6, repair_note(
     "score-tests",
-    "R's score tests of single terms are wrong with an offset or without an intercept. These are ",
-    "the ones that anova() gives for each pair of fits."
+    "R's score tests of single terms are wrong with an offset or without an intercept. These rest ",
+    "on the scores that anova() gives for each pair of fits."
   ))
 }

@@ -97,9 +97,7 @@ BY_F = {
 def test_a_hypothesis_names_its_f_and_gives_cars_chi_square_if_asked(model):
     with quietly():
         fit, slope = BY_F[model]()
-    assert "Wald F test (chi-square: df=math.inf)" in repr(
-        rp.linear_hypothesis(fit, f"{slope} = -3")
-    )
+    assert "Wald F test" in repr(rp.linear_hypothesis(fit, f"{slope} = -3"))
     table = rp.linear_hypothesis(fit, f"{slope} = -3", df=math.inf)
     assert "Wald chi-square test" in repr(table)
     assert_close(table[["statistic", "p_value"]], r(f"{model} by car"), rtol=1e-4, atol=0)

@@ -66,7 +66,7 @@ def linear_hypothesis(
     query = rcode.call("hypothesis_table", FIT, _PARAMETERS, given, texts)
     script = script.then(rcode.assign("tested", query))
     is_f = run(script, "any(is.finite(tested$df_denominator))").value[0]
-    method = "Wald F test (chi-square: df=math.inf)" if is_f else "Wald chi-square test"
+    method = "Wald F test" if is_f else "Wald chi-square test"
     return table(script, "tested", since=fit.handle.script, method=method)
 
 
