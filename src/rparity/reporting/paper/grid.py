@@ -7,35 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rparity.reporting.numbers import printable, with_minus
+from rparity.reporting.paper.latex_text import latex_text
 
-_GREEK = {
-    "α": "alpha", "β": "beta", "γ": "gamma", "Δ": "Delta", "ε": "varepsilon", "η": "eta",
-    "θ": "theta", "λ": "lambda", "μ": "mu", "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi",
-}  # fmt: skip
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        # At the start of a row, either would be read as an option of the `\\` before it.
-        "[": "{[}",
-        "*": "{*}",
-        "²": r"\textsuperscript{2}",
-        "−": "$-$",
-        "∞": r"$\infty$",
-        "¹": r"\textsuperscript{1}",
-        "×": r"$\times$",
-        "≤": r"$\leq$",
-        "≥": r"$\geq$",
-        "—": "\\textemdash{}",
-    }
-    | {letter: f"$\\{name}$" for letter, name in _GREEK.items()}
-)
 # A table that is too wide is shrunk, if the document has graphicx.
 _WITHIN_THE_LINE = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
@@ -154,7 +127,7 @@ def to_markdown(grid: Grid) -> str:
 
 def to_latex(grid: Grid) -> str:
     def text(value: str) -> str:
-        return re.sub("-(?=-)", "-{}", one_line(value).translate(_LATEX))
+        return latex_text(one_line(value))
 
     def figure(cell: Cell) -> str:
         return text(cell.shown) + (f"$^{{{cell.stars}}}$" if cell.stars else "")

@@ -3,13 +3,14 @@
 import io
 from typing import Any
 
-from rparity.errors import SetupError
+from rparity.errors import InputError, SetupError
 from rparity.reporting.paper.grid import Cell, Grid, Row, one_line
 from rparity.reporting.paper.office import repeatable
 
 _FONT = "Times New Roman"
 _PAGE, _MARGIN = (8.5, 11), 1.0  # Inches
 _LONGEST_UNWRAPPED = 34
+_MOST_COLUMNS = 63
 
 
 def _widths(rows: list[Row], n_header: int) -> list[float]:
@@ -27,6 +28,11 @@ def _widths(rows: list[Row], n_header: int) -> list[float]:
 
 
 def to_word(grid: Grid) -> bytes:
+    if (columns := len(grid.header[0]) + 1) > _MOST_COLUMNS:
+        raise InputError(
+            f"The table has {columns} columns, and one in Word holds {_MOST_COLUMNS}. "
+            "Split it, or save it as .html or .csv."
+        )
     try:
         import docx
         from docx.enum.section import WD_ORIENT

@@ -21,7 +21,7 @@ from rparity.reporting.paper.office import repeatable
 from rparity.reporting.presented import Subjects, named, with_index
 from rparity.results import Result
 
-_EXCEL_ROWS = 2**20 - 1
+_EXCEL_ROWS, _EXCEL_COLUMNS = 2**20 - 1, 2**14
 _NAME_LENGTH = 31
 # A workbook takes several seconds for each hundred thousand rows, and a run has the CSV file too.
 _MOST_CELLS_IN_A_RUN = 500_000
@@ -47,12 +47,18 @@ def write_workbook(results: Subjects, path: str | Path, *, force: bool = False) 
             raise InputError(f"{name!r} is text, and a workbook holds only tables. Leave it out.")
         table = tables[name] = item._main_table() if isinstance(item, Result) else item
         warnings[name] = (*remarks_on(item), *table.attrs.get("warnings", ()))
-        if len(table) > _EXCEL_ROWS:
-            raise InputError(
-                f"{name!r} has {len(table):,} rows, and a sheet holds {_EXCEL_ROWS:,}. "
-                "Save that table as CSV or Parquet."
-            )
+        if excess := _beyond_a_sheet(table):
+            raise InputError(f"{name!r} has {excess}. Save that table as CSV or Parquet.")
     return write_file(path, _workbook(tables, warnings), force=force)
+
+
+def _beyond_a_sheet(table: pd.DataFrame) -> str:
+    rows, columns = with_index(table).shape
+    if rows > _EXCEL_ROWS:
+        return f"{rows:,} rows, and a sheet holds {_EXCEL_ROWS:,}"
+    if columns > _EXCEL_COLUMNS:
+        return f"{columns:,} columns, and a sheet holds {_EXCEL_COLUMNS:,}"
+    return ""
 
 
 def remarks_on(item: object) -> tuple[str, ...]:
@@ -67,7 +73,11 @@ def run_workbook(
     tables: Mapping[str, pd.DataFrame], warnings: Mapping[str, Sequence[str]]
 ) -> bytes:
     """A run's tables. The contents send the reader of a very large one to its CSV file."""
-    large = [name for name, table in tables.items() if table.size > _MOST_CELLS_IN_A_RUN]
+    large = [
+        name
+        for name, table in tables.items()
+        if table.size > _MOST_CELLS_IN_A_RUN or _beyond_a_sheet(table)
+    ]
     return _workbook(tables, warnings, large)
 
 
