@@ -32,7 +32,7 @@ _UNSEALED = [
     rb'<testsuites>\n  <testsuite name="rparity suite score"(?s:.*)</testsuites>\n',
 ]
 # A cell as only a paper has it: 1.2***, 12 (37.5), [0.1, 0.4], .87 or <.001.
-_PRINTED_CELL = re.compile(rb',"?(-?[\d.]+\*|(-?[\d.,]+ )?[(\[]-?[\d.]|(< ?|-)?\.\d)')
+_PRINTED_CELL = re.compile(rb""","?'?(-?[\d.]+\*|(-?[\d.,]+ )?[(\[]-?[\d.]|(< ?|-)?\.\d)""")
 _CSV_MARK = b"\n\r\n"
 _NO_TIME = (1980, 1, 1, 0, 0, 0)
 
@@ -58,6 +58,8 @@ def kind_of(content: bytes) -> str | None:
     if seal := _SEAL.search(text):
         is_whole = seal.end() == len(text) and seal[1].decode() == _hash(text[: seal.start()])
         return DOCUMENT if is_whole else None
+    if text.count(b"</html>") > 1:
+        return None
     return DOCUMENT if any(re.fullmatch(layout, text) for layout in _UNSEALED) else None
 
 

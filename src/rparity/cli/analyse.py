@@ -54,8 +54,6 @@ def fit(
         protect(data)
     if report is not None:
         page.page_path(report, force=force)
-    elif force:
-        raise InputError("--force applies only to the file of --report.")
     signature = Signature.of(models[model])
     of_model, of_table, of_data = _read_options(
         context.args, signature, Signature.of(signature.returns.coefficients)

@@ -5,6 +5,5 @@ from typing import Annotated
 import typer
 
 Force = Annotated[
-    bool,
-    typer.Option("--force", help="Replace files that rparity did not write, but never an input."),
+    bool, typer.Option("--force", help="Replace files that rparity did not write, bar the data.")
 ]
