@@ -43,14 +43,15 @@ steps:
   svydesign: {call: svydesign, ids: dnum, weights: pw, data: {dataset: "survey::apiclus1"}}
   svyglm: {call: svyglm, formula: api00 ~ ell, design: svydesign}
   svymean: {call: svymean, variables: api00, design: svydesign}
+  svyciprop: {call: svyciprop, column: awards, design: svydesign}
   svytotal: {call: svytotal, variables: enroll, design: svydesign}
 
   # Tests and comparisons
   anova: {call: anova, of: lm}
   drop1: {call: drop1, of: glm}
   add1: {call: add1, of: lm, scope: qsec}
-  step: {call: step, of: lm}
-  backward: {call: backward, of: lm}
+  step: {call: step, of: lm, scope: qsec}
+  backward: {call: backward, of: lm, alpha: 0.0001}
   aic_table: {call: aic_table, of: [lm, backward.fit]}
   linear_hypothesis: {call: linear_hypothesis, of: lm, hypotheses: wt = hp}
   delta_method: {call: delta_method, of: lm, expression: wt / hp}
