@@ -72,7 +72,10 @@ logistf_limits <- function(cases, x, level, columns, is_patient = FALSE) {
     pl = TRUE, alpha = 1 - level, plconf = columns, control = logistf_control(is_patient),
     plcontrol = do.call(logistf::logistpl.control, list(maxit = 1000, maxstep = 1)[is_patient])
   )
-  cbind(fit$ci.lower, fit$ci.upper)[columns, , drop = FALSE]
+  limits <- cbind(fit$ci.lower, fit$ci.upper)[columns, , drop = FALSE]
+  # Where its search fails, logistf gives the last value that it tried.
+  if (is_patient) limits[!abs(fit$pl.conv[, c("lower, loglik", "upper, loglik")]) < 1e-4] <- NA
+  limits
 }
 
 # The penalty is indifferent to units and origins, but logistf's steps and stopping rule are not.
@@ -194,11 +197,19 @@ firth_profile <- function(fit, level) {
 rescaled_profile <- function(cases, level) {
   columns <- seq_len(ncol(cases$x))
   last <- length(columns)
-  t(vapply(columns, function(j) {
+  limits <- t(vapply(columns, function(j) {
     x <- cases$x[, c(columns[-j], j), drop = FALSE]
     white <- whitening(x)
-    sort(white[last, last] * logistf_limits(cases, x %*% white, level, last, is_patient = TRUE))
+    found <- suppressWarnings(logistf_limits(cases, x %*% white, level, last, is_patient = TRUE))
+    white[last, last] * if (white[last, last] > 0) found else rev(found)
   }, c(0, 0)))
+  if (anyNA(limits)) {
+    note(
+      "Some confidence limits are missing: they lie so far out that logistf's search cannot reach ",
+      "them, as happens when a numeric predictor separates the classes. The tests are not affected."
+    )
+  }
+  limits
 }
 
 # The penalized log-likelihood of a model within the fit, under the penalty of the whole fit.

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support import assert_close, data, oracle, quietly, repairing
+from support import assert_close, data, oracle, quietly, repairing, warning
 
 import rparity as rp
 
@@ -71,3 +71,11 @@ def test_firth_on_a_tiny_scale(r, births):
     limits = profiled[["conf_low", "conf_high"]].mul(units, axis=0)
     assert_close(limits.join(profiled["p_value"]), r["firth/profile"], **LOGISTF)
     assert_close(fit.glance()["statistic"], r["firth/test"][0], **LOGISTF)
+
+
+def test_a_firth_limit_that_cannot_be_reached_is_missing():
+    """At the upper limit the last row's logit would be past 709, where exp() overflows."""
+    rows = pd.DataFrame({"x": [*range(-10, 10), 150]}).eval("y = x >= 0")
+    with warning("^Some confidence limits are missing"):
+        slope = rp.firth("y ~ x", rows).coefficients().iloc[1]
+    assert slope[["conf_low", "conf_high", "p_value"]].isna().tolist() == [False, True, False]
