@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 import rparity
 from rparity.data.source import to_pandas
 from rparity.errors import DataError, FormulaError, InputError, SetupError
+from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.levels import level_name
 from rparity.formula.tree import read_tree
@@ -27,7 +28,13 @@ except ImportError:
 __all__ = ["Classifier", "Regressor"]
 
 _WEIGHTS = "sample_weight"
-_GAPS = "Input X contains NaN in a column of the formula. Impute it first, as in a pipeline."
+
+
+def _refuse_gaps(table: pd.DataFrame, fit: Fit) -> None:
+    if table.filter(fit.handle.design.formula.columns).isna().to_numpy().any():
+        raise DataError(
+            "Input X contains NaN in a column of the formula. Impute it first, as in a pipeline."
+        )
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -41,7 +48,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _begin_fit(self, rows: Any) -> pd.DataFrame:
         """An earlier fit is forgotten first, so that it cannot answer for one that fails."""
-        vars(self).pop("fit_", None)
+        self.__dict__.pop("fit_", None)
         if self.model is not None and not isinstance(self.model, Model):
             raise InputError(
                 f"`model` must be a Model, as in {type(self).__name__}(rp.Model(rp.glm, "
@@ -84,8 +91,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             check_consistent_length(table, weights)
             table = table.assign(**{_WEIGHTS: weights})
         fit = model.function(formula, table.assign(y=y), **model.options | options)
-        if table.filter(fit.handle.design.formula.columns).isna().to_numpy().any():
-            raise DataError(_GAPS)
+        _refuse_gaps(table, fit)
         self.fit_: Any = fit
         return self
 
@@ -94,7 +100,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         table = self._table(rows, reset=False)
         found = self.fit_.predict(table)
         if found["estimate"].isna().any():
-            raise DataError(_GAPS)
+            _refuse_gaps(table, self.fit_)
+            raise DataError(
+                "Some rows of X have no prediction: a term is undefined for them, or they rest on "
+                "an empty cell or an aliased term and are not estimable. Simplify the model; with "
+                "repair=False in the Model, an aliased coefficient counts as 0, as in R."
+            )
         return found, len(table)
 
 

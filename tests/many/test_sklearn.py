@@ -16,16 +16,16 @@ import rparity as rp
 from rparity.sklearn import Classifier, Regressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
-LOGIT = rp.Model(rp.glm, "y ~ .", family="binomial")
+LOGIT = rp.Model(rp.glm, "y ~ .", family="binomial", repair=False)
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("estimator", "cannot_apply"),
     [
-        (Regressor(), []),
+        (Regressor(rp.Model(rp.lm, "y ~ .", repair=False)), []),
         (Classifier(LOGIT), []),
-        # It fits three classes to 30 columns of 15 rows, which `multinom` refuses.
+        # It fits 30 columns to 15 rows, so that no new row is estimable, and `multinom` refuses.
         (Classifier(), ["check_sample_weight_equivalence_on_dense_data"]),
     ],
     ids=repr,
@@ -77,6 +77,15 @@ def test_a_grid_search_over_formulas_in_two_processes():
     search = GridSearchCV(Regressor(given), grid, cv=3, n_jobs=2).fit(rows, y)
     assert search.best_estimator_.fit_.formula == "y ~ poly(x, 2) + g"
     assert given.formula == "y ~ 1"
+
+
+def test_a_row_that_is_not_estimable_is_refused_with_its_cause():
+    looms = data("warpbreaks")
+    seen = looms.query("wool == 'A' or tension != 'H'")
+    estimator = Regressor(rp.Model(rp.lm, "y ~ wool * tension"))
+    estimator.fit(seen[["wool", "tension"]], seen["breaks"])
+    with pytest.raises(rp.DataError, match="not estimable"):
+        estimator.predict(looms[["wool", "tension"]])
 
 
 def test_what_would_mislead_is_refused():
