@@ -265,6 +265,14 @@ def test_levels_that_differ_by_case_are_pointed_out_and_can_be_made_one(read):
     assert read(content, levels={"g": ["Центр", "Вокзал"]})["g"].cat.codes.tolist() == [0, 0, 1]
 
 
+@pytest.mark.parametrize("slip", ["Old Town.", "Ｏｌｄ Ｔｏｗｎ", "Old  Town", "**Old Town**"])
+def test_a_level_that_is_a_slip_for_another_is_pointed_out(read, slip):
+    content = f"g;blood\nOld Town;AB+\n{slip};AB-\n"
+    with pytest.warns(rp.RWarning, match="in row 3, a level beside 'Old Town'"):
+        read(content)
+    assert read(content, levels={"g": {"Old Town": "old", slip: "old"}})["g"].nunique() == 1
+
+
 def test_sheets(read):
     content = workbook(first=ROWS, Second=ROWS[:4], **{"2024": ROWS[:3]})
     with pytest.warns(rp.RWarning, match="'first' was read, not 'Second', '2024'"):

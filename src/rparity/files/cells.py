@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -70,8 +71,9 @@ class RawColumn:
             self._note(self._cells[0], "read as text. Write dates as 2024-01-31, times as 09:30:00")
         # Not in codes as short as the genotypes `Aa` and `aa`, nor in free text.
         words = [text for text in texts if len(text) > 2 and len(texts) <= _MOST_LEVELS]
-        for first, second, *_ in _clashes(map(fold, words), words)[:1]:
-            self._note(second, f"a level beside {first!r}. List its `levels` to make them one")
+        spoken = (fold(normalize("NFKC", word)).strip(".,;*_ ") for word in words)
+        for first, second, *_ in _clashes(spoken, words)[:1]:
+            self._note(second, f"a level beside {first!r}. Give both one name under `levels`")
         return self.as_text()
 
     def _mostly(self, is_of_kind: Callable[[str], object]) -> bool:
