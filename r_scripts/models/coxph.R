@@ -222,6 +222,11 @@ cox_offset_centre <- function(fit) {
   centre
 }
 
+cox_parameters <- function(fit) {
+  require_a_term(fit)
+  timed_inference(fit)
+}
+
 cox_means <- function(fit, newdata) {
   rows <- timed_rows(fit, newdata)
   x <- (slope_matrix(rows$x) - cox_centres(fit, rows))[, !is.na(coef(fit)), drop = FALSE]
@@ -239,5 +244,5 @@ coxph_model <- list(
   term_tests = cox_term_tests, submodel = timed_submodel, joint_df = timed_joint_df,
   criteria = cox_criteria, grid = timed_grid, link = cox_link, diverging = timed_diverging,
   slope_covariance = timed_slope_covariance, tighten = tight_cox,
-  parameters = timed_inference, means = cox_means
+  parameters = cox_parameters, means = cox_means
 )

@@ -90,6 +90,8 @@ def test_a_cox_model_without_a_coefficient_has_curves(veteran, terms):
     fit = rp.coxph(f"Surv(time, status) ~ {terms}", veteran)
     curves = fit.survival(pd.DataFrame({"trt": [2, 1], "w": [1, 3]}), times=[50, 100])
     assert_close(curves[["estimate", "std_error"]], r(terms))
+    with pytest.raises(rp.InputError, match="no term"):
+        rp.avg_predictions(fit)
 
 
 def test_strata_of_survreg_are_tested_in_their_turn(veteran):

@@ -87,7 +87,7 @@ class TimedFit(FitWithRows):
         """The table of `summary()`, with the Wald limits of `confint`. Aliased terms are NaN.
 
         Where the errors are robust, `std_error` is the robust one, beside `naive_std_error`.
-        Below 50 clusters, tests and limits are repaired to t on the clusters less one.
+        Below 50 clusters, tests and limits use t on the clusters less one; repair=False gives z.
         """
         return self._coefficients(level, exponentiate, df=df)
 
