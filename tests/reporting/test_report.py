@@ -344,7 +344,7 @@ def test_the_same_results_give_the_same_page_whatever_the_callers_style(tmp_path
     with matplotlib.rc_context({"axes.facecolor": "black", "text.usetex": True}):
         assert rp.report(pickle.loads(pickle.dumps(fit))).html == made.html
     assert (tmp_path / "new/page.html").read_text("utf-8") == made.html
-    assert Page(made._repr_html_()).root.get("srcdoc").endswith("</html>")
+    assert Page(made._repr_html_()).root.get("srcdoc").endswith(made.html[-200:])
 
 
 def test_a_million_rows_make_a_light_page_that_keeps_the_outlier():
