@@ -83,13 +83,13 @@ freeze <- function(expression, data) {
   }
   frozen <- as.call(c(expression[[1]], lapply(as.list(expression)[-1], freeze, data)))
   switch(head,
-    scale = makepredictcall(trained(), match.call(scale, frozen)),
+    scale = makepredictcall(trained(), match.call(base::scale, frozen)),
     poly = ,
     ns = ,
     bs = makepredictcall(trained(), frozen),
     cut = freeze_cut(match.call(cut.default, frozen), trained),
     factor = ,
-    ordered = freeze_factor(match.call(factor, frozen), trained),
+    ordered = freeze_factor(match.call(base::factor, frozen), trained),
     as.factor = ,
     interaction = freeze_factor(call("factor", x = frozen, levels = NULL), trained),
     frozen
