@@ -52,6 +52,7 @@ is_stored_table <- function(object) {
 
 chosen_table <- function(objects, name) {
   tables <- names(Filter(is_stored_table, objects))
+  if (!length(objects)) refuse("It is an empty workspace.")
   if (!length(tables)) refuse("It holds no data frame, only ", quoted(names(objects)), ".")
   if (is.null(name) && length(tables) > 1) {
     refuse_input("It holds several data frames: ", quoted(tables, 50), ". Choose one with `frame`.")
@@ -118,7 +119,7 @@ stored_contrasts <- function(values) {
   if (is.null(stored) || is.character(stored)) {
     return(stored[1])
   }
-  weights <- as.matrix(stored)
+  weights <- if (isS4(stored)) Matrix::as.matrix(stored) else as.matrix(stored)
   titles <- colnames(weights) %||% character(ncol(weights))
   titles[!nzchar(titles)] <- which(!nzchar(titles))
   columns <- lapply(seq_along(titles), function(at) {

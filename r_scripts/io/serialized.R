@@ -44,8 +44,9 @@ object_without_code <- function(object, depth) {
   about <- as.list(attributes(object))
   # attributes() spells out automatic row names, which would then pass for the user's own.
   about["row.names"] <- list(.row_names_info(object, 0L))
+  is_s4 <- isS4(object)
   attributes(object) <- NULL
   if (is.list(object)) object <- without_code(object, depth)
   attributes(object) <- Filter(Negate(is.null), without_code(about, depth))
-  object
+  if (is_s4) asS4(object) else object
 }

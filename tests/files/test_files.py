@@ -329,6 +329,7 @@ def test_the_layout_can_be_stated(read):
         ("1,2\n3,4\n", "d.csv", {}, "not column names"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "d.csv", {}, "Row 3 has 3 cells"),
         ("x,y\n1,\n3,5,\n6,7\n", "d.csv", {}, "Row 3 has 3 cells"),
+        ("g y\nNew York 1\nRome 2\nOslo 3\n", "d.txt", {}, "Row 2 has 3 cells.*`separator`"),
         ("x,y\na,1,2\nb,3,4\n", "d.csv", {}, "header in row 1 has 2"),
         ('x,y\n1,"a\n2,b\n3,c\n', "d.csv", {}, "Row 2 has a quotation mark"),
         ("x,y\nkg,m\n1,2\n3,4\n", "d.csv", {}, "row 2 has 'kg'.*skip_rows"),

@@ -159,6 +159,7 @@ def test_stored_contrasts_survive_all_but_new_levels(read, tmp_path):
     declared = read("kaiser.rds", keep="pre.1 > 2", missing=[99], levels={"gender": ["M", "F"]})
     assert declared.attrs["contrasts"] == {name: stored[name] for name in ("treatment", "named")}
     assert read("kaiser.rds", select=["GENDER"]).attrs == {"contrasts": {"GENDER": "contr.sum"}}
+    assert read("sparse.rds").attrs == {"contrasts": {"g": {"1": {"a": 1, "b": -1}}}}
     assert read("kaiser.rds", select=["pre.1"]).attrs == {}
     read("kaiser.rds").to_parquet(tmp_path / "d.parquet")
     assert rp.read_data(tmp_path / "d.parquet").attrs == {"contrasts": stored}

@@ -62,6 +62,9 @@ kaiser <- carData::OBrienKaiser
 kaiser$named <- kaiser$treatment
 contrasts(kaiser$named, 1) <- cbind(trend = c(-1, 0, 1))
 emit_file("kaiser.rds", function(path) saveRDS(kaiser, path))
+sparse <- data.frame(g = factor(c("a", "b")))
+contrasts(sparse$g) <- contr.sum(2, sparse = TRUE)
+emit_file("sparse.rds", function(path) saveRDS(sparse, path))
 
 model <- lm(mpg ~ wt, mtcars)
 emit_file("one.rda", function(path) save(esoph, model, file = path, compress = "xz"))

@@ -51,7 +51,8 @@ def read_rows(content: bytes, options: Options, notes: list[str]) -> tuple[Rows,
     rows = _split(text, separator)
     top = next((at for at, row in enumerate(rows) if row), 0)
     for first in rows[top + 1 : top + 2] if from_r or separator == " " else ():
-        if len(first) == len(rows[top]) + 1 and first[-1] and (from_r or _has_number(first)):
+        is_short = len(rows[top]) + 1 == len(first) == mode(map(len, filter(None, rows[::-1])))
+        if is_short and first[-1] and (from_r or _has_number(first)):
             rows[top] = (None, *rows[top])  # R's write.table() puts no name over the row names.
     return rows, separator
 
