@@ -114,7 +114,7 @@ def _split_by_spaces(lines: list[str]) -> int:
 
 
 def _has_number(cells: Iterable[Cell | None]) -> bool:
-    return any(map(is_number, filter(None, cells)))
+    return any(is_number(cell) for cell in cells if cell)
 
 
 def _evenly_split(lines: list[str], mark: str) -> int:
