@@ -49,8 +49,7 @@ if_plain <- function(answer) {
   function(fit) if (!grepl("scale|mean|poly", deparse1(formula(fit)))) answer(fit)
 }
 
-# Only with its errors does predict() centre an offset.
-relative_hazard <- function(fit, rows) predict(fit, rows, "risk", TRUE, reference = "sample")$fit
+relative_hazard <- function(fit, rows) predict(fit, rows, "risk")
 
 by_family <- list(
   lm = by_marginaleffects(), glm = by_marginaleffects(), glm_nb = by_marginaleffects(),

@@ -59,9 +59,8 @@ timed_inflation <- function(fit) {
 as_timed <- c(marginal(), by_likelihood["criteria"], list(
   drop1 = without_each, separation = never_failing, vif = timed_inflation,
   type_2 = function(fit) {
-    # car takes Wald's tests with strata, and leaves an offset out of its refits.
-    is_plain <- !grepl("strata|offset", deparse1(formula(fit))) && is.null(d$w)
-    if (is_plain) {
+    # car takes Wald's tests with strata.
+    if (!grepl("strata", deparse1(formula(fit)))) {
       term_tests(car::Anova)(fit)
     } else if (all(attr(terms(fit), "order") == 1)) {
       without_each(fit)
