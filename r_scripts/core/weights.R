@@ -36,7 +36,7 @@ as_glm_weights <- function(fit) {
 
 # ---- What follow-ups read. ----
 
-has_trials <- function(fit) isTRUE(grepl("binomial$", fit[["family"]]$family))
+has_trials <- function(fit) is.list(fit[["family"]]) && endsWith(fit$family$family, "binomial")
 
 # The weights, multiplied by the trials of an outcome of successes and failures.
 row_weights <- function(fit) {

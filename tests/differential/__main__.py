@@ -22,7 +22,7 @@ def main(count="80", first="1000", *names):
     for finding in (finding for finding in found if finding.verdict in ("silent", "refused")):
         case = by_name[finding.case]
         print(finding.verdict, case.name, finding.question, f"repair={finding.repair}", end=": ")
-        print(finding.detail.splitlines()[0], "|", case.r_call())
+        print(finding.detail.splitlines()[0], *finding.repairs, "|", case.r_call())
     fitted = {finding.case for finding in found if finding.numbers}
     print(f"{len(fitted)} of {len(cases)} models were fitted by R.")
     for repair in (True, False):
@@ -31,6 +31,12 @@ def main(count="80", first="1000", *names):
         print(
             f"repair={repair}: {sum(finding.numbers for finding in own)} numbers; tables {tables}"
         )
+    repaired = [finding for finding in found if finding.verdict == "repaired"]
+    print(f"{len({finding.case for finding in repaired})} models differ from R by a repair:")
+    models = Counter(
+        name for name, _ in {(r, each.case) for each in repaired for r in each.repairs}
+    )
+    print(", ".join(f"{name} {count}" for name, count in models.most_common()))
     return any(finding.verdict == "silent" for finding in found)
 
 

@@ -18,10 +18,16 @@ own_rows <- function(fit) droplevels(d[rownames(model.frame(fit)), ])
 by_marginaleffects <- function(rows = own_rows, has_errors = TRUE, ...) {
   function(fit) {
     if (has_errors) stopifnot(diag(as.matrix(vcov(fit))) > 0)
-    found <- marginaleffects::avg_comparisons(
-      fit, variables = "g", newdata = rows(fit), vcov = has_errors, ...
-    )
-    c(list(estimate = found$estimate), if (has_errors) list(std_error = found$std.error))
+    compared <- function(...) {
+      marginaleffects::avg_comparisons(
+        fit, variables = "g", newdata = rows(fit), vcov = has_errors, ...
+      )
+    }
+    found <- compared(...)
+    c(list(estimate = found$estimate), if (has_errors) {
+      exact <- compared(..., numderiv = list("richardson", d = 1e-4, r = 2, zero.tol = 1e-300))
+      list(std_error = found$std.error, std_error_by_default = exact$std.error)
+    })
   }
 }
 

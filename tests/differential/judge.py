@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from repairs.proof import all_proofs
 from support import ROOT, emitted, rscript
 
 import rparity as rp
 from differential.questions import QUESTIONS
 
 _ANSWERS = ("plain", "mixed", "survival", "wrapped", "asked")
+_BY_DEFAULT = "_by_default"
+_ESTIMATES = ("estimate", "fitted", "linear_predictor", "residual")
 _R_PARTS = ("support/emit", *(f"differential/{name}" for name in _ANSWERS))
 
 
@@ -25,6 +28,7 @@ class Finding(NamedTuple):
     verdict: str
     numbers: int
     detail: str = ""
+    repairs: tuple[str, ...] = ()
 
 
 def _write(frame, path, n_sites):
@@ -58,47 +62,68 @@ def differences(table, expected):
     for column, theirs in expected.items():
         ours = table[column].to_numpy(float, na_value=np.nan)
         if len(ours) != len(theirs):
-            yield f"{column} has {len(ours)} rows, and {len(theirs)} in R"
+            yield column, f"{column} has {len(ours)} rows, and {len(theirs)} in R"
             continue
         share = 1e-4
         if column == "p_value":
             share *= np.maximum(1, -np.log(np.nan_to_num(theirs, nan=1).clip(1e-300)))
         is_close = np.vectorize(np.isclose, [bool])(ours, theirs, share, 1e-12, True)
         for at in np.flatnonzero(~is_close)[:1]:
-            yield f"{column}[{at}] is {ours[at]:.8g}, and {theirs[at]:.8g} in R"
+            yield column, f"{column}[{at}] is {ours[at]:.8g}, and {theirs[at]:.8g} in R"
 
 
 def _told(work):
-    """What `work` returns, or its refusal, and whether it warned of a repair."""
+    """What `work` returns, or its refusal, and the names of the repairs that it warned of."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             value = work()
         except rp.RparityError as error:
             value = error
-    return value, any(str(warning.message).startswith("Repaired:") for warning in caught)
+    return value, {name for each in caught for name in getattr(each.message, "repairs", ())}
+
+
+def _under(repair, columns):
+    """Where rparity has a convention, plain R also gives that method's `<column>_by_default`."""
+    usual = {name: values for name, values in columns.items() if not name.endswith(_BY_DEFAULT)}
+    for name in usual if repair else ():
+        usual[name] = columns.get(name + _BY_DEFAULT, usual[name])
+    return usual
+
+
+def _is_excused(column, repairs, table, expected):
+    """Only by a proven repair that can reach the column. One for the optimum must not be lower."""
+    proofs = [proof for proof in all_proofs() if proof.name in repairs]
+    if column in _ESTIMATES:
+        return any(proof.reaches == "estimates" for proof in proofs)
+    if column == "log_lik" and proofs and all(proof.check == "optimum" for proof in proofs):
+        return not (table[column].to_numpy(float) < expected[column]).any()
+    return bool(proofs)
 
 
 def judge(case, answers, repair):
     case = replace(case, options=case.options | {"repair": repair})
-    fit, is_repaired = _told(lambda: case.family.fit(case.formula, case.data, **case.options))
-    for question, expected in answers.items():
-        if not expected:
+    fit, of_fit = _told(lambda: case.family.fit(case.formula, case.data, **case.options))
+    for question, columns in answers.items():
+        if not columns:
             yield Finding(case.name, question, repair, "unanswered", 0)
             continue
-        table, has_repair = fit, False
+        table, repairs, expected = fit, set(), _under(repair, columns)
         if not isinstance(fit, Exception):
-            table, has_repair = _told(lambda ask=QUESTIONS[question]: ask(fit, case))
+            table, repairs = _told(lambda ask=QUESTIONS[question]: ask(fit, case))
+        repairs |= of_fit
         if isinstance(table, Exception):
             verdict = "refused" if isinstance(table, rp.InputError) else "silent"
             detail = f"{type(table).__name__}: {table}"
-        elif (is_repaired or has_repair) and not repair:
+        elif repairs and not repair:
             verdict, detail = "silent", "repaired under repair=False"
         else:
-            detail = "; ".join(differences(table, expected))
-            verdict = ("repaired" if is_repaired or has_repair else "silent") if detail else "same"
+            found = dict(differences(table, expected))
+            silent = [c for c in found if not _is_excused(c, repairs, table, expected)]
+            verdict = "silent" if silent else "repaired" if found else "same"
+            detail = "; ".join(found[column] for column in silent or found)
         numbers = sum(map(len, expected.values()))
-        yield Finding(case.name, question, repair, verdict, numbers, detail)
+        yield Finding(case.name, question, repair, verdict, numbers, detail, tuple(sorted(repairs)))
 
 
 def findings(cases):

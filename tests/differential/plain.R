@@ -239,7 +239,9 @@ if_family <- function(families, answer) {
 area <- function(y, score) {
   curve <- pROC::roc(y, score)
   limits <- pROC::ci.auc(curve)
-  list(estimate = limits[2], conf_low = limits[1], conf_high = limits[3])
+  rising <- pROC::ci.auc(pROC::roc(y, score, direction = "<"))
+  columns <- c("conf_low", "estimate", "conf_high")
+  as.list(stats::setNames(c(limits, rising), c(columns, paste0(columns, "_by_default"))))
 }
 
 answers <- list()
@@ -271,7 +273,7 @@ answers$lm <- c(as_in_lm, list(
   bptest = htest(lmtest::bptest),
   dwtest = htest(lmtest::dwtest),
   resettest = htest(lmtest::resettest),
-  shapiro = htest(function(fit) shapiro.test(residuals(fit)))
+  shapiro = htest(function(fit) shapiro.test(weighted.residuals(fit)))
 ))
 
 answers$glm_nb <- c(as_in_lm, list(

@@ -24,9 +24,15 @@ fine_gray <- function(formula) {
   structure(fit, formula = formula, x = x, long = long)
 }
 
+few_clusters_df <- function(fit) {
+  clusters <- length(unique(fit$model[["(cluster)"]]))
+  if (clusters %in% 2:49) clusters - 1 else Inf
+}
+
 cox_table <- function(fit) {
   table <- coef(summary(fit))
-  tested(table[, c(1, ncol(table) - 2:0)])
+  found <- tested(table[, c(1, ncol(table) - 2:0)])
+  c(found, list(p_value_by_default = 2 * pt(-abs(found$statistic), few_clusters_df(fit))))
 }
 
 without_each <- function(fit) {

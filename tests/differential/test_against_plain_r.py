@@ -46,6 +46,18 @@ def test_every_model_is_declared():
     assert models == {family.name for family in FAMILIES}
 
 
+def test_a_repair_of_the_tests_does_not_excuse_another_estimate():
+    case = next(
+        c for c in (draw(FAMILIES[0], s) for s in range(9)) if c.data["site"].nunique() < 50
+    )
+    answer = plain_answers([case])[case.name]["clustered"]
+    (finding,) = judge(case, {"clustered": answer}, repair=True)
+    assert (finding.verdict, "few-clusters" in finding.repairs) == ("repaired", True)
+    answer["estimate"][1] *= 1.0002
+    (finding,) = judge(case, {"clustered": answer}, repair=True)
+    assert finding.verdict == "silent"
+
+
 def test_a_difference_of_two_parts_in_10_000_is_found():
     case = draw(FAMILIES[0], 0)
     answer = plain_answers([case])[case.name]["coefficients"]

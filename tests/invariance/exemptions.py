@@ -7,7 +7,8 @@ from typing import NamedTuple
 class Exemption(NamedTuple):
     """The `reason` comes first, and the rest are patterns. A table is named `question.method`.
 
-    With `columns`, the table's other columns are still compared.
+    With `columns`, the table's other columns are still compared. `calls` is looked for in the
+    formula and the options.
     """
 
     reason: str
@@ -16,12 +17,13 @@ class Exemption(NamedTuple):
     columns: str | None = None
     models: str = ".*"
     weights: str = ".*"
-    formulas: str = ""
+    calls: str = ""
 
     def covers(self, change, design, table=""):
         patterns = (self.changes, self.tables, self.models, self.weights)
         texts = (change.name, table, design.family.name, design.weights_mean)
-        return all(map(re.fullmatch, patterns, texts)) and re.search(self.formulas, design.formula)
+        call = f"{design.formula} {design.options}"
+        return all(map(re.fullmatch, patterns, texts)) and re.search(self.calls, call)
 
 
 _CODING = "order of levels|contrasts"
@@ -44,14 +46,14 @@ EXEMPTIONS = (
         "car's VIF of a variable in an interaction is that of its coefficient as coded. It warns.",
         _CODING,
         "vif",
-        formulas="x:g|g:h",
+        calls="x:g|g:h",
     ),
     Exemption(
         "Sums of squares and residual standard deviations are in the unit of the weights, and "
         "extractAIC leaves out the constant that would cancel it.",
         "weights' unit",
         columns="deviance|null_deviance|.*sum_sq|mean_sq|sigma|dispersion|loss|null_loss|smooth|"
-        "(pearson|deviance)_residual",
+        "(pearson|deviance)_residual|smoothing_score",
     ),
     Exemption(
         "extractAIC of least squares leaves out the constant that cancels the weights' unit.",
@@ -89,7 +91,7 @@ EXEMPTIONS = (
         f"origin|{_CODING}",
         "scale_test",
         ".*",
-        formulas="offset",
+        calls="offset",
     ),
     Exemption(
         "Type III tests of rq are refused, with that advice, unless the contrasts sum to zero.",
@@ -102,7 +104,43 @@ EXEMPTIONS = (
         "order of rows",
         models="lmrob",
     ),
+    Exemption(
+        "A relative hazard is relative to a row that R chooses by the coding; ratios of two are not.",
+        f"origin|exposure's unit|{_CODING}",
+        r"(predict|augment|avg_(slopes|predictions))\b.*|avg_comparisons(\(by\))?|emmeans.*means|"
+        r"emtrends\(scale\).*",
+        "estimate|std_error|conf_.*|statistic|p_value|linear_predictor|fitted",
+        models="coxph|finegray",
+    ),
+    Exemption(
+        "cox.zph tests the coefficients of a main effect as they are coded beside an interaction.",
+        _CODING,
+        "cox_zph",
+        calls="x:g|g:h",
+    ),
+    Exemption("A hazard ratio is a power of that for another unit.", "units", "hazard_ratios"),
+    Exemption(
+        "Imputations are random draws, which mice makes in the order of the rows and from the "
+        "columns as they are coded. Incomplete rows are not idle, and it is given no other columns.",
+        "order of rows|idle rows|subset|origin|order of levels",
+        models="pool",
+    ),
+    Exemption(
+        "The generated survey is weighted by that column.", "exposure's unit", models="svyglm"
+    ),
     # Weights that count cases.
+    Exemption(
+        "Efron's approximation treats repeated rows as ties, and a weighted row as one event.",
+        "repeated rows",
+        calls="efron",
+    ),
+    Exemption(
+        "survreg's residual degrees of freedom, which emmeans takes, count rows.",
+        "repeated rows",
+        "em(means|trends).*",
+        "df|p_value|conf_.*",
+        models="survreg",
+    ),
     Exemption(
         "R's Pearson and deviance residuals are those of all the cases of a row.",
         "repeated rows",
@@ -115,9 +153,9 @@ EXEMPTIONS = (
         weights="grouped cases",
     ),
     Exemption(
-        "R counts a row of grouped cases once in degrees of freedom, BIC and AICc.",
+        "R counts a row of grouped cases once in degrees of freedom, BIC, AICc and events.",
         "repeated rows",
-        columns="df_residual|df_null|bic|aicc|delta_bic",
+        columns="df_residual|df_null|bic|aicc|delta_bic|n_events",
         weights="grouped cases",
     ),
 )

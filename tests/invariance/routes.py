@@ -79,7 +79,7 @@ def counts_of_rows(fit, design):
     if meaning == "sampling":
         return
     if "n_events" in glance and "status" in design.data:
-        _same(glance["n_events"], weights[design.data.loc[weights.index, "status"] == 1].sum())
+        _same(glance["n_events"], (design.data.loc[weights.index, "status"] == 1).sum())
     if fit.handle.has(can.Classes) or fit.handle.has(can.Probabilities):
         _same(rp.confusion_matrix(fit).counts()["n"].sum(), weights.sum())
     if fit.handle.has(can.Counts):

@@ -163,28 +163,62 @@ proof(
   right = predict(ordinal::clm(rating ~ temp, data = wine, link = "loglog"), warm)$fit
 )
 
-errors <- function(fit) summary(emmeans::emmeans(fit, "race"))$SE
+in_unit <- function(formula, unit) lm(formula, transform(mtcars, wt = wt * unit))
+additive <- mpg ~ wt + factor(am) + factor(cyl)
+errors <- function(unit) summary(emmeans::emmeans(in_unit(additive, unit), "am"))$SE
+of_means <- cbind(1, mean(mtcars$wt), 0:1, 1 / 3, 1 / 3)
 proof(
   "errors_beside_a_large_predictor",
-  r = errors(lm(bwt ~ race + lwt, transform(births, lwt = lwt * 1e8))), twin = errors(plain),
-  right = predict(plain, cbind(races, lwt = mean(births$lwt)), se.fit = TRUE)$se.fit
+  r = errors(1e8), twin = errors(1),
+  right = sqrt(diag(of_means %*% vcov(in_unit(additive, 1)) %*% t(of_means)))
+)
+
+crossed <- mpg ~ wt + factor(cyl) * factor(gear)
+of_eights <- function(unit) means(in_unit(crossed, unit), "gear", at = list(cyl = 8))
+eights <- data.frame(wt = mean(mtcars$wt), cyl = 8, gear = 3:5)
+proof(
+  "empty_cell_beside_a_large_predictor",
+  r = of_eights(1e8), twin = of_eights(1),
+  right = predict(in_unit(crossed, 1), eights, rankdeficient = "NA")
 )
 
 with_offset <- pscl::hurdle(art ~ fem + offset(log(phd)) | fem, chemists)
-counts <- 3 * exp(cumsum(coef(with_offset, "count")))
+zeros <- tapply(chemists$art == 0, chemists$fem, mean)
 proof(
-  "means_of_a_hurdle_with_an_offset",
-  r = means(with_offset, "fem", at = list(phd = 3)),
-  twin = predict(with_offset, cbind(sexes, phd = 3)),
-  right = tapply(chemists$art > 0, chemists$fem, mean) * counts / -expm1(-counts)
+  "zeros_of_a_hurdle_with_an_offset",
+  r = means(with_offset, "fem", at = list(phd = 3), mode = "prob0"),
+  twin = predict(with_offset, cbind(sexes, phd = 3), "prob")[, 1], right = zeros
+)
+
+two_part_errors <- function(fit, ...) summary(emmeans::emmeans(fit, ...))$SE
+proof(
+  "errors_of_a_probit_hurdle",
+  r = two_part_errors(pscl::hurdle(art ~ fem, chemists, link = "probit"), "fem"),
+  twin = two_part_errors(pscl::hurdle(art ~ fem, chemists), "fem"),
+  right = marginaleffects::predictions(
+    pscl::hurdle(art ~ fem, chemists, link = "probit"), newdata = sexes
+  )$std.error
+)
+proof(
+  "errors_of_inflated_zeros",
+  r = two_part_errors(pscl::zeroinfl(art ~ fem, chemists), "fem", mode = "prob0"),
+  twin = two_part_errors(pscl::hurdle(art ~ fem, chemists), "fem", mode = "prob0"),
+  right = c(sqrt(zeros * (1 - zeros) / table(chemists$fem)))
+)
+# emmeans' standard error is that of the simulation above.
+proof(
+  "errors_of_a_hurdle_with_a_theta",
+  r = two_part_errors(pscl::hurdle(art ~ 1, chemists, dist = "negbin"), "1"),
+  right = hurdle_errors(chemists$art)[["estimated"]],
+  rates = c(stated = 0.2, r = misses("known"), right = misses("estimated"), n = 200)
 )
 
 sloped <- ordinal::clm(rating ~ x + temp, data = wine)
-at_x <- function(x) c(predict(sloped, cbind(warm, x = x))$fit)
-density <- dlogis(sloped$alpha - sum(sloped$beta * c(1.001, 1)))
+at_x <- function(x) colMeans(predict(sloped, data.frame(temp = c("cold", "warm"), x = x))$fit)
+density <- rowMeans(dlogis(outer(sloped$alpha, sloped$beta %*% rbind(1.001, 0:1), "-")[, 1, ]))
 proof(
   "trends_of_ordinal_probabilities",
-  r = predict(emmeans::emtrends(sloped, "rating", "x", at = c(warm, x = 1), mode = "prob")),
+  r = suppressMessages(predict(emmeans::emtrends(sloped, "rating", "x", mode = "prob"))),
   twin = (at_x(1.002) - at_x(1)) / 0.002, right = -sloped$beta[["x"]] * diff(c(0, density, 0))
 )
 

@@ -150,19 +150,50 @@ def probabilities_under_the_loglog_link(repair, twin=False):
 
 @proves("emmeans-units", "invariance", reaches="estimates")
 def errors_beside_a_large_predictor(repair, twin=False):
-    rows = births().eval("lwt = lwt * 1e8") if not twin else births()
-    fit = rp.lm("bwt ~ race + lwt", rows, repair=repair)
-    return rp.emmeans(fit, "race").means()["std_error"]
+    rows = data("mtcars").eval(f"wt = wt * {1 if twin else 1e8}")
+    fit = rp.lm("mpg ~ wt + factor(am) + factor(cyl)", rows, repair=repair)
+    return rp.emmeans(fit, "am").means()["std_error"]
+
+
+@proves("emmeans-units", "invariance", reaches="estimates")
+def empty_cell_beside_a_large_predictor(repair, twin=False):
+    rows = data("mtcars").eval(f"wt = wt * {1 if twin else 1e8}")
+    fit = rp.lm("mpg ~ wt + factor(cyl) * factor(gear)", rows, repair=repair)
+    return by_emmeans(fit, "gear", at={"cyl": 8})
+
+
+SEXES = pd.DataFrame({"fem": ["Men", "Women"], "phd": 3.0})
 
 
 @proves("emmeans-two-part", "consistency", reaches="estimates", rtol=1e-4)
-def means_of_a_hurdle_with_an_offset(repair, twin=False):
-    """Without covariates that vary, the package's own prediction is the marginal mean."""
-    rows = data("pscl::bioChemists")
-    fit = rp.hurdle("art ~ fem + offset(log(phd)) | fem", rows, repair=repair)
+def zeros_of_a_hurdle_with_an_offset(repair, twin=False):
+    fit = rp.hurdle("art ~ fem + offset(log(phd)) | fem", data("pscl::bioChemists"), repair=repair)
     if twin:
-        return fit.predict(pd.DataFrame({"fem": ["Men", "Women"], "phd": 3.0}))["estimate"]
-    return by_emmeans(fit, "fem", at={"phd": 3})
+        return fit.probabilities(SEXES)["estimate"]
+    return by_emmeans(fit, "fem", at={"phd": 3}, mode="prob0")
+
+
+@proves("emmeans-two-part", "invariance", reaches="estimates", rtol=1e-3)
+def errors_of_a_probit_hurdle(repair, twin=False):
+    """With a parameter for each group, the link is only a way to write the model."""
+    link = "logit" if twin else "probit"
+    fit = rp.hurdle("art ~ fem", data("pscl::bioChemists"), link=link, repair=repair)
+    return rp.emmeans(fit, "fem").means()["std_error"]
+
+
+@proves("emmeans-two-part", "invariance", reaches="estimates", rtol=1e-3)
+def errors_of_inflated_zeros(repair, twin=False):
+    """With a parameter for each group, a hurdle is the same model."""
+    fit = (rp.hurdle if twin else rp.zeroinfl)(
+        "art ~ fem", data("pscl::bioChemists"), repair=repair
+    )
+    return rp.emmeans(fit, "fem", mode="prob0").means()["std_error"]
+
+
+@proves("emmeans-two-part", "error rate", reaches="estimates", rtol=1e-3)
+def errors_of_a_hurdle_with_a_theta(repair):
+    fit = rp.hurdle("art ~ 1", data("pscl::bioChemists"), dist="negbin", repair=repair)
+    return rp.emmeans(fit).means()["std_error"]
 
 
 @proves("emmeans-firth-contrasts", "consistency", reaches="estimates", rtol=1e-4)
@@ -181,9 +212,10 @@ def trends_of_ordinal_probabilities(repair, twin=False):
     """A trend is the difference of two predictions over a thousandth of the range."""
     fit = rp.clm("rating ~ x + temp", wine(), repair=repair)
     if twin:
-        both = fit.predict(pd.DataFrame({"x": [1, 1.002], "temp": "warm"}))["estimate"].to_numpy()
-        return (both[5:] - both[:5]) / 0.002
-    return rp.emtrends(fit, "x", at={"x": 1, "temp": "warm"}, scale="response").trends()["estimate"]
+        rows = pd.DataFrame({"x": [1, 1, 1.002, 1.002], "temp": ["cold", "warm"] * 2})
+        before, after = fit.predict(rows)["estimate"].to_numpy().reshape(2, 2, 5).mean(axis=1)
+        return (after - before) / 0.002
+    return rp.emtrends(fit, "x", scale="response").trends()["estimate"]
 
 
 @proves("emmeans-paired-rows", "consistency", reaches="estimates", rtol=1e-3)
