@@ -142,16 +142,26 @@ def test_a_date_that_cuts_a_day_of_times_is_pointed_out():
     assert fit.provenance.rows_used == (ROWS["when"] <= "2020-02-01").sum()
 
 
+def test_a_difference_of_times_in_no_stated_unit_is_pointed_out():
+    with warning(r"as R finds fit.*as\.numeric\(end - when, units = 'days'\)"):
+        rp.lm("y ~ I(end - when)", ROWS)
+
+
 def test_pythons_words_are_translated():
     with pytest.raises(rp.FormulaError, match="Write TRUE"):
         rp.lm("y ~ 1", ROWS, subset="flag == True")
 
 
 def test_a_term_keeps_its_text_so_a_time_that_r_would_misread_is_refused():
-    for condition in ("zoned >= '2020-02-01'", "when > '2020-02-01T14:00'", "stay > '5 days'"):
+    for condition in (
+        "zoned >= '2020-02-01'",
+        "when > '2020-02-01T14:00'",
+        "stay > '5 days'",
+        "day %in% '2020/2/3'",
+    ):
         with pytest.raises(rp.DataError, match="beforehand|units = 'days'"):
             rp.lm(f"y ~ I({condition})", ROWS)
-    for condition in ("when >= '2020-02-01'", "day %in% c('2020-02-01', '2020/2/3')"):
+    for condition in ("when >= '2020-02-01'", "day >= '2020-02-03'"):
         with quietly():
             estimate = rp.lm(f"y ~ I({condition})", ROWS).coefficients()["estimate"]
         assert_close(estimate.cumsum(), ROWS["y"].groupby(MEANT[condition]).mean())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.data.snapshot import Column, Label, label, to_column
+from rparity.data.snapshot import TIME_UNITS, Column, Label, label, to_column
 from rparity.errors import DataError, FormulaError, InputError, listing
 from rparity.fitting.design import Design
 from rparity.fitting.levels import level_name
@@ -46,12 +46,14 @@ def observed_levels(column: Column) -> list[Any]:
 
 
 def with_numeric_outcome(design: Design, event: Label | None = None) -> Design:
-    """For a model of a mean: numbers stay, and a two-valued outcome becomes 0 and 1."""
+    """For a model of a mean: times become numbers, and a two-valued outcome becomes 0 and 1."""
     response = design.formula.response
     kinds = {design.frame.by_name[s].kind for s in response.symbols if s in design.frame.by_name}
     if event is None and kinds == {"number"} and response.keeps_numbers:
         return design
     column = outcome_column(design)
+    if event is None and column.kind in TIME_UNITS:  # R's arithmetic on times stops half-way.
+        return _recoded(design, "as.numeric")
     if event is None and not column.coded and column.kind != "logical":
         return design
     return _with_event(design, column, event, "Convert it to numbers, or model its categories.")

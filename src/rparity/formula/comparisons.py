@@ -60,7 +60,7 @@ def check_terms(variables: Sequence[Variable], source: Source) -> list[str]:
     """The warnings for a formula's variables. Their text is their name, so none is rewritten."""
     notes = []
     for variable in variables:
-        if variable.calls.intersection((*COMPARISONS, "c", ":")):
+        if variable.calls.intersection((*COMPARISONS, "c", ":", "-")):
             said = f"The term {variable.text}"
             notes += _Checker(variable.nodes, source, said, may_rewrite=False).checked().warnings
     return list(dict.fromkeys(notes))
@@ -94,6 +94,8 @@ class _Checker:
             self.check_call(node.value, parts)
             if at in compared:
                 self.check_units(node.value, parts)
+            elif len(parts) == 1 and (node.value in CONVERSIONS or (node.value, at) == ("I", 0)):
+                self.mind_the_unit(parts[0])
             stack.append(operands.result(node.value, at, parts))
         return Checked(syntax.render(self.rewritten), self.warnings[::-1])
 
@@ -151,6 +153,13 @@ class _Checker:
             self.refuse(
                 f"moves a time by {number}, which has no unit. Compare a difference instead, as "
                 "in as.numeric(end - start, units = 'days') > 30."
+            )
+
+    def mind_the_unit(self, operand: Operand) -> None:
+        if operand.type == "duration" and operand.column is None:
+            self.warnings.append(
+                f"{self.said} is in seconds, minutes, hours or days, as R finds fit for the rows "
+                f"at hand, new ones too. {_in_days(self.text(operand))}"
             )
 
     def compare(self, operator: str, left: Operand, right: Operand) -> None:
@@ -261,7 +270,8 @@ class _Checker:
                 )
         seconds = moment.timestamp()
         if side.type == "date":
-            self.rewrite(value, rcode.call(".Date", seconds / 86_400), is_needed=False)
+            is_missed = operator == "%in%" and spelling != str(moment.date())
+            self.rewrite(value, rcode.call(".Date", seconds / 86_400), is_needed=is_missed)
             return
         if is_day and side.column is not None:
             self.mind_the_rest_of_the_day(operator, side.column, spelling, seconds)
@@ -305,8 +315,8 @@ class _Checker:
     def rewrite(self, value: Value, meant: rcode.Code, *, is_needed: bool) -> None:
         if is_needed and not self.may_rewrite:
             self.refuse(
-                f"has {value.spelling!r}, which R would not read as that time in the column's "
-                "zone. Compute the comparison as a column beforehand."
+                f"has {value.spelling!r}, which R would take for another time than is meant. "
+                "Compute the comparison as a column beforehand."
             )
         self.rewritten[value.at] = self.nodes[value.at]._replace(kind="constant", value=meant)
 
