@@ -1,7 +1,16 @@
 # Repeated-measures ANOVA, through car::Anova of a linear model with a column for each cell.
 
-# `within` and `between` name columns. They get plain names, since car pastes them into formulas.
 repeated_anova <- function(data, outcome, subject, within, between = character(), type) {
+  cells <- complete_subjects(data, outcome, subject, within, between)
+  found <- univariate_tests(cells$wide, cells$subjects, cells$design, type)
+  found$names <- cells$names
+  found$within <- names(cells$design)
+  note_sphericity(found)
+  c(found, n_subjects = nrow(cells$wide))
+}
+
+# `within` and `between` name columns. They get plain names, since car pastes them into formulas.
+complete_subjects <- function(data, outcome, subject, within, between = character()) {
   factors <- lapply(data[c(within, between)], factor)
   names(factors) <- sprintf("f%d", seq_along(factors))
   inner <- seq_along(within)
@@ -23,22 +32,21 @@ repeated_anova <- function(data, outcome, subject, within, between = character()
   }
   wide <- tapply(y[rows], list(ids[rows], cells[rows]), mean)
   is_full <- stats::complete.cases(wide)
+  if (sum(is_full) < 2) refuse_few_subjects(sum(is_full))
   if (!all(is_full)) {
     note(
-      "Left out, as some of their cells are missing: ", quoted(rownames(wide)[!is_full]), " of ",
-      quoted(subject), ". lmer would use the rows that they have."
+      "Left out, as some of their cells are missing: ", sum(!is_full), " of the ", length(is_full),
+      " subjects. Their rows are in `provenance.rows_dropped`. lmer would use what they have."
     )
   }
   first <- rows[match(rownames(wide)[is_full], ids[rows])]
   subjects <- lapply(factors[-inner], function(values) factor(values[first]))
-  subjects <- list2DF(subjects, sum(is_full))
-  design <- expand.grid(lapply(factors[inner], function(values) factor(levels(values))))
-  found <- univariate_tests(wide[is_full, , drop = FALSE], subjects, design, type)
-  found$names <- stats::setNames(c(within, between), names(factors))
-  found$within <- names(design)
-  found$dropped <- which(is.na(y) | !ids %in% rownames(wide)[is_full])
-  note_sphericity(found)
-  c(found, n_subjects = sum(is_full))
+  list(
+    wide = wide[is_full, , drop = FALSE], subjects = list2DF(subjects, sum(is_full)),
+    design = expand.grid(lapply(factors[inner], function(values) factor(levels(values)))),
+    names = stats::setNames(c(within, between), names(factors)),
+    dropped = which(is.na(y) | !ids %in% rownames(wide)[is_full])
+  )
 }
 
 require_between_subjects <- function(ids, factors, names) {
@@ -52,13 +60,17 @@ require_between_subjects <- function(ids, factors, names) {
   }
 }
 
+refuse_few_subjects <- function(n) {
+  refuse(
+    "Too few subjects are complete: ", n, ". Every cell of `between` needs one, and ",
+    "some cell two. Use lmer, which also takes numbers as covariates."
+  )
+}
+
 univariate_tests <- function(wide, subjects, design, type) {
   sizes <- if (length(subjects)) table(subjects) else nrow(wide)
   if (any(sizes == 0, dim(sizes) < 2) || nrow(wide) <= length(sizes)) {
-    refuse(
-      "Too few subjects are complete: ", nrow(wide), ". Every cell of `between` needs one, and ",
-      "some cell two. Use lmer, which also takes numbers as covariates."
-    )
+    refuse_few_subjects(nrow(wide))
   }
   crossed <- function(table) paste(c(names(table), "1"[!length(table)]), collapse = " * ")
   codings <- if (length(subjects)) lapply(subjects, function(values) "contr.sum")

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.data.snapshot import Column
+from rparity.data.exclusion import Exclusion
+from rparity.data.snapshot import Column, to_column
 from rparity.data.source import Source
 
 _EPOCH = datetime.date(1970, 1, 1)
@@ -21,7 +22,19 @@ def table_as_json(source: Source) -> dict[str, Any]:
     ]
     columns += map(_column, source.ids_alone())
     held = None if source.held_rows is None else source.held_rows.tolist()
-    return {"columns": columns, "attrs": source.frame().attrs, "held_rows": held}
+    table = {"columns": columns, "attrs": source.frame().attrs, "held_rows": held}
+    if (exclusion := source.exclusion) is None:
+        return table
+    return table | {
+        "subset": {
+            "condition": exclusion.condition,
+            "rows": np.flatnonzero(exclusion.kept).tolist(),
+            "warnings": exclusion.warnings,
+            "whole_columns": sorted(exclusion.spared.intersection(source.names)),
+            "terms": exclusion.terms,
+            "ids": [_column(ids) for ids in source.kept_ids() if ids.name in source],
+        }
+    }
 
 
 def _column(column: Column) -> dict[str, Any]:
@@ -36,8 +49,27 @@ def table_from_json(stored: dict[str, Any]) -> Source:
     frame.attrs = dict(stored["attrs"])
     if len({len(column["values"]) for column in stored["columns"]}) != 1:
         raise ValueError("its columns differ in length")
-    held = stored["held_rows"]
-    return Source(frame) if held is None else Source(frame).for_refit(np.arange(len(frame))[held])
+    source, held = Source(frame), stored["held_rows"]
+    source = _with_subset(source, stored["subset"]) if "subset" in stored else source
+    return source if held is None else source.for_refit(np.arange(len(frame))[held])
+
+
+def _with_subset(source: Source, stored: dict[str, Any]) -> Source:
+    kept = np.zeros(len(source), bool)
+    kept[stored["rows"]] = True
+    terms = {
+        term: {
+            call: {name: list(map(float, values)) for name, values in numbers.items()}
+            for call, numbers in calls.items()
+        }
+        for term, calls in stored["terms"].items()
+    }
+    warnings, spared = tuple(map(str, stored["warnings"])), frozenset(stored["whole_columns"])
+    ids = [to_column(column["name"], _series(column)) for column in stored["ids"]]
+    if any(len(column.values) != len(source) for column in ids):
+        raise ValueError("its columns differ in length")
+    exclusion = Exclusion(stored["condition"], kept, warnings, spared, terms)
+    return source.only_where({}, kept).with_ids(ids).without(exclusion)
 
 
 def _series(column: dict[str, Any]) -> "pd.Series[Any]":

@@ -63,9 +63,14 @@ class Column:
         return Column(self.name, self.kind, self.values[rows], self.labels)
 
     def only_in(self, rows: NDArray[np.bool_]) -> "Column":
-        """With a gap in every other row."""
+        """With a gap in every other row. Text loses their labels; a factor's levels stay."""
         gap = _NA_DOUBLE if self.values.dtype == np.float64 else np.int32(NA_INTEGER)
-        return Column(self.name, self.kind, np.where(rows, self.values, gap), self.labels)
+        column = Column(self.name, self.kind, np.where(rows, self.values, gap), self.labels)
+        if self.kind != "text":
+            return column
+        codes, present = np.full(len(rows), -1), ~column.missing()
+        codes[present], used = pd.factorize(column.values[present])
+        return _coded(self.name, "text", codes, (self.labels[code - 1] for code in used))
 
     def comparable(self) -> NDArray[Any]:
         """The values, with labels in place of codes and None for a missing one."""

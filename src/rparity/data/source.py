@@ -7,7 +7,7 @@ import graphlib
 import itertools
 import weakref
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rparity.data.exclusion import Exclusion, Mask, blanked, blanked_index
 from rparity.data.frozen import frozen_columns, frozen_index
 from rparity.data.snapshot import Column, Snapshot, float_column, to_column
 from rparity.errors import DataError, FormulaError, listing, suggestion
@@ -59,6 +60,10 @@ class Source:
     """A fit keeps the whole table, because `update` and `cluster=` may name any column.
 
     Its pickle keeps only the columns used: those of a `snapshot`, or named by a model's argument.
+
+    Under an `exclusion`, every column that it gives is missing in the rows outside the subset. The
+    arrays still have them for a refit, until a pickle leaves the table `is_blanked`. A table that
+    `is_imputed` rests on all its rows, and so hides none.
     """
 
     def __init__(self, data: Frame, argument: str = "data") -> None:
@@ -68,7 +73,8 @@ class Source:
         self.argument = argument
         self.is_refit = False
         self.held_rows: Rows | None = None
-        self.is_partial = False
+        self.is_partial = self.is_blanked = self.is_imputed = False
+        self.exclusion: Exclusion | None = None
         names = list(map(str, frame.columns.tolist()))
         if len(set(names)) < len(names):
             repeated = listing(name for name, count in Counter(names).items() if count > 1)
@@ -103,10 +109,18 @@ class Source:
     def column(self, name: str, argument: str = "") -> Column:
         """`argument` is the one that named the column."""
         if name not in self._converted:
-            self._converted[name] = shared_column(self._convert(name, argument))
+            column = self._convert(name, argument)
+            if (shown := self._rows_shown(name)) is not None:
+                column = column.only_in(shown)
+            self._converted[name] = shared_column(column)
         if argument and argument not in _OF_FOLLOW_UPS:
             self._used.add(name)
         return self._converted[name]
+
+    def _rows_shown(self, name: str) -> Mask | None:
+        """None for all of them."""
+        exclusion = None if self.is_imputed else self.exclusion
+        return exclusion.kept if exclusion is not None and exclusion.hides(name) else None
 
     def ids(self, name: str, argument: str) -> Column:
         """The column's groups as numbers, which are all that a script or a pickle gets of them."""
@@ -119,9 +133,34 @@ class Source:
         """For a model's own `cluster`, which a refit needs again."""
         self._ids[name] = self.ids(name, "cluster")
 
+    def kept_ids(self) -> list[Column]:
+        return list(self._ids.values())
+
     def ids_alone(self) -> list[Column]:
         """The numbered groups of columns that a pickle has left behind."""
         return [ids for name, ids in self._ids.items() if name not in self]
+
+    def with_ids(self, ids: Iterable[Column]) -> "Source":
+        twin = copy.copy(self)
+        twin._ids |= {column.name: column for column in ids}
+        return twin
+
+    def without(self, exclusion: Exclusion | None) -> "Source":
+        """The same table under another exclusion."""
+        view = copy.copy(self)
+        view.exclusion, view._converted = exclusion, {}
+        return view
+
+    def whole(self) -> "Source":
+        """With the rows outside the subset, if it still has them."""
+        return self if self.exclusion is None or self.is_blanked else self.without(None)
+
+    def only_where(self, cells: Mapping[str, Mask], rows: Mask) -> "Source":
+        """A table that has lost all but these `cells` of some columns, and other `rows`' labels."""
+        twin = copy.copy(self)
+        twin._arrays = self._arrays | {n: blanked(self._arrays[n], k) for n, k in cells.items()}
+        twin._index, twin._converted, twin.is_blanked = blanked_index(self._index, rows), {}, True
+        return twin
 
     @contextmanager
     def naming_the_pickle(self) -> Iterator[None]:
@@ -256,6 +295,8 @@ class Source:
         part = copy.copy(self)
         index = self._index if rows is None else self._index.take(rows)
         part._hold({name: v if rows is None else v.take(rows) for name, v in kept}, index)
+        for name, ids in self._ids.items():
+            part._ids[name] = ids if rows is None else _anonymous(ids.take(rows))
         return part
 
     def beside(self, other: "Source") -> "Source":
@@ -276,11 +317,17 @@ class Source:
         }
         return joined
 
+    @property
+    def used(self) -> frozenset[str]:
+        return frozenset(self._used)
+
     def mark_used(self, names: Iterable[str]) -> None:
         self._used.update(name for name in names if name in self)
 
     def with_columns_of(self, data: Frame) -> "Source":
         """The columns used so far, and the others of `data`, which must have the same rows."""
+        if self.exclusion is not None and not self.is_blanked:
+            return self.whole().with_columns_of(data).without(self.exclusion)
         given = Source.of(data)
         used = [name for name in self.names if name in self._used]
         if difference := self._difference_from(given, used):
@@ -289,14 +336,15 @@ class Source:
             )
         # The caller's own factors have the names of their unused levels, which a pickle hides.
         own = [name for name in used if not _same_codes(self.column(name), given.column(name))]
+        own, index = ([], given._index) if self.is_blanked else (own, self._index)
         joined = copy.copy(self)
         joined._attrs = dict(given._attrs)
         for key, found in self._attrs_of(list(map(self.column, used))).items():
             joined._attrs[key] = joined._attrs.get(key, {}) | found
-        joined._hold(given._arrays | {name: self._arrays[name] for name in own}, self._index)
+        joined._hold(given._arrays | {name: self._arrays[name] for name in own}, index)
         joined._ids = dict(self._ids)
         joined._converted = {name: self.column(name) for name in own}
-        joined._used, joined.is_partial = set(used), False
+        joined._used, joined.is_partial, joined.is_blanked = set(used), False, False
         return joined
 
     def _difference_from(self, given: "Source", used: list[str]) -> str:
@@ -306,12 +354,16 @@ class Source:
             return f"it lacks {listing(absent)}, by which they are recognized"
         # A table that was numbered afresh says nothing by its labels.
         numbered = pd.RangeIndex(len(self))
-        if not (
-            given.index.equals(self.index) or any(map(numbered.equals, [self.index, given.index]))
-        ):
+        labels, own_labels = given.index, self.index
+        if self.is_blanked:
+            labelled = own_labels.to_frame().notna().any(axis=1).to_numpy()
+            labels, own_labels = (pd.Index(i[labelled].tolist()) for i in (labels, own_labels))
+        is_same = labels.equals(own_labels)
+        if not (is_same or any(map(numbered.equals, [self.index, given.index]))):
             return "its index differs"
         for name in used:
             own, other = self.column(name), given.column(name)
+            other = other.only_in(~own.missing()) if self.is_blanked else other
             if own is not other and (differs := own.comparable() != other.comparable()).any():
                 row = given.index[int(differs.argmax())]
                 return f"its column {name!r} differs, first in row {row}"
@@ -326,22 +378,28 @@ class Source:
     def __getstate__(self) -> dict[str, Any]:
         used = {name: self._stored(name) for name in self.names if name in self._used}
         is_partial = self.is_partial or len(used) < len(self._arrays)
-        index = self.index
+        exclusion = self.exclusion
+        index = self.index if exclusion is None else blanked_index(self.index, exclusion.kept)
         if isinstance(index, pd.MultiIndex):  # Its levels outlast the rows that were filtered out.
             levels = map(index.get_level_values, range(index.nlevels))
             index = pd.MultiIndex.from_arrays([_bare(level) for level in levels])
-        state = {key: getattr(self, key) for key in ("argument", "is_refit", "held_rows", "_ids")}
+        facts = ("argument", "is_refit", "is_imputed", "held_rows", "exclusion", "_ids")
+        state = {key: getattr(self, key) for key in facts}
+        state["is_blanked"] = self.is_blanked or exclusion is not None
         state["_attrs"] = self._attrs_of([c for c, _ in used.values() if isinstance(c, Column)])
         return state | {"is_partial": is_partial, "columns": used, "index": _bare(index)}
 
     def _stored(self, name: str) -> tuple[Any, np.dtype[Any] | None]:
         """A converted column where it can stand for the caller's, as scripts hold it already."""
-        dtype = self._arrays[name].dtype if isinstance(self._arrays[name], np.ndarray) else None
+        values = self._arrays[name]
+        if (shown := self._rows_shown(name)) is not None:
+            values = blanked(values, shown)
+        dtype = values.dtype if isinstance(values, np.ndarray) else None
         with suppress(DataError):
             column = self.column(name)
             if column.coded or (dtype is not None and dtype.kind in "fiu"):
                 return column, dtype
-        return self._arrays[name].take(np.arange(len(self))), None
+        return values.take(np.arange(len(self))), None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         stored, index = state.pop("columns"), state.pop("index")

@@ -1,12 +1,11 @@
 """What every model is fitted to: a checked formula, its columns, weights, contrasts and rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rparity.data import Frame, Source
 from rparity.data.newdata import conform
@@ -16,9 +15,9 @@ from rparity.errors import DataError, FormulaError, RError
 from rparity.fitting import limits, mixups
 from rparity.fitting.contrasts import Contrasts, asked_codings, stored_codings
 from rparity.fitting.repairs import repair_note
-from rparity.formula import Formula, check_formula, syntax
+from rparity.fitting.subset import remembering, within, without_excluded_levels
+from rparity.formula import Formula, check_formula
 from rparity.formula.comparisons import check_terms
-from rparity.formula.condition import rows_where
 from rparity.formula.grammar import PLAIN, Grammar
 from rparity.formula.tree import Side
 from rparity.results.provenance import Provenance
@@ -97,7 +96,7 @@ class Design:
         return [*lines, rcode.assign("fit", self.call(function, contrasts=None, **arguments))]
 
     def setup(self) -> list[str]:
-        return [*self.formula.setup(), *self.recode("dat")]
+        return [*self.formula.setup(), *self.recode("dat"), *remembering(self.formula, self.source)]
 
     def script(self, *lines: str, **facts: Any) -> Script:
         first = [rcode.assign("repair", self.repair), *self.setup()]
@@ -170,12 +169,14 @@ def prepare(
     more: Sequence[Side] = (),
     outcome: Callable[[Design], Design] = lambda design: design,
     subset: str | None = None,
+    spared: Collection[str] = (),
     repair: bool = True,
 ) -> Design:
     """Check a model's inputs and copy the columns that it uses. `.` leaves out `set_aside`.
 
     `roles` has the columns that arguments other than `weights` name, by argument, and `more` the
     equations that they give. `outcome` readies one that R could not read as it is written.
+    Only the `spared` columns keep their values in the rows outside `subset`.
     """
     source = Source.of(data)
     not_in_dot = [name for name in (weights if repair else None, set_aside) if name is not None]
@@ -184,18 +185,23 @@ def prepare(
     mixups.require_own_names(checked)
     if not len(source):
         raise DataError("`data` has no rows.")
-    frame = source.snapshot(checked.columns)
-    frame, notes = mixups.with_exact_ids(checked, frame) if repair else (frame, [])
-    notes += check_terms(checked.tree.computed, source)
-    rows = source.held_rows
+    source, rows = source.whole(), source.held_rows
+    notes = check_terms(checked.tree.computed, source)
     if subset is not None:
-        holds, doubts = rows_where(subset, source)
-        frame, notes = _with_outcome_in(holds, checked, frame), notes + doubts
+        source = within(subset, source, checked, spared)
+    if source.exclusion is not None:
+        holds = source.exclusion.kept
         rows = np.flatnonzero(holds) if rows is None else rows[holds[rows]]
+        notes += source.exclusion.warnings
+    frame = source.snapshot(checked.columns)
+    frame, exact = mixups.with_exact_ids(checked, frame) if repair else (frame, [])
+    notes += exact
+    if source.exclusion is not None and repair and not source.is_imputed:
+        frame = without_excluded_levels(frame, checked)
     mixups.require_own_codes(checked, frame, source)
     limits.check_text_levels(checked, frame)
     try:
-        limits.check_memory(checked, frame)
+        limits.check_memory(checked, frame, remembering(checked, source))
     except RError as error:
         raise _formula_failure(error) from None
     named = {"weights": ByRole("weights", weights), **roles} if weights is not None else roles
@@ -203,7 +209,7 @@ def prepare(
     if "cluster" in named:
         source.keep_ids(named["cluster"].name)
     if rows is not None:
-        # `subset` leaves scale(x) and poly(x, 2) as they were; dropping the rows would not.
+        # The rows keep their places, and after `update` scale(x) is of the same values as before.
         given["subset"] = Snapshot.vector(Column("rows", "number", rows + 1.0))
     bound = {argument: _unlike_a_column(f"fit_{argument}", frame) for argument in given}
     vectors = {str(bound[argument]): vector for argument, vector in given.items()}
@@ -225,15 +231,6 @@ def prepare(
     if mixups.may_share_names(checked, frame):
         _require_distinct_names(design)
     return design
-
-
-def _with_outcome_in(rows: NDArray[np.bool_], formula: Formula, frame: Snapshot) -> Snapshot:
-    """The outcome of any other row is missing, so that no check of its values sees it."""
-    if formula.response.calls & (syntax.SUMMARIES | {"scale", "cut"}):
-        return frame
-    own = set(formula.response.symbols).difference(formula.predictor_columns())
-    columns = (c.only_in(rows) if c.name in own else c for c in frame.columns)
-    return Snapshot(tuple(columns), frame.n_rows)
 
 
 def _unlike_a_column(name: str, frame: Snapshot) -> Code:

@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def check_text_levels(formula: Formula, frame: Snapshot) -> None:
             )
 
 
-def check_memory(formula: Formula, frame: Snapshot) -> None:
+def check_memory(formula: Formula, frame: Snapshot, setup: Sequence[str]) -> None:
     """R is asked for the exact size only when a cheap upper bound does not settle it."""
 
     def column_width(name: str) -> float:
@@ -48,7 +49,7 @@ def check_memory(formula: Formula, frame: Snapshot) -> None:
         if _bytes_needed(frame.n_rows, side.size(width, len(formula.dot)) + 1) <= memory_limit():
             continue
         text = formula.of_columns([side])
-        script = Script(*formula.setup(), inputs={"dat": frame})
+        script = Script(*formula.setup(), *setup, inputs={"dat": frame})
         columns = run(script, rcode.call("count_columns", text, rcode.Code("dat"))).value[0]
         needed = _bytes_needed(frame.n_rows, columns)
         if needed > memory_limit():

@@ -30,6 +30,8 @@ class Truths(NamedTuple):
 def rows_where(text: str, source: Source) -> tuple[NDArray[np.bool_], list[str]]:
     """The rows of a subset, and any warnings."""
     source.mark_used(columns_in(text))
+    if source.exclusion is not None and source.exclusion.condition == text:
+        return source.exclusion.kept, list(source.exclusion.warnings)
     holds, _, warnings = truths(text, source, "The subset")
     if not holds.any():
         cause = f"The subset {syntax.excerpt(text)} holds in no row."

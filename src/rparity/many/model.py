@@ -49,11 +49,6 @@ class Model:
         vars(self).update(vars(Model(**self.get_params() | changes)))
         return self
 
-    def _texts(self) -> set[str]:
-        """The text among its options, where they may name columns."""
-        values = (v if isinstance(v, list | tuple) else [v] for v in self.options.values())
-        return {item for items in values for item in items if isinstance(item, str)}
-
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
         return f"{self.function.__name__}({self.formula!r}{options})"

@@ -9,11 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rparity.data.exclusion import Mask
 from rparity.data.snapshot import Snapshot, to_column
 from rparity.data.source import Frame, Rows, Source
 from rparity.errors import DataError, InputError, listing
+from rparity.fitting.subset import is_row_by_row
+from rparity.formula.condition import truths
 from rparity.many.model import Model
-from rparity.many.tasks import Ask, Piece, Report, Task, Whole, run_task, source_for, with_data
+from rparity.many.tasks import (
+    Ask,
+    Piece,
+    Report,
+    Share,
+    Task,
+    Whole,
+    run_task,
+    source_for,
+    with_data,
+)
 from rparity.parallel.executors import Jobs, Workers
 from rparity.results import Computation
 from rparity.script import Script, rcode
@@ -41,7 +54,9 @@ class Plan:
         self.models, self.by = list(named.values()), tuple(by)
         self.source = source
         self.workers = Workers(jobs, shared=Whole(source))
-        group_keys, self.groups = _groups(source, self.by)
+        self.reports: dict[int, Report] = {}
+        """Those of the first fits, which say what each needs of the table."""
+        group_keys, self.groups = _groups(source, self.by, self.models)
         self.keys = group_keys.take(np.tile(np.arange(len(self.groups)), len(named)))
         self.keys = self.keys.reset_index(drop=True)
         if not isinstance(models, Model) or not by:
@@ -63,14 +78,32 @@ class Plan:
     def __getstate__(self) -> dict[str, Any]:
         """An executor belongs to one process, and the workers' table has every column."""
         jobs = self.workers.jobs
-        return vars(self) | {"workers": jobs if isinstance(jobs, Integral) else 1}
+        workers = jobs if isinstance(jobs, Integral) else 1
+        return vars(self) | {"workers": workers, "source": self._without_excluded_rows()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, workers=Workers(state["workers"], Whole(state["source"])))
 
-    def model_and_rows(self, member: int) -> tuple[Model, Rows | None]:
+    def _without_excluded_rows(self) -> Source:
+        """Each column keeps the rows of the fits that use it."""
+        if not any(model.options.get("subset") for model in self.models):
+            return self.source
+        n = len(self.source)
+        cells = {name: np.zeros(n, bool) for name in self.source.used}
+        in_some = np.zeros(n, bool)
+        for member, report in self.reports.items():
+            rows, exclusion = self.model_and_share(member)[1]
+            rows = np.arange(n) if rows is None else rows
+            kept = rows[:0] if report.error else rows[exclusion.kept] if exclusion else rows
+            in_some[kept] = True
+            for name in report.columns.union(self.by):
+                cells[name][kept if exclusion is None or exclusion.hides(name) else rows] = True
+        return self.source.only_where(cells, in_some)
+
+    def model_and_share(self, member: int) -> tuple[Model, Share]:
         at, group = divmod(member, len(self.groups))
-        return self.models[at], self.groups[group]
+        exclusion = self.reports.get(member, Report()).exclusion
+        return self.models[at], Share(self.groups[group], exclusion)
 
     def label(self, member: int) -> str:
         return ", ".join(f"{name} = {values.iloc[member]}" for name, values in self.keys.items())
@@ -88,7 +121,7 @@ class Plan:
             own = members[members // len(self.groups) == at].tolist()
             for start in range(0, len(own), size):
                 part = own[start : start + size]
-                yield Task(model, part, [self.model_and_rows(m)[1] for m in part], self.by, ask)
+                yield Task(model, part, [self.model_and_share(m)[1] for m in part], self.by, ask)
 
     def _stacked(self, pieces: list[Piece]) -> pd.DataFrame:
         members = np.concatenate([piece.members for piece in pieces])
@@ -105,7 +138,7 @@ class Plan:
     def _computation(self, pieces: list[Piece]) -> Computation:
         borrowed = {}
         for at, piece in enumerate(pieces, start=1):
-            source = source_for(self.source, piece.model, piece.rows, self.by)
+            source = source_for(self.source, piece.model, piece.share, self.by)
             script, query, *_ = with_data(piece.code, source)
             borrowed[f"part_{at}"] = script.then(rcode.assign("part", rcode.Code(query))), "part"
         members = pd.Series(np.concatenate([piece.members for piece in pieces]) + 1)
@@ -136,8 +169,22 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
     return named
 
 
-def _groups(source: Source, by: tuple[str, ...]) -> tuple[pd.DataFrame, list[Rows | None]]:
-    """The groups' keys, sorted, and their rows. Rows that lack a key make a group of their own."""
+def _in_some_subset(source: Source, models: Sequence[Model]) -> Mask:
+    """The rows that some model may use, as far as that is known before the groups are."""
+    conditions = {model.options.get("subset") for model in models}
+    if None in conditions or not all(map(is_row_by_row, conditions)):
+        return np.ones(len(source), bool)
+    wanted: Mask = np.any([truths(text, source, "The subset").holds for text in conditions], axis=0)
+    return wanted if wanted.any() else ~wanted  # Each fit will say that it has no row.
+
+
+def _groups(
+    source: Source, by: tuple[str, ...], models: Sequence[Model]
+) -> tuple[pd.DataFrame, list[Rows | None]]:
+    """The groups' keys, sorted, and their rows. Rows that lack a key make a group of their own.
+
+    A group that is wholly outside the subset is none, since its key may name an excluded person.
+    """
     if not by:
         return pd.DataFrame(index=range(1)), [None]
     for name in by:
@@ -147,9 +194,12 @@ def _groups(source: Source, by: tuple[str, ...]) -> tuple[pd.DataFrame, list[Row
     if not len(source):
         raise DataError("`data` has no rows.")
     keys = source.frame()[list(by)].reset_index(drop=True)
-    for name in keys.select_dtypes("category").columns:
-        keys[name] = keys[name].cat.remove_unused_categories()
     codes = keys.groupby(list(by), dropna=False, observed=True).ngroup().to_numpy()
     order = np.argsort(codes, kind="stable")
-    starts = np.flatnonzero(np.diff(codes[order])) + 1
-    return keys.take(order[np.r_[0, starts]]), list(np.split(order, starts))
+    wanted = _in_some_subset(source, models)
+    groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    groups = groups if wanted.all() else [rows for rows in groups if wanted[rows].any()]
+    keys = keys.take([rows[0] for rows in groups])
+    for name in keys.select_dtypes("category").columns:
+        keys[name] = keys[name].cat.remove_unused_categories()
+    return keys, list(groups)

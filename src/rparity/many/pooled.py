@@ -19,7 +19,7 @@ from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov, cluste
 from rparity.fitting.stored import Contents
 from rparity.fitting.wording import Diagnostic, Fact, Verdict, Wording
 from rparity.formula import Formula
-from rparity.formula.condition import columns_in, rows_where
+from rparity.formula.condition import columns_in
 from rparity.formula.grammar import PLAIN
 from rparity.many.model import Model
 from rparity.models.survey_design import SurveyDesign, designed
@@ -60,6 +60,11 @@ class PooledFit(Fit):
         around |= {"pool": {**pooling.errors._asdict(), "dfcom": pooling.dfcom}}
         del around["pool"]["lag"], around["pool"]["prewhite"]
         source = imputed._source.beside(own.source)
+        if own.source.exclusion is not None:
+            warn([
+                "The imputations rest on every row, so the saved fit holds the rows outside the "
+                "subset too. To leave them out, filter the table before mice()."
+            ])  # fmt: skip
         return Contents(own.model, own.arguments, source, {**own.around, **around})
 
     def _with_rows(self) -> Fit:
@@ -168,10 +173,8 @@ def _per_imputation(first: Fit, errors: Sandwich, imputed: set[str]) -> tuple[Co
 
 def _n_still_incomplete(fit: Fit) -> int:
     """The dropped rows, without those that `subset` or a weight of zero leaves out on purpose."""
-    design, subset = fit.handle.design, fit.handle.arguments.get("subset")
-    is_wanted = (
-        rows_where(subset, design.source)[0] if subset else np.full(len(design.source), True)
-    )
+    design, exclusion = fit.handle.design, fit.handle.design.source.exclusion
+    is_wanted = exclusion.kept.copy() if exclusion else np.full(len(design.source), True)
     if design.weights is not None:
         is_wanted &= design.source.column(design.weights).values != 0
     return int(is_wanted[list(fit.provenance.rows_dropped)].sum())
@@ -183,6 +186,7 @@ def _pooled(
     function, imputations, survey, errors, dfcom = pooling
     with muted():
         rows: Any = Source(imputations.complete(1))
+        rows.is_imputed = True
         rows = designed(rows, survey._sampling, survey._domain) if survey else rows
         first = function(formula, rows, **options)
     for name in cluster_columns(errors.cluster):

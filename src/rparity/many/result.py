@@ -92,8 +92,8 @@ class ManyFits(Result):
             )
         if not found.any():
             raise InputError(f"No fit has {key!r} as its {listing(keys.columns)}.")
-        model, rows = self._plan.model_and_rows(int(found.argmax()))
-        return model.fit(source_for(self._plan.source, model, rows, self._plan.by))
+        model, share = self._plan.model_and_share(int(found.argmax()))
+        return model.fit(source_for(self._plan.source, model, share, self._plan.by))
 
     __iter__ = None
 
@@ -129,7 +129,8 @@ def fit_many(
     Args:
         models: A `Model`, a list of them, or a mapping from names to them.
         data: A pandas, polars or Arrow table.
-        by: The columns whose values make the groups; a missing value makes a group too.
+        by: The columns whose values make the groups; a missing value makes a group too. A group
+            with no row in the models' `subset` is left out.
         jobs: A number of local workers, a `concurrent.futures` executor or a Dask client.
     """
     source = Source(data)
@@ -139,9 +140,12 @@ def fit_many(
         for model in plan.models
         for name in check_formula(model.formula, source.names, model.grammar).columns
     }
-    source.mark_used(used.union(*(model._texts() for model in plan.models)))
     first = plan.stack(Ask("coefficients", {}), np.arange(len(plan.keys)))
     _table_of(first, plan)
+    plan.reports = first.reports
+    source.mark_used(used.union(*(report.columns for report in first.reports.values())))
+    for name in {name for report in first.reports.values() for name in report.ids}:
+        source.keep_ids(name)
     warnings = _by_message(
         plan, first, lambda r: (*_failure(r), *r.fit_warnings, *r.table_warnings)
     )
@@ -213,7 +217,7 @@ def _rows_in_no_fit(plan: Plan, stack: Stack) -> tuple[int, ...]:
     used = np.zeros(len(plan.source), dtype=bool)
     for member, report in stack.reports.items():
         if not report.error:
-            rows = plan.model_and_rows(member)[1]
+            rows = plan.model_and_share(member)[1].rows
             rows = np.arange(len(used)) if rows is None else rows
             used[np.delete(rows, report.rows_dropped) if report.rows_dropped else rows] = True
     return tuple(np.flatnonzero(~used).tolist())

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.data import Column, Snapshot
+from rparity.data.exclusion import Exclusion
 from rparity.data.source import Rows, Source
 from rparity.errors import InputError, RError, RparityError, RTimeoutError, WorkerError
 from rparity.fitting import Fit
@@ -53,27 +54,35 @@ class Whole:
         self.source = source
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _whole, (self.source.frame(), self.source.is_partial)
+        source = self.source
+        return _whole, (source.frame(), source.is_partial, source.is_blanked, source.kept_ids())
 
 
-def _whole(frame: pd.DataFrame, is_partial: bool) -> Whole:
-    source = Source(frame)
-    source.is_partial = is_partial
+def _whole(frame: pd.DataFrame, is_partial: bool, is_blanked: bool, ids: list[Column]) -> Whole:
+    source = Source(frame).with_ids(ids)
+    source.is_partial, source.is_blanked = is_partial, is_blanked
     return Whole(source)
 
 
+class Share(NamedTuple):
+    """A fit's `rows` of the table, or None for all of them, and its subset once that is known."""
+
+    rows: Rows | None
+    exclusion: Exclusion | None = None
+
+
 class Task(NamedTuple):
-    """`members` numbers the fits; each has its `rows` of the table, or None for all of them."""
+    """`members` numbers the fits; each has its share of the table."""
 
     model: Model
     members: Sequence[int]
-    rows: Sequence[Rows | None]
+    shares: Sequence[Share]
     by: tuple[str, ...]
     ask: Ask
 
 
 class Report(NamedTuple):
-    """What is known of one fit beside its table."""
+    """What is known of one fit beside its table. Of the columns `ids` it needs only the groups."""
 
     error: RparityError | None = None
     fit_warnings: tuple[str, ...] = ()
@@ -81,19 +90,22 @@ class Report(NamedTuple):
     rows_dropped: tuple[int, ...] = ()
     event: str | None = None
     references: tuple[tuple[str, str], ...] = ()
+    columns: frozenset[str] = frozenset()
+    ids: tuple[str, ...] = ()
+    exclusion: Exclusion | None = None
 
 
 class Piece(NamedTuple):
     """A table, the member of each of its rows, and its R code pickled without the data.
 
-    `by_row` says that the table is on the data's index. The code reads `rows` for `model`.
+    `by_row` says that the table is on the data's index. The code reads `share` for `model`.
     """
 
     table: pd.DataFrame
     members: Rows
     by_row: bool
     model: Model
-    rows: Rows | None
+    share: Share
     code: bytes
 
 
@@ -102,10 +114,13 @@ class Outcome(NamedTuple):
     reports: dict[int, Report]
 
 
-def source_for(whole: Source, model: Model, rows: Rows | None, by: Sequence[str]) -> Source:
+def source_for(whole: Source, model: Model, share: Share, by: Sequence[str]) -> Source:
     """The grouping columns are constant within a group, so `.` does not stand for them."""
     named = {variable.name for variable in read_tree(model.formula, model.grammar).predictors}
-    return whole.part(rows, [name for name in by if name not in named] if "." in named else ())
+    part = whole.part(
+        share.rows, [name for name in by if name not in named] if "." in named else ()
+    )
+    return part.without(share.exclusion)
 
 
 def run_task(shared: Whole, task: Task) -> Outcome:
@@ -113,29 +128,29 @@ def run_task(shared: Whole, task: Task) -> Outcome:
     outcome = Outcome([], {})
     if task.by:
         _fit_in_one_job(whole, task, outcome)
-    for member, rows in zip(task.members, task.rows, strict=True):
+    for member, share in zip(task.members, task.shares, strict=True):
         if member not in outcome.reports:
-            outcome.reports[member] = _fit_alone(whole, task, member, rows, outcome.pieces)
+            outcome.reports[member] = _fit_alone(whole, task, member, share, outcome.pieces)
     return outcome
 
 
-def _fit_alone(
-    whole: Source, task: Task, member: int, rows: Rows | None, pieces: list[Piece]
-) -> Report:
+def _fit_alone(whole: Source, task: Task, member: int, share: Share, pieces: list[Piece]) -> Report:
     try:
-        source = source_for(whole, task.model, rows, task.by)
-        fit = task.model.fit(source)
+        fit = task.model.fit(source_for(whole, task.model, share, task.by))
+        source = fit.handle.design.source
+        needs = source.used, tuple(ids.name for ids in source.kept_ids()), source.exclusion
         table, warnings = task.ask.of(fit)
     except (InputError, RError, RTimeoutError, WorkerError) as error:
         return Report(error)
     code = _without_data(computation_of(table), source)
     is_numbered = table.index.equals(pd.RangeIndex(len(table)))
     by_row = not is_numbered or task.ask.what == "predict" or table.index.is_(source.index)
-    pieces.append(Piece(table, np.full(len(table), member), by_row, task.model, rows, code))
+    share = Share(share.rows, source.exclusion)
+    pieces.append(Piece(table, np.full(len(table), member), by_row, task.model, share, code))
     provenance = fit.provenance
     references = tuple(provenance.reference_levels.items())
     return Report(
-        None, fit.warnings, warnings, provenance.rows_dropped, provenance.event, references
+        None, fit.warnings, warnings, provenance.rows_dropped, provenance.event, references, *needs
     )
 
 
@@ -150,10 +165,10 @@ def _fit_in_one_job(whole: Source, task: Task, outcome: Outcome) -> None:
         return
     if what not in ("coefficients", "glance") or options.keys() - {"level"}:
         return
-    groups = [rows for rows in task.rows if rows is not None]
+    groups = [rows for rows, _ in task.shares if rows is not None]
     rows = np.concatenate(groups)
     try:
-        source = source_for(whole, model, rows, task.by)
+        source = source_for(whole, model, Share(rows), task.by)
         repair = model.options.get("repair", True)
         design = prepare(model.formula, source, model.options.get("weights"), repair=repair)
     except InputError:
@@ -196,9 +211,9 @@ def _fit_in_one_job(whole: Source, task: Task, outcome: Outcome) -> None:
     members = np.asarray(task.members)
     code = _without_data(Computation(script, "groups$table"), source)
     outcome.pieces.append(
-        Piece(found["table"], members[found["group"] - 1], False, model, rows, code)
+        Piece(found["table"], members[found["group"] - 1], False, model, Share(rows), code)
     )
-    plain = Report(None, design.notes)
+    plain = Report(None, design.notes, columns=source.used)
     outcome.reports.update(dict.fromkeys(members[found["fitted"]].tolist(), plain))
     for told in found["reports"]:
         outcome.reports[int(members[told["group"][0] - 1])] = Report(
@@ -207,6 +222,7 @@ def _fit_in_one_job(whole: Source, task: Task, outcome: Outcome) -> None:
             tuple(told["table_warnings"]),
             tuple((told["dropped"] - 1).tolist()),
             references=tuple((name, level[0]) for name, level in dict(told["references"]).items()),
+            columns=source.used,
         )
 
 

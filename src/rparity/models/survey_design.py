@@ -11,7 +11,8 @@ from rparity.base.checks import checked
 from rparity.data import Column, Frame, Snapshot, Source
 from rparity.data.roles import ByRole
 from rparity.errors import DataError, warn
-from rparity.formula.condition import rows_where
+from rparity.fitting.subset import within
+from rparity.formula.condition import read_condition
 from rparity.results import Result
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
@@ -35,6 +36,11 @@ def roles_of(sampling: Sampling) -> dict[str, ByRole]:
         for argument, role in _ROLES.items()
         for at, name in enumerate(sampling[argument], start=1)
     }
+
+
+def whole_columns(sampling: Sampling) -> list[str]:
+    """Those that the design needs of the rows outside a domain too. Ids are held as numbers."""
+    return [role.name for role in roles_of(sampling).values() if role.role != "ids"]
 
 
 def design_call(sampling: Sampling, bound: Mapping[str, str]) -> Code:
@@ -77,7 +83,7 @@ class SurveyDesign(Result):
             condition: Such as "age > 60". A summary in it, as `mean(age)`, is of the whole table.
         """
         domain = f"({self._domain}) & ({condition})" if self._domain else condition
-        rows_where(condition, self._source)
+        read_condition(condition)  # By itself, lest its brackets close the domain's.
         return designed(self._source, self._sampling, domain)
 
     def glance(self) -> pd.DataFrame:
@@ -94,6 +100,11 @@ class SurveyDesign(Result):
 
 def designed(source: Source, sampling: Sampling, domain: str | None) -> SurveyDesign:
     roles = roles_of(sampling)
+    holds, notes = np.ones(len(source), bool), tuple[str, ...]()
+    if domain is not None:
+        source = within(domain, source, spared=whole_columns(sampling))
+        assert source.exclusion is not None
+        holds, notes = source.exclusion.kept, source.exclusion.warnings
     inputs = {key: role.vector(source, key.rstrip("0123456789")) for key, role in roles.items()}
     for key, vector in inputs.items():
         if (gaps := vector.columns[0].missing()).any():
@@ -104,9 +115,6 @@ def designed(source: Source, sampling: Sampling, domain: str | None) -> SurveyDe
     call = design_call(sampling, {key: key for key in roles})
     lines = [f"dat <- data.frame(row = seq_len({len(source)}))"]
     lines += [rcode.assign("design", rcode.call("checked_survey", call, sampling["lonely_psu"]))]
-    holds, notes = (
-        (np.ones(len(source), bool), []) if domain is None else rows_where(domain, source)
-    )
     if domain is not None:
         inputs["domain"] = Snapshot.vector(Column("rows", "number", np.flatnonzero(holds) + 1.0))
         lines += ["design <- design[domain, ]"]

@@ -18,7 +18,14 @@ from rparity.fitting.stored import Contents
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
-from rparity.models.survey_design import Sampling, SurveyDesign, design_call, in_words, roles_of
+from rparity.models.survey_design import (
+    Sampling,
+    SurveyDesign,
+    design_call,
+    in_words,
+    roles_of,
+    whole_columns,
+)
 from rparity.script import Code, rcode
 
 Family = Literal[
@@ -119,7 +126,8 @@ def svyglm_of_rows(
 ) -> SvyglmFit:
     """`svyglm` in the form of every other model, as refits need it."""
     recipe = Recipe.of(svyglm_of_rows, locals())
-    design = SvyglmFit._prepare(recipe, formula, data, roles=roles_of(sampling))
+    roles, spared = roles_of(sampling), whole_columns(sampling)
+    design = SvyglmFit._prepare(recipe, formula, data, roles=roles, spared=spared)
     if design.formula.has_dot:
         raise FormulaError("`.` would take in the design's own columns. Name the terms.")
     in_r = glm.r_family(family)

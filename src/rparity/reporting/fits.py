@@ -89,7 +89,8 @@ def _rows(fit: Fit) -> str:
     causes += ["being outside the subset"] if fit.handle.arguments.get("subset") else []
     causes += ["not being in the fit that this one derives from"] if source.is_refit else []
     text = f"{used:,} of {len(source):,} used; {len(dropped):,} dropped for {', or '.join(causes)}"
-    if len(dropped) > _MOST_ROWS_LISTED:
+    # The label of a row outside the subset may be the name of someone who withdrew.
+    if len(dropped) > _MOST_ROWS_LISTED or source.exclusion is not None:
         return text
     by = ", counted from 1" if is_unlabelled(source.index) else ""
     rows = numbers.enumerated(row_labels(source.index, dropped))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from rparity.base.checks import checked
@@ -10,6 +11,7 @@ from rparity.data import Frame, Snapshot, Source
 from rparity.data.snapshot import label, to_column
 from rparity.errors import DataError, InputError, listing, warn
 from rparity.results import Headed
+from rparity.results.doubts import with_warnings
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -45,7 +47,7 @@ def repeated_anova(
 ) -> RepeatedAnova:
     """Test a full factorial design by `car::Anova` with `idesign`, under sum contrasts.
 
-    A subject with a missing cell is left out and named. Several rows in a cell are averaged, with a
+    A subject with a missing cell is left out, and several rows in a cell are averaged, each with a
     warning. There may be 500 cells within a subject.
 
     Args:
@@ -68,15 +70,23 @@ def repeated_anova(
     if ids.kind == "number":  # R would merge ids of 16 digits.
         ids = to_column(subject, pd.Series(ids.values).map(label, "ignore"))
     frame = Snapshot((y, ids, *factors), len(source))
-    given = {"within": within, "between": between or None, "type": type}
-    call = rcode.call("repeated_anova", Code("dat"), outcome, subject, **given)
+    given = {"within": within, "between": between or None}
+    layout = rcode.call("complete_subjects", Code("dat"), outcome, subject, **given)
+    dropped, notes = run(Script(inputs={"dat": frame}), f"{layout}$dropped")
+    is_kept = ~np.isin(np.arange(len(source)) + 1, dropped)
+    # What is sent on has numbers for the subjects, and nothing of those left out.
+    columns = (y, source.ids(subject, "subject"), *factors)
+    kept = Snapshot(tuple(column.only_in(is_kept) for column in columns), len(source))
+    call = rcode.call("repeated_anova", Code("dat"), outcome, subject, **given, type=type)
     plain = f"car::Anova(lm(cells ~ between), idata, idesign = ~within, type = {type})"
-    script = Script(rcode.assign("found", call), inputs={"dat": frame}, call=plain)
-    (dropped, subjects), warnings = run(script, "list(found$dropped, found$n_subjects)")
-    warn(warnings)
-    rows = (dropped - 1).tolist()
+    script = Script(rcode.assign("found", call), inputs={"dat": kept}, call=plain)
+    subjects, raised = run(script, "found$n_subjects")
+    warn(warnings := tuple(dict.fromkeys((*notes, *raised))))
+    script = with_warnings(script, (note for note in notes if note not in raised), ())
     provenance = Provenance(
-        data_hash=frame.digest, rows_used=len(source) - len(rows), rows_dropped=tuple(rows)
+        data_hash=frame.digest,
+        rows_used=int(is_kept.sum()),
+        rows_dropped=tuple((dropped - 1).tolist()),
     )
     lines = (
         f"Repeated-measures ANOVA of {outcome}",
