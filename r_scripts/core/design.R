@@ -84,6 +84,15 @@ diagnose_frame <- function(frame) {
       " complete rows, so it has no effect to estimate. Leave it out of the formula."
     )
   }
+  is_single <- function(values) {
+    (is.factor(values) || is.character(values)) && length(unique(values)) < 2
+  }
+  for (name in names(Filter(is_single, frame[-1]))) {
+    refuse(
+      quoted(name), " has only one level in the rows used, and R codes it although it is in no ",
+      "term. Write out the terms in place of `.` and `-`."
+    )
+  }
   refuse_huge_offset(frame)
 }
 
@@ -121,6 +130,3 @@ require_distinct_names <- function(frame, contrasts = NULL) {
 
 # Whether factor() gives some of these numbers one label, as it does with 16 digits.
 merged_by_factor <- function(values) anyDuplicated(as.character(unique(values))) > 0
-
-# NULL unless `holds` is true or false of each of `n` rows.
-true_rows <- function(holds, n) if (is.logical(holds) && length(holds) == n) which(holds)

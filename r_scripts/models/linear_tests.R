@@ -46,6 +46,9 @@ marginal_tests <- function(fit, type, test = NULL, covariance = NULL) {
   if (!is.null(covariance)) arguments$vcov. <- covariance(fit)
   if (inherits(fit, "glm")) arguments$test.statistic <- if (is.null(covariance)) test else "Wald"
   by_car <- function(fit) term_table(do.call(car::Anova, c(list(fit), arguments)))
+  if (!inherits(fit, "glm") && anyNA(coef(fit))) {
+    return(term_table(car::Anova(as_gaussian_glm(fit), test.statistic = "F")))
+  }
   if (inherits(fit, "glm") && !identical(arguments$test.statistic, "Wald")) {
     return(with_sound_refits(fit, by_car))
   }
@@ -56,6 +59,15 @@ marginal_tests <- function(fit, type, test = NULL, covariance = NULL) {
     scale_free_tests(attempted(by_car(fit)), fit, type, arguments$vcov.)
   }
   with_cluster_tests(table, fit, arguments$vcov.)
+}
+
+# car tests an lm with aliased terms as this glm, but loses a column whose name needs backticks.
+as_gaussian_glm <- function(fit) {
+  call <- fit$call
+  call[[1]] <- quote(stats::glm)
+  call$tol <- NULL
+  call$epsilon <- 1000 * fit$qr$tol
+  as_called(call)
 }
 
 # `attempt` is car's table of Wald tests.
@@ -85,10 +97,16 @@ with_cluster_tests <- function(table, fit, covariance) {
   with_clusters(table, covariance, df_denominator = df)
 }
 
+# extractAIC counts rows of weight zero as observations, or for a glm as parameters. They cancel
+# only in the AIC of a family with no dispersion or theta.
+for_criteria <- function(fit, k = 2) {
+  cancel <- k == 2 && usual_test(fit) != "F" && !inherits(fit, "negbin")
+  if (is.null(fit$call$weights) || cancel) fit else without_zero_weights(fit)
+}
+
 single_term_deletions <- function(fit, test = NULL) {
   require_terms(fit)
-  # Only a likelihood with a dispersion depends on the number of rows.
-  if (!is.null(fit$call$weights) && usual_test(fit) == "F") fit <- without_zero_weights(fit)
+  fit <- for_criteria(fit)
   r_test <- r_test_name(test, fit)
   by_r <- function(fit) {
     table <- deletion_table(drop1(fit, test = r_test), fit)
@@ -138,10 +156,10 @@ single_term_additions <- function(fit, terms, test = NULL, has_lost_rows = FALSE
       "to all rows. Here they are those of the rows that are complete in `scope`."
     )
   }
-  if (!is.null(fit$call$weights) && usual_test(fit) == "F") fit <- without_zero_weights(fit)
+  fit <- for_criteria(fit)
   added <- with_added_terms(fit, terms)
   with_sound_refits(fit, function(fit) {
-    table <- deletion_table(add1(fit, added$labels, x = added$x, test = r_test), fit)
+    table <- deletion_table(added_by_r(fit, added, test = r_test), fit)
     if (r_test == "Rao") with_addition_scores(table, fit, added) else table
   })
 }
@@ -162,17 +180,28 @@ with_added_terms <- function(fit, terms) {
   list(labels = own, x = x, term = term)
 }
 
-added_by_r <- function(fit, terms, ...) {
-  added <- with_added_terms(fit, terms)
+# add1 finds the fit's own terms by their labels, in a formula that may spell x:g as g:x.
+added_by_r <- function(fit, added, ...) {
+  own <- labels(fit$terms)
+  respelled <- added$term[match_terms(own, added$term)]
+  lost <- which(own != respelled)
+  if (length(lost) && repairing()) {
+    note_repair(
+      "add1-term-order",
+      "R's add1 would leave ", quoted(own[lost]), " out of every model, as it does when an ",
+      "interaction is written before its variables. It is kept."
+    )
+    fit$terms <- structure(fit$terms, term.labels = replace(own, lost, respelled[lost]))
+  }
   add1(fit, added$labels, x = added$x, ...)
 }
 
 # As stats::step scores a fit, and then each of its `moves`.
 linear_scores <- function(fit, moves, k) {
-  with_sound_refits(fit, function(fit) {
+  with_sound_refits(for_criteria(fit, k), function(fit) {
     out <- moves$sign == "-"
     dropped <- if (any(out)) drop1(fit, moves$label[out], k = k)[-1, ]
-    added <- if (!all(out)) added_by_r(fit, moves$text[!out], k = k)[-1, ]
+    added <- if (!all(out)) added_by_r(fit, with_added_terms(fit, moves$text[!out]), k = k)[-1, ]
     own <- extractAIC(fit, k = k)[2]
     list(df = c(0, dropped$Df, added$Df), value = c(own, dropped$AIC, added$AIC))
   })

@@ -82,6 +82,19 @@ def test_update_does_not_take_a_subset_for_dropped_rows():
     assert fit.update(". ~ wt").warnings == ()
 
 
+def test_aliased_terms_are_tested_beside_a_name_in_backticks():
+    cars = data("mtcars").rename(columns={"hp": "cost ($)"})
+    with quietly():
+        table = rp.anova(rp.lm("mpg ~ wt + I(2 * wt) + `cost ($)`", cars, weights="qsec"))
+    assert_close(table["statistic"], r("aliased terms"), rtol=1e-8)
+
+
+def test_a_constant_factor_that_is_in_no_term_is_named():
+    cars = data("mtcars")[["mpg", "wt"]].assign(consent="yes")
+    with pytest.raises(rp.DataError, match="'consent' has only one level.*in no term"):
+        rp.lm("mpg ~ . - consent", cars)
+
+
 def schools():
     return rp.svydesign(data("survey::apiclus1"), ids="dnum", weights="pw")
 

@@ -4,6 +4,9 @@ covariance <- sandwich::vcovCL(fit, mtcars[c("cyl", "carb")])
 emit("two-way variances", diag(covariance))
 emit("two-way F", car::Anova(fit, vcov. = covariance)$F[1:3])
 
+aliased <- lm(mpg ~ wt + I(2 * wt) + hp, mtcars, weights = qsec)
+emit("aliased terms", suppressMessages(car::Anova(aliased))$F)
+
 plain <- lm(Ozone ~ Wind + Solar.R, airquality)
 emit("updated", coef(update(plain, . ~ Wind)))
 emit("updated on the same rows", coef(lm(Ozone ~ Wind, model.frame(plain))))

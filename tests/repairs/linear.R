@@ -22,6 +22,15 @@ local({
   of_both(
     "zero_weights_in_add1", function(fit) add1(fit, "qsec")$AIC, right = c(aic(1:3), aic(1:4))
   )
+  of_both("zero_weights_in_step", function(fit) step(fit, trace = 0)$anova$AIC, right = aic(1:3))
+  counts <- function(cars) MASS::glm.nb(hp ~ wt, cars, weights = w)
+  densities <- with(counts(kept), dnbinom(y, theta, mu = fitted.values, log = TRUE))
+  # drop1 holds theta fixed, and does not count it.
+  proof(
+    "zero_weights_in_drop1_of_glm_nb",
+    r = drop1(counts(all))$AIC[1], twin = drop1(counts(kept))$AIC[1],
+    right = 2 * 2 - 2 * sum(kept$w * densities)
+  )
   variance <- mean(kept$w * residuals_on(1:3)^2)
   log_lik <- sum(dnorm(residuals_on(1:3), 0, sqrt(variance / kept$w), log = TRUE))
   of_both(
@@ -128,6 +137,15 @@ local({
     "missing_values_added_to_glm",
     r = add1(glm(Ozone ~ Wind, poisson, airquality), "Solar.R")$AIC,
     twin = add1(counts, "Solar.R")$AIC, right = c(AIC(counts), AIC(update(counts, ~ . + Solar.R)))
+  )
+})
+
+local({
+  with_qsec <- function(formula) add1(lm(formula, mtcars), "qsec")$RSS
+  proof(
+    "interaction_written_first",
+    r = with_qsec(mpg ~ wt:hp + hp + wt), twin = with_qsec(mpg ~ hp + wt + hp:wt),
+    right = c(deviance(lm(mpg ~ wt * hp, mtcars)), deviance(lm(mpg ~ wt * hp + qsec, mtcars)))
   )
 })
 

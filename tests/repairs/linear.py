@@ -28,6 +28,18 @@ def zero_weights_in_add1(repair, twin=False):
 
 
 @proves("zero-weights", "invariance", reaches="inference")
+def zero_weights_in_step(repair, twin=False):
+    return rp.step(with_zero_weights(rp.lm, repair, twin)).steps()["aic"]
+
+
+@proves("zero-weights", "invariance", reaches="inference")
+def zero_weights_in_drop1_of_glm_nb(repair, twin=False):
+    cars = data("mtcars").eval("w = carb - 1")
+    fit = rp.glm_nb("hp ~ wt", cars[cars["w"] > 0] if twin else cars, weights="w", repair=repair)
+    return rp.drop1(fit)["aic"][:1]
+
+
+@proves("zero-weights", "invariance", reaches="inference")
 def zero_weights_in_a_glms_criteria(repair, twin=False):
     return with_zero_weights(rp.glm, repair, twin).glance()[["aic", "bic"]]
 
@@ -134,6 +146,12 @@ def missing_values_added_to_lm(repair, twin=False):
 @proves("add1-rows", "invariance", reaches="inference")
 def missing_values_added_to_glm(repair, twin=False):
     return added_sunlight(rp.glm, repair, twin, family="poisson")["aic"]
+
+
+@proves("add1-term-order", "invariance", reaches="inference")
+def interaction_written_first(repair, twin=False):
+    terms = "hp + wt + hp:wt" if twin else "wt:hp + hp + wt"
+    return rp.add1(rp.lm(f"mpg ~ {terms}", data("mtcars"), repair=repair), "qsec")["deviance"]
 
 
 @proves("glm-start", "optimum", reaches="estimates")

@@ -71,7 +71,9 @@ ordered_test <- function(fit, by, name, title, function_name, test, counts_alias
   rows <- used_rows(fit)[problem$kept | !repairing()]
   note_row_order(rows, by[rows], name, title)
   miscounts <- counts_aliases && anyNA(coef(fit))
-  restated <- needs_restating(fit, function_name, "aliased terms" = miscounts)
+  # Where it does not count aliased columns, lmtest gives the same test without them, or fails.
+  restated <- needs_restating(fit, function_name, "aliased terms" = miscounts) ||
+    anyNA(coef(fit)) && repairing()
   found <- test(if (restated) whitened_problem(problem) else fit, by[rows])
   df <- as.integer(found$parameter)
   htest_table(
