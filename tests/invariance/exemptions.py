@@ -33,7 +33,7 @@ EXEMPTIONS = (
     # What is asked for depends on the change.
     Exemption(
         "Folds, subsamples and permutations are drawn by the rows' positions.",
-        _ROWS,
+        f"{_ROWS}|idle rows",
         r"(cv_auc|stability_selection|k_check)\b.*",
     ),
     Exemption(
@@ -54,6 +54,13 @@ EXEMPTIONS = (
         "weights' unit",
         columns="deviance|null_deviance|.*sum_sq|mean_sq|sigma|dispersion|loss|null_loss|smooth|"
         "(pearson|deviance)_residual|smoothing_score",
+    ),
+    Exemption(
+        "The residual variance is that of a row of weight 1, and so are R-squared and the ICC.",
+        "weights' unit",
+        "glance|variance_components.*",
+        "variance|sd|conf_.*|share|icc|r2_.*",
+        models="lmer",
     ),
     Exemption(
         "extractAIC of least squares leaves out the constant that cancels the weights' unit.",
@@ -127,6 +134,27 @@ EXEMPTIONS = (
     ),
     Exemption(
         "The generated survey is weighted by that column.", "exposure's unit", models="svyglm"
+    ),
+    Exemption(
+        "A penalty shrinks the coefficients as they are coded.",
+        _CODING,
+        models="glmnet|group_lasso",
+    ),
+    Exemption(
+        "Coordinate descent takes the columns in turn, and stops within its tolerance of the path.",
+        "order of terms",
+        "path",
+        models="glmnet|group_lasso",
+    ),
+    Exemption(
+        "It is the largest over the coefficients as they are coded.", _CODING, "glance", "fmi"
+    ),
+    Exemption(
+        "survey scales the weights to a mean of 1 over all the design's rows, complete or not.",
+        "idle rows",
+        "glance",
+        ".*deviance|dispersion",
+        models="svyglm",
     ),
     # Weights that count cases.
     Exemption(

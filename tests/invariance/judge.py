@@ -78,7 +78,7 @@ def _disagreements(study, other, question, changes):
             yield name, "; ".join(details[:3])
 
 
-def _after(study, changes, questions):
+def after_changes(study, changes, questions):
     """The findings under these changes, made all at once. Only a finding is traced to one."""
     design = study.design
     for change in changes:
@@ -92,7 +92,7 @@ def _after(study, changes, questions):
     again = [q for q in questions if None in found or found.get(q.name)]
     if again and len(changes) > 1:
         halves = (changes[: len(changes) // 2], changes[len(changes) // 2 :])
-        if traced := [each for half in halves for each in _after(study, half, again)]:
+        if traced := [each for half in halves for each in after_changes(study, half, again)]:
             return traced
     return [Finding(str(design), label, *each) for own in found.values() for each in own]
 
@@ -133,5 +133,5 @@ def findings(family, seed, share_of_options=1.0):
     ]
     found += [Finding(str(design), *each) for each in routes.disagreements(study)]
     for changes in batches(design):
-        found += _after(study, changes, questions)
+        found += after_changes(study, changes, questions)
     return found, sum(len(study.answer(question).tables) for question in questions)

@@ -85,6 +85,7 @@ class Question(NamedTuple):
         given = {k: v(fit, design) if callable(v) else v for k, v in self.arguments.items()}
         answer = self.function(fit, **given)
         found = tables_of(answer)
+        found.pop("contrasts", None)  # Their signs follow the order of the levels.
         # Slopes that the model makes equal differ by rounding errors alone.
         if "specs" in given and ("var" not in given or "x:g" in design.terms):
             found["contrasts"] = answer.contrasts({"b less a": {"b": 1, "a": -1}})

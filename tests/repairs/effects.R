@@ -163,7 +163,9 @@ proof(
   right = predict(ordinal::clm(rating ~ temp, data = wine, link = "loglog"), warm)$fit
 )
 
-in_unit <- function(formula, unit) lm(formula, transform(mtcars, wt = wt * unit))
+in_unit <- function(formula, unit) {
+  do.call(lm, list(formula, transform(mtcars, wt = wt * unit)))
+}
 additive <- mpg ~ wt + factor(am) + factor(cyl)
 errors <- function(unit) summary(emmeans::emmeans(in_unit(additive, unit), "am"))$SE
 of_means <- cbind(1, mean(mtcars$wt), 0:1, 1 / 3, 1 / 3)
