@@ -92,7 +92,7 @@ def test_a_filter_runs_no_code(survey, tmp_path):
         ({"keep": "g != 'tow'"}, "not one of its levels. Did you mean 'two'"),
         ({"keep": "g != 1"}, "not one of its levels"),
         ({"keep": "age > '30'"}, "with text"),
-        ({"keep": "grade > 'low'"}, "not `ordered`"),
+        ({"keep": "grade > 'low'"}, "labels with no order"),
         ({"keep": "y == c(1, 3)"}, "Write %in%"),
         ({"keep": "age != NA"}, "is.na"),
         ({"keep": "y = 1"}, "Write a condition as in R"),
