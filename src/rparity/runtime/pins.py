@@ -43,7 +43,6 @@ CONDA = (
     "r-quantreg=6.1",
     "r-robustbase=0.99_7",
     "r-sandwich=3.1_3",
-    "r-stabs=0.7_1",
     "r-survey=4.5",
     "r-survival=3.8_12",
     "r-tmb=1.9.19",  # The one that glmmTMB was built with.
