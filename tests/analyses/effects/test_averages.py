@@ -7,7 +7,7 @@ from support import assert_close, data, oracle, quietly, repairing
 
 import rparity as rp
 
-pytestmark = pytest.mark.filterwarnings("ignore:Only 9 events:rparity.RWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:Only .* events:rparity.RWarning")
 CHANGES = {"lwt": "sd", "age": [30, 18], "race": "pairwise", "smoke": [1, 0], "ui": [True, False]}
 
 
