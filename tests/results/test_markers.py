@@ -18,7 +18,7 @@ from pandas.testing import assert_frame_equal
 from support import assert_close, data, results_of_script, warning
 
 import rparity as rp
-from rparity.requests import catalog
+from rparity.requests import catalog, run_request
 
 pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
 TEXT, NUMBER = "Zq7withdrew", 7_900_123
@@ -38,16 +38,20 @@ def markers_in(content):
     return found + [each for part in embedded for each in markers_in(base64.b64decode(part))]
 
 
-def assert_clean(folder, results, *, with_page=True):
+def assert_clean(folder, results):
     """Writes every output of the results, and searches them with all else in the folder."""
     (folder / "results.pickle").write_bytes(pickle.dumps(results))
     (folder / "script.R").write_text(rp.r_code(results), "utf-8")
     rp.export(results, folder / "export")
     rp.record(results, folder / "reference.json", data=True, seeds=0)
-    if with_page:
-        page = rp.report(results, folder / "report.html", include_data=True)
-        (folder / "page.pickle").write_bytes(pickle.dumps(page))
+    page = rp.report(results, folder / "report.html", include_data=True)
+    (folder / "page.pickle").write_bytes(pickle.dumps(page))
+    assert_clean_files(folder)
+
+
+def assert_clean_files(folder):
     files = {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert files
     assert {name: found for name, each in files.items() if (found := markers_in(each))} == {}
 
 
@@ -131,6 +135,19 @@ def test_follow_ups_take_no_other_column_of_those_rows(looms, tmp_path):
         "roc": rp.roc(rp.glm("many ~ x", looms, family="binomial", subset=CONSENT)),
     }
     assert_clean(tmp_path, results)
+
+
+def test_a_request_writes_nothing_of_those_rows(looms, tmp_path):
+    looms.to_parquet(tmp_path / "looms.parquet")
+    (tmp_path / "request.yaml").write_text(
+        "version: 1\ndata: looms.parquet\nsteps:\n"
+        f"  model: {{call: lm, formula: breaks ~ tension + x, subset: {CONSENT}}}\n"
+        f"  each: {{call: lm, formula: breaks ~ x, by: site, subset: {CONSENT}}}\n"
+    )
+    run = run_request(tmp_path / "request.yaml")
+    run.write(tmp_path / "out")
+    (tmp_path / "out/run.pickle").write_bytes(pickle.dumps(run))
+    assert_clean_files(tmp_path / "out")
 
 
 @pytest.mark.parametrize("function", [rp.polr, rp.clm, rp.multinom])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import cell, data, printed, quietly, warning
+from support import assert_close, cell, data, printed, quietly, warning
 
 import rparity as rp
 
@@ -29,6 +29,15 @@ def test_a_file_of_version_1_opens():
     fit = rp.load(FIXTURE)
     assert cell(fit.coefficients(), "outcomeb") == printed("-0.4543")
     assert cell(fit.coefficients(), "outcomeb", "std_error") == printed("0.2022")
+
+
+def test_a_file_that_holds_the_rows_outside_its_subset_opens_and_is_saved_without_them(tmp_path):
+    fit = rp.load(FIXTURE.with_name("subset-version-1.json"))
+    code = "coef(lm(mpg ~ scale(wt) + factor(cyl), mtcars, cyl != 6 & hp < 300))"
+    assert_close(fit.coefficients()["estimate"], rp.evaluate_r(code)["result"]["estimate"])
+    assert fit.warnings == ()
+    columns = json.loads(fit.save(tmp_path / "fit.json").read_text("utf-8"))["data"]["columns"]
+    assert {column["values"].count(None) for column in columns} == {8}
 
 
 def test_every_kind_of_column_comes_back(tmp_path):

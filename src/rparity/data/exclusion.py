@@ -44,4 +44,5 @@ def blanked_index(index: "pd.Index[Any]", kept: Mask) -> "pd.Index[Any]":
     if index.equals(pd.RangeIndex(len(index))):
         return index
     labels = index.astype("Int64") if index.dtype.kind == "i" else index
-    return pd.Index(blanked(labels.array, kept), name=index.name)
+    left: pd.Index[Any] = pd.Index(blanked(labels.array, kept), name=index.name)
+    return left

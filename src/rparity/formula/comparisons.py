@@ -107,7 +107,7 @@ class _Checker:
         raise DataError(f"{self.said} {problem}")
 
     def check_call(self, function: str, parts: list[Operand]) -> None:
-        sizes = [part.size for part in parts]
+        sizes: list[str] = [part.size for part in parts]
         if function == "%in%" and sizes[1:] == ["rows"] and sizes[0] != "rows":
             raise FormulaError(
                 f"{self.said} has %in% the wrong way round. Write "
@@ -262,12 +262,13 @@ class _Checker:
         if moment.tz is not None and zone is None:
             self.refuse(f"gives {spelling!r} a time zone, which {name} does not have. Drop it.")
         if moment.tz is None and zone is not None:
-            moment = moment.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-            if pd.isna(moment):
+            local = moment.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+            if not isinstance(local, pd.Timestamp):
                 self.refuse(
                     f"has {spelling!r}, which the clocks of {zone} skip or repeat. Add its offset "
                     "from UTC, as in '2020-10-25 02:30+01:00'."
                 )
+            moment = local
         seconds = moment.timestamp()
         if side.type == "date":
             is_missed = operator == "%in%" and spelling != str(moment.date())

@@ -171,7 +171,7 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
 
 def _in_some_subset(source: Source, models: Sequence[Model]) -> Mask:
     """The rows that some model may use, as far as that is known before the groups are."""
-    conditions = {model.options.get("subset") for model in models}
+    conditions: set[Any] = {model.options.get("subset") for model in models}
     if None in conditions or not all(map(is_row_by_row, conditions)):
         return np.ones(len(source), bool)
     wanted: Mask = np.any([truths(text, source, "The subset").holds for text in conditions], axis=0)
