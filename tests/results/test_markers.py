@@ -140,7 +140,7 @@ def test_follow_ups_take_no_other_column_of_those_rows(looms, tmp_path):
 def test_a_request_writes_nothing_of_those_rows(looms, tmp_path):
     looms.to_parquet(tmp_path / "looms.parquet")
     (tmp_path / "request.yaml").write_text(
-        "version: 1\ndata: looms.parquet\nsteps:\n"
+        "version: 1\ndata: {path: looms.parquet}\nsteps:\n"
         f"  model: {{call: lm, formula: breaks ~ tension + x, subset: {CONSENT}}}\n"
         f"  each: {{call: lm, formula: breaks ~ x, by: site, subset: {CONSENT}}}\n"
     )

@@ -113,7 +113,7 @@ class Fit(Result):
         """Write the fit as a JSON file that `load` reads, and return its path.
 
         It holds the call's arguments, the columns that were used, without the rows' labels, and the
-        coefficients. It holds no code.
+        coefficients. Rows outside the `subset` are missing in it. It holds no code.
 
         Args:
             path: A new file, or one that holds a saved fit.
