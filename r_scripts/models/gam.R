@@ -38,9 +38,20 @@ fit_gam <- function(call) {
     stats::setNames(as.list(found), ifelse(is.na(columns), unaliased(spelled, aliases), columns))
   }
   fit$contrasts <- if (length(native$contrasts)) by_variable(native$contrasts)
-  c(fit, native[c("family", "prior.weights")], list(
+  fit <- c(fit, native[c("family", "prior.weights")], list(
     coefficients = parametric, xlevels = by_variable(native$xlevels)
   ))
+  if (repairing()) require_estimable_gam(fit)
+  fit
+}
+
+# mgcv sets some coefficient of an aliased set to zero, even the intercept, and which one depends on
+# the order of the rows and on the units.
+require_estimable_gam <- function(fit) {
+  native <- fit$native
+  if (native$nsdf && (isTRUE(native$rank < length(coef(native))) || any(diag(native$Vp) == 0))) {
+    require_estimable(gam_equations(fit)$location$x, "mgcv", needs_spare_rows = FALSE)
+  }
 }
 
 # With discrete = TRUE the last factor of s(a, b, bs = "re") varies fastest among the coefficients.
@@ -70,7 +81,8 @@ for_mgcv <- function(fit, rows) {
 }
 
 coded_for_mgcv <- function(fit, data) {
-  for (name in names(fit$contrasts)) {
+  # A refit may have lost a factor.
+  for (name in intersect(names(fit$contrasts), names(fit$model))) {
     if (!name %in% names(data)) {
       refuse_input("mgcv takes contrasts only for a column. Make ", quoted(name), " one.")
     }
@@ -220,7 +232,11 @@ gam_marginal <- function(fit, type, test = NULL) {
 }
 
 gam_nested <- function(fits, names, test = NULL) {
-  natives <- lapply(fits, `[[`, "native")
+  # R compares the outcomes by name, and each fit has an alias of its own.
+  natives <- lapply(fits, function(fit) {
+    fit$native$formula[[2]] <- quote(outcome)
+    fit$native
+  })
   by_size <- function(size) vapply(natives, size, 0)
   sorted <- order(
     by_size(function(each) length(coef(each))), by_size(function(each) ncol(each$model)),

@@ -1,6 +1,11 @@
 # Regressions on a survey's design, through survey::svyglm.
 
-fit_svyglm <- function(call) under_design(as_called(call$design), as_called(call))
+# survey's coef() leaves out the aliased terms, which `estimate` keeps as missing values.
+fit_svyglm <- function(call) {
+  fit <- under_design(as_called(call$design), as_called(call))
+  fit$estimate <- fit$coefficients
+  fit
+}
 
 describe_svyglm <- function(fit, data) {
   described <- describe_fit(fit, data)
@@ -159,14 +164,25 @@ svyglm_augment <- function(fit, data) {
   )
 }
 
+# The Wald tests match coef() to the model matrix by position.
+with_every_coefficient <- function(fit) {
+  aliased <- names(which(is.na(fit$coefficients)))
+  if (length(aliased)) refuse("Not estimable: ", quoted(aliased), ". Leave their terms out.")
+  fit
+}
+
+svyglm_marginal <- function(fit, ...) wald_marginal(with_every_coefficient(fit), ...)
+
+svyglm_deletions <- function(fit, ...) wald_deletions(with_every_coefficient(fit), ...)
+
 svyglm_nested <- function(fits, names, test = NULL) {
-  table <- wald_nested(fits, names, test)
+  table <- wald_nested(lapply(fits, with_every_coefficient), names, test)
   table$df_residual <- vapply(fits[match(table$model, names)], `[[`, 0, "df.residual")
   table
 }
 
 svyglm_term_tests <- list(
-  sequential = wald_sequential, marginal = wald_marginal, deletions = wald_deletions,
+  sequential = wald_sequential, marginal = svyglm_marginal, deletions = svyglm_deletions,
   nested = svyglm_nested
 )
 

@@ -57,7 +57,7 @@ def test_the_other_arguments(air):
 
 
 def test_a_likelihood_ratio_has_the_larger_fit_s_dispersion_in_either_order(air):
-    rows = air.dropna()
+    rows = air.dropna().iloc[:, ::-1]  # The outcome then has another alias in each fit.
     with quietly():
         fits = [rp.gam(f"Ozone ~ {terms}", rows) for terms in ("s(Wind)", "s(Wind) + s(Temp)")]
     for pair in (fits, fits[::-1]):
@@ -98,6 +98,23 @@ def test_a_smooth_of_too_many_groups_is_refused(term, cause):
     rows = pd.DataFrame({"y": np.sin(at), "x": at, "id": at % 500, "g": at % 7})
     with pytest.raises(rp.DataError, match=cause):
         rp.gam(f"y ~ {term}", rows.astype({"id": "category", "g": "category"}))
+
+
+@pytest.mark.parametrize(
+    ("model", "options"), [(rp.gam, {}), (rp.bam, {}), (rp.bam, {"discrete": True})]
+)
+def test_an_empty_cell_is_refused(air, model, options):
+    rows = air.query("Month < 9 or half == 'early'")
+    formula = "Ozone ~ factor(Month) * half + s(Wind)"
+    with pytest.raises(rp.DataError, match=r"Not estimable.*'factor\(Month\)9:halflate'"):
+        model(formula, rows, **options)
+
+
+def test_step_can_drop_a_factor_that_has_contrasts(air):
+    with quietly():
+        fit = rp.gam("Ozone ~ half + s(Wind) + s(Temp)", air, contrasts="sum")
+        stepped = rp.step(fit, criterion="bic").fit
+    assert "half" not in stepped.formula
 
 
 def test_a_factor_by_needs_its_main_effect():

@@ -192,6 +192,18 @@ def test_a_stratum_of_one_unit(choice):
     agrees([*rp.svymean("api00", design)["std_error"], *fit["estimate"], *fit["std_error"]], choice)
 
 
+def test_an_empty_cell_has_no_prediction_and_no_tests_of_terms(districts):
+    domain = districts.subset("stype != 'H' | awards == 'No'")
+    with warning("Not estimable"):
+        fit = rp.svyglm("api00 ~ stype * awards + ell", domain)
+    cells = pd.DataFrame({"stype": "H", "awards": ["No", "Yes"], "ell": 10})
+    with warning("empty cell"):
+        assert fit.predict(cells)["estimate"].isna().tolist() == [False, True]
+    for test in (rp.anova, rp.drop1, lambda fit: rp.anova(fit.update(". ~ . - ell"), fit)):
+        with quietly(), pytest.raises(rp.DataError, match="Not estimable: 'stypeH:awardsYes'"):
+            test(fit)
+
+
 def test_errors_beside_an_aliased_term_are_those_of_the_fit_without_it(districts):
     with warning("Not estimable"):
         fit = rp.svyglm("ell ~ api00 + api99 + growth", districts)
