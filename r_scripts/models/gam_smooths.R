@@ -31,11 +31,12 @@ gam_k_check <- function(fit, seed, repeats = 400, rows = 5000) {
   )
 }
 
+# The row that mgcv calls "para" is of the first coefficient alone, not of the parametric part.
 gam_concurvity <- function(fit) {
   require_a_smooth(fit)
   found <- mgcv::concurvity(fit$native)
   new_table(
-    term = c(if (fit$native$nsdf) "(parametric)", smooth_labels(fit)), worst = found["worst", ],
+    term = c(utils::head(names(fit$coefficients), 1), smooth_labels(fit)), worst = found["worst", ],
     at_estimate = found["observed", ], estimate = found["estimate", ]
   )
 }

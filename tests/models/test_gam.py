@@ -42,6 +42,12 @@ def test_the_tables_of_smooths(counts):
     agrees(counts.k_check(seed=7).iloc[:, 1:], "k")
 
 
+def test_the_first_row_of_concurvity_is_the_intercept_s(counts):
+    first = counts.concurvity().iloc[0]
+    assert first["term"] == "(Intercept)"
+    agrees(first["worst"], "intercept explained")
+
+
 def test_the_other_arguments(air):
     with quietly():
         fits = [rp.gam(f"Ozone ~ {x} + s(Temp)", air, method="ML") for x in ("Wind", "s(Wind)")]

@@ -7,6 +7,8 @@ fit <- mgcv::gam(Ozone ~ half + s(Wind, by = half, k = 5) + s(Temp), mgcv::nb(),
 emit("smooths", summary(fit)$s.table)
 emit("theta", fit$family$getTheta(TRUE))
 emit("concurvity", t(mgcv::concurvity(fit)))
+x <- model.matrix(fit)
+emit("intercept explained", 1 - mean(lm.fit(x[, -1], x[, 1])$residuals^2))
 set.seed(7)
 emit("k", mgcv::k.check(fit))
 smaller <- mgcv::gam(Ozone ~ Wind + s(Temp), data = air, method = "ML")

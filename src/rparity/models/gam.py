@@ -135,7 +135,10 @@ class GamFit(FitWithRows):
         return self._table(rcode.call("gam_k_check", FIT, seed=seed))
 
     def concurvity(self) -> pd.DataFrame:
-        """`mgcv::concurvity`: how much of each term the others could stand in for, from 0 to 1."""
+        """`mgcv::concurvity`: how much of each term the others could stand in for, from 0 to 1.
+
+        The first row is mgcv's "para", which is of the first parametric coefficient alone.
+        """
         return self._table(rcode.call("gam_concurvity", FIT))
 
     @follow_up

@@ -51,7 +51,7 @@ def _bases(table: Any) -> Verdict | None:
 
 
 def _concurvity(table: Any) -> Verdict:
-    smooths = table[table["term"] != "(parametric)"]
+    smooths = table[table["term"].str.startswith(("s(", "te(", "ti("))]
     row = smooths.loc[smooths["estimate"].idxmax()]
     finding = f"Largest {numbers.banded(row['estimate'], [0.8], 2)}, of {row['term']}"
     if row["estimate"] <= 0.8:
