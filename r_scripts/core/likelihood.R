@@ -104,6 +104,12 @@ link_distribution <- function(link) {
 
 column_reach <- function(x) vapply(seq_len(ncol(x)), function(j) max(abs(x[, j])), 0)
 
+# Whether the columns of `x` are such as optimizers are written for.
+is_near_unit_scale <- function(x) {
+  spread <- apply(x, 2, sd)
+  all(spread > 0.01 & spread < 100 & abs(colMeans(x)) < 10 * spread)
+}
+
 without_warning <- function(pattern, expression) {
   withCallingHandlers(expression, warning = function(w) {
     if (grepl(pattern, conditionMessage(w))) tryInvokeRestart("muffleWarning")

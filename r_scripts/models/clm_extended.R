@@ -34,7 +34,7 @@ clm_term_tests <- like(refitted_term_tests, nested = clm_nested)
 # The codes 2 and 3 only advise another scale.
 fit_extended_clm <- function(call) {
   ordinal_frame(call)
-  fit <- as_called(call)
+  fit <- clm_with_contrasts(call)
   fit$converged <- fit$settled <- all(fit$convergence$code %in% c(0, 2, 3))
   fit
 }

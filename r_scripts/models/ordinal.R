@@ -155,9 +155,47 @@ mend_polr <- function(fit, best, ...) {
   with_covariance(fit, best$covariance, c(names(fit$coefficients), names(fit$zeta)))
 }
 
+# clm takes `contrasts` only for a factor that is a term by itself and needs no backticks. So the
+# others are set on the data's columns, which would lose them if they had an empty level.
+clm_with_contrasts <- function(call) {
+  contrasts <- eval(call$contrasts)
+  missed <- if (length(contrasts)) intersect(names(contrasts), not_terms_by_themselves(call))
+  if (!length(missed)) {
+    return(as_called(call))
+  }
+  data <- as_called(call$data)
+  if (!all(missed %in% names(data))) {
+    refuse_input(
+      "clm takes no `contrasts` for ", quoted(setdiff(missed, names(data))), ", which is computed ",
+      "and is only in an interaction. Make it a column of the data."
+    )
+  }
+  call$contrasts <- contrasts[setdiff(names(contrasts), missed)]
+  frame <- as_called(replace(call, "method", "model.frame"))
+  for (name in missed) {
+    values <- factor(data[[name]], levels(factor(frame[[name]])))
+    data[[name]] <- structure(values, contrasts = contrasts[[name]])
+  }
+  call$data <- data
+  fit <- as_called(call)
+  fit$xlevels[names(Filter(is.logical, frame))] <- NULL
+  fit
+}
+
+# The variables in the terms of a clm call's formulas whose names are not among the terms' labels.
+not_terms_by_themselves <- function(call) {
+  formulas <- as.list(call)[intersect(c("formula", "scale", "nominal"), names(call))]
+  unlist(lapply(formulas, function(formula) {
+    terms <- terms(as_called(formula), data = as_called(call$data))
+    variables <- vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
+    in_terms <- if (length(labels(terms))) variables[rowSums(attr(terms, "factors")) > 0]
+    setdiff(in_terms, labels(terms))
+  }))
+}
+
 # clm's warnings of a bad scale are dropped with the rest: the verdict says if it did any harm.
 fit_clm <- function(call) {
-  attempt <- attempted(eval(call, globalenv()))
+  attempt <- attempted(clm_with_contrasts(call))
   frame <- attempt$value$model
   is_plain <- !is.null(frame) && attr(attr(frame, "terms"), "intercept") &&
     nlevels(frame[[1]]) > 2 && is.null(model.weights(frame)) && is.null(call$subset) &&

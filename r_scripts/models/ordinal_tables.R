@@ -54,20 +54,33 @@ ordinal_scored <- function(fit) {
   )
 }
 
-# confint() refits by the same optimizer, so where that failed it is given z-scores, and clm.
+# confint() refits by the same optimizer, so where that is misled it is given z-scores, and clm.
 ordinal_profile_limits <- function(fit, level) {
   if (any(fit$diverging)) {
     refuse("Under separation the likelihood has no maximum to profile from. Mend that first.")
   }
-  if (!fit$repaired && !anyNA(fit$slopes)) {
-    attempt <- attempted(confint(fit, level = level))
-    if (is.null(attempt$error) || !repairing()) {
-      return(matrix(as_attempted(attempt), ncol = 2))
-    }
-    note("R's confint() ", attempt$failure, ", so these limits are from clm's profile.")
+  if (fit$repaired || anyNA(fit$slopes)) {
+    return(profile_on_z_scores(fit, level))
   }
+  raw <- attempted(matrix(confint(fit, level = level), ncol = 2))
+  if (!is_near_unit_scale(estimable_slope_columns(fit, model.frame(fit)))) {
+    fault <- repair_note(
+      "ordinal-profile",
+      "confint() is misled by a predictor's unit or origin, so the profile is clm's, on z-scores."
+    )
+    in_errors <- function(limits) limits / ordinal_std_errors(fit)[seq_along(fit$slopes)]
+    return(mended(as_attempted(raw), profile_on_z_scores(fit, level), fault, in_errors, 0.01))
+  }
+  if (is.null(raw$error) || !repairing()) {
+    return(as_attempted(raw))
+  }
+  note("R's confint() ", raw$failure, ", so these limits are from clm's profile.")
+  profile_on_z_scores(fit, level)
+}
+
+profile_on_z_scores <- function(fit, level) {
   equations <- one_equation(fit)
-  scaled <- scale(equations$location$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE])
+  scaled <- scale(estimable_slope_columns(fit, model.frame(fit)))
   equations$location$x <- cbind("(Intercept)" = 1, scaled)
   call <- call_on_columns(clm_call(fit), model.frame(fit), equations)
   matrix(confint(eval(call, globalenv()), level = level), ncol = 2) / attr(scaled, "scaled:scale")

@@ -29,6 +29,8 @@ newton_state <- function(problem, point) {
     gain = sum(step * state$gradient),
     moves = sum(problem$reach * abs(step)),
     concave = min(spectrum$values) > -1e-9 * largest,
+    # Far out on a plateau there is no slope and no curvature, so no step shows that it is one.
+    flat = spectrum$vectors[, curvature < 1e-13 * largest, drop = FALSE],
     estimate = drop(problem$basis %*% point),
     target = drop(problem$basis %*% (point + step)),
     covariance = covariance,
@@ -70,7 +72,7 @@ judge_answer <- function(problem, answer) {
   here <- if (is.null(answer$failure)) {
     newton_state(problem, solve(problem$basis, answer$estimate, tol = 0))
   }
-  is_near <- !is.null(here) && here$concave && here$moves < 0.01
+  is_near <- !is.null(here) && here$concave && here$moves < 0.01 && !length(here$flat)
   # On a flat likelihood even a short step changes the standard errors, so they are taken after it.
   there <- if (is_near) here
   if (is_near && here$moves >= 1e-4) there <- newton_state(problem, here$point + here$step)
@@ -105,7 +107,9 @@ highest_state <- function(problem, here, is_unique) {
   best
 }
 
-is_settled <- function(state) !is.null(state) && state$converged && state$moves < 0.001
+is_settled <- function(state) {
+  !is.null(state) && state$converged && state$moves < 0.001 && !length(state$flat)
+}
 
 diverging_at <- function(problem, best) {
   if (is_settled(best)) {
@@ -114,8 +118,9 @@ diverging_at <- function(problem, best) {
     diverging_parameters(problem$constraints(), problem$basis)
   } else {
     # A step that gains nothing and still moves a linear predictor runs along a ridge.
-    best$gain < 1e-6 & best$moves > 0.01 &
-      moved_by(cbind(best$step / norm(best$step, "2")), problem$basis, 1e-3)
+    is_ridge <- best$gain < 1e-6 && best$moves > 0.01
+    ridges <- if (is_ridge) cbind(best$flat, best$step / norm(best$step, "2")) else best$flat
+    moved_by(ridges, problem$basis, 1e-3)
   }
 }
 

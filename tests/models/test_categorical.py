@@ -1,5 +1,6 @@
 """Ordinal and multinomial fits against categorical.R. A sound default call is left as it is."""
 
+import pandas as pd
 import pytest
 from support import assert_close, data, oracle, quietly, repairing, warning
 
@@ -200,3 +201,25 @@ def test_a_loglog_fit_has_a_sandwich_though_the_package_has_none():
         {"wine": wine},
     )
     assert_close(ours["std_error"], next(iter(plain.values()))["error"], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("terms", "columns"),
+    [
+        ("`the race` + age", "a + b + age"),
+        ("age + age:race", "age + age:a + age:b"),
+        ("`is white` + age", "white + age"),
+    ],
+)
+@pytest.mark.parametrize("more", [{}, {"scale": "~ smoke"}], ids=str)
+def test_clm_takes_contrasts_for_any_column(terms, columns, more):
+    births = data("MASS::birthwt").eval("size = bwt // 1500")
+    race = births["race"]
+    births["a"], births["b"] = (1 * (race == k) - 1 * (race == 3) for k in (1, 2))
+    births["is white"], births["white"] = race == 1, 1 - 2 * (race == 1)
+    births["race"] = births["the race"] = pd.Categorical(race, [1, 2, 3, 4])
+    with quietly():
+        coded = rp.clm(f"size ~ {terms}", births, contrasts="sum", **more)
+        by_hand = rp.clm(f"size ~ {columns}", births, **more)
+        assert_close(coded.coefficients()[WALD], by_hand.coefficients()[WALD], rtol=1e-6)
+        assert_close(coded.predict(births)["estimate"], by_hand.predict()["estimate"], rtol=1e-6)

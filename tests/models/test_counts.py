@@ -135,3 +135,10 @@ def test_poisson_checks_take_weights_for_repeated_rows():
     for check in (rp.dispersion_test, rp.count_fit_test):
         with repairing("numbers of cases"):
             pd.testing.assert_frame_equal(check(weighted), check(repeated), rtol=1e-8)
+
+
+def test_the_classes_of_counts_are_those_of_the_repeated_rows():
+    rows = pd.DataFrame({"y": [0, 1, 2, 3, 9, 40], "cases": [90, 90, 60, 20, 1, 0]})
+    with quietly():
+        table = rp.count_frequencies(rp.glm("y ~ 1", rows, family="poisson", weights="cases"))
+    assert table["observed"].tolist() == [90, 90, 60, 20, 1]

@@ -85,6 +85,22 @@ local({
   proof("polr_with_cauchy_tails", r = raw, right = right, heights = c(height(raw), height(right)))
 })
 
+local({
+  limits <- function(rows) confint(clm(size ~ x + smoke, data = rows))[1, ]
+  best <- clm(size ~ age + smoke, data = births)
+  excess <- function(slope) {
+    held <- clm(size ~ smoke + offset(x), data = cbind(births, x = slope * births$age))
+    2 * (best$logLik - held$logLik) - qchisq(0.95, 1)
+  }
+  proof(
+    "clm_profile_far_from_zero",
+    r = limits(with_x(age + 2000)), twin = limits(with_x(age)),
+    right = sapply(c(-0.2, 0.2), function(step) {
+      uniroot(excess, best$beta[["age"]] + c(0, step), tol = 1e-10)$root
+    })
+  )
+})
+
 # ---- Levels that no row has ----
 
 local({

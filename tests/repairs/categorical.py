@@ -70,6 +70,13 @@ def tests_by_refits_in_small_units(repair, twin=False):
     return rp.anova(rp.polr("size ~ x + smoke", births, repair=repair))["statistic"]
 
 
+@proves("ordinal-profile", "invariance", reaches="inference", rtol=NEARLY)
+def clm_profile_far_from_zero(repair, twin=False):
+    births = _births().eval("x = age" if twin else "x = age + 2000")
+    table = rp.clm("size ~ x + smoke", births, repair=repair).coefficients(interval="profile")
+    return table.loc[0, ["conf_low", "conf_high"]]
+
+
 @proves("empty-levels", "invariance", reaches="estimates", rtol=NEARLY)
 def polr_with_an_empty_class(repair, twin=False):
     births = _births()

@@ -70,6 +70,14 @@ local({
   )
 })
 
+local({
+  raw <- logLik(suppressWarnings(zeroinfl(art ~ fem | x, with_x(2000 + ment), dist = "negbin")))
+  right <- with(students, maximum_of(size = 5, function(at) {
+    inflated(art, exp(at[1] + at[2] * (fem == "Women")), at[3] + at[4] * ment, exp(at[5]))
+  }))$height
+  proof("zeroinfl_stranded_on_a_plateau", r = raw, right = right, heights = c(raw, right))
+})
+
 # With one factor, each group's mean is its estimate at any theta.
 local({
   y <- c(rep(0, 18), 1, 200, rep(0, 17), 2, 3, 900)

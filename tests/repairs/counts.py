@@ -112,3 +112,10 @@ def poisson_tests_of_a_rate(repair, twin=False):
     formula, weights = ("art ~ fem + offset(log(phd))", None) if twin else ("rate ~ fem", "phd")
     rates = _students().eval("rate = art / phd")
     return _checks(rp.glm(formula, rates, family="poisson", weights=weights, repair=repair))
+
+
+@proves("maximum-likelihood", "optimum", reaches="estimates", rtol=1e-4)
+def zeroinfl_stranded_on_a_plateau(repair):
+    """With x far from zero, R's optimizer leaves no row a chance of an extra zero."""
+    rows = _students().eval("x = 2000 + ment")
+    return rp.zeroinfl("art ~ fem | x", rows, dist="negbin", repair=repair).glance()["log_lik"]

@@ -2,18 +2,19 @@
 
 # Single counts where 30 classes or so can hold the bulk of them, and else runs of equal length.
 # Zero keeps a class of its own, and the last class is open.
-count_class_tops <- function(y) {
-  ends <- stats::quantile(y, c(0.005, 0.995), type = 1, names = FALSE)
+count_class_tops <- function(y, weights) {
+  below <- cumsum(weights[order(y)])
+  ends <- sort(y)[findInterval(c(0.005, 0.995) * sum(weights), below, left.open = TRUE) + 1]
   if (ends[2] < 30) ends[1] <- 0
   width <- ceiling((diff(ends) + 1) / 30)
   tops <- seq(ends[1] + width - 1, ends[2] + width - 1, by = width)
-  c(unique(c(if (any(y == 0)) 0, tops)), Inf)
+  c(unique(c(if (any(y == 0 & weights > 0)) 0, tops)), Inf)
 }
 
 # `scaling` is what a zero equation multiplies the probability of every positive count by.
 count_classes <- function(y, weights, mu, theta, scaling = 1) {
   if (any(y != round(y))) refuse("The outcome has fractions, so it has no frequencies of counts.")
-  tops <- count_class_tops(y)
+  tops <- count_class_tops(unname(y), weights)
   above <- vapply(tops, FUN.VALUE = 0, function(top) {
     sum(weights * scaling * pnbinom(top, size = theta, mu = mu, lower.tail = FALSE))
   })

@@ -147,67 +147,85 @@ brant_package_tests <- function(fit) {
   )
 }
 
-# `test` names ordinal's function.
-relaxation_tests <- function(fit, test) {
+# `part` is "nominal" or "scale": the equation of clm that each term is added to in turn.
+relaxation_tests <- function(fit, part) {
   if (!length(labels(fit$terms))) refuse_input("The model has no term to test.")
-  raw <- attempted(relaxation_table(fit, test, FALSE))
+  raw <- attempted(relaxation_table(fit, tests_by_ordinal(fit, part)))
   has_every_test <- is.null(raw$error) && !anyNA(raw$value$statistic)
   # On other scales clm can also stop at its start, and call that converged.
-  if (has_every_test && all(vapply(model$frame(fit)[-1], is_near_unit_scale, NA))) {
+  if (has_every_test && is_near_unit_scale(estimable_slope_columns(fit, model$frame(fit)))) {
     return(as_attempted(raw))
   }
   fault <- repair_note(
     "proportional-odds-units",
-    "ordinal::", test, " fails or stops short on some variables, so it was given z-scores."
+    "ordinal::", part, "_test fails or stops short on some variables, so clm was given z-scores."
   )
-  mended(as_attempted(raw), relaxation_table(fit, test, TRUE), fault)
+  mended(as_attempted(raw), relaxation_table(fit, tests_on_z_scores(fit, part)), fault)
 }
 
-is_near_unit_scale <- function(values) {
-  if (is_categorical(values)) {
-    return(TRUE)
+relaxation_table <- function(fit, tests) {
+  terms <- labels(fit$terms)
+  if (anyNA(tests$statistic)) {
+    note(
+      "No test for ", quoted(terms[is.na(tests$statistic)]), ": the larger model does not ",
+      "converge, or its thresholds cross. Merge sparse levels, or use brant()."
+    )
   }
-  values <- as.matrix(unclass(values))
-  spread <- apply(values, 2, sd)
-  all(spread > 0.01 & spread < 100 & abs(colMeans(values)) < 10 * spread)
+  new_table(term = terms, tests)
 }
 
-# ordinal pastes term labels into formulas, so the variables get plain names.
-relaxation_table <- function(fit, test, rescale) {
-  terms <- fit$terms
+tests_by_ordinal <- function(fit, part) {
+  call <- plain_clm_call(fit, function(values, is_alone) unclass(values))
+  test <- getExportedValue("ordinal", paste0(part, "_test"))
+  tests <- suppressWarnings(test(as_called(call)))[-1, ]
+  list(
+    log_lik = tests$logLik, aic = tests$AIC,
+    statistic = tests$LRT, df = as.integer(tests$Df), p_value = tests[["Pr(>Chi)"]]
+  )
+}
+
+# ordinal's own functions stop if clm has two complaints of one fit.
+tests_on_z_scores <- function(fit, part) {
+  frame <- model$frame(fit)
+  # An offset fixes the latent unit, so the spread's zero matters. Centring a variable that is in
+  # an interaction would change what is tested too.
+  may_center <- part == "nominal" || all(model.offset(frame) == 0)
+  call <- plain_clm_call(fit, function(values, is_alone) as_z_scores(values, is_alone && may_center))
+  terms <- labels(terms(call$formula))
+  call$data$location <- scale(estimable_slope_columns(fit, frame))
+  call$formula <- reformulate(c("location", "offset(o)"), "y", env = globalenv())
+  measures <- function(call) {
+    found <- attempted(as_called(call))$value
+    if (length(found) && all(found$convergence$code >= 0)) c(found$logLik, found$edf) else c(NA, NA)
+  }
+  own <- measures(call)
+  larger <- vapply(terms, FUN.VALUE = c(0, 0), function(term) {
+    measures(replace(call, part, list(reformulate(term, env = globalenv()))))
+  })
+  c(
+    list(log_lik = larger[1, ], aic = 2 * (larger[2, ] - larger[1, ])),
+    likelihood_ratio(larger[1, ], own[1], larger[2, ] - own[2])
+  )
+}
+
+# ordinal pastes term labels into formulas, so the variables get plain names. A numeric one becomes
+# `numbers(values, is_alone)`, where `is_alone` says that it is in no interaction.
+plain_clm_call <- function(fit, numbers) {
   frame <- model$frame(fit)
   cases <- list2DF(list(y = frame[[1]], w = frame_weights(frame)))
   cases$o <- model.offset(frame) %||% numeric(nrow(frame))
-  has <- attr(terms, "factors") > 0
-  # An offset fixes the latent unit, so the spread's zero matters.
-  may_center <- test == "nominal_test" || all(cases$o == 0)
+  has <- attr(fit$terms, "factors") > 0
   for (i in which(rowSums(has) > 0)) {
-    is_alone <- all(attr(terms, "order")[has[i, ]] == 1)
-    coding <- fit$contrasts[[names(frame)[i]]]
-    cases[[paste0("v", i)]] <- plain_variable(frame[[i]], coding, rescale, is_alone && may_center)
+    cases[[paste0("v", i)]] <- if (is_categorical(frame[[i]])) {
+      structure(factor(frame[[i]]), contrasts = fit$contrasts[[names(frame)[i]]])
+    } else {
+      unname(numbers(frame[[i]], all(attr(fit$terms, "order")[has[i, ]] == 1)))
+    }
   }
   plain <- apply(has, 2, function(within) paste0("v", which(within), collapse = ":"))
   call <- clm_call(fit)
   call$formula <- stats::reformulate(c(plain, "offset(o)"), "y", env = globalenv())
   call$data <- cases
   call$weights <- quote(w)
-  tests <- suppressWarnings(getExportedValue("ordinal", test)(as_called(call)))[-1, ]
-  if (anyNA(tests$LRT)) {
-    note(
-      "No test for ", quoted(labels(terms)[is.na(tests$LRT)]), ": the larger model does not ",
-      "converge, or its thresholds cross. Merge sparse levels, or use brant()."
-    )
-  }
-  new_table(
-    term = labels(terms), log_lik = tests$logLik, aic = tests$AIC,
-    statistic = tests$LRT, df = as.integer(tests$Df), p_value = tests[["Pr(>Chi)"]]
-  )
-}
-
-# Centring a variable that is in an interaction would change what is tested.
-plain_variable <- function(values, contrasts, rescale, center) {
-  if (is_categorical(values)) {
-    return(structure(factor(values), contrasts = contrasts))
-  }
-  unname(if (rescale) as_z_scores(values, center) else unclass(values))
+  call
 }

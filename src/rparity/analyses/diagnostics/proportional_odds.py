@@ -38,7 +38,7 @@ def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame
         fit: A `clm` or `polr` fit.
     """
     fit._require_plain("nominal_test")
-    return fit.handle.table(rcode.call("relaxation_tests", FIT, "nominal_test"))
+    return fit.handle.table(rcode.call("relaxation_tests", FIT, "nominal"))
 
 
 @follow_up
@@ -51,4 +51,4 @@ def scale_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
         fit: A `clm` or `polr` fit.
     """
     fit._require_plain("scale_test")
-    return fit.handle.table(rcode.call("relaxation_tests", FIT, "scale_test"))
+    return fit.handle.table(rcode.call("relaxation_tests", FIT, "scale"))
