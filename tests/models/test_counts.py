@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, data, oracle, repairing
+from support import assert_close, data, oracle, quietly, repairing
 
 import rparity as rp
 

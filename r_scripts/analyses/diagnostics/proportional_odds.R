@@ -190,7 +190,8 @@ tests_on_z_scores <- function(fit, part) {
   # An offset fixes the latent unit, so the spread's zero matters. Centring a variable that is in
   # an interaction would change what is tested too.
   may_center <- part == "nominal" || all(model.offset(frame) == 0)
-  call <- plain_clm_call(fit, function(values, is_alone) as_z_scores(values, is_alone && may_center))
+  z_scores <- function(values, is_alone) as_z_scores(values, is_alone && may_center)
+  call <- plain_clm_call(fit, z_scores)
   terms <- labels(terms(call$formula))
   call$data$location <- scale(estimable_slope_columns(fit, frame))
   call$formula <- reformulate(c("location", "offset(o)"), "y", env = globalenv())
