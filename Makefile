@@ -16,7 +16,7 @@ define environment
 	touch $@
 endef
 
-.PHONY: all runtime demo test differential lint benchmark soak lock
+.PHONY: all runtime demo test differential invariance lint benchmark soak lock
 
 all: .venv/.ready
 
@@ -42,6 +42,9 @@ test: runtime
 
 differential: runtime
 	cd tests && ../$(BIN)/python -m differential
+
+invariance: runtime
+	cd tests && ../$(BIN)/python -m invariance
 
 .lint/.ready:
 	$(call environment,.lint,r-base=4.5 r-lintr=3.3)

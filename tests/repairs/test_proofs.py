@@ -74,7 +74,7 @@ def test_every_repair_in_the_source_has_a_proof():
 
 def test_the_page_of_departures_lists_every_repair_with_its_checks():
     page = (ROOT / "docs/departures.md").read_text("utf-8")
-    section = page[page.index("\n## Repairs") : page.index("\n## Conventions")]
+    section = page[page.index("\n### ") : page.index("\n## Conventions")]
     rows = re.findall(r"^\| `([a-z0-9-]+)` \|.* \| ([a-z, ]+) \|$", section, re.MULTILINE)
     assert len(rows) == len(re.findall(r"^\| (?!name \||---)", section, re.MULTILINE))
     listed = {(name, check) for name, checks in rows for check in checks.split(", ")}
