@@ -76,19 +76,11 @@ clmm_diverging <- function(fit) {
 describe_clmm <- function(fit, data) {
   empty <- setdiff(levels(as_called(fit$call$data)[[names(fit$model)[1]]]), classes_of(fit))
   if (length(empty)) note("Left out, as no complete row has it: the outcome ", quoted(empty), ".")
-  if (repairing() && !has_own_errors(fit) && !anyNA(fit$vcov)) {
-    note_repair("unproven", "clmm has no standard errors beside a variance of 0. These hold it at that.")
-  }
   doubt_laplace(fit)
   describe_mixed(fit, data)
 }
 
-has_own_errors <- function(fit) is.null(attempted(vcov(fit$native))$error)
-
-clmm_coefficients <- function(fit, level) {
-  if (!repairing() && !has_own_errors(fit)) fit$vcov[] <- NaN
-  ordinal_coefficients(fit, level, !repairing())
-}
+clmm_coefficients <- function(fit, level) ordinal_coefficients(fit, level, !repairing())
 
 # The same from the package's own fit.
 clmm_table <- function(native, level, tests_thresholds) {
@@ -159,6 +151,6 @@ clmm_model <- like(
   fixed = clmm_fixed, joint_basis = clmm_basis, varying = clmm_varying, modes = clmm_modes,
   log_lik = native_log_lik, family = clmm_family, controls = clmm_controls, profile = NULL,
   is_delicate = has_uneven_equation, without_groups = clm_log_lik, fewest_groups = 3,
-  drops_zero_weights = TRUE,
+  drops_zero_weights = TRUE, double_bar = "not at all", refuse_cause = NULL,
   parameters = ordinal_parameters, means = clmm_means
 )

@@ -18,8 +18,9 @@ is_glmer_delicate <- function(fit, needs_errors) {
   needs_errors && length(fit$native@optinfo$derivs) || has_uneven_equation(fit)
 }
 
+# At a tolerance of 1e-10 the errors can still be 0.7% off, and at 1e-14 the search can fail.
 glmer_controls <- expression(
-  lme4::glmerControl("bobyqa", tolPwrss = 1e-10, optCtrl = list(maxfun = 1e5)),
+  lme4::glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(maxfun = 1e5)),
   lme4::glmerControl("nloptwrap", tolPwrss = 1e-10), lme4::glmerControl("bobyqa")
 )
 
@@ -31,10 +32,31 @@ glm_of_fixed <- function(fit, family = fit$family) {
 
 glmer_diverging <- function(fit) glm_diverging(glm_of_fixed(fit), fit$x)
 
+# Why no optimizer could fit the model, if the cause is in its `fixed` equation or its link.
+refuse_glmer_cause <- function(call, fixed) {
+  family <- as_called(call$family)
+  is_bounded <- family$link %in% c("identity", "sqrt", if (family$family == "binomial") "log")
+  if (is_bounded) {
+    refuse(
+      "lme4 could not fit this model. Under the ", family$link, " link, some groups' effects give ",
+      "means that a ", family$family, " outcome cannot have. Leave `link` out."
+    )
+  }
+  diverging <- colnames(fixed$x)[glm_diverging(glm_of_fixed(fixed, family), fixed$x)]
+  if (length(diverging) > 1) diverging <- setdiff(diverging, "(Intercept)")
+  if (length(diverging)) {
+    refuse(
+      "Separation: the outcome is predicted perfectly in some rows, so there is no finite ",
+      "estimate for ", quoted(diverging), ", and lme4 cannot fit the model. ",
+      "Merge sparse levels, or drop the term."
+    )
+  }
+}
+
 describe_glmer <- function(fit, data) {
   if (repairing() && abs(saturated_share(fit$native)) > 1e-6) {
     note_repair(
-      "unproven",
+      "quadrature-likelihood",
       "with quadrature, lme4 leaves a constant out of the log-likelihood, so that its AIC ",
       "compares with no other. It is put back."
     )
@@ -63,5 +85,5 @@ glmer_model <- like(
   diverging = glmer_diverging, log_lik = glmer_log_lik, controls = glmer_controls,
   is_delicate = is_glmer_delicate, without_groups = glm_log_lik, quick = NULL, overall_test = NULL,
   facts = mixed_facts, variant = NULL, hastened = NULL, has_df = NULL, has_residual = NULL,
-  parameters = mixed_parameters, joint_test = NULL
+  parameters = mixed_parameters, joint_test = NULL, refuse_cause = refuse_glmer_cause
 )

@@ -25,14 +25,8 @@ tmb_modes <- function(native, term, with_variances) {
   modes_in(effects, term, attr(effects, "condVar"))
 }
 
-tmb_log_lik <- function(native, basis) {
-  log_lik <- logLik(native)
-  if (is.na(log_lik) && repairing()) {
-    note_repair("unproven", "glmmTMB withholds the log-likelihood of a fit with no clear peak. It is given.")
-    log_lik[] <- -native$fit$objective
-  }
-  log_lik
-}
+# glmmTMB withholds it where the Hessian is singular, as it is beside a variance of zero.
+tmb_log_lik <- function(native, basis) replace(logLik(native), 1, -native$fit$objective)
 
 tmb_controls <- expression(
   glmmTMB::glmmTMBControl(list(iter.max = 2000, eval.max = 3000)),
@@ -92,5 +86,5 @@ glmmtmb_model <- like(
   describe = describe_tmb, coefficients = tmb_coefficients, glance = tmb_glance,
   diverging = tmb_diverging, fixed = tmb_fixed, varying = tmb_varying, modes = tmb_modes,
   log_lik = tmb_log_lik, controls = tmb_controls, is_delicate = has_uneven_equation,
-  without_groups = NULL, profile = NULL, parts_by_column = TRUE
+  without_groups = NULL, profile = NULL, double_bar = "by column", refuse_cause = NULL
 )

@@ -1,99 +1,5 @@
 # Generalized least squares, through nlme::gls. A fit's rows are in the order of group and time.
 
-# ---- The series ----
-
-# The `row`, `time`, `group` and `stratum` of the complete rows, from the columns that `call` names.
-gls_series <- function(call, data) {
-  sides <- function(structure) as.list(if (length(structure$form)) structure$form[[2]])
-  own <- sides(call$correlation)
-  if (length(own) > 1) own <- own[-1]
-  group <- if (length(own) > 1) as_called(own[[2]]) else rep(1, nrow(data))
-  is_timed <- length(own) && is.name(own[[1]])
-  series <- new_table(
-    row = seq_len(nrow(data)), group = factor(group),
-    time = if (is_timed) as_called(own[[1]]) else ave(seq_along(group), group, FUN = seq_along),
-    stratum = if (length(call$weights)) as_called(sides(call$weights)[[3]]) else 1
-  )
-  if (any(is.infinite(series$time))) refuse("`time` is infinite in some rows. Drop them.")
-  if (any(stats::complete.cases(data)) && !any(stats::complete.cases(series, data))) {
-    refuse("No row is complete in the formula's columns and in `time`, `group` and `variance_by`.")
-  }
-  held <- series$row %in% (as_called(call$subset) %||% series$row)
-  series <- series[held & stats::complete.cases(series, data), ]
-  structure(droplevels(series[order(series$group, series$time), ], "time"), is_timed = is_timed)
-}
-
-# Whole steps from the start of each group, in which corAR1 counts.
-series_steps <- function(series) {
-  later <- which(duplicated(series$group))
-  gaps <- diff(as.numeric(series$time))[later - 1]
-  if (any(gaps == 0)) {
-    rows <- sort(series$row[later[gaps == 0][1] - 0:1])
-    refuse(
-      "`time` repeats within a series, as in rows ", rows[1], " and ", rows[2], " (counted from ",
-      "1). Name the column that tells the series apart as `group`, or drop the repeats."
-    )
-  }
-  gaps <- if (attr(series, "is_timed")) gaps_in_steps(gaps, series$time) else gaps_of_rows(gaps)
-  steps <- ave(replace(rep(1, nrow(series)), later, gaps), series$group, FUN = cumsum)
-  if (max(steps) > 1e6) {
-    refuse("`time` spans over a million steps, which is the limit. Round it to a coarser unit.")
-  }
-  steps
-}
-
-gaps_of_rows <- function(gaps) {
-  if (all(gaps == 1) || !repairing()) {
-    return(1)
-  }
-  note_repair("unproven", "R would take the rows on either side of an unused one for neighbours. Gaps count.")
-  gaps
-}
-
-# corAR1 takes whole numbers only, and never leaves Phi = 0 unless some are one apart. Months and
-# years differ in length, and so does a day on which the clocks change.
-gaps_in_steps <- function(gaps, time) {
-  step <- mean(gaps[gaps < 1.5 * min(gaps)])
-  is_count <- is_whole(gaps) && min(gaps) > 0.5
-  is_regular <- all(abs(gaps / step - round(gaps / step)) < 0.1)
-  if (is_count && !(is_regular && inherits(time, c("Date", "POSIXct")))) {
-    divisor <- function(a, b) if (b == 0) a else divisor(b, a %% b)
-    step <- Reduce(divisor, unique(round(gaps)))
-  }
-  if (!is_count && !(is_regular && repairing())) {
-    refuse("`time` has fractions, and AR(1) counts whole steps. Give it as whole numbers.")
-  }
-  if (step == 1 || !repairing()) {
-    return(round(gaps))
-  }
-  unit <- c(Date = " days", POSIXct = " seconds", difftime = " seconds", "")
-  unit <- unit[match(class(time)[1], names(unit), 4)]
-  note_repair(
-    "unproven",
-    "`time` moves in steps of ", signif(step, 4), unit, ", and Phi is the correlation one such ",
-    "step apart. R counts in steps of 1, and then fails or finds no correlation."
-  )
-  round(gaps / step)
-}
-
-require_sound_series <- function(series, call) {
-  sizes <- if (length(call$correlation)) tabulate(series$group) else 2
-  if (max(sizes) < 2) refuse("Every `group` has one row, so there is no correlation to estimate.")
-  if (sum(sizes^2) > 5e7) {
-    refuse(
-      "gls holds a square matrix for each group, and the largest here has ", max(sizes), " rows. ",
-      'The limit is 50 million cells in all. Use lm with vcov="newey_west" or `cluster`.'
-    )
-  }
-  counts <- table(series$stratum)
-  if (length(call$weights) && min(counts) < 2) {
-    refuse(
-      "`variance_by` has one row for ", quoted(names(which(counts < 2))), ", which is too few for ",
-      "a variance. Merge rare levels."
-    )
-  }
-}
-
 # ---- Fitting ----
 
 # gls is given the model matrix, which changes no number: it takes no contrasts, and stops at a name
@@ -147,7 +53,7 @@ best_gls <- function(call, series) {
     if (length(other$error)) other <- attempted(gls_of_series(call, series, start, by_optim))
     if (isTRUE(other$value$logLik > (raw$value$logLik %||% -Inf) + 0.001)) {
       fault <- raw$failure %||% "stopped short of the highest likelihood"
-      note_repair("unproven", "R's default call ", fault, ". These numbers are from another start.")
+      note_mended(repair_note("gls-start", fault), "These numbers are from another start.")
       return(as_attempted(other))
     }
   }

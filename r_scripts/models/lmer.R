@@ -105,10 +105,21 @@ lmer_f_test <- function(fit, hypothesis, rhs = 0) {
     return(new_table(no_test()[c(2, 1, 3)], df_denominator = NA_real_))
   }
   weights <- rbind(hypothesis) %*% fit$joint_basis
-  # lmerTest takes a hypothesis in small units for none.
+  tested <- function(sizes) {
+    lmerTest::contestMD(fit$native, weights / sizes, rhs / sizes, ddf = lmer_ddf(fit))
+  }
+  test <- tested(1)
   sizes <- sqrt(rowSums((weights %*% fit$native@vcov_beta) * weights))
-  if (max(sizes) <= 1e3 * min(sizes) || !repairing()) sizes <- 1
-  test <- lmerTest::contestMD(fit$native, weights / sizes, rhs / sizes, ddf = lmer_ddf(fit))
+  if (repairing() && test$NumDF < nrow(weights) && all(sizes > 0)) {
+    even <- tested(sizes)
+    if (even$NumDF > test$NumDF) {
+      note_repair(
+        "lmer-test-units", "lmerTest leaves out of a joint test those coefficients whose standard ",
+        "errors are tiny beside the others'. This test has them all."
+      )
+      test <- even
+    }
+  }
   new_table(
     df = as.integer(test$NumDF), statistic = test[["F value"]], p_value = test[["Pr(>F)"]],
     df_denominator = test$DenDF
@@ -207,6 +218,6 @@ lmer_model <- list(
   tighten = tight_mixed, fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes,
   log_lik = lmer_log_lik, controls = lmer_controls, is_delicate = is_lmer_delicate,
   quick = without_df, without_groups = lm_log_lik, overall_test = lmer_overall_test,
-  hastened = hastened_lmer, has_df = TRUE, has_residual = TRUE,
+  hastened = hastened_lmer, has_df = TRUE, has_residual = TRUE, double_bar = "by term",
   parameters = lmer_inference, means = mixed_means, joint_test = lmer_f_test
 )

@@ -28,7 +28,7 @@ mixed_design <- function(call) {
       keys <- lapply(data[all.vars(bar[[3]])], function(values) quick_factor(values[rows]))
       by <- interaction(keys, drop = TRUE, sep = ":", lex.order = TRUE)
       grouping <- list(part = part, group = deparse1(bar[[3]]), keys = names(keys), by = by)
-      parted(c(mixed_equation(formula_of(bar[[2]]), call), grouping), found[[2]])
+      parted(c(random_equation(formula_of(bar[[2]]), call), grouping), found[[2]])
     })
   })
   blocks <- unlist(unlist(blocks, FALSE), FALSE)
@@ -51,6 +51,16 @@ mixed_equation <- function(formula, call, contrasts = NULL) {
   )
 }
 
+# The packages apply `contrasts` to the fixed terms alone.
+random_equation <- function(formula, call) {
+  own <- mixed_equation(formula, call)
+  if (!repairing() || is.null(call$contrasts)) {
+    return(own)
+  }
+  coded <- mixed_equation(formula, call, eval(call$contrasts))
+  c(coded, is_recoded = !identical(colnames(coded$x), colnames(own$x)) || any(coded$x != own$x))
+}
+
 # Each bar, with a/b spelled out, and whether to part its columns.
 # lme4 parts `||` by terms, and so leaves a factor's levels correlated.
 bars_of <- function(formula) {
@@ -63,7 +73,7 @@ bars_of <- function(formula) {
     if (!identical(orders, 1L) || any(c("|", "||", "offset") %in% all.names(bar[[2]]))) {
       refuse_formula("Add (", deparse1(bar), ") as a term by itself, with one bar and no offset.")
     }
-    is_parted <- bar[[1]] == "||" && (repairing() || isTRUE(model$parts_by_column))
+    is_parted <- bar[[1]] == "||" && (repairing() || model$double_bar != "by term")
     if (is_parted) bar[[1]] <- quote(`|`)
     lapply(reformulas::findbars(call("~", call("(", bar))), list, is_parted)
   })
@@ -75,11 +85,51 @@ parted <- function(block, by_column) {
   if (!by_column) {
     return(list(block))
   }
-  block$has_wide_term <- anyDuplicated(attr(block$x, "assign")) > 0 || length(block$contrasts) > 0
+  block$is_parted <- TRUE
   lapply(colnames(block$x), function(name) `[[<-`(block, "x", block$x[, name, drop = FALSE]))
 }
 
+# Why the package would make other random effects of the formula than the design has.
+recasting_notes <- function(blocks) {
+  is_left_correlated <- function(block) {
+    is_wide <- length(block$contrasts) > 0 || any(vapply(block$model[-1], NCOL, 0) > 1)
+    isTRUE(block$is_parted) && is_wide && model$double_bar == "by term"
+  }
+  c(
+    if (any(vapply(blocks, is_left_correlated, NA))) {
+      repair_note(
+        "uncorrelated-effects",
+        "lme4 takes `||` term by term, and leaves the effects of a factor's levels correlated. ",
+        "Here each column of the factor's coding has a variance of its own."
+      )
+    },
+    if (any(vapply(blocks, function(block) isTRUE(block$is_recoded), NA))) {
+      repair_note(
+        "random-contrasts",
+        "R applies `contrasts` to the fixed terms alone. Here the random terms have them too."
+      )
+    }
+  )
+}
+
+is_beyond_package <- function(block) isTRUE(block$is_parted) && model$double_bar == "not at all"
+
+# The optimizers search every variance and correlation at once, and so slow down steeply.
+require_few_variances <- function(blocks) {
+  widths <- vapply(blocks, function(block) ncol(block$x), 0)
+  count <- sum(widths * (widths + 1) / 2)
+  if (count > 120) {
+    widest <- blocks[[which.max(widths)]]
+    refuse(
+      "The random terms have ", count, " variances and correlations, and the limit is 120. For a ",
+      "factor f of many levels, write (1 | ", widest$group, "/f) in place of (f | ", widest$group,
+      "). If it is meant as a number, convert it."
+    )
+  }
+}
+
 require_sound_blocks <- function(blocks) {
+  require_few_variances(blocks)
   for (block in blocks) {
     size <- nlevels(block$by)
     if (size < (model$fewest_groups %||% 2)) {

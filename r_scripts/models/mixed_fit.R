@@ -6,15 +6,16 @@
 #   modes(native, term, with_variances)  its `modes`, a row a group, and their `covariances`
 #   log_lik(native, basis), is_delicate(fit, needs_errors)
 #   controls         the optimizers to try, as calls
+#   double_bar       how the package parts `||`: "by term", "by column" or "not at all"
 
 fit_mixed <- function(call) {
   design <- mixed_design(call)
-  own <- call
-  if (length(design$subset)) own$subset <- design$subset
-  if (length(model$hastened) && nrow(design$equations$location$x) >= 10000) {
-    own <- model$hastened(own, design)
-  }
-  fit <- judged_mixed(call, design, attempt_mixed(own, with_bases(design, unchanged_basis, FALSE)))
+  recasting <- recasting_notes(design$blocks)
+  is_recast <- length(recasting) || any(vapply(design$blocks, is_beyond_package, NA))
+  raw <- if (is_recast) attempt_on_design(call, design) else attempt_as_written(call, design)
+  fit <- judged_mixed(call, design, raw)
+  fit$as_written <- if (!is_recast) raw$fit$native
+  fit$recasting <- recasting
   fit$ddf <- get0("ddf", globalenv(), inherits = FALSE)
   c(fit, design$equations$location)
 }
@@ -22,11 +23,24 @@ fit_mixed <- function(call) {
 # The fit's call on its design, which the caller has changed. Its errors are not checked.
 refit_mixed <- function(fit) {
   call <- (model$quick %||% identity)(fit$call)
-  design <- with_bases(fit[c("equations", "blocks")], unchanged_basis, TRUE)
-  design$blocks <- lapply(design$blocks, `[[<-`, "has_wide_term", NULL)
-  raw <- attempt_mixed(call_on_design(call, design), design)
-  with_refit_noted(judged_mixed(call, design, raw, needs_errors = FALSE))
+  design <- fit[c("equations", "blocks")]
+  with_refit_noted(judged_mixed(call, design, attempt_on_design(call, design), FALSE))
 }
+
+attempt_as_written <- function(call, design) {
+  if (length(design$subset)) call$subset <- design$subset
+  if (length(model$hastened) && nrow(design$equations$location$x) >= 10000) {
+    call <- model$hastened(call, design)
+  }
+  attempt_mixed(call, with_bases(design, unchanged_basis, FALSE))
+}
+
+attempt_on_design <- function(call, design) {
+  design <- with_bases(design, unchanged_basis, TRUE)
+  attempt_mixed(call_on_design(call, design), design)
+}
+
+is_as_written <- function(fit) identical(fit$native, fit$as_written)
 
 alarm_pattern <- "converge|Hessian|gradient|eigen|scales|NaN|unidentifiable|covariance|step factor"
 
@@ -100,24 +114,31 @@ singular_blocks <- function(fit) vapply(fit$blocks, is_singular_block, NA, fit)
 has_sigma <- function(fit) fit$family$family == "gaussian" && is.null(fit$equations$dispersion)
 
 judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
-  is_recast <- !isTRUE(model$parts_by_column) &&
-    any(vapply(design$blocks, function(block) isTRUE(block$has_wide_term), NA))
-  in_doubt <- is_recast || !raw$is_clean || any(singular_blocks(raw$fit)) ||
+  in_doubt <- !raw$is_clean || any(singular_blocks(raw$fit)) ||
     any(vapply(design$blocks, is_uneven, NA)) || model$is_delicate(raw$fit, needs_errors)
   others <- if (in_doubt) careful_attempts(call, design)
   best <- others[which.max(vapply(others, function(each) each$height + 1e-3 * each$is_clean, 0))]
   best <- if (length(best) && is.finite(best[[1]]$height)) best[[1]]
-  fault <- if (length(best)) mixed_fault(raw, best, is_recast, needs_errors)
+  fault <- if (length(best)) mixed_fault(raw, best, needs_errors)
   is_mending <- length(fault) && repairing()
   kept <- if (is_mending && !isTRUE(attr(fault, "in_errors_alone"))) best else raw
+  if (length(kept$error)) refuse_unfitted(call, design, raw$failure, is_mendable = length(best) > 0)
   agrees <- vapply(c(list(raw), others), function(each) abs(each$height - kept$height) < 0.01, NA)
   is_settled <- kept$is_clean || sum(agrees, na.rm = TRUE) > 1
   if (repairing()) kept$warnings <- kept$warnings[!kept$is_alarm]
   fit <- as_attempted(kept)
   if (is_mending) fit$covariance <- best$fit$covariance
   fit[c("fault", "repaired", "settled")] <- list(c(fault), is_mending, is_settled)
-  fit$as_written <- raw$fit$native
   fit
+}
+
+refuse_unfitted <- function(call, design, failure, is_mendable) {
+  diagnose_frame(design$equations$location$model)
+  if (is_mendable) refuse("R's default call ", failure, ". Leave out repair=False to mend it.")
+  if (length(model$refuse_cause)) model$refuse_cause(call, design$equations$location)
+  refuse(
+    "The fit ", failure, ", with other optimizers too. Use fewer random effects or fewer terms."
+  )
 }
 
 # By one optimizer after another, until one ends without an alarm.
@@ -134,46 +155,58 @@ careful_attempts <- function(call, design, basis_of = evening) {
 }
 
 # What is wrong with R's `raw` attempt, to follow the words "R's default call"; else NULL.
-mixed_fault <- function(raw, best, is_recast, needs_errors) {
-  if (is_recast) {
-    return("takes `||` term by term, and leaves the effects of a factor's levels correlated")
-  }
+mixed_fault <- function(raw, best, needs_errors) {
+  short <- function(...) repair_note("mixed-optimum", ...)
   if (is.null(raw$fit)) {
-    return(raw$failure)
+    return(short(raw$failure))
   }
   gain <- best$height - raw$height
-  errors <- lapply(list(raw, best), function(each) root_or_nan(diag(each$fit$covariance)))
   if (!identical(is.na(raw$fit$estimate), is.na(best$fit$estimate))) {
-    return(if (gain > 0.01) "takes a term in large units for aliased")
+    return(if (gain > 0.01) short("takes a term in large units for aliased"))
   }
-  shifts <- abs(na.omit(raw$fit$estimate - best$fit$estimate)) / errors[[2]]
-  # A year's error can be right, and that of a prediction in any year far off.
-  even <- solve(best$fit$joint_basis, tol = 0)
-  spreads <- lapply(list(raw, best), function(each) delta_errors(even, each$fit$covariance))
-  off <- pmax(abs(errors[[1]] / errors[[2]] - 1), abs(spreads[[1]] / spreads[[2]] - 1))
-  if (isTRUE(model$has_df) && needs_errors) {
-    df <- lapply(list(raw, best), function(each) satterthwaite_of(each$fit))
-    off <- pmax(off, abs(df[[1]] / df[[2]] - 1) / 4)
-  }
-  off <- replace(off, !is.finite(off), Inf)[is.finite(errors[[2]]) & errors[[2]] > 0]
+  errors <- root_or_nan(diag(best$fit$covariance))
+  shifts <- abs(na.omit(raw$fit$estimate - best$fit$estimate)) / errors
   is_same_point <- isTRUE(all(shifts < 0.02)) && abs(gain) < 0.1
   if (gain > (if (is_same_point && is.null(model$has_df)) 0.1 else 0.001)) {
-    return(paste("stopped short of the highest log-likelihood, by", signif(gain, 3)))
+    return(short("stopped short of the highest log-likelihood, by ", signif(gain, 3)))
   }
-  if (needs_errors && (is_same_point || !raw$has_errors && gain > -0.01) && any(off > 0.005)) {
-    fault <- paste("misjudges the precision of", quoted(names(which(off > 0.005)), 3))
-    if (best$is_clean || !raw$has_errors) {
+  is_comparable <- is_same_point || !raw$has_errors && gain > -0.01
+  if (needs_errors && is_comparable && (best$is_clean || !raw$has_errors)) {
+    misjudged <- misjudged_errors(raw$fit, best$fit)
+    if (length(misjudged)) {
+      fault <- repair_note("mixed-errors", "misjudges the precision of ", quoted(misjudged, 3))
       structure(fault, in_errors_alone = is_same_point && is.null(model$has_df))
     }
   }
+}
+
+# The coefficients whose standard errors are over 0.5% from those of the `best` fit.
+misjudged_errors <- function(raw, best) {
+  errors <- lapply(list(raw, best), function(fit) root_or_nan(diag(fit$covariance)))
+  # A year's error can be right, and that of a prediction in any year far off.
+  even <- solve(best$joint_basis, tol = 0)
+  spreads <- lapply(list(raw, best), function(fit) delta_errors(even, fit$covariance))
+  off <- abs(errors[[1]] / errors[[2]] - 1)
+  # Under separation some errors only show where each fit stopped, and neither is the right one.
+  is_open <- best$family$link != "identity" & !is.na(spreads[[2]]) & spreads[[2]] > 50
+  if (any(is_open)) {
+    off[rowSums(best$joint_basis[, is_open, drop = FALSE] != 0) > 0] <- 0
+  } else {
+    off <- pmax(off, abs(spreads[[1]] / spreads[[2]] - 1))
+  }
+  if (isTRUE(model$has_df)) {
+    off <- pmax(off, abs(satterthwaite_of(raw) / satterthwaite_of(best) - 1) / 4)
+  }
+  names(which((!is.finite(off) | off > 0.005) & is.finite(errors[[2]]) & errors[[2]] > 0))
 }
 
 has_uneven_equation <- function(fit, ...) any(vapply(fit$equations, is_uneven, NA))
 
 describe_mixed <- function(fit, data) {
   note_aliased(fit$estimate)
+  if (length(fit$recasting)) note_repairs(fit$recasting)
   if (fit$repaired) {
-    note_repair("unproven", "R's default call ", fit$fault, ". It was fitted again, with more care.")
+    note_mended(fit$fault, "It was fitted again, with more care.")
   } else if (length(fit$fault)) {
     doubt("raw", "R's default call ", fit$fault, ". Leave out repair=False to mend it.")
   }

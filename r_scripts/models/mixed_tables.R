@@ -53,42 +53,9 @@ mixed_glance <- function(fit, data, ...) {
 # The variance of each row's random part.
 random_variances <- function(block, x = block$x) rowSums((x %*% block$covariance) * x)
 
-# insight would fit it from the call, and take a failure for a residual variance of zero.
-null_native <- function(fit) {
-  if (fit$family$family %in% c("gaussian", "binomial", "ordinal")) {
-    return(fit$native)
-  }
-  for (part in if (length(fit$equations$zero)) names(fit$equations) else "location") {
-    fit$equations[[part]]$x <- cbind("(Intercept)" = rep(1, nrow(fit$x)))
-  }
-  refit_mixed(fit)$native
-}
-
-# Those of performance::icc and r2_nakagawa. A random effect for each row counts as residual.
-variance_shares <- function(fit) {
-  found <- attempted(suppressMessages(
-    insight::get_variance(fit$native, null_model = null_native(fit), verbose = FALSE)
-  ))$value
-  if (!is.list(found) || !isTRUE(found$var.residual > 0)) found <- list()
-  own <- Filter(function(b) b$part == "location" && nlevels(b$by) < nrow(b$x), fit$blocks)
-  random <- sum(vapply(own, function(block) mean(random_variances(block)), 0))
-  if (identical(fit$native, fit$as_written) && length(found$var.residual)) {
-    fault <- paste(
-      "performance's R-squared and ICC leave out random effects that are singular, uncorrelated",
-      "or no fixed term. These count them all."
-    )
-    random <- mended(found$var.random %||% NA_real_, random, fault)
-  }
-  parts <- unname(c(found$var.fixed %||% NA_real_, random, found$var.residual %||% NA_real_))
-  list(
-    icc = parts[2] / sum(parts[2:3]), r2_marginal = parts[1] / sum(parts[!is.na(parts) | 1:3 != 2]),
-    r2_conditional = sum(parts[1:2]) / sum(parts)
-  )
-}
-
 # R's own text, unless that is of another fit than the one kept.
 mixed_summary_text <- function(fit, ...) {
-  if (!fit$repaired) {
+  if (is_as_written(fit) && !fit$repaired) {
     return(summary_text(fit$native, ...))
   }
   tables <- list(
@@ -96,7 +63,8 @@ mixed_summary_text <- function(fit, ...) {
     "Fixed effects" = model$coefficients(fit, 0.95)
   )
   shown <- utils::capture.output(print(fit$log_lik), print(Filter(NROW, tables)))
-  paste(c(paste0("R's default call ", fit$fault, ". As repaired:"), shown), collapse = "\n")
+  faults <- c(fit$recasting, if (fit$repaired) paste0("R's default call ", fit$fault, "."))
+  paste(c(faults, if (length(faults)) "As repaired:", shown), collapse = "\n")
 }
 
 # ---- Random effects ----

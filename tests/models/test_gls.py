@@ -237,6 +237,47 @@ def test_a_series_too_long_for_its_matrix_is_refused():
         rp.gls("y ~ x", rows, correlation="ar1")
 
 
+def test_a_long_series_with_a_gap_and_too_many_variances_are_refused():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 2)), columns=["y", "x"])
+    rows["at"] = np.arange(3000)
+    with pytest.raises(rp.DataError, match="limit is then 1,500 rows"):
+        rp.gls("y ~ x", rows.drop(index=9), time="at")
+    with pytest.raises(rp.DataError, match="limit is then 1,500 rows"):
+        rp.gls("y ~ x", rows.assign(y=rows["y"].mask(rows["at"] == 9)), correlation="ar1")
+    with pytest.raises(rp.DataError, match="1000 levels, and the limit is 200"):
+        rp.gls("y ~ x", rows.assign(at=rows["at"] // 3), variance_by="at")
+
+
+@pytest.mark.parametrize(
+    ("frequency", "code"),
+    [
+        ("M", "%Y%m"),
+        ("M", "%Y.%m"),
+        ("M", "%Y%m%d"),
+        ("D", "%Y%m%d"),
+        ("D", "%Y%j"),
+        ("Q", "%Y%q"),
+        ("Q", "%Y.%q"),
+        ("W", "%Y%W"),
+        ("h", "%Y%m%d%H"),
+        ("min", "%Y%m%d%H%M"),
+    ],
+)
+def test_a_date_written_as_a_number_is_refused(frequency, code, frames):
+    times = pd.period_range("2024-11-01", periods=98, freq=frequency).strftime(code).astype(float)
+    with pytest.raises(rp.DataError, match="written as one number"):
+        rp.gls("level ~ year", frames["lake"].assign(at=times), time="at")
+
+
+@pytest.mark.parametrize(("start", "step"), [(19_950, 1), (190_101, 100), (1_801_011_200, 1)])
+def test_numbers_that_only_begin_as_a_year_does_are_taken(start, step, frames):
+    with quietly():
+        fit = rp.gls(
+            "level ~ year", frames["lake"].assign(at=start + step * np.arange(98)), time="at"
+        )
+    assert_close(fit.coefficients(level=0.9)[NUMBERS], r("series coefficients"))
+
+
 @pytest.mark.parametrize("group", [None, "Sex"])
 def test_a_correlation_that_the_terms_absorb_is_a_doubt(group, frames):
     with pytest.warns(rp.RWarning, match="say nothing of Rho"):

@@ -188,9 +188,9 @@ def test_repeated_measures_are_those_of_car(kind):
     assert_close(tests["generalized_eta_squared"], tests["sum_sq"] / (tests["sum_sq"] + errors))
 
 
-def test_repeated_measures_name_who_is_left_out_and_hold_in_any_unit(sleep):
+def test_repeated_measures_count_who_is_left_out_and_hold_in_any_unit(sleep):
     early = sleep[sleep["Days"] < 2]
-    with pytest.warns(rp.RWarning, match="'308' of 'Subject'. lmer"):
+    with pytest.warns(rp.RWarning, match="1 of the 18 subjects"):
         found = rp.repeated_anova(early[1:], "Reaction", "Subject", "Days")
     assert found.provenance.rows_dropped == (0,)
     changes = early[2:].groupby("Subject", observed=True)["Reaction"].diff().dropna()

@@ -263,3 +263,49 @@ def test_other_refusals(sleep):
     }.items():
         with pytest.raises(rp.InputError, match=cause):
             call()
+
+
+@pytest.mark.parametrize("levels", ["AB", "BA"])
+def test_random_terms_follow_the_contrasts(levels):
+    rows = data("nlme::Machines").query("Machine != 'C'")
+    rows["Machine"] = pd.Categorical(rows["Machine"].astype(str), list(levels))
+    with repairing("`contrasts`"):
+        fit = rp.lmer("score ~ Machine + (Machine || Worker)", rows, contrasts="sum")
+        alone = rp.lmer("score ~ (Machine | Worker)", rows, contrasts="sum")
+    assert_close(fit.coefficients()["std_error"], oracle("mixed")["signed errors"], 1e-5)
+    assert_close(fit.predict(rows)["estimate"], oracle("mixed")["signed fitted"], 1e-6)
+    own = fit.group_coefficients().sort_values(["term", "level"])["estimate"]
+    assert_close(abs(own), abs(oracle("mixed")["signed own"]), 1e-4)
+    assert_close(alone.variance_components()["variance"][:2], oracle("mixed")["signed alone"], 1e-3)
+
+
+def test_what_r_has_no_answer_for_is_no_repair(sleep):
+    wine = pd.concat([data("ordinal::wine").assign(copy=n) for n in range(3)], ignore_index=True)
+    looms = pd.concat([data("warpbreaks").assign(copy=n) for n in range(3)], ignore_index=True)
+    rows = sleep.assign(y=np.digitize(sleep["Reaction"], [270, 320]), x=sleep["Days"] / 3 - 1.5)
+    with quietly():
+        rated = rp.clmm("rating ~ temp + (1 | copy)", wine)
+        counted = rp.glmmtmb("breaks ~ wool + (1 | copy)", looms, family="poisson")
+    parted = rp.clmm("y ~ x + (x || Subject)", rows)
+    assert_close(rated.coefficients()["std_error"], oracle("mixed")["clm"], 1e-3)
+    assert_close(counted.glance()["log_lik"], oracle("mixed")["glm"], 1e-6)
+    assert counted.glance()["icc"][0] == pytest.approx(0, abs=1e-6)
+    found = [parted.coefficients()["estimate"][0], parted.glance()["log_lik"][0]]
+    assert_close(found, oracle("mixed")["parted"], 1e-4)
+    assert not any("Repaired" in text for fit in (rated, counted) for text in fit.warnings)
+
+
+@pytest.mark.parametrize("repair", [True, False])
+def test_a_glmer_that_cannot_be_fitted_names_the_cause(repair):
+    rows = pd.DataFrame({"g": np.arange(120) % 12, "x": np.random.default_rng(0).normal(size=120)})
+    rows["y"], options = rows["x"] > 0, {"family": "binomial", "repair": repair}
+    with pytest.raises(rp.DataError, match="Separation: .* no finite estimate for 'x'"):
+        rp.glmer("y ~ x + (1 | g)", rows, **options)
+    with pytest.raises(rp.DataError, match="Leave `link` out"):
+        rp.glmer("y ~ x + (1 | g)", rows, link="log", **options)
+
+
+def test_a_random_slope_for_each_of_many_levels_is_refused():
+    rows = pd.DataFrame({"g": np.arange(900) % 7, "y": np.random.default_rng(0).normal(size=900)})
+    with pytest.raises(rp.DataError, match="465 variances and correlations, and the limit is 120"):
+        rp.lmer("y ~ (f | g)", rows.assign(f=pd.Categorical(np.arange(900) % 30)))

@@ -65,3 +65,24 @@ for (type in 2:3) {
   emit(paste("corrected", type), unclass(found$pval.adjustments))
   emit(paste("mauchly", type), unclass(found$sphericity.tests))
 }
+
+machines <- droplevels(subset(as.data.frame(nlme::Machines), Machine != "C"))
+machines$sign <- 1 - 2 * (machines$Machine == "B")
+signed <- lme4::lmer(score ~ sign + (sign || Worker), machines)
+emit("signed errors", sqrt(diag(as.matrix(vcov(signed)))))
+emit("signed fitted", fitted(signed))
+emit("signed own", coef(signed)$Worker[order(rownames(coef(signed)$Worker)), ])
+alone <- lme4::lmer(score ~ (sign | Worker), machines)
+emit("signed alone", diag(lme4::VarCorr(alone)$Worker))
+
+# The groups do not differ at all, so a mixed model is the one without them.
+wine <- transform(ordinal::wine[rep(1:72, 3), ], copy = gl(3, 72))
+plain <- ordinal::clm(rating ~ temp, data = wine)
+emit("clm", coef(summary(plain))[c(5, 1:4), 2])
+emit("glm", logLik(glm(breaks ~ wool, poisson, warpbreaks[rep(1:54, 3), ])))
+
+# Two copies of one grouping let clmm fit uncorrelated effects.
+sleep <- transform(lme4::sleepstudy, y = ordered(findInterval(Reaction, c(270, 320))))
+sleep <- transform(sleep, x = Days / 3 - 1.5, copy = Subject)
+parted <- ordinal::clmm(y ~ x + (1 | Subject) + (0 + x | copy), data = sleep)
+emit("parted", c(parted$beta, logLik(parted)))

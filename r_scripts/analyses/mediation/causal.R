@@ -33,8 +33,6 @@ persistent_polr <- function(formula, data, method, weights = NULL, ...) {
     eval(as.call(c(quote(MASS::polr), list(formula, data, weights, method = method, ...))))
   }
   fit <- tryCatch(polr(), error = function(error) {
-    if (!repairing()) stop(error)
-    signalCondition(structure(list(), class = c("restarted_polr", "condition")))
     slopes <- numeric(ncol(model.matrix(formula, data)) - 1)
     classes <- nlevels(data$outcome)
     start <- c(slopes, qlogis(seq_len(classes - 1) / classes))
@@ -76,7 +74,8 @@ polr_equation_table <- function(fit, level) {
 # bootstrap uses no standard error.
 needs_unit_scale <- function(fits, judged, family, boot) {
   if (family != "ordinal") {
-    return(!boot && any(vapply(fits, is_drawn_wrongly, NA)))
+    is_linear <- family == "gaussian" && all(attr(terms(fits$outcome), "order") == 1)
+    return(!boot && any(vapply(fits, is_drawn_wrongly, NA, is_linear)))
   }
   estimates <- function(fit) c(coef(fit), fit$zeta)
   shortfall <- (estimates(fits$outcome) - estimates(judged)) / std_errors_or_na(judged)
@@ -84,11 +83,16 @@ needs_unit_scale <- function(fits, judged, family, boot) {
 }
 
 # Whether mvtnorm's draws of the coefficients miss their variance by over 1% in some direction.
-is_drawn_wrongly <- function(fit) {
+# The effects of a linear system take no coefficient but the treatment's and the mediator's.
+is_drawn_wrongly <- function(fit, is_linear) {
   covariance <- vcov(fit)
   root <- suppressWarnings(
     mvtnorm::rmvnorm(nrow(covariance), sigma = covariance, rnorm = function(n) diag(sqrt(n)))
   )
+  if (is_linear) {
+    paths <- grepl("^(treatment|mediator)", colnames(covariance))
+    return(any(abs(colSums(root^2) / diag(covariance) - 1)[paths] > 0.01))
+  }
   # Their covariance times the information is the identity.
   dispersion <- summary(fit)$dispersion %||% sigma(fit)^2
   any(abs(svd(tcrossprod(root, qr.R(fit$qr)))$d^2 / dispersion - 1) > 0.01)
@@ -108,14 +112,20 @@ with_z_scores <- function(frame, except) {
   frame
 }
 
-note_z_scores <- function() {
-  note_repair("unproven", "the effects were computed on z-scores, as R is inaccurate on their own scale.")
+z_scores_note <- function() {
+  repair_note(
+    "mediation-units",
+    "the effects were computed on z-scores, as R is inaccurate on the variables' own scale."
+  )
 }
 
 # The package gives an ordered treatment dummies, and multiplies them by polynomial coefficients.
 with_package_treatment <- function(chain) {
   if (chain$is_polynomial && repairing()) {
-    note_repair("unproven", "the ordered treatment is taken as unordered, as the mediation package needs it.")
+    note_repair(
+      "ordered-treatment",
+      "the ordered treatment is taken as unordered, as the mediation package needs it."
+    )
   } else if (chain$is_polynomial) {
     chain$frame$treatment <- chain$labelled[[2]] <- as.ordered(chain$frame$treatment)
   }
@@ -149,7 +159,7 @@ watched_mediate <- function(sims, boot) {
       stats::model.matrix(...)
     },
     med.fun = watched(original$med.fun, FALSE),
-    med.fun.ordered = watched(original$med.fun.ordered, repairing())
+    med.fun.ordered = watched(original$med.fun.ordered, TRUE)
   ))
   mediate
 }
@@ -166,7 +176,6 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
   if (length(chain$weights) && !boot && !family %in% c("gaussian", "quasipoisson")) {
     note('These draws take the weights for numbers of cases. For others, use method="bootstrap".')
   }
-  restarted <- FALSE
   one_mediation <- function(mediator) {
     fits <- causal_fits(chain, mediator, family, link, interaction)
     judged <- with_doubts(judged_outcome(chain, fits$outcome, family))
@@ -174,7 +183,7 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
     if (repairing() && needs_unit_scale(fits, judged$value, family, boot)) {
       chain <- standardized_chain(chain, contrast)
       contrast <- chain$contrast
-      note_z_scores()
+      note_repairs(z_scores_note())
       fits <- causal_fits(chain, mediator, family, link, interaction)
     }
     set.seed(seed)
@@ -186,12 +195,7 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
     result[c("equations", "doubts")] <- list(reported, judged$doubts)
     result
   }
-  mediations <- withCallingHandlers(
-    lapply(stats::setNames(nm = chain$mediators), one_mediation),
-    restarted_polr = function(condition) restarted <<- TRUE
-  )
-  if (restarted) note_repair("unproven", "polr found no start in some fits, and was given a neutral one.")
-  mediations
+  lapply(stats::setNames(nm = chain$mediators), one_mediation)
 }
 
 causal_doubts <- function(mediations) as.character(unlist(lapply(mediations, `[[`, "doubts")))
@@ -243,7 +247,7 @@ ordinal_effects <- function(chain, mediations) {
   effects <- setdiff(names(causal_effect_names), c("indirect", "direct", "proportion"))
   stack_rows(lapply(chain$mediators, function(mediator) {
     result <- mediations[[mediator]]
-    note_draws(sum(!stats::complete.cases(result$d0.sims)), result$sims, function(...) note_repair("unproven", ...))
+    note_draws(sum(!stats::complete.cases(result$d0.sims)), result$sims)
     stack_rows(lapply(effects, function(effect) {
       numbers <- c(list(response = levels(chain$frame$outcome)), causal_summary(result, effect))
       effect_row(effect, chain$labels[[mediator]], numbers)

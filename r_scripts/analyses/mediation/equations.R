@@ -152,7 +152,7 @@ proportion_row <- function(row, total, level) {
       note("The proportion mediated", through, " means little: ", reason, ".")
       return(row)
     }
-    note_repair("unproven", "the proportion mediated", through, " is withheld: ", reason, ".")
+    note("The proportion mediated", through, " is withheld: ", reason, ".")
     row[vapply(row, is.numeric, NA)] <- NA_real_
     row$method <- paste("withheld:", reason)
   } else if (row$estimate <= 0 || row$estimate >= 1) {
@@ -164,12 +164,12 @@ proportion_row <- function(row, total, level) {
   row
 }
 
-note_draws <- function(failed, sims, note_failed = note) {
+note_draws <- function(failed, sims) {
   if (failed == sims) {
     refuse("The equations could be estimated in none of the ", sims, " resamples.")
   }
   if (failed) {
-    note_failed(
+    note(
       "The equations could not be estimated in ", failed, " of the ", sims, " resamples, as when ",
       "a rare level is not drawn. The intervals rest on the others."
     )

@@ -50,16 +50,25 @@ linear_sensitivity <- function(chain, interaction, rho_by, level) {
   }
   frame <- chain$frame
   spread <- sd(frame$outcome)
-  is_far <- function(values) is.numeric(values) && abs(mean(values)) > 1000 * sd(values)
-  if (spread >= 0.1 && spread <= 1000 && !any(vapply(frame, is_far, NA))) {
-    found <- tryCatch(run(chain), error = function(error) NULL)
-    if (!is.null(found)) {
-      return(found)
-    }
+  on_z_scores <- function() {
+    chain$frame <- with_z_scores(frame, except = c(chain$others, if (interaction) "treatment"))
+    c(run(chain, eps = 1e-18), unit = spread / if (interaction) 1 else sd(frame$treatment))
   }
-  note_z_scores()
-  chain$frame <- with_z_scores(frame, except = c(chain$others, if (interaction) "treatment"))
-  c(run(chain, eps = 1e-18), unit = spread / if (interaction) 1 else sd(frame$treatment))
+  is_far <- function(values) is.numeric(values) && abs(mean(values)) > 1000 * sd(values)
+  if (any(vapply(frame, is_far, NA))) {
+    note_repairs(z_scores_note())
+    return(on_z_scores())
+  }
+  # Wherever R ends at all on a large outcome, it ends on this curve.
+  if (spread > 1000) {
+    return(on_z_scores())
+  }
+  own <- attempted(run(chain))
+  if (spread >= 0.1 && is.null(own$error)) {
+    return(as_attempted(own))
+  }
+  curves <- function(found) (found[["unit"]] %||% 1) * unlist(found[c("d0", "d1", "upper.d0")])
+  mended(as_attempted(own), on_z_scores(), z_scores_note(), curves)
 }
 
 binary_sensitivity <- function(chain, rho_by, level, sims, seed) {
@@ -68,16 +77,18 @@ binary_sensitivity <- function(chain, rho_by, level, sims, seed) {
     return(package_sensitivity(fits, rho_by, level, seed, sims = sims))
   }
   note_repair(
-    "unproven",
+    "binary-sensitivity",
     "medsens() misplaces a square root for a binary outcome, so that its curve misses the ",
     "fitted effect at rho = 0. This is the corrected curve."
   )
-  if (any(vapply(fits, is_drawn_wrongly, NA))) {
-    chain$frame <- with_z_scores(chain$frame, except = c("outcome", "treatment"))
-    fits <- sensitivity_fits(chain, binary = TRUE)
-  }
   set.seed(seed)
   probit_sensitivity(fits$first, fits$second, rho_by, level, sims)
+}
+
+# By Cholesky's root, with which the draws are the same in any unit of any variable.
+drawn_coefficients <- function(fit, sims) {
+  normal <- matrix(rnorm(sims * length(coef(fit))), sims)
+  sweep(normal %*% chol(vcov(fit)), 2, coef(fit), `+`)
 }
 
 sensitivity_curve <- function(chain, contrast, binary, interaction, rho_by, level, sims = NULL,
@@ -106,10 +117,10 @@ sensitivity_curve <- function(chain, contrast, binary, interaction, rho_by, leve
 # the treatment and the covariates, the latent outcome's error has the correlation `observed` with
 # the mediator's; the mediator's own part in that is what rho leaves over.
 probit_sensitivity <- function(first, second, rho_by, level, sims) {
-  alpha <- mvtnorm::rmvnorm(sims, coef(first), vcov(first))
+  alpha <- drawn_coefficients(first, sims)
   df <- first$df.residual
   spread <- sqrt(1 / rgamma(sims, df / 2, rate = df / 2 * sigma(first)^2))
-  beta <- mvtnorm::rmvnorm(sims, coef(second), vcov(second))
+  beta <- drawn_coefficients(second, sims)
   slope <- beta[, "mediator1"]
   total_spread <- sqrt(1 + (slope * spread)^2)
   observed <- slope * spread / total_spread

@@ -145,6 +145,7 @@ def gls(
     """Fit a linear model by `nlme::gls`, on the complete rows in the order of `group` and `time`.
 
     The squares of the groups' sizes may sum to 50 million, which is about 7,000 rows in one series.
+    With a gap in any series, the limit is 1,500 rows.
 
     Args:
         formula: An R formula, without an offset.
@@ -152,9 +153,9 @@ def gls(
         time: The column of numbers, dates or ordered levels that AR(1) follows; by default the
             rows' order. Gaps count, and a time may not repeat within a group. Where R would count
             in too fine a unit, as with years five apart or monthly dates, the series' own step is
-            taken, as a repair.
+            taken, as a repair. A date written as a number, such as 202412, is refused.
         group: The column whose groups are independent of one another.
-        variance_by: The column whose levels each have their own variance, by `varIdent`.
+        variance_by: The column whose levels, at most 200, each have a variance, by `varIdent`.
         reml: False gives maximum likelihood, which a comparison of different terms needs.
     """
     recipe = Recipe.of(gls, locals())

@@ -64,7 +64,8 @@ class MixedFit(FitWithRows):
         """One row: `logLik`, `AIC`, `BIC`, the test of all slopes, and the shares of variance.
 
         `icc` is the adjusted one of `performance::icc`, and the two R-squared are those of
-        `performance::r2_nakagawa`.
+        `performance::r2_nakagawa`. As repaired, they are those of a row for each trial or case, at
+        the mean exposure, and count every random effect.
         """
         return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
 

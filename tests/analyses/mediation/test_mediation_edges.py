@@ -78,6 +78,7 @@ def test_the_proportion_is_withheld_with_its_reason(family):
     with pytest.warns(rp.RWarning, match="withheld: the total effect is not significant"):
         mediation = rp.mediate(data("mtcars"), "am", "wt", "carb", family=family, sims=50)
     assert np.isnan(effect(mediation, "proportion"))
+    assert not any("Repaired" in text for text in mediation.warnings)
     assert "not significant" in effect(mediation, "proportion", "method")
     assert "sequential ignorability" in repr(mediation)
 
@@ -101,6 +102,7 @@ def test_failed_resamples_of_an_ordinal_outcome_are_counted():
     assert 0 < lacking == mediation.glance()["n_failed"][0]
     assert any(f"in {lacking} of the 30 resamples" in text for text in mediation.warnings)
     assert mediation.effects().notna().all(axis=None)
+    assert not any("Repaired" in text for text in mediation.warnings)
 
 
 def test_units_and_origins_change_no_result():
@@ -125,7 +127,7 @@ def test_the_sensitivity_curve_on_any_scale_is_the_closed_form(outcome, covariat
     sensitivity = rp.mediate(scaled, "hp", "wt", "mpg", "qsec").sensitivity
     with quietly():
         found = sensitivity(rho_by=0.2)
-    assert any("z-scores" in text for text in found.warnings)
+    assert any("z-scores" in text for text in found.warnings) == (outcome <= 1)
     rho = found.curve()["rho"]
     exact = slopes[1, 0] * ratio * (r - rho * np.sqrt((1 - r**2) / (1 - rho**2)))
     assert_close(found.curve()["estimate"] / outcome, exact, rtol=1e-6)

@@ -1,0 +1,167 @@
+# The ICC and the R-squared of a mixed model: shares of its fixed, random and residual variance.
+#
+# They are performance's, from insight::get_variance, unless that departs from the definitions of
+# Nakagawa, Johnson and Schielzeth (2017), which `defined_variances` follows.
+
+variance_shares <- function(fit) {
+  null <- if (needs_mean(fit)) null_mixed(fit)
+  if (repairing()) {
+    return(shares_of(mended_variances(fit, null)))
+  }
+  shares_of(if (is_as_written(fit)) insight_variances(fit, null) else defined_variances(fit, null))
+}
+
+shares_of <- function(parts) {
+  explained <- parts[["fixed"]] + parts[["random"]]
+  known_random <- if (is.na(parts[["random"]])) 0 else parts[["random"]]
+  list(
+    icc = parts[["random"]] / (parts[["random"]] + parts[["residual"]]),
+    r2_marginal = parts[["fixed"]] / (parts[["fixed"]] + known_random + parts[["residual"]]),
+    r2_conditional = explained / (explained + parts[["residual"]])
+  )
+}
+
+# Whether the residual variance on the link's scale depends on the outcome's mean.
+needs_mean <- function(fit) {
+  fit$family$family == "beta" ||
+    fit$family$link == "log" && !fit$family$family %in% c("binomial", "Gamma")
+}
+
+# insight would fit it from the call, and take a failure for a residual variance of zero.
+null_mixed <- function(fit) {
+  for (part in if (length(fit$equations$zero)) names(fit$equations) else "location") {
+    fit$equations[[part]]$x <- cbind("(Intercept)" = rep(1, nrow(fit$x)))
+  }
+  tryCatch(refit_mixed(fit), error = function(e) NULL)
+}
+
+insight_variances <- function(fit, null) {
+  null_model <- null$native %||% fit$native
+  found <- if (length(null) || !needs_mean(fit)) {
+    attempted(suppressMessages(
+      insight::get_variance(fit$native, null_model = null_model, verbose = FALSE)
+    ))$value
+  }
+  if (!is.list(found) || !isTRUE(found$var.residual > 0)) found <- list()
+  parts <- list(fixed = found$var.fixed, random = found$var.random, residual = found$var.residual)
+  vapply(parts, function(part) part %||% NA_real_, 0)
+}
+
+# A share for which R has no number is no repair.
+mended_variances <- function(fit, null) {
+  ours <- defined_variances(fit, null)
+  theirs <- insight_variances(fit, null)
+  shares <- lapply(list(theirs, ours), function(parts) unlist(shares_of(parts)))
+  is_given <- !is.na(shares[[1]])
+  if (same_numbers(shares[[1]][is_given], shares[[2]][is_given], 1e-9)) {
+    return(if (all(is_given)) theirs else ours)
+  }
+  notes <- share_faults(fit, theirs)
+  if (length(notes)) note_repairs(notes)
+  ours
+}
+
+share_faults <- function(fit, theirs) {
+  has_slopes <- any(unlist(lapply(fit$blocks, function(b) colnames(b$x))) != "(Intercept)")
+  is_random_off <- !same_numbers(theirs[["random"]], random_share(fit, rep(1, nrow(fit$x))), 1e-12)
+  has_precisions <- weight_meaning(fit) == "inverse variances"
+  is_misstated <- length(fit$equations$zero) || fit$family$family %in% c("nbinom1", "gaussian")
+  c(
+    if (counts_cases(fit)) {
+      repair_note(
+        "icc-cases", "performance's R-squared and ICC change with how the cases are gathered into ",
+        "rows. These are the ones of a row for each case or trial."
+      )
+    },
+    if (has_precisions || needs_mean(fit) && length(fit$offset)) {
+      repair_note(
+        "icc-units", "performance's R-squared and ICC are those of a row whose ",
+        if (has_precisions) "weight" else "exposure", " is 1, and so change with its unit. ",
+        "These are the ones of the average row."
+      )
+    },
+    if (needs_mean(fit) && is_misstated) {
+      repair_note(
+        "icc-residual", "performance's R-squared and ICC misstate the residual variance of this ",
+        "family. These take it from the outcome's mean and variance."
+      )
+    },
+    if (is_random_off && is_as_written(fit) || needs_mean(fit) && has_slopes) {
+      repair_note(
+        "icc-random-effects", "performance's R-squared and ICC leave out random effects that are ",
+        "singular, uncorrelated or no fixed term. These count them all."
+      )
+    }
+  )
+}
+
+defined_variances <- function(fit, null) {
+  counts <- row_counts(fit)
+  is_known <- !is.na(fit$coefficients)
+  x <- fit$x[, names(fit$coefficients)[is_known], drop = FALSE]
+  by_row <- Filter(function(block) is_by_case(block, counts), location_blocks(fit))
+  overdispersion <- counted_mean(summed_variances(by_row, length(counts)), counts)
+  c(
+    fixed = counted_sd(x %*% fit$coefficients[is_known], counts)^2,
+    random = random_share(fit, counts),
+    residual = residual_variance(fit, null, counts) + overdispersion
+  )
+}
+
+location_blocks <- function(fit) Filter(function(block) block$part == "location", fit$blocks)
+
+# A random effect for each case counts as residual.
+is_by_case <- function(block, counts) nlevels(block$by) >= sum(counts)
+
+summed_variances <- function(blocks, n) Reduce(`+`, lapply(blocks, random_variances), numeric(n))
+
+random_share <- function(fit, counts) {
+  by_group <- Filter(function(block) !is_by_case(block, counts), location_blocks(fit))
+  counted_mean(summed_variances(by_group, length(counts)), counts)
+}
+
+# On the scale of the link. It is missing where performance defines none.
+residual_variance <- function(fit, null, counts) {
+  family <- fit$family$family
+  link <- fit$family$link
+  if (family %in% c("binomial", "ordinal")) {
+    return(unname(c(logit = pi^2 / 3, probit = 1, cloglog = pi^2 / 6)[link]))
+  }
+  if (length(fit$equations$dispersion) || needs_mean(fit) && is.null(null)) {
+    return(NA_real_)
+  }
+  if (family == "gaussian" && link == "identity") {
+    precisions <- if (weight_meaning(fit) == "inverse variances") row_weights(fit) else 1
+    return(sigma(fit$native)^2 * mean(1 / precisions))
+  }
+  switch(paste(family, link),
+    "poisson sqrt" = 0.25,
+    "poisson identity" = , "beta probit" = , "beta cloglog" = NA_real_,
+    lognormal_variance(fit, null, counts)
+  )
+}
+
+# The variance of the logarithm of a log-normal variable with the outcome's mean and variance.
+lognormal_variance <- function(fit, null, counts) {
+  dispersion <- sigma(fit$native)
+  mean <- if (length(null)) overall_mean(null, counts)
+  squared_variation <- switch(fit$family$family,
+    Gamma = dispersion^2,
+    gaussian = (dispersion / mean)^2,
+    poisson = 1 / mean,
+    tweedie = dispersion * mean^(unname(glmmTMB::family_params(fit$native)) - 2),
+    fit$family$variance(mean, dispersion) / mean^2
+  )
+  zeros <- if (length(fit$equations$zero)) plogis(mixed_predictor(fit, "zero", NULL, "fitted")$eta)
+  log1p(squared_variation) - if (length(zeros)) log1p(-counted_mean(zeros, counts)) else 0
+}
+
+# By the model without fixed terms, over the rows' own exposures.
+overall_mean <- function(null, counts) {
+  eta <- null$coefficients[[1]] + (null$equations$location$offset %||% 0) + numeric(length(counts))
+  if (null$family$link != "log") {
+    return(counted_mean(null$family$linkinv(eta), counts))
+  }
+  by_group <- Filter(function(block) !is_by_case(block, counts), location_blocks(null))
+  counted_mean(exp(eta + summed_variances(by_group, length(counts)) / 2), counts)
+}
