@@ -46,7 +46,8 @@ by_covariance <- function(table, covariance, level) {
 by_df <- function(table, df, level) {
   table <- at_stated_df(table)
   tested <- with_own_df(stats::setNames(table$estimate, table$term), table$std_error, level, df)
-  tested$p_value[is.na(table$p_value)] <- NA
+  # NA is a row that has no test. NaN is one that only lacked degrees of freedom.
+  tested$p_value[is.na(table$p_value) & !is.nan(table$p_value)] <- NA
   replace(table, names(tested), tested)
 }
 

@@ -120,6 +120,7 @@ def test_robust_joint_tests():
     test = ["statistic", "p_value"]
     assert_close(fit.glance(vcov="HC3")[test], r("robust omnibus"), atol=0)
     assert_close(rp.anova(small, fit, vcov="HC3")[test].tail(1), r("robust nested"), atol=0)
+    assert_close(rp.anova(fit, small, vcov="HC3")[test].tail(1), r("robust nested"), atol=0)
     assert_close(rp.anova(fit, vcov="HC3")[["df", *test]], r("robust type 2"), atol=0)
 
 

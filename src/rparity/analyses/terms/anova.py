@@ -12,6 +12,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
 from rparity.results import table
+from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
 TestedFit = Annotated[Fit, can.TermTests]
@@ -39,8 +40,8 @@ def anova(
     time. Firth's are those of `logistf::logistftest`, under the largest model's penalty.
 
     Args:
-        fit: The fit, or the smallest of several.
-        larger: Fits to the same rows, each of which contains the one before it.
+        fit: The fit, or one of several.
+        larger: Other fits to the same rows, in any order. Each must contain the next smaller one.
         type: 1 adds terms in order (`anova`); 2, the default, and 3 are `car::Anova`'s.
         test: F for a linear model. For a glm, as in R: likelihood ratio, except that type 1 and
             nested fits use F where the dispersion is estimated. Wald is for types 2 and 3.
@@ -91,6 +92,10 @@ def _check_test(fit: TestedFit, test: str | None, robust: bool, marginal: bool) 
         raise InputError(f"`test` is {test!r}, but this comparison offers {' or '.join(offered)}.")
 
 
+def _n_estimable(fit: Fit) -> int:
+    return int(run(fit.handle.script, "sum(!is.na(coef(fit)))").value[0])
+
+
 def _nested(
     fits: list[Fit], test: str | None, sandwich: tuple[Sandwich, Frame | None]
 ) -> pd.DataFrame:
@@ -99,6 +104,8 @@ def _nested(
     if len(kinds) > 1:
         raise InputError(f"Nested fits must be of one kind, but these are: {' and '.join(kinds)}.")
     require_comparable(fits)
+    if sandwich[0].is_asked:  # The test is by the larger fit's covariance.
+        fits = sorted(fits, key=_n_estimable)
     names = [fit.formula for fit in fits]
     script, covariance = fits[-1].handle.covariance(*sandwich)
     if covariance is None:
