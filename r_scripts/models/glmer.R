@@ -85,5 +85,6 @@ glmer_model <- like(
   diverging = glmer_diverging, log_lik = glmer_log_lik, controls = glmer_controls,
   is_delicate = is_glmer_delicate, without_groups = glm_log_lik, quick = NULL, overall_test = NULL,
   facts = mixed_facts, variant = NULL, hastened = NULL, has_df = NULL, has_residual = NULL,
-  parameters = mixed_parameters, joint_test = NULL, refuse_cause = refuse_glmer_cause
+  parameters = mixed_parameters, joint_test = NULL, profile = lme4_profile,
+  refuse_cause = refuse_glmer_cause
 )

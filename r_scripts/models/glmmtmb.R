@@ -86,5 +86,6 @@ glmmtmb_model <- like(
   describe = describe_tmb, coefficients = tmb_coefficients, glance = tmb_glance,
   diverging = tmb_diverging, fixed = tmb_fixed, varying = tmb_varying, modes = tmb_modes,
   log_lik = tmb_log_lik, controls = tmb_controls, is_delicate = has_uneven_equation,
-  without_groups = NULL, profile = NULL, double_bar = "by column", refuse_cause = NULL
+  without_groups = NULL, profile = NULL, double_bar = "by column", refuse_cause = NULL,
+  has_second_hessian = TRUE
 )

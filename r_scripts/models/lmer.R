@@ -85,6 +85,16 @@ lmer_coefficients <- function(fit, level, ddf = lmer_ddf(fit)) {
   with_own_df(fit$estimate, errors, level, df)
 }
 
+lmer_profile <- function(fit, level) {
+  if (repairing() && any(frame_weights(fit$model) != 1)) {
+    refuse_input(
+      "With weights, lme4's profile limits of the fixed effects are wrong, and far too narrow. ",
+      'Use interval="wald".'
+    )
+  }
+  lme4_profile(fit, level)
+}
+
 describe_lmer <- function(fit, data) {
   if (lmer_ddf(fit) == "Kenward-Roger") require_kenward_roger(fit)
   weights <- frame_weights(fit$model)
@@ -134,7 +144,8 @@ lmer_overall_test <- function(fit, covariance) {
 # `tests_of` is one of lmerTest's tables of the fit as it was written, which has the hypotheses.
 lmer_term_table <- function(fit, tests_of) {
   require_a_term(fit)
-  found <- suppressMessages(suppressWarnings(tests_of(fit$as_written %||% with_one_effect(fit))))
+  native <- fit$as_written %||% suppressMessages(suppressWarnings(with_one_effect(fit)))
+  found <- suppressMessages(suppressWarnings(tests_of(native), classes = "simpleWarning"))
   hypotheses <- attr(found, "hypotheses")
   tests <- do.call(rbind, lapply(hypotheses, lmer_f_test, fit = fit))
   note_untestable(names(hypotheses)[tests$df == 0])
@@ -154,7 +165,27 @@ lmer_marginal <- function(fit, type, test = NULL) {
   if (identical(test, "LR")) {
     return(if (type == 1) refitted_sequential(fit) else refitted_marginal(fit, type))
   }
-  lmer_term_table(fit, function(native) anova(native, type = type))
+  lmer_term_table(fit, function(native) {
+    own <- anova(native, type = type)
+    if (type != 2) {
+      return(own)
+    }
+    fault <- repair_note(
+      "lmer-test-names", "lmerTest takes a numeric column whose name needs backticks for a factor, ",
+      "and so tests other hypotheses. These are the tests under any other name."
+    )
+    named <- with_quoted_classes(native)
+    if (identical(named@frame, native@frame)) own else mended(own, anova(named, type = 2), fault)
+  })
+}
+
+# lmerTest looks a variable's class up under its name in the formula.
+with_quoted_classes <- function(native) {
+  terms <- attr(native@frame, "terms")
+  variables <- rownames(attr(terms, "factors"))
+  names(attr(terms, "dataClasses"))[seq_along(variables)] <- variables
+  attr(native@frame, "terms") <- terms
+  native
 }
 
 lmer_sequential <- function(fit, test = NULL) lmer_marginal(fit, 1, test)
@@ -214,7 +245,7 @@ lmer_model <- list(
   terms = own_terms, formula = mixed_formula,
   equations = one_equation, ready = mixed_ready, augment = mixed_augment, predict = mixed_predict,
   term_tests = lmer_term_tests, submodel = mixed_submodel, criteria = mixed_criteria,
-  grid = mixed_grid, slope_covariance = mixed_slope_covariance, profile = lme4_profile,
+  grid = mixed_grid, slope_covariance = mixed_slope_covariance, profile = lmer_profile,
   tighten = tight_mixed, fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes,
   log_lik = lmer_log_lik, controls = lmer_controls, is_delicate = is_lmer_delicate,
   quick = without_df, without_groups = lm_log_lik, overall_test = lmer_overall_test,

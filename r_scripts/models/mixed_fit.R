@@ -6,6 +6,7 @@
 #   modes(native, term, with_variances)  its `modes`, a row a group, and their `covariances`
 #   log_lik(native, basis), is_delicate(fit, needs_errors)
 #   controls         the optimizers to try, as calls
+#   has_second_hessian  whether the modes' errors rest on a Hessian other than the coefficients'
 #   double_bar       how the package parts `||`: "by term", "by column" or "not at all"
 
 fit_mixed <- function(call) {
@@ -128,6 +129,9 @@ judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
   if (repairing()) kept$warnings <- kept$warnings[!kept$is_alarm]
   fit <- as_attempted(kept)
   if (is_mending) fit$covariance <- best$fit$covariance
+  is_beside <- length(best) && !identical(fit$native, best$fit$native) && best$is_clean &&
+    abs(best$height - kept$height) < 0.01
+  if (isTRUE(model$has_second_hessian) && is_beside) fit$on_even_columns <- best$fit
   fit[c("fault", "repaired", "settled")] <- list(c(fault), is_mending, is_settled)
   fit
 }

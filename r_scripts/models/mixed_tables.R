@@ -144,12 +144,29 @@ block_modes <- function(block, fit, with_variances = TRUE) {
 random_effects <- function(fit, level) {
   by_block(fit, function(block) {
     found <- block_modes(block, fit)
+    if (repairing() && length(fit$on_even_columns)) {
+      found$variances <- mended_mode_variances(found$variances, block, fit$on_even_columns)
+    }
     c(
       list(level = rep(levels(block$by), ncol(block$x))),
       list(term = rep(colnames(block$x), each = nlevels(block$by))),
       with_limits(c(found$modes), sqrt(c(found$variances)), qnorm((1 + level) / 2))
     )
   })
+}
+
+mended_mode_variances <- function(variances, block, even) {
+  keys <- c("part", "group", "x")
+  right <- block_modes(Find(function(b) identical(b[keys], block[keys]), even$blocks), even)
+  is_off <- !is.finite(variances) | abs(sqrt(variances / right$variances) - 1) > 0.005
+  if (anyNA(right$variances) || is_singular_block(block, even) || !any(is_off)) {
+    return(variances)
+  }
+  note_repair(
+    "mixed-errors", "beside columns of unlike size, glmmTMB misjudges the standard errors of the ",
+    "effects of ", quoted(block$group), ". These are from the same fit on even columns."
+  )
+  right$variances
 }
 
 group_coefficients <- function(fit) {

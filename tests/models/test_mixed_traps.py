@@ -280,7 +280,7 @@ def test_random_terms_follow_the_contrasts(levels):
 
 
 def test_what_r_has_no_answer_for_is_no_repair(sleep):
-    wine = pd.concat([data("ordinal::wine").assign(copy=n) for n in range(3)], ignore_index=True)
+    wine = data("ordinal::wine").assign(copy=oracle("mixed")["idle groups"])
     looms = pd.concat([data("warpbreaks").assign(copy=n) for n in range(3)], ignore_index=True)
     rows = sleep.assign(y=np.digitize(sleep["Reaction"], [270, 320]), x=sleep["Days"] / 3 - 1.5)
     with quietly():
@@ -309,3 +309,12 @@ def test_a_random_slope_for_each_of_many_levels_is_refused():
     rows = pd.DataFrame({"g": np.arange(900) % 7, "y": np.random.default_rng(0).normal(size=900)})
     with pytest.raises(rp.DataError, match="465 variances and correlations, and the limit is 120"):
         rp.lmer("y ~ (f | g)", rows.assign(f=pd.Categorical(np.arange(900) % 30)))
+
+
+def test_the_profile_of_a_weighted_lmer_is_refused(sleep):
+    fit = rp.lmer(INTERCEPTS, sleep.assign(w=(1 + sleep["Days"]) / 4), weights="w")
+    with pytest.raises(rp.InputError, match="far too narrow"):
+        fit.coefficients(interval="profile")
+    with quietly():
+        raw = fit.coefficients(interval="profile", repair=False).iloc[1]
+    assert raw["conf_high"] - raw["conf_low"] < raw["std_error"]

@@ -75,10 +75,10 @@ emit("signed own", coef(signed)$Worker[order(rownames(coef(signed)$Worker)), ])
 alone <- lme4::lmer(score ~ (sign | Worker), machines)
 emit("signed alone", diag(lme4::VarCorr(alone)$Worker))
 
-# The groups do not differ at all, so a mixed model is the one without them.
-wine <- transform(ordinal::wine[rep(1:72, 3), ], copy = gl(3, 72))
-plain <- ordinal::clm(rating ~ temp, data = wine)
-emit("clm", coef(summary(plain))[c(5, 1:4), 2])
+# These groups have no variance, so a mixed model is the one without them.
+set.seed(2)
+emit("idle groups", sample(6, 72, TRUE))
+emit("clm", coef(summary(ordinal::clm(rating ~ temp, data = ordinal::wine)))[c(5, 1:4), 2])
 emit("glm", logLik(glm(breaks ~ wool, poisson, warpbreaks[rep(1:54, 3), ])))
 
 # Two copies of one grouping let clmm fit uncorrelated effects.

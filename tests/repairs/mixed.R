@@ -147,6 +147,22 @@ local({
 })
 
 local({
+  in_unit <- function(unit) {
+    epil$x <- epil$lbase * unit
+    tmb(y ~ x + (1 | subject), epil, poisson)
+  }
+  of_effects <- function(fit) as.data.frame(glmmTMB::ranef(fit))$condsd
+  # The joint covariance of all parameters, given a Hessian by Richardson's extrapolation.
+  fit <- in_unit(1)
+  hessian <- numDeriv::jacobian(fit$obj$gr, fit$fit$par)
+  report <- TMB::sdreport(fit$obj, fit$fit$par, (hessian + t(hessian)) / 2)
+  proof(
+    "errors_of_random_effects",
+    r = of_effects(in_unit(300)), twin = of_effects(in_unit(1)), right = sqrt(report$diag.cov.random)
+  )
+})
+
+local({
   # The likelihood at the fit's estimates, with each group's effect integrated out.
   integrated <- function(fit, density) {
     eta <- predict(fit, re.form = NA)
@@ -184,6 +200,20 @@ local({
   slopes <- nlme::fixef(by_nlme)[-1]
   wald <- slopes %*% solve(vcov(by_nlme)[-1, -1], slopes) / 2
   proof("joint_test", r = joint(1e5), twin = joint(1), right = wald)
+})
+
+local({
+  teeth <- as.data.frame(nlme::Orthodont)
+  teeth[["age (years)"]] <- teeth$age
+  tested <- function(formula) anova(lmer(formula, teeth), type = 2)[["F value"]]
+  # As lmerTest follows SAS, a factor is tested where the number beside it is zero.
+  by_nlme <- nlme::lme(distance ~ age * Sex, teeth, ~ 1 | Subject)
+  proof(
+    "name_in_backticks",
+    r = tested(distance ~ `age (years)` * Sex + (1 | Subject)),
+    twin = tested(distance ~ age * Sex + (1 | Subject)),
+    right = c(anova(by_nlme)["age", "F-value"], anova(by_nlme, type = "marginal")[3:4, "F-value"])
+  )
 })
 
 local({

@@ -144,6 +144,13 @@ def errors_glmmtmb(repair, twin=False):
     return fit.coefficients()["std_error"] * [1, 1 if twin else 100]
 
 
+@proves("mixed-errors", "invariance", reaches="inference", rtol=3e-4)
+def errors_of_random_effects(repair, twin=False):
+    rows = data("MASS::epil").assign(x=lambda rows: rows["lbase"] * (1 if twin else 300))
+    fit = rp.glmmtmb("y ~ x + (1 | subject)", rows, family="poisson", repair=repair)
+    return fit.random_effects()["std_error"]
+
+
 @proves("quadrature-likelihood", "consistency", reaches="inference", rtol=1e-3)
 def quadrature_binomial(repair, twin=False):
     options = {"family": "binomial", "nagq": 1 if twin else 15, "repair": repair}
@@ -161,6 +168,13 @@ def joint_test(repair, twin=False):
     rows = data("nlme::Orthodont").assign(x=lambda rows: rows["age"] * (1 if twin else 1e5))
     fit = rp.lmer("distance ~ x + Sex + (1 | Subject)", rows, repair=repair)
     return fit.glance()["statistic"]
+
+
+@proves("lmer-test-names", "invariance", reaches="inference", rtol=1e-4)
+def name_in_backticks(repair, twin=False):
+    rows = data("nlme::Orthodont").assign(**{"age (years)": lambda rows: rows["age"]})
+    formula = f"distance ~ {'age' if twin else '`age (years)`'} * Sex + (1 | Subject)"
+    return rp.anova(rp.lmer(formula, rows, repair=repair))["statistic"]
 
 
 def with_zero_weights(model, formula, name, repair, twin, **options):

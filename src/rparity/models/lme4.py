@@ -168,7 +168,7 @@ class LmerFit(Lme4Fit):
 
         Args:
             df: By default the fit's. Kenward and Roger's also enlarges the standard errors.
-            interval: "wald", or "profile" for R's `confint`.
+            interval: "wald", or "profile" for R's `confint`, which is refused with weights.
         """
         return self._coefficients(level, interval=interval, ddf=df and _DF[df])
 
