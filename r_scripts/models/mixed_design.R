@@ -10,7 +10,8 @@ mixed_design <- function(call) {
   formula_of <- function(side) as.formula(call("~", call$formula[[2]], side), globalenv())
   whole <- reformulas::subbars(formula_of(Reduce(function(a, b) call("+", a, b), sides)))
   frame <- frame_of_call(call, whole)
-  weights <- frame_weights(frame)
+  trials <- if (NCOL(frame[[1]]) == 2) rowSums(frame[[1]]) else 1
+  weights <- frame_weights(frame) * trials
   is_dropping <- any(weights == 0) && (repairing() || isTRUE(model$drops_zero_weights))
   rows <- if (is_dropping) {
     rows_that_count(frame, weights, if (!isTRUE(model$drops_zero_weights)) "R")

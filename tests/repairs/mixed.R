@@ -158,7 +158,7 @@ local({
   report <- TMB::sdreport(fit$obj, fit$fit$par, (hessian + t(hessian)) / 2)
   proof(
     "errors_of_random_effects",
-    r = of_effects(in_unit(300)), twin = of_effects(in_unit(1)), right = sqrt(report$diag.cov.random)
+    r = of_effects(in_unit(1000)), twin = of_effects(in_unit(1)), right = sqrt(report$diag.cov.random)
   )
 })
 
@@ -233,6 +233,16 @@ local({
     r = BIC(glmer(y ~ trt + (1 | subject), epil, poisson, weights = w)),
     twin = BIC(glmer(y ~ trt + (1 | subject), kept, poisson)),
     right = BIC(tmb(y ~ trt + (1 | subject), kept, poisson))
+  )
+})
+
+local({
+  herds[seq(1, 56, 4), c("incidence", "size")] <- 0
+  kept <- subset(herds, size > 0)
+  proof(
+    "zero_trials",
+    r = BIC(glmer(by_trials, herds, binomial)), twin = BIC(glmer(by_trials, kept, binomial)),
+    right = BIC(tmb(by_trials, kept, binomial))
   )
 })
 

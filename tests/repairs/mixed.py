@@ -146,7 +146,7 @@ def errors_glmmtmb(repair, twin=False):
 
 @proves("mixed-errors", "invariance", reaches="inference", rtol=3e-4)
 def errors_of_random_effects(repair, twin=False):
-    rows = data("MASS::epil").assign(x=lambda rows: rows["lbase"] * (1 if twin else 300))
+    rows = data("MASS::epil").assign(x=lambda rows: rows["lbase"] * (1 if twin else 1000))
     fit = rp.glmmtmb("y ~ x + (1 | subject)", rows, family="poisson", repair=repair)
     return fit.random_effects()["std_error"]
 
@@ -196,6 +196,14 @@ def zero_weights_lmer(repair, twin=False):
 def zero_weights_glmer(repair, twin=False):
     formula = "y ~ trt + (1 | subject)"
     return with_zero_weights(rp.glmer, formula, "MASS::epil", repair, twin, family="poisson")
+
+
+@proves("zero-weights", "invariance", reaches="inference", rtol=1e-5)
+def zero_trials(repair, twin=False):
+    rows = data("lme4::cbpp")
+    rows.loc[rows.index[::4], ["incidence", "size"]] = 0
+    rows = rows[rows["size"] > 0] if twin else rows
+    return rp.glmer(HERDS, rows, family="binomial", repair=repair).glance()["bic"]
 
 
 # ---- Shares of variance
