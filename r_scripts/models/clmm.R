@@ -125,7 +125,7 @@ clmm_grid <- function(fit, data, response, ...) {
   object <- fit[c("terms", "model", "contrasts", "xlevels", "coefficients", "covariance")]
   object <- c(object, fit[c("slopes", "zeta", "method")], list(lev = classes_of(fit)))
   object$call <- quote(polr(formula))
-  polr_grid(structure(object, class = "polr"), data, response)
+  c(polr_grid(structure(object, class = "polr"), data, response), list(vcov. = fit$covariance))
 }
 
 # emmeans counts the rows of weight zero, which the fit leaves out.

@@ -148,8 +148,8 @@ local({
 
 local({
   in_unit <- function(unit) {
-    epil$x <- epil$lbase * unit
-    tmb(y ~ x + (1 | subject), epil, poisson)
+    rows <- glmmTMB::Salamanders
+    tmb(count ~ x + (1 | spp), cbind(rows, x = rows$DOY * unit), poisson)
   }
   of_effects <- function(fit) as.data.frame(glmmTMB::ranef(fit))$condsd
   # The joint covariance of all parameters, given a Hessian by Richardson's extrapolation.
@@ -158,7 +158,7 @@ local({
   report <- TMB::sdreport(fit$obj, fit$fit$par, (hessian + t(hessian)) / 2)
   proof(
     "errors_of_random_effects",
-    r = of_effects(in_unit(1000)), twin = of_effects(in_unit(1)), right = sqrt(report$diag.cov.random)
+    r = of_effects(in_unit(1e4)), twin = of_effects(fit), right = sqrt(report$diag.cov.random)
   )
 })
 

@@ -146,8 +146,8 @@ def errors_glmmtmb(repair, twin=False):
 
 @proves("mixed-errors", "invariance", reaches="inference", rtol=3e-4)
 def errors_of_random_effects(repair, twin=False):
-    rows = data("MASS::epil").assign(x=lambda rows: rows["lbase"] * (1 if twin else 1000))
-    fit = rp.glmmtmb("y ~ x + (1 | subject)", rows, family="poisson", repair=repair)
+    rows = data("glmmTMB::Salamanders").assign(x=lambda rows: rows["DOY"] * (1 if twin else 1e4))
+    fit = rp.glmmtmb("count ~ x + (1 | spp)", rows, family="poisson", repair=repair)
     return fit.random_effects()["std_error"]
 
 
