@@ -15,6 +15,16 @@ wald_table <- function(estimate, std_error, level, df = Inf, interval_df = df) {
   )
 }
 
+# The record's `coefficients` of a model whose tests are Wald's.
+own_coefficients <- function(fit, level) {
+  errors <- with_aliased(root_or_nan(diag(fit$covariance)), fit$estimate)
+  if (!is.function(fit$df)) {
+    return(wald_table(fit$estimate, errors, level, fit$df))
+  }
+  df <- with_aliased(fit$df(diag(nrow(fit$covariance))), fit$estimate)
+  with_own_df(fit$estimate, errors, level, df)
+}
+
 # Where each estimate has degrees of freedom of its own.
 with_own_df <- function(estimate, std_error, level, df) {
   new_table(wald_table(estimate, std_error, level, df), df = df)
@@ -27,9 +37,9 @@ tested_at <- function(estimate, std_error, level, df, null = 0) {
   replace(of(estimate), tests, of(estimate - null)[tests])
 }
 
-# For each row of `weights` on the estimable coefficients of an `inference`.
-df_of_sums <- function(inference, weights) {
-  if (is.null(inference$df_of)) inference[["df"]] else inference$df_of(weights)
+# For each row of `weights` on the estimable coefficients of a `parameter_set`.
+df_of_sums <- function(parameters, weights) {
+  if (is.null(parameters$df_of)) parameters[["df"]] else parameters$df_of(weights)
 }
 
 # A coefficient table, tested again by a sandwich covariance. That leaves out the aliased terms.

@@ -130,3 +130,5 @@ require_distinct_names <- function(frame, contrasts = NULL) {
 
 # Whether factor() gives some of these numbers one label, as it does with 16 digits.
 merged_by_factor <- function(values) anyDuplicated(as.character(unique(values))) > 0
+
+is_coded <- function(values) is.factor(values) || is.character(values)

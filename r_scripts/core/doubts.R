@@ -17,21 +17,22 @@ rounding_floor <- function(y, weights) {
   1e-16 * sum(weights * (y - weighted.mean(y, weights))^2) + 1e-28 * sum(weights * y^2)
 }
 
-# For a fit whose tests rest on the size of its residuals.
-doubt_exact_fit <- function(fit, residuals = fit$residuals) {
-  if (fit$df.residual == 0) {
+# For a fit whose tests rest on the size of its residuals, of which it has `df` degrees of freedom.
+doubt_exact_fit <- function(fit, fitted, residuals, df = fit$df) {
+  if (df == 0) {
     return(doubt(
       "exact",
-      "The model has as many coefficients as rows (", fit$rank, "), so it fits them exactly and ",
-      "leaves nothing from which to estimate an error variance. Use fewer terms or more rows."
+      "The model has as many coefficients as rows (", sum(!is.na(fit$estimate)), "), so it fits ",
+      "them exactly and leaves nothing from which to estimate an error variance. Use fewer terms ",
+      "or more rows."
     ))
   }
   # The first rows settle it for nearly every fit, without a pass over a million.
   first <- seq_len(min(length(residuals), 100))
-  may_be_exact <- max(abs(residuals[first])) <= 1e-5 * max(abs(fit$fitted.values[first]))
-  if (isTRUE(may_be_exact) || !is.null(model.weights(fit$model))) {
-    weights <- frame_weights(fit$model)
-    if (isTRUE(sum(weights * residuals^2) <= rounding_floor(fit$fitted.values, weights))) {
+  may_be_exact <- max(abs(residuals[first])) <= 1e-5 * max(abs(fitted[first]))
+  if (isTRUE(may_be_exact) || !is.null(model.weights(fit$frame))) {
+    weights <- frame_weights(fit$frame)
+    if (isTRUE(sum(weights * residuals^2) <= rounding_floor(fitted, weights))) {
       doubt(
         "exact",
         "The model fits its rows exactly, so its standard errors and tests only measure rounding ",

@@ -20,7 +20,7 @@ term_labels <- function(fit) {
 }
 
 # `recode` may change the list of contrasts.
-equation_of <- function(fit, frame = model.frame(fit), recode = identity) {
+equation_of <- function(fit, frame = fit$frame, recode = identity) {
   new_equation(fit$terms, frame, recode(fit$contrasts))
 }
 
@@ -29,9 +29,9 @@ one_equation <- function(fit, ...) list(location = equation_of(fit, ...))
 # The model frame of new rows, complete or not; of the fit's own rows if there are none.
 frame_to_predict <- function(fit, newdata, levels = fit$xlevels) {
   if (is.null(newdata)) {
-    return(model$frame(fit))
+    return(fit$frame)
   }
-  model.frame(delete.response(model$terms(fit)), newdata, na.action = na.pass, xlev = levels)
+  model.frame(delete.response(fit$terms), newdata, na.action = na.pass, xlev = levels)
 }
 
 frame_weights <- function(frame) as.vector(model.weights(frame) %||% rep(1, nrow(frame)))
@@ -86,41 +86,6 @@ spans <- function(outer, inner) {
   # Against the spread, so that a column far from zero is not taken for the intercept.
   spread <- sqrt(colSums(scale(inner, scale = FALSE)^2))
   all(sqrt(colSums(left^2)) <= 1e-7 * spread + 1e-11 * sqrt(colSums(inner^2)))
-}
-
-# The triangular matrix that turns the columns of `x` into orthogonal ones of unit size.
-whitening <- function(x) backsolve(qr.R(qr(x, tol = 0)), diag(sqrt(nrow(x)), ncol(x)))
-
-# A model's call, with the given equations in place of its formula.
-call_on_columns <- function(call, frame, equations) {
-  data <- list2DF(list(w = frame_weights(frame)))
-  data$y <- unname(frame[[1]])
-  sides <- character()
-  for (i in seq_along(equations)) {
-    x <- equations[[i]]$x
-    if (!ncol(x)) {
-      refuse_formula("This needs a model with no coefficient at all. Add an intercept.")
-    }
-    constant <- colnames(x) %in% "(Intercept)"
-    slopes <- paste0("x", i, ".")
-    offset <- paste0("o", i)
-    if (!all(constant)) data[[slopes]] <- x[, !constant, drop = FALSE]
-    data[[offset]] <- equations[[i]]$offset
-    parts <- c(sum(constant), slopes, paste0("offset(", offset, ")"))
-    sides[i] <- paste(parts[c(TRUE, c(slopes, offset) %in% names(data))], collapse = " + ")
-  }
-  call$formula <- as.formula(paste("y ~", paste(sides, collapse = " | ")), globalenv())
-  call[intersect(c("subset", "contrasts", "start", "etastart"), names(call))] <- NULL
-  call$data <- data
-  if (!is.null(model.weights(frame))) call$weights <- quote(w)
-  call
-}
-
-refit_on_columns <- function(fit, equations, frame = model$frame(fit)) {
-  own <- stats::getCall(fit)
-  call <- call_on_columns(own, frame, equations)
-  if (!is.null(own$start %||% own$etastart)) call <- started_from(fit, call)
-  fitted_by(model$fit, call)
 }
 
 # Only the intercepts and, unless told otherwise, the offsets.

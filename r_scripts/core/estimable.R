@@ -3,7 +3,7 @@
 # R counts an aliased coefficient as zero. Where a prediction needs it, as one for an empty cell
 # does, the result then changes with the order of the terms and of a factor's levels.
 
-count_aliased <- function(fit) sum(is.na(fit[["estimate"]] %||% fit[["slopes"]] %||% coef(fit)))
+count_aliased <- function(fit) sum(is.na(fit$estimate))
 
 # For each row of `newdata`, whether its prediction can be estimated; or, given the rows that it is
 # a change `from`, whether that change can. An incomplete row counts as estimable.
@@ -11,7 +11,7 @@ is_predictable <- function(fit, data, newdata, from = NULL) {
   if (!repairing() || !count_aliased(fit)) {
     return(rep(TRUE, nrow(newdata)))
   }
-  own <- data[used_rows(fit)[row_weights(fit) > 0], , drop = FALSE]
+  own <- data[used_rows(fit)[fit$weights > 0], , drop = FALSE]
   Reduce(`&`, lapply(model$equations(fit), function(equation) {
     matrix_of <- matrix_maker(fit, equation, data, own)
     seen <- matrix_of(own)
@@ -34,7 +34,7 @@ matrix_maker <- function(fit, equation, data, own) {
   terms <- equation$terms
   frozen <- lapply(attr(terms, "variables")[-1], freeze, data)
   attr(terms, "predvars") <- as.call(c(quote(list), frozen))
-  levels <- .getXlevels(terms, model$frame(fit))
+  levels <- .getXlevels(terms, fit$frame)
   of_terms <- function(rows) {
     frame <- model.frame(terms, rows, na.action = na.pass, xlev = levels)
     model.matrix(terms, frame, attr(equation$x, "contrasts"))
@@ -47,7 +47,7 @@ matrix_maker <- function(fit, equation, data, own) {
   function(rows) cbind(of_terms(rows), outer(stratum(rows), unique(stratum(own)), `==`))
 }
 
-model_variables <- function(fit) as.list(attr(attr(model$frame(fit), "terms"), "variables"))[-1]
+model_variables <- function(fit) as.list(attr(attr(fit$frame, "terms"), "variables"))[-1]
 
 note_not_estimable <- function() {
   note("Some values are missing, as they rest on an empty cell or an aliased term.")

@@ -6,7 +6,7 @@ marking_extrapolation <- function(predictions, columns = character()) {
   function(fit, data, newdata = NULL, ...) {
     table <- predictions(fit, data, newdata, ...)
     if (length(newdata)) table <- without_inestimable(table, fit, data, newdata)
-    seen <- used_rows(fit)[frame_weights(model$frame(fit)) > 0]
+    seen <- used_rows(fit)[frame_weights(fit$frame) > 0]
     rows <- newdata %||% data
     beyond <- logical(nrow(rows))
     for (variable in c(lapply(columns, as.name), combined_predictors(fit, data, columns))) {
@@ -23,7 +23,7 @@ marking_extrapolation <- function(predictions, columns = character()) {
 
 # The numeric variables made of several columns. A ratio can leave its range while they keep theirs.
 combined_predictors <- function(fit, data, columns) {
-  terms <- model$terms(fit)
+  terms <- fit$terms
   variables <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]
   variables[c(attr(terms, "response"), attr(terms, "offset"))] <- NULL
   Filter(x = variables, function(variable) {

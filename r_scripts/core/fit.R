@@ -1,9 +1,103 @@
-# What every fit shares: its rows, its coding of factors, and refits on the same rows.
+# A fit: all that shared code knows of a fitted model.
 #
-# A script binds `model` to the record that ends its model's file. Shared code asks that record.
+# A model's file builds it with new_fit(). Shared code reads these fields and no others, and gives
+# `native` only to R's own functions. A field that a model does not have is NULL.
+
+new_fit <- function(
+  native, # The package's own object, with its own class.
+  frame, # The model frame of the rows used. Its row names are their positions in `dat`.
+  terms, # The terms from which new rows get their model matrix.
+  estimate, # Named, in the order of the coefficient table. An aliased one is NA.
+  covariance, # Of the estimates that are not aliased.
+  df, # Of a coefficient's test: Inf for z, or a function of a matrix of linear combinations.
+  call = NULL, # The call that the record's `fit` takes to fit the model again.
+  contrasts = NULL, # As model.matrix() takes them.
+  xlevels = NULL, # The levels of each factor.
+  family = NULL, # The link and its inverse, as stats::family() has them.
+  weights = if (length(frame)) frame_weights(frame), # Of each row, times any binomial trials.
+  weights_mean = NULL, # One of `weight_meanings`. The fit has "none" if all weights are 1.
+  compared_given = NULL, # See `likelihood_given`.
+  draws = FALSE, # Whether the fit draws random numbers.
+  verdict = NULL, # What a check of the optimizer found; see `mended_verdict`.
+  own = NULL # Anything else, for the model's own files alone.
+) {
+  weights_mean <- if (all(weights == 1)) "none" else weight_meaning_of(weights_mean, weights)
+  fit <- mget(names(formals()))
+  check_fit(fit)
+  structure(fit, class = "rparity_fit")
+}
+
+check_fit <- function(fit) {
+  holds <- function(condition, ...) if (!isTRUE(condition)) stop("new_fit: ", ..., call. = FALSE)
+  holds(!inherits(fit$native, "rparity_fit"), "`native` must be the package's object")
+  holds(
+    is.null(fit$frame) || is.data.frame(fit$frame) && length(attr(fit$frame, "terms")) > 0,
+    "`frame` must be a model frame, with its terms"
+  )
+  holds(is.null(fit$terms) || inherits(fit$terms, "terms"), "`terms` must be a terms object")
+  holds(
+    is.numeric(fit$estimate) && length(names(fit$estimate)) == length(fit$estimate),
+    "`estimate` must be a vector of named numbers"
+  )
+  holds(
+    is.null(fit$covariance) || identical(dim(fit$covariance), rep(sum(!is.na(fit$estimate)), 2)),
+    "`covariance` must be a matrix with a row and a column for each estimate that is not NA"
+  )
+  holds(
+    is.function(fit$df) || is.numeric(fit$df) && length(fit$df) == 1 && !isTRUE(fit$df < 0),
+    "`df` must be a function, or one number that is not negative"
+  )
+  holds(length(fit$weights) == NROW(fit$frame), "`weights` must have a number for each row")
+  holds(fit$weights_mean %in% c("none", weight_meanings), "`weights_mean` must say what they are")
+}
+
+# A likelihood that is conditional on something, as REML's is on the model matrix and Cox's on the
+# strata, compares only with one that is given the same `value`. `refusal` tells the user why.
+likelihood_given <- function(value, refusal, follows_terms = FALSE) {
+  list(value = value, refusal = refusal, follows_terms = follows_terms)
+}
+
+given_reml <- function(x) {
+  refusal <- paste(
+    "A REML likelihood can be compared only with another of the same terms, coded alike. Fit each",
+    "model with reml=False."
+  )
+  likelihood_given(unname(x[, , drop = FALSE]), refusal, follows_terms = TRUE)
+}
+
+# `givens` has the `compared_given` of each fit whose likelihoods are about to be compared.
+require_comparable_likelihoods <- function(givens) {
+  if (length(unique(lapply(givens, `[[`, "value"))) > 1) {
+    refuse_input(unlist(lapply(givens, `[[`, "refusal"))[1])
+  }
+}
+
+# The script's own fit, of the package's `call`. Random numbers must be declared, and then seeded.
+fit_model <- function(call, seed = NULL) {
+  if (length(seed)) set.seed(seed)
+  before <- globalenv()$.Random.seed
+  fit <- refit_by(call)
+  has_drawn <- !identical(before, globalenv()$.Random.seed)
+  if (has_drawn && !fit$draws) stop("The fit drew random numbers, and does not declare `draws`.")
+  if (fit$draws && is.null(seed)) stop("The fit declares `draws`, and its function has no `seed`.")
+  fit
+}
+
+# For a package that takes random numbers on which its answer does not depend.
+without_draws <- function(expression) {
+  before <- globalenv()$.Random.seed
+  on.exit({
+    rm(".Random.seed", envir = globalenv())
+    if (length(before)) assign(".Random.seed", before, globalenv())
+  })
+  set.seed(42)
+  expression
+}
+
+as_called <- function(call) eval(call, globalenv())
 
 # Positions in `dat` of the rows that the fit used.
-used_rows <- function(fit) as.integer(attr(model$frame(fit), "row.names"))
+used_rows <- function(fit) as.integer(attr(fit$frame, "row.names"))
 
 # One row for each of `n` rows of data, with gaps for those that are not among `rows`.
 with_gaps <- function(table, rows, n) {
@@ -16,123 +110,8 @@ row_table <- function(fit, data, ..., newdata = NULL) {
   if (is.null(newdata)) with_gaps(new_table(...), used_rows(fit), nrow(data)) else new_table(...)
 }
 
-# What Python keeps of a fit.
-describe_fit <- function(fit, data, levels = fit$xlevels, contrasts = fit$contrasts) {
-  refuse_huge_variables(model$frame(fit))
-  rows <- used_rows(fit)
-  require_varying_outcome(model$frame(fit))
-  if (is.list(fit[["family"]])) note_offsets_of_link(fit)
-  codings <- vapply(contrasts, function(coding) if (is.character(coding)) coding else "custom", "")
-  references <- character()
-  for (name in names(codings)[codings == "contr.treatment" | codings == "contr.SAS"]) {
-    known <- if (is.null(levels[[name]])) c("FALSE", "TRUE") else levels[[name]]
-    references[name] <- known[if (codings[[name]] == "contr.SAS") length(known) else 1]
-  }
-  if (length(references)) references <- references[names(references) %in% with_reference(fit)]
-  # A factor with a column for every level has no trends.
-  if (any(codings == "contr.poly")) {
-    codings <- codings[codings != "contr.poly" | names(codings) %in% with_reference(fit)]
-  }
-  list(
-    dropped = if (length(rows) < nrow(data)) seq_len(nrow(data))[-rows] else integer(),
-    contrasts = as.list(codings),
-    references = as.list(references)
-  )
-}
-
-# A factor has no reference level where R gives each of its levels a column.
-with_reference <- function(fit) {
-  frame <- model$frame(fit)
-  terms <- attr(frame, "terms")
-  factors <- attr(terms, "factors")
-  if (!length(factors)) {
-    return(character())
-  }
-  variables <- unclass(frame)[seq_len(nrow(factors))]
-  if (!attr(terms, "intercept")) {
-    factors[which(factors > 0 & vapply(variables, is_categorical, NA))[1]] <- 2
-  }
-  names(variables)[rowSums(factors == 1) > 0]
-}
-
-note_aliased <- function(estimates, remedy = "") {
-  if (anyNA(estimates)) {
-    note(
-      "Not estimable, being a linear combination of earlier terms: ",
-      quoted(names(estimates)[is.na(estimates)]), ".", remedy
-    )
-  }
-}
-
-# The fit's call again with some arguments changed, on the same rows unless `rows` are given.
-# It finds `dat` in the global environment, so `fit` must be the script's own fit.
-refit <- function(fit, ..., rows = used_rows(fit)) {
-  call <- stats::getCall(fit)
-  changes <- list(...)
-  for (name in names(changes)) call[[name]] <- changes[[name]]
-  call$subset <- rows
-  if (!is.null(call$start)) {
-    call <- started_from(fit, call, match(seq_len(nrow(as_called(call$data))), used_rows(fit)))
-  }
-  fitted_by(model$fit, call)
-}
-
-# The fit of a package's `call` by `fitter(call)`, which checks and may mend its answer. A mended
-# fit has its `fault`, which is a `repair_note`, and the `shortfall` of R's log-likelihood.
-fitted_by <- function(fitter, call) {
-  # The formula comes first and unnamed; refits replace it by name.
-  if (!"formula" %in% names(call)) names(call)[2] <- "formula"
-  fit <- fitter(call)
-  if (is.list(fit)) fit$call <- call
-  fit
-}
-
-as_called <- function(call) eval(call, globalenv())
-
-# A record that differs from another in some fields.
-like <- function(record, ...) replace(record, ...names(), list(...))
-
-own_terms <- function(fit) fit$terms
-
-own_frame <- function(fit) fit$model
-
-# Warns of the repair that `fault` names. The rest says where the numbers come from instead.
-note_mended <- function(fault, ...) {
-  note_repairs(replace(fault, TRUE, paste0("R's default call ", fault, ". ", ...)))
-}
-
-# A refit whose estimates or errors are about to be shown.
-with_refit_noted <- function(refitted) {
-  if (isTRUE(refitted[["repaired"]])) {
-    note_mended(refitted$fault, "That was on a model that had to be refitted for this result.")
-  }
-  if (isFALSE(refitted[["settled"]])) {
-    note("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")
-  }
-  refitted
-}
-
-# The log-likelihood of a refit of `fit`. It is R's own where that is as good as the maximum.
-refit_log_lik <- function(refitted, fit) {
-  if (isTRUE(refitted[["repaired"]]) && refitted$shortfall < 0.001) {
-    return(stats::logLik(refitted) - if (isTRUE(fit[["repaired"]])) 0 else refitted$shortfall)
-  }
-  stats::logLik(with_refit_noted(refitted))
-}
-
-information_criteria <- function(fit, n = stats::nobs(fit), n_for_bic = n) {
-  log_lik <- stats::logLik(fit)
-  k <- attr(log_lik, "df")
-  aic <- stats::AIC(log_lik)
-  list(
-    n_parameters = k,
-    log_lik = as.numeric(log_lik),
-    aic = aic,
-    aicc = if (n > k + 1 || is.na(aic)) aic + 2 * k * (k + 1) / (n - k - 1) else Inf,
-    bic = stats::AIC(log_lik, k = log(n_for_bic))
-  )
-}
-
-summary_text <- function(fit, ...) {
-  paste(utils::capture.output(print(summary(fit, ...))), collapse = "\n")
+# A matrix with a row for each row of `newdata`, or of `data` with gaps for those not used.
+on_all_rows <- function(values, fit, data, newdata) {
+  values <- as.matrix(values)
+  values[if (is.null(newdata)) match(seq_len(nrow(data)), used_rows(fit)) else TRUE, , drop = FALSE]
 }

@@ -2,7 +2,7 @@
 
 # The terms that have a column for each of their levels or cells.
 terms_holding_intercept <- function(fit) {
-  if (attr(model$terms(fit), "intercept")) {
+  if (attr(fit$terms, "intercept")) {
     return(character())
   }
   as.character(unique(unlist(lapply(model$equations(fit), function(equation) {

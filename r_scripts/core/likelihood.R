@@ -21,14 +21,14 @@ likelihood_ratio <- function(larger, smaller, df) {
 # The columns of glance() that compare a fit with its intercepts and offsets alone.
 # `null_of(offsets)` gives the logLik of that model, or of the one without the offsets.
 against_null <- function(fit, null_of, n) {
-  own <- stats::logLik(fit)
+  own <- stats::logLik(fit$native)
   null <- null_of(TRUE)
   test <- likelihood_ratio(c(own), c(null), attr(own, "df") - attr(null, "df"))
   if (!all(vapply(model$equations(fit), holds_intercept, NA))) test <- no_test()
   shares <- function(null) {
     c(list(null_log_lik = c(null)), pseudo_r_squared(c(own), c(null), attr(own, "df"), n))
   }
-  has_offset <- !is.null(model.offset(model$frame(fit)))
+  has_offset <- !is.null(model.offset(fit$frame))
   c(test, if (has_offset) {
     mended(shares(null_of(FALSE)), shares(null), null_model_fault())
   } else {
@@ -102,16 +102,23 @@ link_distribution <- function(link) {
   )
 }
 
-column_reach <- function(x) vapply(seq_len(ncol(x)), function(j) max(abs(x[, j])), 0)
-
-# Whether the columns of `x` are such as optimizers are written for.
-is_near_unit_scale <- function(x) {
-  spread <- apply(x, 2, sd)
-  all(spread > 0.01 & spread < 100 & abs(colMeans(x)) < 10 * spread)
-}
-
 without_warning <- function(pattern, expression) {
   withCallingHandlers(expression, warning = function(w) {
     if (grepl(pattern, conditionMessage(w))) tryInvokeRestart("muffleWarning")
   })
+}
+
+# The record's `criteria` of a model whose package has logLik() and nobs().
+own_criteria <- function(fit) information_criteria(stats::logLik(fit$native), stats::nobs(fit$native))
+
+information_criteria <- function(log_lik, n, n_for_bic = n) {
+  k <- attr(log_lik, "df")
+  aic <- stats::AIC(log_lik)
+  list(
+    n_parameters = k,
+    log_lik = as.numeric(log_lik),
+    aic = aic,
+    aicc = if (n > k + 1 || is.na(aic)) aic + 2 * k * (k + 1) / (n - k - 1) else Inf,
+    bic = stats::AIC(log_lik, k = log(n_for_bic))
+  )
 }

@@ -53,3 +53,5 @@ bind_tables <- function(tables) {
 stack_tables <- function(tables, keys, members) {
   take_rows(cbind(take_rows(keys, members), bind_tables(tables)), order(members))
 }
+
+stack_rows <- function(tables) new_table(do.call(Map, c(list(c), unname(tables))))

@@ -3,10 +3,10 @@
 # R remembers the training data's part in scale(x), poly(x, 2) or ns(x, 3) only where that call is
 # the whole variable. In I(x - mean(x)) or I(scale(x)^2) it would use the new rows' own mean.
 
-# A fit that keeps `terms` and `xlevels` as lm does, made ready to predict `newdata`.
+# The record's `ready`: the fit with the `terms` and `xlevels` that predict `newdata`.
 for_new_data <- function(fit, data, newdata) {
   if (repairing()) fit$terms <- frozen_terms(fit$terms, data, newdata)
-  in_terms <- names(predictors_of(model$frame(fit)))
+  in_terms <- names(predictors_of(fit$frame))
   frame <- model.frame(delete.response(fit$terms), newdata, na.action = na.pass)
   for (name in names(fit$xlevels)) {
     if (name %in% in_terms) known_levels(frame[[name]], fit$xlevels[[name]], name)

@@ -53,8 +53,8 @@ refuse_huge_offset <- function(frame) {
 
 # For a fit with a `family`. The complementary log-log link is the log of a rate.
 note_offsets_of_link <- function(fit) {
-  if (isTRUE(fit[["family"]]$link %in% c("log", "cloglog"))) {
-    frame <- model$frame(fit)
+  if (isTRUE(fit$family$link %in% c("log", "cloglog"))) {
+    frame <- fit$frame
     note_unlogged_offsets(attr(frame, "terms"), frame, frame[[1]])
   }
 }

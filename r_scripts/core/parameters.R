@@ -1,7 +1,19 @@
 # A fit's parameters, and its means as a function of them.
 #
-# The record's `parameters` is an `inference` of every row of the coefficient table. Its
+# The record's `parameters` gives a list of sets: one, or one for each quantile. Its
 # `means(fit, newdata)` is a function of the estimable ones, with a column for each response.
+
+# `df` is a number, or a function of a matrix of linear combinations. `...` may have the `tau` of a
+# quantile, and `for_means`: a function that gives the larger set which `means` takes.
+parameter_set <- function(estimate, covariance, df, ...) {
+  df <- test_df(covariance, df)
+  df_of <- if (is.function(df)) df
+  list(estimate = estimate, covariance = covariance, df = if (is.null(df_of)) df, df_of = df_of, ...)
+}
+
+own_parameters <- function(fit, covariance = fit$covariance) {
+  list(parameter_set(fit$estimate, covariance, fit$df))
+}
 
 fit_parameters <- function(fit, covariance = NULL, df = NULL) {
   own <- function() {
@@ -13,10 +25,6 @@ fit_parameters <- function(fit, covariance = NULL, df = NULL) {
   lapply(at_stated_df(own()), function(each) {
     replace(each, c("covariance", "df", "df_of"), list(with_df(each$covariance, df), df, NULL))
   })
-}
-
-named_parameters <- function(estimate, covariance) {
-  list(list(estimate = estimate, covariance = covariance, df = test_df(covariance)))
 }
 
 covariance_table <- function(parameters) {
@@ -41,15 +49,15 @@ require_errors <- function(parameters) {
 }
 
 # A function of the estimable coefficients.
-linear_predictor_of <- function(fit, newdata, estimate = cbind(fit$coefficients)[, 1]) {
+linear_predictor_of <- function(fit, newdata, estimate = fit$estimate) {
   design <- linear_design(fit, newdata)
-  x <- design$x[, !is.na(estimate), drop = FALSE]
+  x <- design$x[, !is.na(estimate[seq_len(ncol(design$x))]), drop = FALSE]
   function(values) drop(x %*% values[seq_len(ncol(x))]) + design$offset
 }
 
 linear_means <- function(fit, newdata) {
   eta <- linear_predictor_of(fit, newdata)
-  inverse <- fit[["family"]]$linkinv %||% identity
+  inverse <- fit$family$linkinv %||% identity
   function(values) inverse(eta(values))
 }
 

@@ -57,3 +57,37 @@ root_or_nan <- function(variance) sqrt(replace(variance, which(variance < 0), Na
 delta_errors <- function(gradient, covariance) {
   root_or_nan(rowSums((gradient %*% covariance) * gradient))
 }
+
+on_response_scale <- function(table, family) {
+  eta <- table$estimate
+  low <- table$conf_low
+  high <- table$conf_high
+  if (grepl("inverse|sqrt|mu\\^", family$link)) {
+    # These links turn back or have a pole at zero, which an interval must not cross.
+    low <- ifelse(eta > 0, pmax(low, 0), low)
+    high <- ifelse(eta < 0, pmin(high, -0), high)
+  }
+  new_table(
+    estimate = family$linkinv(eta),
+    std_error = table$std_error * abs(family$mu.eta(eta)),
+    conf_low = pmin(family$linkinv(low), family$linkinv(high)),
+    conf_high = pmax(family$linkinv(low), family$linkinv(high))
+  )
+}
+
+# The record's `predict` of a model with one linear predictor. A confidence interval is symmetric on
+# the link scale and then transformed, so it stays within the mean's range.
+linear_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
+  design <- linear_design(fit, newdata)
+  df <- if (is.function(fit$df)) Inf else fit$df
+  table <- linear_prediction_table(design, fit$estimate, fit$covariance, level, df)
+  if (scale == "response" && length(fit$family)) table <- on_response_scale(table, fit$family)
+  row_table(fit, data, table, newdata = newdata)
+}
+
+# The record's `augment` of such a model.
+linear_augment <- function(fit, data) {
+  observed <- as.numeric(fit$frame[[1]])
+  fitted <- linear_means(fit, NULL)(na.omit(fit$estimate))
+  row_table(fit, data, observed = observed, fitted = fitted, residual = observed - fitted)
+}

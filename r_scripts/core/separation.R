@@ -68,40 +68,6 @@ best_direction <- function(objective, rows) {
   numeric(width)
 }
 
-# How far one more scoring step would move a linear predictor. It reuses the fit's last QR.
-glm_next_move <- function(fit) {
-  family <- fit$family
-  slope <- family$mu.eta(fit$linear.predictors)
-  score <- fit$prior.weights * fit$residuals * slope^2 / family$variance(fit$fitted.values)
-  used <- fit$weights > 0
-  root <- sqrt(fit$weights[used])
-  max(abs(qr.fitted(fit$qr, unname(score[used] / root)) / root))
-}
-
-# For each coefficient of a binomial or log-linear count fit, whether it is infinite.
-glm_diverging <- function(fit, x = model.matrix(fit)) {
-  diverging <- logical(length(fit$coefficients))
-  link <- fit$family$link
-  if (!fit$rank || !link %in% c("logit", "probit", "cauchit", "cloglog", "log")) {
-    return(diverging)
-  }
-  # Under separation a step moves a logit by 0.37 or more, but a link with thinner tails by less.
-  if (fit$converged && isTRUE(glm_next_move(fit) < if (link == "logit") 0.01 else 0.001)) {
-    return(diverging)
-  }
-  used <- fit$prior.weights > 0
-  estimable <- !is.na(fit$coefficients)
-  x <- x[used, estimable, drop = FALSE]
-  basis <- whitening(x)
-  x <- x %*% basis
-  y <- fit$y[used]
-  # Under the log link nothing gains from a predictor that rises without end.
-  may_not_rise <- y < 1 | link == "log"
-  constraints <- rbind(x[y > 0, , drop = FALSE], -x[may_not_rise, , drop = FALSE])
-  diverging[estimable] <- diverging_parameters(constraints, basis)
-  diverging
-}
-
 # `constants` marks intercepts and thresholds, which are named only if nothing else diverges.
 note_separation <- function(names, diverging, constants, remedy) {
   if (any(diverging)) {

@@ -17,7 +17,7 @@ as_z_scores <- function(values, center, counts = rep(1, NROW(values))) {
 
 # The fit on z-scores of its numeric variables and, if asked, of its outcome.
 standardized_fit <- function(fit, outcome = FALSE) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   counts <- row_counts(fit)
   scaled <- function(center) {
     numeric <- names(Filter(Negate(is_categorical), predictors_of(frame)))
@@ -41,16 +41,17 @@ standardized_fit <- function(fit, outcome = FALSE) {
     equations$location$offset <- if (!is.null(offset)) offset / y$spread
   }
   refitted <- with_refit_noted(refit_on_columns(fit, equations, frame))
-  refitted$own_names <- unlist(lapply(seq_along(equations), function(i) {
-    slopes <- setdiff(colnames(equations[[i]]$x), "(Intercept)")
-    if (length(slopes)) stats::setNames(slopes, paste0("x", i, ".", if (length(slopes) > 1) slopes))
-  }))
-  refitted
+  own_names <- lapply(seq_along(equations), function(at) {
+    slopes <- setdiff(colnames(equations[[at]]$x), "(Intercept)")
+    stats::setNames(slopes, sprintf("x%d_%d", at, seq_along(slopes)))
+  })
+  structure(refitted, own_names = unlist(own_names))
 }
 
 # A table of that refit, with the terms under their own names.
 in_own_names <- function(table, fit) {
-  renamed <- table$term %in% names(fit$own_names)
-  table$term[renamed] <- fit$own_names[table$term[renamed]]
+  own_names <- attr(fit, "own_names")
+  renamed <- table$term %in% names(own_names)
+  table$term[renamed] <- own_names[table$term[renamed]]
   table
 }

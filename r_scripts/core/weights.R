@@ -1,4 +1,4 @@
-# What a fit's weights mean. Each record declares it, and follow-ups ask `weight_meaning`.
+# What a fit's weights mean. Each fit declares it as its `weights_mean`.
 #
 # "cases": a row of weight 3 is three equal rows.
 # "grouped cases": it is three cases in means and shares, but R takes it for one observation in
@@ -16,48 +16,31 @@ whole_weights <- function(weights, what) {
   round(weights)
 }
 
-# ---- The meanings that a record can declare as its `weights_mean`. ----
+weight_meanings <- c("cases", "grouped cases", "inverse variances", "sampling")
 
-as_inverse_variances <- function(fit) "inverse variances"
-
-as_sampling_weights <- function(fit) "sampling"
-
-as_cases <- function(fit) if (is_whole(row_weights(fit))) "cases" else "sampling"
-
-as_grouped_cases <- function(fit) if (is_whole(row_weights(fit))) "grouped cases" else "sampling"
+# Only whole numbers can count cases.
+weight_meaning_of <- function(declared, weights) {
+  if (isTRUE(declared %in% c("cases", "grouped cases")) && !is_whole(weights)) "sampling" else declared
+}
 
 # A weight divides the variance of its row. Where the family fixes that variance, only more cases
 # can do so, unless the outcome is a rate and the weight its exposure.
-as_glm_weights <- function(fit) {
-  is_count <- grepl("^poisson$|^Negative Binomial", fit$family$family) &&
-    is_whole(model$frame(fit)[[1]])
-  if (is_count || has_trials(fit)) as_grouped_cases(fit) else as_inverse_variances(fit)
+glm_weights_mean <- function(family, frame) {
+  is_count <- grepl("^poisson$|^Negative Binomial", family$family) && is_whole(frame[[1]])
+  if (is_count || is_binomial(family)) "grouped cases" else "inverse variances"
 }
 
-# ---- What follow-ups read. ----
-
-has_trials <- function(fit) is.list(fit[["family"]]) && endsWith(fit$family$family, "binomial")
+is_binomial <- function(family) isTRUE(grepl("binomial$", family$family))
 
 # The weights, multiplied by the trials of an outcome of successes and failures.
-row_weights <- function(fit) {
-  if (length(fit[["prior.weights"]])) {
-    return(fit[["prior.weights"]])
-  }
-  frame <- model$frame(fit)
-  frame_weights(frame) * if (has_trials(fit) && is.matrix(frame[[1]])) rowSums(frame[[1]]) else 1
+weights_with_trials <- function(family, frame) {
+  frame_weights(frame) * if (is_binomial(family) && is.matrix(frame[[1]])) rowSums(frame[[1]]) else 1
 }
 
-weight_meaning <- function(fit) if (all(row_weights(fit) == 1)) "none" else model$weights_mean(fit)
-
-counts_cases <- function(fit) weight_meaning(fit) %in% c("cases", "grouped cases")
-
-repeats_rows <- function(fit) weight_meaning(fit) == "cases"
+counts_cases <- function(fit) fit$weights_mean %in% c("cases", "grouped cases")
 
 # How often each row counts in a mean, a quantile or a share of the sample.
-row_counts <- function(fit) {
-  weights <- as.vector(row_weights(fit))
-  if (counts_cases(fit)) round(weights) else as.numeric(weights > 0)
-}
+row_counts <- function(fit) if (counts_cases(fit)) round(fit$weights) else as.numeric(fit$weights > 0)
 
 counted_mean <- function(values, counts) drop(crossprod(counts, unclass(values))) / sum(counts)
 

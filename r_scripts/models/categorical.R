@@ -135,12 +135,6 @@ categorical_augment <- function(fit, data, probabilities, linear_predictor = NUL
   )
 }
 
-# A matrix with a row for each row of `newdata`, or of `data` with gaps for those not used.
-on_all_rows <- function(values, fit, data, newdata) {
-  values <- as.matrix(values)
-  values[if (is.null(newdata)) match(seq_len(nrow(data)), used_rows(fit)) else TRUE, , drop = FALSE]
-}
-
 class_probabilities <- function(fit, data, newdata = NULL, level) {
   frame <- frame_to_predict(fit, newdata)
   values <- on_all_rows(model$probabilities(fit, frame), fit, data, newdata)

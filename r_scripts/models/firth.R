@@ -84,7 +84,7 @@ firth_estimates <- function(cases) {
   if (isTRUE(attempt$value$converged) || !repairing()) {
     return(as_attempted(attempt))
   }
-  white <- whitening(cases$x)
+  white <- orthogonal_basis(cases$x)
   fit <- logistf_fit(cases, cases$x %*% white, is_patient = TRUE)
   fit$coefficients <- drop(white %*% fit$coefficients)
   fit$errors <- NULL
@@ -199,7 +199,7 @@ rescaled_profile <- function(cases, level) {
   last <- length(columns)
   limits <- t(vapply(columns, function(j) {
     x <- cases$x[, c(columns[-j], j), drop = FALSE]
-    white <- whitening(x)
+    white <- orthogonal_basis(x)
     found <- suppressWarnings(logistf_limits(cases, x %*% white, level, last, is_patient = TRUE))
     white[last, last] * if (white[last, last] > 0) found else rev(found)
   }, c(0, 0)))
@@ -225,7 +225,7 @@ firth_submodel <- function(fit, equations) {
   }
   value <- raw$loglik
   if (is.null(raw) || !raw$converged && repairing()) {
-    value <- rescaled_submodel(fit, inner, offset) - sum(log(abs(diag(whitening(cases$x)))))
+    value <- rescaled_submodel(fit, inner, offset) - sum(log(abs(diag(orthogonal_basis(cases$x)))))
     if (is_subset && !fit$repaired && !isTRUE(abs(value - raw$loglik) < 1e-7)) {
       note_repair(
         "firth-convergence",
@@ -242,7 +242,7 @@ rescaled_submodel <- function(fit, inner, offset) {
   cases <- firth_cases(cbind(inner, model.matrix(fit)), fit$y, fit$prior.weights, offset)
   x <- cases$x[, is_estimable(cases$x), drop = FALSE]
   free <- if (ncol(inner)) seq_len(ncol(inner)) else 0
-  within <- logistf_fit(cases, x %*% whitening(x), is_patient = TRUE, free = free)
+  within <- logistf_fit(cases, x %*% orthogonal_basis(x), is_patient = TRUE, free = free)
   if (!within$converged) note_unconverged_submodel()
   within$loglik
 }

@@ -187,23 +187,6 @@ glm_predict <- function(fit, data, newdata = NULL, scale, level) {
   row_table(fit, data, table, newdata = newdata)
 }
 
-on_response_scale <- function(table, family) {
-  eta <- table$estimate
-  low <- table$conf_low
-  high <- table$conf_high
-  if (grepl("inverse|sqrt|mu\\^", family$link)) {
-    # These links turn back or have a pole at zero, which an interval must not cross.
-    low <- ifelse(eta > 0, pmax(low, 0), low)
-    high <- ifelse(eta < 0, pmin(high, -0), high)
-  }
-  new_table(
-    estimate = family$linkinv(eta),
-    std_error = table$std_error * abs(family$mu.eta(eta)),
-    conf_low = pmin(family$linkinv(low), family$linkinv(high)),
-    conf_high = pmax(family$linkinv(low), family$linkinv(high))
-  )
-}
-
 glm_grid <- function(fit, data, response, ...) {
   link <- unclass(fit$family)[c("linkfun", "linkinv", "mu.eta", "valideta")]
   link$name <- fit$family$link
@@ -223,3 +206,37 @@ glm_model <- list(
   tighten = tight_glm, other = glm_with_link,
   parameters = glm_inference, means = linear_means, joint_df = by_chi_square
 )
+
+# How far one more scoring step would move a linear predictor. It reuses the fit's last QR.
+glm_next_move <- function(fit) {
+  family <- fit$family
+  slope <- family$mu.eta(fit$linear.predictors)
+  score <- fit$prior.weights * fit$residuals * slope^2 / family$variance(fit$fitted.values)
+  used <- fit$weights > 0
+  root <- sqrt(fit$weights[used])
+  max(abs(qr.fitted(fit$qr, unname(score[used] / root)) / root))
+}
+
+# For each coefficient of a binomial or log-linear count fit, whether it is infinite.
+glm_diverging <- function(fit, x = model.matrix(fit)) {
+  diverging <- logical(length(fit$coefficients))
+  link <- fit$family$link
+  if (!fit$rank || !link %in% c("logit", "probit", "cauchit", "cloglog", "log")) {
+    return(diverging)
+  }
+  # Under separation a step moves a logit by 0.37 or more, but a link with thinner tails by less.
+  if (fit$converged && isTRUE(glm_next_move(fit) < if (link == "logit") 0.01 else 0.001)) {
+    return(diverging)
+  }
+  used <- fit$prior.weights > 0
+  estimable <- !is.na(fit$coefficients)
+  x <- x[used, estimable, drop = FALSE]
+  basis <- orthogonal_basis(x)
+  x <- x %*% basis
+  y <- fit$y[used]
+  # Under the log link nothing gains from a predictor that rises without end.
+  may_not_rise <- y < 1 | link == "log"
+  constraints <- rbind(x[y > 0, , drop = FALSE], -x[may_not_rise, , drop = FALSE])
+  diverging[estimable] <- diverging_parameters(constraints, basis)
+  diverging
+}

@@ -204,7 +204,7 @@ evening <- function(x) {
   x <- x[, kept, drop = FALSE]
   size <- sqrt(colMeans(x^2))
   if (ncol(x) > 1 && kappa(crossprod(x) / tcrossprod(size), exact = TRUE) > 150) {
-    white <- whitening(x)
+    white <- orthogonal_basis(x)
     return(basis %*% sweep(white, 2, sign(diag(white)), `*`))
   }
   reach <- column_reach(x)

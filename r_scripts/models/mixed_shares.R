@@ -64,7 +64,7 @@ mended_variances <- function(fit, null) {
 share_faults <- function(fit, theirs) {
   has_slopes <- any(unlist(lapply(fit$blocks, function(b) colnames(b$x))) != "(Intercept)")
   is_random_off <- !same_numbers(theirs[["random"]], random_share(fit, rep(1, nrow(fit$x))), 1e-12)
-  has_precisions <- weight_meaning(fit) == "inverse variances"
+  has_precisions <- fit$weights_mean == "inverse variances"
   is_misstated <- length(fit$equations$zero) || fit$family$family %in% c("nbinom1", "gaussian")
   c(
     if (counts_cases(fit)) {
@@ -131,7 +131,7 @@ residual_variance <- function(fit, null, counts) {
     return(NA_real_)
   }
   if (family == "gaussian" && link == "identity") {
-    precisions <- if (weight_meaning(fit) == "inverse variances") row_weights(fit) else 1
+    precisions <- if (fit$weights_mean == "inverse variances") fit$weights else 1
     return(sigma(fit$native)^2 * mean(1 / precisions))
   }
   switch(paste(family, link),

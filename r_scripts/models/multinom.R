@@ -46,7 +46,7 @@ multinom_problem <- function(frame, equation) {
   classes <- nlevels(frame[[1]])
   observed <- diag(classes)[as.integer(frame[[1]])[used], , drop = FALSE]
   offsets <- multinom_offsets(equation, classes)[used, , drop = FALSE]
-  white <- whitening(equation$x[used, , drop = FALSE])
+  white <- orthogonal_basis(equation$x[used, , drop = FALSE])
   x <- equation$x[used, , drop = FALSE] %*% white
   at <- function(point) {
     log_p <- log_softmax(offsets + cbind(0, x %*% matrix(point, ncol(x))))

@@ -55,7 +55,7 @@ ordinal_problem <- function(fit, equation, slopes) {
   y <- as.integer(model.frame(fit)[[1]])[used]
   offset <- equation$offset[used] %||% 0
   x <- equation$x[used, c(TRUE, !is.na(slopes)), drop = FALSE]
-  white <- whitening(x)
+  white <- orthogonal_basis(x)
   x <- x %*% white[, -1, drop = FALSE]
   cuts <- ncol(x) + seq_len(max(y) - 1)
   basis <- diag(max(cuts))

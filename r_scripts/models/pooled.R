@@ -41,7 +41,7 @@ pooling_layout <- function(fit, data, parameters, table, has_own_outcome) {
   }))
   list(
     keys = keys, names = names(parameters[[1]]$estimate), is_tested = !is.na(table$p_value),
-    terms = terms, rows = rows_counted(frame_weights(model$frame(fit)), data),
+    terms = terms, rows = rows_counted(frame_weights(fit$frame), data),
     n_events = if (has_own_outcome) fit[["nevent"]],
     df = complete_df(fit, sum(!is.na(parameters[[1]]$estimate)))
   )

@@ -55,7 +55,7 @@ survreg_diverging <- function(design) {
   diverging <- logical(ncol(design$x))
   if (!all(is_estimable(design$x[side == 0, , drop = FALSE]))) {
     estimable <- is_estimable(design$x)
-    basis <- whitening(design$x[, estimable, drop = FALSE])
+    basis <- orthogonal_basis(design$x[, estimable, drop = FALSE])
     x <- design$x[, estimable, drop = FALSE] %*% basis
     constraints <- rbind(x[side >= 0, , drop = FALSE], -x[side <= 0, , drop = FALSE])
     diverging[estimable] <- diverging_parameters(constraints, basis)

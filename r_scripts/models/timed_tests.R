@@ -76,7 +76,7 @@ cox_likelihood_tests <- function(fit, type) {
   is_in_r <- !length(varying_columns(fit)) && (type == 1 || is.null(fit[["strata"]]))
   faults <- c(
     if (varies_in_offset(fit)) "lose the offset",
-    if (type == 1 && weight_meaning(fit) != "none") "lose the weights"
+    if (type == 1 && fit$weights_mean != "none") "lose the weights"
   )
   sound_term_tests(fit, type, if (is_in_r && length(labels(fit$terms)) > 1) faults)
 }

@@ -72,7 +72,7 @@ two_part_estimates <- function(fit) {
 
 # pscl's fit on whitened columns, with the coefficients turned back.
 two_part_rescaled <- function(call, frame, equations) {
-  whites <- lapply(equations, function(equation) whitening(equation$x))
+  whites <- lapply(equations, function(equation) orthogonal_basis(equation$x))
   for (part in names(whites)) {
     equations[[part]]$x <- equations[[part]]$x %*% whites[[part]]
     colnames(equations[[part]]$x) <- seq_len(ncol(whites[[part]]))

@@ -107,7 +107,7 @@ table_as_others_give <- function(name, fit, table, level, ratios) {
 
 with_other_errors <- function(fit, name, level) {
   own <- model$coefficients(fit, level)
-  if (name == "model_errors") own else by_covariance(own, model$covariance(fit, type = name), level)
+  if (name == "model_errors") own else by_covariance(own, model$sandwich(fit, type = name), level)
 }
 
 # Symmetric limits at another level need no R.
@@ -120,3 +120,5 @@ asymmetric_limits <- function(fit, table, estimate, ratios, level) {
   if (length(model$profile)) found <- with_profile_limits(found, fit, level)
   found[c("conf_low", "conf_high")]
 }
+
+lm_reference <- like(plain_reference, facts = lm_facts)

@@ -4,18 +4,23 @@
 # `link` and `theta`, and the `refits` and `variants` of other programs that could explain a gap.
 # `slips` are the refits that leave out a part of the model.
 model_facts <- function(fit, data) {
-  n_obs <- sum(frame_weights(model$frame(fit)) > 0)
+  n_obs <- sum(frame_weights(fit$frame) > 0)
   found <- list(n_obs = n_obs, iterative = !is.null(model$tighten))
   found$has_solutions <- !is.null(model$solutions)
   own <- model$facts(fit)
   levels <- paste0("level_", c(90, 95, 99))
   own$variants <- c(own$variants, if (length(model$covariance)) other_errors, levels)
-  found$slips <- slips_of(model$frame(fit))
+  found$slips <- slips_of(fit$frame)
   found$has_other_likelihood <- own$class == "glm" && own$family %in% names(other_densities)
   c(own, found, tryCatch(describe_fit(fit, data), error = function(e) NULL))
 }
 
-plain_facts <- function(fit) list(class = oldClass(fit)[1])
+plain_facts <- function(fit) list(class = oldClass(fit$native)[1])
+
+# A record's `reference`. An iterative model adds `tighten(fit)`, the fit converged further, from
+# which `compare` takes its tolerances. `other`, `variant`, `mend`, `precise` and `solutions` give
+# what other programs would, for the `refits` and `variants` that its `facts` name.
+plain_reference <- list(facts = plain_facts)
 
 tightly_converged <- function(fit) suppressWarnings((model$tighten %||% identity)(fit))
 
@@ -70,7 +75,7 @@ glm_nb_problem <- function(fit) {
   x <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]
   basis <- diag(ncol(x) + 1)
   own <- seq_len(ncol(x))
-  basis[own, own] <- whitening(x)
+  basis[own, own] <- orthogonal_basis(x)
   columns <- list(x %*% basis[own, own], matrix(1, nrow(x)))
   at <- function(point) {
     eta <- drop(columns[[1]] %*% point[own]) + (fit$offset %||% 0)
@@ -95,7 +100,7 @@ tight_by_scores <- function(fit) {
 # The same method of glm(), around a logistf that goes on for longer.
 tight_firth <- function(fit) {
   patient <- function(cases) {
-    white <- whitening(cases$x)
+    white <- orthogonal_basis(cases$x)
     control <- logistf::logistf.control(
       maxit = 1000, maxstep = 1, lconv = 1e-10, gconv = 1e-10, xconv = 1e-11
     )

@@ -142,7 +142,7 @@ ridge_estimates <- function(fit) {
 
 # Less half the deviance, with the expected information.
 glm_problem <- function(fit, x) {
-  basis <- whitening(x)
+  basis <- orthogonal_basis(x)
   x <- x %*% basis
   family <- family(fit)
   at <- function(point) {

@@ -69,7 +69,7 @@ learning_variables <- function(fit) {
 # For each numeric column that enters the model only as groups of its values, as ptl does through
 # I(ptl > 0) or cut(ptl, 3), the group of every row. Those `fixed` by `at` are left as they are.
 grouped_columns <- function(fit, rows, fixed) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   columns <- lapply(model_variables(fit), function(v) intersect(all.vars(v), names(rows)))
   merges <- vapply(seq_along(columns), FUN.VALUE = NA, function(i) {
     values <- frame[[i]]

@@ -3,7 +3,7 @@
 outcome_expression <- function(fit) model_variables(fit)[[1]]
 
 has_transformed_outcome <- function(fit) {
-  values <- model$frame(fit)[[1]]
+  values <- fit$frame[[1]]
   is.call(outcome_expression(fit)) && is.numeric(values) && NCOL(values) == 1 &&
     length(unique(values)) > 2
 }
@@ -29,7 +29,7 @@ leaves_inverse_to_emmeans <- function(fit, data) {
 
 # What emmeans needs to undo log(y), log(y + 1), sqrt(y), scale(y) and their like; else NULL.
 response_transformation <- function(fit) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   call <- outcome_expression(fit)
   if (!is.call(call) || length(call) != 2) {
     return(NULL)

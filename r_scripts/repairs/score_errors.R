@@ -5,7 +5,7 @@
 # an ordinal fit's `link`.
 score_covariance <- function(fit, type = "HC0", cluster = NULL) {
   scored <- model$scores(fit)
-  counted <- frame_weights(model$frame(fit)) > 0
+  counted <- frame_weights(fit$frame) > 0
   codes_in <- function(rows) if (!is.null(cluster)) cluster_codes(take_rows(cluster, rows))
   from_scores <- function() covariance_from_scores(fit, scored, type, codes_in(which(counted)))
   from_package <- function() {

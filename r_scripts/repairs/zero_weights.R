@@ -22,8 +22,8 @@ call_without_zero_weights <- function(call, counted_by = NULL) {
 
 # After one, for sandwich and logLik.glm. A record's own `scores` leave such rows out.
 without_zero_weights <- function(fit) {
-  if (!any(row_weights(fit) == 0) || !repairing() || length(model$scores)) {
+  if (!any(fit$weights == 0) || !repairing() || length(model$scores)) {
     return(fit)
   }
-  refit(fit, rows = rows_that_count(model$frame(fit), row_weights(fit), "R"))
+  refit(fit, rows = rows_that_count(fit$frame, fit$weights, "R"))
 }

@@ -21,6 +21,22 @@ noting_packages <- function(package, name) {
   getExportedValue(package, as.character(substitute(name)))
 }
 
+# In R a field that is not there is NULL, so code that took a fit for an lm would go on silently.
+declared_only <- function(generic) {
+  read <- function(x, name, ...) {
+    if (is.character(name) && is.na(match(name, attr(x, "names")))) {
+      stop("A fit has no field `", name, "`: see new_fit().", call. = FALSE)
+    }
+    .subset2(x, name)
+  }
+  write <- function(x, name, value) {
+    read(x, name)
+    x[name] <- list(value)
+    x
+  }
+  if (generic == "$<-") write else read
+}
+
 start_host <- function(folder, on_progress) {
   stopifnot(c("package:stats", "package:utils") %in% search())
   send_progress <<- on_progress
@@ -30,10 +46,12 @@ start_host <- function(folder, on_progress) {
   for (file in file.path(folder, files[!startsWith(files, "runtime/")])) {
     # Delayed, since a model's record names functions of files that come later.
     for (each in parse(file, keep.source = FALSE, encoding = "UTF-8")) {
+      each[[3]] <- call("try", each[[3]], silent = TRUE) # MIGRATION ONLY
       do.call(delayedAssign, list(as.character(each[[2]]), each[[3]], globalenv(), globalenv()))
     }
   }
   list2env(take_globals(), attach(NULL, name = "rparity", warn.conflicts = FALSE))
+  for (generic in c("$", "[[", "$<-")) .S3method(generic, "rparity_fit", declared_only(generic))
   get("fix_session", "rparity")()
   c(r_version = as.character(getRversion()), blas = basename(extSoftVersion()[["BLAS"]]))
 }

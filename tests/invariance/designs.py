@@ -78,7 +78,7 @@ class Design:
 
 def weight_meaning(fit):
     """As the model's record declares it."""
-    query = "new_table(measure = weight_meaning(fit))"
+    query = "new_table(measure = fit$weights_mean)"
     return fit.handle.table(query)["measure"][0] if isinstance(fit, rp.FitWithRows) else "none"
 
 

@@ -33,7 +33,7 @@ classified_rows <- function(fit, data, newdata = NULL, weights = NULL) {
   classes <- classes_of(fit)
   predicted <- classes[likeliest_class(model$probabilities(fit, frame_to_predict(fit, newdata)))]
   if (is.null(newdata)) {
-    frame <- model$frame(fit)
+    frame <- fit$frame
     return(new_table(
       row = used_rows(fit), observed = frame[[1]], predicted = factor(predicted, classes),
       weight = frame_weights(frame)

@@ -29,7 +29,7 @@ fold_designs <- function(fit, data, scored, learners) {
     offset <- stats::model.offset(frame) %||% numeric(nrow(x))
     list(x = unname(x)[at, , drop = FALSE], offset = as.vector(offset)[at])
   }
-  frame <- model$frame(fit)
+  frame <- fit$frame
   whole <- design_of(frame)
   function(training = NULL) {
     if (!any(learns) || is.null(training)) {

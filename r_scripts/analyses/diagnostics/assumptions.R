@@ -21,12 +21,12 @@ needs_restating <- function(fit, test, ...) {
   if (!repairing()) {
     return(FALSE)
   }
-  weighted <- any(row_weights(fit) != 1)
-  rank_in_lmtest <- function() qr(model.matrix(terms(fit), model$frame(fit)))$rank
+  weighted <- any(fit$weights != 1)
+  rank_in_lmtest <- function() qr(model.matrix(terms(fit), fit$frame))$rank
   found <- c(
     "weights" = weighted,
     "contrasts or `tol`" = !weighted && rank_in_lmtest() != fit$rank,
-    "offset" = !is.null(model.offset(model$frame(fit))),
+    "offset" = !is.null(model.offset(fit$frame)),
     ...
   )
   if (any(found)) note_repair("lmtest-model", mishandling(test, found))
@@ -90,7 +90,7 @@ breusch_pagan_table <- function(fit, studentize) {
 
 reset_table <- function(fit, power, type) {
   problem <- require_residuals(least_squares_problem(fit))
-  frame <- model$frame(fit)
+  frame <- fit$frame
   bases <- if (type == "fitted") {
     reset_fitted(fit, problem)
   } else {

@@ -15,7 +15,7 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
     equation <- equations[[part]]
     covariance <- model$slope_covariance(fit, x = equation$x, part = part)
     require_variances(covariance)
-    means <- if (isTRUE(center)) parent_means(equation$terms, model$frame(fit), row_weights(fit))
+    means <- if (isTRUE(center)) parent_means(equation$terms, fit$frame, fit$weights)
     joined <- joined_powers(equation)
     terms <- labels(equation$terms)
     is_power <- joined %in% joined[duplicated(joined)]
@@ -26,12 +26,12 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
     inflation <- if (!is.null(model$vif) && !(join && any(is_power))) {
       model$vif(if (length(means)) centred_fit(fit, means) else fit)
     } else {
-      centred <- model$equations(fit, centred_frame(model$frame(fit), means))[[part]]$x
+      centred <- model$equations(fit, centred_frame(fit$frame, means))[[part]]$x
       generalized_vif(covariance, equation$x, centred)
     }
     rows <- vif_rows(if (length(equations) > 1) part, terms, equation$x, as.matrix(inflation)[, 1])
     if (!join) rows$collinearity[is_power & rows$collinearity != "low"] <- "own powers"
-    if (is.null(center)) note_uncentred_products(rows, equation$terms, model$frame(fit))
+    if (is.null(center)) note_uncentred_products(rows, equation$terms, fit$frame)
     rows
   })
   do.call(rbind, tables)
@@ -101,7 +101,7 @@ own_slope_covariance <- function(fit, x, ...) {
 # That of a model with several sets of slopes, for which the columns stand.
 column_covariance <- function(fit, x, ...) {
   slopes <- attr(x, "assign") > 0
-  chol2inv(qr.R(qr(sqrt(row_weights(fit)) * x, tol = 0)))[slopes, slopes]
+  chol2inv(qr.R(qr(sqrt(fit$weights) * x, tol = 0)))[slopes, slopes]
 }
 
 require_variances <- function(covariance) {
@@ -133,7 +133,7 @@ numeric_parents <- function(terms, frame) {
 
 has_numeric_products <- function(fit) {
   terms <- Filter(function(each) length(labels(each)), lapply(model$equations(fit), `[[`, "terms"))
-  any(lengths(lapply(terms, numeric_parents, model$frame(fit))))
+  any(lengths(lapply(terms, numeric_parents, fit$frame)))
 }
 
 # Their means, where centring leaves the model the same.
@@ -158,9 +158,9 @@ centred_frame <- function(frame, means) {
 }
 
 centred_fit <- function(fit, means) {
-  terms <- attr(model$frame(fit), "terms")
+  terms <- attr(fit$frame, "terms")
   for (name in names(means)) {
-    at <- match(name, names(model$frame(fit))) + 1
+    at <- match(name, names(fit$frame)) + 1
     variable <- attr(terms, "predvars")[[at]]
     attr(terms, "predvars")[[at]] <- call("z_score", variable, means[[name]], FALSE)
   }

@@ -71,7 +71,7 @@ count_fit_tests <- function(fit) {
 can_show_dispersion <- function(fit) fit$df.residual > 0 && !all(fit$y %in% 0:1)
 
 pearson_dispersion <- function(fit) {
-  df <- fit$df.residual + if (repeats_rows(fit)) sum(row_counts(fit)) - fit$n else 0
+  df <- fit$df.residual + if (fit$weights_mean == "cases") sum(row_counts(fit)) - fit$n else 0
   statistic <- sum(residuals(fit, type = "pearson")^2)
   new_table(chisq_or_f(statistic, df, Inf), dispersion = statistic / df)
 }

@@ -5,7 +5,7 @@ influence_measures <- function(fit) {
   if (!fit$rank) refuse_input("The model has no coefficient for a row to influence.")
   require_spare_rows(fit, 2)
   if (family(fit)$family == "gaussian") require_residuals(least_squares_problem(fit))
-  kept <- row_weights(fit) > 0
+  kept <- fit$weights > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
   deletions <- row_deletions(fit, do.coef = FALSE)
   measures <- new_table(
@@ -47,7 +47,7 @@ row_deletions <- function(fit, ...) {
     deletions$sigma[dominant] <- vapply(dominant, scale_without, 0, least_squares_problem(fit))
     note_repair(
       "dominant-row",
-      "row ", quoted(used_rows(fit)[row_weights(fit) > 0][dominant]), " (counted from 1) is so ",
+      "row ", quoted(used_rows(fit)[fit$weights > 0][dominant]), " (counted from 1) is so ",
       "far off that R loses the other rows' residual scale. Its studentized residual, DFFITS and ",
       "DFBETAS are from a fit without it, and are infinite if that fit is exact."
     )
@@ -105,7 +105,7 @@ dfbeta_rows <- function(fit, measures, n) {
 
 # The points of plot.lm()'s first two panels, with its smoother and its line through the quartiles.
 residual_plot_points <- function(fit, measures, n) {
-  kept <- row_weights(fit) > 0
+  kept <- fit$weights > 0
   is_glm <- inherits(fit, "glm")
   x <- unname(if (is_glm) fit$linear.predictors else fitted(fit))[kept]
   residual <- unname(residuals(fit, "pearson"))[kept]

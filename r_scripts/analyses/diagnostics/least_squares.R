@@ -2,8 +2,8 @@
 
 # The fit's rows of positive weight: its estimable columns, and its outcome less the offset.
 least_squares_problem <- function(fit) {
-  frame <- model$frame(fit)
-  weights <- unname(row_weights(fit))
+  frame <- fit$frame
+  weights <- unname(fit$weights)
   kept <- weights > 0
   y <- as.numeric(frame[[1]]) - (model.offset(frame) %||% 0)
   list(

@@ -4,12 +4,12 @@
 cumulative_splits <- function(fit) {
   if (!count_slopes(fit$slopes)) refuse_input("The model has no slope to compare.")
   equation <- equation_of(fit)
-  weights <- frame_weights(model$frame(fit))
+  weights <- frame_weights(fit$frame)
   used <- weights > 0
   x <- equation$x[used, c(TRUE, !is.na(fit$slopes)), drop = FALSE]
-  basis <- whitening(x)
+  basis <- orthogonal_basis(x)
   white <- x %*% basis
-  y <- as.integer(model$frame(fit)[[1]])[used]
+  y <- as.integer(fit$frame[[1]])[used]
   # R's binomial has no loglog link, and the cloglog of P(y <= j) is the loglog of P(y > j).
   sign <- if (ordinal_link(fit) == "cloglog") -1 else 1
   family <- quasibinomial(sub("^loglog", "cloglog", ordinal_link(fit)))
@@ -80,7 +80,7 @@ brant_tests <- function(fit) {
   if (!repairing()) {
     return(brant_package_tests(fit))
   }
-  weights <- whole_weights(frame_weights(model$frame(fit)), "Brant's test")
+  weights <- whole_weights(frame_weights(fit$frame), "Brant's test")
   splits <- cumulative_splits(fit)
   faults <- c(
     if (length(splits$terms) > 1) {
@@ -124,7 +124,7 @@ brant_test <- function(value, spread) {
 # scales. So it is given a model of plain z-scores.
 brant_package_tests <- function(fit) {
   if (!count_slopes(fit$slopes)) refuse_input("The model has no slope to compare.")
-  frame <- model$frame(fit)
+  frame <- fit$frame
   equation <- equation_of(fit)
   if (!is.null(equation$offset)) {
     refuse_input("The brant package takes no offset. Leave out repair=False.")
@@ -153,7 +153,7 @@ relaxation_tests <- function(fit, part) {
   raw <- attempted(relaxation_table(fit, tests_by_ordinal(fit, part)))
   has_every_test <- is.null(raw$error) && !anyNA(raw$value$statistic)
   # On other scales clm can also stop at its start, and call that converged.
-  if (has_every_test && is_near_unit_scale(estimable_slope_columns(fit, model$frame(fit)))) {
+  if (has_every_test && is_near_unit_scale(estimable_slope_columns(fit, fit$frame))) {
     return(as_attempted(raw))
   }
   fault <- repair_note(
@@ -186,7 +186,7 @@ tests_by_ordinal <- function(fit, part) {
 
 # ordinal's own functions stop if clm has two complaints of one fit.
 tests_on_z_scores <- function(fit, part) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   # An offset fixes the latent unit, so the spread's zero matters. Centring a variable that is in
   # an interaction would change what is tested too.
   may_center <- part == "nominal" || all(model.offset(frame) == 0)
@@ -212,7 +212,7 @@ tests_on_z_scores <- function(fit, part) {
 # ordinal pastes term labels into formulas, so the variables get plain names. A numeric one becomes
 # `numbers(values, is_alone)`, where `is_alone` says that it is in no interaction.
 plain_clm_call <- function(fit, numbers) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   cases <- list2DF(list(y = frame[[1]], w = frame_weights(frame)))
   cases$o <- model.offset(frame) %||% numeric(nrow(frame))
   has <- attr(fit$terms, "factors") > 0

@@ -9,7 +9,7 @@ durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL) {
   by <- by[rows]
   note_row_order(rows, by, name, "Durbin-Watson")
   # dwtest refuses a weighted fit, so restating one changes no number of R's.
-  restated <- any(row_weights(fit) != 1) ||
+  restated <- any(fit$weights != 1) ||
     needs_restating(fit, "lmtest::dwtest", "aliased terms" = anyNA(coef(fit)))
   tested <- if (restated) whitened_problem(problem) else fit
   test <- function() lmtest::dwtest(tested, order.by = by, alternative = alternative)

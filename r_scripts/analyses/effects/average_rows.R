@@ -6,7 +6,7 @@ averaged_rows <- function(fit, data, others) {
   weights <- counts <- rep(1, length(used_rows(fit)))
   if (repairing()) {
     counts <- row_counts(fit)
-    weights <- if (weight_meaning(fit) == "sampling") as.vector(row_weights(fit)) else counts
+    weights <- if (fit$weights_mean == "sampling") as.vector(fit$weights) else counts
   }
   data[names(others)] <- others
   own <- data[used_rows(fit)[counts > 0], , drop = FALSE]

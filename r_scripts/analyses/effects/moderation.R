@@ -6,7 +6,7 @@
 # ---- The variables ----
 
 moderation_setup <- function(fit, data, predictor, moderator, holding = list()) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   terms <- attr(frame, "terms")
   kept <- if (is.null(model.weights(frame))) TRUE else model.weights(frame) > 0
   rows <- used_rows(fit)[kept]

@@ -5,7 +5,7 @@
 grid_arguments <- function(fit, data, inferences, mode, response) {
   taken <- if (repairing()) used_rows(fit) else emmeans_own_rows(fit, data, mode)
   arguments <- model$grid(fit, data, taken = taken, mode = mode, response = response)
-  arguments$data <- grid_rows(model$frame(fit), droplevels(data[taken, , drop = FALSE]))
+  arguments$data <- grid_rows(fit$frame, droplevels(data[taken, , drop = FALSE]))
   if (repairing() && is_counted_unevenly(fit)) {
     arguments$cov.reduce <- function(values) weighted.mean(values, row_counts(fit))
   }
@@ -16,7 +16,7 @@ grid_arguments <- function(fit, data, inferences, mode, response) {
 plain_grid <- function(fit, data, ...) {
   # Where emmeans is not to guess from the outcome's text, it sees a plain name.
   shown <- if (leaves_inverse_to_emmeans(fit, data)) outcome_expression(fit) else quote(.response)
-  fit$call[[2]] <- `[[<-`(formula(attr(model$frame(fit), "terms")), 2, shown)
+  fit$call[[2]] <- `[[<-`(formula(attr(fit$frame, "terms")), 2, shown)
   fit$terms <- terms_for_grid(fit$terms, data)
   list(object = fit)
 }
@@ -100,8 +100,6 @@ grid_rows <- function(frame, rows) {
   rows
 }
 
-is_coded <- function(values) is.factor(values) || is.character(values)
-
 # emmeans says some things that matter, such as that a term is in an interaction, as messages.
 with_emmeans_notes <- function(expression) {
   withCallingHandlers(expression, message = function(condition) {
@@ -143,7 +141,7 @@ checked_at <- function(at, arguments) {
 }
 
 sloped_columns <- function(fit) {
-  terms <- attr(model$frame(fit), "terms")
+  terms <- attr(fit$frame, "terms")
   variables <- as.list(attr(terms, "variables"))[-1]
   unlist(lapply(variables[-c(1, attr(terms, "offset"))], all.vars))
 }
@@ -160,8 +158,12 @@ coerced_columns <- function(fit) {
 }
 
 factor_variables <- function(fit) {
-  frame <- model$frame(fit)
+  frame <- fit$frame
   calls <- as.list(attr(attr(frame, "terms"), "variables"))[-1]
   at <- setdiff(which(vapply(frame, is_coded, NA)), 1)
   lapply(at, function(i) list(call = calls[[i]], levels = length(unique(frame[[i]]))))
 }
+
+linear_grid <- list()
+
+native_grid <- list()

@@ -126,8 +126,6 @@ mediation_effects <- function(chain, contrast, equations, values, level, interva
   stack_rows(c(rows, list(total, proportion_row(proportion, total, level))))
 }
 
-stack_rows <- function(tables) new_table(do.call(Map, c(list(c), unname(tables))))
-
 # With the mediators held where the control value would put them, and where the other would.
 natural_direct_effects <- function(mediators, values) {
   lapply(0:1, function(treated) {

@@ -5,7 +5,7 @@
 refitted_submodel <- function(fit, equations) refit_log_lik(refit_on_columns(fit, equations), fit)
 
 submodel_of <- function(fit, equations) {
-  used <- frame_weights(model$frame(fit)) > 0
+  used <- frame_weights(fit$frame) > 0
   model$submodel(fit, lapply(equations, function(equation) {
     equation$x <- equation$x[, is_estimable(equation$x[used, , drop = FALSE]), drop = FALSE]
     equation

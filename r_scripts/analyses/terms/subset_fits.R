@@ -22,9 +22,9 @@ faulty_row <- function(present, cause) {
 # same however many rows there are. Orthogonal steps lose none of lm()'s accuracy.
 lm_subset_fitter <- function(fit, plan) {
   x <- model.matrix(fit)
-  frame <- model$frame(fit)
+  frame <- fit$frame
   y <- as.numeric(frame[[1]]) - as.numeric(model.offset(frame) %||% 0)
-  weights <- row_weights(fit)
+  weights <- fit$weights
   triangle <- NULL
   for (first in seq(1, nrow(x), by = 2000)) {
     rows <- first:min(first + 1999, nrow(x))
@@ -70,7 +70,7 @@ triangle_rows <- function(triangle, bits, candidates, n, constant, tol, floor) {
 glm_subset_fitter <- function(fit, plan) {
   fit <- without_zero_weights(fit)
   x <- model.matrix(fit)
-  frame <- model$frame(fit)
+  frame <- fit$frame
   bits <- c(0L, plan$bit)[attr(x, "assign") + 1]
   has_dispersion <- estimates_dispersion(fit)
   # Starting coefficients suit one design only; the fitted predictor suits any.
@@ -111,7 +111,7 @@ glm_subset_fitter <- function(fit, plan) {
 # MuMIn adjusts its errors by residual degrees of freedom wherever it finds any, hence `df`.
 refitting_subset_fitter <- function(fit, plan, n = nobs(fit), df = function(k) n - k) {
   equations <- model$equations(fit)
-  weights <- frame_weights(model$frame(fit))
+  weights <- frame_weights(fit$frame)
   column_terms <- lapply(seq_along(equations), function(i) {
     c(0L, which(plan$part == i))[attr(equations[[i]]$x, "assign") + 1]
   })

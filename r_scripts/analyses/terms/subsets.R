@@ -17,7 +17,7 @@ subset_plan <- function(fit, keep = character(), min_terms, max_terms = Inf) {
   }
   free <- !seq_along(label) %in% unlist(lapply(kept, margins))
   require_free_terms(sum(free))
-  for (i in seq_along(parts)) require_stable_coding(parts[[i]], free[part == i], model$frame(fit))
+  for (i in seq_along(parts)) require_stable_coding(parts[[i]], free[part == i], fit$frame)
   bit <- as.integer(free * 2^(cumsum(free) - 1))
   candidates <- seq_len(2^sum(free)) - 1L
   for (i in which(free)) {

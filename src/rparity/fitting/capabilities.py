@@ -60,7 +60,7 @@ class Subsets(Capability, needs="subsets equations"):
     """`all_subsets`."""
 
 
-class Covariance(Capability, needs="covariance inference"):
+class Covariance(Capability, needs="sandwich"):
     """`vcov`, `cluster` and `lag` in every follow-up that has them."""
 
 
@@ -96,7 +96,7 @@ class Grid(Capability, needs="grid"):
 
 
 @dataclass(frozen=True)
-class Slopes(Capability, needs="inference"):
+class Slopes(Capability, needs="parameters"):
     """`simple_slopes` and `johnson_neyman`: one linear predictor, on this `scale`."""
 
     scale: Literal["outcome", "link", "latent"]
@@ -115,7 +115,7 @@ class Classes(Capability, needs="probabilities"):
     """`confusion_matrix`, of the likeliest of several classes."""
 
 
-class Counts(Capability, needs="frequencies zeros"):
+class Counts(Capability, needs="counts"):
     """A probability of each count: `count_frequencies` and `excess_zeros`."""
 
 
@@ -123,7 +123,7 @@ class Discrete(Capability, needs="diverging"):
     """An outcome of classes, counts or events, whose estimates may be infinite: `separation`."""
 
 
-class Groups(Capability, needs="varying modes"):
+class Groups(Capability, needs=""):
     """Random effects: the methods of `MixedFit`, their plot, and their rows in a paper's table."""
 
 
@@ -139,7 +139,7 @@ class Survival(Capability, needs="survival"):
     """A curve over time for each new row: `plot_survival`."""
 
 
-class Inflation(Capability, needs="slope_covariance equations"):
+class Inflation(Capability, needs="inflation equations"):
     """`vif`."""
 
 

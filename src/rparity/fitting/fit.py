@@ -27,6 +27,7 @@ from rparity.results.provenance import FrozenDict
 from rparity.results.result import Result, Text, table
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
+from rparity.script.definitions import record
 from rparity.script.script import Fitting, Script
 
 
@@ -166,14 +167,15 @@ class Fit(Result):
     ) -> Self:
         """Fit the package's `call` by the record's `fit`, which checks and may mend its answer.
 
-        A model may bind `fit` by other `lines`, and in an unrepaired script by other `plain` ones.
+        The seed is set first if the model's function has one. A model may bind `fit` by other
+        `lines`. In an unrepaired script `fit` is the package's own object, which `plain` may bind.
         """
-        declared = cls.declaration
+        declared, seed = cls.declaration, recipe.arguments.get("seed")
         bind = rcode.assign("model", Code(declared.record))
         if lines is None:
-            checked = rcode.call("fitted_by", Code("model$fit"), rcode.call("quote", call))
-            lines = [rcode.assign("fit", checked)]
-        plain = (*design.setup(), bind, *(plain or [rcode.assign("fit", call)]))
+            lines = [fitting_line(call, seed)]
+        seeding = [] if seed is None else [rcode.call("set.seed", seed)]
+        plain = (*design.setup(), bind, *(plain or [*seeding, rcode.assign("fit", call)]))
         fitting = Fitting(plain, declared.by_optimizer)
         script = design.script(bind, *lines, call=call, fitting=fitting, draws=draws)
         with design.diagnosing():
@@ -185,7 +187,7 @@ class Fit(Result):
         notes = (*own, *(warning for warning in warnings if warning in noted))
         provenance = design.provenance(
             found["dropped"],
-            seed=recipe.arguments.get("seed"),
+            seed=seed,
             reference_levels=_single_values(found["references"]),
             contrasts=contrasts,
         )
@@ -196,8 +198,12 @@ class Fit(Result):
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         """For the coefficients: the query, and the one after the plain lines, if there is one."""
-        query = rcode.call("model$coefficients", FIT, level=level, **arguments)
-        return query, query
+        of_native = rcode.call("model$of_native", FIT)
+        query, plain = (
+            rcode.call("model$coefficients", fit, level=level, **arguments)
+            for fit in (FIT, of_native)
+        )
+        return query, plain if "of_native" in record(self.declaration.record) else ""
 
     def _main(self) -> Computation:
         query, plain = self._queries(0.95)
@@ -274,6 +280,11 @@ class Fit(Result):
         handle, wording = self.handle, self._wording({})
         facts = map(str, [*handle.codings(), *wording.facts])
         return [f"{wording.title}: {self.formula}", handle.rows_in_words(), *facts]
+
+
+def fitting_line(call: Code, seed: int | None = None) -> str:
+    """The R line that binds `fit` to the record's checked fit of a package's `call`."""
+    return rcode.assign("fit", rcode.call("fit_model", rcode.call("quote", call), seed=seed))
 
 
 def _single_values(found: Any) -> FrozenDict:

@@ -142,7 +142,7 @@ class Handle(Generic[_Fit]):
 
     def sandwich(self, asked: Sandwich, data: Frame | None) -> tuple[Script, Code | None]:
         """The same for a model's own method, whose signature says what it takes."""
-        if asked.is_asked and "covariance" not in record(self._fit.declaration.record):
+        if asked.is_asked and "sandwich" not in record(self._fit.declaration.record):
             raise InputError(f"R has no sandwich covariance for this fit. {self.wording().reading}")
         return asked.after(self.script, self.with_columns(data)._design.source)
 

@@ -58,10 +58,10 @@ class Sandwich(NamedTuple):
             "cluster": Code("cluster") if names else None,
             "lag": self.lag,
         }
-        covariance = rcode.call("model$covariance", FIT, **options, prewhite=self.prewhite)
+        covariance = rcode.call("model$sandwich", FIT, **options, prewhite=self.prewhite)
         if self.vcov == "newey_west":
             covariance, is_plain = NeweyWest(covariance), self.prewhite is False
-            other = rcode.call("model$covariance", FIT, **options, prewhite=is_plain)
+            other = rcode.call("model$sandwich", FIT, **options, prewhite=is_plain)
             covariance.other = ("prewhitened" if is_plain else "not_prewhitened", other)
         return script, covariance
 

@@ -191,7 +191,7 @@ def _fit_in_one_job(whole: Source, task: Task, outcome: Outcome) -> None:
         "fit_each_group",
         {name: rcode.Code(name) for name in ("dat", *design.vectors)},
         rcode.Code("sizes"),
-        fit=rcode.call("quote", call),
+        fit=rcode.call("quote", rcode.call("lm_fit", call)),
         describe=rcode.Code("model$describe"),
         table=rcode.call("quote", query),
     )

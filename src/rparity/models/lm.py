@@ -97,5 +97,4 @@ def lm(
     """
     recipe = Recipe.of(lm, locals())
     design = with_numeric_outcome(LmFit._prepare(recipe, formula, data), event)
-    call = design.call("lm", tol=tol)
-    return LmFit._estimate(recipe, design, call, lines=[rcode.assign("fit", call)])
+    return LmFit._estimate(recipe, design, design.call("lm", tol=tol))

@@ -153,6 +153,7 @@ class _Writer:
             "# ---- Analysis ----\n",
             "results <- list()\n",
             *self.steps,
+            *['if (inherits(fit, "rparity_fit")) fit <- fit$native'] * ("fit" in self._last_set_by),
             "print(results, digits = 17)",
             "restore_session()\n",
         ])  # fmt: skip
