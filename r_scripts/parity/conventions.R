@@ -7,37 +7,7 @@ link_facts <- function(fit, class) {
 other_link <- function(link) names(which(c(probit = link == "logit", logit = link == "probit")))
 
 # A profile takes some twenty fits for each coefficient.
-profile_if_small <- function(fit) if (NROW(fit$fitted.values) * length(coef(fit))^3 < 2e7) "profile"
-
-lm_facts <- function(fit) c(plain_facts(fit), variants = if (anyNA(coef(fit))) "least_norm")
-
-glm_facts <- function(fit) {
-  kind <- paste(sub("^quasi", "", fit$family$family), fit$family$link)
-  c(link_facts(fit, "glm"), list(
-    refits = if (is_binomial_fit(fit)) other_link(fit$family$link),
-    variants = c(
-      profile_if_small(fit), if (!kind %in% canonical_links) "observed_information",
-      if (anyNA(coef(fit))) "least_norm",
-      if (kind %in% penalized_by_default) "default_penalty"
-    )
-  ))
-}
-
-rlm_facts <- function(fit) c(plain_facts(fit), variants = "huber_constants")
-
-rq_facts <- function(fit) {
-  c(plain_facts(fit), list(variants = c("nid", "iid", "ker", "kernel_low", "kernel_high")))
-}
-
-canonical_links <- c(
-  "gaussian identity", "binomial logit", "poisson log", "Gamma inverse", "inverse.gaussian 1/mu^2"
-)
-
-penalized_by_default <- c("binomial logit", "poisson log", "Gamma log")
-
-glm_with_link <- function(fit, link) {
-  tightly_converged(refit(fit, family = call(family(fit)$family, link = link)))
-}
+profile_if_small <- function(fit) if (nrow(fit$frame) * length(fit$estimate)^3 < 2e7) "profile"
 
 refit_without_rows <- function(fit, rows) {
   tightly_converged(refit(fit, rows = setdiff(used_rows(fit), rows)))
@@ -48,18 +18,11 @@ slips_of <- function(frame) {
   c(if (any(weights != weights[1])) "no_weights", if (length(model.offset(frame))) "no_offset")
 }
 
-refit_with_no_weights <- function(fit) {
-  if (length(model$precise)) {
-    return(with_solver(`[[<-`(fit, "weights", NULL), model$precise))
+refit_with_slip <- function(fit, name) {
+  if (name == "no_weights") {
+    return(tightly_converged(refit(fit, weights = NULL)))
   }
-  tightly_converged(refit(fit, weights = NULL))
-}
-
-# The formula finds this `offset` before R's own.
-refit_with_no_offset <- function(fit) {
-  if (length(model$precise)) {
-    return(with_solver(`[[<-`(fit, "offset", NULL), model$precise))
-  }
+  # The formula finds this `offset` before R's own.
   assign("offset", function(values) 0 * values, globalenv())
   tightly_converged(refit(fit))
 }
@@ -69,11 +32,6 @@ other_errors <- c("model_errors", "HC0", "HC1", "HC2", "HC3")
 # The keys of `table`, and the columns that the convention changes; NULL if it changes nothing.
 table_as_others_give <- function(name, fit, table, level, ratios) {
   estimate <- if (ratios) log(table$estimate) else table$estimate
-  names(estimate) <- table$term
-  with_errors <- function(errors) {
-    df <- model$inference(fit)[[1]]$df
-    wald_table(estimate, with_aliased(errors, estimate), level, df, interval_df = Inf)[-2]
-  }
   limits <- c("conf_low", "conf_high")
   if (name %in% other_errors) {
     found <- with_other_errors(fit, name, level)
@@ -88,12 +46,7 @@ table_as_others_give <- function(name, fit, table, level, ratios) {
     level_99 = asymmetric_limits(fit, table, estimate, ratios, 0.99),
     least_norm = least_norm_table(fit, level),
     profile = with_profile_limits(model$coefficients(fit, level), fit, level)[limits],
-    observed_information = with_errors(observed_errors(tightly_converged(fit))),
-    theta_free = with_errors(utils::head(errors_with_theta_free(fit), -1)),
-    separate_parts = with_errors(errors_of_separate_parts(fit)),
-    theta_one = list(estimate = estimates_at_theta_one(fit)),
-    default_penalty = list(estimate = with_aliased(ridge_estimates(fit), estimate)),
-    model$variant(fit, name, level)
+    model$reference$variant(fit, name, level)
   )
   if (is.null(changed)) {
     return(NULL)
@@ -103,6 +56,35 @@ table_as_others_give <- function(name, fit, table, level, ratios) {
   }
   keys <- Filter(is.character, as.list(table))
   new_table(keys, changed[setdiff(names(changed), names(keys))])
+}
+
+# A `variant` with other standard errors of the estimable coefficients, and normal limits.
+variant_with_errors <- function(fit, errors, level) {
+  wald_table(fit$estimate, with_aliased(errors, fit$estimate), level, fit$df, interval_df = Inf)[-2]
+}
+
+# What a pseudo-inverse gives: R's solution, projected on the rows of the model matrix.
+least_norm_table <- function(fit, level) {
+  known <- !is.na(fit$estimate)
+  rows <- svd(equation_of(fit)$x, nu = 0, nv = sum(known))$v
+  projection <- tcrossprod(rows)[, known, drop = FALSE]
+  estimate <- stats::setNames(drop(projection %*% fit$estimate[known]), names(known))
+  wald_table(estimate, sqrt(diag(projection %*% fit$covariance %*% t(projection))), level, fit$df)
+}
+
+# The maximum of a `problem`'s likelihood less a quadratic `penalty`, as scikit-learn has by default.
+ridge_estimates <- function(problem, penalty) {
+  penalty <- crossprod(problem$basis, penalty %*% problem$basis)
+  plain <- problem$at
+  problem$at <- function(point) {
+    found <- plain(point)
+    list(
+      value = found$value - sum(point * penalty %*% point) / 2,
+      gradient = found$gradient - drop(penalty %*% point),
+      information = found$information + penalty
+    )
+  }
+  summit(problem, numeric(ncol(penalty)))$estimate
 }
 
 with_other_errors <- function(fit, name, level) {
@@ -120,5 +102,7 @@ asymmetric_limits <- function(fit, table, estimate, ratios, level) {
   if (length(model$profile)) found <- with_profile_limits(found, fit, level)
   found[c("conf_low", "conf_high")]
 }
+
+lm_facts <- function(fit) c(plain_facts(fit), variants = if (anyNA(fit$estimate)) "least_norm")
 
 lm_reference <- like(plain_reference, facts = lm_facts)

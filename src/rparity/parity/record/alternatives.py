@@ -27,7 +27,7 @@ def added(
         others |= _refits(computation, facts, owner)
     if computation.is_coefficients:
         others |= _variants(table, computation, facts)
-    elif "log_lik" in table.values and facts["has_other_likelihood"][0]:
+    elif "log_lik" in table.values and any(_names(facts, "has_other_likelihood")):
         query = rcode.call("with_other_likelihood", Code(computation.query), FIT)
         others["other_likelihood"] = computation._replace(query=query)
     if computation.all_repairs():
@@ -42,8 +42,11 @@ def added(
 def _refits(
     computation: Computation, facts: dict[str, Any], owner: Result | None
 ) -> dict[str, Computation]:
-    found = {n: reruns.refitted(computation, "model$other", n) for n in _names(facts, "refits")}
-    found |= {n: reruns.refitted(computation, f"refit_with_{n}") for n in _names(facts, "slips")}
+    found = {
+        name: reruns.refitted(computation, f"model$reference${function}", name)
+        for function, key in (("other", "refits"), ("slip", "slips"))
+        for name in _names(facts, key)
+    }
     if isinstance(owner, Fit) and 0 < len(gappy := _used_with_gaps(owner)) <= _MOST_ROWS_LEFT_OUT:
         found["complete_rows"] = reruns.refitted(computation, "refit_without_rows", gappy)
     return found
@@ -89,7 +92,7 @@ def _used_with_gaps(fit: Fit) -> list[int]:
 
 def _solutions(table: Table, computation: Computation) -> tuple[Solutions, ...]:
     solutions = []
-    for each in run(computation.script, "model$solutions(fit)").value:
+    for each in run(computation.script, "model$reference$solutions(fit)").value:
         rows = np.flatnonzero(table.values["tau"] == each["tau"][0])
         directions = each["directions"].reshape(-1, len(rows))
         normals = each["normals"].reshape(-1, len(directions))
