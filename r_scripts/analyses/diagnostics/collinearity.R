@@ -13,7 +13,7 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
   }
   tables <- lapply(names(which(several)), function(part) {
     equation <- equations[[part]]
-    covariance <- model$slope_covariance(fit, x = equation$x, part = part)
+    covariance <- model$inflation(fit, equation, part)
     require_variances(covariance)
     means <- if (isTRUE(center)) parent_means(equation$terms, fit$frame, fit$weights)
     joined <- joined_powers(equation)
@@ -23,8 +23,8 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
       attr(equation$x, "assign") <- c(0, joined)[attr(equation$x, "assign") + 1]
       terms <- vapply(split(terms, joined), paste, "", collapse = " + ")
     }
-    inflation <- if (!is.null(model$vif) && !(join && any(is_power))) {
-      model$vif(if (length(means)) centred_fit(fit, means) else fit)
+    inflation <- if (isTRUE(attr(covariance, "suits_car")) && !(join && any(is_power))) {
+      car::vif((if (length(means)) centred_fit(fit, means) else fit)$native)
     } else {
       centred <- model$equations(fit, centred_frame(fit$frame, means))[[part]]$x
       generalized_vif(covariance, equation$x, centred)
@@ -80,8 +80,6 @@ vif_rows <- function(component, terms, x, inflation) {
   )
 }
 
-car_vif <- function(fit) car::vif(fit)
-
 require_no_aliases <- function(estimates) {
   if (anyNA(estimates)) {
     refuse(
@@ -91,17 +89,21 @@ require_no_aliases <- function(estimates) {
   }
 }
 
-# The `slope_covariance` of a model whose coef() and vcov() follow the columns of `x`.
-own_slope_covariance <- function(fit, x, ...) {
-  require_no_aliases(coef(fit))
-  slopes <- attr(x, "assign") > 0
-  covariance_or_na(fit, ncol(x))[slopes, slopes]
+# The record's `inflation`, of a model whose estimates are named as the columns of its equation.
+own_slope_covariance <- function(fit, equation, ...) {
+  require_no_aliases(fit$estimate)
+  columns <- make.unique(colnames(equation$x))[attr(equation$x, "assign") > 0]
+  slopes <- match(columns, make.unique(names(fit$estimate)))
+  model$parameters(fit)[[1]]$covariance[slopes, slopes]
 }
 
+# That of a model whose package's object car::vif takes.
+car_inflation <- function(...) structure(own_slope_covariance(...), suits_car = TRUE)
+
 # That of a model with several sets of slopes, for which the columns stand.
-column_covariance <- function(fit, x, ...) {
-  slopes <- attr(x, "assign") > 0
-  chol2inv(qr.R(qr(sqrt(fit$weights) * x, tol = 0)))[slopes, slopes]
+column_covariance <- function(fit, equation, ...) {
+  slopes <- attr(equation$x, "assign") > 0
+  chol2inv(qr.R(qr(sqrt(fit$weights) * equation$x, tol = 0)))[slopes, slopes]
 }
 
 require_variances <- function(covariance) {
