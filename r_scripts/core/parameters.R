@@ -15,6 +15,20 @@ own_parameters <- function(fit, covariance = fit$covariance) {
   list(parameter_set(fit$estimate, covariance, fit$df))
 }
 
+# The set for the `columns` of one model matrix, which come first among those of their names. A
+# column that has no parameter, as the intercept of a Cox or an ordinal model, counts as zero.
+of_columns <- function(parameters, columns) {
+  at <- match(columns, names(parameters$estimate))
+  estimate <- stats::setNames(replace(parameters$estimate[at], is.na(at), 0), columns)
+  estimable <- which(!is.na(parameters$estimate))
+  picks <- 1 * outer(replace(at, is.na(at), 0)[!is.na(estimate)], estimable, `==`)
+  own <- match(at[!is.na(estimate)], estimable)
+  covariance <- parameters$covariance[own, own, drop = FALSE]
+  covariance[is.na(own), ] <- covariance[, is.na(own)] <- 0
+  df_of <- if (length(parameters$df_of)) function(weights) parameters$df_of(weights %*% picks)
+  list(estimate = estimate, covariance = covariance, df = parameters[["df"]], df_of = df_of)
+}
+
 fit_parameters <- function(fit, covariance = NULL, df = NULL) {
   own <- function() {
     if (is.null(covariance)) model$parameters(fit) else model$parameters(fit, covariance)

@@ -38,14 +38,14 @@ grid_faults <- function(fit, data, at, response, mode, trend) {
         "emmeans guesses the inverse of ", deparse1(outcome), " from its text, and wrongly."
       )
     },
-    if (!is.null(model$grid_faults)) model$grid_faults(fit, at = at, mode = mode, trend = trend)
+    if (length(model$grid$faults)) model$grid$faults(fit, at = at, mode = mode, trend = trend)
   )
 }
 
 is_counted_unevenly <- function(fit) any(row_counts(fit) != 1)
 
 emmeans_own_rows <- function(fit, data, mode) {
-  if (is.null(model$grid_rows)) used_rows(fit) else model$grid_rows(fit, data, mode)
+  if (is.null(model$grid$rows)) used_rows(fit) else model$grid$rows(fit, data, mode)
 }
 
 rows_complete_in <- function(formula, fit, data) {

@@ -17,8 +17,7 @@ averages <- function(fit, data, parameters, comparison, variables, by = NULL, at
   average <- if (repairing()) average_directly else average_by_package
   tables <- lapply(parameters, function(own) {
     require_errors(own)
-    own <- own[["with_smooths"]] %||% own
-    if (repairing() && length(model$with_ancillary)) own <- with_theta_free(fit, own)
+    if (length(own$for_means)) own <- own$for_means()
     stack_rows(lapply(variables, function(variable) {
       found <- average(fit, data, own, rows, grid, groups, comparison, variable)
       labels <- stats::setNames(as.list(found$groups), c(names(at), by))
@@ -36,19 +35,6 @@ averages <- function(fit, data, parameters, comparison, variables, by = NULL, at
   takes_quartiles <- function(name) is.null(at[[name]]) && is_continuous(seen_column(rows, name))
   if (rows$is_weighted && any(vapply(shown, takes_quartiles, NA))) note_weighted_average()
   stack_rows(tables)
-}
-
-with_theta_free <- function(fit, parameters) {
-  whole <- model$with_ancillary(fit, parameters)
-  if (length(whole$estimate) > length(parameters$estimate)) note_theta_free()
-  whole
-}
-
-note_theta_free <- function() {
-  note_repair(
-    "theta-estimated",
-    "R's standard errors would take theta for known. These count it as estimated."
-  )
 }
 
 note_weighted_average <- function() {

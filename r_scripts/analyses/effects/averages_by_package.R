@@ -48,11 +48,11 @@ remembering <- function(work) {
 # A model that marginaleffects takes, made of estimates, their covariance and a function of them.
 stand_in <- function(rows, estimate, covariance, means) {
   methods <- list(
-    get_coef = function(model, ...) model$coefficients,
-    set_coef = function(model, coefs, ...) `[[<-`(model, "coefficients", coefs),
-    get_vcov = function(model, ...) model$covariance,
-    get_predict = function(model, newdata, ...) {
-      found <- cbind(model$means(list2DF(as.list(newdata)), model$coefficients))
+    get_coef = function(object, ...) object$coefficients,
+    set_coef = function(object, coefs, ...) `[[<-`(object, "coefficients", coefs),
+    get_vcov = function(object, ...) object$covariance,
+    get_predict = function(object, newdata, ...) {
+      found <- cbind(object$means(list2DF(as.list(newdata)), object$coefficients))
       new_table(
         rowid = rep(newdata[["rowid"]] %||% seq_len(nrow(found)), ncol(found)),
         group = if (ncol(found) > 1) gl(ncol(found), nrow(found), labels = colnames(found)),

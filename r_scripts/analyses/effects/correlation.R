@@ -69,24 +69,24 @@ require_variation <- function(values, left, name, controls) {
 
 # A row for each coefficient. Its t statistic holds both of the adjusted correlations.
 predictor_correlations <- function(fit) {
-  if (!attr(terms(fit), "intercept")) {
+  if (!attr(fit$terms, "intercept")) {
     refuse_input(
       "Correlations are taken about the means, and this model has no intercept. Fit it with one."
     )
   }
-  require_terms(fit)
+  require_a_term(fit)
   problem <- require_residuals(least_squares_problem(fit))
-  note_aliased(coef(fit), " Such a term has no correlations here.")
-  summary <- summary(fit)
+  note_aliased(fit$estimate, " Such a term has no correlations here.")
+  summary <- summary(fit$native)
   t <- summary$coefficients[, "t value"]
   zero_order <- stats::cov.wt(cbind(problem$y, problem$x[, -1]), problem$weights, cor = TRUE)$cor
-  slopes <- function(values) with_aliased(values, coef(fit))[-1]
+  slopes <- function(values) with_aliased(values, fit$estimate)[-1]
   sums <- sums_of_squares_table(fit)
   semipartial <- slopes(t * sqrt(sums$mean_sq[2] / sums$sum_sq[3]))
   new_table(
-    term = names(coef(fit))[-1],
+    term = names(fit$estimate)[-1],
     zero_order = slopes(zero_order[1, ]),
-    partial = slopes(t / sqrt(t^2 + fit$df.residual)),
+    partial = slopes(t / sqrt(t^2 + fit$df)),
     semipartial = semipartial,
     unique_r_squared = semipartial^2,
     p_value = slopes(summary$coefficients[, "Pr(>|t|)"])

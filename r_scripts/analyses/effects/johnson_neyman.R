@@ -2,7 +2,7 @@
 
 # For each slope, its line along the moderator. The line is kept as its values at the two ends of
 # the observed range, so that its arithmetic does not depend on the moderator's origin or unit.
-slope_lines <- function(setup, inferences, level, simultaneous) {
+slope_lines <- function(setup, sets, level, simultaneous) {
   moderator <- setup$moderator
   if (is_categorical(moderator$values)) {
     refuse_input(
@@ -22,19 +22,19 @@ slope_lines <- function(setup, inferences, level, simultaneous) {
       )
     }
   }
-  lines <- lapply(inferences, function(inference) {
-    clusters <- with_clusters(list(), inference$covariance)
+  lines <- lapply(sets, function(parameters) {
+    clusters <- with_clusters(list(), parameters$covariance)
     lapply(rownames(low), function(term) {
-      line <- weighted_coefficients(setup, inference, rbind(low[term, ], rise[term, ]))
+      line <- weighted_coefficients(setup, parameters, rbind(low[term, ], rise[term, ]))
       # Where the degrees of freedom change along the line, the fewest hold everywhere.
       along <- t(low[term, ] + outer(rise[term, ], 0:10 / 10))
       colnames(along) <- colnames(low)
-      df <- min(weighted_coefficients(setup, inference, along)$df)
+      df <- min(weighted_coefficients(setup, parameters, along)$df)
       critical <- if (simultaneous) sqrt(2 * qf(level, 2, df)) else qt((1 + level) / 2, df)
       if (!all(is.finite(c(line$covariance, critical)))) {
         refuse("The slope of ", quoted(term), " has no standard error, so it has no region.")
       }
-      c(line, list(tau = inference$tau, term = term, critical = critical, ends = ends), clusters)
+      c(line, list(tau = parameters$tau, term = term, critical = critical, ends = ends), clusters)
     })
   })
   unlist(lines, recursive = FALSE)
@@ -61,7 +61,7 @@ slope_roots <- function(line, all = FALSE) {
 }
 
 for_each_line <- function(lines, tabulate) {
-  for_each_inference(lines, function(line) c(list(term = line$term), tabulate(line)))
+  for_each_quantile(lines, function(line) c(list(term = line$term), tabulate(line)))
 }
 
 region_boundaries <- function(lines, all_roots) {

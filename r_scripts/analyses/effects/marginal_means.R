@@ -2,21 +2,21 @@
 
 # `options` go to ref_grid(). With `trend`, the estimates are slopes along that variable.
 marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights, response,
-                          options, inferences = NULL, trend = NULL) {
+                          options, parameters = NULL, trend = NULL) {
   aliases <- awkward_aliases(data)
-  given <- with_aliases(list(fit = fit, data = data, at = at, inferences = inferences), aliases)
+  given <- with_aliases(list(fit = fit, data = data, at = at, parameters = parameters), aliases)
   named <- lapply(list(specs = specs, by = by, trend = trend), aliased_text, aliases)
   worded <- if (length(aliases)) function(value) in_own_words(aliases_of(data), value) else identity
   means <- worded(grid_of_means(
     given$fit, given$data, named$specs, named$by, given$at, weights, response, options,
-    given$inferences, named$trend
+    given$parameters, named$trend
   ))
   c(means, list(aliases = aliases))
 }
 
-grid_of_means <- function(fit, data, specs, by, at, weights, response, options, inferences, trend) {
+grid_of_means <- function(fit, data, specs, by, at, weights, response, options, parameters, trend) {
   estimated <- function() {
-    arguments <- grid_arguments(fit, data, inferences, options$mode, response)
+    arguments <- grid_arguments(fit, data, parameters, options$mode, response)
     arguments <- c(arguments, options[setdiff(names(options), names(arguments))])
     # A grid over emmeans' limit can leave out factors that are in no interaction, where averaging
     # over them first gives the same result.
@@ -40,11 +40,8 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
     outcome <- deparse1(outcome_expression(fit))
     note("The estimates are of ", outcome, ", which cannot be transformed back.")
   }
-  n_clusters <- attr(inferences[[1]]$covariance, "n_clusters")
-  c(means, list(
-    quantiles = isTRUE(model$by_quantile), response = response && is.null(trend),
-    n_clusters = n_clusters
-  ))
+  n_clusters <- attr(parameters[[1]]$covariance, "n_clusters")
+  c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
 }
 
 grid_numbers <- function(grid, response) {
@@ -59,12 +56,14 @@ whole_grid <- function(fit, arguments, at, response, mode, trend) {
     refuse_input(quoted(trend), " is categorical here, so it has no trend. Use emmeans.")
   }
   arguments <- with_groups_as_levels(arguments, groups)
-  if (length(at)) at <- checked_at(at, arguments)
+  if (length(at)) at <- checked_at(fit, at, arguments)
   coerced <- names(at) %in% coerced_columns(fit) & repairing()
   if (!all(coerced)) arguments$at <- at[!coerced]
-  transformation <- if (repairing()) response_transformation(fit)
-  grid_of <- function(arguments) reference_grid(arguments, transformation, mode, response)
-  grid <- if (length(trend)) trend_grid(arguments, trend, response, grid_of) else grid_of(arguments)
+  grid <- if (length(trend)) {
+    trend_grid(fit, arguments, trend, mode, response)
+  } else {
+    reference_grid(fit, arguments, mode, response)
+  }
   for (name in names(at)[coerced]) grid <- with_levels_kept(grid, name, at[[name]])
   with_group_labels(grid, arguments$data, groups)
 }
@@ -102,9 +101,9 @@ with_grid_rows <- function(grid, kept, weights) {
   grid
 }
 
-trend_grid <- function(arguments, trend, response, grid_of) {
+trend_grid <- function(fit, arguments, trend, mode, response) {
   if (!response) {
-    terms <- attr(model$frame(arguments$object), "terms")
+    terms <- attr(fit$frame, "terms")
     if (trend %in% all.vars(attr(terms, "variables")[c(1, attr(terms, "offset") + 1)])) {
       refuse(quoted(trend), " is in an offset, which a trend on this scale would leave out.")
     }
@@ -117,7 +116,7 @@ trend_grid <- function(arguments, trend, response, grid_of) {
   from <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels[[trend]]
   step <- 0.001 * diff(range(as.numeric(arguments$data[[trend]])))
   arguments$at[[trend]] <- c(from, from + step)
-  grid <- regridded(grid_of(arguments))
+  grid <- regridded(reference_grid(fit, arguments, mode, response))
   first <- grid@grid[[trend]] %in% from
   change <- grid@linfct[!first, , drop = FALSE] - grid@linfct[first, , drop = FALSE]
   slopes <- with_grid_rows(grid, first, change / step)

@@ -31,7 +31,7 @@ marginal_table <- function(means, grid, level, adjust, across_groups, contrasts 
     list(level = grid_labels(table, means$specs, FALSE))
   })
   category <- if (length(means$category)) list(response = as.character(table[[means$category]]))
-  if (means$quantiles) category <- list(tau = as.numeric(category$response))
+  if (identical(means$category, "tau")) category <- list(tau = as.numeric(category$response))
   new_table(
     category, keys, by = own_names(grid_labels(table, means$by, TRUE)),
     measure = own_names(attr(table, "estName")),

@@ -194,49 +194,48 @@ design_derivative <- function(predictor, design) {
   fine
 }
 
-# `inference` has the `estimate`, the `covariance` of those that are not aliased, and `df`.
-# Returns the sums' estimates and covariance, NA for any that the design cannot estimate.
-weighted_coefficients <- function(setup, inference, weights) {
-  known <- names(inference$estimate)[!is.na(inference$estimate)]
-  covariance <- inference$covariance
-  if (nrow(covariance) > length(known)) covariance <- covariance[known, known, drop = FALSE]
+# The sums' estimates, covariance and degrees of freedom; NA for any that the design cannot estimate.
+weighted_coefficients <- function(setup, parameters, weights) {
+  parameters <- of_columns(parameters, colnames(weights))
+  known <- !is.na(parameters$estimate)
   used <- weights[, known, drop = FALSE]
-  if (length(setdiff(colnames(weights), c(known, "(Intercept)")))) {
+  if (!all(known)) {
     design <- model.matrix(setup$terms, setup$frame, setup$contrasts)
     unknown <- !estimability::is.estble(weights, estimability::nonest.basis(design))
     if (any(unknown)) note_not_estimable()
     used[unknown, ] <- NA
   }
-  estimate <- drop(used %*% inference$estimate[known])
-  covariance <- used %*% covariance %*% t(used)
-  list(estimate = estimate, covariance = covariance, df = df_of_sums(inference, used))
+  list(
+    estimate = drop(used %*% parameters$estimate[known]),
+    covariance = used %*% parameters$covariance %*% t(used), df = df_of_sums(parameters, used)
+  )
 }
 
-weighted_tests <- function(setup, inference, weights, level) {
-  sums <- weighted_coefficients(setup, inference, weights)
+weighted_tests <- function(setup, parameters, weights, level) {
+  sums <- weighted_coefficients(setup, parameters, weights)
   estimate <- stats::setNames(sums$estimate, rownames(weights) %||% "")
-  tabulate <- if (is.null(inference$df_of)) wald_table else with_own_df
+  tabulate <- if (is.null(parameters$df_of)) wald_table else with_own_df
   tabulate(estimate, sqrt(diag(sums$covariance)), level, sums$df)
 }
 
-# `tabulate(inference)` for each quantile of a quantile fit, or for the one of any other.
-for_each_inference <- function(inferences, tabulate) {
-  stack_rows(lapply(inferences, function(inference) {
-    new_table(tau = inference$tau, tabulate(inference))
+# `tabulate(parameters)` for each quantile of a quantile fit, or for the one of any other.
+for_each_quantile <- function(sets, tabulate) {
+  stack_rows(lapply(sets, function(parameters) {
+    new_table(tau = parameters$tau, tabulate(parameters))
   }))
 }
 
-simple_slopes_table <- function(setup, inferences, probes, level) {
+simple_slopes_table <- function(setup, sets, probes, level) {
   weights <- lapply(probes$moderator_value, slope_weights, setup = setup)
   at <- probes[rep(seq_len(nrow(probes)), each = nrow(weights[[1]])), ]
-  for_each_inference(inferences, function(inference) {
-    tests <- weighted_tests(setup, inference, do.call(rbind, weights), level)
-    with_clusters(c(tests[1], at, tests[-1]), inference$covariance, df = inference$df)
+  for_each_quantile(sets, function(parameters) {
+    tests <- weighted_tests(setup, parameters, do.call(rbind, weights), level)
+    with_clusters(c(tests[1], at, tests[-1]), parameters$covariance, df = parameters$df)
   })
 }
 
 # The linear predictor along the predictor, at each probe, averaged over the other variables.
-simple_lines <- function(setup, inferences, probes, level, family = NULL) {
+simple_lines <- function(setup, sets, probes, level, family = NULL) {
   values <- setup$predictor$values
   along <- if (is_categorical(values)) {
     levels(factor(values))
@@ -249,8 +248,8 @@ simple_lines <- function(setup, inferences, probes, level, family = NULL) {
     counted_mean(moderation_design(setup, x, w), setup$counts)
   })
   offset <- counted_mean(model.offset(setup$frame) %||% (0 * setup$counts), setup$counts)
-  for_each_inference(inferences, function(inference) {
-    table <- weighted_tests(setup, inference, do.call(rbind, unname(rows)), level)
+  for_each_quantile(sets, function(parameters) {
+    table <- weighted_tests(setup, parameters, do.call(rbind, unname(rows)), level)
     table <- table[c("estimate", "std_error", "conf_low", "conf_high")]
     table[-2] <- table[-2] + offset
     if (!is.null(family)) table <- on_response_scale(table, family)

@@ -1,39 +1,19 @@
 # emmeans' reference grid for any fit, mended where emmeans would get the fit wrong.
 
-# The arguments of emmeans::ref_grid() that describe the fit and its rows. `inferences`, if given,
-# replace the covariance that emmeans would take.
-grid_arguments <- function(fit, data, inferences, mode, response) {
+# The arguments of emmeans::ref_grid() that describe the fit and its rows. The covariance of any
+# `parameters` replaces the one that emmeans would take.
+grid_arguments <- function(fit, data, parameters, mode, response) {
   taken <- if (repairing()) used_rows(fit) else emmeans_own_rows(fit, data, mode)
-  arguments <- model$grid(fit, data, taken = taken, mode = mode, response = response)
+  arguments <- model$grid$arguments(fit, data, taken = taken, mode = mode, response = response)
   arguments$data <- grid_rows(fit$frame, droplevels(data[taken, , drop = FALSE]))
   if (repairing() && is_counted_unevenly(fit)) {
     arguments$cov.reduce <- function(values) weighted.mean(values, row_counts(fit))
   }
-  c(arguments, if (!is.null(inferences)) inference_arguments(inferences))
+  c(arguments, if (length(parameters)) covariance_arguments(parameters[[1]]))
 }
 
-# The `grid` of a model whose fit keeps its `terms` and `call` as lm does.
-plain_grid <- function(fit, data, ...) {
-  # Where emmeans is not to guess from the outcome's text, it sees a plain name.
-  shown <- if (leaves_inverse_to_emmeans(fit, data)) outcome_expression(fit) else quote(.response)
-  fit$call[[2]] <- `[[<-`(formula(attr(fit$frame, "terms")), 2, shown)
-  fit$terms <- terms_for_grid(fit$terms, data)
-  list(object = fit)
-}
-
-# For a model that emmeans is given as a glm, with its own covariance and degrees of freedom.
-grid_as_of_glm <- function(fit, data, inference) {
-  object <- fit[c("terms", "model", "contrasts", "xlevels", "coefficients", "family")]
-  object[c("call", "qr", "df.residual")] <- list(quote(glm(formula)), qr(fit$x), Inf)
-  object$weights <- object$prior.weights <- frame_weights(fit$model)
-  object <- structure(plain_grid(object, data)$object, class = c("glm", "lm"))
-  df_of <- function(k, dfargs) df_of_sums(inference, rbind(k))
-  list(object = object, vcov. = inference$covariance, options = list(dffun = df_of))
-}
-
-inference_arguments <- function(inferences) {
-  covariances <- lapply(inferences, `[[`, "covariance")
-  list(vcov. = as.matrix(Matrix::bdiag(covariances)), df = inferences[[1]]$df)
+covariance_arguments <- function(parameters) {
+  list(vcov. = parameters$covariance[, , drop = FALSE], df = parameters$df)
 }
 
 # Given the rows, emmeans would count them without some packages' weights when it averages.
@@ -50,10 +30,11 @@ link_arguments <- function(link, response) {
 }
 
 # `mode` is the quantity that is wanted, which may not be that of the `arguments`.
-reference_grid <- function(arguments, transformation, mode, response) {
-  grid <- with_transformation(do.call(emmeans::ref_grid, arguments), transformation)
-  is_checked <- repairing() && response && !is.null(model$grid_check)
-  if (is_checked) model$grid_check(grid, arguments$object, mode) else grid
+reference_grid <- function(fit, arguments, mode, response) {
+  grid <- do.call(emmeans::ref_grid, arguments)
+  if (repairing()) grid <- with_transformation(grid, response_transformation(fit))
+  is_checked <- repairing() && response && length(model$grid$check)
+  if (is_checked) model$grid$check(grid, fit, mode) else grid
 }
 
 # A two-part model has a list of terms.
@@ -117,11 +98,11 @@ with_emmeans_notes <- function(expression) {
 }
 
 # emmeans drops a level of `at` that it does not know, without a word.
-checked_at <- function(at, arguments) {
+checked_at <- function(fit, at, arguments) {
   known <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels
   require_in_grid(names(at), known)
-  coerced <- coerced_columns(arguments$object)
-  with_slopes <- sloped_columns(arguments$object)
+  coerced <- coerced_columns(fit)
+  with_slopes <- sloped_columns(fit)
   for (name in names(at)) {
     column <- arguments$data[[name]]
     values <- at[[name]]
@@ -163,7 +144,3 @@ factor_variables <- function(fit) {
   at <- setdiff(which(vapply(frame, is_coded, NA)), 1)
   lapply(at, function(i) list(call = calls[[i]], levels = length(unique(frame[[i]]))))
 }
-
-linear_grid <- list()
-
-native_grid <- list()

@@ -259,7 +259,7 @@ class _Grid:
             weights=self.weights,
             response=response,
             options=options,
-            inferences=covariance and rcode.call("model$inference", FIT, covariance),
+            parameters=covariance and rcode.call("model$parameters", FIT, covariance),
             trend=self.trend,
         )
         script = script.then(rcode.assign("means", call))

@@ -179,7 +179,7 @@ def _with_setup(
     found: tuple[Script, Code | None],
 ) -> Script:
     script, covariance = found
-    inferences = rcode.call("model$inference", FIT, covariance=covariance)
+    inferences = rcode.call("model$parameters", FIT, covariance=covariance)
     setup = rcode.call("moderation_setup", FIT, DAT, predictor, moderator, holding=holding)
     return script.then(rcode.assign("setup", setup), rcode.assign("inferences", inferences))
 
