@@ -67,8 +67,8 @@ stand_in <- function(rows, estimate, covariance, means) {
   dimnames(covariance) <- list(names(estimate), names(estimate))
   formula <- reformulate(rows$alias, "w", env = list2env(list(seen = rows$seen)))
   frame <- model.frame(formula, rows$seen, na.action = na.pass)
-  structure(class = c("stand_in", "lm"), list(
-    call = call("lm", formula = formula, data = quote(seen)), terms = attr(frame, "terms"),
+  structure(class = "stand_in", list(
+    call = call("stand_in", formula = formula, data = quote(seen)), terms = attr(frame, "terms"),
     model = frame, coefficients = estimate, covariance = covariance, means = means
   ))
 }

@@ -18,7 +18,7 @@ from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 
 SlopedFit = Annotated[Fit, can.Slopes]
-_SETUP, _INFERENCES, _PROBES, _LINES = map(Code, ("setup", "inferences", "probes", "lines"))
+_SETUP, _INFERENCES, _PROBES, _LINES = map(Code, ("setup", "sets", "probes", "lines"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -179,9 +179,9 @@ def _with_setup(
     found: tuple[Script, Code | None],
 ) -> Script:
     script, covariance = found
-    inferences = rcode.call("model$parameters", FIT, covariance=covariance)
+    sets = rcode.call("model$parameters", FIT, covariance=covariance)
     setup = rcode.call("moderation_setup", FIT, DAT, predictor, moderator, holding=holding)
-    return script.then(rcode.assign("setup", setup), rcode.assign("inferences", inferences))
+    return script.then(rcode.assign("setup", setup), rcode.assign("sets", sets))
 
 
 def _finish(
