@@ -88,7 +88,7 @@ without_draws <- function(expression) {
   before <- globalenv()$.Random.seed
   on.exit({
     rm(".Random.seed", envir = globalenv())
-    if (length(before)) assign(".Random.seed", before, globalenv())
+    if (length(before)) list2env(list(.Random.seed = before), globalenv())
   })
   set.seed(42)
   expression

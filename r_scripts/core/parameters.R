@@ -8,7 +8,8 @@
 parameter_set <- function(estimate, covariance, df, ...) {
   df <- test_df(covariance, df)
   df_of <- if (is.function(df)) df
-  list(estimate = estimate, covariance = covariance, df = if (is.null(df_of)) df, df_of = df_of, ...)
+  if (is.function(df)) df <- NULL
+  list(estimate = estimate, covariance = covariance, df = df, df_of = df_of, ...)
 }
 
 own_parameters <- function(fit, covariance = fit$covariance) {

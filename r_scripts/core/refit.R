@@ -47,7 +47,8 @@ note_mended <- function(fault, ...) {
 # A refit whose estimates or errors are about to be shown.
 with_refit_noted <- function(refitted) {
   if (is_repaired(refitted)) {
-    note_mended(refitted$verdict$fault, "That was on a model that had to be refitted for this result.")
+    fault <- refitted$verdict$fault
+    note_mended(fault, "That was on a model that had to be refitted for this result.")
   }
   if (isFALSE(refitted$verdict$settled)) {
     note("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")

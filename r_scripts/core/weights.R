@@ -20,7 +20,8 @@ weight_meanings <- c("cases", "grouped cases", "inverse variances", "sampling")
 
 # Only whole numbers can count cases.
 weight_meaning_of <- function(declared, weights) {
-  if (isTRUE(declared %in% c("cases", "grouped cases")) && !is_whole(weights)) "sampling" else declared
+  is_of_cases <- isTRUE(declared %in% c("cases", "grouped cases"))
+  if (is_of_cases && !is_whole(weights)) "sampling" else declared
 }
 
 # A weight divides the variance of its row. Where the family fixes that variance, only more cases
@@ -34,13 +35,14 @@ is_binomial <- function(family) isTRUE(grepl("binomial$", family$family))
 
 # The weights, multiplied by the trials of an outcome of successes and failures.
 weights_with_trials <- function(family, frame) {
-  frame_weights(frame) * if (is_binomial(family) && is.matrix(frame[[1]])) rowSums(frame[[1]]) else 1
+  has_trials <- is_binomial(family) && is.matrix(frame[[1]])
+  frame_weights(frame) * if (has_trials) rowSums(frame[[1]]) else 1
 }
 
 counts_cases <- function(fit) fit$weights_mean %in% c("cases", "grouped cases")
 
 # How often each row counts in a mean, a quantile or a share of the sample.
-row_counts <- function(fit) if (counts_cases(fit)) round(fit$weights) else as.numeric(fit$weights > 0)
+row_counts <- function(fit) if (counts_cases(fit)) round(fit$weights) else 1 * (fit$weights > 0)
 
 counted_mean <- function(values, counts) drop(crossprod(counts, unclass(values))) / sum(counts)
 

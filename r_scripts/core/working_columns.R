@@ -41,7 +41,8 @@ on_working_columns <- function(call, frame, equations, basis_of = unscaled_basis
   for (at in seq_along(equations)) {
     x <- equations[[at]]$x
     basis <- equations[[at]]$basis %||% basis_of(x)
-    has_intercept <- identical(colnames(x)[1], "(Intercept)") && all(basis[, 1] == diag(ncol(x))[, 1])
+    has_intercept <- identical(colnames(x)[1], "(Intercept)") &&
+      all(basis[, 1] == (seq_len(ncol(x)) == 1))
     slopes <- sprintf("x%d_%d", at, seq_len(ncol(basis) - has_intercept))
     dimnames(basis) <- list(colnames(x), c("(Intercept)"[has_intercept], slopes))
     working <- if (identical(unname(basis), diag(ncol(x)))) x else x %*% basis
@@ -60,7 +61,9 @@ on_working_columns <- function(call, frame, equations, basis_of = unscaled_basis
 }
 
 joined_by_bars <- function(call, sides) {
-  if (any(sides == "0")) refuse_formula("This needs a model with no coefficient at all. Add an intercept.")
+  if (any(sides == "0" | startsWith(unlist(sides), "0 + offset"))) {
+    refuse_formula("This needs a model with no coefficient at all. Add an intercept.")
+  }
   call$formula <- as.formula(paste("y ~", paste(sides, collapse = " | ")), globalenv())
   call
 }

@@ -61,6 +61,13 @@ def average_comparison(fit, design):
     _same(rp.avg_comparisons(fit, {"g": ["a", "b"]})["estimate"], difference)
 
 
+def simple_slopes_and_trends(fit, design):
+    """A slope that depends on the moderator alone is the same by either."""
+    trends = rp.emtrends(fit, "x", "g", scale="link").trends()
+    slopes = rp.simple_slopes(fit, "x", "g").slopes()
+    _same(slopes[["estimate", "std_error"]], trends[["estimate", "std_error"]])
+
+
 def probabilities_sum_to_one(fit, design):
     totals = [fit.predict(design.new.iloc[:5]).groupby(level=0)["estimate"].sum()]
     totals += [rp.avg_predictions(fit, {"g": ["a", "b"]}).groupby("level")["estimate"].sum()]
@@ -143,6 +150,11 @@ ROUTES = {
     average_prediction: _having(can.Means),
     average_comparison: lambda fit, design: fit.handle.has(can.Means),
     probabilities_sum_to_one: lambda fit, design: design.family.outcome in ("ordered", "classes"),
+    simple_slopes_and_trends: lambda fit, design: (
+        fit.handle.has(can.Slopes)
+        and "x:g" in design.terms
+        and not {"x:u", "g:h"} & set(design.terms)
+    ),
     counts_of_rows: _has_rows,
     covariance_and_table: lambda fit, design: fit.handle.has(can.Parameters),
     saved_and_pickled_copies: lambda fit, design: True,

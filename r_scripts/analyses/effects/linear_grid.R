@@ -37,7 +37,8 @@ formula_for_grid <- function(fit, data) {
 }
 
 recover_linear_data <- function(object, ...) {
-  emmeans::recover_data(object$call, delete.response(object$terms), NULL, pwts = object$weights, ...)
+  terms <- delete.response(object$terms)
+  emmeans::recover_data(object$call, terms, NULL, pwts = object$weights, ...)
 }
 
 linear_basis <- function(object, trms, xlev, grid, mode = NULL, vcov. = NULL, ...) { # nolint
@@ -52,7 +53,7 @@ linear_basis <- function(object, trms, xlev, grid, mode = NULL, vcov. = NULL, ..
   if (length(taus)) misc$ylevs <- list(tau = sprintf("%.17g", taus))
   basis <- list(
     X = if (length(sets) > 1) diag(length(sets)) %x% x else x, bhat = estimate, misc = misc,
-    nbasis = if (anyNA(estimate)) estimability::nonest.basis(object$x) else estimability::all.estble,
+    nbasis = if (anyNA(estimate)) estimability::nonest.basis(object$x) else matrix(NA),
     V = block_diagonal(lapply(sets, `[[`, "covariance")), dfargs = list(),
     dffun = function(k, dfargs) df_of_sums(sets[[1]], rbind(k))
   )

@@ -101,7 +101,25 @@ with_grid_rows <- function(grid, kept, weights) {
   grid
 }
 
+# emtrends() steps by a thousandth of the range, over which a logarithm of a small value bends.
+note_long_step <- function(fit, arguments, trend) {
+  bends <- function(variable) {
+    trend %in% all.vars(variable) && any(grepl("^log|^sqrt$", setdiff(all.names(variable), trend)))
+  }
+  values <- as.numeric(arguments$data[[trend]])
+  step <- 0.001 * diff(range(values))
+  from <- min(arguments$at[[trend]] %||% mean(values))
+  if (from > 0 && step > 0.02 * from && any(vapply(model_variables(fit)[-1], bends, NA))) {
+    note(
+      "This trend is the change from ", signif(from, 3), " to ", signif(from + step, 3), " in ",
+      quoted(trend), ", as emtrends takes it, and can be far from the slope at ", signif(from, 3),
+      ". avg_slopes() with `at` gives that slope."
+    )
+  }
+}
+
 trend_grid <- function(fit, arguments, trend, mode, response) {
+  note_long_step(fit, arguments, trend)
   if (!response) {
     terms <- attr(fit$frame, "terms")
     if (trend %in% all.vars(attr(terms, "variables")[c(1, attr(terms, "offset") + 1)])) {

@@ -194,7 +194,7 @@ design_derivative <- function(predictor, design) {
   fine
 }
 
-# The sums' estimates, covariance and degrees of freedom; NA for any that the design cannot estimate.
+# The sums' estimates, covariance and degrees of freedom; NA for any that is not estimable.
 weighted_coefficients <- function(setup, parameters, weights) {
   parameters <- of_columns(parameters, colnames(weights))
   known <- !is.na(parameters$estimate)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, data, oracle, quietly, repairing
+from support import assert_close, data, oracle, quietly, repairing, warning
 
 import rparity as rp
 
@@ -76,3 +76,17 @@ def test_a_column_that_is_constant_within_strata_has_no_hazard_ratio():
     with repairing("not estimable"):
         ratios = rp.avg_comparisons(fit, ["karno", "arm"], comparison="ratio")["estimate"]
     assert ratios.isna().tolist() == [False, True]
+
+
+def test_a_relative_hazard_is_tested_against_one():
+    fit = rp.coxph("Surv(time, status) ~ celltype", data("survival::veteran"))
+    row = rp.avg_predictions(fit, "celltype").iloc[3]
+    assert row["statistic"] == pytest.approx((row["estimate"] - 1) / row["std_error"])
+
+
+def test_a_trend_over_too_long_a_step_points_to_the_slope():
+    fit = rp.lm("log(brain) ~ log(body)", data("MASS::Animals"))
+    with warning("change from 10 to 97 .* avg_slopes"):
+        rp.emtrends(fit, "body", at={"body": 10})
+    slope = rp.avg_slopes(fit, "body", at={"body": 10})["estimate"]
+    assert_close(slope, fit.coefficients()["estimate"][1] / 10, 1e-6)

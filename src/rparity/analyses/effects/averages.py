@@ -132,7 +132,7 @@ def avg_predictions(
 ) -> pd.DataFrame:
     """The average prediction, were every row at some values: `marginaleffects::avg_predictions`.
 
-    The rest is as in `avg_slopes`.
+    A relative hazard is tested against 1. The rest is as in `avg_slopes`.
 
     Args:
         fit: A fitted model.
@@ -143,7 +143,9 @@ def avg_predictions(
     """
     stated = variables if isinstance(variables, Mapping) else dict.fromkeys(names_in(variables))
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
-    return _averages(fit, "Average predictions", "prediction", [{}], by, at, level, errors, stated)
+    null = 1 if fit.handle.terms_of(can.Means).within_strata else None
+    title = "Average predictions"
+    return _averages(fit, title, "prediction", [{}], by, at, level, errors, stated, null)
 
 
 def predictions_at(
