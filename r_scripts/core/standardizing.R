@@ -1,4 +1,20 @@
-# Refits on z-scores.
+# Columns as z-scores, and refits on them.
+
+# `rows` with each column of `units` less its `center`, in steps of its `spread`.
+standardize_columns <- function(rows, units) {
+  for (name in names(units)) {
+    rows[[name]][] <- z_score(rows[[name]], units[[name]]$center, units[[name]]$spread)
+  }
+  rows
+}
+
+# The `units` that give z-scores of the numeric columns, for each column of a matrix among them.
+column_units <- function(rows) {
+  lapply(Filter(is.numeric, rows), function(values) {
+    values <- na.omit(as.matrix(values))
+    z_moments(values, TRUE, rep(1, nrow(values)))
+  })
+}
 
 z_score <- function(values, center, spread) scale(unclass(values), center, spread)
 

@@ -111,9 +111,9 @@ le_cessie_table <- function(scored, fit = NULL) {
   unexplained <- 1 - 2 * p
   if (!is.null(fit)) {
     at <- match(scored$row, used_rows(fit))
-    x <- model.matrix(fit)[at, !is.na(coef(fit)), drop = FALSE]
+    x <- model.matrix(fit$native)[at, !is.na(fit$estimate), drop = FALSE]
     # The factor is 1 under the logit link.
-    x <- x * family(fit)$mu.eta(fit$linear.predictors[at]) / w
+    x <- x * fit$family$mu.eta(predict(fit$native)[at]) / w
     unexplained <- stats::lm.wfit(x, unexplained, w)$residuals
   }
   variance <- sum(w * unexplained^2)

@@ -19,13 +19,12 @@ repeated_class_folds <- function(scored, nfolds, repeats, seed) {
 # A function from a fold's training cases to the model matrix and offset of all cases. Variables
 # that call one of `learners` (knots, means, breaks) are computed afresh from the training rows.
 fold_designs <- function(fit, data, scored, learners) {
-  terms <- stats::terms(fit)
-  variables <- as.list(attr(terms, "variables"))
+  variables <- as.list(attr(fit$terms, "variables"))
   learns <- vapply(variables, function(v) is.call(v) && any(all.names(v) %in% learners), NA)
   learns[1:2] <- FALSE # The call to list(), and the outcome.
   at <- match(scored$row, used_rows(fit))
   design_of <- function(frame) {
-    x <- model.matrix(terms, frame, fit$contrasts)
+    x <- model.matrix(fit$terms, frame, fit$contrasts)
     offset <- stats::model.offset(frame) %||% numeric(nrow(x))
     list(x = unname(x)[at, , drop = FALSE], offset = as.vector(offset)[at])
   }
@@ -83,44 +82,6 @@ held_out_scores <- function(fit, designs, scored, fold) {
   c(score, unconverged, aliased)
 }
 
-# The `train` of a glm.
-train_fold <- function(fit, x, y, offset, rows) {
-  if (fit$method == "glm.fit" && fit$family$link == "logit" && is.null(fit$call$start)) {
-    estimates <- plain_logit(x, y, offset, fit$family, fit$control)
-    if (!is.null(estimates)) {
-      return(list(coefficients = estimates, converged = TRUE, linkinv = fit$family$linkinv))
-    }
-  }
-  arguments <- list(
-    x = x, y = y, weights = NULL, start = eval(fit$call$start), offset = offset,
-    family = fit$family, control = fit$control, intercept = attr(fit$terms, "intercept") > 0
-  )
-  c(do.call(fit$method, arguments), linkinv = fit$family$linkinv)
-}
-
-# Reweighted least squares with the start and the stopping rule of glm.fit(), which spends most of
-# a small fit on checks and on results that a fold does not need. NULL leaves a hard case to it.
-plain_logit <- function(x, y, offset, family, control) {
-  mu <- (y + 0.5) / 2
-  eta <- qlogis(mu)
-  deviance <- -2 * sum(log(abs(1 - y - mu)))
-  for (iteration in seq_len(control$maxit)) {
-    root <- sqrt(mu * (1 - mu))
-    working <- (eta - offset) * root + (y - mu) / root
-    step <- stats::.lm.fit(x * root, working, tol = 1e-7)
-    if (step$rank < ncol(x) || !ncol(x)) break
-    eta <- drop(x %*% step$coefficients) + offset
-    if (max(abs(eta)) > 20) break
-    mu <- family$linkinv(eta)
-    previous <- deviance
-    deviance <- -2 * sum(log(abs(1 - y - mu)))
-    if (abs(deviance - previous) / (deviance + 0.1) < control$epsilon) {
-      return(step$coefficients)
-    }
-  }
-  NULL
-}
-
 # The area of one fold, then the mean square of its influence function: with a tied pair as a half,
 # which it is in the area, and as nothing, which it is in cvAUC::ci.cvAUC().
 fold_area <- function(score, positive, prevalence) {
@@ -173,11 +134,11 @@ note_fold_troubles <- function(fit, counts, n_fits) {
       "the training rows separate the classes. Their last estimates were used."
     )
   }
-  aliased <- if (any(counts[-1] > 0)) counts[-1] * !is.na(coef(fit))
+  aliased <- if (any(counts[-1] > 0)) counts[-1] * !is.na(fit$estimate)
   if (any(aliased > 0)) {
     note(
       "Not estimable from the training rows of up to ", max(aliased), " of the ", n_fits,
-      " folds, and left out there: ", quoted(names(coef(fit))[aliased > 0]),
+      " folds, and left out there: ", quoted(names(fit$estimate)[aliased > 0]),
       ". A level that few rows have does this; merge it with another."
     )
   }

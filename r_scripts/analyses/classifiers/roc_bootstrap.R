@@ -7,7 +7,7 @@ roc_resamples <- function(scored, n) {
   distinct <- sort(unique(scored$score))
   plan <- list(
     others = which(scored$observed == 0), events = which(scored$observed == 1),
-    distinct = distinct, rank = match(scored$score, distinct)
+    distinct = distinct, place = match(scored$score, distinct)
   )
   plan$states <- lapply(seq_len(n), function(i) {
     state <- globalenv()$.Random.seed
@@ -34,7 +34,7 @@ roc_bootstrap_measures <- function() {
 # The area; then, with a rule, the other measures for each reading of the cost.
 resampled_roc <- function(plan, i, rule = NULL, cost = NULL, prevalence = NULL) {
   drawn <- roc_resample(plan, i)
-  counts <- lapply(drawn, function(at) as.numeric(tabulate(plan$rank[at], length(plan$distinct))))
+  counts <- lapply(drawn, function(at) as.numeric(tabulate(plan$place[at], length(plan$distinct))))
   below <- cumsum(counts$others) - counts$others / 2
   area <- sum(counts$events * below) / prod(lengths(drawn))
   if (is.null(rule)) {

@@ -34,11 +34,13 @@ scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)
   )
 }
 
-fitted_scores <- function(fit) scored_rows(fit$y, fitted(fit), fit$prior.weights, used_rows(fit))
+fitted_scores <- function(fit) {
+  scored_rows(unname(fit$frame[[1]]), fitted(fit$native), model.weights(fit$frame), used_rows(fit))
+}
 
 new_scores <- function(fit, data, newdata, weights = NULL) {
   response <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
-  predicted <- new_table(score = predict(fit, newdata, type = "response"))
+  predicted <- new_table(score = predict(fit$native, newdata, type = "response"))
   scored_rows(response, without_inestimable(predicted, fit, data, newdata)$score, weights)
 }
 

@@ -22,10 +22,10 @@ needs_restating <- function(fit, test, ...) {
     return(FALSE)
   }
   weighted <- any(fit$weights != 1)
-  rank_in_lmtest <- function() qr(model.matrix(terms(fit), fit$frame))$rank
+  rank_in_lmtest <- function() qr(model.matrix(fit$terms, fit$frame))$rank
   found <- c(
     "weights" = weighted,
-    "contrasts or `tol`" = !weighted && rank_in_lmtest() != fit$rank,
+    "contrasts or `tol`" = !weighted && rank_in_lmtest() != n_estimable(fit),
     "offset" = !is.null(model.offset(fit$frame)),
     ...
   )
@@ -39,10 +39,10 @@ mishandling <- function(test, found) {
 }
 
 require_spare_rows <- function(fit, needed) {
-  if (fit$df.residual < needed) {
+  if (df.residual(fit$native) < needed) {
     refuse(
       "This needs at least ", needed, " residual degrees of freedom, and the model has ",
-      fit$df.residual, ". Use fewer terms or more rows."
+      df.residual(fit$native), ". Use fewer terms or more rows."
     )
   }
 }
@@ -50,7 +50,7 @@ require_spare_rows <- function(fit, needed) {
 shapiro_table <- function(fit, seed) {
   require_spare_rows(fit, 2)
   require_residuals(least_squares_problem(fit))
-  values <- stats::weighted.residuals(fit)
+  values <- stats::weighted.residuals(fit$native)
   if (length(values) < 3) refuse("Shapiro-Wilk's test needs 3 rows, and the fit has 2.")
   if (length(values) > 5000) {
     note(
@@ -67,8 +67,8 @@ breusch_pagan_table <- function(fit, studentize) {
   require_spare_rows(fit, 2)
   problem <- require_residuals(least_squares_problem(fit))
   constant <- matrix(1, length(problem$y))
-  has_constant <- attr(terms(fit), "intercept") || fit$rank && spans(problem$x, constant)
-  if (fit$rank - has_constant < 1 || !repairing() && length(coef(fit)) < 2) {
+  has_constant <- attr(fit$terms, "intercept") || n_estimable(fit) && spans(problem$x, constant)
+  if (n_estimable(fit) - has_constant < 1 || !repairing() && length(fit$estimate) < 2) {
     refuse_input("The model has no predictor on which the variance could depend.")
   }
   adds_constant <- !has_constant && repairing()
@@ -79,7 +79,7 @@ breusch_pagan_table <- function(fit, studentize) {
     data <- c(whitened_problem(problem), list(z = orthonormal_columns(problem$x)))
     lmtest::bptest(y ~ 0 + x, ~z, studentize = studentize, data = data)
   } else {
-    lmtest::bptest(fit, studentize = studentize)
+    lmtest::bptest(fit$native, studentize = studentize)
   }
   squares <- problem$weights * problem$residuals^2
   if (studentize && sd(squares) <= 1e-8 * mean(squares)) {
@@ -102,8 +102,8 @@ reset_table <- function(fit, power, type) {
   }
   columns <- with_powers(bases)
   steady <- with_powers(centred_bases(bases, problem$x, power))
-  larger <- stats::lm.wfit(steady, problem$y, problem$weights, tol = 1e-11)
-  df <- fit$df.residual - larger$df.residual
+  with_curves <- stats::lm.wfit(steady, problem$y, problem$weights, tol = 1e-11)
+  df <- df.residual(fit$native) - df.residual(with_curves)
   if (df < 1) {
     refuse_input(
       "RESET does not apply: the powers add nothing to this model, as when it has a mean for ",
@@ -114,7 +114,7 @@ reset_table <- function(fit, power, type) {
   # lmtest takes every column of the model frame that is no factor for a numeric regressor.
   taken <- Filter(Negate(is.factor), unclass(frame)[-1])
   takes_others <- !all(vapply(taken, is.numeric, NA)) || sum(vapply(taken, NCOL, 0)) != ncol(bases)
-  restated <- needs_restating(fit, "lmtest::resettest", "aliased terms" = anyNA(coef(fit)))
+  restated <- needs_restating(fit, "lmtest::resettest", "aliased terms" = anyNA(fit$estimate))
   lost <- c(
     "collinear powers" = qr(columns)$rank < ncol(columns),
     "text, Boolean, time or unused columns" = type == "regressor" && takes_others && !restated
@@ -122,15 +122,14 @@ reset_table <- function(fit, power, type) {
   mends_powers <- any(lost) && repairing()
   if (mends_powers) note_repair("resettest-powers", mishandling("lmtest::resettest", lost))
   if (!restated && !mends_powers) {
-    test <- lmtest::resettest(fit, power = power, type = type)
+    test <- lmtest::resettest(fit$native, power = power, type = type)
     df <- as.integer(test$parameter)
     return(htest_table(test, df = df[1], df_residual = df[2]))
   }
-  left <- sum(problem$weights * larger$residuals^2)
-  statistic <- (deviance(fit) - left) / df / (left / larger$df.residual)
-  p_value <- pf(statistic, df, larger$df.residual, lower.tail = FALSE)
-  test <- list(statistic = statistic, p.value = p_value)
-  htest_table(test, df = as.integer(df), df_residual = as.integer(larger$df.residual))
+  df_left <- df.residual(with_curves)
+  left <- sum(problem$weights * with_curves$residuals^2)
+  test <- chisq_or_f((deviance(fit$native) - left) / (left / df_left), as.integer(df), df_left)
+  new_table(test[c("statistic", "df")], df_residual = as.integer(df_left), test["p_value"])
 }
 
 # The powers of a column far from zero are collinear to rounding. Centring parts them, and adds
@@ -146,9 +145,9 @@ centred_bases <- function(bases, x, power) {
 # lmtest centres them, which also keeps their powers apart.
 reset_fitted <- function(fit, problem) {
   # fitted() would tell equal rows apart by their rounding errors.
-  values <- as.vector(problem$x %*% na.omit(coef(fit)))
+  values <- as.vector(problem$x %*% na.omit(fit$estimate))
   if (sum(problem$weights * (values - values[1])^2) <= rounding_floor(problem$y, problem$weights)) {
     refuse_input("RESET does not apply: the fitted values are all the same.")
   }
-  cbind(values - attr(terms(fit), "intercept") * weighted.mean(values, problem$weights))
+  cbind(values - attr(fit$terms, "intercept") * weighted.mean(values, problem$weights))
 }

@@ -2,19 +2,19 @@
 
 # R leaves rows of weight zero out of these measures.
 influence_measures <- function(fit) {
-  if (!fit$rank) refuse_input("The model has no coefficient for a row to influence.")
+  if (!n_estimable(fit)) refuse_input("The model has no coefficient for a row to influence.")
   require_spare_rows(fit, 2)
-  if (family(fit)$family == "gaussian") require_residuals(least_squares_problem(fit))
+  if (family(fit$native)$family == "gaussian") require_residuals(least_squares_problem(fit))
   kept <- fit$weights > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
   deletions <- row_deletions(fit, do.coef = FALSE)
   measures <- new_table(
     row = used_rows(fit)[kept],
     leverage = deletions$hat,
-    std_residual = rstandard(fit, deletions),
-    student_residual = rstudent(fit, deletions),
-    cooks_distance = cooks.distance(fit, deletions),
-    dffits = dffits(fit, deletions)
+    std_residual = rstandard(fit$native, deletions),
+    student_residual = rstudent(fit$native, deletions),
+    cooks_distance = cooks.distance(fit$native, deletions),
+    dffits = dffits(fit$native, deletions)
   )
   alone <- measures$leverage == 1
   measures[alone, -(1:2)] <- NA
@@ -37,11 +37,12 @@ influence_measures <- function(fit) {
 # R finds the residual scale without a row by a subtraction. If that row holds all but a trace of
 # the sum of squares, rounding errors or NaN are left, so the scale is taken from a fit without it.
 row_deletions <- function(fit, ...) {
-  deletions <- stats::influence(fit, ...)
-  if (!repairing() || family(fit)$family != "gaussian" || family(fit)$link != "identity") {
+  deletions <- stats::influence(fit$native, ...)
+  family <- family(fit$native)
+  if (!repairing() || family$family != "gaussian" || family$link != "identity") {
     return(deletions)
   }
-  share_left <- deletions$sigma / stats::sigma(fit)
+  share_left <- deletions$sigma / stats::sigma(fit$native)
   dominant <- which(deletions$hat < 1 & (is.na(share_left) | share_left < 1e-5))
   if (length(dominant)) {
     deletions$sigma[dominant] <- vapply(dominant, scale_without, 0, least_squares_problem(fit))
@@ -60,7 +61,7 @@ scale_without <- function(row, problem) {
   weights <- problem$weights[-row]
   rest <- stats::lm.wfit(problem$x[-row, , drop = FALSE], y, weights)
   left <- sum(weights * rest$residuals^2)
-  if (left <= rounding_floor(y, weights)) 0 else sqrt(left / rest$df.residual)
+  if (left <= rounding_floor(y, weights)) 0 else sqrt(left / df.residual(rest))
 }
 
 # The usual rules of thumb, for p coefficients and n rows.
@@ -96,19 +97,19 @@ dfbeta_rows <- function(fit, measures, n) {
     values[measures$leverage == 1, ] <- NA
     t(values[match(seq_len(n), measures$row), , drop = FALSE])
   }
-  changes <- dfbeta(fit, deletions)
+  changes <- dfbeta(fit$native, deletions)
   new_table(
     term = rep(colnames(changes), n), dfbeta = by_line(changes),
-    dfbetas = by_line(dfbetas(fit, deletions))
+    dfbetas = by_line(dfbetas(fit$native, deletions))
   )
 }
 
 # The points of plot.lm()'s first two panels, with its smoother and its line through the quartiles.
 residual_plot_points <- function(fit, measures, n) {
   kept <- fit$weights > 0
-  is_glm <- inherits(fit, "glm")
-  x <- unname(if (is_glm) fit$linear.predictors else fitted(fit))[kept]
-  residual <- unname(residuals(fit, "pearson"))[kept]
+  is_glm <- !is.null(fit$family)
+  x <- unname(if (is_glm) predict(fit$native) else fitted(fit$native))[kept]
+  residual <- unname(residuals(fit$native, "pearson"))[kept]
   quantile <- stats::qqnorm(measures$std_residual, plot.it = FALSE)$x
   quartiles <- stats::quantile(measures$std_residual, c(0.25, 0.75), names = FALSE, na.rm = TRUE)
   points <- list(
@@ -127,7 +128,8 @@ residual_plot_points <- function(fit, measures, n) {
 outlier_table <- function(fit, alpha) {
   measures <- influence_measures(fit)
   residual <- measures$student_residual
-  df <- if (model$facts(fit)$class == "glm") Inf else fit$df.residual - 1
+  # car takes a negative binomial fit for a linear one here.
+  df <- if (class(fit$native)[1] == "glm") Inf else df.residual(fit$native) - 1
   p_value <- 2 * pt(-abs(residual), df)
   adjusted <- stats::p.adjust(p_value, "bonferroni")
   listed <- order(-abs(residual))[seq_len(max(sum(adjusted <= alpha, na.rm = TRUE), 1))]

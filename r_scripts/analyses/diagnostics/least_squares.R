@@ -1,16 +1,16 @@
 # What the analyses of a least-squares fit share, and its sums of squares and effect sizes.
 
+n_estimable <- function(fit) sum(!is.na(fit$estimate))
+
 # The fit's rows of positive weight: its estimable columns, and its outcome less the offset.
 least_squares_problem <- function(fit) {
-  frame <- fit$frame
-  weights <- unname(fit$weights)
-  kept <- weights > 0
-  y <- as.numeric(frame[[1]]) - (model.offset(frame) %||% 0)
+  kept <- fit$weights > 0
+  y <- as.numeric(fit$frame[[1]]) - (model.offset(fit$frame) %||% 0)
   list(
-    x = model.matrix(fit)[kept, !is.na(coef(fit)), drop = FALSE],
+    x = model.matrix(fit$native)[kept, !is.na(fit$estimate), drop = FALSE],
     y = as.numeric(y)[kept],
-    weights = weights[kept],
-    residuals = unname(residuals(fit, "response"))[kept],
+    weights = unname(fit$weights)[kept],
+    residuals = unname(residuals(fit$native, "response"))[kept],
     kept = kept
   )
 }
@@ -28,12 +28,12 @@ require_residuals <- function(problem) {
 # As in summary.lm(), they are taken about zero where the model has no intercept.
 sums_of_squares_table <- function(fit) {
   problem <- least_squares_problem(fit)
-  intercept <- attr(terms(fit), "intercept")
+  intercept <- attr(fit$terms, "intercept")
   if (!intercept) note("The model has no intercept, so its sums of squares are taken about zero.")
   explained <- problem$y - problem$residuals
   explained <- explained - intercept * weighted.mean(explained, problem$weights)
-  df <- c(fit$rank - intercept, fit$df.residual)
-  sum_sq <- ifelse(df > 0, c(sum(problem$weights * explained^2), deviance(fit)), 0)
+  df <- c(n_estimable(fit) - intercept, df.residual(fit$native))
+  sum_sq <- ifelse(df > 0, c(sum(problem$weights * explained^2), deviance(fit$native)), 0)
   sum_sq <- c(sum_sq, sum(sum_sq))
   df <- as.integer(c(df, sum(df)))
   if (any(df == 0)) note("A sum of squares on no degrees of freedom has no mean square.")
@@ -54,7 +54,7 @@ effect_size_table <- function(fit, tests) {
     sum_sq = sum_sq,
     df = tests$df[is_term],
     eta_squared = sum_sq / sums_of_squares_table(fit)$sum_sq[3],
-    partial_eta_squared = sum_sq / (sum_sq + deviance(fit)),
-    f_squared = sum_sq / deviance(fit)
+    partial_eta_squared = sum_sq / (sum_sq + deviance(fit$native)),
+    f_squared = sum_sq / deviance(fit$native)
   )
 }

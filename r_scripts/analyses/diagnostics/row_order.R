@@ -1,29 +1,40 @@
 # Tests of a linear model's residuals in some order of its rows, through lmtest.
 
-# `by` has a value for each row of `dat`, and `name` is its column's.
-durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL) {
-  require_spare_rows(fit, 2)
+# `test(object, order.by)`, of the fit or of its restatement. `by` has a value for each row of
+# `dat`, and `name` is its column's.
+ordered_test <- function(fit, by, name, title, function_name, test, counts_aliases = TRUE,
+                         refuses_weights = FALSE) {
   problem <- require_residuals(least_squares_problem(fit))
-  if (!fit$rank) refuse_input("The model has no coefficient. Give it an intercept.")
-  rows <- used_rows(fit)[problem$kept]
-  by <- by[rows]
-  note_row_order(rows, by, name, "Durbin-Watson")
-  # dwtest refuses a weighted fit, so restating one changes no number of R's.
-  restated <- any(fit$weights != 1) ||
-    needs_restating(fit, "lmtest::dwtest", "aliased terms" = anyNA(coef(fit)))
-  tested <- if (restated) whitened_problem(problem) else fit
-  test <- function() lmtest::dwtest(tested, order.by = by, alternative = alternative)
-  found <- if (repairing() && length(rows) < 100 && fit$df.residual >= 10) {
-    x <- whitened_problem(problem)$x[order(by %||% rows), , drop = FALSE]
-    with_exact_p_value(suppressWarnings(test()), x, alternative)
-  } else {
-    test()
-  }
+  if (!n_estimable(fit)) refuse_input("The model has no coefficient. Give it an intercept.")
+  rows <- used_rows(fit)[problem$kept | !repairing() & !refuses_weights]
+  note_row_order(rows, by[rows], name, title)
+  miscounts <- counts_aliases && anyNA(fit$estimate)
+  # Restating changes no number of R's where lmtest refuses the fit, or does not count its aliases.
+  restated <- refuses_weights && any(fit$weights != 1) ||
+    needs_restating(fit, function_name, "aliased terms" = miscounts) ||
+    anyNA(fit$estimate) && repairing()
+  found <- test(if (restated) whitened_problem(problem) else fit$native, by[rows])
+  df <- as.integer(found$parameter)
   htest_table(
     found,
-    alternative = alternative,
+    if (length(df)) list(df = df[1], df_denominator = c(df, Inf)[2]) else found["alternative"],
     ordered_by = name %||% "the rows' order in the data"
   )
+}
+
+durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL) {
+  require_spare_rows(fit, 2)
+  test <- function(object, by) {
+    own <- function() lmtest::dwtest(object, order.by = by, alternative = alternative)
+    if (!repairing() || sum(fit$weights > 0) >= 100 || df.residual(fit$native) < 10) {
+      return(own())
+    }
+    x <- whitened_problem(least_squares_problem(fit))$x
+    x <- x[order(by %||% seq_len(nrow(x))), , drop = FALSE]
+    with_exact_p_value(suppressWarnings(own()), x, alternative)
+  }
+  found <- ordered_test(fit, by, name, "Durbin-Watson", "lmtest::dwtest", test, TRUE, TRUE)
+  replace(found, "alternative", alternative)
 }
 
 # Below 100 rows dwtest's exact p-value is Pan's sum, whose terms cancel the more the more there
@@ -62,24 +73,6 @@ note_row_order <- function(rows, by, name, test) {
   } else if (anyDuplicated(by)) {
     note(quoted(name), " has ties, among which ", test, " tests the rows' order in the data.")
   }
-}
-
-# `test(object, order.by)`, of the fit or of its restatement.
-ordered_test <- function(fit, by, name, title, function_name, test, counts_aliases = TRUE) {
-  problem <- require_residuals(least_squares_problem(fit))
-  if (!fit$rank) refuse_input("The model has no coefficient. Give it an intercept.")
-  rows <- used_rows(fit)[problem$kept | !repairing()]
-  note_row_order(rows, by[rows], name, title)
-  miscounts <- counts_aliases && anyNA(coef(fit))
-  # Where it does not count aliased columns, lmtest gives the same test without them, or fails.
-  restated <- needs_restating(fit, function_name, "aliased terms" = miscounts) ||
-    anyNA(coef(fit)) && repairing()
-  found <- test(if (restated) whitened_problem(problem) else fit, by[rows])
-  df <- as.integer(found$parameter)
-  htest_table(
-    found,
-    df = df[1], df_denominator = c(df, Inf)[2], ordered_by = name %||% "the rows' order in the data"
-  )
 }
 
 breusch_godfrey_table <- function(fit, order, type, by = NULL, name = NULL) {

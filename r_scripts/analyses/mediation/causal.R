@@ -32,41 +32,34 @@ persistent_polr <- function(formula, data, method, weights = NULL, ...) {
   polr <- function(...) {
     eval(as.call(c(quote(MASS::polr), list(formula, data, weights, method = method, ...))))
   }
-  fit <- tryCatch(polr(), error = function(error) {
+  found <- tryCatch(polr(), error = function(error) {
     slopes <- numeric(ncol(model.matrix(formula, data)) - 1)
     classes <- nlevels(data$outcome)
-    start <- c(slopes, qlogis(seq_len(classes - 1) / classes))
-    polr(start = start)
+    polr(start = c(slopes, qlogis(seq_len(classes - 1) / classes)))
   })
-  fit$call <- match.call()
-  fit
+  found$call <- match.call()
+  found
 }
 
 # The outcome's equation as a user would have it from glm() or polr(), with the same warnings.
-# Its `tabulate` gives its coefficients.
-judged_outcome <- function(chain, fit, family) {
-  terms <- chain_terms(chain, formula(fit))
+# `ordinal_fitter` is the `fit` of polr's record.
+judged_outcome <- function(chain, regression, family, ordinal_fitter) {
+  terms <- chain_terms(chain, formula(regression))
   if (family == "ordinal") {
-    call <- bquote(MASS::polr(data = .(chain$frame), method = .(fit$method), Hess = TRUE))
-    call$formula <- formula(fit)
-    call$weights <- chain$weights
-    fit <- fit_polr(call)
-    terms <- c(terms[-1], names(fit$zeta))
-    is_threshold <- seq_along(terms) > length(coef(fit))
-    note_separation(terms, fit$diverging, is_threshold, "Merge rare levels.")
-    fit[c("tabulate", "labels")] <- list(polr_equation_table, terms)
-  } else if (family != "gaussian") {
-    diverging <- glm_diverging(fit)
-    note_unfinished_glm(fit, any(diverging))
-    note_sparse_events(`[[<-`(fit, "coefficients", stats::setNames(coef(fit), terms)), diverging)
-    fit$tabulate <- glm_coefficients
+    call <- as.call(c(quote(MASS::polr), as.list(getCall(regression))[-1], Hess = TRUE))
+    fit <- ordinal_fitter(call)
+    names(fit$estimate)[seq_along(terms[-1])] <- terms[-1]
+    is_threshold <- seq_along(fit$estimate) >= length(terms)
+    note_separation(names(fit$estimate), fit$verdict$diverging, is_threshold, "Merge rare levels.")
+    return(fit)
   }
-  fit
-}
-
-polr_equation_table <- function(fit, level) {
-  note_fault(fit)
-  wald_table(c(coef(fit), fit$zeta), std_errors_or_na(fit), level)
+  if (family != "gaussian") {
+    diverging <- glm_diverging(regression)
+    note_unfinished_glm(regression, any(diverging))
+    names(regression$coefficients) <- terms
+    note_sparse_events(regression, diverging)
+  }
+  regression
 }
 
 # polr()'s optimizer, and the matrix root by which the package draws coefficients, can fail on
@@ -77,15 +70,15 @@ needs_unit_scale <- function(fits, judged, family, boot) {
     is_linear <- family == "gaussian" && all(attr(terms(fits$outcome), "order") == 1)
     return(!boot && any(vapply(fits, is_drawn_wrongly, NA, is_linear)))
   }
-  estimates <- function(fit) c(coef(fit), fit$zeta)
-  shortfall <- (estimates(fits$outcome) - estimates(judged)) / std_errors_or_na(judged)
-  any(abs(shortfall[!judged$diverging]) > 0.01, na.rm = TRUE)
+  shortfall <- (c(coef(fits$outcome), fits$outcome$zeta) - judged$estimate) /
+    root_or_nan(diag(judged$covariance))
+  any(abs(shortfall[!judged$verdict$diverging]) > 0.01, na.rm = TRUE)
 }
 
 # Whether mvtnorm's draws of the coefficients miss their variance by over 1% in some direction.
 # The effects of a linear system take no coefficient but the treatment's and the mediator's.
-is_drawn_wrongly <- function(fit, is_linear) {
-  covariance <- vcov(fit)
+is_drawn_wrongly <- function(regression, is_linear) {
+  covariance <- vcov(regression)
   root <- suppressWarnings(
     mvtnorm::rmvnorm(nrow(covariance), sigma = covariance, rnorm = function(n) diag(sqrt(n)))
   )
@@ -94,22 +87,8 @@ is_drawn_wrongly <- function(fit, is_linear) {
     return(any(abs(colSums(root^2) / diag(covariance) - 1)[paths] > 0.01))
   }
   # Their covariance times the information is the identity.
-  dispersion <- summary(fit)$dispersion %||% sigma(fit)^2
-  any(abs(svd(tcrossprod(root, qr.R(fit$qr)))$d^2 / dispersion - 1) > 0.01)
-}
-
-standardized_chain <- function(chain, contrast) {
-  values <- chain$frame$treatment
-  chain$contrast <- if (is.numeric(values)) (contrast - mean(values)) / sd(values) else contrast
-  chain$frame <- with_z_scores(chain$frame, except = "outcome")
-  chain
-}
-
-with_z_scores <- function(frame, except) {
-  for (name in setdiff(names(Filter(is.numeric, frame)), except)) {
-    frame[[name]][] <- scale(frame[[name]])
-  }
-  frame
+  dispersion <- summary(regression)$dispersion %||% sigma(regression)^2
+  any(abs(svd(tcrossprod(root, qr.R(qr(regression))))$d^2 / dispersion - 1) > 0.01)
 }
 
 z_scores_note <- function() {
@@ -166,7 +145,7 @@ watched_mediate <- function(sims, boot) {
 
 # One analysis for each mediator, each from the same seed.
 causal_mediations <- function(chain, contrast, family, link = NULL, interaction, boot, sims, level,
-                              seed) {
+                              seed, ordinal_fitter = NULL) {
   if (length(chain$mediators) > 1) {
     note(
       "The mediation package analyses each mediator without the others, so their indirect effects ",
@@ -178,11 +157,13 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
   }
   one_mediation <- function(mediator) {
     fits <- causal_fits(chain, mediator, family, link, interaction)
-    judged <- with_doubts(judged_outcome(chain, fits$outcome, family))
+    judged <- with_doubts(judged_outcome(chain, fits$outcome, family, ordinal_fitter))
     reported <- list(mediator = fits$mediator, outcome = judged$value)
     if (repairing() && needs_unit_scale(fits, judged$value, family, boot)) {
-      chain <- standardized_chain(chain, contrast)
-      contrast <- chain$contrast
+      units <- column_units(chain$frame[names(chain$frame) != "outcome"])
+      chain$frame <- standardize_columns(chain$frame, units)
+      unit <- units$treatment
+      if (length(unit)) contrast <- (contrast - unit$center) / unit$spread
       note_repairs(z_scores_note())
       fits <- causal_fits(chain, mediator, family, link, interaction)
     }

@@ -89,13 +89,22 @@ chain_terms <- function(chain, formula) {
   colnames(model.matrix(named, chain$labelled))
 }
 
+# Of an lm or a glm, with the tests of summary(). A glm's limits are normal.
+regression_table <- function(regression, level) {
+  found <- coef(summary(regression))
+  df <- if ("t value" %in% colnames(found)) df.residual(regression) else Inf
+  wald_table(coef(regression), found[, 2], level, df, if (inherits(regression, "glm")) Inf else df)
+}
+
 # `fits` are named by what each equation is for.
 chain_coefficients <- function(chain, fits, level) {
   tables <- lapply(seq_along(fits), function(i) {
-    fit <- fits[[i]]
-    table <- (fit[["tabulate"]] %||% lm_coefficients)(fit, level)
-    table$term <- fit[["labels"]] %||% chain_terms(chain, formula(fit))
-    named <- all.vars(if (names(fits)[i] == "mediator") formula(fit)[[2]] else formula(fit))
+    is_ordinal <- inherits(fits[[i]], "rparity_fit")
+    formula <- formula(if (is_ordinal) fits[[i]]$terms else fits[[i]])
+    if (is_ordinal) note_fault(fits[[i]])
+    table <- (if (is_ordinal) own_coefficients else regression_table)(fits[[i]], level)
+    if (!is_ordinal) table$term <- chain_terms(chain, formula)
+    named <- all.vars(if (names(fits)[i] == "mediator") formula[[2]] else formula)
     mediator <- intersect(named, chain$mediators)
     mediator <- if (length(mediator) == 1) chain$labels[[mediator]] else NA_character_
     new_table(equation = names(fits)[i], mediator = mediator, table)

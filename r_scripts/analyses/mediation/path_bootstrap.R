@@ -7,8 +7,8 @@
 # An equation ready for resampling. Each row of `weights` makes one path of its coefficients.
 path_equation <- function(fit, weights) {
   list(
-    fit = fit, weights = weights, estimate = drop(weights %*% coef(fit)), basis = qr.Q(fit$qr),
-    in_basis = backsolve(qr.R(fit$qr), t(weights), transpose = TRUE),
+    fit = fit, weights = weights, estimate = drop(weights %*% coef(fit)), basis = qr.Q(qr(fit)),
+    in_basis = backsolve(qr.R(qr(fit)), t(weights), transpose = TRUE),
     residuals = weighted.residuals(fit)
   )
 }

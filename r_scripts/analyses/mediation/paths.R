@@ -2,10 +2,10 @@
 
 # The mean row of an equation's design, with some variables set to one value in every row.
 design_with <- function(fit, values) {
-  frame <- fit$model
+  frame <- model.frame(fit)
   for (name in intersect(names(values), names(frame))) frame[[name]][] <- values[[name]]
-  x <- model.matrix(fit$terms, frame)
-  if (is.null(fit$weights)) colMeans(x) else counted_mean(x, fit$weights)
+  x <- model.matrix(terms(fit), frame)
+  if (is.null(weights(fit))) colMeans(x) else counted_mean(x, weights(fit))
 }
 
 # The weights of the coefficients that give the change as `name` goes between two values.
@@ -54,7 +54,7 @@ total_fit <- function(chain) chain_fit(chain, "outcome", "treatment")
 
 path_test <- function(fit, weights, level) {
   error <- sqrt(drop(weights %*% vcov(fit) %*% weights))
-  test <- wald_table(c(path = sum(weights * coef(fit))), error, level, fit$df.residual)
+  test <- wald_table(c(path = sum(weights * coef(fit))), error, level, df.residual(fit))
   c(as.list(test)[-1], method = "t")
 }
 

@@ -51,7 +51,8 @@ linear_sensitivity <- function(chain, interaction, rho_by, level) {
   frame <- chain$frame
   spread <- sd(frame$outcome)
   on_z_scores <- function() {
-    chain$frame <- with_z_scores(frame, except = c(chain$others, if (interaction) "treatment"))
+    scaled <- setdiff(names(frame), c(chain$others, if (interaction) "treatment"))
+    chain$frame <- standardize_columns(frame, column_units(frame[scaled]))
     c(run(chain, eps = 1e-18), unit = spread / if (interaction) 1 else sd(frame$treatment))
   }
   is_far <- function(values) is.numeric(values) && abs(mean(values)) > 1000 * sd(values)
@@ -118,7 +119,7 @@ sensitivity_curve <- function(chain, contrast, binary, interaction, rho_by, leve
 # the mediator's; the mediator's own part in that is what rho leaves over.
 probit_sensitivity <- function(first, second, rho_by, level, sims) {
   alpha <- drawn_coefficients(first, sims)
-  df <- first$df.residual
+  df <- df.residual(first)
   spread <- sqrt(1 / rgamma(sims, df / 2, rate = df / 2 * sigma(first)^2))
   beta <- drawn_coefficients(second, sims)
   slope <- beta[, "mediator1"]
@@ -142,7 +143,7 @@ probit_sensitivity <- function(first, second, rho_by, level, sims) {
   limits <- apply(effects, 2, quantile, c(1 - level, 1 + level) / 2)
   both <- list(colMeans(effects), limits[1, ], limits[2, ])
   at <- seq_along(rho)
-  latent <- var(second$linear.predictors)
+  latent <- var(predict(second))
   c(
     list(rho = rho, r.square.m = summary(first)$r.squared, r.square.y = latent / (1 + latent)),
     stats::setNames(lapply(both, `[`, at), c("d0", "lower.d0", "upper.d0")),

@@ -17,12 +17,12 @@ from rparity.script import rcode
 class Influence(Result):
     """Each row's leverage, studentized residuals and influence."""
 
-    _main_query = "influence_cutoffs(measures, fit$rank)"
+    _main_query = "influence_cutoffs(measures, n_estimable(fit))"
     _fit: Fit
 
     def augment(self) -> pd.DataFrame:
         """The measures and whether they pass their cut-offs, on the data's index, with gaps."""
-        query = "influence_rows(measures, fit$rank, nrow(dat))"
+        query = "influence_rows(measures, n_estimable(fit), nrow(dat))"
         return self._table(query, self._fit.handle.design.source.index)
 
     def dfbetas(self) -> pd.DataFrame:

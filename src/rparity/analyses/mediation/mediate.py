@@ -272,8 +272,10 @@ def mediate(
     boot = family == "ordinal" or method == "bootstrap"
     _check_memory(chain.provenance.rows_used, sims, 1 if boot else 12)
     options = {"interaction": interaction, "boot": boot, "sims": sims, "level": level, "seed": seed}
-    effects = Code("ordinal_effects(chain, mediations)")
-    if family != "ordinal":
+    if family == "ordinal":
+        options["ordinal_fitter"] = Code("fit_polr")
+        effects = Code("ordinal_effects(chain, mediations)")
+    else:
         effects = rcode.call("causal_effects", CHAIN, _MEDIATIONS, level)
     script = script.then(
         "chain <- with_package_treatment(chain)",
