@@ -9,7 +9,7 @@ import hypothesis
 import pytest
 
 import rparity.many  # noqa: F401  Its tables have the user's columns, so it is not to be patched.
-from rparity.base.glossary import GLOSSARY
+from rparity.base.glossary import glossary
 from rparity.results import result as results
 
 if folder := os.environ.get("RPARITY_DATA"):
@@ -30,8 +30,8 @@ def every_column_is_in_the_glossary(monkeypatch):
         if not callable(computation) and computation.script.is_users_code:
             return remember(frame, computation)
         is_square = frame.columns.tolist() == frame.index.tolist()
-        unlisted = set() if is_square else set(frame.columns) - GLOSSARY.keys()
-        assert not [c for c in unlisted if not any(fnmatchcase(c, key) for key in GLOSSARY)]
+        unlisted = set() if is_square else set(frame.columns) - glossary().keys()
+        assert not [c for c in unlisted if not any(fnmatchcase(c, key) for key in glossary())]
         assert "conf_low" not in frame or "level" in frame.attrs
         return remember(frame, computation)
 

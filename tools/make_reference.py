@@ -20,7 +20,7 @@ import pandas as pd
 
 import rparity as rp
 from rparity.base.checks import describe, options_of
-from rparity.base.glossary import GLOSSARY
+from rparity.base.glossary import glossary
 from rparity.data.source import Frame
 from rparity.errors import muted
 from rparity.requests import catalog, run_request
@@ -142,7 +142,7 @@ def columns() -> dict[object, dict[str, dict[str, None]]]:
             for item in result if isinstance(result, list) else [result]:
                 owner = name if isinstance(item, pd.DataFrame) else type(item)
                 for method, table in tables.tables_of(item).items():
-                    found[owner][method] |= dict.fromkeys(c for c in table if c in GLOSSARY)
+                    found[owner][method] |= dict.fromkeys(c for c in table if c in glossary())
     return dict(found)
 
 
@@ -280,7 +280,9 @@ def pages() -> dict[Path, str]:
     described: dict[object, tuple[type, str]] = {}
     for kind in (kind for kind in classes() if kind not in errors):
         add(kind, class_entry(kind, described))
-    rows = (f"| `{name}` | {cell(meaning)} |\n" for name, meaning in sorted(GLOSSARY.items()))
+    rows = (
+        f"| `{name}` | {cell(meaning)} |\n" for name, (meaning, *_) in sorted(glossary().items())
+    )
     found = {DOCS / "reference" / f"{page}.md": parts for page, parts in by_page.items()}
     found[DOCS / "reference.md"] = list(index(by_page, errors))
     found[DOCS / "reference/columns.md"] = [

@@ -1,6 +1,35 @@
-"""The glossary of column names. A test refuses any table with a column that is not here."""
+"""The glossary of column names. A test refuses any table with a column that it lacks.
 
-GLOSSARY = {
+These are the columns of the analyses, and those that several families share. A family declares its
+own as its class's `_columns`.
+"""
+
+import functools
+from typing import NamedTuple
+
+import rparity
+
+
+class Column(NamedTuple):
+    """The `heading` is by default made from the name, and a number has three `decimals`.
+
+    A column of `glance()` is quoted in the sentence on a fit if it has a name `in_sentence`.
+    """
+
+    meaning: str
+    heading: str = ""
+    in_sentence: str = ""
+    decimals: int | None = None
+
+
+@functools.cache
+def glossary() -> dict[str, Column]:
+    declared = (getattr(getattr(rparity, name), "_columns", {}) for name in rparity.__all__)
+    found = {name: entry for own in (_SHARED, *declared) for name, entry in own.items()}
+    return {name: Column(e) if isinstance(e, str) else e for name, e in found.items()}
+
+
+_SHARED = {
     # What a row is about
     "term": "R's name of a coefficient or a term",
     "model": "A fit's formula, or the name given to it",
@@ -82,34 +111,13 @@ GLOSSARY = {
     "infinite": "Whether the likelihood keeps rising as the estimate grows in size",
     "observed_probability": "The fitted probability of the class that was observed",
     # Robust and quantile models
-    "robustness_weight": "How much of the row a robust fit counts, from 0 to 1",
-    "rejected": "Whether the robustness weight is below 0.1 over the number of rows",
-    "tuning": "The residual, in scales, at which Huber's weight starts to fall or another ends",
-    "mean_weight": "The mean robustness weight",
-    "n_rejected": "The rows that a robust fit rejects",
-    "n_below_half": "The rows whose robustness weight is below 0.5, the rejected among them",
     "tau": "The quantile that a line is fitted to",
     "tau_*": "The estimate at the quantile that ends the column's name",
-    "least_squares": "The least-squares estimate on the same rows, with the same weights",
-    "r1": "Koenker and Machado's R1: one less the loss over the null loss",
-    "loss": "The sum that a quantile line minimizes: residuals weighted by tau or 1 - tau",
-    "null_loss": "The loss of the model with only the intercept",
-    "share_below": "The (weighted) share of rows strictly below the line",
     # Penalized models
-    "status": "Whether a coefficient is selected, dropped (shrunk to zero) or unpenalized",
-    "entry_lambda": "The largest lambda of the path at which it is not zero; NaN if there is none",
-    "unpenalized": "The estimate with every column and no penalty",
-    "retained": "The penalized estimate over the unpenalized one",
     "refit_estimate": "The estimate with only the selected columns and no penalty",
     "penalty": "The rule that sets lambda",
     "lambda": "The strength of the penalty",
-    "lambda_min": "The lambda with the lowest cross-validated error",
-    "lambda_1se": "The largest lambda whose error is within a standard error of the lowest",
-    "gamma": "The penalized fit's share in a relaxed one; the rest is its refit with no penalty",
-    "cv_error": "The mean loss on held-out rows, or their AUC",
     "threshold": "The score above which the event is predicted, or the frequency that is stable",
-    "n_folds": "The number of folds",
-    "n_selected": "The penalized columns whose coefficient is not zero",
     "selected": "Whether the fit to all the rows selects it",
     "frequency": "The share of subsamples that select it",
     "stable": "Whether the frequency reaches the threshold",
@@ -235,14 +243,6 @@ GLOSSARY = {
     # Mixed models and repeated measures
     "variance": "The variance of a random effect, or of the residuals",
     "sd": "Its square root, to which any limits in the row belong",
-    "icc": "The random effects' share of the variance that the fixed ones leave",
-    "r2_marginal": "Nakagawa's share of the variance that the fixed effects explain",
-    "r2_conditional": "The share that the fixed and random effects explain together",
-    "singular": "Whether some combination of the random effects has no variance",
-    "n_smallest": "The rows of the smallest group",
-    "n_largest": "The rows of the largest group",
-    "new_group": "Whether the row is in a group that the fit never saw, whose effect is taken as 0",
-    "power": "The power of the mean with which a Tweedie variance grows",
     "error_sum_sq": "The sum of squares of the term's own error",
     "generalized_eta_squared": "The term's sum of squares over itself plus those of all errors",
     "epsilon_greenhouse_geisser": "Greenhouse and Geisser's factor for both degrees of freedom",
@@ -256,30 +256,14 @@ GLOSSARY = {
     "median": "The median; of a curve, the time by which half have had the event, with its limits",
     "n_risk": "Those still followed and free of any event",
     "n_censored": "Those whose follow-up ended without an event",
-    "n_competing": "The rows with a competing event",
     "cumulative_hazard": "The hazard summed up to that time: in a curve, Nelson and Aalen's",
     "naive_std_error": "The standard error that takes the rows for independent",
-    "concordance": "Harrell's C: the share of comparable pairs whose order the model has right",
-    "concordance_std_error": "Its standard error",
-    "scale": "The spread of the errors of the (log) time",
-    "shape": "The Weibull's shape, 1 over the scale: above 1 the hazard rises",
     # Smooths, imputations and surveys
-    "deviance_explained": "1 less the deviance over the null deviance",
-    "edf": "The effective degrees of freedom; a straight line has 1",
-    "max_edf": "The most that the smooth's basis allows",
-    "k_index": "The variance of neighbouring residuals' differences, as a share of the expected",
-    "smoothing_score": "What the choice of smoothness minimized: GCV, UBRE or REML's criterion",
-    "other_predictor": "The value of a surface's second predictor",
-    "worst": "The concurvity of the shape that the other terms could best stand in for",
-    "at_estimate": "The concurvity of the shape that was fitted",
     "n_missing": "The rows in which the value is missing",
     "n_left": "Those in which it is still missing after the imputation",
-    "n_imputations": "The number of imputations",
     "imputation": "The number of an imputation, from 1",
     "iteration": "The number of a round through the columns, from 1; 0 is before the first",
     "mean": "The mean; in a trace, of the imputed values or of a factor's codes",
-    "riv": "The relative increase in variance that the missing values cause",
-    "fmi": "The fraction of missing information",
     "n_strata": "The strata of the first stage",
     "n_population": "The sum of the sampling weights",
     # Descriptions of groups

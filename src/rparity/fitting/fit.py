@@ -18,6 +18,7 @@ from rparity.fitting.capabilities import Capability, Declaration, Parameters
 from rparity.fitting.contrasts import trend_notes
 from rparity.fitting.design import DAT, FIT, Design, prepare
 from rparity.fitting.handle import Handle
+from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.repairs import follow_up
 from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
 from rparity.fitting.wording import Diagnostic, Wording
@@ -75,9 +76,18 @@ class Fit(Result):
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient."""
 
-    @abstractmethod
-    def glance(self) -> pd.DataFrame:
-        """One row on the fit as a whole."""
+    @follow_up
+    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
+        """One row on the whole fit: the figures of R's `summary()`, and a test of all slopes."""
+        return self._glance(self._script)
+
+    def _glance(self, script: Script, covariance: Code | None = None, **given: Any) -> pd.DataFrame:
+        query = rcode.call("model$glance", FIT, DAT, covariance=covariance, **given)
+        notes = self._glance_notes(is_wald=covariance is not None)
+        return table(script, query, since=self._script, notes=notes)
+
+    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
+        return zero_means_notes(self)
 
     @follow_up
     def vcov(

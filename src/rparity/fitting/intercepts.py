@@ -1,11 +1,15 @@
 """What the tests of a model such as `y ~ 0 + g` are tests of."""
 
+from typing import TYPE_CHECKING
+
 from rparity.errors import listing
-from rparity.fitting.fit import Fit
 from rparity.runtime.jobs import run
 
+if TYPE_CHECKING:
+    from rparity.fitting.fit import Fit
 
-def zero_means_notes(fit: Fit, *, has_r_squared: bool = False) -> tuple[str, ...]:
+
+def zero_means_notes(fit: "Fit", *, has_r_squared: bool = False) -> tuple[str, ...]:
     """The warning for a table that tests the fit's terms, one by one or all together."""
     terms = list(run(fit._with_rows()._script, "terms_holding_intercept(fit)").value)
     if not terms:

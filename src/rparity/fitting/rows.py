@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -23,6 +23,8 @@ from rparity.script import Code, rcode
 
 class FitWithRows(Fit):
     """A fitted model with rows of its own."""
+
+    _has_link: ClassVar[bool] = True
 
     def augment(self) -> pd.DataFrame:
         """Observed and fitted values, on the data's index, with gaps for the rows not used."""

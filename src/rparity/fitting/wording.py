@@ -47,7 +47,7 @@ class Wording:
     `no_ratios` warns where they are none. `reading` is what a reader must know to get the signs
     right. Nested fits must share the `title` and the `variant`. `measures` renames columns of
     `glance()` that a reader would take for something else. `df` says where the degrees of freedom
-    come from, if there is a choice.
+    come from, if there is a choice. A title that `is_named_after` a person keeps its capital.
     """
 
     title: str
@@ -62,6 +62,7 @@ class Wording:
     is_profiled: bool = False
     measures: Mapping[str, str] = field(default_factory=dict)
     df: str = ""
+    is_named_after: bool = False
 
     def ratios_in_words(self) -> str | None:
         return (
@@ -88,8 +89,8 @@ class Verdict(NamedTuple):
 
 
 class Diagnostic(NamedTuple):
-    """A check of a model's own: `judge` is given the first row of `table()`."""
+    """A check of a model's own: `judge` is given the first row of any `table()`."""
 
     name: str
-    table: Callable[[], pd.DataFrame]
+    table: Callable[[], pd.DataFrame] | None
     judge: Callable[[Mapping[Any, Any]], Verdict | None]

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from rparity.analyses.missing.mice import Imputations
-from rparity.base.checks import Proportion, checked, describe
+from rparity.base.checks import checked, describe
+from rparity.base.glossary import Column
 from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, listing, muted, warn
-from rparity.fitting import FIT, Fit, Recipe, follow_up
+from rparity.fitting import FIT, Fit, Recipe
 from rparity.fitting import capabilities as can
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov, cluster_columns
 from rparity.fitting.stored import Contents
+from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import Diagnostic, Fact, Verdict, Wording
 from rparity.formula import Formula
 from rparity.formula.condition import columns_in
@@ -37,14 +38,24 @@ class Pooling(NamedTuple):
     dfcom: float | None
 
 
+_COLUMNS: dict[str, str | Column] = {
+    "n_imputations": Column("The number of imputations", "Imputations"),
+    "riv": "The relative increase in variance that the missing values cause",
+    "fmi": "The fraction of missing information",
+}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class PooledFit(Fit):
+class PooledFit(WaldTable):
     """A model's estimates over several imputations, by Rubin's rules. It has no rows of its own.
 
     `anova`, `drop1` and `linear_hypothesis` give the pooled Wald tests of `mice::D1`. Averages such
-    as `avg_slopes` are found in each imputation and pooled.
+    as `avg_slopes` are found in each imputation and pooled. `coefficients` is
+    `summary(mice::pool(...), "all")`, with Barnard and Rubin's `df`. `glance` has `mice::D1` of all
+    slopes, and the largest `fmi`.
     """
 
+    _columns = _COLUMNS
     declaration = can.Declaration(
         "pooled_model", PLAIN, (can.TermTests(("Wald", "F")), can.Parameters(), can.Means())
     )
@@ -95,20 +106,8 @@ class PooledFit(Fit):
         query = "new_table(n_imputations = fit$m, share = largest_missing_share(fit))"
         return (Diagnostic("Imputations", lambda: self._table(query), _judge_number),)
 
-    @follow_up
-    def coefficients(
-        self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
-    ) -> pd.DataFrame:
-        """The table of `summary(mice::pool(...), "all")`, with Barnard and Rubin's `df`."""
-        return self._coefficients(level, exponentiate)
-
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         return rcode.call("model$coefficients", FIT, level=level), ""
-
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: `mice::D1` of all slopes, and the largest `fmi`."""
-        return self._table("model$glance(fit, dat)", notes=zero_means_notes(self))
 
 
 def _judge_number(row: Mapping[Any, Any]) -> Verdict:

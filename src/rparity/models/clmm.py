@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import checked
 from rparity.data import Frame, Label
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_ordered_outcome
+from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import ODDS, Diagnostic, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.lme4 import Nodes, approximation
@@ -19,10 +18,11 @@ from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
 
-class ClmmFit(MixedFit):
+class ClmmFit(WaldTable, MixedFit):
     """A model of P(outcome <= level) = F(threshold - fixed effects - random effects).
 
     Tests of terms are likelihood ratios. Predictions have a line for each row and class.
+    `coefficients` has the slopes, whose `component` is "location", and then the thresholds.
     """
 
     declaration = can.Declaration(
@@ -72,13 +72,6 @@ class ClmmFit(MixedFit):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         plain = rcode.call("clmm_table", FIT, level, not self._design.repair)
         return rcode.call("model$coefficients", FIT, level=level), plain
-
-    @follow_up
-    def coefficients(
-        self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
-    ) -> pd.DataFrame:
-        """`coef(summary(fit))`: the slopes (`component` "location"), then the thresholds."""
-        return self._coefficients(level, exponentiate)
 
 
 @checked

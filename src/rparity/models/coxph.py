@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from rparity.base.checks import Proportion, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.errors import DataError, FormulaError, InputError, listing
 from rparity.fitting import DAT, FIT, Contrasts, Recipe, follow_up
@@ -32,9 +33,20 @@ _RELATIVE = can.Means(
     within_strata=True,
 )
 
+_COLUMNS: dict[str, str | Column] = {
+    "n_competing": Column("The rows with a competing event", "Competing events"),
+    "concordance": Column(
+        "Harrell's C: the share of comparable pairs whose order the model has right",
+        in_sentence="concordance C",
+    ),
+    "concordance_std_error": Column("Its standard error", "SE of the concordance"),
+}
+
 
 class HazardsFit(TimedFit):
     """A fit whose R object is one from `coxph`."""
+
+    _columns = _COLUMNS
 
     def _diagnostics(self) -> Sequence[str]:
         own = ("proportional hazards", "collinearity")
@@ -78,7 +90,9 @@ class HazardsFit(TimedFit):
 class CoxphFit(HazardsFit):
     """A Cox model. Its BIC counts events, as R's does.
 
-    `emmeans` gives log hazards against a row in which every term is 0, so read their contrasts.
+    `emmeans` gives log hazards against a row in which every term is 0, so read their contrasts. In
+    `augment`, `fitted` is the number of events that the model expects by a row's time, `residual`
+    is the martingale residual, and `linear_predictor` is centred.
     """
 
     declaration = can.Declaration(
@@ -101,6 +115,7 @@ class CoxphFit(HazardsFit):
                 *[Fact("", varying)] * self._varies(),
             ),
             measures={"log_lik": "partial_log_lik"},
+            is_named_after=True,
         )
 
     def _varies(self) -> bool:
@@ -116,13 +131,6 @@ class CoxphFit(HazardsFit):
     def overall_tests(self) -> pd.DataFrame:
         """The likelihood-ratio, Wald and score tests of all slopes, as in `summary()`."""
         return self._table(rcode.call("cox_overall_tests", FIT))
-
-    def augment(self) -> pd.DataFrame:
-        """Each row's time, whether it had the event, and how many the model expects by then.
-
-        `residual` is the martingale residual, and `linear_predictor` is centred.
-        """
-        return super().augment()
 
     @checked
     def residuals(self, type: Residual = "martingale") -> pd.DataFrame:
@@ -232,6 +240,7 @@ class FinegrayFit(HazardsFit):
             ratios={"": Ratio("Subdistribution hazard ratio", "SHR")},
             reading=f"{rivals} {self._reading()}",
             facts=(*self._facts(), Fact("", rivals)),
+            is_named_after=True,
         )
 
     @follow_up

@@ -7,11 +7,10 @@ import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.fitting import DAT, FIT, FitWithRows, follow_up
+from rparity.fitting import FitWithRows, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich
 from rparity.fitting.wording import is_sandwich
-from rparity.script import rcode
 
 ScoreVcov = Literal["HC0", "HC1"]
 """The sandwich covariances that need no hat values."""
@@ -31,7 +30,11 @@ def z_tests(options: Mapping[str, Any]) -> tuple[str, str, str]:
 
 
 class DiscreteFit(FitWithRows):
-    """A fit of an ordinal, multinomial or two-part model."""
+    """A fit of an ordinal, multinomial or two-part model.
+
+    `glance` has `pscl::pR2`, and `lmtest::lrtest` against the model with only the intercepts and
+    the offsets.
+    """
 
     @follow_up
     def coefficients(
@@ -56,10 +59,5 @@ class DiscreteFit(FitWithRows):
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster), data)
         return self._coefficients(level, exponentiate, standardize, "wald", sandwich, df)
 
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: `logLik`, `AIC`, `BIC`, `pscl::pR2`, and `lmtest::lrtest` against the null.
-
-        That model has only the intercepts and the offsets. Whole weights count cases.
-        """
-        return self._table(rcode.call("model$glance", FIT, DAT))
+    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
+        return ()  # Its null model always has the intercepts.

@@ -7,12 +7,14 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 
 from rparity.base.checks import Positive, Proportion, Range, Seed, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.errors import FormulaError, InputError, RError, either
 from rparity.fitting import FIT, Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import with_count_outcome
+from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula import Variable, syntax
 from rparity.formula.grammar import Grammar
@@ -34,15 +36,29 @@ _GRAMMAR = Grammar(
     responses=("cbind",), specials=("s", "te", "ti"), within=syntax.ARITHMETIC - {"scale", "offset"}
 )
 
+_COLUMNS: dict[str, str | Column] = {
+    "deviance_explained": Column(
+        "1 less the deviance over the null deviance", in_sentence="deviance explained"
+    ),
+    "edf": "The effective degrees of freedom; a straight line has 1",
+    "max_edf": "The most that the smooth's basis allows",
+    "k_index": "The variance of neighbouring residuals' differences, as a share of the expected",
+    "smoothing_score": "What the choice of smoothness minimized: GCV, UBRE or REML's criterion",
+    "other_predictor": "The value of a surface's second predictor",
+    "worst": "The concurvity of the shape that the other terms could best stand in for",
+    "at_estimate": "The concurvity of the shape that was fitted",
+}
 
-class GamFit(FitWithRows):
+
+class GamFit(WaldTable, FitWithRows):
     """An additive model. `coefficients()` has the parametric terms, and `smooths()` the others.
 
     `anova` gives the Wald tests of both, and of nested fits `anova.gam`'s approximate test. `drop1`
     and `step` leave the smooths in; to let them go, fit with select=True. For marginal means use
-    `avg_predictions`.
+    `avg_predictions`. `coefficients` and `glance` are those of `summary.gam`.
     """
 
+    _columns = _COLUMNS
     declaration = can.Declaration(
         "gam_model",
         _GRAMMAR,
@@ -97,13 +113,6 @@ class GamFit(FitWithRows):
         return [*super()._heading(), *(["", *lines] if len(found) else [])]
 
     @follow_up
-    def coefficients(
-        self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
-    ) -> pd.DataFrame:
-        """The parametric table of `summary.gam`, with Wald limits."""
-        return self._coefficients(level, exponentiate)
-
-    @follow_up
     def smooths(self, *, repair: bool | None = None) -> pd.DataFrame:
         """Its table of smooth terms: F where the scale is estimated, and else chi-square."""
         return self._table(rcode.call("model$smooths", FIT))
@@ -141,10 +150,8 @@ class GamFit(FitWithRows):
         """
         return self._table(rcode.call("gam_concurvity", FIT))
 
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: the figures of `summary.gam`, with `logLik`, `AIC` and `BIC`."""
-        return self._table("model$glance(fit, dat)")
+    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
+        return ()  # It tests no slopes.
 
     @follow_up
     def predict(

@@ -13,6 +13,7 @@ from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import outcome_column, with_count_outcome
+from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import ODDS, Diagnostic, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.formula.tree import read_equation
@@ -35,11 +36,11 @@ _FAMILIES = {
 _COUNTS = ("nbinom2", "nbinom1", "poisson")
 
 
-class GlmmtmbFit(MixedFit):
+class GlmmtmbFit(WaldTable, MixedFit):
     """A model from glmmTMB, whose `component`s are "location", "zero" and "dispersion".
 
     `anova`, `drop1`, `emmeans` and `simple_slopes` are of the location's terms, as in `glmer`. Test
-    those of another equation by `anova` of nested fits.
+    those of another equation by `anova` of nested fits. A single dispersion is in `glance`.
     """
 
     declaration = can.Declaration(
@@ -87,13 +88,6 @@ class GlmmtmbFit(MixedFit):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         plain = rcode.call("table_of_parts", Code("coef(summary(fit))"), level)
         return rcode.call("model$coefficients", FIT, level=level), plain
-
-    @follow_up
-    def coefficients(
-        self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
-    ) -> pd.DataFrame:
-        """The tables of `summary`, with Wald limits. A single dispersion is in `glance`."""
-        return self._coefficients(level, exponentiate)
 
     @follow_up
     def predict(

@@ -9,10 +9,10 @@ from rparity.base.checks import Proportion, checked
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
+from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import OF_REML, Diagnostic, Fact, Verdict, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.runtime.jobs import run
@@ -27,15 +27,18 @@ def _correlation(given: Mapping[str, Any]) -> str | None:
     return given["correlation"] or ("ar1" if given["time"] is not None else None)
 
 
-class GlsFit(FitWithRows):
+class GlsFit(LinkPredictions):
     """A linear model whose errors are correlated, or differ in spread, or both.
 
     `anova` gives `car::Anova`'s chi-squares or, with test="F", the F tests of `anova.gls`, which
     type 1 always has. Nested fits get the likelihood ratio. Those by REML must have the same terms.
     `drop1` gives the likelihood ratio by ML, and else Wald tests. `emmeans` has Satterthwaite's
-    degrees of freedom.
+    degrees of freedom. `glance` has Wald's F of all slopes. `predict` gives the means of
+    `predict.gls`, and does not forecast the errors. In `augment`, `std_residual` is the normalized
+    residual.
     """
 
+    _has_link = False
     declaration = can.Declaration(
         "gls_model",
         PLAIN,
@@ -93,31 +96,6 @@ class GlsFit(FitWithRows):
         time, and each other level has a ratio to it.
         """
         return self._table(rcode.call("gls_error_structure", FIT, level), level=level)
-
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: `sigma`, the Wald F of all slopes, `logLik`, `AIC` and `BIC`."""
-        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
-
-    def augment(self) -> pd.DataFrame:
-        """Fitted values and residuals, on the data's index. `std_residual` is the normalized."""
-        return super().augment()
-
-    @follow_up
-    def predict(
-        self,
-        newdata: Frame | None = None,
-        *,
-        scale: Literal["response", "link"] = "response",
-        level: Proportion = 0.95,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """The means of `predict.gls`, with t limits from `vcov`. The errors are not forecast.
-
-        Args:
-            scale: The two scales of a linear model are the same.
-        """
-        return self._predictions(newdata, level=level)
 
 
 def _judge_autocorrelation(test: Mapping[Any, Any]) -> Verdict:

@@ -6,12 +6,9 @@ import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.fitting import DAT, FIT, FitWithRows, follow_up
+from rparity.fitting import FitWithRows, follow_up
 from rparity.fitting import capabilities as can
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
-from rparity.results import table
-from rparity.script import Code, Script, rcode
 
 Interval = Literal["wald", "profile"]
 
@@ -77,11 +74,3 @@ class LinearPredictorFit(FitWithRows):
             vcov: As in `coefficients`; the test is then that of `lmtest::waldtest`.
         """
         return self._glance(*self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data))
-
-    def _glance(self, script: Script, covariance: Code | None, **arguments: object) -> pd.DataFrame:
-        query = rcode.call("model$glance", FIT, DAT, covariance=covariance, **arguments)
-        notes = self._glance_notes(is_wald=covariance is not None)
-        return table(script, query, since=self._script, notes=notes)
-
-    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
-        return zero_means_notes(self)

@@ -16,7 +16,7 @@ from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.wording import Wording, is_sandwich
 from rparity.formula.grammar import PLAIN
 from rparity.models.linear_predictor import AS_IN_LM, LinearPredictorFit
-from rparity.script import Code, Script, rcode
+from rparity.script import Code, Script
 
 
 class LmFit(LinearPredictorFit):

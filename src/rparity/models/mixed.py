@@ -6,12 +6,12 @@ from typing import Any, Literal
 import pandas as pd
 
 from rparity.base.checks import Proportion, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame, Source
 from rparity.errors import DataError, FormulaError
-from rparity.fitting import DAT, FIT, FitWithRows, Recipe, follow_up
+from rparity.fitting import FIT, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.wording import Diagnostic
 from rparity.script import rcode
 
@@ -30,14 +30,40 @@ _EFFECTS = {
     "average": ("average", "averaged over the random effects"),
 }
 
+_COLUMNS: dict[str, str | Column] = {
+    "r2_marginal": Column(
+        "Nakagawa's share of the variance that the fixed effects explain",
+        "Marginal R²",
+        in_sentence="marginal R²",
+    ),
+    "r2_conditional": Column(
+        "The share that the fixed and random effects explain together",
+        "Conditional R²",
+        in_sentence="conditional R²",
+    ),
+    "icc": Column(
+        "The random effects' share of the variance that the fixed ones leave", in_sentence="ICC"
+    ),
+    "singular": "Whether some combination of the random effects has no variance",
+    "n_smallest": "The rows of the smallest group",
+    "n_largest": "The rows of the largest group",
+    "new_group": "Whether the row is in a group that the fit never saw, whose effect is taken as 0",
+    "power": "The power of the mean with which a Tweedie variance grows",
+}
+
 
 class MixedFit(FitWithRows):
     """A model with random effects.
 
     Where R's optimizer raises an alarm, ends on a singular fit or meets columns such as a year, the
     model is fitted again on even columns by another. If they agree, the alarm is dropped; if the
-    second does better, it is kept, as a repair.
+    second does better, it is kept, as a repair. In `glance`, `icc` is the adjusted one of
+    `performance::icc`, and the two R-squared are those of `performance::r2_nakagawa`. As repaired,
+    they are those of a row for each trial or case, at the mean exposure, and count every random
+    effect.
     """
+
+    _columns = _COLUMNS
 
     @classmethod
     def _prepare_mixed(
@@ -58,16 +84,6 @@ class MixedFit(FitWithRows):
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         return (*["groups"] * self.handle.has(can.Groups), "collinearity", "residuals")
-
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: `logLik`, `AIC`, `BIC`, the test of all slopes, and the shares of variance.
-
-        `icc` is the adjusted one of `performance::icc`, and the two R-squared are those of
-        `performance::r2_nakagawa`. As repaired, they are those of a row for each trial or case, at
-        the mean exposure, and count every random effect.
-        """
-        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
 
     def groups(self) -> pd.DataFrame:
         """A row for each grouping: its groups, their sizes, and whether it is singular."""

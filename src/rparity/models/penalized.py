@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import pandas as pd
 
 from rparity.base.checks import Range, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
@@ -37,9 +38,26 @@ _MEASURES = {
     "auc": "area under the ROC curve",
 }
 
+_COLUMNS: dict[str, str | Column] = {
+    "status": "Whether a coefficient is selected, dropped (shrunk to zero) or unpenalized",
+    "entry_lambda": "The largest lambda of the path at which it is not zero; NaN if there is none",
+    "unpenalized": "The estimate with every column and no penalty",
+    "retained": "The penalized estimate over the unpenalized one",
+    "lambda_min": Column("The lambda with the lowest cross-validated error", "λ.min"),
+    "lambda_1se": Column(
+        "The largest lambda whose error is within a standard error of the lowest", "λ.1se"
+    ),
+    "gamma": "The penalized fit's share in a relaxed one; the rest is its refit with no penalty",
+    "cv_error": "The mean loss on held-out rows, or their AUC",
+    "n_folds": Column("The number of folds", "Folds"),
+    "n_selected": Column("The penalized columns whose coefficient is not zero", "Selected"),
+}
+
 
 class PenalizedFit(FitWithRows):
     """A path of penalized solutions. Its estimates are shrunk, and have no standard errors."""
+
+    _columns = _COLUMNS
 
     @property
     def family(self) -> str:
@@ -172,10 +190,6 @@ class PenalizedFit(FitWithRows):
         return self._predictions(
             newdata, method=method, penalty=self._penalty(penalty), scale=scale
         )
-
-    def summary(self) -> str:
-        """The text that R prints for the fit; it has no `summary()` method."""
-        return self._summary()
 
 
 NO_OFFSET = "Make it an `unpenalized` term instead."

@@ -6,12 +6,13 @@ from typing import Any, Literal
 import pandas as pd
 
 from rparity.base.checks import Count, Positive, Probability, Proportion, Seed, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
+from rparity.fitting import DAT, FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
+from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Wording
 from rparity.formula.grammar import PLAIN
 from rparity.runtime.jobs import run
@@ -27,9 +28,27 @@ _CAPABILITIES = (
 )
 _READING = "R² is the robust one."
 
+_COLUMNS: dict[str, str | Column] = {
+    "robustness_weight": "How much of the row a robust fit counts, from 0 to 1",
+    "rejected": "Whether the robustness weight is below 0.1 over the number of rows",
+    "tuning": "The residual, in scales, at which Huber's weight starts to fall or another ends",
+    "mean_weight": "The mean robustness weight",
+    "n_rejected": Column("The rows that a robust fit rejects", "Rows rejected"),
+    "n_below_half": Column(
+        "The rows whose robustness weight is below 0.5, the rejected among them",
+        "Rows of weight below 0.5",
+    ),
+}
 
-class RobustFit(FitWithRows):
-    """A line that gives outlying rows less weight. It has no likelihood, and so no AIC."""
+
+class RobustFit(LinkPredictions):
+    """A line that gives outlying rows less weight. It has no likelihood, and so no AIC.
+
+    `augment` has each row's robustness weight.
+    """
+
+    _columns = _COLUMNS
+    _has_link = False
 
     def _diagnostics(self) -> Sequence[str]:
         return ("robustness weights", "collinearity", "residuals")
@@ -61,13 +80,7 @@ class RobustFit(FitWithRows):
             test: "Wald" is the chi-square. As in `car::linearHypothesis`, the default is F for
                 `rlm` and the chi-square for `lmrob`.
         """
-        return self._table(
-            rcode.call("model$glance", FIT, DAT, test=test), notes=zero_means_notes(self)
-        )
-
-    def augment(self) -> pd.DataFrame:
-        """Fitted values, residuals and robustness weights, on the data's index, with gaps."""
-        return super().augment()
+        return self._glance(self._script, test=test)
 
     @checked
     def downweighted(self, *, below: Probability = 0.5) -> pd.DataFrame:
@@ -79,22 +92,6 @@ class RobustFit(FitWithRows):
         rows = run(self._script, rcode.call("downweighted_rows", FIT, below)).value
         query = rcode.call("robust_downweighted", FIT, DAT, below)
         return self._table(query, self._design.source.index[rows - 1])
-
-    @follow_up
-    def predict(
-        self,
-        newdata: Frame | None = None,
-        *,
-        scale: Literal["response", "link"] = "response",
-        level: Proportion = 0.95,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """The line's values with standard errors and limits, as `predict` gives them in R.
-
-        Args:
-            scale: The two scales of a linear model are the same.
-        """
-        return self._predictions(newdata, level=level)
 
 
 class RlmFit(RobustFit):

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import Proportion, Range, Seed, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
+from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.parallel.executors import Jobs
@@ -28,10 +29,26 @@ Resamples = Annotated[int, Range(2, 2**31 - 1, closed=True)]
 _QUARTILES = (0.25, 0.5, 0.75)
 _MANY_ROWS = 10_000  # From here on rq_solver.R is used, whose last digits are its own.
 
+_COLUMNS: dict[str, str | Column] = {
+    "least_squares": "The least-squares estimate on the same rows, with the same weights",
+    "r1": Column(
+        "Koenker and Machado's R1: one less the loss over the null loss", "R¹", in_sentence="R¹"
+    ),
+    "loss": "The sum that a quantile line minimizes: residuals weighted by tau or 1 - tau",
+    "null_loss": "The loss of the model with only the intercept",
+    "share_below": "The (weighted) share of rows strictly below the line",
+}
 
-class RqFit(FitWithRows):
-    """Lines through quantiles of the outcome. Its tables have a `tau` column."""
 
+class RqFit(LinkPredictions):
+    """Lines through quantiles of the outcome. Its tables have a `tau` column.
+
+    `glance` has, for each quantile, the loss, Koenker and Machado's R1, the share below and Wald's
+    F. `predict` (`predict.rq`) and `augment` have a line for each row and quantile.
+    """
+
+    _columns = _COLUMNS
+    _has_link = False
     declaration = can.Declaration(
         "rq_model",
         PLAIN,
@@ -124,31 +141,6 @@ class RqFit(FitWithRows):
     def coefficient_matrix(self) -> pd.DataFrame:
         """A row for each term: its least-squares estimate, then a column for each `tau`."""
         return self._table(rcode.call("rq_coefficient_matrix", FIT))
-
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """For each `tau`: the loss, Koenker and Machado's R1, the share below, and a Wald F."""
-        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
-
-    def augment(self) -> pd.DataFrame:
-        """Fitted quantiles and residuals, a line for each row and `tau`, with gaps."""
-        return super().augment()
-
-    @follow_up
-    def predict(
-        self,
-        newdata: Frame | None = None,
-        *,
-        scale: Literal["response", "link"] = "response",
-        level: Proportion = 0.95,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """Predicted quantiles with the limits of `predict.rq`, a line for each row and `tau`.
-
-        Args:
-            scale: The two scales of a linear model are the same.
-        """
-        return self._predictions(newdata, level=level)
 
     def summary(self) -> str:
         """The text of R's `summary()`, with the fit's kind of standard error."""

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from rparity.base.checks import Proportion, checked
+from rparity.base.glossary import Column
 from rparity.data import Frame
 from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
@@ -19,10 +20,16 @@ from rparity.script import rcode
 Distribution = Literal["weibull", "exponential", "lognormal", "loglogistic", "gaussian", "logistic"]
 _OF_TIME_ITSELF = ("gaussian", "logistic")
 
+_COLUMNS: dict[str, str | Column] = {
+    "scale": "The spread of the errors of the (log) time",
+    "shape": "The Weibull's shape, 1 over the scale: above 1 the hazard rises",
+}
+
 
 class SurvregFit(TimedFit):
     """An accelerated failure time model. Its ratios are of times, so above 1 is longer."""
 
+    _columns = _COLUMNS
     declaration = can.Declaration(
         "survreg_model",
         Grammar(("survival::Surv",), ("survival::strata",)),

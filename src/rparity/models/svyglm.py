@@ -10,11 +10,11 @@ import pandas as pd
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label
 from rparity.errors import FormulaError, RError
-from rparity.fitting import Contrasts, FitWithRows, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Df
 from rparity.fitting.stored import Contents
+from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
@@ -33,11 +33,13 @@ Family = Literal[
 ]
 
 
-class SvyglmFit(FitWithRows):
+class SvyglmFit(LinkPredictions):
     """A regression whose errors follow a survey's design. It has no likelihood.
 
     `drop1` gives the F tests of `survey::regTermTest`, and `anova` those of `car::Anova(test =
-    "F")`; test="Wald" makes them chi-squares. For marginal means use `avg_predictions`.
+    "F")`; test="Wald" makes them chi-squares. For marginal means use `avg_predictions`. `glance`
+    has the design's sizes on the rows used, and Wald's F of all slopes. `predict` is
+    `predict.svyglm`.
     """
 
     declaration = can.Declaration(
@@ -88,27 +90,6 @@ class SvyglmFit(FitWithRows):
             df: In place of the design's degrees of freedom less the slopes; inf gives z.
         """
         return self._coefficients(level, exponentiate, df=df)
-
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: the design's sizes on the rows used, and Wald's F of all slopes."""
-        return self._table("model$glance(fit, dat)", notes=zero_means_notes(self))
-
-    @follow_up
-    def predict(
-        self,
-        newdata: Frame | None = None,
-        *,
-        scale: Literal["response", "link"] = "response",
-        level: Proportion = 0.95,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """`predict.svyglm(type = "response")`, with limits.
-
-        Args:
-            scale: The mean, or the linear predictor, on which the limits are normal.
-        """
-        return self._predictions(newdata, method=f"{scale} scale", scale=scale, level=level)
 
 
 @checked

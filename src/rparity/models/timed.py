@@ -10,7 +10,7 @@ from rparity.base.checks import Proportion
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import DAT, FIT, FitWithRows, follow_up
+from rparity.fitting import FIT, FitWithRows, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Df
 from rparity.fitting.wording import Fact
@@ -44,7 +44,8 @@ class TimedFit(FitWithRows):
 
     `anova` and `drop1` give the likelihood ratio of two refits, as `anova(smaller, larger)` does.
     That is a repair where R's own tests of terms would change the rows, the weights or the offset.
-    With robust errors they give `car::Anova`'s Wald tests.
+    With robust errors they give `car::Anova`'s Wald tests. The test of all slopes in `glance` is
+    chosen in the same way.
     """
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
@@ -91,13 +92,8 @@ class TimedFit(FitWithRows):
         """
         return self._coefficients(level, exponentiate, df=df)
 
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row: the rows and the events, the test of all slopes, and the figures of `summary()`.
-
-        The test is the likelihood ratio, or Wald's where the errors are robust.
-        """
-        return self._table(rcode.call("model$glance", FIT, DAT))
+    def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
+        return ()  # Its null model always has a baseline.
 
     def _curves(self, newdata: Frame, times: Times | None, what: str, **given: Any) -> pd.DataFrame:
         assert self._design.timing is not None

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from rparity.base.glossary import GLOSSARY
+from rparity.base.glossary import glossary
 from rparity.fitting.wording import Verdict
 from rparity.reporting import headings, numbers
 from rparity.reporting.presented import with_index
@@ -81,7 +81,9 @@ def _is_numeric(values: pd.Series) -> bool:
 def _text(name: str, value: Any, is_numeric: bool) -> str:
     if is_numeric:
         # A user's whole numbers may be years or codes.
-        is_code = name not in GLOSSARY and pd.notna(value) and abs(value) < 1e15 and value % 1 == 0
+        is_code = (
+            name not in glossary() and pd.notna(value) and abs(value) < 1e15 and value % 1 == 0
+        )
         is_label = is_code or (name in ("tau", "rho", "row") and pd.notna(value))
         text = f"{value:.15g}" if is_label else headings.figure(name, value, least=2)
         return numbers.with_minus(text)
@@ -113,14 +115,16 @@ def table_block(
         if has_interval and name == "conf_high":
             continue
         # A column that is not ours is a user's, and keeps the name that they gave it.
-        heading = headings.heading(name) if name in GLOSSARY else numbers.printable(name)
+        heading = headings.heading(name) if name in glossary() else numbers.printable(name)
         if has_interval and name == "conf_low":
             pairs = zip(values, shown["conf_high"], strict=True)
             limits = (numbers.interval(low, high, least=2) for low, high in pairs)
             columns.append(Column(names.get(name, "Interval"), True))
             cells.append(list(map(numbers.with_minus, limits)))
         else:
-            columns.append(Column(names.get(name, heading), is_numeric, GLOSSARY.get(name, "")))
+            columns.append(
+                Column(names.get(name, heading), is_numeric, glossary().get(name, [""])[0])
+            )
             cells.append([_text(name, value, is_numeric) for value in values])
     rows = [list(row) for row in zip(*cells, strict=True)]
     return Table(columns, rows, caption, " ".join(filter(None, [*left, note])))

@@ -69,7 +69,8 @@ def add_diagnostics(section: Section, estimates: Estimates, glance: Row) -> None
 
 
 def _own(section: Section, diagnostic: Diagnostic) -> Verdict | None:
-    return diagnostic.judge(section.row(diagnostic.name, diagnostic.table()))
+    table = diagnostic.table
+    return diagnostic.judge(section.row(diagnostic.name, table()) if table else {})
 
 
 def _add_causes(section: Section, estimates: Estimates, glance: Row) -> None:

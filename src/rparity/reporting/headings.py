@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rparity.base.glossary import glossary
 from rparity.reporting import numbers
 
 _HEADINGS = {
@@ -17,11 +18,9 @@ _HEADINGS = {
     "n_dropped": "Rows dropped",
     "n_parameters": "Parameters",
     "n_events": "Events",
-    "n_competing": "Competing events",
     "n_risk": "At risk",
     "n_censored": "Censored",
     "naive_std_error": "Naive SE",
-    "concordance_std_error": "SE of the concordance",
     "partial_log_lik": "Partial log-likelihood",
     "n_terms": "Terms",
     "n_models": "Models",
@@ -31,7 +30,6 @@ _HEADINGS = {
     "df_denominator": "Denominator df",
     "n_strata": "Strata",
     "n_population": "Population",
-    "n_imputations": "Imputations",
     "n_missing": "Missing",
     "n_left": "Still missing",
     "n_draws": "Draws",
@@ -40,14 +38,7 @@ _HEADINGS = {
     "n_positive": "Positive in",
     "n_negative": "Negative in",
     "n_mixed": "Mixed in",
-    "n_below_half": "Rows of weight below 0.5",
-    "lambda_min": "λ.min",
-    "lambda_1se": "λ.1se",
-    "n_folds": "Folds",
-    "n_selected": "Selected",
-    "r1": "R¹",
     "f1": "F1",
-    "n_rejected": "Rows rejected",
     "df_residual": "Residual df",
     "df_null": "Null df",
     "sigma": "Residual SD",
@@ -59,8 +50,6 @@ _HEADINGS = {
     "adj_r2_mcfadden": "Adjusted McFadden's R²",
     "r2_cox_snell": "Cox and Snell's R²",
     "r2_nagelkerke": "Nagelkerke's R²",
-    "r2_marginal": "Marginal R²",
-    "r2_conditional": "Conditional R²",
     "reml_log_lik": "REML log-likelihood",
     "generalized_eta_squared": "Generalized η²",
     "p_greenhouse_geisser": "Greenhouse-Geisser p",
@@ -106,8 +95,8 @@ def adjustment(name: str) -> str:
 
 
 def heading(column: str) -> str:
-    if column in _HEADINGS:
-        return _HEADINGS[column]
+    if own := _HEADINGS.get(column) or (column in glossary() and glossary()[column].heading):
+        return own
     first, *rest = column.split("_")
     return " ".join([_WORDS.get(first, first.capitalize()), *(_WORDS.get(w, w) for w in rest)])
 
@@ -117,6 +106,8 @@ def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
     if isinstance(value, float):
         if column in _P_VALUES:
             return numbers.p_value(value)
+        if column in glossary() and (own := glossary()[column].decimals) is not None:
+            return numbers.number(value, own)
         if column.removeprefix("reml_") in _ROUGH or column.endswith("log_lik"):
             return numbers.number(value, 1)
         if column.partition("_")[0] in ("n", "df") or column == "observed_zeros":

@@ -6,10 +6,11 @@ from typing import Any
 
 from markupsafe import Markup
 
+from rparity.base.glossary import glossary
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.wording import Ratio, Wording
-from rparity.reporting import groups, numbers
+from rparity.reporting import groups, headings, numbers
 from rparity.reporting.curved import Curve
 from rparity.reporting.estimates import (
     ANCILLARY,
@@ -24,7 +25,6 @@ from rparity.results.doubts import Doubt
 Row = Mapping[Any, Any]
 
 _MOST_TERMS = 12
-_NAMED_AFTER = ("Cox", "Fine-Gray")
 NOT_WRITTEN_UP = Markup("Its estimates and tests are therefore not reported.")
 _TIE = "\N{NO-BREAK SPACE}"
 _EQUALS = f"{_TIE}={_TIE}"
@@ -74,22 +74,16 @@ def overall_test(wording: Wording, glance: Row) -> Markup | None:
 
 
 def _measures(glance: Row) -> list[Markup]:
-    symbols = {
-        "r_squared": ("", "R²"),
-        "adj_r_squared": ("adjusted ", "R²"),
-        "r2_mcfadden": ("McFadden's ", "R²"),
-        "r2_marginal": ("marginal ", "R²"),
-        "r2_conditional": ("conditional ", "R²"),
-        "icc": ("", "ICC"),
-        "concordance": ("concordance ", "C"),
-        "r1": ("", "R¹"),
-        "deviance_explained": ("", "deviance explained"),
-    }
-    return [
-        words + equation(symbol, numbers.share(glance[name]))
-        for name, (words, symbol) in symbols.items()
-        if is_known(glance, name)
-    ]
+    own = {name: column.in_sentence for name, column in glossary().items() if column.in_sentence}
+    names = {"r_squared": "R²", "adj_r_squared": "adjusted R²", "r2_mcfadden": "McFadden's R²"}
+    found = []
+    for name, text in (names | own).items():
+        if is_known(glance, name):
+            *words, symbol = text.split()
+            value = glance[name]
+            shown = numbers.share(value) if abs(value) <= 1 else headings.figure(name, value)
+            found.append(Markup(" ").join([*words, equation(symbol, shown)]))
+    return found
 
 
 def _on_the_fit(wording: Wording, glance: Row) -> Markup:
@@ -202,7 +196,7 @@ def results_text(estimates: Estimates, glances: list[dict[Any, Any]]) -> Markup:
     outcome = "the " * outcome.startswith("time to ") + outcome
     kind = fit.handle.title
     if not kind.split()[0].endswith("'s") and kind[1].islower():
-        initial = kind[0] if kind.startswith(_NAMED_AFTER) else kind[0].lower()
+        initial = kind[0] if estimates.wording.is_named_after else kind[0].lower()
         kind = f"{'An' if kind[0] in 'AEIOU' else 'A'} {initial}{kind[1:]}"
     size = equation("N", numbers.count(size_of(first, fit)))
     size += f", {numbers.counted(first['n_events'], 'event')}" if "n_events" in first else ""

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import pandas as pd
 
 from rparity.base.checks import checked
+from rparity.base.glossary import Column
 from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
 from rparity.results import standalone
@@ -91,6 +92,8 @@ class Result(ABC):
     """An immutable outcome of work in R. Its tables are computed when they are asked for."""
 
     _main_query: ClassVar[str]
+    _columns: ClassVar[Mapping[str, str | Column]] = {}
+    """Those of its tables that the glossary lacks, each with its meaning."""
     _script: Script
     warnings: tuple[str, ...]
     provenance: Provenance

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rparity.base.glossary import glossary
 from rparity.data import label
 from rparity.errors import InputError
 from rparity.parity.reference.contents import Floats, Table
@@ -112,7 +113,7 @@ def read_frame(
     frame: pd.DataFrame, renaming: Renaming, origin: str = "The candidate", name: str | None = None
 ) -> list[Part]:
     rows = [f"row {at}" for at in range(len(frame))]
-    named = [level for level in frame.index.names if level in _glossary() and level not in frame]
+    named = [level for level in frame.index.names if level in glossary() and level not in frame]
     if named:
         frame = frame.reset_index(named)
     elif frame.index.inferred_type == "string" and "term" not in frame:
@@ -145,18 +146,12 @@ def split(
     return parts
 
 
-def _glossary() -> Mapping[str, str]:
-    from rparity.base.glossary import GLOSSARY
-
-    return GLOSSARY
-
-
 def _names_quantities(column: "pd.Series[Any]", folded: dict[str, str]) -> bool:
     """`name, value` may as well be terms and their estimates."""
     if "quantity" in folded or "column" in folded:
         return True
     words = [text_of(cell) for cell in column.drop_duplicates().tolist()]
-    known = [w for w in words if len(w) > 2 and meaning(w, _glossary()) not in (None, "term")]
+    known = [w for w in words if len(w) > 2 and meaning(w, glossary()) not in (None, "term")]
     return 2 * len(known) > len(words)
 
 
@@ -204,7 +199,7 @@ def meaning(heading: str, columns: Iterable[Any]) -> str | None:
     same = [name for name in columns if _bare(name) == bare]
     if not same and (ours := _MEANING.get(bare)):
         alike = [name for name in columns if _MEANING.get(_bare(name)) == ours]
-        same = [ours] if ours in columns else [name for name in alike if name not in _glossary()]
+        same = [ours] if ours in columns else [name for name in alike if name not in glossary()]
     return same[0] if len(same) == 1 else None
 
 

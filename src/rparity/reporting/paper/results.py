@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rparity.base.checks import checked
-from rparity.base.glossary import GLOSSARY
+from rparity.base.glossary import glossary
 from rparity.errors import InputError, suggestion
 from rparity.reporting import headings, numbers
 from rparity.reporting.paper.grid import Cell, Grid, Row
@@ -71,7 +71,7 @@ def paper_table(
         for row in frame.to_dict("records")
     ]
     heads = [
-        labels.get(n) or (headings.heading(n) if n in GLOSSARY else n) for n in shown[is_named:]
+        labels.get(n) or (headings.heading(n) if n in glossary() else n) for n in shown[is_named:]
     ]
     method = str(given.attrs.get("method", ""))
     notes = [f"Caution: {doubt.text}." for doubt in doubts_named(given.attrs.get("doubts", ()))]
