@@ -1,38 +1,38 @@
 # Tests of the terms of lm and glm fits. `test` is "F", "LR", "Rao" or "Wald"; NULL is R's choice.
 
-usual_test <- function(fit) if (!inherits(fit, "glm") || estimates_dispersion(fit)) "F" else "LR"
+usual_test <- function(native) if (!inherits(native, "glm") || estimates_dispersion(native)) "F" else "LR"
 
-r_test_name <- function(test, fit) sub("LR", "Chisq", test %||% usual_test(fit))
+r_test_name <- function(test, native) sub("LR", "Chisq", test %||% usual_test(native))
 
 require_terms <- function(fit) {
   require_a_term(fit)
-  if (fit$df.residual == 0 && usual_test(fit) == "F") {
+  if (fit$df == 0) {
     refuse("The model has no residual degrees of freedom, so its terms cannot be tested.")
   }
 }
 
 # With test = "Chisq", R prints the deviance explained, and tests it over the dispersion.
-deviance_statistic <- function(table, fit) {
+deviance_statistic <- function(table, native) {
   anova_column(table, "F") %||%
-    (anova_column(table, "Rao", "Deviance") / summary(fit)$dispersion)
+    (anova_column(table, "Rao", "Deviance") / summary(native)$dispersion)
 }
 
 sequential_tests <- function(fit, test = NULL) {
   require_terms(fit)
-  if (!inherits(fit, "glm")) {
-    return(term_table(anova(fit)))
+  if (!inherits(fit$native, "glm")) {
+    return(term_table(anova(fit$native)))
   }
-  with_sound_refits(fit, function(fit) sequential_deviances(fit, test))
+  with_sound_refits(fit, function(native) sequential_deviances(native, test))
 }
 
-sequential_deviances <- function(fit, test) {
-  table <- anova(fit, test = r_test_name(test, fit))[-1, ]
+sequential_deviances <- function(native, test) {
+  table <- anova(native, test = r_test_name(test, native))[-1, ]
   new_table(
     term = rownames(table),
     deviance = table[["Resid. Dev"]],
     df_residual = table[["Resid. Df"]],
     df = table$Df,
-    statistic = deviance_statistic(table, fit),
+    statistic = deviance_statistic(table, native),
     p_value = anova_p_value(table)
   )
 }
@@ -41,22 +41,24 @@ sequential_deviances <- function(fit, test) {
 marginal_tests <- function(fit, type, test = NULL, covariance = NULL) {
   require_terms(fit)
   if (type == 3) fit <- with_sum_contrasts(fit)
-  if (type == 3 || !is.null(covariance)) require_every_coefficient(names(which(is.na(coef(fit)))))
+  aliased <- names(which(is.na(fit$estimate)))
+  if (type == 3 || !is.null(covariance)) require_every_coefficient(aliased)
+  is_glm <- inherits(fit$native, "glm")
   arguments <- list(type = type)
   if (!is.null(covariance)) arguments$vcov. <- covariance(fit)
-  if (inherits(fit, "glm")) arguments$test.statistic <- if (is.null(covariance)) test else "Wald"
-  by_car <- function(fit) term_table(do.call(car::Anova, c(list(fit), arguments)))
-  if (!inherits(fit, "glm") && anyNA(coef(fit))) {
+  if (is_glm) arguments$test.statistic <- if (is.null(covariance)) test else "Wald"
+  by_car <- function(native) term_table(do.call(car::Anova, c(list(native), arguments)))
+  if (!is_glm && length(aliased)) {
     return(term_table(car::Anova(as_gaussian_glm(fit), test.statistic = "F")))
   }
-  if (inherits(fit, "glm") && !identical(arguments$test.statistic, "Wald")) {
+  if (is_glm && !identical(arguments$test.statistic, "Wald")) {
     return(with_sound_refits(fit, by_car))
   }
   # car would test a term of negative variance as if it were positive.
   table <- if (repairing() && !is.null(covariance) && is_indefinite(arguments$vcov.)) {
-    wald_terms(fit, type, arguments$vcov.)
+    wald_table_as_in_car(fit, type, arguments$vcov.)
   } else {
-    scale_free_tests(attempted(by_car(fit)), fit, type, arguments$vcov.)
+    scale_free_tests(attempted(by_car(fit$native)), fit, type, arguments$vcov.)
   }
   with_cluster_tests(table, fit, arguments$vcov.)
 }
@@ -66,14 +68,18 @@ as_gaussian_glm <- function(fit) {
   call <- fit$call
   call[[1]] <- quote(stats::glm)
   call$tol <- NULL
-  call$epsilon <- 1000 * fit$qr$tol
+  call$epsilon <- 1000 * fit$native$qr$tol
   as_called(call)
 }
 
-# `attempt` is car's table of Wald tests.
+# `attempt` is car's table of Wald tests. car finds each hypothesis from the rank of a product of
+# covariances, which with a time in seconds comes out wrong, degrees of freedom and all.
 scale_free_tests <- function(attempt, fit, type, covariance) {
-  exact <- if (repairing() && !anyNA(coef(fit))) wald_terms(fit, type, covariance)
-  if (!is.null(exact) && has_every_test(exact) && !same_tests(attempt$value, exact)) {
+  exact <- if (repairing() && !anyNA(fit$estimate)) wald_table_as_in_car(fit, type, covariance)
+  is_complete <- all(is.finite(exact$statistic) | exact$term == "Residuals")
+  off <- function(table) abs(table$statistic - exact$statistic) > 1e-4 * exact$statistic + 1e-7
+  is_same <- identical(attempt$value$df, exact$df) && !any(off(attempt$value), na.rm = TRUE)
+  if (!is.null(exact) && is_complete && !is_same) {
     note_repair(
       "anova-digits",
       "car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with predictors on very ",
@@ -87,8 +93,33 @@ scale_free_tests <- function(attempt, fit, type, covariance) {
   as_attempted(attempt)
 }
 
+# It has missing values for the terms that the covariance cannot test.
+wald_table_as_in_car <- function(fit, type, covariance) {
+  native <- fit$native
+  assign <- native$assign %||% attr(model.matrix(native), "assign")
+  joint <- if (is.null(covariance)) explained_by(native) else wald_chisq_of(fit$estimate, covariance)
+  added <- suppressWarnings(added_by_terms(fit$terms, assign, type, joint))
+  scale <- if (is.null(covariance)) summary(native)$dispersion %||% sigma(native)^2 else 1
+  if (inherits(native, "glm")) {
+    return(new_table(added[1:2], chisq_or_f(added$value / scale, added$df, Inf)[-2]))
+  }
+  sum_sq <- if (is.null(covariance)) c(added$value, deviance(native))
+  df <- c(added$df, fit$df)
+  new_table(
+    term = c(added$term, "Residuals"), sum_sq = sum_sq, mean_sq = if (length(sum_sq)) sum_sq / df,
+    df = df, chisq_or_f(c(added$value / scale, NA), df, fit$df)[-2]
+  )
+}
+
+# For some columns, the sum of squares that they add to all the others.
+explained_by <- function(native) {
+  triangle <- qr.R(native$qr)
+  effects <- native$effects[seq_len(native$rank)]
+  function(columns) sum(qr.resid(qr(triangle[, !columns, drop = FALSE], tol = 0), effects)^2)
+}
+
 with_cluster_tests <- function(table, fit, covariance) {
-  usual <- if (inherits(fit, "glm")) Inf else fit$df.residual
+  usual <- denominator_df(fit, list(df = fit$df))
   df <- test_df(covariance, usual)
   if (df < usual) {
     chisq <- table$statistic * if (is.finite(usual)) table$df else 1
@@ -100,23 +131,23 @@ with_cluster_tests <- function(table, fit, covariance) {
 # extractAIC counts rows of weight zero as observations, or for a glm as parameters. They cancel
 # only in the AIC of a family with no dispersion or theta.
 for_criteria <- function(fit, k = 2) {
-  cancel <- k == 2 && usual_test(fit) != "F" && !inherits(fit, "negbin")
+  cancel <- k == 2 && is.infinite(fit$df) && !inherits(fit$native, "negbin")
   if (is.null(fit$call$weights) || cancel) fit else without_zero_weights(fit)
 }
 
 single_term_deletions <- function(fit, test = NULL) {
   require_terms(fit)
   fit <- for_criteria(fit)
-  r_test <- r_test_name(test, fit)
-  by_r <- function(fit) {
-    table <- deletion_table(drop1(fit, test = r_test), fit)
-    if (r_test == "Rao") with_deletion_scores(table, fit) else table
+  r_test <- r_test_name(test, fit$native)
+  by_r <- function(native) {
+    table <- deletion_table(drop1(native, test = r_test), native)
+    if (r_test == "Rao") with_deletion_scores(table, native) else table
   }
   if (is.null(fit$call$tol)) {
     return(with_sound_refits(fit, by_r))
   }
   mended(
-    by_r(fit), deletion_table(drop1_at_tolerance(fit, r_test), fit),
+    by_r(fit$native), deletion_table(drop1_at_tolerance(fit$native, r_test), fit$native),
     repair_note(
       "drop1-tolerance",
       "drop1 would fit the smaller models at the default `tol`, and lose other terms' columns too."
@@ -124,11 +155,11 @@ single_term_deletions <- function(fit, test = NULL) {
   )
 }
 
-deletion_table <- function(table, fit) {
+deletion_table <- function(table, native) {
   statistic <- anova_column(table, "F value", "LRT", "scaled dev.", "Rao score", "scaled Rao sc.")
   if (is.null(statistic)) {
     # For lm, R prints the p-value of its likelihood-ratio test, but not the statistic.
-    statistic <- c(NA, NROW(fit$residuals) * abs(log(table$RSS[-1] / table$RSS[1])))
+    statistic <- c(NA, NROW(native$residuals) * abs(log(table$RSS[-1] / table$RSS[1])))
   }
   new_table(
     term = rownames(table),
@@ -142,14 +173,14 @@ deletion_table <- function(table, fit) {
 
 # A fit that `has_lost_rows` keeps to those in which the added `terms` are complete.
 single_term_additions <- function(fit, terms, test = NULL, has_lost_rows = FALSE) {
-  r_test <- r_test_name(test, fit)
+  r_test <- r_test_name(test, fit$native)
   if (has_lost_rows && !repairing()) {
     rows <- as_called(fit$call$subset)
-    first <- refit(fit, formula = stats::update.formula(fit, . ~ .), rows = rows)
+    first <- refit(fit, formula = stats::update.formula(fit$native, . ~ .), rows = rows)$native
     return(deletion_table(add1(first, with_added_terms(fit, terms)$labels, test = r_test), first))
   }
   # Only the likelihood ratio of lm takes nothing from the fit to all rows.
-  if (has_lost_rows && (inherits(fit, "glm") || r_test == "F")) {
+  if (has_lost_rows && (inherits(fit$native, "glm") || r_test == "F")) {
     note_repair(
       "add1-rows",
       "R's add1 would take the degrees of freedom, and a glm's dispersion and AIC, from the fit ",
@@ -158,9 +189,9 @@ single_term_additions <- function(fit, terms, test = NULL, has_lost_rows = FALSE
   }
   fit <- for_criteria(fit)
   added <- with_added_terms(fit, terms)
-  with_sound_refits(fit, function(fit) {
-    table <- deletion_table(added_by_r(fit, added, test = r_test), fit)
-    if (r_test == "Rao") with_addition_scores(table, fit, added) else table
+  with_sound_refits(fit, function(native) {
+    table <- deletion_table(added_by_r(native, added, test = r_test), native)
+    if (r_test == "Rao") with_addition_scores(table, native, added) else table
   })
 }
 
@@ -173,7 +204,7 @@ with_added_terms <- function(fit, terms) {
     refuse_formula("R's add1 misreads a term that is a condition. Write it in I(), as I(x > 3).")
   }
   own <- labels[match_terms(terms, labels)]
-  whole <- stats::update.formula(fit, stats::reformulate(c(".", own)))
+  whole <- stats::update.formula(fit$native, stats::reformulate(c(".", own)))
   frame <- frame_of_call(fit$call, whole, drop.unused.levels = TRUE)
   x <- frame_matrix(frame, fit$contrasts)
   term <- c("(Intercept)", labels(attr(frame, "terms")))[attr(x, "assign") + 1]
@@ -181,8 +212,8 @@ with_added_terms <- function(fit, terms) {
 }
 
 # add1 finds the fit's own terms by their labels, in a formula that may spell x:g as g:x.
-added_by_r <- function(fit, added, ...) {
-  own <- labels(fit$terms)
+added_by_r <- function(native, added, ...) {
+  own <- labels(native$terms)
   respelled <- added$term[match_terms(own, added$term)]
   lost <- which(own != respelled)
   if (length(lost) && repairing()) {
@@ -191,40 +222,41 @@ added_by_r <- function(fit, added, ...) {
       "R's add1 would leave ", quoted(own[lost]), " out of every model, as it does when an ",
       "interaction is written before its variables. It is kept."
     )
-    fit$terms <- structure(fit$terms, term.labels = replace(own, lost, respelled[lost]))
+    native$terms <- structure(native$terms, term.labels = replace(own, lost, respelled[lost]))
   }
-  add1(fit, added$labels, x = added$x, ...)
+  add1(native, added$labels, x = added$x, ...)
 }
 
 # As stats::step scores a fit, and then each of its `moves`.
 linear_scores <- function(fit, moves, k) {
-  with_sound_refits(for_criteria(fit, k), function(fit) {
+  fit <- for_criteria(fit, k)
+  with_sound_refits(fit, function(native) {
     out <- moves$sign == "-"
-    dropped <- if (any(out)) drop1(fit, moves$label[out], k = k)[-1, ]
-    added <- if (!all(out)) added_by_r(fit, with_added_terms(fit, moves$text[!out]), k = k)[-1, ]
-    own <- extractAIC(fit, k = k)[2]
+    dropped <- if (any(out)) drop1(native, moves$label[out], k = k)[-1, ]
+    added <- if (!all(out)) added_by_r(native, with_added_terms(fit, moves$text[!out]), k = k)[-1, ]
+    own <- extractAIC(native, k = k)[2]
     list(df = c(0, dropped$Df, added$Df), value = c(own, dropped$AIC, added$AIC))
   })
 }
 
-drop1_at_tolerance <- function(fit, test) {
-  x <- model.matrix(fit)
-  y <- fit$fitted.values + fit$residuals - (fit$offset %||% 0)
-  weights <- frame_weights(model.frame(fit))
-  scope <- drop.scope(fit)
-  smaller <- vapply(match(scope, labels(fit$terms)), function(i) {
-    rest <- lm.wfit(x[, attr(x, "assign") != i, drop = FALSE], y, weights, tol = fit$qr$tol)
+drop1_at_tolerance <- function(native, test) {
+  x <- model.matrix(native)
+  y <- native$fitted.values + native$residuals - (native$offset %||% 0)
+  weights <- frame_weights(model.frame(native))
+  scope <- drop.scope(native)
+  smaller <- vapply(match(scope, labels(native$terms)), function(i) {
+    rest <- lm.wfit(x[, attr(x, "assign") != i, drop = FALSE], y, weights, tol = native$qr$tol)
     c(rest$rank, sum(weights * rest$residuals^2))
   }, numeric(2))
-  rank <- c(fit$rank, smaller[1, ])
-  rss <- c(deviance(fit), smaller[2, ])
-  df <- c(NA, fit$rank - rank[-1])
+  rank <- c(native$rank, smaller[1, ])
+  rss <- c(deviance(native), smaller[2, ])
+  df <- c(NA, native$rank - rank[-1])
   table <- data.frame(Df = df, RSS = rss, AIC = length(y) * log(rss / length(y)) + 2 * rank)
   rownames(table) <- c("<none>", scope)
   df[df %in% 0] <- NA
   if (test == "F") {
-    table[["F value"]] <- (rss / rss[1] - 1) * fit$df.residual / df
-    table[["Pr(>F)"]] <- pf(table[["F value"]], df, fit$df.residual, lower.tail = FALSE)
+    table[["F value"]] <- (rss / rss[1] - 1) * native$df.residual / df
+    table[["Pr(>F)"]] <- pf(table[["F value"]], df, native$df.residual, lower.tail = FALSE)
   } else {
     table[["Pr(>Chi)"]] <- pchisq(length(y) * log(rss / rss[1]), df, lower.tail = FALSE)
   }
@@ -232,25 +264,21 @@ drop1_at_tolerance <- function(fit, test) {
 }
 
 # R's anova() takes any two fits with equal numbers of rows for nested.
-require_nested <- function(smaller, larger, names) {
-  offset <- function(fit) model.offset(model.frame(fit)) %||% numeric(NROW(fit$residuals))
-  inner <- cbind(model.matrix(smaller), offset(smaller) - offset(larger))
-  if (smaller$df.residual == larger$df.residual || !spans(model.matrix(larger), inner)) {
-    refuse_not_nested(names)
-  }
+linear_nesting_order <- function(fits, names) {
+  equations <- lapply(fits, equation_of)
+  is_within <- function(inner, outer) lies_within(equations[[inner]], equations[[outer]])
+  nesting_order(-vapply(fits, function(fit) fit$native$df.residual, 0), names, is_within)
 }
 
 # A row a fit, from the smallest; each is tested against the one above it.
 nested_tests <- function(fits, names, test = NULL) {
-  sorted <- order(-vapply(fits, df.residual, 0))
-  fits <- fits[sorted]
-  names <- names[sorted]
-  for (i in seq_along(fits)[-1]) require_nested(fits[[i - 1]], fits[[i]], names[i - 1:0])
-  largest <- fits[[length(fits)]]
-  require_terms(largest)
-  table <- do.call(anova, c(fits, test = r_test_name(test, largest)))
+  sorted <- linear_nesting_order(fits, names)
+  require_terms(fits[[rev(sorted)[1]]])
+  natives <- lapply(fits[sorted], `[[`, "native")
+  largest <- natives[[length(natives)]]
+  table <- do.call(anova, c(natives, test = r_test_name(test, largest)))
   new_table(
-    model = names,
+    model = names[sorted],
     deviance = anova_column(table, "RSS", "Resid. Dev"),
     df_residual = as.integer(anova_column(table, "Res.Df", "Resid. Df")),
     df = as.integer(table$Df),
@@ -261,16 +289,13 @@ nested_tests <- function(fits, names, test = NULL) {
 
 # The Wald test that `larger` stays within the columns of `smaller`, however either is coded.
 nested_wald_test <- function(smaller, larger, names, covariance) {
-  require_nested(smaller, larger, names)
-  estimate <- na.omit(coef(larger))
-  outer <- linear_design(larger)
-  outer$x <- outer$x[, !is.na(coef(larger)), drop = FALSE]
-  hypothesis <- reduction(linear_design(smaller), outer, names)
-  df_residual <- if (inherits(larger, "glm")) Inf else larger$df.residual
-  test <- wald_test(estimate, covariance, hypothesis, df_residual)
+  outer <- equation_of(larger)
+  outer$x <- outer$x[, !is.na(larger$estimate), drop = FALSE]
+  hypothesis <- reduction(equation_of(smaller), outer, names)
+  test <- wald_test(na.omit(larger$estimate), covariance, hypothesis)
+  natives <- list(smaller$native, larger$native)
   new_table(
-    model = names, deviance = c(deviance(smaller), deviance(larger)),
-    df_residual = c(smaller$df.residual, larger$df.residual),
+    model = names, deviance = sapply(natives, deviance), df_residual = sapply(natives, df.residual),
     lapply(test[c("df", "statistic", "p_value")], function(value) c(NA, value)),
     test[intersect(c("df_denominator", "n_clusters"), names(test))]
   )
@@ -281,3 +306,5 @@ linear_term_tests <- list(
   nested = nested_tests, nested_wald = nested_wald_test, additions = single_term_additions,
   scores = linear_scores
 )
+
+glm_term_tests <- like(linear_term_tests, joint_df = by_chi_square)

@@ -89,10 +89,14 @@ predicted_terms <- function(fit, data, newdata = NULL, level) {
   new_table(term = rep_len(c(colnames(found$fit), colnames(rest)), nrow(table)), table)
 }
 
+lm_facts <- function(fit) c(plain_facts(fit), variants = if (anyNA(fit$estimate)) "least_norm")
+
+lm_reference <- like(plain_reference, facts = lm_facts)
+
 lm_model <- like(
   linear_model,
   fit = fit_lm, of_native = lm_fit, describe = describe_lm, glance = lm_glance,
   augment = lm_augment, ready = ready_like_lm, predict = lm_predict,
   term_tests = linear_term_tests, criteria = lm_criteria, subsets = lm_subset_fitter,
-  sandwich = lm_sandwich, grid = native_grid, reference = lm_reference
+  sandwich = lm_sandwich, grid = native_grid, inflation = car_inflation, reference = lm_reference
 )

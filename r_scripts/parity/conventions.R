@@ -102,7 +102,3 @@ asymmetric_limits <- function(fit, table, estimate, ratios, level) {
   if (length(model$profile)) found <- with_profile_limits(found, fit, level)
   found[c("conf_low", "conf_high")]
 }
-
-lm_facts <- function(fit) c(plain_facts(fit), variants = if (anyNA(fit$estimate)) "least_norm")
-
-lm_reference <- like(plain_reference, facts = lm_facts)

@@ -3,37 +3,37 @@
 # binomial() starts a row of weight w at 0.5 / (w + 1) from its outcome. From there, with weights in
 # the hundreds, the steps can overshoot to 1e15, stand still, and be called converged.
 
-fit_glm <- function(call) {
+# The `native` fit of the call, and the `verdict` on it.
+converged_glm <- function(call) {
   # A Poisson fit warns of every fractional count, of which the caller has been told once.
   attempt <- attempted(without_warning("non-integer x", as_called(call)))
   raw <- attempt$value
   # A limit that the user set is not ours to get round.
   is_finished <- isTRUE(raw$converged) || !is.null(call$maxit)
   if (is.null(raw) || is_finished && !is_worse_than_null(raw) && !has_run_away(raw)) {
-    return(as_attempted(attempt))
+    return(list(native = as_attempted(attempt)))
   }
   call$family <- with_calm_start(raw$family)
   call[intersect(c("start", "etastart"), names(call))] <- NULL
   calm <- attempted(without_warning("non-integer x", as_called(call)))
   is_better <- is_better_glm(calm$value, raw)
-  fit <- as_attempted(if (is_better && repairing()) calm else attempt)
   if (is_better && repairing()) {
     fault <- repair_note("glm-start", "ended at a deviance of ", signif(raw$deviance, 4))
-    fit[c("repaired", "fault", "shortfall")] <- list(TRUE, fault, Inf)
-  } else if (is_better || is_worse_than_null(fit)) {
-    fit[c("converged", "astray")] <- list(FALSE, raw$converged)
+    return(list(native = as_attempted(calm), verdict = mended_verdict(fault)))
   }
-  fit
+  is_lost <- is_better || is_worse_than_null(raw)
+  native <- replace(as_attempted(attempt), "converged", raw$converged && !is_lost)
+  list(native = native, verdict = list(astray = is_lost && raw$converged))
 }
 
-is_worse_than_null <- function(fit) {
-  isTRUE(fit$deviance > fit$null.deviance + 1e-6 * (abs(fit$null.deviance) + 0.1))
+is_worse_than_null <- function(native) {
+  isTRUE(native$deviance > native$null.deviance + 1e-6 * (abs(native$null.deviance) + 0.1))
 }
 
 # All but certain of an outcome that did not happen.
-has_run_away <- function(fit) {
-  sure <- if (is_binomial_fit(fit)) which(abs(fit$fitted.values - 0.5) > 0.5 - 1e-12)
-  any(fit$prior.weights[sure] > 0 & abs(fit$y[sure] - fit$fitted.values[sure]) > 1e-6)
+has_run_away <- function(native) {
+  sure <- if (is_binomial(native$family)) which(abs(native$fitted.values - 0.5) > 0.5 - 1e-12)
+  any(native$prior.weights[sure] > 0 & abs(native$y[sure] - native$fitted.values[sure]) > 1e-6)
 }
 
 is_better_glm <- function(calm, raw) {
@@ -48,27 +48,19 @@ with_calm_start <- function(family) {
   family
 }
 
-# Starting coefficients suit one design only; the fitted predictor, on the call's `rows`, suits any.
-started_from <- function(fit, call, rows = TRUE) {
-  call$start <- NULL
-  call$etastart <- unname(fit$linear.predictors)[rows]
-  call
-}
-
-# `tabulate(fit)` refits smaller models, which can run away even if the fit did not.
+# `tabulate(native)` refits smaller models, which can run away even if the fit did not.
 with_sound_refits <- function(fit, tabulate) {
-  is_at_risk <- inherits(fit, "glm") && is_binomial_fit(fit) && !isTRUE(fit[["repaired"]]) &&
-    any(fit$prior.weights[fit$y %in% 0:1] > 1)
-  if (!is_at_risk) {
-    return(tabulate(fit))
+  native <- fit$native
+  if (!is_binomial(fit$family) || is_repaired(fit) || !any(fit$weights[native$y %in% 0:1] > 1)) {
+    return(tabulate(native))
   }
   mended(
-    tabulate(fit), tabulate(replace(fit, "family", list(with_calm_start(fit$family)))),
+    tabulate(native), tabulate(replace(native, "family", list(with_calm_start(fit$family)))),
     repair_note(
       "glm-start",
       "with weights this large, R's fits of the smaller models run away, so they got a calmer ",
       "start."
     ),
-    slack = 1e-6 * fit$deviance
+    slack = 1e-6 * native$deviance
   )
 }

@@ -3,27 +3,27 @@
 # The statistic is what the larger model's columns explain of the smaller model's working residuals.
 # add1 takes the offset off those residuals, and both functions assume that there is an intercept.
 
-with_addition_scores <- function(table, fit, added) {
-  if (is.null(fit$offset) && attr(fit$terms, "intercept")) {
+with_addition_scores <- function(table, native, added) {
+  if (is.null(native$offset) && attr(native$terms, "intercept")) {
     return(table)
   }
   of_added <- match_terms(added$term, added$labels)
-  with_scores(table, fit, vapply(seq_along(added$labels), FUN.VALUE = 0, function(i) {
-    rao_score(fit, added$x[, of_added %in% c(NA, i), drop = FALSE], fit$terms)
+  with_scores(table, native, vapply(seq_along(added$labels), FUN.VALUE = 0, function(i) {
+    rao_score(native, added$x[, of_added %in% c(NA, i), drop = FALSE], native$terms)
   }))
 }
 
-with_deletion_scores <- function(table, fit) {
-  if (attr(fit$terms, "intercept")) {
+with_deletion_scores <- function(table, native) {
+  if (attr(native$terms, "intercept")) {
     return(table)
   }
-  x <- model.matrix(fit)
-  with_scores(table, fit, vapply(match(table$term[-1], labels(fit$terms)), function(i) {
+  x <- model.matrix(native)
+  with_scores(table, native, vapply(match(table$term[-1], labels(native$terms)), function(i) {
     smaller <- stats::glm.fit(
-      x[, attr(x, "assign") != i, drop = FALSE], fit$y, fit$prior.weights,
-      offset = fit$offset, family = fit$family, control = fit$control
+      x[, attr(x, "assign") != i, drop = FALSE], native$y, native$prior.weights,
+      offset = native$offset, family = native$family, control = native$control
     )
-    rao_score(smaller, x, fit$terms)
+    rao_score(smaller, x, native$terms)
   }, 0))
 }
 
@@ -33,9 +33,9 @@ rao_score <- function(smaller, x, terms) {
   max(explaining$null.deviance - explaining$deviance, 0)
 }
 
-with_scores <- function(table, fit, scores) {
+with_scores <- function(table, native, scores) {
   right <- table
-  right$statistic <- c(NA, scores / summary(fit)$dispersion)
+  right$statistic <- c(NA, scores / summary(native)$dispersion)
   df <- replace(table$df, table$df %in% 0, NA)
   right$p_value <- pchisq(right$statistic, df, lower.tail = FALSE)
   mended(table, right, slack = 1e-6, repair_note(

@@ -20,9 +20,9 @@ call_without_zero_weights <- function(call, counted_by = NULL) {
   call
 }
 
-# After one, for sandwich and logLik.glm. A record's own `scores` leave such rows out.
+# After one, for sandwich and logLik.glm. The scores of other models leave such rows out.
 without_zero_weights <- function(fit) {
-  if (!any(fit$weights == 0) || !repairing() || length(model$scores)) {
+  if (!any(fit$weights == 0) || !repairing() || !inherits(fit$native, "lm")) {
     return(fit)
   }
   refit(fit, rows = rows_that_count(fit$frame, fit$weights, "R"))

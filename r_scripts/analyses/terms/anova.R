@@ -72,6 +72,24 @@ refuse_not_nested <- function(names) {
   )
 }
 
+# The order of nested fits by their `sizes`. `is_within(inner, outer)` takes two positions.
+nesting_order <- function(sizes, names, is_within) {
+  sorted <- order(sizes)
+  for (i in seq_along(sorted)[-1]) {
+    pair <- sorted[i - 1:0]
+    if (!diff(sizes[pair]) || !is_within(pair[1], pair[2])) refuse_not_nested(names[pair])
+  }
+  sorted
+}
+
+# The interactions that contain term i.
+containing_terms <- function(terms, i) {
+  has <- attr(terms, "factors") > 0
+  setdiff(which(colSums(has[has[, i], , drop = FALSE]) == sum(has[, i])), i)
+}
+
+may_be_dropped <- function(terms, i) i > 0 && !length(containing_terms(terms, i))
+
 require_a_term <- function(fit) {
   if (!length(term_labels(fit))) refuse_input("The model has no term to test.")
 }

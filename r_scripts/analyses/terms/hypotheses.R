@@ -48,13 +48,12 @@ hypothesis_table <- function(fit, parameters, differences, texts) {
 
 joint_test <- function(fit, parameters, weights, values, spread) {
   sets_df <- isTRUE(attr(parameters$covariance, "sets_df"))
-  if (!sets_df && length(model$joint_test)) {
+  if (!sets_df && length(model$term_tests$joint_test)) {
     rhs <- drop(weights %*% na.omit(parameters$estimate)) - values
-    return(as.list(model$joint_test(fit, weights, rhs))[c(2, 1, 3, 4)])
+    return(as.list(model$term_tests$joint_test(fit, weights, rhs))[c(2, 1, 3, 4)])
   }
-  df <- if (sets_df || is.null(model$joint_df)) parameters[["df"]] else model$joint_df(fit)
-  chisq <- wald_chisq(values, spread, diag(length(values)))
-  c(chisq_or_f(chisq, length(values), df), df_denominator = as.numeric(df))
+  df <- if (sets_df) parameters[["df"]] else denominator_df(fit, parameters)
+  c(wald_test(values, spread, diag(length(values)), df), df_denominator = as.numeric(df))
 }
 
 delta_table <- function(parameters, expression, text, null, level) {

@@ -1,12 +1,18 @@
 # Likelihood-ratio tests of terms, for any fit that can be refitted on some of its columns.
-#
-# The model's `submodel(fit, equations)` gives the logLik of a model within the fit.
 
-refitted_submodel <- function(fit, equations) refit_log_lik(refit_on_columns(fit, equations), fit)
+refitted_submodel <- function(fit, equations) {
+  refitted <- refit_on_columns(fit, equations)
+  require_comparable_fits(list(fit, refitted))
+  refit_log_lik(refitted, fit)
+}
+
+require_comparable_fits <- function(fits) {
+  require_comparable_likelihoods(lapply(fits, `[[`, "compared_given"))
+}
 
 submodel_of <- function(fit, equations) {
   used <- frame_weights(fit$frame) > 0
-  model$submodel(fit, lapply(equations, function(equation) {
+  model$term_tests$submodel(fit, lapply(equations, function(equation) {
     equation$x <- equation$x[, is_estimable(equation$x[used, , drop = FALSE]), drop = FALSE]
     equation
   }))
@@ -52,12 +58,6 @@ submodel_measures <- function(log_lik) {
   list(deviance = -2 * c(log_lik), aic = 2 * (attr(log_lik, "df") - c(log_lik)))
 }
 
-# The interactions that contain term i.
-containing_terms <- function(terms, i) {
-  has <- attr(terms, "factors") > 0
-  setdiff(which(colSums(has[has[, i], , drop = FALSE]) == sum(has[, i])), i)
-}
-
 with_columns <- function(table, ...) {
   note_untestable(table$term[table$df %in% 0])
   new_table(table[intersect(c("component", "term", ...), names(table))])
@@ -76,7 +76,7 @@ refitted_sequential <- function(fit, test = NULL) {
 car_marginal <- function(fit, type, test = NULL) {
   require_a_term(fit)
   if (!repairing()) {
-    utils::capture.output(table <- car::Anova(fit, type = type))
+    utils::capture.output(table <- car::Anova(fit$native, type = type))
     return(term_table(table))
   }
   faults <- car_refit_faults(fit)
@@ -93,10 +93,10 @@ car_marginal <- function(fit, type, test = NULL) {
 car_refit_faults <- function(fit) {
   equation <- equation_of(fit)
   names(which(c(
-    "refits the smaller models with the logit link" = isTRUE(fit[["method"]] != "logistic"),
+    "refits the smaller models with the logit link" = !all(fit$family$link %in% c("logit", "logistic")),
     "leaves the offset out of the smaller models" = !is.null(equation$offset),
     "takes the first column for an intercept" = !attr(equation$terms, "intercept"),
-    "counts aliased columns in the degrees of freedom" = anyNA(fit[["slopes"]])
+    "counts aliased columns in the degrees of freedom" = anyNA(fit$estimate)
   )))
 }
 
@@ -112,7 +112,7 @@ refitted_marginal <- function(fit, type, test = NULL) {
 }
 
 refitted_deletions <- function(fit, test = NULL) {
-  if_free <- function(terms, i) if (!length(containing_terms(terms, i))) integer()
+  if_free <- function(terms, i) if (may_be_dropped(terms, i)) integer()
   tests <- refitted_tests(fit, if_free)
   none <- tests$table[NA_integer_, ]
   none$term <- "<none>"
@@ -126,17 +126,13 @@ refitted_deletions <- function(fit, test = NULL) {
 refitted_nested <- function(fits, names, test = NULL, within_largest = FALSE) {
   equations <- lapply(fits, model$equations)
   sizes <- vapply(equations, function(own) sum(sapply(own, function(e) sum(is_estimable(e$x)))), 0)
-  sorted <- order(sizes)
-  for (i in seq_along(sorted)[-1]) {
-    pair <- sorted[i - 1:0]
-    is_within <- mapply(lies_within, equations[[pair[1]]], equations[[pair[2]]])
-    if (!all(is_within) || diff(sizes[pair]) == 0) refuse_not_nested(names[pair])
-  }
-  largest <- fits[[sorted[length(sorted)]]]
+  is_within <- function(inner, outer) all(mapply(lies_within, equations[[inner]], equations[[outer]]))
+  if (!within_largest) require_comparable_fits(fits)
+  sorted <- nesting_order(sizes, names, is_within)
   log_liks <- if (within_largest) {
-    lapply(equations[sorted], submodel_of, fit = largest)
+    lapply(equations[sorted], submodel_of, fit = fits[[which.max(sizes)]])
   } else {
-    lapply(fits[sorted], stats::logLik)
+    lapply(fits[sorted], function(fit) stats::logLik(fit$native))
   }
   likelihood_ratios(log_liks, names[sorted])
 }
@@ -157,7 +153,7 @@ lies_within <- function(inner, outer) {
 
 refitted_term_tests <- list(
   sequential = refitted_sequential, marginal = refitted_marginal, deletions = refitted_deletions,
-  nested = refitted_nested
+  nested = refitted_nested, submodel = refitted_submodel
 )
 
 car_term_tests <- like(refitted_term_tests, marginal = car_marginal)

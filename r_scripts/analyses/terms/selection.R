@@ -1,35 +1,39 @@
 # Choosing among models.
 
-# A REML likelihood is `restricted_to` what its model matrix leaves, and compares with no other.
-# Another such likelihood brings its own `refusal`.
-criteria_table <- function(criteria, names) {
-  if (length(unique(lapply(criteria, attr, "restricted_to"))) > 1) {
-    refuse_input(unlist(lapply(criteria, attr, "refusal"))[1] %||% paste(
-      "A REML likelihood can be compared only with another of the same terms, coded alike. Fit",
-      "each model with reml=False."
-    ))
+# What criteria_table() needs of a fit.
+criteria_to_compare <- function(fit) list(criteria = model$criteria(fit), given = fit$compared_given)
+
+criteria_table <- function(compared, names) {
+  require_comparable_likelihoods(lapply(compared, `[[`, "given"))
+  table <- do.call(rbind, lapply(compared, function(each) as.data.frame(each$criteria)))
+  sizes <- unique(na.omit(round(exp(bic_penalty(table)), 2)))
+  if (length(sizes) > 1) {
+    note(
+      "BIC and AICc do not take the same sample size for all of these fits (",
+      paste(sizes, collapse = " and "), "), as when one counts the sum of the weights and another ",
+      "the rows. Compare these fits by AIC."
+    )
   }
-  table <- do.call(rbind, lapply(criteria, as.data.frame))
   new_table(
     model = names, table, delta_aic = table$aic - min(table$aic),
     delta_bic = table$bic - min(table$bic)
   )
 }
 
-formula_of <- function(fit) {
-  formula(if (length(model$equations(fit)) > 1) fit else (model$formula %||% model$terms)(fit))
-}
+# For each parameter. It is the logarithm of the sample size.
+bic_penalty <- function(criteria) (criteria$bic + 2 * criteria$log_lik) / criteria$n_parameters
 
 # The right side of each equation.
-formula_sides <- function(fit) {
-  formula <- formula_of(fit)
-  if (length(model$equations(fit)) > 1) two_part_sides(formula) else list(formula[[3]])
+editable_sides <- function(fit) {
+  terms <- lapply(model$equations(fit), `[[`, "terms")
+  own <- model$term_tests$formula
+  if (length(terms) == 1) terms <- list(if (is.null(own)) fit$terms else own(fit))
+  lapply(lapply(terms, formula), function(formula) formula[[length(formula)]])
 }
 
 with_sides <- function(fit, sides) {
-  formula <- formula_of(fit)
-  formula[[3]] <- Reduce(function(count, zero) call("|", count, zero), sides)
-  refit(fit, formula = formula)
+  joined <- Reduce(function(first, second) call("|", first, second), sides)
+  refit(fit, formula = as_called(call("~", fit$call$formula[[2]], joined)))
 }
 
 # Drops the term with the largest p-value until none is above `alpha`. `removed` has, for each
@@ -37,7 +41,7 @@ with_sides <- function(fit, sides) {
 backward_elimination <- function(fit, alpha, test, keep = character()) {
   keep <- term_labels(fit)[known_terms(keep, term_labels(fit), "`keep`")]
   original <- fit
-  sides <- formula_sides(fit)
+  sides <- editable_sides(fit)
   removed <- rep(list(character()), length(sides))
   tables <- list()
   repeat {

@@ -43,7 +43,7 @@ addition_tests <- function(fit, scope, test = NULL, has_lost_rows = FALSE) {
     return(model$term_tests$additions(fit, moves$text, test, has_lost_rows))
   }
   tables <- lapply(seq_len(nrow(moves)), function(i) {
-    larger <- with_refit_noted(with_sides(fit, moved(formula_sides(fit), moves[i, ])))
+    larger <- with_refit_noted(with_sides(fit, moved(editable_sides(fit), moves[i, ])))
     model$term_tests$nested(list(fit, larger), c("The fit", moves$label[i]), test)
   })
   rows <- rbind(tables[[1]][1, ], do.call(rbind, lapply(tables, `[`, 2, TRUE)))
@@ -53,6 +53,7 @@ addition_tests <- function(fit, scope, test = NULL, has_lost_rows = FALSE) {
 
 refitted_scores <- function(fit, moves, k, refit_after) {
   fits <- c(list(fit), lapply(seq_len(nrow(moves)), function(i) refit_after(moves[i, ])))
+  require_comparable_fits(fits)
   criteria <- lapply(fits, model$criteria)
   size <- vapply(criteria, function(each) as.numeric(each$n_parameters), 0)
   list(df = abs(size - size[1]), value = k * size - 2 * vapply(criteria, `[[`, 0, "log_lik"))
@@ -61,11 +62,9 @@ refitted_scores <- function(fit, moves, k, refit_after) {
 # The penalty for each parameter.
 criterion_penalty <- function(fit, criterion) {
   criteria <- model$criteria(fit)
-  if (!is.null(attr(criteria, "restricted_to")) && is.null(attr(criteria, "refusal"))) {
-    refuse_input("A REML likelihood cannot compare different terms. Fit with reml=False.")
-  }
+  if (isTRUE(fit$compared_given$follows_terms)) refuse_input(fit$compared_given$refusal)
   if (!is.finite(criteria$aic)) refuse("The fit has no finite AIC to step from.")
-  if (criterion == "aic") 2 else (criteria$bic + 2 * criteria$log_lik) / criteria$n_parameters
+  if (criterion == "aic") 2 else bic_penalty(criteria)
 }
 
 # As in stats::step, an aliased term goes first, and a move must lower the criterion.
@@ -74,7 +73,7 @@ stepwise <- function(fit, signs, scope, keep, criterion) {
   keep <- known[known_terms(keep, known, "`keep`")]
   original <- fit
   k <- criterion_penalty(fit, criterion)
-  sides <- formula_sides(fit)
+  sides <- editable_sides(fit)
   refit_after <- function(move) with_refit_noted(with_sides(original, moved(sides, move)))
   score <- function(fit, moves) {
     own <- model$term_tests$scores
