@@ -116,11 +116,12 @@ glm_glance <- function(fit, data, covariance = NULL, test = NULL) {
   native <- fit$native
   family <- fit$family$family
   dispersion <- summary(native)$dispersion
+  overall <- glm_null_test(native, dispersion, test)
+  if (!is.null(covariance)) overall <- slopes_test(fit, covariance)
   new_table(
     n_obs = nobs(native), n_dropped = nrow(data) - nobs(native),
     if (family == "binomial") list(n_cases = sum(fit$weights)),
-    if (is.null(covariance)) glm_null_test(native, dispersion, test) else slopes_test(fit, covariance),
-    glm_deviances(native), dispersion = dispersion, lm_criteria(fit),
+    overall, glm_deviances(native), dispersion = dispersion, lm_criteria(fit),
     if (family %in% c("binomial", "poisson")) {
       c(glm_pseudo_r_squared(native), list(events_per_parameter = glm_events(native)))
     },
@@ -141,7 +142,8 @@ glm_augment <- function(fit, data) {
   row_table(
     fit, data, observed = as.numeric(native$y), fitted = fitted(native),
     linear_predictor = native$linear.predictors, residual = residuals(native, "response"),
-    deviance_residual = residuals(native, "deviance"), pearson_residual = residuals(native, "pearson")
+    deviance_residual = residuals(native, "deviance"),
+    pearson_residual = residuals(native, "pearson")
   )
 }
 
@@ -156,7 +158,8 @@ glm_predict <- function(fit, data, newdata = NULL, scale, level) {
 glm_grid_arguments <- function(fit, data, response, ...) {
   link <- unclass(fit$family)[c("linkfun", "linkinv", "mu.eta", "valideta")]
   link$name <- fit$family$link
-  c(native_grid_arguments(fit, data), if (startsWith(link$name, "mu^")) link_arguments(link, response))
+  is_power <- startsWith(link$name, "mu^")
+  c(native_grid_arguments(fit, data), if (is_power) link_arguments(link, response))
 }
 
 glm_grid <- like(native_grid, arguments = glm_grid_arguments)

@@ -77,14 +77,15 @@ twice_negbin_log_lik <- function(native, theta) {
 describe_glm_nb <- function(fit, data) {
   native <- fit$native
   if (is_repaired(fit)) {
-    note_mended(fit$verdict$fault, "These numbers are from a search for the theta of highest likelihood.")
+    search <- "These numbers are from a search for the theta of highest likelihood."
+    note_mended(fit$verdict$fault, search)
   }
   if (!is.null(native$th.warn)) {
     # Where theta only grows without end, the coefficients are a sound Poisson fit's.
     doubt(
       if (native$theta > 100 * mean(native$fitted.values)) "theta" else "unconverged",
-      "theta did not converge, and ", signif(native$theta, 3), " is only where the fit stopped. If ",
-      'it is huge, the counts are not overdispersed: use glm() with family="poisson". Else ',
+      "theta did not converge, and ", signif(native$theta, 3), " is only where the fit stopped. ",
+      'If it is huge, the counts are not overdispersed: use glm() with family="poisson". Else ',
       "raise `maxit`, or try a two-part model."
     )
   }

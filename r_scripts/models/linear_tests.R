@@ -1,6 +1,8 @@
 # Tests of the terms of lm and glm fits. `test` is "F", "LR", "Rao" or "Wald"; NULL is R's choice.
 
-usual_test <- function(native) if (!inherits(native, "glm") || estimates_dispersion(native)) "F" else "LR"
+usual_test <- function(native) {
+  if (!inherits(native, "glm") || estimates_dispersion(native)) "F" else "LR"
+}
 
 r_test_name <- function(test, native) sub("LR", "Chisq", test %||% usual_test(native))
 
@@ -97,7 +99,8 @@ scale_free_tests <- function(attempt, fit, type, covariance) {
 wald_table_as_in_car <- function(fit, type, covariance) {
   native <- fit$native
   assign <- native$assign %||% attr(model.matrix(native), "assign")
-  joint <- if (is.null(covariance)) explained_by(native) else wald_chisq_of(fit$estimate, covariance)
+  joint <- wald_chisq_of(fit$estimate, covariance)
+  if (is.null(covariance)) joint <- explained_by(native)
   added <- suppressWarnings(added_by_terms(fit$terms, assign, type, joint))
   scale <- if (is.null(covariance)) summary(native)$dispersion %||% sigma(native)^2 else 1
   if (inherits(native, "glm")) {

@@ -50,8 +50,8 @@ lm_glance <- function(fit, data, covariance = NULL) {
     list(statistic = f[1], df = as.integer(f[2]), p_value = p_value)
   }
   new_table(
-    n_obs = nobs(fit$native), n_dropped = nrow(data) - nobs(fit$native), r_squared = summary$r.squared,
-    adj_r_squared = summary$adj.r.squared,
+    n_obs = nobs(fit$native), n_dropped = nrow(data) - nobs(fit$native),
+    r_squared = summary$r.squared, adj_r_squared = summary$adj.r.squared,
     r_squared_gap = summary$r.squared - summary$adj.r.squared,
     f_squared = summary$r.squared / (1 - summary$r.squared), sigma = summary$sigma, test,
     df_residual = fit$df, deviance = deviance(fit$native), lm_criteria(fit)
@@ -66,9 +66,10 @@ lm_augment <- function(fit, data) {
 
 # Without `newdata`, the fit's own rows. `weights` are the new rows' own, for prediction limits.
 lm_predict <- function(fit, data, newdata = NULL, interval, level, weights = NULL) {
-  arguments <- list(fit$native, newdata = newdata, se.fit = TRUE, interval = interval, level = level)
+  arguments <- list(fit$native, se.fit = TRUE, interval = interval, level = level)
   # predict.lm() tells by missing() whether these were given.
-  predicted <- do.call(predict, Filter(Negate(is.null), c(arguments, list(weights = weights))))
+  given <- list(newdata = newdata, weights = weights)
+  predicted <- do.call(predict, Filter(Negate(is.null), c(arguments, given)))
   limits <- list(conf_low = predicted$fit[, "lwr"], conf_high = predicted$fit[, "upr"])
   table <- new_table(estimate = predicted$fit[, "fit"], std_error = predicted$se.fit, limits)
   row_table(fit, data, table, newdata = newdata)

@@ -11,8 +11,8 @@ note_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
     doubt(
       "unconverged",
       "The fit did not converge, though R says that it did: it ran away to a deviance of ",
-      signif(native$deviance, 4), ", where the null model has ", signif(native$null.deviance, 4), ". ",
-      if (repairing()) "Give `start` values." else "Leave out repair=False to mend it."
+      signif(native$deviance, 4), ", where the null model has ", signif(native$null.deviance, 4),
+      ". ", if (repairing()) "Give `start` values." else "Leave out repair=False to mend it."
     )
   } else if (!native$converged && !is_separated) {
     # More iterations are no remedy for separation.

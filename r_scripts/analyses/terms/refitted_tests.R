@@ -92,8 +92,9 @@ car_marginal <- function(fit, type, test = NULL) {
 
 car_refit_faults <- function(fit) {
   equation <- equation_of(fit)
+  is_logit <- all(fit$family$link %in% c("logit", "logistic"))
   names(which(c(
-    "refits the smaller models with the logit link" = !all(fit$family$link %in% c("logit", "logistic")),
+    "refits the smaller models with the logit link" = !is_logit,
     "leaves the offset out of the smaller models" = !is.null(equation$offset),
     "takes the first column for an intercept" = !attr(equation$terms, "intercept"),
     "counts aliased columns in the degrees of freedom" = anyNA(fit$estimate)
@@ -126,7 +127,7 @@ refitted_deletions <- function(fit, test = NULL) {
 refitted_nested <- function(fits, names, test = NULL, within_largest = FALSE) {
   equations <- lapply(fits, model$equations)
   sizes <- vapply(equations, function(own) sum(sapply(own, function(e) sum(is_estimable(e$x)))), 0)
-  is_within <- function(inner, outer) all(mapply(lies_within, equations[[inner]], equations[[outer]]))
+  is_within <- function(i, j) all(mapply(lies_within, equations[[i]], equations[[j]]))
   if (!within_largest) require_comparable_fits(fits)
   sorted <- nesting_order(sizes, names, is_within)
   log_liks <- if (within_largest) {

@@ -1,11 +1,11 @@
 # Choosing among models.
 
 # What criteria_table() needs of a fit.
-criteria_to_compare <- function(fit) list(criteria = model$criteria(fit), given = fit$compared_given)
+criteria_to_compare <- function(fit) list(row = model$criteria(fit), given = fit$compared_given)
 
 criteria_table <- function(compared, names) {
   require_comparable_likelihoods(lapply(compared, `[[`, "given"))
-  table <- do.call(rbind, lapply(compared, function(each) as.data.frame(each$criteria)))
+  table <- do.call(rbind, lapply(compared, function(each) as.data.frame(each$row)))
   sizes <- unique(na.omit(round(exp(bic_penalty(table)), 2)))
   if (length(sizes) > 1) {
     note(

@@ -85,8 +85,9 @@ wald_nested <- function(fits, names, test = NULL, compare = wald_reduction_test)
 wald_reduction_test <- function(smaller, larger, names, test) {
   outer <- model$equations(larger)[[1]]
   slopes <- testable_slopes(larger, outer$x, test)
-  hypothesis <- reduction(model$equations(smaller)[[1]], outer, names)
-  wald_test(slopes$estimate, slopes$covariance, hypothesis[, slopes$estimated, drop = FALSE], slopes$df)
+  inner <- model$equations(smaller)[[1]]
+  hypothesis <- reduction(inner, outer, names)[, slopes$estimated, drop = FALSE]
+  wald_test(slopes$estimate, slopes$covariance, hypothesis, slopes$df)
 }
 
 # A record's `term_tests`. `test` is "F", "LR", "Wald" or "Rao", or NULL for the model's usual one.

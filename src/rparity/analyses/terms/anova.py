@@ -93,7 +93,7 @@ def _check_test(fit: TestedFit, test: str | None, robust: bool, marginal: bool) 
 
 
 def _n_estimable(fit: Fit) -> int:
-    return int(run(fit.handle.script, "sum(!is.na(coef(fit)))").value[0])
+    return int(run(fit.handle.script, "sum(!is.na(fit$estimate))").value[0])
 
 
 def _nested(

@@ -37,7 +37,7 @@ def aic_table(
     if names is not None and len(names) != len(fits):
         raise InputError(f"`names` has {len(names)} entries for {len(fits)} fits.")
     require_comparable(fits)
-    scripts = [each.handle.script.then("criteria <- model$criteria(fit)") for each in fits]
+    scripts = [each.handle.script.then("criteria <- criteria_to_compare(fit)") for each in fits]
     notes = [
         note
         for each, script in zip(fits, scripts, strict=True)
@@ -47,12 +47,6 @@ def aic_table(
         notes.append(
             "Some of these fits give the outcome a probability and some a density, which are on "
             "different scales. Compare only the fits of each kind among themselves."
-        )
-    by_cases = {each.handle.terms_of(can.Likelihood).counts_cases for each in fits}
-    if fit.handle.design.weights and len(by_cases) > 1:
-        notes.append(
-            "BIC and AICc count the sum of the weights for an ordinal, multinomial or two-part "
-            "fit, and the rows for any other. Compare these fits by AIC."
         )
     script, criteria = gather([(script, "criteria") for script in scripts], "criteria")
     query = rcode.call("criteria_table", criteria, _labels(fits) if names is None else names)
