@@ -48,7 +48,7 @@ note_few_clusters <- function(n_clusters) {
     "on ", n_clusters - 1, " degrees of freedom, the clusters less one. P-values can still be too ",
     "small, above all for a predictor that varies little within clusters."
   )
-  if (length(model$covariance)) {
+  if (length(model$sandwich)) {
     note_repair("few-clusters", "with ", text, class = "few_clusters")
   } else {
     text <- paste("With", text, "Pass repair=False for R's z and chi-square tests.")

@@ -51,9 +51,9 @@ class TermTests(Capability, needs="term_tests fit equations"):
 
 @dataclass(frozen=True)
 class Likelihood(Capability, needs="criteria"):
-    """`aic_table` and `step`. Its BIC `counts_cases` by their weights, or else rows."""
+    """`aic_table` and `step`."""
 
-    counts_cases: bool
+    counts_cases: bool | None = None
 
 
 class Subsets(Capability, needs="subsets equations"):
