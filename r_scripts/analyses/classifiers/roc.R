@@ -44,8 +44,7 @@ partial_auc_table <- function(scored, part, level, boot_n, seed) {
   require_class_sizes(scored$observed, 2, "The bootstrap")
   curve <- roc_curve(scored, part)
   set.seed(seed)
-  limits <- as.numeric(pROC::ci.auc(curve, level, "bootstrap", boot_n))
-  new_table(estimate = as.numeric(curve$auc), conf_low = limits[1], conf_high = limits[3])
+  auc_table(curve, level, "bootstrap", boot.n = boot_n)
 }
 
 rate_at_other <- function(curve, given, values, level, boot_n, seed) {
@@ -60,11 +59,11 @@ rate_at_other <- function(curve, given, values, level, boot_n, seed) {
   )
 }
 
-auc_table <- function(curve, level) {
+auc_table <- function(curve, level, method = "delong", ...) {
   if (min(length(curve$cases), length(curve$controls)) < 2) {
     note("The area has no interval, because one of the classes has a single row.")
   }
-  limits <- as.numeric(pROC::ci.auc(curve, conf.level = level, method = "delong"))
+  limits <- as.numeric(pROC::ci.auc(curve, conf.level = level, method = method, ...))
   new_table(estimate = as.numeric(curve$auc), conf_low = limits[1], conf_high = limits[3])
 }
 

@@ -1,7 +1,40 @@
-# Tests of two ROC curves, through pROC. `...` are the arguments of a bootstrap, if it is one.
+# Tests of two ROC curves, through pROC.
+
+# It is DeLong's test, unless `boot_n` is given. `part` has pROC's arguments for a partial area.
+roc_test_table <- function(first, second, paired, level, alternative, rows = NULL, part = NULL,
+                           boot_n = NULL, seed = NULL) {
+  both <- if (paired) on_shared_rows(first, second, rows) else list(first, second)
+  is_delong <- is.null(boot_n)
+  for (scored in both) {
+    require_class_sizes(scored$observed, 2, if (is_delong) "DeLong's test" else "The bootstrap")
+  }
+  if (!is_delong) set.seed(seed)
+  test <- pROC::roc.test(
+    roc_curve(both[[1]], part), roc_curve(both[[2]], part),
+    method = if (is_delong) "delong" else "bootstrap", paired = paired, alternative = alternative,
+    conf.level = level, boot.n = boot_n
+  )
+  if (is_delong && !is.finite(test$statistic)) {
+    note("The difference has no variance, since each score is constant or separates the classes.")
+  }
+  areas <- as.numeric(test$estimate)
+  df <- Inf
+  limits <- test$conf.int
+  if (is_delong && !paired) {
+    # pROC gives no interval here; this is the one that its t statistic implies.
+    df <- test$parameter[["df"]]
+    variance <- pROC::var(test$roc1, method = "delong") + pROC::var(test$roc2, method = "delong")
+    limits <- -diff(areas) + c(-1, 1) * qt((1 + level) / 2, df) * sqrt(variance)
+  }
+  new_table(
+    n_obs = nrow(both[[1]]) + nrow(both[[2]]) * !paired, auc_a = areas[1], auc_b = areas[2],
+    estimate = areas[1] - areas[2], conf_low = limits[1], conf_high = limits[2],
+    statistic = test$statistic, df = df, p_value = test$p.value
+  )
+}
 
 # `rows` gives, for each row of the second data, its position in the first; by default its own.
-paired_roc_test <- function(first, second, level, alternative, rows = NULL, ...) {
+on_shared_rows <- function(first, second, rows) {
   if (!is.null(rows)) second$row <- rows[second$row]
   shared <- intersect(first$row, second$row)
   remedy <- " Score the same rows for the same event; for two samples, pass paired=False."
@@ -22,52 +55,5 @@ paired_roc_test <- function(first, second, level, alternative, rows = NULL, ...)
       left_out[1], " of the first and ", left_out[2], " of the second."
     )
   }
-  if (...length()) {
-    return(bootstrap_roc_test(first, second, alternative, TRUE, ...))
-  }
-  test <- delong_test(first, second, level, alternative, paired = TRUE)
-  delong_table(test, nrow(first), as.numeric(test$conf.int), df = Inf)
-}
-
-# pROC gives no interval here; this is the one that its t statistic implies.
-unpaired_roc_test <- function(first, second, level, alternative, ...) {
-  if (...length()) {
-    return(bootstrap_roc_test(first, second, alternative, FALSE, ...))
-  }
-  test <- delong_test(first, second, level, alternative, paired = FALSE)
-  df <- test$parameter[["df"]]
-  difference <- -diff(test$estimate)
-  error <- sqrt(pROC::var(test$roc1, method = "delong") + pROC::var(test$roc2, method = "delong"))
-  limits <- difference + c(-1, 1) * qt((1 + level) / 2, df) * error
-  delong_table(test, nrow(first) + nrow(second), limits, df)
-}
-
-delong_test <- function(first, second, level, alternative, paired) {
-  for (scored in list(first, second)) require_class_sizes(scored$observed, 2, "DeLong's test")
-  test <- pROC::roc.test(roc_curve(first), roc_curve(second),
-    method = "delong", paired = paired, alternative = alternative, conf.level = level
-  )
-  if (!is.finite(test$statistic)) {
-    note("The difference has no variance, since each score is constant or separates the classes.")
-  }
-  test
-}
-
-delong_table <- function(test, n, limits, df) {
-  areas <- as.numeric(test$estimate)
-  new_table(
-    n_obs = n, auc_a = areas[1], auc_b = areas[2], estimate = areas[1] - areas[2],
-    conf_low = limits[1], conf_high = limits[2],
-    statistic = test$statistic, df = df, p_value = test$p.value
-  )
-}
-
-bootstrap_roc_test <- function(first, second, alternative, paired, boot_n, seed, part = NULL) {
-  for (scored in list(first, second)) require_class_sizes(scored$observed, 2, "The bootstrap")
-  set.seed(seed)
-  test <- pROC::roc.test(
-    roc_curve(first, part), roc_curve(second, part),
-    method = "bootstrap", paired = paired, alternative = alternative, boot.n = boot_n
-  )
-  delong_table(test, nrow(first) + nrow(second) * !paired, NULL, Inf)
+  list(first, second)
 }

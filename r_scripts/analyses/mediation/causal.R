@@ -213,26 +213,19 @@ causal_summary <- function(result, effect) {
   )
 }
 
+# The package has no averages over the treatment's two values for an ordinal outcome.
 causal_effects <- function(chain, mediations, level) {
-  note_draws(0, mediations[[1]]$sims)
-  stack_rows(lapply(chain$mediators, function(mediator) {
-    rows <- sapply(names(causal_effect_names), simplify = FALSE, function(effect) {
-      effect_row(effect, chain$labels[[mediator]], causal_summary(mediations[[mediator]], effect))
-    })
-    rows$proportion <- proportion_row(rows$proportion, rows$total, level)
-    stack_rows(rows)
-  }))
-}
-
-ordinal_effects <- function(chain, mediations) {
-  effects <- setdiff(names(causal_effect_names), c("indirect", "direct", "proportion"))
+  classes <- if (is.factor(chain$frame$outcome)) list(response = levels(chain$frame$outcome))
+  effects <- names(causal_effect_names)
+  if (length(classes)) effects <- setdiff(effects, c("indirect", "direct", "proportion"))
   stack_rows(lapply(chain$mediators, function(mediator) {
     result <- mediations[[mediator]]
-    note_draws(sum(!stats::complete.cases(result$d0.sims)), result$sims)
-    stack_rows(lapply(effects, function(effect) {
-      numbers <- c(list(response = levels(chain$frame$outcome)), causal_summary(result, effect))
-      effect_row(effect, chain$labels[[mediator]], numbers)
-    }))
+    note_draws(if (length(classes)) failed_draws(list(result)) else 0, result$sims)
+    rows <- sapply(effects, simplify = FALSE, function(effect) {
+      effect_row(effect, chain$labels[[mediator]], c(classes, causal_summary(result, effect)))
+    })
+    if (!length(classes)) rows$proportion <- proportion_row(rows$proportion, rows$total, level)
+    stack_rows(rows)
   }))
 }
 

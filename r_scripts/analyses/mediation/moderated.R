@@ -28,54 +28,45 @@ moderated_equations <- function(chain, contrast, points, stage, moderate_direct)
   stats::setNames(c(first, list(second)), c(rep("mediator", length(first)), "outcome"))
 }
 
-# By mediator, and in total where there are several, a function of a point's position.
-indirect_at_points <- function(chain, values) {
-  each <- lapply(chain$mediators, function(mediator) {
-    function(i) values[[paste0("a", i, " ", mediator)]] * values[[paste0("b", i, " ", mediator)]]
-  })
-  total <- function(i) Reduce(`+`, lapply(each, function(product) product(i)))
-  several <- length(each) > 1
-  list(
-    products = c(each, if (several) total),
-    suffix = c(rep("", length(each)), if (several) "_total"),
-    mediator = c(unname(chain$labels[chain$mediators]), if (several) NA)
-  )
+# `rows_of(product, suffix, mediator)` for each mediator, and for their total if there are several.
+# `product(i)` is the indirect effect at the point in that position.
+for_each_route <- function(chain, values, rows_of) {
+  through <- function(mediators) {
+    path <- function(name, i) values[paste0(name, i, " ", mediators)]
+    function(i) Reduce(`+`, Map(`*`, path("a", i), path("b", i)))
+  }
+  rows <- lapply(chain$mediators, function(each) rows_of(through(each), "", chain$labels[[each]]))
+  total <- if (length(rows) > 1) rows_of(through(chain$mediators), "_total", NA_character_)
+  c(unlist(rows, recursive = FALSE), total)
 }
 
 conditional_effects <- function(chain, points, equations, values, level, interval) {
-  indirect <- indirect_at_points(chain, values)
   at_probes <- function(effect, mediator, numbers) {
     lapply(seq_len(nrow(points$probes)), function(i) {
       effect_row(effect, mediator, c(points$probes[i, ], numbers(i)))
     })
   }
-  rows <- lapply(seq_along(indirect$products), function(j) {
-    at_probes(paste0("indirect", indirect$suffix[j]), indirect$mediator[j], function(i) {
-      bootstrap_summary(indirect$products[[j]](i), level, interval)
-    })
+  indirect <- for_each_route(chain, values, function(product, suffix, mediator) {
+    numbers <- function(i) bootstrap_summary(product(i), level, interval)
+    at_probes(paste0("indirect", suffix), mediator, numbers)
   })
-  direct <- at_probes("direct", NA_character_, function(i) {
-    named_path_test(equations, paste0("direct", i), level)
-  })
-  stack_rows(c(unlist(rows, recursive = FALSE), direct))
+  direct <- function(i) named_path_test(equations, paste0("direct", i), level)
+  stack_rows(c(indirect, at_probes("direct", NA_character_, direct)))
 }
 
 moderated_index <- function(chain, points, values, stage, level, interval) {
-  indirect <- indirect_at_points(chain, values)
   compared <- points$compared
   is_number <- is.numeric(compared)
   effect <- if (is_number && stage == "both") "change_at_mean" else "index"
   first <- nrow(points$probes) + 1
-  rows <- lapply(seq_along(indirect$products), function(j) {
+  stack_rows(for_each_route(chain, values, function(product, suffix, mediator) {
     lapply(seq_along(compared)[-1], function(i) {
-      change <- indirect$products[[j]](first + i - 1) - indirect$products[[j]](first)
+      change <- product(first + i - 1) - product(first)
       if (is_number) change <- change / diff(compared)
       contrast <- if (is_number) "per unit" else paste(compared[i], "-", compared[1])
       numbers <- bootstrap_summary(change, level, interval)
       numbers[c("statistic", "p_value")] <- NULL
-      name <- paste0(effect, indirect$suffix[j])
-      effect_row(name, indirect$mediator[j], c(contrast = contrast, numbers))
+      effect_row(paste0(effect, suffix), mediator, c(contrast = contrast, numbers))
     })
-  })
-  stack_rows(unlist(rows, recursive = FALSE))
+  }))
 }

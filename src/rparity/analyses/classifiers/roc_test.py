@@ -68,9 +68,10 @@ def roc_test(
     inputs = _positions(first, second) if paired else {}
     script = first.script.then(inputs=inputs, borrowed={"rival": (second.script, str(SCORED))})
     query = rcode.call(
-        "paired_roc_test" if paired else "unpaired_roc_test",
+        "roc_test_table",
         SCORED,
         Code("rival"),
+        paired=paired,
         level=level,
         alternative=alternative.replace("_", "."),
         rows=Code("rival_rows") if inputs else None,

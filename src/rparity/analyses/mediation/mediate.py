@@ -274,16 +274,13 @@ def mediate(
     options = {"interaction": interaction, "boot": boot, "sims": sims, "level": level, "seed": seed}
     if family == "ordinal":
         options["ordinal_fitter"] = Code("fit_polr")
-        effects = Code("ordinal_effects(chain, mediations)")
-    else:
-        effects = rcode.call("causal_effects", CHAIN, _MEDIATIONS, level)
     script = script.then(
         "chain <- with_package_treatment(chain)",
         rcode.assign(
             _MEDIATIONS,
             rcode.call("causal_mediations", CHAIN, CONTRAST, family, link=link, **options),
         ),
-        rcode.assign("mediated", effects),
+        rcode.assign("mediated", rcode.call("causal_effects", CHAIN, _MEDIATIONS, level)),
     )
     warnings, contrast = finish(chain, script, per_unit)
     script = with_warnings(script, (), run(script, "causal_doubts(mediations)").value)
