@@ -1,43 +1,32 @@
-# Cumulative link mixed models, through ordinal::clmm. A fit also keeps what a polr fit does.
+# Cumulative link mixed models, through ordinal::clmm.
 
 fit_clmm <- function(call) {
-  fixed <- `[[<-`(call, "formula", reformulas::nobars(as_called(call$formula)))
-  ordinal_frame(fixed)
-  with_polr_parts(fit_mixed(call))
+  ordinal_frame(`[[<-`(call, "formula", reformulas::nobars(as_called(call$formula))))
+  fit_mixed(call)
 }
-
-with_polr_parts <- function(fit) {
-  parts <- list(fit$coefficients, fit$estimate[fit$part == "threshold"], fit$covariance)
-  fit[c("slopes", "zeta", "vcov")] <- parts
-  fit$method <- sub("logit", "logistic", fit$family$link)
-  fit
-}
-
-tight_clmm <- function(fit) with_polr_parts(tight_mixed(fit))
 
 clmm_fixed <- function(native) {
   if (isTRUE(native$optRes$convergence != 0) && max(abs(native$gradient)) > 0.01) {
     warning("clmm did not converge", call. = FALSE)
   }
-  own <- seq_along(native$coefficients)
+  own <- names(native$coefficients)
   covariance <- attempted(vcov(native))$value[own, own, drop = FALSE]
   # A variance of zero leaves the Hessian singular, but not in the coefficients.
   if (is.null(covariance) && min(abs(unlist(lapply(native$ST, diag)))) < 1e-3) {
     covariance <- attempted(solve(native$Hessian[own, own, drop = FALSE]))$value
   }
-  parts <- ifelse(own > length(native$alpha), "location", "threshold")
-  names <- paste(parts, names(native$coefficients), sep = "~")
-  named_fixed(native$coefficients, covariance %||% diag(NaN, length(own)), names)
+  list(estimate = native$coefficients, covariance = covariance)
 }
 
 # The thresholds take the intercept's place, with the other sign.
-clmm_basis <- function(design) {
-  basis <- joint_basis(design)
-  classes <- levels(design$equations$location$model[[1]])
-  cuts <- paste0("threshold~", utils::head(classes, -1), "|", classes[-1])
+clmm_basis <- function(equations) {
+  basis <- equations$location$basis
+  classes <- levels(equations$location$frame[[1]])
+  cuts <- paste0(utils::head(classes, -1), "|", classes[-1])
   slopes <- rbind(basis[-1, -1, drop = FALSE], -basis[rep(1, length(cuts)), -1, drop = FALSE])
   joint <- cbind(slopes, rbind(matrix(0, nrow(basis) - 1, length(cuts)), diag(length(cuts))))
-  `dimnames<-`(joint, lapply(dimnames(basis), function(names) c(names[-1], cuts)))
+  dimnames(joint) <- lapply(dimnames(basis), function(names) c(names[-1], cuts))
+  structure(joint, part = rep(c("location", "threshold"), c(nrow(basis) - 1, length(cuts))))
 }
 
 clmm_varying <- function(native) {
@@ -53,8 +42,6 @@ clmm_modes <- function(native, term, with_variances) {
   modes_in(effects, term, array(covariances, c(length(own), length(own), nrow(effects))))
 }
 
-native_log_lik <- function(native, basis) logLik(native)
-
 clmm_family <- function(native) list(family = "ordinal", link = native$link)
 
 clmm_controls <- expression(
@@ -63,18 +50,18 @@ clmm_controls <- expression(
 )
 
 clmm_diverging <- function(fit) {
-  errors <- root_or_nan(diag(fit$covariance))[seq_len(count_slopes(fit$slopes))]
-  spreads <- apply(estimable_slope_columns(fit, fit$model), 2, function(x) diff(range(x)))
+  errors <- root_or_nan(diag(fit$covariance))[seq_len(count_slopes(ordinal_slopes(fit)))]
+  spreads <- apply(estimable_slope_columns(fit, fit$frame), 2, function(x) diff(range(x)))
   diverging <- logical(length(fit$estimate))
   if (!isTRUE(all(errors * spreads < 5))) {
-    problem <- ordinal_problem(fit, fit, fit$slopes)
+    problem <- ordinal_problem(fit)
     diverging[!is.na(fit$estimate)] <- diverging_parameters(problem$constraints(), problem$basis)
   }
   diverging
 }
 
 describe_clmm <- function(fit, data) {
-  empty <- setdiff(levels(as_called(fit$call$data)[[names(fit$model)[1]]]), classes_of(fit))
+  empty <- setdiff(levels(as_called(fit$call$data)[[names(fit$frame)[1]]]), classes_of(fit))
   if (length(empty)) note("Left out, as no complete row has it: the outcome ", quoted(empty), ".")
   doubt_laplace(fit)
   describe_mixed(fit, data)
@@ -90,10 +77,8 @@ clmm_table <- function(native, level, tests_thresholds) {
 
 clmm_probabilities <- function(fit, newdata, effects) {
   predictor <- mixed_predictor(fit, "location", newdata, effects)
-  distribution <- link_distribution(fit$family$link)
   predictor$values <- over_effects(predictor, effects, function(eta) {
-    cuts <- outer(-eta, c(-Inf, fit$zeta, Inf), `+`)
-    between_cuts(distribution, cuts[, -ncol(cuts), drop = FALSE], cuts[, -1, drop = FALSE])
+    class_shares(fit$family$link, outer(-eta, ordinal_thresholds(fit), `+`))
   })
   predictor
 }
@@ -104,7 +89,7 @@ clmm_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
   }
   if (effects == "zero") {
     note_typical_group(fit)
-    return(class_probabilities(fit, data, newdata, level))
+    return(ordinal_predict(fit, data, newdata, level))
   }
   found <- clmm_probabilities(fit, newdata, effects)
   by_line <- function(values) c(t(on_all_rows(values, fit, data, newdata)))
@@ -120,37 +105,56 @@ clmm_augment <- function(fit, data) {
   categorical_augment(fit, data, found$values, found$eta)
 }
 
-clmm_grid <- function(fit, data, response, ...) {
+clmm_grid_arguments <- function(fit, data, response, ...) {
   if (response) note_typical_group(fit)
-  object <- fit[c("terms", "model", "contrasts", "xlevels", "coefficients", "covariance")]
-  object <- c(object, fit[c("slopes", "zeta", "method")], list(lev = classes_of(fit)))
-  object$call <- quote(polr(formula))
-  c(polr_grid(structure(object, class = "polr"), data, response), list(vcov. = fit$covariance))
+  if (anyNA(fit$estimate)) refuse_input("emmeans cannot take aliased terms here. Leave them out.")
+  reshape <- function(basis, mode) with_thresholds(basis, mode %||% "latent", fit)
+  arguments <- linear_grid_arguments(fit, data, link = NULL, reshape = reshape)
+  c(arguments, loglog_arguments(fit, response))
+}
+
+# The latent scale is measured from the mean threshold. Every other `mode` starts from a row for
+# each threshold, of which emmeans' own hook makes probabilities.
+with_thresholds <- function(basis, mode, fit) {
+  cuts <- names(ordinal_thresholds(fit))
+  x <- basis$X[, -1, drop = FALSE]
+  basis[c("bhat", "V")] <- list(unname(fit$estimate), fit$covariance)
+  if (mode == "latent") {
+    return(replace(basis, "X", list(cbind(x, matrix(-1 / length(cuts), nrow(x), length(cuts))))))
+  }
+  basis$X <- cbind(rep(-1, length(cuts)) %x% x, diag(length(cuts)) %x% rep(1, nrow(x)))
+  basis$misc <- list(
+    ylevs = list(cut = cuts), tran = fit$family$link, inv.lbl = "cumprob", offset.mult = -1,
+    respName = deparse1(outcome_expression(fit))
+  )
+  if (mode != "linear.predictor") basis$misc[c("mode", "postGridHook")] <- c(mode, ".clm.postGrid")
+  basis
 }
 
 # emmeans counts the rows of weight zero, which the fit leaves out.
 clmm_grid_rows <- function(fit, data, mode) rows_complete_in(fit$call$formula, fit, data)
-
-clm_log_lik <- function(fit, call) {
-  logLik(as_called(`[[<-`(call[names(call) != "nAGQ"], 1, quote(ordinal::clm))))
-}
 
 clmm_means <- function(fit, newdata) {
   eta <- function(effects) mixed_predictor(fit, "location", newdata, effects)$eta
   ordinal_means(fit, newdata, eta("fitted") - eta("zero"))
 }
 
+clmm_grid <- list(
+  arguments = clmm_grid_arguments, rows = clmm_grid_rows, faults = ordinal_grid_faults
+)
+
+# clmm has no family() and no intercept, needs `fewest_groups`, and itself `drops_zero_weights`.
+clmm_hooks <- list(
+  fixed = clmm_fixed, varying = clmm_varying, modes = clmm_modes, controls = clmm_controls,
+  is_delicate = has_ill_scaled_equation, double_bar = "not at all", without_groups = "ordinal::clm",
+  weights_mean = "cases", family = clmm_family, joint_basis = clmm_basis, fewest_groups = 3,
+  drops_zero_weights = TRUE
+)
+
 clmm_model <- like(
-  glmer_model,
-  weights_mean = as_cases,
+  mixed_model,
   fit = fit_clmm, describe = describe_clmm, coefficients = clmm_coefficients,
   augment = clmm_augment, predict = clmm_predict, probabilities = ordinal_probabilities,
-  probability_errors = ordinal_probability_errors, term_tests = mixed_term_tests, grid = clmm_grid,
-  grid_rows = clmm_grid_rows, grid_faults = ordinal_grid_faults, diverging = clmm_diverging,
-  tighten = tight_clmm,
-  fixed = clmm_fixed, joint_basis = clmm_basis, varying = clmm_varying, modes = clmm_modes,
-  log_lik = native_log_lik, family = clmm_family, controls = clmm_controls, profile = NULL,
-  is_delicate = has_uneven_equation, without_groups = clm_log_lik, fewest_groups = 3,
-  drops_zero_weights = TRUE, double_bar = "not at all", refuse_cause = NULL,
-  parameters = ordinal_parameters, means = clmm_means
+  means = clmm_means, term_tests = mixed_term_tests, grid = clmm_grid, diverging = clmm_diverging,
+  own = clmm_hooks
 )

@@ -15,7 +15,7 @@ saturated_share <- function(native) {
 
 # Where it has a Hessian, that is by differences of a likelihood which it finds too roughly.
 is_glmer_delicate <- function(fit, needs_errors) {
-  needs_errors && length(fit$native@optinfo$derivs) || has_uneven_equation(fit)
+  needs_errors && length(fit$native@optinfo$derivs) || has_ill_scaled_equation(fit)
 }
 
 # At a tolerance of 1e-10 the errors can still be 0.7% off, and at 1e-14 the search can fail.
@@ -24,13 +24,14 @@ glmer_controls <- expression(
   lme4::glmerControl("nloptwrap", tolPwrss = 1e-10), lme4::glmerControl("bobyqa")
 )
 
-# The fixed effects alone decide whether an estimate is infinite.
-glm_of_fixed <- function(fit, family = fit$family) {
-  y <- unclass(fit$model)[[1]]
-  suppressWarnings(glm.fit(fit$x, y, frame_weights(fit$model), family = family))
+# The `fixed` equation alone decides whether an estimate is infinite.
+glm_of_fixed <- function(fixed, family) {
+  suppressWarnings(glm.fit(fixed$x, fixed$frame[[1]], frame_weights(fixed$frame), family = family))
 }
 
-glmer_diverging <- function(fit) glm_diverging(glm_of_fixed(fit), fit$x)
+fixed_diverging <- function(fixed, family) glm_diverging(glm_of_fixed(fixed, family), fixed$x)
+
+glmer_diverging <- function(fit) fixed_diverging(fit$own$equations$location, fit$family)
 
 # Why no optimizer could fit the model, if the cause is in its `fixed` equation or its link.
 refuse_glmer_cause <- function(call, fixed) {
@@ -42,7 +43,7 @@ refuse_glmer_cause <- function(call, fixed) {
       "means that a ", family$family, " outcome cannot have. Leave `link` out."
     )
   }
-  diverging <- colnames(fixed$x)[glm_diverging(glm_of_fixed(fixed, family), fixed$x)]
+  diverging <- colnames(fixed$x)[fixed_diverging(fixed, family)]
   if (length(diverging) > 1) diverging <- setdiff(diverging, "(Intercept)")
   if (length(diverging)) {
     refuse(
@@ -61,7 +62,7 @@ describe_glmer <- function(fit, data) {
       "compares with no other. It is put back."
     )
   }
-  note_few_events(glm_events(glm_of_fixed(fit)))
+  note_few_events(glm_events(glm_of_fixed(fit$own$equations$location, fit$family)))
   doubt_laplace(fit)
   describe_mixed(fit, data)
 }
@@ -73,18 +74,13 @@ mixed_dispersion <- function(fit) {
   new_table(chisq_or_f(statistic, df, Inf), dispersion = statistic / df)
 }
 
-glm_log_lik <- function(fit, call) {
-  logLik(as_called(`[[<-`(call[names(call) != "nAGQ"], 1, quote(glm))))
-}
+glmer_hooks <- list(
+  fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes, is_delicate = is_glmer_delicate,
+  controls = glmer_controls, double_bar = "by term", without_groups = "glm",
+  log_lik = glmer_log_lik, refuse_cause = refuse_glmer_cause
+)
 
 glmer_model <- like(
-  lmer_model,
-  weights_mean = as_glm_weights,
-  describe = describe_glmer, coefficients = mixed_coefficients, summary = mixed_summary_text,
-  inference = mixed_inference, term_tests = glmm_term_tests, joint_df = by_chi_square,
-  diverging = glmer_diverging, log_lik = glmer_log_lik, controls = glmer_controls,
-  is_delicate = is_glmer_delicate, without_groups = glm_log_lik, quick = NULL, overall_test = NULL,
-  facts = mixed_facts, variant = NULL, hastened = NULL, has_df = NULL, has_residual = NULL,
-  parameters = mixed_parameters, joint_test = NULL, profile = lme4_profile,
-  refuse_cause = refuse_glmer_cause
+  mixed_model,
+  describe = describe_glmer, diverging = glmer_diverging, profile = lme4_profile, own = glmer_hooks
 )

@@ -4,12 +4,10 @@ tmb_parts <- c(cond = "location", zi = "zero", disp = "dispersion")
 
 tmb_fixed <- function(native) {
   estimates <- unclass(glmmTMB::fixef(native))
-  terms <- unlist(lapply(estimates, names))
-  parts <- rep(names(estimates), lengths(estimates))
-  covariance <- vcov(native, full = TRUE)
-  at <- match(paste0(ifelse(parts == "cond", "", paste0(parts, "~")), terms), rownames(covariance))
-  names <- paste(tmb_parts[parts], terms, sep = "~")
-  named_fixed(unlist(estimates), unclass(covariance)[at, at, drop = FALSE], names)
+  parts <- rep(tmb_parts[names(estimates)], lengths(estimates))
+  estimate <- unlist(unname(estimates))
+  names(estimate) <- with_part(names(estimate), parts)
+  list(estimate = estimate, covariance = unclass(vcov(native, full = TRUE)))
 }
 
 tmb_varying <- function(native) {
@@ -33,25 +31,22 @@ tmb_controls <- expression(
   glmmTMB::glmmTMBControl(list(iter.max = 2000, eval.max = 3000, step.max = 0.2))
 )
 
-is_count_family <- function(family) grepl("poisson|nbinom", family$family)
-
 # A logit of the zeros, or a log of the dispersion, that runs off is known by its vast error.
 tmb_diverging <- function(fit) {
   spread <- function(column) if (all(column == 1)) 1 else diff(range(column))
-  reach <- unlist(lapply(fit$equations, function(each) apply(each$x, 2, spread)))
+  reach <- unlist(lapply(fit$own$equations, function(each) apply(each$x, 2, spread)))
   errors <- with_aliased(root_or_nan(diag(fit$covariance)), fit$estimate)
   is_far <- abs(fit$estimate) * reach > 8 & !(errors * reach < 100 & !is.na(errors))
-  diverging <- unname(fit$part != "location" & is_far & !is.na(fit$estimate))
-  if (is_count_family(fit$family) || fit$family$family == "tweedie") {
-    counts <- glm_of_fixed(fit, poisson())
-    diverging[fit$part == "location"] <- glm_diverging(counts, fit$x)
+  diverging <- unname(fit$own$part != "location" & is_far & !is.na(fit$estimate))
+  if (grepl("poisson|nbinom|tweedie", fit$family$family)) {
+    diverging[fit$own$part == "location"] <- fixed_diverging(fit$own$equations$location, poisson())
   }
   diverging
 }
 
 describe_tmb <- function(fit, data) {
   dispersion <- tmb_dispersion(fit)$dispersion
-  largest <- max(fit$model[[1]])
+  largest <- max(fit$frame[[1]])
   excess <- switch(fit$family$family, nbinom1 = dispersion, nbinom2 = largest / dispersion)
   if (isTRUE(excess < 1e-3)) {
     doubt("theta", 'The counts vary no more than Poisson counts do. Use family="poisson".')
@@ -60,7 +55,7 @@ describe_tmb <- function(fit, data) {
 }
 
 tmb_dispersion <- function(fit) {
-  is_single <- is.null(fit$equations$dispersion) && !fit$family$family %in% c("poisson", "gaussian")
+  is_single <- !"dispersion" %in% fit$own$part && !fit$family$family %in% c("poisson", "gaussian")
   list(
     dispersion = if (is_single) sigma(fit$native),
     power = if (fit$family$family == "tweedie") glmmTMB::family_params(fit$native)
@@ -68,10 +63,15 @@ tmb_dispersion <- function(fit) {
 }
 
 tmb_coefficients <- function(fit, level) {
-  new_table(component = fit$part, mixed_coefficients(fit, level))
+  new_table(component = fit$own$part, own_coefficients(fit, level))
 }
 
-# The same from the package's own `coef(summary(fit))`.
+tmb_parameters <- function(fit, ...) {
+  names(fit$estimate) <- with_part(names(fit$estimate), fit$own$part)
+  own_parameters(fit, ...)
+}
+
+# The coefficient table, from the package's own `coef(summary(fit))`.
 table_of_parts <- function(summaries, level) {
   summaries <- Filter(length, summaries)
   parts <- rep(tmb_parts[names(summaries)], vapply(summaries, nrow, 0))
@@ -80,12 +80,15 @@ table_of_parts <- function(summaries, level) {
 
 tmb_glance <- function(fit, data) mixed_glance(fit, data, tmb_dispersion(fit))
 
+# With `has_second_hessian`, the modes' errors rest on a Hessian other than the coefficients'.
+tmb_hooks <- list(
+  fixed = tmb_fixed, varying = tmb_varying, modes = tmb_modes, controls = tmb_controls,
+  is_delicate = has_ill_scaled_equation, double_bar = "by column", log_lik = tmb_log_lik,
+  weights_mean = "grouped cases", has_second_hessian = TRUE
+)
+
 glmmtmb_model <- like(
-  glmer_model,
-  weights_mean = as_grouped_cases,
+  mixed_model,
   describe = describe_tmb, coefficients = tmb_coefficients, glance = tmb_glance,
-  diverging = tmb_diverging, fixed = tmb_fixed, varying = tmb_varying, modes = tmb_modes,
-  log_lik = tmb_log_lik, controls = tmb_controls, is_delicate = has_uneven_equation,
-  without_groups = NULL, profile = NULL, double_bar = "by column", refuse_cause = NULL,
-  has_second_hessian = TRUE
+  parameters = tmb_parameters, diverging = tmb_diverging, own = tmb_hooks
 )

@@ -2,14 +2,8 @@
 
 lme4_fixed <- function(native) {
   estimate <- lme4::fixef(native)
-  names <- sprintf("location~%s", names(estimate))
-  covariance <- if (length(names)) as.matrix(vcov(native, correlation = FALSE)) else diag(0)
-  named_fixed(estimate, covariance, names)
-}
-
-named_fixed <- function(estimate, covariance, names) {
-  dimnames(covariance) <- list(names, names)
-  list(estimate = stats::setNames(estimate, names), covariance = covariance)
+  covariance <- if (length(estimate)) as.matrix(vcov(native, correlation = FALSE))
+  list(estimate = estimate, covariance = covariance)
 }
 
 lme4_varying <- function(native) {
@@ -65,14 +59,14 @@ profiled <- function(fit, which, level) {
 }
 
 lme4_profile <- function(fit, level) {
-  require_own_parameters(fit$equations)
+  require_own_parameters(fit$own$equations)
   limits <- matrix(NA_real_, length(fit$estimate), 2)
-  limits[!is.na(fit$estimate), ] <- fit$joint_basis %*% profiled(fit, "beta_", level)
+  limits[!is.na(fit$estimate), ] <- fit$own$joint_basis %*% profiled(fit, "beta_", level)
   limits
 }
 
 profile_limits <- function(fit, level) {
-  require_own_parameters(fit$blocks)
+  require_own_parameters(fit$own$blocks)
   limits <- profiled(fit, "theta_", level)
   function(names) limits[names, , drop = FALSE]
 }
@@ -89,8 +83,9 @@ parametric_draws <- function(fit, n) {
     if (is.null(native)) {
       return(NA * spread_parameters(fit))
     }
-    blocks <- lapply(fit$blocks, with_covariance_of, lme4_varying(native))
-    spread_parameters(replace(fit, c("native", "blocks"), list(native, blocks)))
+    fit$native <- native
+    fit$own$blocks <- lapply(fit$own$blocks, with_covariance_of, lme4_varying(native))
+    spread_parameters(fit)
   }
 }
 

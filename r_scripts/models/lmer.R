@@ -7,13 +7,13 @@ lmer_log_lik <- function(native, basis) {
 
 # Its fixed effects have a closed form, which only extreme columns spoil.
 is_lmer_delicate <- function(fit, ...) {
-  x <- fit$equations$location$x
+  x <- fixed_columns(fit)
   x <- x[, colSums(x != 0) > 0, drop = FALSE]
   ncol(x) > 1 && kappa(cov2cor(crossprod(x)), exact = TRUE) > 1e10
 }
 
 # lmerTest reads the data twice, and most of that is checks and copies that are not needed.
-hastened_lmer <- function(call, design) {
+lmer_for_many_rows <- function(call, design) {
   data <- as_called(call$data)
   in_terms <- lapply(c(design$equations, design$blocks), function(each) all.vars(each$terms))
   keys <- setdiff(unlist(lapply(design$blocks, `[[`, "keys")), unlist(in_terms))
@@ -23,8 +23,6 @@ hastened_lmer <- function(call, design) {
   call("with", list(dat = data), call)
 }
 
-without_df <- function(call) `[[<-`(call, 1, quote(lme4::lmer))
-
 # lmerTest::contest1D, for many rows of weights at once. Ten digits are alike by either route.
 satterthwaite_df <- function(native, weights) {
   form <- function(matrix, rows) rowSums((rows %*% matrix) * rows)
@@ -32,41 +30,32 @@ satterthwaite_df <- function(native, weights) {
   signif(2 * form(native@vcov_beta, weights)^2 / form(native@vcov_varpar, gradient), 10)
 }
 
-satterthwaite_of <- function(fit) satterthwaite_df(fit$native, fit$joint_basis)
-
-lmer_ddf <- function(fit) fit$ddf %||% "Satterthwaite"
-
-# `df_of` gives the degrees of freedom of each row of weights on the estimable coefficients.
-lmer_inference <- function(fit, covariance = NULL) {
-  found <- mixed_inference(fit)[[1]]
-  native <- fit$native
-  basis <- fit$joint_basis
-  found$df_of <- function(weights) satterthwaite_df(native, weights %*% basis)
-  if (lmer_ddf(fit) == "Kenward-Roger") {
-    require_kenward_roger(fit)
-    adjusted <- pbkrtest::vcovAdj(native)
-    usual <- vcov(native)
-    found$covariance <- basis %*% as.matrix(adjusted) %*% t(basis)
-    found$df_of <- function(weights) {
-      of_row <- function(row) if (anyNA(row)) NA else pbkrtest::Lb_ddf(row, usual, adjusted)
-      signif(apply(weights %*% basis, 1, of_row), 10)
-    }
+# The fit's own covariance and degrees of freedom are Satterthwaite's.
+lmer_parameters <- function(fit) {
+  if (fit$own$ddf != "Kenward-Roger") {
+    return(own_parameters(fit))
   }
-  list(found)
+  require_kenward_roger(fit)
+  basis <- fit$own$joint_basis
+  adjusted <- pbkrtest::vcovAdj(fit$native)
+  usual <- vcov(fit$native)
+  of_row <- function(row) if (anyNA(row)) NA else pbkrtest::Lb_ddf(row, usual, adjusted)
+  df <- function(weights) signif(apply(weights %*% basis, 1, of_row), 10)
+  list(parameter_set(fit$estimate, basis %*% as.matrix(adjusted) %*% t(basis), df))
 }
 
 # pbkrtest inverts the covariance of all rows, which is dense among those that groups connect.
 require_kenward_roger <- function(fit) {
-  if (!is_reml(fit) || any(frame_weights(fit$model) != 1)) {
+  if (!is_reml(fit) || any(fit$weights != 1)) {
     refuse_input(
       "Kenward and Roger's method needs a fit by REML and without weights, which pbkrtest would ",
       'ignore. Use df="satterthwaite".'
     )
   }
-  joined <- seq_len(nrow(fit$x))
+  joined <- seq_len(nrow(fit$frame))
   repeat {
     before <- joined
-    for (block in fit$blocks) joined <- ave(joined, block$by, FUN = min)
+    for (block in fit$own$blocks) joined <- ave(joined, block$by, FUN = min)
     if (sum(tabulate(joined)^2) > 1e7) {
       refuse(
         "Kenward and Roger's method would exhaust memory: it holds a square matrix of the rows ",
@@ -78,15 +67,14 @@ require_kenward_roger <- function(fit) {
   }
 }
 
-lmer_coefficients <- function(fit, level, ddf = lmer_ddf(fit)) {
-  inference <- lmer_inference(`[[<-`(fit, "ddf", ddf))[[1]]
-  errors <- with_aliased(root_or_nan(diag(inference$covariance)), fit$estimate)
-  df <- with_aliased(inference$df_of(diag(nrow(inference$covariance))), fit$estimate)
-  with_own_df(fit$estimate, errors, level, df)
+lmer_coefficients <- function(fit, level, ddf = fit$own$ddf) {
+  fit$own$ddf <- ddf
+  fit[c("covariance", "df")] <- lmer_parameters(fit)[[1]][c("covariance", "df_of")]
+  own_coefficients(fit, level)
 }
 
 lmer_profile <- function(fit, level) {
-  if (repairing() && any(frame_weights(fit$model) != 1)) {
+  if (repairing() && any(fit$weights != 1)) {
     refuse_input(
       "With weights, lme4's profile limits of the fixed effects are wrong, and far too narrow. ",
       'Use interval="wald".'
@@ -96,38 +84,37 @@ lmer_profile <- function(fit, level) {
 }
 
 describe_lmer <- function(fit, data) {
-  if (lmer_ddf(fit) == "Kenward-Roger") require_kenward_roger(fit)
-  weights <- frame_weights(fit$model)
-  if (is_whole(weights) && any(weights > 1)) {
+  if (fit$own$ddf == "Kenward-Roger") require_kenward_roger(fit)
+  if (is_whole(fit$weights) && any(fit$weights > 1)) {
     note("lmer takes weights for precisions. If these count cases, repeat the rows instead.")
   }
-  if (sigma(fit$native) < 1e-6 * sd(unclass(fit$model)[[1]])) {
+  if (sigma(fit$native) < 1e-6 * sd(fit$frame[[1]])) {
     doubt("exact", "The terms and groups fit the rows exactly, so the tests measure rounding.")
   }
   describe_mixed(fit, data)
 }
 
-lmer_summary_text <- function(fit) mixed_summary_text(fit, ddf = lmer_ddf(fit))
+lmer_summary_text <- function(fit) mixed_summary_text(fit, ddf = fit$own$ddf)
 
 # lmerTest's F test that the rows of `hypothesis` times the estimable coefficients are `rhs`.
 lmer_f_test <- function(fit, hypothesis, rhs = 0) {
   if (!length(hypothesis) || anyNA(hypothesis)) {
     return(new_table(no_test()[c(2, 1, 3)], df_denominator = NA_real_))
   }
-  weights <- rbind(hypothesis) %*% fit$joint_basis
+  weights <- rbind(hypothesis) %*% fit$own$joint_basis
   tested <- function(sizes) {
-    lmerTest::contestMD(fit$native, weights / sizes, rhs / sizes, ddf = lmer_ddf(fit))
+    lmerTest::contestMD(fit$native, weights / sizes, rhs / sizes, ddf = fit$own$ddf)
   }
   test <- tested(1)
   sizes <- sqrt(rowSums((weights %*% fit$native@vcov_beta) * weights))
   if (repairing() && test$NumDF < nrow(weights) && all(sizes > 0)) {
-    even <- tested(sizes)
-    if (even$NumDF > test$NumDF) {
+    scaled <- tested(sizes)
+    if (scaled$NumDF > test$NumDF) {
       note_repair(
         "lmer-test-units", "lmerTest leaves out of a joint test those coefficients whose standard ",
         "errors are tiny beside the others'. This test has them all."
       )
-      test <- even
+      test <- scaled
     }
   }
   new_table(
@@ -136,15 +123,10 @@ lmer_f_test <- function(fit, hypothesis, rhs = 0) {
   )
 }
 
-lmer_overall_test <- function(fit, covariance) {
-  slopes <- diag(nrow(covariance))[rownames(covariance) != "(Intercept)", , drop = FALSE]
-  as.list(lmer_f_test(fit, slopes))[c(2, 1, 3, 4)]
-}
-
 # `tests_of` is one of lmerTest's tables of the fit as it was written, which has the hypotheses.
 lmer_term_table <- function(fit, tests_of) {
   require_a_term(fit)
-  native <- fit$as_written %||% suppressMessages(suppressWarnings(with_one_effect(fit)))
+  native <- fit$own$as_written %||% suppressMessages(suppressWarnings(with_one_effect(fit)))
   found <- suppressMessages(suppressWarnings(tests_of(native), classes = "simpleWarning"))
   hypotheses <- attr(found, "hypotheses")
   tests <- do.call(rbind, lapply(hypotheses, lmer_f_test, fit = fit))
@@ -155,7 +137,7 @@ lmer_term_table <- function(fit, tests_of) {
 # Where R's own call failed. The hypotheses do not depend on the random terms.
 with_one_effect <- function(fit) {
   call <- fit$call
-  bar <- bquote((1 | .(as.name(fit$blocks[[1]]$keys[1]))))
+  bar <- bquote((1 | .(as.name(fit$own$blocks[[1]]$keys[1]))))
   call$formula[[3]] <- call("+", reformulas::nobars(mixed_formula(fit))[[3]], bar)
   call$subset <- used_rows(fit)
   as_called(call)
@@ -171,8 +153,8 @@ lmer_marginal <- function(fit, type, test = NULL) {
       return(own)
     }
     fault <- repair_note(
-      "lmer-test-names", "lmerTest takes a numeric column whose name needs backticks for a factor, ",
-      "and so tests other hypotheses. These are the tests under any other name."
+      "lmer-test-names", "lmerTest takes a numeric column whose name needs backticks for a ",
+      "factor, and so tests other hypotheses. These are the tests under any other name."
     )
     named <- with_quoted_classes(native)
     if (identical(named@frame, native@frame)) own else mended(own, anova(named, type = 2), fault)
@@ -198,22 +180,18 @@ lmer_nested <- function(fits, names, test = NULL) {
   if (!identical(test, "F")) {
     return(mixed_nested(fits, names))
   }
-  sorted <- nested_order(fits, names)
+  sorted <- mixed_nesting_order(fits, names)
   tests <- lapply(seq_along(sorted)[-1], function(i) {
     pair <- fits[sorted[i - 1:0]]
     if (!has_blocks_of(pair[[1]], pair[[2]])) {
       refuse_input("F compares fixed terms, so the random ones must be alike.")
     }
     designs <- lapply(pair, function(fit) {
-      list(x = fit$x[, !is.na(fit$estimate), drop = FALSE], offset = fit$offset)
+      within(fit$own$equations$location, x <- x[, !is.na(fit$estimate), drop = FALSE])
     })
     lmer_f_test(pair[[2]], reduction(designs[[1]], designs[[2]], names[sorted[i - 1:0]]))
   })
   new_table(model = names[sorted], do.call(rbind, tests)[c(NA, seq_along(tests)), ])
-}
-
-lm_log_lik <- function(fit, call) {
-  logLik(as_called(`[[<-`(call[names(call) != "REML"], 1, quote(lm))), REML = is_reml(fit))
 }
 
 lmer_facts <- function(fit) {
@@ -225,30 +203,48 @@ lmer_variant <- function(fit, name, level) {
   if (name == "variances_free") {
     return(with_variances_free(fit, level))
   }
-  lmer_coefficients(refit(fit, REML = name == "by_reml"), level, "Satterthwaite")
+  own_coefficients(refit(fit, REML = name == "by_reml"), level)
 }
 
-lmer_term_tests <- list(
+# The standard errors if the uncertainty of the variances is carried into the fixed effects.
+with_variances_free <- function(fit, level) {
+  deviance <- lme4::getME(fit$native, "devfun")
+  theta <- lme4::getME(fit$native, "theta")
+  on.exit(deviance(theta))
+  estimates_at <- function(theta) {
+    deviance(theta)
+    environment(deviance)$pp$beta(1)
+  }
+  moves <- numDeriv::jacobian(estimates_at, theta)
+  added <- moves %*% solve(numDeriv::hessian(deviance, theta) / 2, t(moves))
+  fit$covariance <- fit$covariance + added
+  stopifnot(isTRUE(all.equal(estimates_at(theta), unname(fit$estimate))))
+  own_coefficients(fit, level)
+}
+
+lmer_reference <- like(mixed_reference, facts = lmer_facts, variant = lmer_variant)
+
+lmer_term_tests <- like(
+  mixed_term_tests,
   sequential = lmer_sequential, marginal = lmer_marginal, deletions = lmer_deletions,
-  nested = lmer_nested
+  nested = lmer_nested, joint_test = lmer_f_test
 )
 
 lmer_controls <- expression(
   lme4::lmerControl("bobyqa"), lme4::lmerControl("nlminbwrap"), lme4::lmerControl("Nelder_Mead")
 )
 
-lmer_model <- list(
-  weights_mean = as_inverse_variances,
-  fit = fit_mixed, describe = describe_lmer, coefficients = lmer_coefficients,
-  glance = mixed_glance, summary = lmer_summary_text, inference = lmer_inference,
-  facts = lmer_facts, variant = lmer_variant, frame = own_frame,
-  terms = own_terms, formula = mixed_formula,
-  equations = one_equation, ready = mixed_ready, augment = mixed_augment, predict = mixed_predict,
-  term_tests = lmer_term_tests, submodel = mixed_submodel, criteria = mixed_criteria,
-  grid = mixed_grid, slope_covariance = mixed_slope_covariance, profile = lmer_profile,
-  tighten = tight_mixed, fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes,
-  log_lik = lmer_log_lik, controls = lmer_controls, is_delicate = is_lmer_delicate,
-  quick = without_df, without_groups = lm_log_lik, overall_test = lmer_overall_test,
-  hastened = hastened_lmer, has_df = TRUE, has_residual = TRUE, double_bar = "by term",
-  parameters = lmer_inference, means = mixed_means, joint_test = lmer_f_test
+# A model that `is_linear` has a residual variance, REML and Satterthwaite's degrees of freedom.
+# `for_many_rows(call, design)` is a quicker call with the same answer.
+lmer_hooks <- list(
+  fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes, is_delicate = is_lmer_delicate,
+  controls = lmer_controls, double_bar = "by term", without_groups = "lm", log_lik = lmer_log_lik,
+  weights_mean = "inverse variances", is_linear = TRUE, for_many_rows = lmer_for_many_rows
+)
+
+lmer_model <- like(
+  mixed_model,
+  describe = describe_lmer, coefficients = lmer_coefficients, summary = lmer_summary_text,
+  parameters = lmer_parameters, term_tests = lmer_term_tests, profile = lmer_profile,
+  reference = lmer_reference, own = lmer_hooks
 )

@@ -1,7 +1,7 @@
 # What a mixed model's formulas make of the data, whichever package then fits it.
 #
 # A design has `equations` by part, and `blocks`: sets of random effects that may correlate, each of
-# one `part` and one grouping. Both keep their `terms`, `model` and `x` as an lm does.
+# one `part` and one grouping. Both have their `x`, and a fit's `terms`, `frame` and codings.
 
 mixed_design <- function(call) {
   data <- as_called(call$data)
@@ -10,11 +10,10 @@ mixed_design <- function(call) {
   formula_of <- function(side) as.formula(call("~", call$formula[[2]], side), globalenv())
   whole <- reformulas::subbars(formula_of(Reduce(function(a, b) call("+", a, b), sides)))
   frame <- frame_of_call(call, whole)
-  trials <- if (NCOL(frame[[1]]) == 2) rowSums(frame[[1]]) else 1
-  weights <- frame_weights(frame) * trials
-  is_dropping <- any(weights == 0) && (repairing() || isTRUE(model$drops_zero_weights))
+  weights <- weights_with_trials(binomial(), frame)
+  is_dropping <- any(weights == 0) && (repairing() || isTRUE(model$own$drops_zero_weights))
   rows <- if (is_dropping) {
-    rows_that_count(frame, weights, if (!isTRUE(model$drops_zero_weights)) "R")
+    rows_that_count(frame, weights, if (!isTRUE(model$own$drops_zero_weights)) "R")
   } else {
     as.integer(attr(frame, "row.names"))
   }
@@ -22,7 +21,7 @@ mixed_design <- function(call) {
   equations <- lapply(sides, function(side) {
     mixed_equation(reformulas::nobars(formula_of(side)), call, eval(call$contrasts))
   })
-  require_varying_outcome(equations$location$model)
+  require_varying_outcome(equations$location$frame)
   blocks <- lapply(names(sides), function(part) {
     lapply(bars_of(formula_of(sides[[part]])), function(found) {
       bar <- found[[1]]
@@ -47,7 +46,7 @@ mixed_equation <- function(formula, call, contrasts = NULL) {
   terms <- attr(frame, "terms")
   found <- new_equation(terms, frame, contrasts)
   list(
-    terms = terms, model = frame, x = found$x, offset = found$offset,
+    terms = terms, frame = frame, x = found$x, offset = found$offset,
     contrasts = attr(found$x, "contrasts"), xlevels = .getXlevels(terms, frame)
   )
 }
@@ -74,7 +73,7 @@ bars_of <- function(formula) {
     if (!identical(orders, 1L) || any(c("|", "||", "offset") %in% all.names(bar[[2]]))) {
       refuse_formula("Add (", deparse1(bar), ") as a term by itself, with one bar and no offset.")
     }
-    is_parted <- bar[[1]] == "||" && (repairing() || model$double_bar != "by term")
+    is_parted <- bar[[1]] == "||" && (repairing() || model$own$double_bar != "by term")
     if (is_parted) bar[[1]] <- quote(`|`)
     lapply(reformulas::findbars(call("~", call("(", bar))), list, is_parted)
   })
@@ -93,8 +92,8 @@ parted <- function(block, by_column) {
 # Why the package would make other random effects of the formula than the design has.
 recasting_notes <- function(blocks) {
   is_left_correlated <- function(block) {
-    is_wide <- length(block$contrasts) > 0 || any(vapply(block$model[-1], NCOL, 0) > 1)
-    isTRUE(block$is_parted) && is_wide && model$double_bar == "by term"
+    is_wide <- length(block$contrasts) > 0 || any(vapply(block$frame[-1], NCOL, 0) > 1)
+    isTRUE(block$is_parted) && is_wide && model$own$double_bar == "by term"
   }
   c(
     if (any(vapply(blocks, is_left_correlated, NA))) {
@@ -113,7 +112,7 @@ recasting_notes <- function(blocks) {
   )
 }
 
-is_beyond_package <- function(block) isTRUE(block$is_parted) && model$double_bar == "not at all"
+is_beyond_package <- function(block) isTRUE(block$is_parted) && model$own$double_bar == "not at all"
 
 # The optimizers search every variance and correlation at once, and so slow down steeply.
 require_few_variances <- function(blocks) {
@@ -133,13 +132,13 @@ require_sound_blocks <- function(blocks) {
   require_few_variances(blocks)
   for (block in blocks) {
     size <- nlevels(block$by)
-    if (size < (model$fewest_groups %||% 2)) {
+    if (size < (model$own$fewest_groups %||% 2)) {
       refuse(
         quoted(block$group), " has too few groups for a variance: ", size, ". ",
         "Make it a fixed term, or leave it out."
       )
     }
-    if (isTRUE(model$has_residual) && size * ncol(block$x) >= nrow(block$x)) {
+    if (isTRUE(model$own$is_linear) && size * ncol(block$x) >= nrow(block$x)) {
       refuse(
         quoted(block$group), " has ", size * ncol(block$x), " random effects for ", nrow(block$x),
         " rows, so they cannot be told from the residuals. Leave a slope out, or the term."
@@ -157,107 +156,21 @@ require_sound_blocks <- function(blocks) {
   }
 }
 
-note_doubtful_groupings <- function(blocks) {
-  for (block in blocks) {
-    first <- match(unclass(block$by), unclass(block$by))
-    is_flat <- colSums(block$x != block$x[first, , drop = FALSE]) == 0
-    flat <- setdiff(colnames(block$x)[is_flat], "(Intercept)")
-    if (length(flat) && ncol(block$x) > 1) {
-      note(
-        quoted(flat), " never varies within a group of ", quoted(block$group), ", so its random ",
-        "slope is not identified. Leave it out of the bar."
-      )
-    }
-  }
-  blocks <- Filter(function(block) block$part == "location", blocks)
-  groupings <- lapply(blocks, function(block) partition(block$by))
-  names(groupings) <- vapply(blocks, `[[`, "", "group")
-  groupings <- groupings[!duplicated(groupings)]
-  sizes <- vapply(groupings, max, 0)
-  for (name in names(which(sizes < 5))) {
-    note(quoted(name), " has only ", sizes[name], " groups, which say little of a variance.")
-  }
-  pairs <- if (length(sizes) > 1) utils::combn(names(sort(-sizes)), 2, simplify = FALSE)
-  for (pair in pairs) note_reused_labels(groupings[pair], groupings)
-}
+is_ill_scaled <- function(each) !all(standardizing_basis(each$x) %in% 0:1)
 
-# Casks a to c in every batch look like a crossing. Only cells of several rows could be groups.
-note_reused_labels <- function(pair, groupings) {
-  cells <- partition(pair[[1]] + as.numeric(max(pair[[1]])) * pair[[2]])
-  is_modelled <- any(vapply(groupings, identical, NA, cells))
-  commonest <- max(tabulate(pair[[2]][!duplicated(cells)]))
-  if (!is_modelled && length(cells) >= 1.5 * max(cells) && commonest >= 0.9 * max(pair[[1]])) {
-    names <- names(pair)
-    note(
-      "The labels of ", quoted(names[2]), " repeat across the levels of ", quoted(names[1]),
-      ", and each is taken for one group throughout. Is one nested in the other? Then write ",
-      "(1 | ", names[1], "/", names[2], "), or the reverse."
-    )
-  }
-}
-
-# The matrix that brings the columns of `x` to a usual size and, only if they are nearly collinear
-# as a year is with the intercept, makes them orthogonal. Aliased columns get rows of zeros.
-evening <- function(x) {
-  kept <- is_estimable(x, 1e-7)
-  basis <- diag(ncol(x))[, kept, drop = FALSE]
-  x <- x[, kept, drop = FALSE]
-  size <- sqrt(colMeans(x^2))
-  if (ncol(x) > 1 && kappa(crossprod(x) / tcrossprod(size), exact = TRUE) > 150) {
-    white <- orthogonal_basis(x)
-    return(basis %*% sweep(white, 2, sign(diag(white)), `*`))
-  }
-  reach <- column_reach(x)
-  sweep(basis, 2, ifelse(reach > 0.1 & reach < 20, 1, size), `/`)
-}
-
-# The design, with the `basis` that turns each `x` into the columns that the package is given.
-with_bases <- function(design, basis_of, rename) {
-  based <- function(each, prefix) {
-    each$basis <- basis_of(each$x)
-    names <- if (rename) sprintf("%s%d", prefix, seq_len(ncol(each$basis))) else colnames(each$x)
-    if (identical(colnames(each$x)[1], "(Intercept)")) names[1] <- "(Intercept)"
-    dimnames(each$basis) <- list(colnames(each$x), names)
-    each
-  }
-  design$equations <- Map(based, design$equations, names(design$equations))
-  design$blocks <- Map(based, design$blocks, sprintf("random%d_", seq_along(design$blocks)))
-  design
-}
-
-unchanged_basis <- function(x) diag(ncol(x))
-
-is_uneven <- function(each) !all(evening(each$x) %in% 0:1)
-
-# `call`, for the design's columns in place of its formulas.
-call_on_design <- function(call, design) {
-  frame <- design$equations$location$model
-  scope <- new.env(parent = globalenv())
-  scope$columns <- list2DF(list(w = frame_weights(frame)))
-  scope$columns$y <- unname(unclass(frame)[[1]])
-  side_of <- function(each) {
-    x <- each$x %*% each$basis
-    slopes <- setdiff(colnames(x), "(Intercept)")
-    for (name in slopes) scope$columns[[name]] <- x[, name]
-    paste(c(ncol(x) - length(slopes), slopes), collapse = " + ")
-  }
-  sides <- lapply(design$equations, side_of)
-  for (part in names(Filter(function(each) length(each$offset), design$equations))) {
-    scope$columns[[paste0(part, "_offset")]] <- design$equations[[part]]$offset
-    sides[[part]] <- sprintf("%s + offset(%s_offset)", sides[[part]], part)
-  }
-  for (at in seq_along(design$blocks)) {
-    block <- design$blocks[[at]]
-    scope$columns[[paste0("group", at)]] <- block$by
-    sides[[block$part]] <- sprintf("%s + (%s | group%d)", sides[[block$part]], side_of(block), at)
-  }
+# The `call` for the design's working columns, and the `bases` of its equations and then its blocks.
+mixed_working_columns <- function(call, design, basis_of = unscaled_basis) {
+  groups <- lapply(design$blocks, `[[`, "by")
+  names(groups) <- sprintf("group%d", seq_along(groups))
   arguments <- c(location = "formula", zero = "ziformula", dispersion = "dispformula")
-  for (part in names(sides)) {
-    text <- paste(if (part == "location") "y", "~", sides[[part]])
-    call[[arguments[[part]]]] <- as.formula(text, scope)
+  with_bars <- function(call, sides) {
+    bars <- sprintf("(%s | %s)", sides[-seq_along(design$equations)], names(groups))
+    for (part in names(design$equations)) {
+      side <- c(sides[[part]], bars[vapply(design$blocks, `[[`, "", "part") == part])
+      call[[arguments[[part]]]] <- reformulate(side, if (part == "location") "y", env = globalenv())
+    }
+    call
   }
-  call[intersect(c("subset", "contrasts"), names(call))] <- NULL
-  call$data <- scope$columns
-  if (!is.null(model.weights(frame))) call$weights <- quote(w)
-  call
+  columns <- lapply(c(design$equations, design$blocks), `[`, c("x", "offset"))
+  on_working_columns(call, design$equations$location$frame, columns, basis_of, groups, with_bars)
 }

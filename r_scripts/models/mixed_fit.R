@@ -1,91 +1,108 @@
-# Fitting a mixed model: the package's own call, judged by another on even columns where in doubt.
+# Fitting a mixed model: the package's own call, checked if in doubt on standardized columns.
 #
-# A fit is its design and its solution, with the package's object as `native`. The record has:
-#   fixed(native)    the `estimate`s, named "part~column", and their `covariance`
+# A fit's `own` is its design, with the `part` of each estimate, the `joint_basis` that gives the
+# estimates from the package's, and the `log_lik`. The record's `own` has:
+#   fixed(native)    the `estimate`s, named by with_part(), and any `covariance`
 #   varying(native)  for each random term, its `part`, `by`, `covariance` and `name`
 #   modes(native, term, with_variances)  its `modes`, a row a group, and their `covariances`
-#   log_lik(native, basis), is_delicate(fit, needs_errors)
+#   is_delicate(fit, needs_errors)  whether R's answer must be checked even without a warning
 #   controls         the optimizers to try, as calls
-#   has_second_hessian  whether the modes' errors rest on a Hessian other than the coefficients'
 #   double_bar       how the package parts `||`: "by term", "by column" or "not at all"
+#   without_groups   the function that fits the model without random effects, if another is needed
+#   log_lik(native, basis)  in place of logLik(), if that needs mending
+#   weights_mean     as in new_fit(), unless it depends on the family as a glm's does
+# Hooks that only one model has are described in its file.
 
 fit_mixed <- function(call) {
   design <- mixed_design(call)
-  recasting <- recasting_notes(design$blocks)
-  is_recast <- length(recasting) || any(vapply(design$blocks, is_beyond_package, NA))
-  raw <- if (is_recast) attempt_on_design(call, design) else attempt_as_written(call, design)
+  design$recasting <- recasting_notes(design$blocks)
+  design$ddf <- get0("ddf", globalenv(), inherits = FALSE)
+  is_recast <- length(design$recasting) || any(vapply(design$blocks, is_beyond_package, NA))
+  raw <- if (is_recast) attempt_on_columns(call, design) else attempt_as_written(call, design)
   fit <- judged_mixed(call, design, raw)
-  fit$as_written <- if (!is_recast) raw$fit$native
-  fit$recasting <- recasting
-  fit$ddf <- get0("ddf", globalenv(), inherits = FALSE)
-  c(fit, design$equations$location)
+  fit$own$as_written <- if (!is_recast) raw$fit$native
+  fit
 }
 
 # The fit's call on its design, which the caller has changed. Its errors are not checked.
 refit_mixed <- function(fit) {
-  call <- (model$quick %||% identity)(fit$call)
-  design <- fit[c("equations", "blocks")]
-  with_refit_noted(judged_mixed(call, design, attempt_on_design(call, design), FALSE))
+  call <- fit$call
+  if (isTRUE(model$own$is_linear)) call[[1]] <- quote(lme4::lmer)
+  with_refit_noted(judged_mixed(call, fit$own, attempt_on_columns(call, fit$own), FALSE))
 }
 
 attempt_as_written <- function(call, design) {
   if (length(design$subset)) call$subset <- design$subset
-  if (length(model$hastened) && nrow(design$equations$location$x) >= 10000) {
-    call <- model$hastened(call, design)
+  if (length(model$own$for_many_rows) && nrow(design$equations$location$x) >= 10000) {
+    call <- model$own$for_many_rows(call, design)
   }
-  attempt_mixed(call, with_bases(design, unchanged_basis, FALSE))
+  identity_of <- function(each) `dimnames<-`(diag(ncol(each$x)), dimnames(each$x)[c(2, 2)])
+  attempt_mixed(call, design, lapply(c(design$equations, design$blocks), identity_of))
 }
 
-attempt_on_design <- function(call, design) {
-  design <- with_bases(design, unchanged_basis, TRUE)
-  attempt_mixed(call_on_design(call, design), design)
+attempt_on_columns <- function(call, design, basis_of = unscaled_basis) {
+  working <- mixed_working_columns(call, design, basis_of)
+  attempt_mixed(working$call, design, working$bases)
 }
 
-is_as_written <- function(fit) identical(fit$native, fit$as_written)
+is_as_written <- function(fit) identical(fit$native, fit$own$as_written)
 
 alarm_pattern <- "converge|Hessian|gradient|eigen|scales|NaN|unidentifiable|covariance|step factor"
 
 # The `fit`, or the `failure`. An `alarm` is a warning about the optimizer's work.
-attempt_mixed <- function(call, design) {
-  attempt <- attempted(suppressMessages(mixed_solution(as_called(call), design)))
+attempt_mixed <- function(call, design, bases) {
+  attempt <- attempted(suppressMessages(mixed_fit(as_called(call), design, bases)))
   is_alarm <- grepl(alarm_pattern, vapply(attempt$warnings, conditionMessage, ""))
   fit <- attempt$value
   has_errors <- length(fit) && all(is.finite(root_or_nan(diag(fit$covariance))))
-  height <- c(fit$log_lik)[is.finite(fit$log_lik)]
+  height <- c(fit$own$log_lik)[is.finite(fit$own$log_lik)]
   c(attempt, list(
     fit = fit, is_alarm = is_alarm, has_errors = has_errors, height = c(height, -Inf)[1],
     is_clean = has_errors && length(height) && !any(is_alarm)
   ))
 }
 
-mixed_solution <- function(native, design) {
-  found <- model$fixed(native)
-  basis <- (model$joint_basis %||% joint_basis)(design)
+mixed_fit <- function(native, design, bases) {
+  fixed <- seq_along(design$equations)
+  design$equations <- Map(`[[<-`, design$equations, "basis", bases[fixed])
+  blocks <- Map(`[[<-`, design$blocks, "basis", bases[-fixed])
+  blocks <- lapply(blocks, with_covariance_of, model$own$varying(native))
+  design$blocks <- blocks[order(vapply(blocks, `[[`, 0L, "native_at"))]
+  found <- model$own$fixed(native)
+  basis <- (model$own$joint_basis %||% joint_basis)(design$equations)
+  design$part <- attr(basis, "part")
   known <- intersect(colnames(basis), names(which(!is.na(found$estimate))))
   basis <- basis[, known, drop = FALSE]
-  is_known <- rowSums(basis != 0) > 0
-  estimate <- replace(drop(basis %*% found$estimate[known]), !is_known, NA)
-  part <- sub("~.*", "", rownames(basis))
-  names(estimate) <- rownames(basis) <- sub("^[a-z]+~", "", rownames(basis))
-  basis <- basis[is_known, , drop = FALSE]
-  terms <- model$varying(native)
-  blocks <- lapply(design$blocks, with_covariance_of, terms)
-  design$blocks <- blocks[order(vapply(blocks, `[[`, 0L, "native_at"))]
-  c(design, list(
-    native = native, estimate = estimate, part = part, joint_basis = basis,
-    coefficients = estimate[part == "location"], log_lik = model$log_lik(native, basis),
-    covariance = basis %*% found$covariance[known, known, drop = FALSE] %*% t(basis),
-    family = (model$family %||% stats::family)(native)
-  ))
+  covariance <- found$covariance[known, known, drop = FALSE] %||% diag(NaN, length(known))
+  mapped <- from_working_columns(list(basis), found$estimate[known], covariance)
+  design$joint_basis <- basis <- basis[!is.na(mapped$estimate), , drop = FALSE]
+  design$log_lik <- (model$own$log_lik %||% logLik)(native, basis = basis)
+  location <- design$equations$location
+  family <- (model$own$family %||% stats::family)(native)
+  is_linear <- isTRUE(model$own$is_linear)
+  new_fit(
+    native, location$frame, location$terms, mapped$estimate, mapped$covariance %||% diag(0),
+    df = if (is_linear) function(weights) satterthwaite_df(native, weights %*% basis) else Inf,
+    contrasts = location$contrasts, xlevels = location$xlevels, family = family,
+    weights = weights_with_trials(family, location$frame),
+    weights_mean = model$own$weights_mean %||% glm_weights_mean(family, location$frame),
+    compared_given = if (is_linear && lme4::isREML(native)) given_reml(location$x), own = design
+  )
 }
 
-joint_basis <- function(design) {
-  bases <- lapply(design$equations, `[[`, "basis")
-  named <- function(side) {
-    names <- lapply(bases, function(basis) dimnames(basis)[[side]])
-    paste(rep(names(bases), lengths(names)), unlist(names), sep = "~")
-  }
-  `dimnames<-`(as.matrix(Matrix::bdiag(bases)), lapply(1:2, named))
+fixed_columns <- function(fit) fit$own$equations$location$x
+
+# The bases of all equations as one, with the `part` of each row.
+joint_basis <- function(equations) {
+  bases <- lapply(equations, `[[`, "basis")
+  working <- Map(with_part, lapply(bases, colnames), names(bases))
+  names <- lapply(list(lapply(bases, rownames), working), unlist, use.names = FALSE)
+  structure(block_diagonal(bases), dimnames = names, part = rep(names(bases), sapply(bases, nrow)))
+}
+
+# As glmmTMB's vcov() names them.
+with_part <- function(names, parts) {
+  sprintf("%s%s", c(location = "", zero = "zi~", dispersion = "disp~")[parts], names)
 }
 
 # Found by its groups, since clmm mixes up the names of terms that have equally many.
@@ -103,20 +120,20 @@ with_covariance_of <- function(block, terms) {
 # Whether some combination of a block's effects has no variance, whatever the columns' units.
 is_singular_block <- function(block, fit) {
   link <- if (block$part == "location") fit$family$link else "log"
-  y <- unclass(fit$equations$location$model)[[1]]
+  y <- fit$frame[[1]]
   unit <- switch(link, sqrt = sqrt(mean(y)), 1)
   if (link == "identity") unit <- if (has_sigma(fit)) sigma(fit$native) else sd(y)
   root <- qr.R(qr(block$x, tol = 0)) / sqrt(nrow(block$x))
   min(eigen(root %*% block$covariance %*% t(root), TRUE, TRUE)$values) < (1e-3 * unit)^2
 }
 
-singular_blocks <- function(fit) vapply(fit$blocks, is_singular_block, NA, fit)
+singular_blocks <- function(fit) vapply(fit$own$blocks, is_singular_block, NA, fit)
 
-has_sigma <- function(fit) fit$family$family == "gaussian" && is.null(fit$equations$dispersion)
+has_sigma <- function(fit) fit$family$family == "gaussian" && is.null(fit$own$equations$dispersion)
 
 judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
   in_doubt <- !raw$is_clean || any(singular_blocks(raw$fit)) ||
-    any(vapply(design$blocks, is_uneven, NA)) || model$is_delicate(raw$fit, needs_errors)
+    any(vapply(design$blocks, is_ill_scaled, NA)) || model$own$is_delicate(raw$fit, needs_errors)
   others <- if (in_doubt) careful_attempts(call, design)
   best <- others[which.max(vapply(others, function(each) each$height + 1e-3 * each$is_clean, 0))]
   best <- if (length(best) && is.finite(best[[1]]$height)) best[[1]]
@@ -131,27 +148,25 @@ judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
   if (is_mending) fit$covariance <- best$fit$covariance
   is_beside <- length(best) && !identical(fit$native, best$fit$native) && best$is_clean &&
     abs(best$height - kept$height) < 0.01
-  if (isTRUE(model$has_second_hessian) && is_beside) fit$on_even_columns <- best$fit
-  fit[c("fault", "repaired", "settled")] <- list(c(fault), is_mending, is_settled)
+  if (isTRUE(model$own$has_second_hessian) && is_beside) fit$own$standardized <- best$fit
+  fit$verdict <- list(repaired = is_mending, fault = c(fault), settled = is_settled)
   fit
 }
 
 refuse_unfitted <- function(call, design, failure, is_mendable) {
-  diagnose_frame(design$equations$location$model)
+  diagnose_frame(design$equations$location$frame)
   if (is_mendable) refuse("R's default call ", failure, ". Leave out repair=False to mend it.")
-  if (length(model$refuse_cause)) model$refuse_cause(call, design$equations$location)
+  if (length(model$own$refuse_cause)) model$own$refuse_cause(call, design$equations$location)
   refuse(
     "The fit ", failure, ", with other optimizers too. Use fewer random effects or fewer terms."
   )
 }
 
 # By one optimizer after another, until one ends without an alarm.
-careful_attempts <- function(call, design, basis_of = evening) {
-  design <- with_bases(design, basis_of, TRUE)
-  call <- call_on_design(call, design)
+careful_attempts <- function(call, design, basis_of = standardizing_basis) {
   attempts <- list()
-  for (control in model$controls) {
-    attempt <- attempt_mixed(`[[<-`(call, "control", control), design)
+  for (control in model$own$controls) {
+    attempt <- attempt_on_columns(`[[<-`(call, "control", control), design, basis_of)
     attempts <- c(attempts, list(attempt))
     if (attempt$is_clean) break
   }
@@ -171,7 +186,7 @@ mixed_fault <- function(raw, best, needs_errors) {
   errors <- root_or_nan(diag(best$fit$covariance))
   shifts <- abs(na.omit(raw$fit$estimate - best$fit$estimate)) / errors
   is_same_point <- isTRUE(all(shifts < 0.02)) && abs(gain) < 0.1
-  if (gain > (if (is_same_point && is.null(model$has_df)) 0.1 else 0.001)) {
+  if (gain > (if (is_same_point && is.null(model$own$is_linear)) 0.1 else 0.001)) {
     return(short("stopped short of the highest log-likelihood, by ", signif(gain, 3)))
   }
   is_comparable <- is_same_point || !raw$has_errors && gain > -0.01
@@ -179,7 +194,7 @@ mixed_fault <- function(raw, best, needs_errors) {
     misjudged <- misjudged_errors(raw$fit, best$fit)
     if (length(misjudged)) {
       fault <- repair_note("mixed-errors", "misjudges the precision of ", quoted(misjudged, 3))
-      structure(fault, in_errors_alone = is_same_point && is.null(model$has_df))
+      structure(fault, in_errors_alone = is_same_point && is.null(model$own$is_linear))
     }
   }
 }
@@ -188,113 +203,37 @@ mixed_fault <- function(raw, best, needs_errors) {
 misjudged_errors <- function(raw, best) {
   errors <- lapply(list(raw, best), function(fit) root_or_nan(diag(fit$covariance)))
   # A year's error can be right, and that of a prediction in any year far off.
-  even <- solve(best$joint_basis, tol = 0)
-  spreads <- lapply(list(raw, best), function(fit) delta_errors(even, fit$covariance))
+  working <- solve(best$own$joint_basis, tol = 0)
+  spreads <- lapply(list(raw, best), function(fit) delta_errors(working, fit$covariance))
   off <- abs(errors[[1]] / errors[[2]] - 1)
   # Under separation some errors only show where each fit stopped, and neither is the right one.
   is_open <- best$family$link != "identity" & !is.na(spreads[[2]]) & spreads[[2]] > 50
   if (any(is_open)) {
-    off[rowSums(best$joint_basis[, is_open, drop = FALSE] != 0) > 0] <- 0
+    off[rowSums(best$own$joint_basis[, is_open, drop = FALSE] != 0) > 0] <- 0
   } else {
     off <- pmax(off, abs(spreads[[1]] / spreads[[2]] - 1))
   }
-  if (isTRUE(model$has_df)) {
-    off <- pmax(off, abs(satterthwaite_of(raw) / satterthwaite_of(best) - 1) / 4)
-  }
+  each <- diag(length(off))
+  if (is.function(best$df)) off <- pmax(off, abs(raw$df(each) / best$df(each) - 1) / 4)
   names(which((!is.finite(off) | off > 0.005) & is.finite(errors[[2]]) & errors[[2]] > 0))
 }
 
-has_uneven_equation <- function(fit, ...) any(vapply(fit$equations, is_uneven, NA))
-
-describe_mixed <- function(fit, data) {
-  note_aliased(fit$estimate)
-  if (length(fit$recasting)) note_repairs(fit$recasting)
-  if (fit$repaired) {
-    note_mended(fit$fault, "It was fitted again, with more care.")
-  } else if (length(fit$fault)) {
-    doubt("raw", "R's default call ", fit$fault, ". Leave out repair=False to mend it.")
-  }
-  note_doubtful_groupings(fit$blocks)
-  for (block in fit$blocks) note_doubtful_block(block, fit)
-  diverging <- if (length(model$diverging)) model$diverging(fit)
-  is_constant <- names(fit$estimate) == "(Intercept)" | fit$part == "threshold"
-  is_aside <- fit$part %in% c("zero", "dispersion")
-  remedy <- "Merge sparse levels, or drop the term."
-  note_separation(names(fit$estimate), diverging & !is_aside, is_constant, remedy)
-  for (part in unique(fit$part[diverging & is_aside])) {
-    doubt(
-      "separation", "The ", part, " equation has no finite estimate for ",
-      quoted(names(fit$estimate)[diverging & fit$part == part]), ", as when the data do not need ",
-      "it. Drop that term, or the equation."
-    )
-  }
-  is_adrift <- !fit$settled && !length(fit$fault) || anyNA(root_or_nan(diag(fit$covariance)))
-  if (!any(diverging) && (is_adrift || fit$repaired && !fit$settled)) {
-    doubt(
-      "unconverged", "No optimizer settled on a peak of the likelihood, so the estimates or their ",
-      "errors cannot be trusted. Use fewer random effects or fewer terms."
-    )
-  }
-  describe_fit(fit, data)
-}
-
-note_doubtful_block <- function(block, fit) {
-  fixed <- fit$equations[[block$part]]$x
-  may_be_fixed <- nlevels(block$by) <= ncol(fixed) && "(Intercept)" %in% colnames(block$x)
-  if (may_be_fixed && spans(fixed, diag(nlevels(block$by))[block$by, ])) {
-    doubt(
-      "boundary", "The fixed terms already give each group of ", quoted(block$group), " its own ",
-      "mean, so the data say nothing of its variance. Make it fixed or random, and not both."
-    )
-  } else if (is_singular_block(block, fit)) {
-    doubt(
-      "singular", "The fit is singular: for ", quoted(colnames(block$x)), " by ",
-      quoted(block$group), ", a variance is 0",
-      if (ncol(block$x) > 1) " or a correlation is 1 or -1",
-      ". The tests are then those of a simpler model",
-      if (isTRUE(model$has_df)) ', unless df="kenward_roger"',
-      ". The data may not support this term."
-    )
-  }
-}
-
-# Laplace's approximation fails where a group's few rows leave its effect wide open.
-doubt_laplace <- function(fit) {
-  if ((fit$call$nAGQ %||% 1) > 1 || !fit$settled) {
-    return()
-  }
-  widths <- vapply(fit$blocks, function(b) mean(block_modes(b, fit)$variances[, 1]), 0)
-  is_intercept <- vapply(fit$blocks, function(block) colnames(block$x)[1] == "(Intercept)", NA)
-  wide <- fit$blocks[which(is_intercept & widths > 0.25)]
-  if (length(fit$blocks) > 1 || ncol(fit$blocks[[1]]$x) > 1) {
-    for (block in fit$blocks[which(is_intercept & widths > 1)]) {
-      doubt(
-        "laplace", "Each group of ", quoted(block$group), " says little of its own effect, which ",
-        "can bias Laplace's approximation. Check it with that intercept alone and nagq=25."
-      )
-    }
-  } else if (length(wide)) {
-    exact <- careful_attempts(`[[<-`(fit$call, "nAGQ", 25), fit[c("equations", "blocks")])
-    exact <- exact[[length(exact)]]$fit
-    shifts <- abs(na.omit(fit$estimate - exact$estimate)) / root_or_nan(diag(fit$covariance))
-    if (isTRUE(any(shifts > 0.2))) {
-      worst <- names(which.max(shifts))
-      doubt(
-        "laplace", "Laplace's approximation is too rough for these groups: ", quoted(worst), " is ",
-        signif(fit$estimate[worst], 4), ", and ", signif(exact$estimate[worst], 4), " by ",
-        "quadrature. Pass nagq=25."
-      )
-    }
-  }
-}
+has_ill_scaled_equation <- function(fit, ...) any(vapply(fit$own$equations, is_ill_scaled, NA))
 
 # On the same columns the optimizer would take the same steps, and so would the numerical Hessian.
 tight_mixed <- function(fit) {
   halved <- function(x) {
-    basis <- evening(x)
+    basis <- standardizing_basis(x)
     sweep(basis, 2, ifelse(apply(x %*% basis == 1, 2, all), 1, 2), `/`)
   }
-  attempts <- careful_attempts(fit$call, fit[c("equations", "blocks")], halved)
+  attempts <- careful_attempts(fit$call, fit$own, halved)
   tight <- attempts[[which.max(vapply(attempts, `[[`, 0, "height"))]]$fit
-  replace(fit, names(tight), tight)
+  replace(tight, c("call", "verdict"), list(fit$call, fit$verdict))
 }
+
+mixed_model <- like(
+  linear_model,
+  fit = fit_mixed, glance = mixed_glance, summary = mixed_summary_text, augment = mixed_augment,
+  ready = mixed_ready, predict = mixed_predict, means = mixed_means, term_tests = glmm_term_tests,
+  criteria = mixed_criteria, grid = mixed_grid, reference = mixed_reference
+)

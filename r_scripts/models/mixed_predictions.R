@@ -1,18 +1,18 @@
 # A mixed model's predictions and marginal means. `effects` are "fitted", "zero" or "average".
 
 mixed_ready <- function(fit, data, newdata) {
-  fit$equations <- lapply(fit$equations, for_new_data, data, newdata)
-  fit$blocks <- lapply(fit$blocks, for_new_data, data, newdata)
-  replace(fit, c("terms", "xlevels"), fit$equations$location[c("terms", "xlevels")])
+  fit$own$equations <- lapply(fit$own$equations, for_new_data, data, newdata)
+  fit$own$blocks <- lapply(fit$own$blocks, for_new_data, data, newdata)
+  replace(fit, c("terms", "xlevels"), fit$own$equations$location[c("terms", "xlevels")])
 }
 
 # A part's predictor `eta`, its `x`, the `sd` of its random share, and the rows `in_new_group`.
 mixed_predictor <- function(fit, part, newdata, effects) {
-  design <- linear_design(fit$equations[[part]], newdata)
-  estimate <- na.omit(fit$estimate[fit$part == part])
+  design <- linear_design(fit$own$equations[[part]], newdata)
+  estimate <- na.omit(fit$estimate[fit$own$part == part])
   x <- design$x[, names(estimate), drop = FALSE]
   found <- list(x = x, eta = drop(x %*% estimate) + design$offset, sd = 0, in_new_group = FALSE)
-  for (block in Filter(function(block) block$part == part, fit$blocks)) {
+  for (block in Filter(function(block) block$part == part, fit$own$blocks)) {
     z <- linear_design(block, newdata)$x[, colnames(block$x), drop = FALSE]
     found$sd <- sqrt(found$sd^2 + random_variances(block, z))
     if (effects != "fitted") next
@@ -50,7 +50,7 @@ over_effects <- function(predictor, effects, mean_at) {
 }
 
 note_typical_group <- function(fit) {
-  spread <- sum(vapply(fit$blocks, function(block) mean(random_variances(block)), 0))
+  spread <- sum(vapply(fit$own$blocks, function(block) mean(random_variances(block)), 0))
   if (fit$family$link != "identity" && spread > 0.02) {
     note(
       "These are the values of a group whose random effects are zero, and not the means of the ",
@@ -61,19 +61,19 @@ note_typical_group <- function(fit) {
 
 # Limits come with the fixed effects alone, as a mode's error is of another kind.
 mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
-  if (!length(fit$blocks)) effects <- "zero"
+  if (!length(fit$own$blocks)) effects <- "zero"
   if (effects == "zero" && scale != "link") note_typical_group(fit)
   part <- if (scale == "zero") "zero" else "location"
   link <- if (scale == "zero") binomial() else fit$family
   if (scale == "link") link <- gaussian()
   own <- mixed_predictor(fit, part, newdata, effects)
-  is_inflated <- scale == "response" && length(fit$equations$zero)
+  is_inflated <- scale == "response" && length(fit$own$equations$zero)
   zero <- if (is_inflated) mixed_predictor(fit, "zero", newdata, effects)
   mean <- over_effects(own, effects, link$linkinv)
   share <- if (is_inflated) 1 - over_effects(zero, effects, plogis) else 1
   table <- list(estimate = mean * share)
   if (effects == "zero") {
-    parts <- fit$part[!is.na(fit$estimate)]
+    parts <- fit$own$part[!is.na(fit$estimate)]
     used <- parts %in% c(part, if (is_inflated) "zero")
     at <- if (is_inflated) link$linkfun(mean * share) else own$eta
     gradient <- own$x
@@ -81,10 +81,9 @@ mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
       gradient <- cbind(link$mu.eta(own$eta) * own$x, -mean * (1 - share) * zero$x)
       gradient <- share * gradient / link$mu.eta(at)
     }
-    inference <- model$inference(fit)[[1]]
-    is_own <- part == "location" && !is_inflated
-    covariance <- if (is_own) inference$covariance else fit$covariance[used, used, drop = FALSE]
-    critical <- qt((1 + level) / 2, df_of_sums(inference, gradient))
+    parameters <- model$parameters(fit)[[1]]
+    covariance <- parameters$covariance[used, used, drop = FALSE]
+    critical <- qt((1 + level) / 2, df_of_sums(parameters, gradient))
     table <- with_limits(at, delta_errors(gradient, covariance), critical)
     table <- on_response_scale(table, link)
   }
@@ -94,8 +93,8 @@ mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
 
 # The groups' effects stay as they were fitted.
 mixed_means <- function(fit, newdata) {
-  parts <- fit$part[!is.na(fit$estimate)]
-  predictors <- sapply(intersect(c("location", "zero"), names(fit$equations)), function(part) {
+  parts <- fit$own$part[!is.na(fit$estimate)]
+  predictors <- sapply(intersect(c("location", "zero"), names(fit$own$equations)), function(part) {
     mixed_predictor(fit, part, newdata, "fitted")
   }, simplify = FALSE)
   function(values) {
@@ -108,7 +107,7 @@ mixed_means <- function(fit, newdata) {
 }
 
 mixed_augment <- function(fit, data) {
-  y <- unclass(fit$model)[[1]]
+  y <- fit$frame[[1]]
   observed <- if (NCOL(y) > 1) y[, 1] / rowSums(y) else as.numeric(y)
   fitted <- mixed_predict(fit, data, NULL, "response", "fitted", 0.95)$estimate[used_rows(fit)]
   pearson <- attempted(residuals(fit$native, type = "pearson"))$value
@@ -118,10 +117,12 @@ mixed_augment <- function(fit, data) {
   )
 }
 
-mixed_grid <- function(fit, data, response, ...) {
+mixed_grid_arguments <- function(fit, data, response, ...) {
   if (response) note_typical_group(fit)
-  if (response && length(fit$equations$zero)) {
+  if (response && length(fit$own$equations$zero)) {
     note("These are the means of the rows that are no excess zeros.")
   }
-  grid_as_of_glm(fit, data, model$inference(fit)[[1]])
+  linear_grid_arguments(fit, data, weights = frame_weights(fit$frame))
 }
+
+mixed_grid <- list(arguments = mixed_grid_arguments)

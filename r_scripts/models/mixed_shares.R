@@ -29,8 +29,8 @@ needs_mean <- function(fit) {
 
 # insight would fit it from the call, and take a failure for a residual variance of zero.
 null_mixed <- function(fit) {
-  for (part in if (length(fit$equations$zero)) names(fit$equations) else "location") {
-    fit$equations[[part]]$x <- cbind("(Intercept)" = rep(1, nrow(fit$x)))
+  for (part in if (length(fit$own$equations$zero)) names(fit$own$equations) else "location") {
+    fit$own$equations[[part]]$x <- cbind("(Intercept)" = rep(1, nrow(fit$frame)))
   }
   tryCatch(refit_mixed(fit), error = function(e) NULL)
 }
@@ -47,25 +47,33 @@ insight_variances <- function(fit, null) {
   vapply(parts, function(part) part %||% NA_real_, 0)
 }
 
+# What is wrong with R's shares is judged on R's own fit, which may not be the one that was kept.
 # A share for which R has no number is no repair.
 mended_variances <- function(fit, null) {
   ours <- defined_variances(fit, null)
-  theirs <- insight_variances(fit, null)
-  shares <- lapply(list(theirs, ours), function(parts) unlist(shares_of(parts)))
-  is_given <- !is.na(shares[[1]])
-  if (same_numbers(shares[[1]][is_given], shares[[2]][is_given], 1e-9)) {
-    return(if (all(is_given)) theirs else ours)
+  raw <- if (is_as_written(fit)) fit else unrepaired_mixed(fit$call)
+  if (is.null(raw)) {
+    return(ours)
   }
-  notes <- share_faults(fit, theirs)
+  theirs <- insight_variances(raw, null)
+  right <- if (is_as_written(fit)) ours else defined_variances(raw, null)
+  shares <- lapply(list(theirs, right), function(parts) unlist(shares_of(parts)))
+  is_given <- !is.na(shares[[1]])
+  is_right <- same_numbers(shares[[1]][is_given], shares[[2]][is_given], 1e-9)
+  notes <- if (!is_right) share_faults(raw, theirs)
   if (length(notes)) note_repairs(notes)
-  ours
+  if (is_right && all(is_given) && is_as_written(fit)) theirs else ours
+}
+
+unrepaired_mixed <- function(call) {
+  tryCatch(unrepaired(attempt_as_written(call, mixed_design(call))$fit), error = function(e) NULL)
 }
 
 share_faults <- function(fit, theirs) {
-  has_slopes <- any(unlist(lapply(fit$blocks, function(b) colnames(b$x))) != "(Intercept)")
-  is_random_off <- !same_numbers(theirs[["random"]], random_share(fit, rep(1, nrow(fit$x))), 1e-12)
+  has_slopes <- any(unlist(lapply(fit$own$blocks, function(b) colnames(b$x))) != "(Intercept)")
+  is_random_off <- !same_numbers(theirs[["random"]], random_share(fit, 0 * fit$weights + 1), 1e-12)
   has_precisions <- fit$weights_mean == "inverse variances"
-  is_misstated <- length(fit$equations$zero) || fit$family$family %in% c("nbinom1", "gaussian")
+  is_misstated <- length(fit$own$equations$zero) || fit$family$family %in% c("nbinom1", "gaussian")
   c(
     if (counts_cases(fit)) {
       repair_note(
@@ -73,7 +81,7 @@ share_faults <- function(fit, theirs) {
         "rows. These are the ones of a row for each case or trial."
       )
     },
-    if (has_precisions || needs_mean(fit) && length(fit$offset)) {
+    if (has_precisions || needs_mean(fit) && length(model.offset(fit$frame))) {
       repair_note(
         "icc-units", "performance's R-squared and ICC are those of a row whose ",
         if (has_precisions) "weight" else "exposure", " is 1, and so change with its unit. ",
@@ -86,7 +94,7 @@ share_faults <- function(fit, theirs) {
         "family. These take it from the outcome's mean and variance."
       )
     },
-    if (is_random_off && is_as_written(fit) || needs_mean(fit) && has_slopes) {
+    if (is_random_off || needs_mean(fit) && has_slopes) {
       repair_note(
         "icc-random-effects", "performance's R-squared and ICC leave out random effects that are ",
         "singular, uncorrelated or no fixed term. These count them all."
@@ -97,28 +105,22 @@ share_faults <- function(fit, theirs) {
 
 defined_variances <- function(fit, null) {
   counts <- row_counts(fit)
-  is_known <- !is.na(fit$coefficients)
-  x <- fit$x[, names(fit$coefficients)[is_known], drop = FALSE]
-  by_row <- Filter(function(block) is_by_case(block, counts), location_blocks(fit))
-  overdispersion <- counted_mean(summed_variances(by_row, length(counts)), counts)
+  estimate <- na.omit(fit$estimate[fit$own$part == "location"])
+  overdispersion <- counted_mean(summed_variances(fit, counts, by_case = TRUE), counts)
   c(
-    fixed = counted_sd(x %*% fit$coefficients[is_known], counts)^2,
+    fixed = counted_sd(fixed_columns(fit)[, names(estimate), drop = FALSE] %*% estimate, counts)^2,
     random = random_share(fit, counts),
     residual = residual_variance(fit, null, counts) + overdispersion
   )
 }
 
-location_blocks <- function(fit) Filter(function(block) block$part == "location", fit$blocks)
-
-# A random effect for each case counts as residual.
-is_by_case <- function(block, counts) nlevels(block$by) >= sum(counts)
-
-summed_variances <- function(blocks, n) Reduce(`+`, lapply(blocks, random_variances), numeric(n))
-
-random_share <- function(fit, counts) {
-  by_group <- Filter(function(block) !is_by_case(block, counts), location_blocks(fit))
-  counted_mean(summed_variances(by_group, length(counts)), counts)
+# Of each row's random part. An effect for each case counts as residual, and is summed apart.
+summed_variances <- function(fit, counts, by_case = FALSE) {
+  is_summed <- function(b) b$part == "location" && (nlevels(b$by) >= sum(counts)) == by_case
+  Reduce(`+`, lapply(Filter(is_summed, fit$own$blocks), random_variances), 0 * counts)
 }
+
+random_share <- function(fit, counts) counted_mean(summed_variances(fit, counts), counts)
 
 # On the scale of the link. It is missing where performance defines none.
 residual_variance <- function(fit, null, counts) {
@@ -127,7 +129,7 @@ residual_variance <- function(fit, null, counts) {
   if (family %in% c("binomial", "ordinal")) {
     return(unname(c(logit = pi^2 / 3, probit = 1, cloglog = pi^2 / 6)[link]))
   }
-  if (length(fit$equations$dispersion) || needs_mean(fit) && is.null(null)) {
+  if (length(fit$own$equations$dispersion) || needs_mean(fit) && is.null(null)) {
     return(NA_real_)
   }
   if (family == "gaussian" && link == "identity") {
@@ -152,16 +154,15 @@ lognormal_variance <- function(fit, null, counts) {
     tweedie = dispersion * mean^(unname(glmmTMB::family_params(fit$native)) - 2),
     fit$family$variance(mean, dispersion) / mean^2
   )
-  zeros <- if (length(fit$equations$zero)) plogis(mixed_predictor(fit, "zero", NULL, "fitted")$eta)
-  log1p(squared_variation) - if (length(zeros)) log1p(-counted_mean(zeros, counts)) else 0
+  logits <- if (length(fit$own$equations$zero)) mixed_predictor(fit, "zero", NULL, "fitted")$eta
+  log1p(squared_variation) - if (length(logits)) log1p(-counted_mean(plogis(logits), counts)) else 0
 }
 
 # By the model without fixed terms, over the rows' own exposures.
 overall_mean <- function(null, counts) {
-  eta <- null$coefficients[[1]] + (null$equations$location$offset %||% 0) + numeric(length(counts))
+  eta <- null$estimate[[1]] + (model.offset(null$frame) %||% 0) + 0 * counts
   if (null$family$link != "log") {
     return(counted_mean(null$family$linkinv(eta), counts))
   }
-  by_group <- Filter(function(block) !is_by_case(block, counts), location_blocks(null))
-  counted_mean(exp(eta + summed_variances(by_group, length(counts)) / 2), counts)
+  counted_mean(exp(eta + summed_variances(null, counts) / 2), counts)
 }

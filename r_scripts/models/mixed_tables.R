@@ -1,24 +1,10 @@
 # The tables of a mixed model, on the user's own columns.
 
-mixed_facts <- function(fit) c(list(class = class(fit$native)[1]), fit$family[c("family", "link")])
+mixed_facts <- function(fit) c(plain_facts(fit), fit$family[c("family", "link")])
 
-mixed_inference <- function(fit, covariance = NULL) {
-  own <- fit$part[!is.na(fit$estimate)] == "location"
-  covariance <- fit$covariance[own, own, drop = FALSE]
-  list(list(estimate = fit$coefficients, covariance = covariance, df = Inf))
-}
+mixed_reference <- like(plain_reference, facts = mixed_facts, tighten = tight_mixed)
 
-mixed_parameters <- function(fit) {
-  prefix <- c(location = "", threshold = "", zero = "zi~", dispersion = "disp~")[fit$part]
-  named_parameters(`names<-`(fit$estimate, paste0(prefix, names(fit$estimate))), fit$covariance)
-}
-
-mixed_coefficients <- function(fit, level) {
-  errors <- with_aliased(root_or_nan(diag(fit$covariance)), fit$estimate)
-  wald_table(fit$estimate, errors, level)
-}
-
-# The same from the package's own `coef(summary(fit))`.
+# The coefficient table, from the package's own `coef(summary(fit))`.
 table_of_summary <- function(summary, level) {
   column <- function(name) stats::setNames(summary[, name], rownames(summary))
   if (!"df" %in% colnames(summary)) {
@@ -27,26 +13,24 @@ table_of_summary <- function(summary, level) {
   with_own_df(column("Estimate"), column("Std. Error"), level, signif(column("df"), 10))
 }
 
-mixed_slope_covariance <- function(fit, x, ...) {
-  require_no_aliases(fit$coefficients)
-  slopes <- names(fit$coefficients) != "(Intercept)"
-  model$inference(fit)[[1]]$covariance[slopes, slopes]
-}
-
 mixed_criteria <- function(fit) {
-  n <- attr(fit$log_lik, "nobs") %||% nobs(fit$native)
-  structure(information_criteria(fit$log_lik, n), restricted_to = if (is_reml(fit)) unname(fit$x))
+  information_criteria(fit$own$log_lik, attr(fit$own$log_lik, "nobs") %||% nobs(fit$native))
 }
 
-is_reml <- function(fit) isTRUE(model$has_df) && !isFALSE(fit$call$REML)
+is_reml <- function(fit) length(fit$compared_given) > 0
 
 mixed_glance <- function(fit, data, ...) {
-  n <- nrow(fit$model)
-  test <- (model$overall_test %||% slopes_test)(fit, model$inference(fit)[[1]]$covariance)
+  known <- na.omit(fit$estimate)
+  is_slope <- fit$own$part[!is.na(fit$estimate)] == "location" & names(known) != "(Intercept)"
+  slopes <- diag(length(known))[is_slope, , drop = FALSE]
+  test <- if (isTRUE(model$own$is_linear)) as.list(lmer_f_test(fit, slopes))[c(2, 1, 3, 4)]
+  test <- test %||% if (any(is_slope)) wald_test(known, fit$covariance, slopes) else no_test()
+  n <- nrow(fit$frame)
+  has_groups <- length(fit$own$blocks) > 0
   new_table(
     n_obs = n, n_dropped = nrow(data) - n, sigma = if (has_sigma(fit)) sigma(fit$native), ...,
-    if (length(fit$blocks)) variance_shares(fit), test, as.list(mixed_criteria(fit)),
-    singular = if (length(fit$blocks)) any(singular_blocks(fit)), converged = fit$settled
+    if (has_groups) variance_shares(fit), test, mixed_criteria(fit),
+    singular = if (has_groups) any(singular_blocks(fit)), converged = fit$verdict$settled
   )
 }
 
@@ -55,32 +39,33 @@ random_variances <- function(block, x = block$x) rowSums((x %*% block$covariance
 
 # R's own text, unless that is of another fit than the one kept.
 mixed_summary_text <- function(fit, ...) {
-  if (is_as_written(fit) && !fit$repaired) {
-    return(summary_text(fit$native, ...))
+  if (is_as_written(fit) && !is_repaired(fit)) {
+    return(native_summary_text(fit, ...))
   }
   tables <- list(
     "Random effects" = variance_components(fit), Correlations = random_correlations(fit),
     "Fixed effects" = model$coefficients(fit, 0.95)
   )
-  shown <- utils::capture.output(print(fit$log_lik), print(Filter(NROW, tables)))
-  faults <- c(fit$recasting, if (fit$repaired) paste0("R's default call ", fit$fault, "."))
+  shown <- utils::capture.output(print(fit$own$log_lik), print(Filter(NROW, tables)))
+  mending <- if (is_repaired(fit)) paste0("R's default call ", fit$verdict$fault, ".")
+  faults <- c(fit$own$recasting, mending)
   paste(c(faults, if (length(faults)) "As repaired:", shown), collapse = "\n")
 }
 
 # ---- Random effects ----
 
 # `tabulate(block)` for each block, under its part and group.
-by_block <- function(fit, tabulate, blocks = fit$blocks) {
+by_block <- function(fit, tabulate, blocks = fit$own$blocks) {
   if (!length(blocks)) refuse_input("The model has no random effects.")
-  has_parts <- any(vapply(fit$blocks, `[[`, "", "part") != "location")
+  has_parts <- any(vapply(fit$own$blocks, `[[`, "", "part") != "location")
   do.call(rbind, lapply(blocks, function(block) {
     new_table(component = if (has_parts) block$part, group = block$group, tabulate(block))
   }))
 }
 
 group_sizes <- function(fit) {
-  names <- vapply(fit$blocks, `[[`, "", "group")
-  table <- by_block(fit, blocks = fit$blocks[!duplicated(names)], function(block) {
+  names <- vapply(fit$own$blocks, `[[`, "", "group")
+  table <- by_block(fit, blocks = fit$own$blocks[!duplicated(names)], function(block) {
     sizes <- tabulate(block$by)
     list(
       n_groups = length(sizes), n_smallest = min(sizes), n_largest = max(sizes),
@@ -127,7 +112,7 @@ random_correlations <- function(fit, limits = NULL) {
 # The `modes` of a block and their conditional `variances`, a row for each level of its groups.
 block_modes <- function(block, fit, with_variances = TRUE) {
   term <- block$native_term
-  found <- model$modes(fit$native, term, with_variances)
+  found <- model$own$modes(fit$native, term, with_variances)
   rows <- as.integer(term$by)[match(levels(block$by), block$by)]
   own <- match(colnames(block$basis), colnames(term$covariance))
   variances <- if (with_variances) {
@@ -144,8 +129,8 @@ block_modes <- function(block, fit, with_variances = TRUE) {
 random_effects <- function(fit, level) {
   by_block(fit, function(block) {
     found <- block_modes(block, fit)
-    if (repairing() && length(fit$on_even_columns)) {
-      found$variances <- mended_mode_variances(found$variances, block, fit$on_even_columns)
+    if (repairing() && length(fit$own$standardized)) {
+      found$variances <- mended_mode_variances(found$variances, block, fit$own$standardized)
     }
     c(
       list(level = rep(levels(block$by), ncol(block$x))),
@@ -155,23 +140,24 @@ random_effects <- function(fit, level) {
   })
 }
 
-mended_mode_variances <- function(variances, block, even) {
+mended_mode_variances <- function(variances, block, standardized) {
   keys <- c("part", "group", "x")
-  right <- block_modes(Find(function(b) identical(b[keys], block[keys]), even$blocks), even)
+  twin <- Find(function(other) identical(other[keys], block[keys]), standardized$own$blocks)
+  right <- block_modes(twin, standardized)
   is_off <- !is.finite(variances) | abs(sqrt(variances / right$variances) - 1) > 0.005
-  if (anyNA(right$variances) || is_singular_block(block, even) || !any(is_off)) {
+  if (anyNA(right$variances) || is_singular_block(block, standardized) || !any(is_off)) {
     return(variances)
   }
   note_repair(
     "mixed-errors", "beside columns of unlike size, glmmTMB misjudges the standard errors of the ",
-    "effects of ", quoted(block$group), ". These are from the same fit on even columns."
+    "effects of ", quoted(block$group), ". These are from the same fit on standardized columns."
   )
   right$variances
 }
 
 group_coefficients <- function(fit) {
   by_block(fit, function(block) {
-    fixed <- fit$estimate[fit$part == block$part][colnames(block$x)]
+    fixed <- fit$estimate[fit$own$part == block$part][colnames(block$x)]
     modes <- block_modes(block, fit, FALSE)$modes
     list(
       level = rep(levels(block$by), ncol(modes)), term = rep(colnames(block$x), each = nrow(modes)),

@@ -2,45 +2,34 @@
 
 mixed_formula <- function(fit) as_called(fit$call$formula)
 
-by_ml <- function(fit) {
-  if (is_reml(fit)) fit$call$REML <- FALSE
-  fit
-}
-
 mixed_submodel <- function(fit, equations = NULL) {
-  x <- equations$location$x %||% fit$x
-  if (!is_reml(fit) && identical(dim(x), dim(fit$x)) && all(x == fit$x)) {
-    return(fit$log_lik)
+  x <- equations$location$x %||% fixed_columns(fit)
+  if (!is_reml(fit) && identical(dim(x), dim(fixed_columns(fit))) && all(x == fixed_columns(fit))) {
+    return(fit$own$log_lik)
   }
-  fit$equations$location$x <- x[, is_estimable(x, 1e-7), drop = FALSE]
-  refit_mixed(by_ml(fit))$log_lik
+  fit$own$equations$location$x <- x[, is_estimable(x, 1e-7), drop = FALSE]
+  if (is_reml(fit)) fit$call$REML <- FALSE
+  refit_mixed(fit)$own$log_lik
 }
 
 # R's anova() takes any two fits for nested.
 mixed_nested <- function(fits, names, test = NULL) {
-  sorted <- nested_order(fits, names)
+  sorted <- mixed_nesting_order(fits, names)
   likelihood_ratios(lapply(fits[sorted], mixed_submodel), names[sorted])
 }
 
-nested_order <- function(fits, names) {
-  sizes <- vapply(fits, function(fit) attr(fit$log_lik, "df"), 0)
-  sorted <- order(sizes)
-  for (i in seq_along(sorted)[-1]) {
-    pair <- sorted[i - 1:0]
-    if (!diff(sizes[pair]) || !is_within_mixed(fits[[pair[1]]], fits[[pair[2]]])) {
-      refuse_not_nested(names[pair])
-    }
-  }
-  sorted
+mixed_nesting_order <- function(fits, names) {
+  sizes <- vapply(fits, function(fit) attr(fit$own$log_lik, "df"), 0)
+  nesting_order(sizes, names, function(i, j) is_within_mixed(fits[[i]], fits[[j]]))
 }
 
 is_within_mixed <- function(inner, outer) {
   has_equation <- function(part) {
-    constant <- if (part == "dispersion") list(x = matrix(1, nrow(outer$x)))
-    larger <- outer$equations[[part]] %||% constant
-    length(larger) && lies_within(inner$equations[[part]], larger)
+    constant <- if (part == "dispersion") list(x = matrix(1, nrow(outer$frame)))
+    larger <- outer$own$equations[[part]] %||% constant
+    length(larger) && lies_within(inner$own$equations[[part]], larger)
   }
-  all(vapply(names(inner$equations), has_equation, NA), has_blocks_of(outer, inner))
+  all(vapply(names(inner$own$equations), has_equation, NA), has_blocks_of(outer, inner))
 }
 
 has_blocks_of <- function(outer, inner) {
@@ -48,20 +37,20 @@ has_blocks_of <- function(outer, inner) {
     larger$part == block$part && identical(partition(larger$by), partition(block$by)) &&
       spans(larger$x, block$x)
   }
-  all(vapply(inner$blocks, function(block) any(vapply(outer$blocks, holds, NA, block)), NA))
+  all(vapply(inner$own$blocks, function(block) any(vapply(outer$own$blocks, holds, NA, block)), NA))
 }
 
 # As lmerTest::ranova: each slope leaves its bar, and a bar that has no other effect goes whole.
 random_term_tests <- function(fit) {
   without <- function(at, x) {
-    fit$blocks[[at]]$x <- x
-    if (!ncol(x)) fit$blocks[[at]] <- NULL
-    is_kept <- length(fit$blocks) || is.null(model$without_groups)
-    smaller <- if (is_kept) refit_mixed(fit)$log_lik else fixed_log_lik(fit)
-    k <- attr(fit$log_lik, "df") - attr(smaller, "df")
-    new_table(log_lik = c(smaller), likelihood_ratio(c(fit$log_lik), c(smaller), k)[c(2, 1, 3)])
+    fit$own$blocks[[at]]$x <- x
+    if (!ncol(x)) fit$own$blocks[[at]] <- NULL
+    is_kept <- length(fit$own$blocks) || is.null(model$own$without_groups)
+    smaller <- if (is_kept) refit_mixed(fit)$own$log_lik else fixed_log_lik(fit)
+    k <- attr(fit$own$log_lik, "df") - attr(smaller, "df")
+    new_table(log_lik = c(smaller), likelihood_ratio(c(fit$own$log_lik), c(smaller), k)[c(2, 1, 3)])
   }
-  fit$blocks <- Map(`[[<-`, fit$blocks, "at", seq_along(fit$blocks))
+  fit$own$blocks <- Map(`[[<-`, fit$own$blocks, "at", seq_along(fit$own$blocks))
   by_block(fit, function(block) {
     assign <- attr(block$x, "assign")
     slopes <- if (ncol(block$x) > 1) drop.scope(block$terms)
@@ -78,11 +67,16 @@ random_term_tests <- function(fit) {
 }
 
 fixed_log_lik <- function(fit) {
-  fit$equations$location$x <- fit$x[, is_estimable(fit$x, 1e-7), drop = FALSE]
-  model$without_groups(fit, call_on_design(fit$call, with_bases(fit, unchanged_basis, TRUE)))
+  x <- fixed_columns(fit)
+  fit$own$equations$location$x <- x[, is_estimable(x, 1e-7), drop = FALSE]
+  call <- mixed_working_columns(fit$call, fit$own)$call
+  call <- `[[<-`(call[!names(call) %in% c("REML", "nAGQ")], 1, str2lang(model$own$without_groups))
+  if (is_reml(fit)) logLik(as_called(call), REML = TRUE) else logLik(as_called(call))
 }
 
-mixed_term_tests <- like(refitted_term_tests, nested = mixed_nested)
+mixed_term_tests <- like(
+  refitted_term_tests, nested = mixed_nested, submodel = mixed_submodel, formula = mixed_formula
+)
 
 # car::Anova has Wald tests, and drop1() the likelihood ratio.
 wald_or_ratio_marginal <- function(fit, type, test = NULL) {

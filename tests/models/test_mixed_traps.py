@@ -24,13 +24,27 @@ def test_a_random_slope_has_one_error_at_any_origin_and_unit(sleep, shift, unit)
     assert unit * cell(fit.coefficients(), "x", "std_error") == printed("1.5458")
     assert cell(fit.coefficients(), "x", "df") == printed("17.00")
     assert rp.anova(fit)["statistic"][0] == printed("45.85")
-    glance = fit.glance().iloc[0]
+    with quietly():
+        glance = fit.glance().iloc[0]
     assert -2 * (glance["log_lik"] + np.log(unit)) == printed("1743.628")
     assert glance["r2_conditional"] == printed("0.7992")
     modes = fit.random_effects().tail(18)[["estimate", "std_error"]]
     assert_close(unit * modes, oracle("mixed")["modes"].reshape(2, 36)[:, 18:].T, 1e-3, 1e-3)
     assert fit.doubts == ()
     assert not any("autoscale" in warning or "converge" in warning for warning in fit.warnings)
+
+
+@pytest.mark.parametrize("effects", ["(age | Subject)", "(age + late || Subject)"])
+def test_a_repaired_fit_still_tells_of_the_slope_that_r_leaves_out_of_the_icc(effects):
+    rows = data("nlme::Orthodont")
+    rows = rows.assign(late=np.where(rows["age"] % 4 == 0, "yes", "no"))
+    formula = f"distance ~ Sex + {effects}"
+    with quietly():
+        in_years = rp.lmer(formula, rows).glance()
+    with repairing():
+        in_months = rp.lmer(formula, rows.assign(age=12 * rows["age"]))
+    with warning("leave out random effects"):
+        assert_close(in_months.glance()["icc"], in_years["icc"], 1e-3)
 
 
 def test_rs_own_answer_on_a_year_is_marked(sleep):

@@ -11,6 +11,7 @@ from rparity.data import Frame, Label
 from rparity.errors import DataError, InputError
 from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import with_binary_outcome, with_count_outcome, with_numeric_outcome
 from rparity.fitting.wording import OF_REML, Diagnostic, Fact, Wording, limits_fact
 from rparity.formula.grammar import Grammar
@@ -151,7 +152,7 @@ class LmerFit(Lme4Fit):
     def _with_defaults(self, options: Mapping[str, Any]) -> "LmerFit":
         if options.get("df") in (None, self._recipe.arguments["df"]):
             return self
-        script = self._script.then(rcode.assign("fit$ddf", _DF[options["df"]]))
+        script = self._script.then(rcode.assign("fit$own$ddf", _DF[options["df"]]))
         recipe = Recipe(lmer, self._recipe.arguments | {"df": options["df"]})
         return replace(self, _script=script, _recipe=recipe)
 
@@ -257,8 +258,7 @@ def lmer(
     recipe = Recipe.of(lmer, locals())
     design = with_numeric_outcome(LmerFit._prepare_mixed(recipe, formula, data, "lm"))
     call = design.call("lmerTest::lmer", REML=None if reml else False)
-    fitting = rcode.call("fitted_by", Code("model$fit"), rcode.call("quote", call))
-    lines = [rcode.assign("ddf", _DF[df]), rcode.assign("fit", fitting)]
+    lines = [rcode.assign("ddf", _DF[df]), fitting_line(call)]
     return LmerFit._estimate(recipe, design, call, lines=lines)
 
 
