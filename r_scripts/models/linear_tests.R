@@ -242,28 +242,13 @@ linear_scores <- function(fit, moves, k) {
   })
 }
 
+# R's own method, whose least squares get the fit's `tol`.
 drop1_at_tolerance <- function(native, test) {
-  x <- model.matrix(native)
-  y <- native$fitted.values + native$residuals - (native$offset %||% 0)
-  weights <- frame_weights(model.frame(native))
-  scope <- drop.scope(native)
-  smaller <- vapply(match(scope, labels(native$terms)), function(i) {
-    rest <- lm.wfit(x[, attr(x, "assign") != i, drop = FALSE], y, weights, tol = native$qr$tol)
-    c(rest$rank, sum(weights * rest$residuals^2))
-  }, numeric(2))
-  rank <- c(native$rank, smaller[1, ])
-  rss <- c(deviance(native), smaller[2, ])
-  df <- c(NA, native$rank - rank[-1])
-  table <- data.frame(Df = df, RSS = rss, AIC = length(y) * log(rss / length(y)) + 2 * rank)
-  rownames(table) <- c("<none>", scope)
-  df[df %in% 0] <- NA
-  if (test == "F") {
-    table[["F value"]] <- (rss / rss[1] - 1) * native$df.residual / df
-    table[["Pr(>F)"]] <- pf(table[["F value"]], df, native$df.residual, lower.tail = FALSE)
-  } else {
-    table[["Pr(>Chi)"]] <- pchisq(length(y) * log(rss / rss[1]), df, lower.tail = FALSE)
-  }
-  table
+  at_tolerance <- function(solver) function(...) solver(..., tol = native$qr$tol)
+  solvers <- list(lm.fit = at_tolerance(lm.fit), lm.wfit = at_tolerance(lm.wfit))
+  method <- utils::getS3method("drop1", "lm")
+  environment(method) <- list2env(solvers, parent = environment(method))
+  method(native, test = test)
 }
 
 # R's anova() takes any two fits with equal numbers of rows for nested.
