@@ -3,9 +3,8 @@
 # The record's `fit` of a package's call, which checks and may mend the package's answer.
 refit_by <- function(call) {
   # The formula comes first and unnamed; refits replace it by name.
-  if (!"formula" %in% names(call) && identical(call[[2]][[1]], quote(`~`))) {
-    names(call)[2] <- "formula"
-  }
+  is_formula <- is.call(call[[2]]) && identical(call[[2]][[1]], quote(`~`))
+  if (is_formula && !"formula" %in% names(call)) names(call)[2] <- "formula"
   fit <- model$fit(call)
   if (!inherits(fit, "rparity_fit")) stop("A record's `fit` must return what new_fit() makes.")
   if (is.null(fit$call)) fit$call <- call

@@ -20,6 +20,8 @@ standardizing_basis <- function(x) {
   size <- sqrt(colMeans(x^2))
   if (ncol(x) > 1 && kappa(crossprod(x) / tcrossprod(size), exact = TRUE) > 150) {
     orthogonal <- orthogonal_basis(x)
+    # Rounding must not hide an intercept.
+    if (all(x[, 1] == 1)) orthogonal[1, 1] <- 1
     return(basis %*% sweep(orthogonal, 2, sign(diag(orthogonal)), `*`))
   }
   reach <- column_reach(x)

@@ -54,8 +54,10 @@ linear_basis <- function(object, trms, xlev, grid, mode = NULL, vcov. = NULL, ..
   basis <- list(
     X = if (length(sets) > 1) diag(length(sets)) %x% x else x, bhat = estimate, misc = misc,
     nbasis = if (anyNA(estimate)) estimability::nonest.basis(object$x) else matrix(NA),
-    V = block_diagonal(lapply(sets, `[[`, "covariance")), dfargs = list(),
-    dffun = function(k, dfargs) df_of_sums(sets[[1]], rbind(k))
+    V = block_diagonal(lapply(sets, `[[`, "covariance")),
+    # emmeans takes away the environment of `dffun`.
+    dfargs = list(of = function(k) df_of_sums(sets[[1]], rbind(k))),
+    dffun = function(k, dfargs) dfargs$of(k)
   )
   if (length(object$reshape)) object$reshape(basis, mode) else basis
 }

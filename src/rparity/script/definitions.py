@@ -12,7 +12,7 @@ _START = re.compile(r"^(?:#.*\n)*([A-Za-z][\w.]*) <- ", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z][\w.]*")
 _FIELD_USED = re.compile(r"(?<![\w$.])model\$(\w+)")
 _RECORD = re.compile(r"\w+_model <- (?:list\(|like\(\s*(\w+),)(.*)\)", re.DOTALL)
-_COMMENT_LINE = re.compile(r"^\s*#.*", re.MULTILINE)
+_QUOTED_OR_COMMENT = re.compile(r"""((["'`])(?:\\.|(?!\2).)*\2)|#.*""")
 
 
 @functools.cache
@@ -52,7 +52,7 @@ def needed_by(code: Iterable[str]) -> list[str]:
     fields: set[str] = set()
 
     def visit(text: str) -> None:
-        text = _COMMENT_LINE.sub("", text)
+        text = _QUOTED_OR_COMMENT.sub(r"\1", text)
         fields.update(_FIELD_USED.findall(text))
         for name in sorted(set(_NAME.findall(text)) & definitions.keys()):
             if name not in needed:
