@@ -102,6 +102,12 @@ link_distribution <- function(link) {
   )
 }
 
+# Whether the columns of `x` are such as optimizers are written for.
+is_near_unit_scale <- function(x) {
+  spread <- apply(x, 2, sd)
+  all(spread > 0.01 & spread < 100 & abs(colMeans(x)) < 10 * spread)
+}
+
 without_warning <- function(pattern, expression) {
   withCallingHandlers(expression, warning = function(w) {
     if (grepl(pattern, conditionMessage(w))) tryInvokeRestart("muffleWarning")

@@ -51,6 +51,12 @@ predictions_with_limits <- function(values, errors, link, level, responses = NUL
   )
 }
 
+# The same for the rows of `newdata`, or else of `data` with gaps for those that were not used.
+predictions_on_all_rows <- function(fit, data, newdata, values, errors, ...) {
+  of <- function(matrix) on_all_rows(matrix, fit, data, newdata)
+  predictions_with_limits(of(values), of(errors), ...)
+}
+
 # An optimizer that failed can leave a negative variance, which the fit's own warning explains.
 root_or_nan <- function(variance) sqrt(replace(variance, which(variance < 0), NaN))
 

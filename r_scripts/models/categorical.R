@@ -15,20 +15,11 @@ outcome_classes <- function(values) {
   )
 }
 
-as_classes <- function(values, levels, ordered = FALSE) {
-  distinct <- unique(values)
-  strays <- setdiff(as.character(distinct), c(levels, NA))
-  if (length(strays)) {
-    refuse("The outcome has ", quoted(strays), ", which is not among ", quoted(levels), ".")
-  }
-  factor(as.character(distinct), levels, ordered = ordered)[match(values, distinct)]
-}
-
 class_totals <- function(frame) vapply(split(frame_weights(frame), frame[[1]]), sum, 0)
 
-rarest_class <- function(fit) {
-  totals <- class_totals(model.frame(fit))
-  min(totals[totals > 0])
+events_per_class_slope <- function(fit, slopes) {
+  totals <- class_totals(fit$frame)
+  events_per_slope(min(totals[totals > 0]), slopes)
 }
 
 # The model frame, once the outcome is known to have `fewest` classes in the rows that count.
@@ -62,18 +53,24 @@ empty_levels <- function(frame) {
   ]
 }
 
-# `kept` are the empty levels that R would estimate nonsense for; the others it leaves out itself.
-note_empty_levels <- function(fit) {
-  if (length(fit$empty$dropped)) {
-    note("Left out, as no complete row has it: the outcome ", fit$empty$dropped, ".")
+# `names` are those of the estimable parameters, and `is_constant` marks intercepts and thresholds.
+# Of the fit's own empty levels R leaves out the `dropped`, and estimates nonsense for the `kept`.
+describe_categorical <- function(fit, data, names, is_constant) {
+  if (length(fit$own$dropped)) {
+    note("Left out, as no complete row has it: the outcome ", fit$own$dropped, ".")
   }
-  if (length(fit$empty$kept) && repairing()) {
+  if (length(fit$own$kept) && repairing()) {
     note_repair(
       "empty-levels",
-      "left out, as no complete row has it: ", paste(fit$empty$kept, collapse = "; "), ". R would ",
+      "left out, as no complete row has it: ", paste(fit$own$kept, collapse = "; "), ". R would ",
       "keep such a level in the model."
     )
   }
+  note_fault(fit)
+  note_separation(names, found_diverging(fit), is_constant, "Merge sparse levels, or drop the term.")
+  remedy <- "Use fewer terms, or merge the outcome's rarest level."
+  note_few_events(events_per_class_slope(fit, sum(!is_constant)), remedy)
+  describe_fit(fit, data)
 }
 
 # polr and multinom, unlike lm, keep a factor's empty levels and estimate nonsense for them, and
@@ -83,7 +80,7 @@ fit_with_ready_factors <- function(call, frame) {
   emptied <- vapply(frame, has_empty_level, NA) & repairing()
   changed <- which(emptied | names(frame) %in% names(contrasts))
   if (!length(changed)) {
-    return(eval(call, globalenv()))
+    return(as_called(call))
   }
   terms <- attr(frame, "terms")
   predvars <- attr(terms, "predvars")
@@ -94,52 +91,42 @@ fit_with_ready_factors <- function(call, frame) {
   }
   call$formula <- structure(terms, predvars = predvars)
   call$contrasts <- NULL
-  fit <- eval(call, globalenv())
-  fit$terms <- attr(fit$model, "terms") <- terms
-  fit$xlevels[names(Filter(is.logical, frame))] <- NULL
-  fit
+  native <- as_called(call)
+  native$terms <- attr(native$model, "terms") <- terms
+  native$xlevels[names(Filter(is.logical, frame))] <- NULL
+  native
 }
 
-classes_of <- function(fit) levels(model.frame(fit)[[1]])
+# nnet has no nobs() method.
+categorical_criteria <- function(fit) information_criteria(logLik(fit$native), sum(fit$weights))
 
 categorical_glance <- function(fit, data, slopes, null_of = NULL) {
-  frame <- model.frame(fit)
-  totals <- class_totals(frame)
-  totals <- totals[totals > 0]
+  totals <- Filter(function(total) total > 0, class_totals(fit$frame))
   null_of <- null_of %||% function(offsets) {
-    if (offsets && !is.null(model.offset(frame))) {
+    if (offsets && !is.null(model.offset(fit$frame))) {
       return(refitted_null(fit)(TRUE))
     }
     structure(sum(totals * log(totals / sum(totals))), df = length(classes_of(fit)) - 1)
   }
-  criteria <- information_criteria(fit, sum(totals))
+  criteria <- categorical_criteria(fit)
   new_table(
-    rows_counted(frame_weights(frame), data), n_cases = sum(totals),
+    rows_counted(fit$weights, data), n_cases = sum(totals),
     against_null(fit, null_of, sum(totals)), deviance = -2 * criteria$log_lik,
     df_residual = sum(totals) - criteria$n_parameters, null_deviance = -2 * c(null_of(TRUE)),
     criteria, events_per_parameter = events_per_slope(min(totals), slopes),
-    converged = fit$converged
+    converged = fit$verdict$converged
   )
 }
 
-# R's predict() breaks ties at random, and takes what is within 1e-5 for a tie.
-likeliest_class <- function(probabilities) max.col(probabilities, ties.method = "first")
-
-categorical_augment <- function(fit, data, probabilities, linear_predictor = NULL) {
-  observed <- as.integer(model.frame(fit)[[1]])
+categorical_augment <- function(fit, data, probabilities = model$probabilities(fit),
+                                linear_predictor = NULL) {
+  observed <- as.integer(fit$frame[[1]])
   row_table(
     fit, data, observed = classes_of(fit)[observed],
     predicted = classes_of(fit)[likeliest_class(probabilities)],
     observed_probability = probabilities[cbind(seq_along(observed), observed)],
     linear_predictor = linear_predictor
   )
-}
-
-class_probabilities <- function(fit, data, newdata = NULL, level) {
-  frame <- frame_to_predict(fit, newdata)
-  values <- on_all_rows(model$probabilities(fit, frame), fit, data, newdata)
-  errors <- on_all_rows(model$probability_errors(fit, frame), fit, data, newdata)
-  predictions_with_limits(values, errors, "logit", level, classes_of(fit))
 }
 
 predicted_classes <- function(fit, data, newdata = NULL) {

@@ -5,12 +5,16 @@
 clm_parts <- c(location = "", scale = "S.", nominal = "nom.")
 
 # Of any clm fit. The thresholds are an equation too, with a row for each.
-clm_equations <- function(fit, frame = fit$model) {
+clm_equations <- function(fit, frame = fit$frame) {
   equations <- lapply(clm_parts, function(prefix) {
-    terms <- fit[[paste0(prefix, "terms")]] %||% terms(~1)
-    new_equation(terms, frame, fit[[paste0(prefix, "contrasts")]])
+    terms <- fit$native[[paste0(prefix, "terms")]] %||% terms(~1)
+    new_equation(terms, frame, fit$native[[paste0(prefix, "contrasts")]])
   })
-  c(equations, list(thresholds = list(x = fit$tJac)))
+  c(equations, list(thresholds = list(x = fit$native$tJac)))
+}
+
+clm_location <- function(fit, frame = fit$frame, recode = identity) {
+  list(location = new_equation(fit$native$terms, frame, recode(fit$native$contrasts)))
 }
 
 clm_lies_within <- function(inner, outer) {
@@ -19,154 +23,126 @@ clm_lies_within <- function(inner, outer) {
 }
 
 clm_nested <- function(fits, names, test = NULL) {
-  sizes <- vapply(fits, `[[`, 0, "edf")
+  sizes <- vapply(fits, function(fit) fit$native$edf, 0)
   sorted <- order(sizes)
   for (i in seq_along(sorted)[-1]) {
     pair <- sorted[i - 1:0]
     is_within <- do.call(clm_lies_within, lapply(fits[pair], clm_equations))
     if (!is_within || diff(sizes[pair]) == 0) refuse_not_nested(names[pair])
   }
-  likelihood_ratios(lapply(fits[sorted], stats::logLik), names[sorted])
+  likelihood_ratios(lapply(fits[sorted], function(fit) logLik(fit$native)), names[sorted])
 }
 
 clm_term_tests <- like(refitted_term_tests, nested = clm_nested)
 
-# The codes 2 and 3 only advise another scale.
+# New rows need the variables of every equation. clm's codes 2 and 3 only advise another scale.
 fit_extended_clm <- function(call) {
   ordinal_frame(call)
-  fit <- clm_with_contrasts(call)
-  fit$converged <- fit$settled <- all(fit$convergence$code %in% c(0, 2, 3))
+  native <- clm_with_contrasts(call)
+  fit <- clm_fit(native, call)
+  fit$terms <- attr(fit$frame, "terms")
+  fit$xlevels <- .getXlevels(fit$terms, fit$frame)
+  contrasts <- c(native$contrasts, native$S.contrasts, native$nom.contrasts)
+  fit["contrasts"] <- list(contrasts[!duplicated(names(contrasts))])
+  converged <- all(native$convergence$code %in% c(0, 2, 3))
+  fit$verdict <- list(converged = converged, settled = converged)
   fit
 }
 
+extended_clm_slopes <- function(fit) sum(!is.na(fit$estimate)) - ncol(fit$native$tJac)
+
 describe_extended_clm <- function(fit, data) {
-  note_aliased(clm_estimates(fit), " A term in `nominal` needs no place in the formula.")
-  if (!fit$converged) {
+  note_aliased(fit$estimate, " A term in `nominal` needs no place in the formula.")
+  if (!fit$verdict$converged) {
     doubt(
       "unconverged", "The fit did not converge, or its thresholds cross. Centre and rescale large ",
       "predictors, merge sparse levels, or use fewer terms."
     )
   }
-  slopes <- sum(!is.na(coef(fit))) - ncol(fit$tJac)
-  note_few_events(events_per_slope(rarest_class(fit), slopes))
-  levels <- .getXlevels(frame_terms(fit), fit$model)
-  contrasts <- c(fit$contrasts, fit$S.contrasts, fit$nom.contrasts)
-  describe_fit(fit, data, levels, contrasts[!duplicated(names(contrasts))])
+  note_few_events(events_per_class_slope(fit, extended_clm_slopes(fit)))
+  describe_fit(fit, data)
 }
 
-# In the order of the table: the location, the scale, and then the thresholds.
-clm_estimates <- function(fit) {
-  scale <- stats::setNames(as.numeric(fit$zeta), sprintf("scale_%s", names(fit$zeta)))
-  c(fit$beta, scale, fit$alpha)
+extended_clm_coefficients <- function(fit, ...) extended_clm_table(fit$native, ...)
+
+extended_clm_table <- function(native, level, tests_thresholds = FALSE) {
+  table <- ordinal_table(c(native$beta, native$zeta), native$alpha, clm_covariance(native), level, TRUE)
+  cuts <- ncol(native$tJac)
+  sizes <- c(length(native$beta), length(native$zeta), cuts, length(native$alpha) - cuts)
+  table$component <- rep(c("location", "scale", "threshold", "nominal"), sizes)
+  if (!tests_thresholds) table$p_value[table$component == "threshold"] <- NA
+  table
 }
 
-clm_positions <- function(fit) {
-  estimable <- seq_len(sum(!is.na(coef(fit))))
-  cuts <- seq_len(sum(!is.na(fit$alpha)))
-  c(estimable[-cuts], cuts)
-}
-
-extended_clm_parameters <- function(fit) {
-  at <- clm_positions(fit)
-  named_parameters(clm_estimates(fit), (fit$vcov %||% diag(NaN, length(at)))[at, at])
-}
-
-extended_clm_coefficients <- function(fit, level, tests_thresholds = FALSE) {
-  estimate <- c(fit$beta, fit$zeta, fit$alpha)
-  errors <- root_or_nan(diag(extended_clm_parameters(fit)[[1]]$covariance))
-  table <- wald_table(estimate, with_aliased(errors, estimate), level)
-  cuts <- ncol(fit$tJac)
-  sizes <- c(length(fit$beta), length(fit$zeta), cuts, length(fit$alpha) - cuts)
-  component <- rep(c("location", "scale", "threshold", "nominal"), sizes)
-  if (!tests_thresholds) table$p_value[component == "threshold"] <- NA
-  new_table(component = component, table)
+# The call of clm for other `equations`, with the fit's link and structure of thresholds.
+clm_on_columns <- function(fit, equations) {
+  call <- bquote(ordinal::clm(link = .(fit$family$link), threshold = .(fit$native$threshold)))
+  on_working_columns(call, fit$frame, equations, arrange = function(call, sides) {
+    for (part in names(sides)[-1]) call[[part]] <- reformulate(sides[[part]], env = globalenv())
+    joined_by_bars(call, sides[1])
+  })$call
 }
 
 extended_clm_glance <- function(fit, data) {
-  # The null model keeps the thresholds' structure.
-  null_of <- function(offsets) {
-    call <- bquote(ordinal::clm(link = .(fit$link), threshold = .(fit$threshold)))
-    logLik(as_called(call_on_columns(call, fit$model, null_equations(fit, offsets))))
-  }
-  categorical_glance(fit, data, fit$edf - ncol(fit$tJac), null_of)
-}
-
-frame_terms <- function(fit) attr(fit$model, "terms")
-
-extended_clm_ready <- function(fit, data, newdata) {
-  terms <- frame_terms(fit)
-  whole <- list(terms = terms, xlevels = .getXlevels(terms, fit$model), model = fit$model)
-  whole <- for_new_data(whole, data, newdata)
-  attr(fit$model, "terms") <- whole$terms
-  replace(fit, "xlevels", whole["xlevels"])
+  null_of <- function(offsets) logLik(as_called(clm_on_columns(fit, null_equations(fit, offsets))))
+  categorical_glance(fit, data, extended_clm_slopes(fit), null_of)
 }
 
 # Each row's probabilities, as a function of the estimable parameters.
 extended_clm_means <- function(fit, newdata, frame = frame_to_predict(fit, newdata)) {
   equations <- clm_equations(fit, frame)
-  estimate <- clm_estimates(fit)
-  part <- rep(factor(1:3), c(length(fit$beta), length(fit$zeta), length(fit$alpha)))
-  distribution <- link_distribution(fit$link)
+  spacing <- equations$thresholds$x
+  part <- rep(factor(1:3), lengths(list(fit$native$beta, fit$native$zeta, fit$native$alpha)))
   function(values) {
-    values <- split(replace(0 * seq_along(estimate), !is.na(estimate), values), part)
+    values <- split(replace(0 * seq_along(part), !is.na(fit$estimate), values), part)
     linear <- function(i) {
       drop(equations[[i]]$x %*% c(0, values[[i]])) + (equations[[i]]$offset %||% 0)
     }
-    thresholds <- equations$nominal$x %*% t(fit$tJac %*% matrix(values[[3]], ncol(fit$tJac)))
-    cuts <- cbind(-Inf, (thresholds - linear(1)) / exp(linear(2)), Inf)
-    found <- between_cuts(distribution, cuts[, -ncol(cuts), drop = FALSE], cuts[, -1, drop = FALSE])
-    `colnames<-`(found, classes_of(fit))
+    thresholds <- equations$nominal$x %*% t(spacing %*% matrix(values[[3]], ncol(spacing)))
+    cuts <- (thresholds - linear(1)) / exp(linear(2))
+    `colnames<-`(class_shares(fit$family$link, cuts), classes_of(fit))
   }
 }
 
-extended_clm_probabilities <- function(fit, frame = fit$model) {
-  found <- extended_clm_means(fit, frame = frame)(na.omit(clm_estimates(fit)))
+extended_clm_probabilities <- function(fit, frame = fit$frame) {
+  found <- extended_clm_means(fit, frame = frame)(na.omit(fit$estimate))
   crossed <- sum(rowSums(found < 0) > 0, na.rm = TRUE)
   if (crossed) note("The thresholds cross in ", crossed, " rows, so a probability is negative.")
   found
 }
 
-# By the delta method, with each step a small part of that parameter's error.
-extended_clm_errors <- function(fit, frame) {
-  own <- extended_clm_parameters(fit)[[1]]
+# By the delta method, with each step a small part of that parameter's standard error.
+extended_clm_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
+  if (scale == "link") refuse_input("This fit has no one linear predictor. Leave `scale` out.")
+  frame <- frame_to_predict(fit, newdata)
   means <- extended_clm_means(fit, frame = frame)
-  estimate <- c(na.omit(own$estimate))
-  steps <- 1e-5 * root_or_nan(diag(own$covariance))
+  estimate <- c(na.omit(fit$estimate))
+  steps <- 1e-5 * root_or_nan(diag(fit$covariance))
   gradient <- do.call(cbind, lapply(seq_along(steps), function(j) {
     step <- replace(0 * estimate, j, steps[j])
     c(means(estimate + step) - means(estimate - step)) / (2 * steps[j])
   }))
-  matrix(delta_errors(gradient, own$covariance), nrow(frame))
-}
-
-extended_clm_augment <- function(fit, data) {
-  categorical_augment(fit, data, extended_clm_probabilities(fit))
+  errors <- matrix(delta_errors(gradient, fit$covariance), nrow(frame))
+  values <- extended_clm_probabilities(fit, frame)
+  predictions_on_all_rows(fit, data, newdata, values, errors, "logit", level, classes_of(fit))
 }
 
 extended_clm_submodel <- function(fit, equations) {
-  call <- bquote(ordinal::clm(link = .(fit$link), threshold = .(fit$threshold)))
-  call <- call_on_columns(call, fit$model, equations)
-  for (part in intersect(c("scale", "nominal"), names(fit$call))) {
-    own <- clm_equations(fit)[[part]]
-    names <- paste0(part, c(".", "_offset"))
-    call$data[[names[1]]] <- own$x[, -1, drop = FALSE]
-    call$data[[names[2]]] <- own$offset
-    terms <- c("1", names[1], paste0("offset(", names[2], ")"))
-    terms <- terms[c(TRUE, ncol(own$x) > 1, length(own$offset) > 0)]
-    call[[part]] <- reformulate(terms, env = globalenv())
-  }
-  refit_log_lik(fit_extended_clm(call), fit)
+  others <- clm_equations(fit)[intersect(c("scale", "nominal"), names(fit$call))]
+  refit_log_lik(fit_extended_clm(clm_on_columns(fit, c(equations, others))), fit)
 }
+
+extended_clm_term_tests <- like(clm_term_tests, submodel = extended_clm_submodel)
 
 tight_extended_clm <- function(fit) refit(fit, control = list(gradTol = 1e-10, relTol = 1e-10))
 
-extended_clm_model <- list(
-  fit = fit_extended_clm, describe = describe_extended_clm,
-  coefficients = extended_clm_coefficients, glance = extended_clm_glance, summary = summary_text,
-  facts = plain_facts, frame = own_frame, terms = frame_terms, formula = own_terms,
-  equations = one_equation, ready = extended_clm_ready, augment = extended_clm_augment,
-  predict = class_probabilities, probabilities = extended_clm_probabilities,
-  probability_errors = extended_clm_errors, weights_mean = as_cases, term_tests = clm_term_tests,
-  submodel = extended_clm_submodel, criteria = information_criteria, tighten = tight_extended_clm,
-  parameters = extended_clm_parameters, means = extended_clm_means
+extended_clm_reference <- like(plain_reference, tighten = tight_extended_clm)
+
+extended_clm_model <- like(
+  linear_model,
+  fit = fit_extended_clm, describe = describe_extended_clm, coefficients = extended_clm_coefficients,
+  glance = extended_clm_glance, augment = categorical_augment, predict = extended_clm_predict,
+  equations = clm_location, probabilities = extended_clm_probabilities, means = extended_clm_means,
+  term_tests = extended_clm_term_tests, grid = NULL, inflation = NULL,
+  reference = extended_clm_reference
 )

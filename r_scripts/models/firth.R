@@ -1,7 +1,7 @@
 # Firth's logistic regression, through logistf::logistf.
 #
-# It runs as the `method` of glm(), for logistf's own object takes no subset or contrasts and
-# predicts without the offset. The covariance is logistf's unless the fit's `interval` is "wald".
+# logistf() takes no subset, contrasts or proportions, so its fitting routine is given the model
+# matrix. The covariance is logistf's unless the call has `pl = FALSE`, which asks for Wald's tests.
 
 # logistf brings in formula.tools, whose as.character() of a formula breaks other packages.
 load_logistf <- function() {
@@ -21,14 +21,12 @@ firth_cases <- function(x, y, weights, offset) {
 }
 
 # logistf's search for equal rows to merge changes no estimate, and costs as much as the fit.
-logistf_control <- function(is_patient) {
+logistf_control <- function(...) {
   load_logistf()
-  if (is_patient) {
-    logistf::logistf.control(maxit = 1000, maxstep = 1, collapse = FALSE)
-  } else {
-    logistf::logistf.control(collapse = FALSE)
-  }
+  logistf::logistf.control(collapse = FALSE, ...)
 }
+
+patient_steps <- list(maxit = 1000, maxstep = 1)
 
 # logistf gives up once a probability rounds to 1, as it does at a logit of 37, but goes on to -709.
 # An event has the likelihood and the information of a non-event at the opposite logit.
@@ -41,148 +39,148 @@ as_non_events <- function(cases) {
 }
 
 # The routine within logistf(), which would build a second model frame and fit the null model too.
-# Coefficients that are not `free` stay at zero, while the penalty remains that of all of `x`.
-logistf_fit <- function(cases, x = cases$x, is_patient = FALSE, free = NULL) {
-  control <- logistf_control(is_patient)
-  cases$x <- x
-  if (is_patient) cases <- as_non_events(cases)
-  fit <- utils::getFromNamespace("logistf.fit", "logistf")(
+# Coefficients that are not `free` stay at zero, while the penalty remains that of all the columns.
+logistf_fit <- function(cases, free = NULL, control = logistf_control()) {
+  force(control)
+  found <- utils::getFromNamespace("logistf.fit", "logistf")(
     cases$x, cases$y, cases$w, cases$o,
     control = control, modcontrol = logistf::logistf.mod.control(terms.fit = free)
   )
-  converged <- fit$iter < control$maxit && !fit$warning_prob
   list(
-    coefficients = fit$beta, errors = sqrt(diag(fit$var)), loglik = fit$loglik, iter = fit$iter,
-    converged = converged
+    coefficients = found$beta, errors = sqrt(diag(found$var)), loglik = found$loglik,
+    iter = found$iter, converged = found$iter < control$maxit && !found$warning_prob
   )
 }
 
-run_logistf <- function(cases, x, pl = FALSE, ...) {
-  load_logistf()
-  cases$x <- x
-  do.call(logistf::logistf, list(y ~ 0 + x + offset(o), cases, pl = pl, weights = quote(w), ...))
+# The estimates are indifferent to units and origins, but logistf's steps and stopping rule are not.
+# The log-likelihood has the penalty of the `columns`, and `...` are logistf's tolerances.
+rescaled_logistf_fit <- function(cases, free = NULL, columns = cases$x, ...) {
+  rescaling <- sum(log(abs(diag(orthogonal_basis(columns)))))
+  basis <- orthogonal_basis(cases$x)
+  cases$x <- cases$x %*% basis
+  found <- logistf_fit(as_non_events(cases), free, do.call(logistf_control, c(patient_steps, ...)))
+  own <- list(coefficients = drop(basis %*% found$coefficients), loglik = found$loglik - rescaling)
+  c(own, found[c("iter", "converged")])
 }
 
 # The limits of the coefficients numbered in `columns`, a row for each.
-logistf_limits <- function(cases, x, level, columns, is_patient = FALSE) {
-  cases$x <- x
-  if (is_patient) cases <- as_non_events(cases)
-  fit <- run_logistf(
-    cases, cases$x,
-    pl = TRUE, alpha = 1 - level, plconf = columns, control = logistf_control(is_patient),
-    plcontrol = do.call(logistf::logistpl.control, list(maxit = 1000, maxstep = 1)[is_patient])
-  )
-  limits <- cbind(fit$ci.lower, fit$ci.upper)[columns, , drop = FALSE]
+logistf_limits <- function(cases, level, columns, steps = list()) {
+  control <- do.call(logistf_control, steps)
+  found <- do.call(logistf::logistf, list(
+    y ~ 0 + x + offset(o), cases,
+    weights = quote(w), alpha = 1 - level, plconf = columns, control = control,
+    plcontrol = do.call(logistf::logistpl.control, steps)
+  ))
+  limits <- cbind(found$ci.lower, found$ci.upper)[columns, , drop = FALSE]
   # Where its search fails, logistf gives the last value that it tried.
-  if (is_patient) limits[!abs(fit$pl.conv[, c("lower, loglik", "upper, loglik")]) < 1e-4] <- NA
+  if (length(steps)) limits[!abs(found$pl.conv[, c("lower, loglik", "upper, loglik")]) < 1e-4] <- NA
   limits
 }
 
-# The penalty is indifferent to units and origins, but logistf's steps and stopping rule are not.
 firth_estimates <- function(cases) {
   attempt <- attempted(logistf_fit(cases))
   if (isTRUE(attempt$value$converged) || !repairing()) {
     return(as_attempted(attempt))
   }
-  white <- orthogonal_basis(cases$x)
-  fit <- logistf_fit(cases, cases$x %*% white, is_patient = TRUE)
-  fit$coefficients <- drop(white %*% fit$coefficients)
-  fit$errors <- NULL
-  fit$loglik <- fit$loglik - sum(log(abs(diag(white))))
   fault <- attempt$failure %||% paste("stopped unconverged after", attempt$value$iter, "iterations")
-  fit$fault <- repair_note("firth-convergence", fault)
-  fit
+  c(rescaled_logistf_fit(cases), list(fault = repair_note("firth-convergence", fault)))
 }
 
-# What glm.fit() returns, at Firth's estimates.
-firth_method <- function(x, y, weights, offset, family, control, intercept, ...) {
-  stopifnot(nrow(x) > 0)
-  weights <- weights %||% rep(1, NROW(y))
-  offset <- offset %||% numeric(NROW(y))
-  trials <- if (NCOL(y) == 2) rowSums(y) else rep(1, NROW(y))
-  y <- if (NCOL(y) == 2) ifelse(trials > 0, y[, 1] / trials, 0) else y + 0
-  weights <- weights * trials
-  used <- weights > 0
-  estimable <- is_estimable(x[used, , drop = FALSE])
+# What `estimator` finds on the estimable columns, which it keeps in `x`. The others' estimates are NA.
+firth_on_columns <- function(x, y, weights, offset, estimator = firth_estimates) {
+  estimable <- is_estimable(x[weights > 0, , drop = FALSE])
   if (!any(estimable)) refuse_formula("There is no coefficient to estimate.")
-  kept <- x[, estimable, drop = FALSE]
-  found <- firth_estimates(firth_cases(kept, y, weights, offset))
-  coefficients <- stats::setNames(rep(NA_real_, ncol(x)), colnames(x))
-  coefficients[estimable] <- found$coefficients
-  eta <- drop(kept %*% found$coefficients) + offset
-  mu <- family$linkinv(eta)
-  working <- firth_weights(kept, weights, mu, control$interval)
-  pivot <- order(!estimable)
-  decomposition <- qr((x[, pivot, drop = FALSE] * sqrt(working))[used, , drop = FALSE], tol = 0)
-  decomposition[c("rank", "pivot", "tol")] <- list(sum(estimable), pivot, 1e-10)
-  deviance <- function(mu) sum(family$dev.resids(y, mu, weights))
-  null <- if (intercept) (sum(weights * y) + 0.5) / (sum(weights) + 1) else family$linkinv(offset)
-  list(
-    coefficients = coefficients, residuals = (y - mu) / family$mu.eta(eta), fitted.values = mu,
-    rank = sum(estimable), qr = decomposition, family = family, linear.predictors = eta,
-    deviance = deviance(mu), null.deviance = deviance(null),
-    aic = family$aic(y, trials, mu, weights) + 2 * sum(estimable),
-    iter = found$iter[[1]], weights = working, prior.weights = weights,
-    df.residual = sum(used) - sum(estimable), df.null = sum(used) - intercept, y = y,
-    converged = found$converged, boundary = FALSE,
-    penalized = found$loglik[[1]], fault = found$fault, repaired = !is.null(found$fault),
-    logistf_errors = found$errors
+  estimate <- stats::setNames(rep(NA_real_, ncol(x)), colnames(x))
+  x <- x[, estimable, drop = FALSE]
+  found <- estimator(firth_cases(x, y, weights, offset))
+  eta <- drop(x %*% found$coefficients) + offset
+  found$coefficients <- replace(estimate, estimable, found$coefficients)
+  c(found, list(x = x, y = y, offset = offset, eta = eta, mu = binomial()$linkinv(eta)))
+}
+
+fit_firth <- function(call, estimator = firth_estimates) {
+  frame <- frame_of_call(call, drop.unused.levels = TRUE)
+  x <- frame_matrix(frame, eval(call$contrasts))
+  y <- frame[[1]]
+  y <- if (is.matrix(y)) ifelse(rowSums(y) > 0, y[, 1] / rowSums(y), 0) else as.numeric(y)
+  weights <- weights_with_trials(binomial(), frame)
+  own <- firth_on_columns(x, y, weights, model.offset(frame) %||% numeric(nrow(x)), estimator)
+  own$interval <- if (isFALSE(call$pl)) "wald" else "profile"
+  covariance <- firth_covariance(own$x, weights, own$mu, own$interval)
+  terms <- attr(frame, "terms")
+  new_fit(
+    as_logistf(call, own, covariance, weights), frame, terms, own$coefficients, covariance, Inf, call,
+    contrasts = attr(x, "contrasts"), xlevels = .getXlevels(terms, frame), family = binomial(),
+    weights = weights, weights_mean = "cases", own = own,
+    verdict = list(repaired = length(own$fault) > 0, fault = own$fault, converged = own$converged)
   )
 }
 
-# The W of the covariance, the inverse of X'WX. logistf adds each row's leverage to its weight.
-firth_weights <- function(x, weights, mu, interval) {
-  variance <- mu * (1 - mu)
-  if (interval == "profile") {
-    weights <- weights + rowSums(qr.Q(qr(x * sqrt(weights * variance), tol = 0))^2)
-  }
-  weights * variance
+# What logistf() makes of its routine's answer, without the tests and limits that take more fits.
+as_logistf <- function(call, own, covariance, weights) {
+  structure(class = "logistf", list(
+    call = call, method = "Penalized ML", coefficients = own$coefficients[colnames(own$x)],
+    var = covariance, terms = colnames(own$x), loglik = c(full = own$loglik), n = sum(weights),
+    linear.predictors = own$eta, predict = own$mu, modcontrol = logistf::logistf.mod.control()
+  ))
+}
+
+# The inverse of X'WX. logistf adds each row's leverage to its weight.
+firth_covariance <- function(x, weights, mu, interval) {
+  decomposed <- function(weights) qr(x * sqrt(weights * mu * (1 - mu)), tol = 0)
+  if (interval == "profile") weights <- weights + rowSums(qr.Q(decomposed(weights))^2)
+  structure(chol2inv(qr.R(decomposed(weights))), dimnames = dimnames(x)[c(2, 2)])
 }
 
 describe_firth <- function(fit, data) {
-  note_aliased(coef(fit))
-  if (fit$repaired) {
+  note_aliased(fit$estimate)
+  if (is_repaired(fit)) {
     note_mended(
-      fit$fault, "That can happen when a predictor is far from unit scale, or a fitted ",
+      fit$verdict$fault, "That can happen when a predictor is far from unit scale, or a fitted ",
       "probability rounds to 1. These numbers are from logistf's fit on rescaled predictors."
     )
   }
-  if (!fit$converged) {
+  if (!fit$verdict$converged) {
     remedy <- " iterations. Rescale or drop predictors."
-    doubt("unconverged", "The fit did not converge in ", fit$iter, remedy)
+    doubt("unconverged", "The fit did not converge in ", fit$own$iter, remedy)
   }
   describe_fit(fit, data)
 }
 
-cases_of_firth <- function(fit, offset = fit$offset) {
-  x <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]
-  firth_cases(x, fit$y, fit$prior.weights, offset %||% numeric(nrow(x)))
+cases_of_firth <- function(fit, x = fit$own$x, offset = fit$own$offset) {
+  firth_cases(x, fit$own$y, fit$weights, offset)
+}
+
+# The penalized log-likelihood of the model that has only the estimable columns in `kept`.
+firth_with_columns <- function(fit, kept) {
+  c(firth_submodel(fit, list(list(x = fit$own$x[, kept, drop = FALSE], offset = fit$own$offset))))
 }
 
 # With "profile", the limits and the chi-square tests are logistf's, from the penalized likelihood.
-firth_coefficients <- function(fit, level, interval = fit$control$interval) {
-  estimable <- !is.na(coef(fit))
-  x <- model.matrix(fit)[, estimable, drop = FALSE]
-  root <- sqrt(firth_weights(x, fit$prior.weights, fit$fitted.values, interval))
-  errors <- sqrt(diag(chol2inv(qr.R(qr(x * root, tol = 0)))))
-  if (interval == "profile") errors <- fit$logistf_errors %||% errors
-  table <- wald_table(coef(fit), with_aliased(errors, coef(fit)), level)
+firth_coefficients <- function(fit, level, interval = fit$own$interval) {
+  errors <- sqrt(diag(firth_covariance(fit$own$x, fit$weights, fit$own$mu, interval)))
+  if (interval == "profile") errors <- fit$own$errors %||% errors
+  table <- wald_table(fit$estimate, with_aliased(errors, fit$estimate), level)
   if (interval == "profile") {
-    table[estimable, c("conf_low", "conf_high")] <- firth_profile(fit, level)
-    without <- vapply(seq_len(ncol(x)), function(j) {
-      c(firth_submodel(fit, list(list(x = x[, -j, drop = FALSE], offset = fit$offset))))
-    }, 0)
-    test <- likelihood_ratio(fit$penalized, without, rep(1, length(without)))
-    table$statistic[estimable] <- test$statistic
-    table$p_value[estimable] <- test$p_value
+    limits <- firth_profile(fit, level)
+    without <- vapply(-seq_along(errors), firth_with_columns, 0, fit = fit)
+    table[!is.na(fit$estimate), ] <- with_penalized_tests(
+      table[!is.na(fit$estimate), ], fit$own$loglik, without, limits
+    )
   }
   table
+}
+
+# `without` has the penalized log-likelihood of the model that lacks each coefficient.
+with_penalized_tests <- function(table, log_lik, without, limits) {
+  tests <- likelihood_ratio(log_lik, without, rep(1, length(without)))[c("statistic", "p_value")]
+  replace(table, c(names(tests), "conf_low", "conf_high"), c(tests, list(limits[, 1], limits[, 2])))
 }
 
 firth_profile <- function(fit, level) {
   cases <- cases_of_firth(fit)
   columns <- seq_len(ncol(cases$x))
-  attempt <- attempted(logistf_limits(cases, cases$x, level, columns))
+  attempt <- attempted(logistf_limits(cases, level, columns))
   if (!repairing() || is.null(attempt$error) && !length(attempt$warnings)) {
     return(as_attempted(attempt))
   }
@@ -193,15 +191,16 @@ firth_profile <- function(fit, level) {
   mended(suppressWarnings(as_attempted(attempt)), rescaled_profile(cases, level), fault)
 }
 
-# Whitening only rescales the coefficient of the last column.
+# An orthogonal basis only rescales the coefficient of the last column.
 rescaled_profile <- function(cases, level) {
   columns <- seq_len(ncol(cases$x))
   last <- length(columns)
   limits <- t(vapply(columns, function(j) {
     x <- cases$x[, c(columns[-j], j), drop = FALSE]
-    white <- orthogonal_basis(x)
-    found <- suppressWarnings(logistf_limits(cases, x %*% white, level, last, is_patient = TRUE))
-    white[last, last] * if (white[last, last] > 0) found else rev(found)
+    basis <- orthogonal_basis(x)
+    cases$x <- x %*% basis
+    found <- suppressWarnings(logistf_limits(as_non_events(cases), level, last, patient_steps))
+    basis[last, last] * if (basis[last, last] > 0) found else rev(found)
   }, c(0, 0)))
   if (anyNA(limits)) {
     note(
@@ -216,113 +215,120 @@ rescaled_profile <- function(cases, level) {
 firth_submodel <- function(fit, equations) {
   inner <- equations[[1]]$x
   offset <- equations[[1]]$offset %||% numeric(nrow(inner))
-  cases <- cases_of_firth(fit, offset)
-  own <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]
-  free <- match(colnames(inner), colnames(own))
-  is_subset <- length(free) == ncol(inner) && !anyNA(free) && all(own[, free] == inner)
-  raw <- if (is_subset && !fit$repaired) {
-    attempted(logistf_fit(cases, free = if (length(free)) free else 0))$value
-  }
-  value <- raw$loglik
+  cases <- cases_of_firth(fit, offset = offset)
+  free <- match(colnames(inner), colnames(fit$own$x))
+  is_subset <- length(free) == ncol(inner) && !anyNA(free) && all(fit$own$x[, free] == inner)
+  is_tried <- is_subset && !is_repaired(fit)
+  found <- raw <- if (is_tried) attempted(logistf_fit(cases, if (length(free)) free else 0))$value
   if (is.null(raw) || !raw$converged && repairing()) {
-    value <- rescaled_submodel(fit, inner, offset) - sum(log(abs(diag(orthogonal_basis(cases$x)))))
-    if (is_subset && !fit$repaired && !isTRUE(abs(value - raw$loglik) < 1e-7)) {
+    within <- cases_of_firth(fit, cbind(inner, fit$own$x), offset)
+    within$x <- within$x[, is_estimable(within$x), drop = FALSE]
+    found <- rescaled_logistf_fit(within, if (ncol(inner)) seq_len(ncol(inner)) else 0, cases$x)
+    if (is_tried && !isTRUE(abs(found$loglik - raw$loglik) < 1e-7)) {
       note_repair(
         "firth-convergence",
         "logistf did not converge on a smaller model, so its predictors were rescaled."
       )
     }
-  } else if (!raw$converged) {
-    note_unconverged_submodel()
   }
-  structure(value, df = ncol(inner), penalized = TRUE)
+  if (!found$converged) note("A smaller model did not converge, so its test cannot be trusted.")
+  structure(found$loglik, df = ncol(inner), penalized = TRUE)
 }
 
-rescaled_submodel <- function(fit, inner, offset) {
-  cases <- firth_cases(cbind(inner, model.matrix(fit)), fit$y, fit$prior.weights, offset)
-  x <- cases$x[, is_estimable(cases$x), drop = FALSE]
-  free <- if (ncol(inner)) seq_len(ncol(inner)) else 0
-  within <- logistf_fit(cases, x %*% orthogonal_basis(x), is_patient = TRUE, free = free)
-  if (!within$converged) note_unconverged_submodel()
-  within$loglik
-}
-
-note_unconverged_submodel <- function() {
-  note("A smaller model did not converge, so its test cannot be trusted.")
-}
+firth_deviance <- function(fit, mu = fit$own$mu) sum(fit$family$dev.resids(fit$own$y, mu, fit$weights))
 
 firth_glance <- function(fit, data) {
-  x <- model.matrix(fit)
-  test_of <- function(kept, df) {
-    null <- firth_submodel(fit, list(list(x = x[, kept, drop = FALSE], offset = fit$offset)))
-    likelihood_ratio(fit$penalized, c(null), df)
-  }
+  rank <- ncol(fit$own$x)
+  test_of <- function(kept, df) likelihood_ratio(fit$own$loglik, firth_with_columns(fit, kept), df)
   test <- if (attr(fit$terms, "intercept")) {
-    test_of(1, fit$rank - 1)
+    test_of(1, rank - 1)
   } else {
     fault <- repair_note(
       "firth-null-model",
       "without an intercept, logistf's null model keeps the first slope. This one has none."
     )
-    mended(test_of(1, fit$rank), test_of(0, fit$rank), fault)
+    mended(test_of(1, rank), test_of(0, rank), fault)
   }
+  events <- sum(fit$weights * fit$own$y)
+  events <- events_per_slope(min(events, sum(fit$weights) - events), count_slopes(fit$estimate))
   new_table(
-    rows_counted(fit$prior.weights, data), n_cases = sum(fit$prior.weights), test,
-    penalized_log_lik = fit$penalized, deviance = fit$deviance,
-    df_residual = as.integer(sum(row_counts(fit) * (fit$prior.weights > 0)) - fit$rank),
-    events_per_parameter = glm_events(fit), iterations = fit$iter, converged = fit$converged
+    rows_counted(fit$weights, data), n_cases = sum(fit$weights), test,
+    penalized_log_lik = fit$own$loglik, deviance = firth_deviance(fit),
+    df_residual = as.integer(sum(row_counts(fit)) - rank), events_per_parameter = events,
+    iterations = fit$own$iter, converged = fit$verdict$converged
   )
 }
 
-# summary.glm() would print z tests, so these numbers are put in the shape that logistf prints.
+firth_augment <- function(fit, data) {
+  own <- fit$own
+  residual <- own$y - own$mu
+  deviances <- pmax(fit$family$dev.resids(own$y, own$mu, fit$weights), 0)
+  row_table(
+    fit, data, observed = own$y, fitted = own$mu, linear_predictor = own$eta, residual = residual,
+    deviance_residual = sign(residual) * sqrt(deviances),
+    pearson_residual = residual * sqrt(fit$weights / fit$family$variance(own$mu))
+  )
+}
+
 firth_summary_text <- function(fit) {
-  if (fit$control$interval == "wald") {
-    return(summary_text(fit))
-  }
-  load_logistf()
   table <- stats::na.omit(firth_coefficients(fit, 0.95))
-  test <- firth_glance(fit, fit$model)
-  shown <- structure(class = "logistf", list(
-    call = fit$call, method = "Penalized ML", coefficients = setNames(table$estimate, table$term),
-    var = vcov(fit, complete = FALSE), ci.lower = table$conf_low, ci.upper = table$conf_high,
-    prob = table$p_value, alpha = 0.05, method.ci = rep("Profile Likelihood", nrow(table)),
-    loglik = fit$penalized - c(full = 0, null = test$statistic / 2), df = test$df, n = test$n_cases,
-    terms = table$term, modcontrol = logistf::logistf.mod.control()
+  if (fit$own$interval == "wald") {
+    return(printed(firth_wald_summary(fit, table)))
+  }
+  test <- firth_glance(fit, fit$frame)
+  shown <- utils::modifyList(fit$native, list(
+    ci.lower = table$conf_low, ci.upper = table$conf_high, prob = table$p_value, alpha = 0.05,
+    method.ci = rep("Profile Likelihood", nrow(table)), df = test$df,
+    loglik = fit$own$loglik - c(full = 0, null = test$statistic / 2)
   ))
   paste(utils::capture.output(invisible(summary(shown))), collapse = "\n")
 }
 
-# The same table of logistf's own object, whose tests keep only their p-values.
-logistf_coefficients <- function(fit, level, interval) {
-  x <- model.matrix(fit$formula, fit$model)
-  weights <- frame_weights(fit$model)
+# What summary.glm() would find at Firth's estimates.
+firth_wald_summary <- function(fit, table) {
+  own <- fit$own
+  rows <- sum(fit$weights > 0)
+  intercept <- attr(fit$terms, "intercept")
+  null <- if (intercept) (sum(fit$weights * own$y) + 0.5) / (sum(fit$weights) + 1) else plogis(own$offset)
+  trials <- if (is.matrix(fit$frame[[1]])) rowSums(fit$frame[[1]]) else 1
+  coefficients <- as.matrix(table[c("estimate", "std_error", "statistic", "p_value")])
+  dimnames(coefficients) <- list(table$term, c("Estimate", "Std. Error", "z value", "Pr(>|z|)"))
+  structure(class = "summary.glm", list(
+    call = fit$call, family = fit$family, coefficients = coefficients, aliased = is.na(fit$estimate),
+    dispersion = 1, deviance = firth_deviance(fit), null.deviance = firth_deviance(fit, null),
+    df = c(nrow(table), rows - nrow(table), length(fit$estimate)), df.residual = rows - nrow(table),
+    df.null = rows - intercept, na.action = attr(fit$frame, "na.action"), iter = own$iter,
+    aic = fit$family$aic(own$y, trials, own$mu, fit$weights) + 2 * nrow(table)
+  ))
+}
+
+# The same table of the object that logistf() itself gives, whose tests keep only their p-values.
+logistf_coefficients <- function(native, level, interval) {
+  x <- model.matrix(native$formula, native$model)
   if (interval == "wald") {
-    mu <- binomial()$linkinv(drop(x %*% coef(fit)) + (model.offset(fit$model) %||% 0))
-    root <- sqrt(firth_weights(x, weights, mu, interval))
-    return(wald_table(coef(fit), sqrt(diag(chol2inv(qr.R(qr(x * root, tol = 0))))), level))
+    mu <- binomial()$linkinv(drop(x %*% coef(native)) + (model.offset(native$model) %||% 0))
+    covariance <- firth_covariance(x, frame_weights(native$model), mu, interval)
+    return(wald_table(coef(native), sqrt(diag(covariance)), level))
   }
-  table <- wald_table(coef(fit), sqrt(diag(vcov(fit))), level)
-  without <- vapply(seq_len(ncol(x)), function(j) logistf::logistftest(fit, j)$loglik[[2]], 0)
-  test <- likelihood_ratio(fit$loglik[["full"]], without, rep(1, ncol(x)))
-  table[c("statistic", "p_value")] <- test[c("statistic", "p_value")]
-  table[c("conf_low", "conf_high")] <- list(unname(fit$ci.lower), unname(fit$ci.upper))
-  table
+  table <- wald_table(coef(native), sqrt(diag(vcov(native))), level)
+  without <- vapply(seq_len(ncol(x)), function(j) logistf::logistftest(native, j)$loglik[[2]], 0)
+  limits <- unname(cbind(native$ci.lower, native$ci.upper))
+  with_penalized_tests(table, native$loglik[["full"]], without, limits)
 }
 
 # emmeans tests a logistf fit by t.
-firth_grid <- function(fit, data, ...) {
-  counts <- row_counts(fit)
-  n <- if (repairing() && counts_cases(fit)) sum(counts) else length(counts)
+firth_grid_arguments <- function(fit, data, ...) {
+  n <- if (repairing() && counts_cases(fit)) sum(row_counts(fit)) else nrow(fit$frame)
   for (name in if (!repairing()) ordered_factors(fit)) {
-    k <- nlevels(fit$model[[name]])
+    k <- nlevels(fit$frame[[name]])
     fit$contrasts[[name]] <- `colnames<-`(contr.treatment(k), colnames(contr.poly(k)))
   }
-  c(plain_grid(fit, data), if (fit$control$interval == "profile") list(df = n - fit$rank))
+  c(linear_grid_arguments(fit, data), if (fit$own$interval == "profile") list(df = n - ncol(fit$own$x)))
 }
 
 ordered_factors <- function(fit) {
   polynomial <- vapply(fit$contrasts, identical, NA, "contr.poly")
-  intersect(names(Filter(is.ordered, fit$model)), names(which(polynomial)))
+  intersect(names(Filter(is.ordered, fit$frame)), names(which(polynomial)))
 }
 
 # logistf keeps no contrasts, and emmeans' grid has no ordered factor.
@@ -335,20 +341,31 @@ firth_grid_faults <- function(fit, ...) {
   }
 }
 
+firth_grid <- list(arguments = firth_grid_arguments, faults = firth_grid_faults)
+
+train_firth <- function(fit, x, y, offset, rows) {
+  c(firth_on_columns(x, y, rep(1, length(y)), offset), linkinv = fit$family$linkinv)
+}
+
 firth_facts <- function(fit) link_facts(fit, "firth")
+
+tight_firth <- function(fit) {
+  fit_firth(fit$call, function(cases) {
+    found <- rescaled_logistf_fit(cases, lconv = 1e-10, gconv = 1e-10, xconv = 1e-11)
+    replace(found, "converged", TRUE)
+  })
+}
+
+firth_reference <- list(facts = firth_facts, tighten = tight_firth)
 
 firth_nested <- function(...) refitted_nested(..., within_largest = TRUE)
 
-firth_term_tests <- like(refitted_term_tests, nested = firth_nested)
+firth_term_tests <- like(refitted_term_tests, nested = firth_nested, submodel = firth_submodel)
 
-firth_model <- list(
-  fit = as_called, describe = describe_firth, coefficients = firth_coefficients,
-  glance = firth_glance, summary = firth_summary_text, inference = glm_inference,
-  facts = firth_facts,
-  frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data_and_offset,
-  augment = glm_augment, predict = glm_predict, weights_mean = as_cases,
-  term_tests = firth_term_tests, submodel = firth_submodel, grid = firth_grid,
-  grid_faults = firth_grid_faults,
-  slope_covariance = own_slope_covariance, vif = car_vif, train = train_fold, tighten = tight_firth,
-  parameters = glm_inference, means = linear_means, joint_df = by_chi_square
+firth_model <- like(
+  linear_model,
+  fit = fit_firth, describe = describe_firth, coefficients = firth_coefficients,
+  glance = firth_glance, summary = firth_summary_text, augment = firth_augment,
+  ready = for_new_data_and_offset, term_tests = firth_term_tests, criteria = NULL, grid = firth_grid,
+  train = train_firth, reference = firth_reference
 )

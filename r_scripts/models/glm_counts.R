@@ -1,11 +1,17 @@
-# What the checks of counts need of a glm.
+# The frequencies and the zeros that a Poisson or negative binomial glm expects.
+
+glm_count_frequencies <- function(fit) {
+  count_classes(fit$native$y, fit$weights, fitted(fit$native), fit$native[["theta"]] %||% Inf)
+}
 
 glm_zero_totals <- function(native) {
-  is_rate <- !is_whole(native$y) && any(native$prior.weights != 1)
-  cases <- if (is_rate) as.numeric(native$prior.weights > 0) else native$prior.weights
-  mu <- native$fitted.values * if (is_rate) native$prior.weights else 1
-  none <- dnbinom(0, size = native[["theta"]] %||% Inf, mu = mu)
-  list(observed_zeros = sum(cases[native$y == 0]), expected_zeros = sum(cases * none))
+  rows <- rows_as_counts(native)
+  zero_counts(rows$y, dnbinom(0, size = native[["theta"]] %||% Inf, mu = rows$mu), rows$cases)
+}
+
+glm_excess_zeros <- function(fit) {
+  name <- if (is.null(fit$native[["theta"]])) "poisson" else "negbin"
+  new_table(model = name, glm_zero_totals(fit$native), model$criteria(fit)[c("aic", "bic")])
 }
 
 glm_counts <- list(frequencies = glm_count_frequencies, zeros = glm_excess_zeros)

@@ -39,12 +39,11 @@ multinom_information <- function(x, weights, probabilities) {
   information
 }
 
-multinom_problem <- function(frame, equation) {
-  weights <- frame_weights(frame)
-  used <- weights > 0
-  weights <- weights[used]
-  classes <- nlevels(frame[[1]])
-  observed <- diag(classes)[as.integer(frame[[1]])[used], , drop = FALSE]
+multinom_problem <- function(fit, equation = equation_of(fit)) {
+  used <- fit$weights > 0
+  weights <- fit$weights[used]
+  classes <- nlevels(fit$frame[[1]])
+  observed <- diag(classes)[as.integer(fit$frame[[1]])[used], , drop = FALSE]
   offsets <- multinom_offsets(equation, classes)[used, , drop = FALSE]
   white <- orthogonal_basis(equation$x[used, , drop = FALSE])
   x <- equation$x[used, , drop = FALSE] %*% white
@@ -68,8 +67,7 @@ multinom_problem <- function(frame, equation) {
     do.call(cbind, lapply(2:classes, function(k) signs[, k] * x[rows, , drop = FALSE]))
   }
   list(
-    at = at,
-    basis = diag(classes - 1) %x% white,
+    at = at, basis = diag(classes - 1) %x% white, estimate = fit$estimate,
     reach = rep(column_reach(x), classes - 1),
     start = function() numeric(ncol(x) * (classes - 1)),
     constraints = function() do.call(rbind, lapply(seq_len(classes), against))
@@ -82,152 +80,139 @@ fit_multinom <- function(call) {
   equation <- new_equation(attr(frame, "terms"), kept, eval(call$contrasts))
   # multinom would share an effect out among aliased terms, and report each part as an estimate.
   require_estimable(equation$x[frame_weights(frame) > 0, , drop = FALSE], "multinom", FALSE)
-  problem <- multinom_problem(kept, equation)
-  # nnet stops at 1,000 weights unless it is told otherwise.
   classes <- nlevels(kept[[1]])
+  # This refuses an offset of the wrong shape before nnet stops at it.
+  multinom_offsets(equation, classes)
   empty <- list(dropped = empty_levels(frame[1]), kept = empty_levels(frame[-1]))
-  is_unsound <- length(empty$kept) && !repairing()
-  x <- if (is_unsound) frame_matrix(frame, eval(call$contrasts)) else equation$x
-  call$MaxNWts <- (1 + ncol(x) + classes) * classes
-  fit <- without_warning("empty$", fit_with_ready_factors(call, frame))
-  fit$model[[1]] <- kept[[1]]
-  fit <- with_multinom_hessian(fit, x)
-  answer <- list(estimate = as.vector(t(coef(fit))), std_error = std_errors_or_na(fit))
-  verdict <- if (is_unsound) {
-    unsound_verdict("has coefficients for a level that no row has", length(answer$estimate))
-  } else {
-    judge_answer(problem, answer)
-  }
-  if (repairing() && !is.null(verdict$fault)) fit <- mend_multinom(fit, verdict$best, x)
-  fit$converged <- verdict$converged && (repairing() || is.null(verdict$fault))
-  fit$empty <- empty
-  with_verdict(fit, verdict)
+  unsound <- if (length(empty$kept) && !repairing()) "has coefficients for a level that no row has"
+  x <- if (length(unsound)) frame_matrix(frame, eval(call$contrasts)) else equation$x
+  # nnet stops at 1,000 weights unless it is told otherwise.
+  roomy <- replace(call, "MaxNWts", (1 + ncol(x) + classes) * classes)
+  native <- without_warning("empty$", fit_with_ready_factors(roomy, frame))
+  native$model[[1]] <- kept[[1]]
+  native$call <- call
+  fit <- multinom_fit(with_multinom_hessian(native, x), own = empty)
+  judged_fit(fit, multinom_problem(fit, equation), mend_multinom, unsound = unsound)
+}
+
+multinom_fit <- function(native, ...) {
+  estimate <- stats::setNames(as.vector(t(coef(native))), rownames(native$Hessian))
+  covariance <- covariance_or_na(native, length(estimate))
+  fit_like_lm(native, covariance, Inf, estimate = estimate, weights_mean = "cases", ...)
 }
 
 # What Hess = TRUE stores, without its loop over the rows.
-with_multinom_hessian <- function(fit, x = model.matrix(fit$terms, fit$model, fit$contrasts)) {
-  probabilities <- fit$fitted.values
+with_multinom_hessian <- function(native, x = model.matrix(native$terms, native$model, native$contrasts)) {
+  probabilities <- native$fitted.values
   if (ncol(probabilities) == 1) probabilities <- cbind(1 - probabilities, probabilities)
-  fit$Hessian <- multinom_information(x, as.vector(fit$weights), probabilities)
-  names <- if (length(fit$lev) == 2) colnames(x) else multinom_names(fit)
-  dimnames(fit$Hessian) <- list(names, names)
-  fit
+  native$Hessian <- multinom_information(x, as.vector(native$weights), probabilities)
+  names <- if (length(native$lev) == 2) colnames(x) else multinom_names(native)
+  dimnames(native$Hessian) <- list(names, names)
+  native
 }
 
-multinom_names <- function(fit) {
-  paste(rep(fit$lev[-1], each = length(fit$vcoefnames)), fit$vcoefnames, sep = ":")
+multinom_names <- function(native) {
+  paste(rep(native$lev[-1], each = length(native$vcoefnames)), native$vcoefnames, sep = ":")
 }
 
-mend_multinom <- function(fit, best, x = equation_of(fit)$x, ...) {
-  # nnet keeps, for each output, a bias, the coefficients and the offsets' fixed weights.
-  outputs <- fit$n[3]
-  weights <- matrix(fit$wts, ncol = outputs)
-  weights[1 + seq_len(ncol(x)), if (outputs == 1) 1 else -1] <- best$estimate
-  fit$wts <- as.vector(weights)
-  fit$value <- -best$value
-  fit$deviance <- -2 * best$value
+mend_multinom <- function(fit, best) {
+  native <- fit$native
   # nnet's own rank, at a looser tolerance, can miss a column that is far from zero.
-  fit$rank <- ncol(x)
-  fit$edf <- length(best$estimate)
-  fit$AIC <- fit$deviance + 2 * fit$edf
-  observed <- fit$fitted.values + fit$residuals
-  fit$fitted.values[] <- multinom_probabilities(fit)[, if (outputs == 1) 2 else TRUE]
-  fit$residuals <- observed - fit$fitted.values
-  fit$convergence <- as.integer(!best$converged)
-  with_covariance(fit, best$covariance, rownames(fit$Hessian))
+  native$rank <- length(native$vcoefnames)
+  native$edf <- length(best$estimate)
+  # nnet keeps, for each output, a bias, the coefficients and the offsets' fixed weights.
+  outputs <- native$n[3]
+  weights <- matrix(native$wts, ncol = outputs)
+  weights[1 + seq_len(native$rank), if (outputs == 1) 1 else -1] <- best$estimate
+  native$wts <- as.vector(weights)
+  native$value <- -best$value
+  native$deviance <- -2 * best$value
+  native$AIC <- native$deviance + 2 * native$edf
+  observed <- native$fitted.values + native$residuals
+  native$fitted.values[] <- multinom_probabilities(fit)[, if (outputs == 1) 2 else TRUE]
+  native$residuals <- observed - native$fitted.values
+  native$convergence <- as.integer(!best$converged)
+  with_covariance(native, best$covariance, names(fit$estimate))
 }
 
-multinom_slopes <- function(fit) sum(fit$vcoefnames != "(Intercept)") * (length(fit$lev) - 1)
+# The column of the model matrix that each estimate belongs to.
+multinom_terms <- function(fit) rep_len(fit$native$vcoefnames, length(fit$estimate))
 
 describe_multinom <- function(fit, data) {
-  note_empty_levels(fit)
-  note_fault(fit)
-  is_intercept <- rep(fit$vcoefnames == "(Intercept)", length(fit$lev) - 1)
-  remedy <- "Merge sparse levels, or drop the term."
-  note_separation(multinom_names(fit), fit$diverging, is_intercept, remedy)
-  note_few_events(
-    events_per_slope(rarest_class(fit), multinom_slopes(fit)),
-    "Use fewer terms, or merge the outcome's rarest level."
-  )
-  described <- describe_fit(fit, data)
+  is_intercept <- multinom_terms(fit) == "(Intercept)"
+  described <- describe_categorical(fit, data, multinom_names(fit$native), is_intercept)
   outcome <- fit$terms[[2]]
   # An outcome that is an expression stands inside as_classes().
-  described$references[[deparse1(if (is.call(outcome)) outcome[[2]] else outcome)]] <- fit$lev[1]
+  described$references[[deparse1(if (is.call(outcome)) outcome[[2]] else outcome)]] <- classes_of(fit)[1]
   described
 }
 
 multinom_coefficients <- function(fit, level) {
-  estimate <- stats::setNames(as.vector(t(coef(fit))), rep(fit$vcoefnames, length(fit$lev) - 1))
-  response <- rep(fit$lev[-1], each = length(fit$vcoefnames))
-  table <- wald_table(estimate, std_errors_or_na(fit), level)
-  new_table(response = response, table)
+  estimate <- stats::setNames(fit$estimate, multinom_terms(fit))
+  response <- rep(fit$native$lev[-1], each = length(fit$native$vcoefnames))
+  new_table(response = response, wald_table(estimate, root_or_nan(diag(fit$covariance)), level))
 }
 
-multinom_scored <- function(fit) {
-  problem <- multinom_problem(model.frame(fit), equation_of(fit))
-  list(problem = problem, estimate = as.vector(t(coef(fit))))
+multinom_glance <- function(fit, data) {
+  categorical_glance(fit, data, sum(multinom_terms(fit) != "(Intercept)"))
 }
-
-multinom_glance <- function(fit, data) categorical_glance(fit, data, multinom_slopes(fit))
 
 # Against the reference class. predict.multinom() cannot take an offset.
-multinom_logits <- function(fit, frame) {
-  equation <- equation_of(fit, frame)
-  logits <- multinom_offsets(equation, length(fit$lev)) +
-    cbind(0, equation$x %*% t(rbind(coef(fit))))
+multinom_logits <- function(fit, equation, estimate = fit$estimate) {
+  logits <- multinom_offsets(equation, length(classes_of(fit))) +
+    cbind(0, equation$x %*% matrix(estimate, ncol(equation$x)))
   logits - logits[, 1]
 }
 
-multinom_probabilities <- function(fit, frame = model.frame(fit)) {
-  exp(log_softmax(multinom_logits(fit, frame)))
+multinom_means <- function(fit, newdata, frame = frame_to_predict(fit, newdata)) {
+  equation <- equation_of(fit, frame)
+  function(values) `colnames<-`(exp(log_softmax(multinom_logits(fit, equation, values))), classes_of(fit))
 }
 
-multinom_probability_errors <- function(fit, frame) {
-  x <- equation_of(fit, frame)$x
-  covariance <- covariance_or_na(fit, length(coef(fit)))
-  probabilities <- multinom_probabilities(fit, frame)
+multinom_probabilities <- function(fit, frame = fit$frame) multinom_means(fit, frame = frame)(fit$estimate)
+
+multinom_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
+  equation <- equation_of(fit, frame_to_predict(fit, newdata))
+  logits <- multinom_logits(fit, equation)
+  classes <- classes_of(fit)
+  if (scale == "response") {
+    values <- exp(log_softmax(logits))
+    errors <- multinom_probability_errors(values, equation$x, fit$covariance)
+    return(predictions_on_all_rows(fit, data, newdata, values, errors, "logit", level, classes))
+  }
+  errors <- do.call(cbind, lapply(seq_along(classes)[-1], function(class) {
+    own <- multinom_block(class, equation$x)
+    delta_errors(equation$x, fit$covariance[own, own, drop = FALSE])
+  }))
+  values <- logits[, -1, drop = FALSE]
+  predictions_on_all_rows(fit, data, newdata, values, errors, "identity", level, classes[-1])
+}
+
+multinom_probability_errors <- function(probabilities, x, covariance) {
+  classes <- seq_len(ncol(probabilities))
   # Every class's log-probability has this gradient, plus x in its own block.
-  shared <- do.call(cbind, lapply(seq_along(fit$lev)[-1], function(k) -probabilities[, k] * x))
+  shared <- do.call(cbind, lapply(classes[-1], function(k) -probabilities[, k] * x))
   shared_product <- shared %*% covariance
-  probabilities * do.call(cbind, lapply(seq_along(fit$lev), function(class) {
+  probabilities * do.call(cbind, lapply(classes, function(class) {
     own <- multinom_block(class, x)
     gradient <- shared
-    product <- shared_product
-    if (length(own)) {
-      gradient[, own] <- gradient[, own] + x
-      product <- product + x %*% covariance[own, , drop = FALSE]
-    }
-    root_or_nan(rowSums(product * gradient))
+    gradient[, own] <- gradient[, own] + x
+    product <- if (length(own)) x %*% covariance[own, , drop = FALSE] else 0
+    root_or_nan(rowSums((shared_product + product) * gradient))
   }))
 }
 
-multinom_link_scale <- function(fit, data, newdata = NULL, level) {
-  frame <- frame_to_predict(fit, newdata)
-  x <- equation_of(fit, frame)$x
-  covariance <- covariance_or_na(fit, length(coef(fit)))
-  errors <- do.call(cbind, lapply(seq_along(fit$lev)[-1], function(class) {
-    own <- multinom_block(class, x)
-    delta_errors(x, covariance[own, own, drop = FALSE])
-  }))
-  logits <- on_all_rows(multinom_logits(fit, frame)[, -1, drop = FALSE], fit, data, newdata)
-  errors <- on_all_rows(errors, fit, data, newdata)
-  predictions_with_limits(logits, errors, "identity", level, fit$lev[-1])
-}
-
-multinom_augment <- function(fit, data) categorical_augment(fit, data, multinom_probabilities(fit))
-
-# nnet has no nobs() method.
-multinom_criteria <- function(fit) information_criteria(fit, sum(fit$weights))
+multinom_sandwich <- function(fit, ...) score_covariance(fit, multinom_problem(fit), ...)
 
 multinom_subset_fitter <- function(fit, plan) {
   refitting_subset_fitter(fit, plan, sum(fit$weights), df = NULL)
 }
 
-multinom_grid <- function(fit, data, taken, ...) {
-  if (!is.null(model.offset(fit$model))) {
+multinom_grid_arguments <- function(fit, data, taken, ...) {
+  if (!is.null(model.offset(fit$frame))) {
     refuse_input("emmeans cannot take a multinomial fit with an offset. Use predict.")
   }
-  c(plain_grid(fit, data), weights_argument(fit, taken))
+  c(native_grid_arguments(fit, data), weights_argument(fit, taken))
 }
 
 multinom_grid_faults <- function(fit, at, ...) {
@@ -239,32 +224,30 @@ multinom_grid_faults <- function(fit, at, ...) {
   }
 }
 
+multinom_grid <- list(arguments = multinom_grid_arguments, faults = multinom_grid_faults)
+
 multinom_facts <- function(fit) list(class = "multinom", variants = "default_penalty")
 
-multinom_parameters <- function(fit, covariance = covariance_or_na(fit, length(coef(fit)))) {
-  names <- if (length(fit$lev) == 2) fit$vcoefnames else multinom_names(fit)
-  named_parameters(stats::setNames(as.vector(t(coef(fit))), names), covariance)
+tight_multinom <- function(fit) at_maximum(fit, summit(multinom_problem(fit), fit$estimate), mend_multinom)
+
+# scikit-learn's default penalty is half the squared slopes. It has an equation for every class, and
+# the penalty makes them sum to zero.
+multinom_variant <- function(fit, name, level) {
+  others <- length(classes_of(fit)) - 1
+  between <- diag(others) - (others > 1) / (others + 1)
+  is_slope <- fit$native$vcoefnames != "(Intercept)"
+  penalty <- between %x% diag(as.numeric(is_slope), length(is_slope))
+  list(estimate = ridge_estimates(multinom_problem(fit), penalty))
 }
 
-multinom_means <- function(fit, newdata) {
-  equation <- equation_of(fit, frame_to_predict(fit, newdata))
-  offsets <- multinom_offsets(equation, length(fit$lev))
-  function(values) {
-    logits <- offsets + cbind(0, equation$x %*% matrix(values, ncol(equation$x)))
-    `colnames<-`(exp(log_softmax(logits)), fit$lev)
-  }
-}
+multinom_reference <- list(facts = multinom_facts, tighten = tight_multinom, variant = multinom_variant)
 
-multinom_model <- list(
-  fit = fit_multinom, describe = describe_multinom, coefficients = multinom_coefficients,
-  glance = multinom_glance, summary = summary_text, facts = multinom_facts,
-  frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,
-  augment = multinom_augment, predict = class_probabilities, link_scale = multinom_link_scale,
-  probabilities = multinom_probabilities, probability_errors = multinom_probability_errors,
-  weights_mean = as_cases,
-  term_tests = car_term_tests, criteria = multinom_criteria, subsets = multinom_subset_fitter,
-  submodel = refitted_submodel, covariance = score_covariance, diverging = found_diverging,
-  scores = multinom_scored, grid = multinom_grid, grid_faults = multinom_grid_faults,
-  slope_covariance = column_covariance, tighten = tight_by_scores, mend = mend_multinom,
-  parameters = multinom_parameters, means = multinom_means
+multinom_model <- like(
+  linear_model,
+  fit = fit_multinom, of_native = multinom_fit, describe = describe_multinom,
+  coefficients = multinom_coefficients, glance = multinom_glance, augment = categorical_augment,
+  predict = multinom_predict, probabilities = multinom_probabilities, means = multinom_means,
+  term_tests = car_term_tests, criteria = categorical_criteria, subsets = multinom_subset_fitter,
+  sandwich = multinom_sandwich, grid = multinom_grid, inflation = column_covariance,
+  diverging = found_diverging, reference = multinom_reference
 )

@@ -11,33 +11,39 @@ ordinal_frame <- function(call) {
   frame
 }
 
-# An aliased slope is NA, as in clm; polr leaves it out.
-ordinal_slopes <- function(fit, x = equation_of(fit)$x) {
-  estimates <- if (inherits(fit, "clm")) fit$beta else fit$coefficients
-  names <- colnames(x)[-1]
-  if (length(estimates) < length(names)) estimates <- estimates[match(names, names(estimates))]
-  stats::setNames(as.numeric(estimates), names)
+# Its covariance is of the estimable slopes and then the thresholds. The package's object shows
+# the user's `call`, whatever it was given in its place.
+ordinal_fit <- function(native, call, estimate, covariance, link) {
+  force(covariance)
+  native$call <- call
+  family <- list(family = "ordinal", link = link)
+  fit_like_lm(native, covariance, Inf, estimate = estimate, family = family, weights_mean = "cases")
 }
 
-ordinal_thresholds <- function(fit) if (inherits(fit, "clm")) fit$alpha else fit$zeta
-
-ordinal_link <- function(fit) {
-  if (inherits(fit, "clm")) fit$link else sub("logistic", "logit", fit$method)
+# polr leaves an aliased slope out.
+polr_fit <- function(native, call) {
+  names <- colnames(new_equation(native$terms, native$model, native$contrasts)$x)[-1]
+  slopes <- stats::setNames(as.numeric(coef(native)[match(names, names(coef(native)))]), names)
+  covariance <- covariance_or_na(native, length(c(coef(native), native$zeta)))
+  ordinal_fit(native, call, c(slopes, native$zeta), covariance, sub("logistic", "logit", native$method))
 }
 
-# Of the estimable slopes and then the thresholds, which is polr's order and not clm's.
-ordinal_order <- function(fit) {
-  cuts <- seq_along(ordinal_thresholds(fit))
-  all <- seq_len(sum(!is.na(coef(fit))) + length(fit[["zeta"]]))
-  if (inherits(fit, "clm")) c(all[-cuts], cuts) else all
+# The slopes of any scale equation come before the thresholds.
+clm_fit <- function(native, call = native$call) {
+  scale <- stats::setNames(as.numeric(native$zeta), sprintf("scale_%s", names(native$zeta)))
+  ordinal_fit(native, call, c(native$beta, scale, native$alpha), clm_covariance(native), native$link)
 }
 
-ordinal_covariance <- function(fit) {
-  order <- ordinal_order(fit)
-  (fit[["vcov"]] %||% covariance_or_na(fit, length(order)))[order, order]
+# clm has its thresholds first.
+clm_order <- function(native) {
+  cuts <- seq_len(sum(!is.na(native$alpha)))
+  c(seq_len(sum(!is.na(coef(native))))[-cuts], cuts)
 }
 
-ordinal_std_errors <- function(fit) root_or_nan(diag(ordinal_covariance(fit)))
+clm_covariance <- function(native) {
+  order <- clm_order(native)
+  (native$vcov %||% diag(NaN, length(order)))[order, order]
+}
 
 # The probability between two cuts, from the tail in which it does not cancel.
 between_cuts <- function(distribution, low, high) {
@@ -48,13 +54,18 @@ between_cuts <- function(distribution, low, high) {
   probability
 }
 
-ordinal_problem <- function(fit, equation, slopes) {
-  weights <- frame_weights(model.frame(fit))
-  used <- weights > 0
-  weights <- weights[used]
-  y <- as.integer(model.frame(fit)[[1]])[used]
+# `cuts` has a column for each threshold, and the result has one for each class.
+class_shares <- function(link, cuts) {
+  between_cuts(link_distribution(link), cbind(-Inf, cuts), cbind(cuts, Inf))
+}
+
+ordinal_problem <- function(fit) {
+  equation <- equation_of(fit)
+  used <- fit$weights > 0
+  weights <- fit$weights[used]
+  y <- as.integer(fit$frame[[1]])[used]
   offset <- equation$offset[used] %||% 0
-  x <- equation$x[used, c(TRUE, !is.na(slopes)), drop = FALSE]
+  x <- equation$x[used, c(TRUE, !is.na(ordinal_slopes(fit))), drop = FALSE]
   white <- orthogonal_basis(x)
   x <- x %*% white[, -1, drop = FALSE]
   cuts <- ncol(x) + seq_len(max(y) - 1)
@@ -66,7 +77,7 @@ ordinal_problem <- function(fit, equation, slopes) {
   below <- cbind(-x, rbind(0, diag(length(cuts)))[y, , drop = FALSE])
   top <- y == max(y)
   bottom <- y == 1
-  distribution <- link_distribution(ordinal_link(fit))
+  distribution <- link_distribution(fit$family$link)
   at <- function(point) {
     high <- drop(above %*% point) - offset
     low <- drop(below %*% point) - offset
@@ -84,8 +95,7 @@ ordinal_problem <- function(fit, equation, slopes) {
     )
   }
   list(
-    at = at,
-    basis = basis,
+    at = at, basis = basis, estimate = fit$estimate[!is.na(fit$estimate)],
     reach = c(column_reach(x), rep(1, length(cuts))),
     start = function() {
       shares <- cumsum(rowsum(weights, y))[seq_along(cuts)] / sum(weights)
@@ -95,41 +105,17 @@ ordinal_problem <- function(fit, equation, slopes) {
   )
 }
 
-# `mend(fit, best, information)` puts the converged numbers into the package's object.
-judged_ordinal <- function(attempt, mend, failure = NULL) {
-  fit <- attempt$value
-  equation <- equation_of(fit)
-  fit$slopes <- slopes <- ordinal_slopes(fit, equation$x)
-  estimate <- c(slopes[!is.na(slopes)], ordinal_thresholds(fit))
-  if (has_empty_level(model.frame(fit)[[1]])) {
-    verdict <- unsound_verdict("has a threshold for a level that no row has", length(estimate))
-  } else {
-    problem <- ordinal_problem(fit, equation, slopes)
-    answer <- list(estimate = estimate, std_error = ordinal_std_errors(fit), failure = failure)
-    verdict <- judge_answer(problem, answer)
-  }
-  if (!repairing()) {
-    as_attempted(attempt)
-  } else if (!is.null(verdict$fault)) {
-    fit <- mend(fit, verdict$best, information_at(problem, verdict$best))
-  }
-  fit$converged <- verdict$converged && (repairing() || is.null(verdict$fault))
-  with_verdict(fit, verdict)
-}
-
 fit_polr <- function(call) {
   frame <- ordinal_frame(call)
   attempt <- attempted(fit_with_ready_factors(call, frame))
-  failure <- attempt$failure
-  if (!is.null(failure)) {
-    if (!repairing()) as_attempted(attempt)
-    attempt$value <- polr_unfitted(call, frame)
-  } else if (attempt$value$method == "cauchit") {
-    failure <- "cut the Cauchy distribution off at 100, which distorts the likelihood"
+  if (!repairing()) as_attempted(attempt)
+  fit <- polr_fit(attempt$value %||% polr_unfitted(call, frame), call)
+  fit$own <- list(kept = empty_levels(frame))
+  failure <- attempt$failure %||% if (fit$family$link == "cauchit") {
+    "cut the Cauchy distribution off at 100, which distorts the likelihood"
   }
-  fit <- judged_ordinal(attempt, mend_polr, failure)
-  fit$empty <- list(kept = empty_levels(frame))
-  fit
+  unsound <- if (has_empty_level(fit$frame[[1]])) "has a threshold for a level that no row has"
+  judged_fit(fit, ordinal_problem(fit), mend_polr, failure, unsound = unsound)
 }
 
 # The object that polr makes of neutral starting values, for when it finds none of its own.
@@ -143,16 +129,15 @@ polr_unfitted <- function(call, frame) {
   fit_with_ready_factors(call, frame)
 }
 
-mend_polr <- function(fit, best, ...) {
-  cuts <- length(fit$coefficients) + seq_along(fit$zeta)
-  fit$coefficients[] <- best$estimate[-cuts]
-  fit$zeta[] <- best$estimate[cuts]
-  fit$slopes <- ordinal_slopes(fit)
-  fit$deviance <- -2 * best$value
-  fit$lp[] <- ordinal_predictor(fit)
-  fit$fitted.values[] <- ordinal_probabilities(fit)
-  fit$convergence <- as.integer(!best$converged)
-  with_covariance(fit, best$covariance, c(names(fit$coefficients), names(fit$zeta)))
+mend_polr <- function(fit, best) {
+  native <- fit$native
+  native$coefficients[] <- na.omit(ordinal_slopes(fit))
+  native$zeta[] <- ordinal_thresholds(fit)
+  native$deviance <- -2 * best$value
+  native$lp[] <- ordinal_predictor(fit)
+  native$fitted.values[] <- ordinal_probabilities(fit)
+  native$convergence <- as.integer(!best$converged)
+  with_covariance(native, best$covariance, names(na.omit(fit$estimate)))
 }
 
 # clm takes `contrasts` only for a factor that is a term by itself and needs no backticks. So the
@@ -177,9 +162,9 @@ clm_with_contrasts <- function(call) {
     data[[name]] <- structure(values, contrasts = contrasts[[name]])
   }
   call$data <- data
-  fit <- as_called(call)
-  fit$xlevels[names(Filter(is.logical, frame))] <- NULL
-  fit
+  native <- as_called(call)
+  native$xlevels[names(Filter(is.logical, frame))] <- NULL
+  native
 }
 
 # The variables in the terms of a clm call's formulas whose names are not among the terms' labels.
@@ -201,77 +186,75 @@ fit_clm <- function(call) {
     nlevels(frame[[1]]) > 2 && is.null(model.weights(frame)) && is.null(call$subset) &&
     is.null(attr(frame, "na.action"))
   if (!is_plain) frame <- ordinal_frame(call)
-  if (!is.null(attempt$error)) as_attempted(attempt)
-  fit <- judged_ordinal(attempt, mend_clm)
-  fit$empty <- list(dropped = empty_levels(frame[1]))
-  fit
+  if (!is.null(attempt$error) || !repairing()) as_attempted(attempt)
+  fit <- clm_fit(attempt$value, call)
+  fit$own <- list(dropped = empty_levels(frame[1]))
+  judged_fit(fit, ordinal_problem(fit), mend_clm)
 }
 
-mend_clm <- function(fit, best, information) {
-  estimable <- !is.na(fit$coefficients)
-  cuts <- sum(!is.na(fit$beta)) + seq_along(fit$alpha)
-  order <- c(cuts, seq_len(cuts[1] - 1))
-  fit$coefficients[estimable] <- best$estimate[order]
-  fit$alpha[] <- fit$Theta[] <- best$estimate[cuts]
-  if (length(fit$beta)) fit$beta[] <- fit$coefficients[-seq_along(cuts)]
-  fit$slopes <- ordinal_slopes(fit)
-  fit$logLik <- best$value
-  fit$Hessian[] <- information[order, order]
-  fit$vcov[] <- best$covariance[order, order]
-  fit$gradient[] <- -(information %*% (best$target - best$estimate))[order]
-  fit$maxGradient <- max(abs(fit$gradient))
-  observed <- as.integer(model.frame(fit)[[1]])
-  fit$fitted.values <- ordinal_probabilities(fit)[cbind(seq_along(observed), observed)]
-  fit$convergence$code <- if (best$converged) 0L else -1L
-  fit$info$logLik <- formatC(best$value, digits = 2, format = "f")
-  fit$info$AIC <- formatC(stats::AIC(fit), digits = 2, format = "f")
-  fit$info$max.grad <- formatC(fit$maxGradient, digits = 2, format = "e")
-  fit
+mend_clm <- function(fit, best) {
+  native <- fit$native
+  order <- order(clm_order(native))
+  inverse <- solve(best$basis, tol = 0)
+  information <- crossprod(inverse, best$information %*% inverse)
+  native$coefficients[!is.na(coef(native))] <- best$estimate[order]
+  native$alpha[] <- native$Theta[] <- ordinal_thresholds(fit)
+  if (length(native$beta)) native$beta[] <- ordinal_slopes(fit)
+  native$logLik <- best$value
+  native$Hessian[] <- information[order, order]
+  native$vcov[] <- best$covariance[order, order]
+  native$gradient[] <- -(information %*% (best$target - best$estimate))[order]
+  native$maxGradient <- max(abs(native$gradient))
+  observed <- as.integer(fit$frame[[1]])
+  native$fitted.values <- ordinal_probabilities(fit)[cbind(seq_along(observed), observed)]
+  native$convergence$code <- if (best$converged) 0L else -1L
+  native$info[c("logLik", "AIC")] <- formatC(c(best$value, AIC(native)), digits = 2, format = "f")
+  native$info$max.grad <- formatC(native$maxGradient, digits = 2, format = "e")
+  native
 }
-
-ordinal_events <- function(fit) events_per_slope(rarest_class(fit), count_slopes(fit$slopes))
 
 describe_ordinal <- function(fit, data) {
-  note_aliased(fit$slopes)
-  note_empty_levels(fit)
-  note_fault(fit)
-  names <- c(names(which(!is.na(fit$slopes))), names(ordinal_thresholds(fit)))
-  is_threshold <- seq_along(names) > count_slopes(fit$slopes)
-  note_separation(names, fit$diverging, is_threshold, "Merge sparse levels, or drop the term.")
-  note_few_events(ordinal_events(fit), "Use fewer terms, or merge the outcome's rarest level.")
-  describe_fit(fit, data)
+  note_aliased(fit$estimate)
+  names <- names(na.omit(fit$estimate))
+  describe_categorical(fit, data, names, seq_along(names) > count_slopes(ordinal_slopes(fit)))
 }
+
+polr_sandwich <- function(fit, ...) score_covariance(fit, ordinal_problem(fit), ...)
+
+clm_sandwich <- function(fit, ...) polr_sandwich(fit, ..., order = clm_order(fit$native))
 
 ordinal_facts <- function(fit) {
-  link <- ordinal_link(fit)
-  others <- list(refits = other_link(link), variants = profile_if_small(fit))
-  c(plain_facts(fit), link = link, others)
+  link <- fit$family$link
+  class <- intersect(class(fit$native), c("polr", "clm"))
+  list(class = class, link = link, refits = other_link(link), variants = profile_if_small(fit))
 }
 
-polr_with_link <- function(fit, link) {
-  tightly_converged(refit(fit, method = sub("logit", "logistic", link)))
+tight_ordinal <- function(fit) {
+  problem <- ordinal_problem(fit)
+  mend <- if (inherits(fit$native, "clm")) mend_clm else mend_polr
+  at_maximum(fit, summit(problem, problem$estimate), mend)
 }
 
-clm_with_link <- function(fit, link) tightly_converged(refit(fit, link = link))
+polr_with_link <- function(fit, link) tight_ordinal(refit(fit, method = sub("logit", "logistic", link)))
 
-polr_model <- list(
+clm_with_link <- function(fit, link) tight_ordinal(refit(fit, link = link))
+
+polr_reference <- list(facts = ordinal_facts, tighten = tight_ordinal, other = polr_with_link)
+
+clm_reference <- like(polr_reference, other = clm_with_link)
+
+polr_model <- like(
+  linear_model,
   fit = fit_polr, describe = describe_ordinal, coefficients = ordinal_coefficients,
-  glance = ordinal_glance, summary = summary_text, inference = ordinal_inference,
-  facts = ordinal_facts,
-  frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data_and_offset,
-  augment = ordinal_augment, predict = class_probabilities, link_scale = ordinal_link_scale,
-  probabilities = ordinal_probabilities, probability_errors = ordinal_probability_errors,
-  weights_mean = as_cases,
-  term_tests = car_term_tests, criteria = information_criteria, subsets = refitting_subset_fitter,
-  submodel = refitted_submodel, covariance = score_covariance, diverging = found_diverging,
-  scores = ordinal_scored, profile = ordinal_profile, grid = polr_grid,
-  grid_faults = ordinal_grid_faults, slope_covariance = ordinal_slope_covariance,
-  tighten = tight_by_scores, mend = mend_polr, other = polr_with_link,
-  parameters = ordinal_parameters, means = ordinal_means
+  glance = ordinal_glance, augment = ordinal_augment, ready = for_new_data_and_offset,
+  predict = ordinal_predict, probabilities = ordinal_probabilities, means = ordinal_means,
+  term_tests = car_term_tests, subsets = refitting_subset_fitter, sandwich = polr_sandwich,
+  profile = ordinal_profile, grid = polr_grid, diverging = found_diverging,
+  reference = polr_reference
 )
 
 clm_model <- like(
   polr_model,
-  fit = fit_clm, ready = for_new_data, term_tests = clm_term_tests, grid = clm_grid,
-  mend = mend_clm, other = clm_with_link
+  fit = fit_clm, ready = for_new_data, term_tests = clm_term_tests, sandwich = clm_sandwich,
+  grid = clm_grid, reference = clm_reference
 )

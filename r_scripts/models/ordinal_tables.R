@@ -1,7 +1,7 @@
 # The tables of a cumulative link model, and what emmeans must be told of one.
 
 ordinal_coefficients <- function(fit, level, ...) {
-  ordinal_table(fit$slopes, ordinal_thresholds(fit), ordinal_covariance(fit), level, ...)
+  ordinal_table(ordinal_slopes(fit), ordinal_thresholds(fit), fit$covariance, level, ...)
 }
 
 # A threshold's distance from zero is a convention and no hypothesis; only clm gives it a p-value.
@@ -13,62 +13,30 @@ ordinal_table <- function(slopes, thresholds, covariance, level, tests_threshold
   new_table(component = ifelse(is_slope, "location", "threshold"), table)
 }
 
-# The slopes alone, on the latent scale.
-ordinal_inference <- function(fit) {
-  slopes <- seq_len(count_slopes(fit$slopes))
-  covariance <- ordinal_covariance(fit)[slopes, slopes, drop = FALSE]
-  list(list(estimate = fit$slopes, covariance = covariance, df = Inf))
-}
-
-ordinal_parameters <- function(fit, covariance = ordinal_covariance(fit)) {
-  named_parameters(c(fit$slopes, ordinal_thresholds(fit)), covariance)
-}
-
-ordinal_means <- function(fit, newdata, shift = 0) {
-  eta <- linear_predictor_of(fit, newdata, c(0, fit$slopes))
-  distribution <- link_distribution(ordinal_link(fit))
-  function(values) {
-    thresholds <- utils::tail(values, length(ordinal_thresholds(fit)))
-    cuts <- outer(-eta(c(0, values)) - shift, c(-Inf, thresholds, Inf), `+`)
-    found <- between_cuts(distribution, cuts[, -ncol(cuts), drop = FALSE], cuts[, -1, drop = FALSE])
-    `colnames<-`(found, classes_of(fit))
-  }
-}
-
-ordinal_slope_covariance <- function(fit, ...) {
-  require_no_aliases(fit$slopes)
-  ordinal_inference(fit)[[1]]$covariance
-}
+ordinal_glance <- function(fit, data) categorical_glance(fit, data, count_slopes(ordinal_slopes(fit)))
 
 ordinal_profile <- function(fit, level) {
-  limits <- matrix(NA_real_, length(fit$slopes), 2)
-  if (count_slopes(fit$slopes)) limits[!is.na(fit$slopes), ] <- ordinal_profile_limits(fit, level)
+  known <- !is.na(ordinal_slopes(fit))
+  limits <- matrix(NA_real_, length(known), 2)
+  if (any(known)) limits[known, ] <- ordinal_profile_limits(fit, level)
   limits
-}
-
-ordinal_scored <- function(fit) {
-  list(
-    problem = ordinal_problem(fit, equation_of(fit), fit$slopes),
-    estimate = c(na.omit(fit$slopes), ordinal_thresholds(fit)), order = ordinal_order(fit),
-    link = ordinal_link(fit)
-  )
 }
 
 # confint() refits by the same optimizer, so where that is misled it is given z-scores, and clm.
 ordinal_profile_limits <- function(fit, level) {
-  if (any(fit$diverging)) {
+  if (any(found_diverging(fit))) {
     refuse("Under separation the likelihood has no maximum to profile from. Mend that first.")
   }
-  if (fit$repaired || anyNA(fit$slopes)) {
+  if (is_repaired(fit) || anyNA(fit$estimate)) {
     return(profile_on_z_scores(fit, level))
   }
-  raw <- attempted(matrix(confint(fit, level = level), ncol = 2))
-  if (!is_near_unit_scale(estimable_slope_columns(fit, model.frame(fit)))) {
+  raw <- attempted(matrix(confint(fit$native, level = level), ncol = 2))
+  if (!is_near_unit_scale(estimable_slope_columns(fit))) {
     fault <- repair_note(
       "ordinal-profile",
       "confint() is misled by a predictor's unit or origin, so the profile is clm's, on z-scores."
     )
-    in_errors <- function(limits) limits / ordinal_std_errors(fit)[seq_along(fit$slopes)]
+    in_errors <- function(limits) limits / root_or_nan(diag(fit$covariance))[seq_len(nrow(limits))]
     return(mended(as_attempted(raw), profile_on_z_scores(fit, level), fault, in_errors, 0.01))
   }
   if (is.null(raw$error) || !repairing()) {
@@ -80,74 +48,78 @@ ordinal_profile_limits <- function(fit, level) {
 
 profile_on_z_scores <- function(fit, level) {
   equations <- one_equation(fit)
-  scaled <- scale(estimable_slope_columns(fit, model.frame(fit)))
+  scaled <- scale(estimable_slope_columns(fit))
   equations$location$x <- cbind("(Intercept)" = 1, scaled)
-  call <- call_on_columns(clm_call(fit), model.frame(fit), equations)
-  matrix(confint(eval(call, globalenv()), level = level), ncol = 2) / attr(scaled, "scaled:scale")
+  call <- on_working_columns(bquote(ordinal::clm(link = .(fit$family$link))), fit$frame, equations)$call
+  matrix(confint(as_called(call), level = level), ncol = 2) / attr(scaled, "scaled:scale")
 }
 
-clm_call <- function(fit) bquote(ordinal::clm(link = .(ordinal_link(fit))))
-
-ordinal_glance <- function(fit, data) categorical_glance(fit, data, count_slopes(fit$slopes))
-
 # predict.polr() stops if a term is aliased.
-ordinal_predictor <- function(fit, frame = model.frame(fit)) {
+ordinal_predictor <- function(fit, frame = fit$frame) {
   equation <- equation_of(fit, frame)
-  slopes <- ordinal_slopes(fit, equation$x)
+  slopes <- ordinal_slopes(fit)
   drop(equation$x %*% c(0, replace(slopes, is.na(slopes), 0))) + (equation$offset %||% 0)
 }
 
-ordinal_probabilities <- function(fit, frame = model.frame(fit)) {
-  cuts <- outer(-ordinal_predictor(fit, frame), c(-Inf, ordinal_thresholds(fit), Inf), `+`)
-  distribution <- link_distribution(ordinal_link(fit))
-  between_cuts(distribution, cuts[, -ncol(cuts), drop = FALSE], cuts[, -1, drop = FALSE])
+ordinal_probabilities <- function(fit, frame = fit$frame) {
+  class_shares(fit$family$link, outer(-ordinal_predictor(fit, frame), ordinal_thresholds(fit), `+`))
 }
 
-estimable_slope_columns <- function(fit, frame) {
-  equation_of(fit, frame)$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE]
+ordinal_means <- function(fit, newdata, shift = 0) {
+  eta <- linear_predictor_of(fit, newdata, c(0, ordinal_slopes(fit)))
+  function(values) {
+    cuts <- outer(-eta(c(0, values)) - shift, utils::tail(values, length(classes_of(fit)) - 1), `+`)
+    `colnames<-`(class_shares(fit$family$link, cuts), classes_of(fit))
+  }
 }
 
-ordinal_probability_errors <- function(fit, frame) {
-  x <- estimable_slope_columns(fit, frame)
-  covariance <- ordinal_covariance(fit)
-  cuts <- outer(-ordinal_predictor(fit, frame), ordinal_thresholds(fit), `+`)
-  density <- exp(link_distribution(ordinal_link(fit))$log_density(cuts))
-  do.call(cbind, lapply(seq_len(ncol(cuts) + 1), function(class) {
-    around <- intersect(class - 0:1, seq_len(ncol(cuts)))
-    by_cuts <- sweep(density[, around, drop = FALSE], 2, ifelse(around == class, 1, -1), `*`)
-    used <- c(seq_len(ncol(x)), ncol(x) + around)
-    delta_errors(cbind(-rowSums(by_cuts) * x, by_cuts), covariance[used, used, drop = FALSE])
-  }))
-}
-
-ordinal_link_scale <- function(fit, data, newdata = NULL, level) {
+ordinal_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
   frame <- frame_to_predict(fit, newdata)
   x <- estimable_slope_columns(fit, frame)
-  errors <- delta_errors(x, ordinal_inference(fit)[[1]]$covariance)
-  of <- function(values) on_all_rows(values, fit, data, newdata)
-  predictions_with_limits(of(ordinal_predictor(fit, frame)), of(errors), "identity", level)
+  eta <- ordinal_predictor(fit, frame)
+  # The gradient is in the slopes, and then in the thresholds numbered in `cuts`.
+  errors_of <- function(gradient, cuts = NULL) {
+    used <- c(seq_len(ncol(x)), ncol(x) + cuts)
+    delta_errors(gradient, fit$covariance[used, used, drop = FALSE])
+  }
+  if (scale == "link") {
+    return(predictions_on_all_rows(fit, data, newdata, eta, errors_of(x), "identity", level))
+  }
+  cuts <- outer(-eta, ordinal_thresholds(fit), `+`)
+  density <- exp(link_distribution(fit$family$link)$log_density(cuts))
+  errors <- do.call(cbind, lapply(seq_len(ncol(cuts) + 1), function(class) {
+    around <- intersect(class - 0:1, seq_len(ncol(cuts)))
+    by_cuts <- sweep(density[, around, drop = FALSE], 2, ifelse(around == class, 1, -1), `*`)
+    errors_of(cbind(-rowSums(by_cuts) * x, by_cuts), around)
+  }))
+  values <- class_shares(fit$family$link, cuts)
+  predictions_on_all_rows(fit, data, newdata, values, errors, "logit", level, classes_of(fit))
 }
 
 ordinal_augment <- function(fit, data) {
-  categorical_augment(fit, data, ordinal_probabilities(fit), ordinal_predictor(fit))
+  categorical_augment(fit, data, linear_predictor = ordinal_predictor(fit))
 }
 
-polr_grid <- function(fit, data, response, ...) {
-  if (anyNA(fit$slopes)) {
+polr_grid_arguments <- function(fit, data, response, ...) {
+  if (anyNA(fit$estimate)) {
     refuse_input("emmeans cannot take a polr fit with aliased terms. Fit it with clm.")
   }
+  c(native_grid_arguments(fit, data), loglog_arguments(fit, response))
+}
+
+loglog_arguments <- function(fit, response) {
   loglog <- list(
     linkfun = function(mu) -log(-log(mu)), linkinv = function(eta) exp(-exp(-eta)),
     mu.eta = function(eta) exp(-eta - exp(-eta)), valideta = function(eta) TRUE, name = "loglog"
   )
-  c(plain_grid(fit, data), if (fit$method == "loglog") link_arguments(loglog, response))
+  if (fit$family$link == "loglog") link_arguments(loglog, response)
 }
 
-clm_grid <- function(fit, data, mode, ...) {
-  if (!is.null(model.offset(fit$model)) && is.null(mode)) {
+clm_grid_arguments <- function(fit, data, mode, ...) {
+  if (!is.null(model.offset(fit$frame)) && is.null(mode)) {
     refuse_input("emmeans has no latent scale for a clm fit with an offset. Use polr.")
   }
-  plain_grid(fit, data)
+  native_grid_arguments(fit, data)
 }
 
 ordinal_grid_faults <- function(fit, mode, trend, ...) {
@@ -155,3 +127,7 @@ ordinal_grid_faults <- function(fit, mode, trend, ...) {
     repair_note("emmeans-paired-rows", "emtrends pairs the wrong rows of an ordinal fit's grid.")
   }
 }
+
+polr_grid <- list(arguments = polr_grid_arguments, faults = ordinal_grid_faults)
+
+clm_grid <- like(polr_grid, arguments = clm_grid_arguments)

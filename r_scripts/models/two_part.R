@@ -50,110 +50,110 @@ fit_two_part <- function(call) {
   terms <- lapply(sides, function(side) terms(with_side(side), data = eval(call$data, globalenv())))
   equations <- lapply(terms, new_equation, frame, eval(call$contrasts))
   require_two_parts(kind, frame, equations)
-  attempt <- attempted(eval(call_on_columns(call, frame, equations), globalenv()))
+  attempt <- attempted(as_called(on_working_columns(call, frame, equations)$call))
   if (!repairing()) as_attempted(attempt)
   delayedAssign("rescaled", two_part_rescaled(call, frame, equations))
-  fit <- attempt$value %||% rescaled
-  problem <- two_part_problem(kind, frame, equations, function() two_part_estimates(rescaled))
-  verdict <- judge_answer(problem, list(
-    estimate = two_part_estimates(fit),
-    std_error = c(std_errors_or_na(fit), fit$SE.logtheta),
-    failure = attempt$failure
-  ))
-  fit$formula <- formula
-  fit <- with_two_part_terms(fit, frame, terms, equations)
-  if (repairing() && !is.null(verdict$fault)) fit <- mend_two_part(fit, verdict$best, equations)
-  with_verdict(fit, verdict)
+  native <- with_two_part_terms(attempt$value %||% rescaled, frame, terms, equations)
+  native[c("call", "formula")] <- list(call, formula)
+  start <- function() two_part_estimates(rescaled)
+  problem <- two_part_problem(kind, frame, equations, two_part_estimates(native), start)
+  fit <- judged_fit(two_part_fit(native), problem, mend_two_part, attempt$failure, native$SE.logtheta)
+  fit$verdict$converged <- fit$native$converged
+  fit
 }
 
-two_part_estimates <- function(fit) {
-  unname(c(unlist(fit$coefficients), if (length(fit$theta)) log(fit$theta)))
+two_part_fit <- function(native) {
+  contrasts <- c(native$contrasts$count, native$contrasts$zero)
+  new_fit(
+    native, native$model, native$terms$full, coef(native), native$vcov, Inf,
+    contrasts = contrasts[!duplicated(names(contrasts))], xlevels = native$levels,
+    weights_mean = "cases"
+  )
 }
 
-# pscl's fit on whitened columns, with the coefficients turned back.
+# The coefficients, and then the log of each theta.
+two_part_estimates <- function(native) {
+  unname(c(unlist(native$coefficients), if (length(native$theta)) log(native$theta)))
+}
+
+# The package's object with such `values` for its estimates. They may leave the thetas out.
+with_two_part_estimates <- function(native, values) {
+  own <- seq_len(nrow(native$vcov))
+  native$coefficients <- utils::relist(values[own], native$coefficients)
+  if (length(values[-own])) native$theta[] <- exp(values[-own])
+  native
+}
+
+# pscl's fit on orthogonal columns, with the coefficients turned back.
 two_part_rescaled <- function(call, frame, equations) {
-  whites <- lapply(equations, function(equation) orthogonal_basis(equation$x))
-  for (part in names(whites)) {
-    equations[[part]]$x <- equations[[part]]$x %*% whites[[part]]
-    colnames(equations[[part]]$x) <- seq_len(ncol(whites[[part]]))
-  }
-  attempt <- attempted(eval(call_on_columns(call, frame, equations), globalenv()))
+  working <- on_working_columns(call, frame, equations, orthogonal_basis)
+  attempt <- attempted(as_called(working$call))
   if (!is.null(attempt$failure)) {
     refuse(
       "The fit ", attempt$failure, ", even on rescaled predictors. Look for an extreme count or ",
       "an offset that is not logged, or simplify the zero equation."
     )
   }
-  fit <- attempt$value
-  fit$coefficients <- Map(function(white, b) drop(white %*% b), whites, fit$coefficients)
-  fit
+  own <- from_working_columns(working$bases, two_part_estimates(attempt$value))
+  with_two_part_estimates(attempt$value, own$estimate)
 }
 
-with_two_part_terms <- function(fit, frame, terms, equations) {
+with_two_part_terms <- function(native, frame, terms, equations) {
   names <- lapply(equations, function(equation) colnames(equation$x))
-  fit$coefficients <- Map(stats::setNames, fit$coefficients, names)
-  dimnames(fit$vcov) <- rep(list(c(paste0("count_", names$count), paste0("zero_", names$zero))), 2)
-  fit$terms <- list(count = terms$count, zero = equations$zero$terms, full = attr(frame, "terms"))
-  fit$levels <- stats::.getXlevels(attr(frame, "terms"), frame)
-  fit$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
-  fit$model <- frame
-  fit$nobs <- fit$n
-  fit
+  native$coefficients <- Map(stats::setNames, native$coefficients, names)
+  dimnames(native$vcov) <- rep(list(names(coef(native))), 2)
+  native$terms <- list(count = terms$count, zero = equations$zero$terms, full = attr(frame, "terms"))
+  native$levels <- stats::.getXlevels(attr(frame, "terms"), frame)
+  native$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
+  native$model <- frame
+  native$nobs <- native$n
+  native
 }
 
-two_part_terms <- function(fit) fit$terms$full
-
-two_part_equations <- function(fit, frame = fit$model, recode = identity) {
+two_part_equations <- function(fit, frame = fit$frame, recode = identity) {
   lapply(c(count = "count", zero = "zero"), function(part) {
-    new_equation(fit$terms[[part]], frame, recode(fit$contrasts[[part]]))
+    new_equation(fit$native$terms[[part]], frame, recode(fit$native$contrasts[[part]]))
   })
 }
 
-two_part_ready <- function(fit, data, newdata) {
-  whole <- list(terms = fit$terms$full, xlevels = fit$levels, model = fit$model)
-  whole <- for_new_data(whole, data, newdata)
-  fit$terms$full <- whole$terms
-  fit$levels <- whole$xlevels
-  fit
+two_part_likelihood <- function(fit) {
+  kind <- two_part_kind(fit$call)
+  two_part_problem(kind, fit$frame, two_part_equations(fit), two_part_estimates(fit$native))
 }
 
-mend_two_part <- function(fit, best, equations = two_part_equations(fit), ...) {
-  own <- seq_len(nrow(fit$vcov))
-  fit$coefficients <- utils::relist(best$estimate[own], fit$coefficients)
-  fit$vcov[] <- best$covariance[own, own]
-  if (length(fit$theta)) {
-    fit$theta[] <- exp(best$estimate[-own])
-    fit$SE.logtheta[] <- best$std_error[-own]
-  }
-  fit$loglik <- best$value
-  fit$converged <- best$converged
-  fit$fitted.values[] <- two_part_means(fit, equations)$response
-  fit$residuals[] <- sqrt(frame_weights(fit$model)) * (fit$y - fit$fitted.values)
-  fit
+mend_two_part <- function(fit, best) {
+  native <- with_two_part_estimates(fit$native, best$estimate)
+  native$vcov[] <- fit$covariance
+  if (length(native$theta)) native$SE.logtheta[] <- best$std_error[-seq_along(fit$estimate)]
+  native$loglik <- best$value
+  native$converged <- best$converged
+  native$fitted.values[] <- two_part_means(native, two_part_equations(fit))$response
+  native$residuals[] <- sqrt(fit$weights) * (native$y - native$fitted.values)
+  native
 }
 
 # The theta of a part's counts; Inf makes the negative binomial a Poisson.
-two_part_theta <- function(fit, part) {
-  is_hurdle <- inherits(fit, "hurdle")
-  switch(if (is_hurdle) fit$dist[[part]] else fit$dist,
+two_part_theta <- function(native, part) {
+  is_hurdle <- inherits(native, "hurdle")
+  switch(if (is_hurdle) native$dist[[part]] else native$dist,
     poisson = Inf,
     geometric = 1,
-    negbin = if (is_hurdle) fit$theta[[part]] else fit$theta
+    negbin = if (is_hurdle) native$theta[[part]] else native$theta
   )
 }
 
 # `zero` is the probability that the zero equation models, and `scaling` turns the count
 # distribution's probability of a positive count into the model's.
-two_part_means <- function(fit, equations = two_part_equations(fit)) {
+two_part_means <- function(native, equations) {
   eta <- Map(
     function(equation, b) drop(equation$x %*% b) + (equation$offset %||% 0),
-    equations, fit$coefficients
+    equations, native$coefficients
   )
   positive <- function(part) {
-    -expm1(dnbinom(0, size = two_part_theta(fit, part), mu = exp(eta[[part]]), log = TRUE))
+    -expm1(dnbinom(0, size = two_part_theta(native, part), mu = exp(eta[[part]]), log = TRUE))
   }
-  zero <- if (is.null(fit$linkinv)) positive("zero") else fit$linkinv(eta$zero)
-  is_hurdle <- inherits(fit, "hurdle")
+  zero <- if (is.null(native$linkinv)) positive("zero") else native$linkinv(eta$zero)
+  is_hurdle <- inherits(native, "hurdle")
   scaling <- if (is_hurdle) zero / positive("count") else 1 - zero
   list(
     link = eta$count,
@@ -166,23 +166,24 @@ two_part_means <- function(fit, equations = two_part_equations(fit)) {
 }
 
 two_part_events <- function(fit) {
-  slopes <- sum(vapply(fit$coefficients, count_slopes, 0))
-  events_per_slope(sum(frame_weights(fit$model) * fit$y), slopes)
+  slopes <- sum(vapply(fit$native$coefficients, count_slopes, 0))
+  events_per_slope(sum(fit$weights * fit$native$y), slopes)
 }
 
 describe_two_part <- function(fit, data) {
   note_fault(fit)
-  own <- seq_len(nrow(fit$vcov))
-  if (any(fit$diverging[own])) {
+  own <- seq_along(fit$estimate)
+  diverging <- found_diverging(fit)
+  if (any(diverging[own])) {
     doubt(
       "separation",
-      "There is no finite estimate for ", quoted(rownames(fit$vcov)[fit$diverging[own]]),
+      "There is no finite estimate for ", quoted(names(fit$estimate)[diverging[own]]),
       ": the likelihood keeps rising as it grows, under separation or where the count equation ",
       "explains the zeros by itself. Such an estimate, its standard error and its p-value only ",
       "show where the fit stopped. Drop the term, or use a model with one equation."
     )
   }
-  if (any(fit$diverging[-own])) {
+  if (any(diverging[-own])) {
     doubt(
       "theta",
       "theta has no finite positive estimate, and only shows where the fit stopped. If it is ",
@@ -191,34 +192,48 @@ describe_two_part <- function(fit, data) {
     )
   }
   note_few_events(two_part_events(fit))
-  note_unlogged_offsets(fit$terms$count, fit$model, fit$model[[1]])
-  contrasts <- c(fit$contrasts$count, fit$contrasts$zero)
-  describe_fit(fit, data, fit$levels, contrasts[!duplicated(names(contrasts))])
+  note_unlogged_offsets(fit$native$terms$count, fit$frame, fit$frame[[1]])
+  describe_fit(fit, data)
 }
 
 two_part_facts <- function(fit) {
-  is_hurdle <- inherits(fit, "hurdle")
+  kind <- two_part_kind(fit$call)
   c(plain_facts(fit), list(
-    theta = unname(fit$theta[1]),
-    refits = if (is_hurdle && fit$dist$zero == "binomial") "censored_zeros",
-    variants = if (!is_hurdle) "separate_parts"
+    theta = unname(fit$native$theta[1]),
+    refits = if (kind$hurdle && kind$dist[["zero"]] == "binomial") "censored_zeros",
+    variants = if (!kind$hurdle) "separate_parts"
   ))
 }
 
-with_censored_zeros <- function(fit, name) tightly_converged(refit(fit, zero.dist = "poisson"))
+tight_two_part <- function(fit) {
+  at_maximum(fit, summit(two_part_likelihood(fit), two_part_estimates(fit$native)), mend_two_part)
+}
 
-two_part_model <- list(
-  fit = fit_two_part, describe = describe_two_part, coefficients = two_part_coefficients,
-  glance = two_part_glance, summary = summary_text, inference = two_part_inference,
-  facts = two_part_facts,
-  frame = model.frame, terms = two_part_terms, equations = two_part_equations,
-  ready = two_part_ready, augment = two_part_augment, predict = two_part_predict,
-  weights_mean = as_cases,
-  term_tests = refitted_term_tests, criteria = two_part_criteria, subsets = two_part_subset_fitter,
-  submodel = refitted_submodel, covariance = score_covariance, diverging = found_diverging,
-  scores = two_part_scored, grid = two_part_grid, grid_rows = two_part_grid_rows,
-  grid_check = with_two_part_check, slope_covariance = two_part_slope_covariance,
-  frequencies = two_part_count_frequencies, zeros = two_part_excess_zeros,
-  tighten = tight_by_scores, mend = mend_two_part, other = with_censored_zeros,
-  parameters = two_part_parameters, means = two_part_response, with_ancillary = with_thetas
+with_censored_zeros <- function(fit, name) tight_two_part(refit(fit, zero.dist = "poisson"))
+
+# From a Hessian that lacks the block between the count part and the zero part.
+with_separate_parts <- function(fit, name, level) {
+  part <- rep(1:2, lengths(fit$native$coefficients))
+  information <- solve(fit$covariance, tol = 0) * outer(part, part, `==`)
+  variant_with_errors(fit, sqrt(diag(solve(information, tol = 0))), level)[-1]
+}
+
+two_part_reference <- list(
+  facts = two_part_facts, tighten = tight_two_part, other = with_censored_zeros,
+  variant = with_separate_parts
+)
+
+two_part_formula <- function(fit) formula(fit$native)
+
+two_part_term_tests <- like(refitted_term_tests, formula = two_part_formula)
+
+two_part_model <- like(
+  linear_model,
+  fit = fit_two_part, of_native = two_part_fit, describe = describe_two_part,
+  coefficients = two_part_coefficients, glance = two_part_glance, augment = two_part_augment,
+  predict = two_part_predict, equations = two_part_equations, parameters = two_part_parameters,
+  means = two_part_response, term_tests = two_part_term_tests, criteria = two_part_criteria,
+  subsets = two_part_subset_fitter, sandwich = two_part_sandwich, grid = two_part_grid,
+  inflation = two_part_slope_covariance, diverging = found_diverging, counts = two_part_counts,
+  reference = two_part_reference
 )

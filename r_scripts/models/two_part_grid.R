@@ -1,23 +1,21 @@
 # What emmeans must be told of a two-part model, and what it gets wrong.
 
-two_part_grid <- function(fit, data, taken, mode, ...) {
-  if (repairing() && counts_cases(fit)) {
-    fit$df.residual <- fit$df.residual + sum(row_counts(fit)) - fit$n
-  }
-  c(plain_grid(fit, data), weights_argument(fit, taken), mode = workable_mode(fit, mode))
+two_part_grid_arguments <- function(fit, data, taken, mode, ...) {
+  if (repairing()) fit$native$df.residual <- fit$native$df.residual + sum(row_counts(fit)) - fit$native$n
+  c(native_grid_arguments(fit, data), weights_argument(fit, taken), mode = workable_mode(fit$native, mode))
 }
 
 # pscl does not record the rows that it drops, so emmeans takes all that have the predictors.
 two_part_grid_rows <- function(fit, data, mode) {
-  terms <- fit$terms[[if (isTRUE(mode %in% c("count", "zero"))) mode else "full"]]
+  terms <- fit$native$terms[[if (isTRUE(mode %in% c("count", "zero"))) mode else "full"]]
   rows_complete_in(delete.response(terms), fit, data)
 }
 
 # For a hurdle's probability of zero, emmeans gives the zero part the columns of both parts, and
 # stops if those are more. Its grid of mean counts serves instead, as the check then refills it.
-workable_mode <- function(fit, mode) {
-  labels <- function(part) attr(fit$terms[[part]], "term.labels")
-  if (!inherits(fit, "hurdle") || mode != "prob0" || all(labels("count") %in% labels("zero"))) {
+workable_mode <- function(native, mode) {
+  labels <- function(part) attr(native$terms[[part]], "term.labels")
+  if (!inherits(native, "hurdle") || mode != "prob0" || all(labels("count") %in% labels("zero"))) {
     return(mode)
   }
   if (!repairing()) {
@@ -36,19 +34,15 @@ with_two_part_check <- function(grid, fit, mode) {
   if (!mode %in% c("response", "prob0")) {
     return(grid)
   }
-  equations <- two_part_equations(fit, frame_to_predict(fit, grid@grid, fit$levels))
-  own <- seq_len(nrow(fit$vcov))
-  quantity <- function(values) {
-    fit$coefficients <- utils::relist(values[own], fit$coefficients)
-    if (length(fit$theta)) fit$theta[] <- exp(values[-own])
-    unname(two_part_means(fit, equations)[[if (mode == "prob0") "none" else mode]])
-  }
-  estimate <- quantity(two_part_estimates(fit))
+  # The grid's terms keep what the formula learned from the data's columns.
+  fit$terms <- grid@model.info$terms
+  quantity <- two_part_response(fit, grid@grid, if (mode == "prob0") "none" else mode)
+  estimate <- unname(quantity(two_part_estimates(fit$native)))
   whole <- two_part_covariance(fit)
   covariance <- if (anyNA(whole)) {
     matrix(NA_real_, length(estimate), length(estimate))
   } else {
-    slopes <- by_delta_method(quantity, two_part_estimates(fit), whole)$jacobian
+    slopes <- by_delta_method(quantity, two_part_estimates(fit$native), whole)$jacobian
     slopes %*% whole %*% t(slopes)
   }
   agrees <- function(ours, theirs) isTRUE(all(abs(theirs - ours) <= 1e-4 * ours))
@@ -67,3 +61,7 @@ with_two_part_check <- function(grid, fit, mode) {
   if (mode == "prob0") grid@misc$estName <- "emmean"
   grid
 }
+
+two_part_grid <- list(
+  arguments = two_part_grid_arguments, rows = two_part_grid_rows, check = with_two_part_check
+)

@@ -1,140 +1,154 @@
 # The tables of a zero-inflated or hurdle model.
 
 two_part_coefficients <- function(fit, level) {
-  estimate <- c(fit$coefficients$count, fit$coefficients$zero)
-  component <- rep(c("count", "zero"), lengths(fit$coefficients))
-  table <- wald_table(estimate, std_errors_or_na(fit), level)
-  new_table(component = component, table)
+  parts <- fit$native$coefficients
+  table <- wald_table(c(parts$count, parts$zero), root_or_nan(diag(fit$covariance)), level)
+  new_table(component = rep(names(parts), lengths(parts)), table)
 }
-
-two_part_inference <- function(fit) {
-  list(list(estimate = coef(fit), covariance = fit$vcov, df = Inf))
-}
-
-two_part_parameters <- function(fit, covariance = fit$vcov) named_parameters(coef(fit), covariance)
 
 # A hurdle's mean depends on its thetas, which pscl's covariance leaves out.
-with_thetas <- function(fit, parameters) {
-  if (!inherits(fit, "hurdle") || !length(fit$theta)) {
-    return(parameters)
+two_part_parameters <- function(fit, covariance = fit$covariance) {
+  with_thetas <- function() {
+    if (!identical(c(covariance), c(fit$covariance))) {
+      note("These errors take theta for known, as the sandwich package does.")
+      return(parameter_set(fit$estimate, covariance, Inf))
+    }
+    note_repair(
+      "theta-estimated",
+      "R's standard errors would take theta for known. These count it as estimated."
+    )
+    parameter_set(two_part_estimates(fit$native), two_part_covariance(fit), Inf)
   }
-  if (!identical(c(parameters$covariance), c(fit$vcov))) {
-    note("These errors take theta for known, as the sandwich package does.")
-    return(parameters)
-  }
-  whole <- list(two_part_estimates(fit), two_part_covariance(fit))
-  replace(parameters, c("estimate", "covariance"), whole)
+  has_thetas <- repairing() && inherits(fit$native, "hurdle") && length(fit$native$theta)
+  list(parameter_set(fit$estimate, covariance, Inf, for_means = if (has_thetas) with_thetas))
 }
 
-two_part_response <- function(fit, newdata) {
-  equations <- two_part_equations(fit, frame_to_predict(fit, newdata, fit$levels))
-  own <- seq_len(nrow(fit$vcov))
-  function(values) {
-    fit$coefficients <- utils::relist(values[own], fit$coefficients)
-    if (length(values[-own])) fit$theta[] <- exp(values[-own])
-    two_part_means(fit, equations)$response
-  }
+two_part_response <- function(fit, newdata, quantity = "response") {
+  equations <- two_part_equations(fit, frame_to_predict(fit, newdata))
+  function(values) two_part_means(with_two_part_estimates(fit$native, values), equations)[[quantity]]
 }
 
-two_part_slope_covariance <- function(fit, x, part) {
-  slopes <- which(attr(x, "assign") > 0) + if (part == "zero") length(fit$coefficients$count) else 0
-  fit$vcov[slopes, slopes]
+two_part_slope_covariance <- function(fit, equation, part) {
+  slopes <- paste0(part, "_", colnames(equation$x)[attr(equation$x, "assign") > 0])
+  fit$covariance[slopes, slopes]
 }
+
+two_part_sandwich <- function(fit, ...) score_covariance(fit, two_part_likelihood(fit), ...)
 
 # pscl counts rows whatever their weights.
 two_part_size <- function(fit) {
-  cases <- if (counts_cases(fit)) sum(row_counts(fit)) else fit$n
-  sample_size(fit$n, cases, "BIC, AICc and the residual degrees of freedom")
+  sample_size(fit$native$n, sum(row_counts(fit)), "BIC, AICc and the residual degrees of freedom")
 }
 
-two_part_criteria <- function(fit) information_criteria(fit, two_part_size(fit))
+two_part_criteria <- function(fit) information_criteria(logLik(fit$native), two_part_size(fit))
 
 two_part_subset_fitter <- function(fit, plan) {
   refitting_subset_fitter(fit, plan, two_part_size(fit), df = NULL)
 }
 
-two_part_scored <- function(fit) {
-  problem <- two_part_problem(two_part_kind(fit$call), fit$model, two_part_equations(fit))
-  list(problem = problem, estimate = two_part_estimates(fit))
-}
-
 two_part_glance <- function(fit, data) {
-  weights <- frame_weights(fit$model)
+  native <- fit$native
   simpler <- fit
   # An intercept alone cannot identify the zero part's theta.
   if (identical(fit$call$zero.dist, "negbin")) simpler$call$zero.dist <- "geometric"
   criteria <- two_part_criteria(fit)
   has_theta <- two_part_kind(fit$call)$dist[["count"]] == "negbin"
   new_table(
-    rows_counted(weights, data), n_cases = sum(weights),
-    against_null(fit, refitted_null(simpler), sum(weights)),
+    rows_counted(fit$weights, data), n_cases = sum(fit$weights),
+    against_null(fit, refitted_null(simpler), sum(fit$weights)),
     df_residual = as.integer(two_part_size(fit) - criteria$n_parameters), criteria,
-    if (has_theta) list(theta = fit$theta[1], theta_std_error = (fit$theta * fit$SE.logtheta)[1]),
-    two_part_zeros(fit), events_per_parameter = two_part_events(fit), converged = fit$converged
+    if (has_theta) list(theta = native$theta[1], theta_std_error = (native$theta * native$SE.logtheta)[1]),
+    two_part_zeros(fit), events_per_parameter = two_part_events(fit), converged = native$converged
   )
 }
 
-two_part_zeros <- function(fit) {
-  zero_totals(fit$y, two_part_means(fit)$none, frame_weights(fit$model))
-}
+fitted_two_part_means <- function(fit) two_part_means(fit$native, two_part_equations(fit))
 
 two_part_augment <- function(fit, data) {
-  means <- two_part_means(fit)
+  means <- fitted_two_part_means(fit)
+  observed <- as.numeric(fit$native$y)
   row_table(
-    fit, data, observed = as.numeric(fit$y), fitted = means$response, linear_predictor = means$link,
-    residual = fit$y - means$response, pearson_residual = residuals(fit, type = "pearson")
+    fit, data, observed = observed, fitted = means$response, linear_predictor = means$link,
+    residual = observed - means$response, pearson_residual = residuals(fit$native, type = "pearson")
   )
 }
+
+two_part_zeros <- function(fit) zero_counts(fit$native$y, fitted_two_part_means(fit)$none, fit$weights)
+
+two_part_count_frequencies <- function(fit) {
+  means <- fitted_two_part_means(fit)
+  theta <- two_part_theta(fit$native, "count")
+  count_classes(fit$native$y, fit$weights, means$count, theta, means$scaling)
+}
+
+# The fit, and then its count equation alone on the same rows.
+two_part_excess_zeros <- function(fit) {
+  dist <- two_part_kind(fit$call)$dist[["count"]]
+  on_columns <- function(call) on_working_columns(call, fit$frame, two_part_equations(fit)["count"])$call
+  single <- switch(dist,
+    poisson = as_called(on_columns(quote(glm(family = poisson)))),
+    geometric = as_called(on_columns(quote(glm(family = MASS::negative.binomial(1))))),
+    negbin = with_refit_noted(fit_glm_nb(on_columns(quote(MASS::glm.nb(link = "log")))))$native
+  )
+  if (dist == "geometric") single$theta <- 1
+  if (!is.null(single$th.warn)) note("Without the zero equation, theta does not converge.")
+  n <- two_part_size(fit)
+  row <- function(name, native, zeros) {
+    new_table(model = name, zeros, information_criteria(logLik(native), n)[c("aic", "bic")])
+  }
+  table <- rbind(
+    row(paste(class(fit$native), dist), fit$native, two_part_zeros(fit)),
+    row(dist, single, glm_zero_totals(single))
+  )
+  new_table(table, aic_gain = table$aic[2] - table$aic, bic_gain = table$bic[2] - table$bic)
+}
+
+two_part_counts <- list(frequencies = two_part_count_frequencies, zeros = two_part_excess_zeros)
 
 # pscl keeps no covariance between a theta and the coefficients, so it is taken from the likelihood.
 two_part_covariance <- function(fit) {
-  if (!length(fit$theta)) {
-    return(fit$vcov)
+  if (!length(fit$native$theta)) {
+    return(fit$covariance)
   }
-  scored <- two_part_scored(fit)
-  errors <- c(root_or_nan(diag(fit$vcov)), fit$SE.logtheta)
-  state <- newton_state(scored$problem, solve(scored$problem$basis, scored$estimate, tol = 0))
+  errors <- c(root_or_nan(diag(fit$covariance)), fit$native$SE.logtheta)
+  state <- state_at(two_part_likelihood(fit), two_part_estimates(fit$native))
   covariance <- state$covariance %||% matrix(NA_real_, length(errors), length(errors))
   # R's own errors stand, unless it has none or they belong to an estimate that is infinite.
   scaling <- errors / sqrt(diag(covariance))
-  scaling[!is.finite(scaling) | any(fit$diverging)] <- 1
+  scaling[!is.finite(scaling) | any(found_diverging(fit))] <- 1
   covariance * tcrossprod(scaling)
 }
 
-# `quantity(fit, equations)` gives a matrix. Its slopes in the two linear predictors, and in the log
-# of each theta, are central differences: those have no unit, so one step suits all data.
-two_part_errors <- function(fit, equations, quantity) {
+# `quantity(native, equations)` gives a matrix. Its slopes in the two linear predictors, and in the
+# log of each theta, are central differences: those have no unit, so one step suits all data.
+two_part_predictions <- function(fit, data, newdata, quantity, ...) {
+  native <- fit$native
+  equations <- two_part_equations(fit, frame_to_predict(fit, newdata))
   slope_of <- function(moved) (moved(1e-5) - moved(-1e-5)) / 2e-5
   by_predictor <- lapply(names(equations), function(part) {
     slope_of(function(step) {
       equations[[part]]$offset <- (equations[[part]]$offset %||% 0) + step
-      quantity(fit, equations)
+      quantity(native, equations)
     })
   })
-  by_theta <- lapply(seq_along(fit$theta), function(i) {
+  by_theta <- lapply(seq_along(native$theta), function(i) {
     slope_of(function(step) {
-      fit$theta[i] <- fit$theta[i] * exp(step)
-      quantity(fit, equations)
+      native$theta[i] <- native$theta[i] * exp(step)
+      quantity(native, equations)
     })
   })
   columns <- c(lapply(equations, `[[`, "x"), rep(list(1), length(by_theta)))
   covariance <- two_part_covariance(fit)
-  do.call(cbind, lapply(seq_len(ncol(by_predictor[[1]])), function(j) {
+  errors <- do.call(cbind, lapply(seq_len(ncol(by_predictor[[1]])), function(j) {
     gradient <- Map(function(slope, x) slope[, j] * x, c(by_predictor, by_theta), columns)
     delta_errors(do.call(cbind, gradient), covariance)
   }))
-}
-
-two_part_predictions <- function(fit, data, newdata, quantity, link, level, responses = NULL) {
-  equations <- two_part_equations(fit, frame_to_predict(fit, newdata, fit$levels))
-  values <- on_all_rows(quantity(fit, equations), fit, data, newdata)
-  errors <- on_all_rows(two_part_errors(fit, equations, quantity), fit, data, newdata)
-  predictions_with_limits(values, errors, link, level, responses)
+  predictions_on_all_rows(fit, data, newdata, quantity(native, equations), errors, ...)
 }
 
 two_part_predict <- function(fit, data, newdata = NULL, scale, level) {
   part <- if (scale == "zero_ratio") "scaling" else scale
-  quantity <- function(fit, equations) cbind(two_part_means(fit, equations)[[part]])
+  quantity <- function(native, equations) cbind(two_part_means(native, equations)[[part]])
   link <- switch(scale,
     link = "identity",
     zero = "logit",
@@ -144,9 +158,9 @@ two_part_predict <- function(fit, data, newdata = NULL, scale, level) {
 }
 
 two_part_probabilities <- function(fit, data, newdata = NULL, counts, level) {
-  quantity <- function(fit, equations) {
-    means <- two_part_means(fit, equations)
-    theta <- two_part_theta(fit, "count")
+  quantity <- function(native, equations) {
+    means <- two_part_means(native, equations)
+    theta <- two_part_theta(native, "count")
     do.call(cbind, lapply(counts, function(count) {
       if (count == 0) means$none else means$scaling * dnbinom(count, size = theta, mu = means$count)
     }))

@@ -110,18 +110,17 @@ two_part_jet <- function(kind, y, eta) {
 }
 
 # The parameters are the count's coefficients, the zero part's, and the log of each theta.
-two_part_problem <- function(kind, frame, equations, start = NULL) {
+two_part_problem <- function(kind, frame, equations, estimate, start = NULL) {
   used <- frame_weights(frame) > 0
   weights <- frame_weights(frame)[used]
   y <- round(frame[[1]])[used]
   constant <- list(x = matrix(1, length(used)))
   equations <- c(equations, rep(list(constant), sum(kind$dist == "negbin")))
   x <- lapply(equations, function(equation) equation$x[used, , drop = FALSE])
-  whites <- lapply(x, whitening)
-  owner <- rep(seq_along(whites), vapply(whites, ncol, 0))
-  basis <- diag(length(owner))
-  for (i in seq_along(whites)) basis[owner == i, owner == i] <- whites[[i]]
-  x <- Map(`%*%`, x, whites)
+  bases <- lapply(x, orthogonal_basis)
+  owner <- rep(seq_along(bases), vapply(bases, ncol, 0))
+  basis <- block_diagonal(bases)
+  x <- Map(`%*%`, x, bases)
   jet_on <- function(eta, rows) two_part_jet(kind, y[rows], eta[rows, , drop = FALSE])
   at <- function(point) {
     eta <- do.call(cbind, lapply(seq_along(x), function(i) {
@@ -130,8 +129,7 @@ two_part_problem <- function(kind, frame, equations, start = NULL) {
     summed_jet(interleaved_jets(jet_on(eta, y == 0), jet_on(eta, y > 0), y == 0), x, weights, owner)
   }
   list(
-    at = at,
-    basis = basis,
+    at = at, basis = basis, estimate = estimate,
     reach = unlist(lapply(x, column_reach)),
     start = function() solve(basis, start(), tol = 0)
   )

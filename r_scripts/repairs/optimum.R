@@ -3,6 +3,7 @@
 # A `problem` works on whitened columns, where no unit or origin can spoil the arithmetic:
 #   at(point)     the log-likelihood `value`, its `gradient` and the observed `information`
 #   basis         the matrix that turns a point into the model's own parameters
+#   estimate      the fit's own values of those parameters
 #   reach         for each coordinate, the most that a unit of it moves a linear predictor
 #   start()       a point that owes nothing to the answer being judged
 #   constraints() the rows for `diverging_parameters`, if a linear programme can decide
@@ -24,6 +25,7 @@ newton_state <- function(problem, point) {
     point = point,
     value = state$value,
     information = state$information,
+    basis = problem$basis,
     root = root,
     step = step,
     gain = sum(step * state$gradient),
@@ -37,6 +39,8 @@ newton_state <- function(problem, point) {
     std_error = sqrt(diag(covariance))
   )
 }
+
+state_at <- function(problem, estimate) newton_state(problem, solve(problem$basis, estimate, tol = 0))
 
 # Newton's method with step halving. It also ends where an estimate only drifts off to infinity.
 climb <- function(problem, state) {
@@ -69,9 +73,7 @@ is_sound <- function(departure) departure[["estimate"]] <= 0.01 && departure[["s
 # `answer` has R's `estimate` and `std_error`, or a `failure`. The verdict says which parameters
 # are `diverging`; unless the answer is sound it also has the `fault` and the `best` state.
 judge_answer <- function(problem, answer) {
-  here <- if (is.null(answer$failure)) {
-    newton_state(problem, solve(problem$basis, answer$estimate, tol = 0))
-  }
+  here <- if (is.null(answer$failure)) state_at(problem, answer$estimate)
   is_near <- !is.null(here) && here$concave && here$moves < 0.01 && !length(here$flat)
   # On a flat likelihood even a short step changes the standard errors, so they are taken after it.
   there <- if (is_near) here
@@ -138,65 +140,71 @@ fault_of <- function(departure) {
   paste(faults, collapse = " and ")
 }
 
-# Keeps what `note_fault` and `separation` report.
-with_verdict <- function(fit, verdict) {
-  fit$settled <- verdict$converged || any(verdict$diverging)
-  fit$diverging <- verdict$diverging
-  fit$fault <- verdict$fault
-  fit$shortfall <- verdict$shortfall
-  fit$repaired <- repairing() && !is.null(verdict$fault)
+# The fit with its `verdict`, and at the maximum unless its package's answer was sound. `others` are
+# the standard errors of parameters that its covariance lacks. An answer to another problem than
+# the data pose cannot be judged, and `unsound` says what is wrong with it.
+judged_fit <- function(fit, problem, mend, failure = NULL, others = NULL, unsound = NULL) {
+  errors <- c(root_or_nan(diag(fit$covariance)), others)
+  found <- if (length(unsound)) {
+    list(converged = TRUE, diverging = logical(length(errors)), fault = unsound, shortfall = 0)
+  } else {
+    judge_answer(problem, list(estimate = problem$estimate, std_error = errors, failure = failure))
+  }
+  is_mended <- repairing() && length(found$fault) > 0
+  fit$verdict <- list(
+    repaired = is_mended, fault = found$fault, shortfall = found$shortfall,
+    diverging = found$diverging, settled = found$converged || any(found$diverging),
+    converged = found$converged && (is_mended || is.null(found$fault))
+  )
+  if (is_mended) at_maximum(fit, found$best, mend) else fit
+}
+
+# `mend(fit, best)` gives the package's object, with the numbers of the state `best` in it.
+at_maximum <- function(fit, best, mend) {
+  own <- seq_len(nrow(fit$covariance))
+  fit$estimate[!is.na(fit$estimate)] <- best$estimate[own]
+  fit$covariance[] <- best$covariance[own, own]
+  fit$native <- mend(fit, best)
   fit
 }
 
-# For a raw answer that cannot be judged, being to another problem than the data pose.
-unsound_verdict <- function(fault, size) {
-  list(converged = TRUE, diverging = logical(size), fault = fault, shortfall = 0)
-}
-
 note_fault <- function(fit) {
-  if (!fit$settled) {
+  verdict <- fit$verdict
+  if (!verdict$settled) {
     doubt(
       "unconverged",
       "The fit did not converge: the likelihood has no clear maximum, so its numbers cannot be ",
       "trusted. Use fewer terms or a simpler model, or merge rare levels."
     )
   }
-  if (fit$repaired) {
+  if (verdict$repaired) {
     note_mended(
-      fit$fault, "(Its optimizer is most often misled by a predictor on a large scale or far from ",
-      "zero.) These numbers are from the converged fit."
+      verdict$fault, "(Its optimizer is most often misled by a predictor on a large scale or far ",
+      "from zero.) These numbers are from the converged fit."
     )
-  } else if (!is.null(fit$fault)) {
+  } else if (!is.null(verdict$fault)) {
     doubt(
-      if (is.finite(fit$shortfall) && fit$shortfall > 0.1) "unconverged" else "raw",
-      "This is R's raw answer, which ", fit$fault, ". Leave out repair=False to mend it."
+      if (is.finite(verdict$shortfall) && verdict$shortfall > 0.1) "unconverged" else "raw",
+      "This is R's raw answer, which ", verdict$fault, ". Leave out repair=False to mend it."
     )
   }
-}
-
-# The observed information on the model's own parameters.
-information_at <- function(problem, state) {
-  inverse <- solve(problem$basis, tol = 0)
-  crossprod(inverse, state$information %*% inverse)
 }
 
 # vcov() of polr and multinom takes a generalized inverse of the Hessian, which wipes out the
 # smallest eigenvalues of even an exact one. So a mended fit keeps its covariance, and has a vcov()
 # method that returns it. The Hessian is blank, so that a copy of the fit in a session without that
 # method gives an error and not wrong standard errors.
-with_covariance <- function(fit, covariance, names) {
+with_covariance <- function(native, covariance, names) {
   .S3method("vcov", "mended_fit", function(object, ...) object$covariance)
-  fit$covariance <- structure(covariance, dimnames = list(names, names))
-  fit$Hessian <- NA * fit$covariance
-  class(fit) <- union("mended_fit", class(fit))
-  fit
+  native$covariance <- structure(covariance, dimnames = list(names, names))
+  native$Hessian <- NA * native$covariance
+  class(native) <- union("mended_fit", class(native))
+  native
 }
 
-covariance_or_na <- function(fit, size = 1) {
+covariance_or_na <- function(native, size = 1) {
   missing <- function(error) matrix(NA_real_, size, size)
-  tryCatch(suppressWarnings(vcov(fit)), error = missing)
+  tryCatch(suppressWarnings(vcov(native)), error = missing)
 }
 
-std_errors_or_na <- function(fit) root_or_nan(diag(covariance_or_na(fit)))
-
-found_diverging <- function(fit) fit$diverging
+found_diverging <- function(fit) fit$verdict$diverging

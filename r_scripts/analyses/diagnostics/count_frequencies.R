@@ -27,12 +27,6 @@ count_classes <- function(y, weights, mu, theta, scaling = 1) {
   )
 }
 
-glm_count_frequencies <- function(fit) {
-  count_classes(fit$y, fit$prior.weights, fit$fitted.values, fit[["theta"]] %||% Inf)
-}
-
-two_part_count_frequencies <- function(fit) {
-  means <- two_part_means(fit)
-  theta <- two_part_theta(fit, "count")
-  count_classes(fit$y, frame_weights(fit$model), means$count, theta, means$scaling)
+zero_counts <- function(y, probability, weights) {
+  list(observed_zeros = sum(weights[y == 0]), expected_zeros = sum(weights * probability))
 }

@@ -1,25 +1,27 @@
 # Whether an ordinal model's slopes are the same at every threshold.
 
+slope_columns_to_compare <- function(fit) {
+  x <- estimable_slope_columns(fit)
+  if (ncol(x)) x else refuse_input("The model has no slope to compare.")
+}
+
 # A binary fit of y > j for each threshold j, on whitened columns; `basis` turns them back.
 cumulative_splits <- function(fit) {
-  if (!count_slopes(fit$slopes)) refuse_input("The model has no slope to compare.")
-  equation <- equation_of(fit)
-  weights <- frame_weights(fit$frame)
-  used <- weights > 0
-  x <- equation$x[used, c(TRUE, !is.na(fit$slopes)), drop = FALSE]
+  used <- fit$weights > 0
+  x <- cbind(1, slope_columns_to_compare(fit))[used, , drop = FALSE]
   basis <- orthogonal_basis(x)
   white <- x %*% basis
   y <- as.integer(fit$frame[[1]])[used]
   # R's binomial has no loglog link, and the cloglog of P(y <= j) is the loglog of P(y > j).
-  sign <- if (ordinal_link(fit) == "cloglog") -1 else 1
-  family <- quasibinomial(sub("^loglog", "cloglog", ordinal_link(fit)))
-  offset <- sign * (equation$offset[used] %||% numeric(length(y)))
+  sign <- if (fit$family$link == "cloglog") -1 else 1
+  family <- quasibinomial(sub("^loglog", "cloglog", fit$family$link))
+  offset <- sign * (model.offset(fit$frame)[used] %||% numeric(length(y)))
   cuts <- names(ordinal_thresholds(fit))
   fits <- lapply(seq_along(cuts), function(j) {
     event <- as.numeric(if (sign > 0) y > j else y <= j)
     # glm's start without weights, so that weighted rows stop where repeated ones would.
     split <- suppressWarnings(glm.fit(
-      white, event, weights[used],
+      white, event, fit$weights[used],
       mustart = (event + 0.5) / 2, offset = offset, family = family
     ))
     note_doubtful_split(split, x, cuts[j])
@@ -27,7 +29,7 @@ cumulative_splits <- function(fit) {
     split
   })
   list(
-    fits = fits, cuts = cuts, x = white, weights = weights[used],
+    fits = fits, cuts = cuts, x = white, weights = fit$weights[used],
     basis = sign * basis[-1, , drop = FALSE], terms = colnames(x)[-1]
   )
 }
@@ -80,7 +82,7 @@ brant_tests <- function(fit) {
   if (!repairing()) {
     return(brant_package_tests(fit))
   }
-  weights <- whole_weights(frame_weights(fit$frame), "Brant's test")
+  weights <- whole_weights(fit$weights, "Brant's test")
   splits <- cumulative_splits(fit)
   faults <- c(
     if (length(splits$terms) > 1) {
@@ -123,18 +125,15 @@ brant_test <- function(value, spread) {
 # brant::brant() looks the data up again by name, and fails on subsets, computed variables and large
 # scales. So it is given a model of plain z-scores.
 brant_package_tests <- function(fit) {
-  if (!count_slopes(fit$slopes)) refuse_input("The model has no slope to compare.")
-  frame <- fit$frame
-  equation <- equation_of(fit)
-  if (!is.null(equation$offset)) {
+  x <- scale(slope_columns_to_compare(fit))
+  if (!is.null(model.offset(fit$frame))) {
     refuse_input("The brant package takes no offset. Leave out repair=False.")
   }
-  if (any(frame_weights(frame) != 1)) {
+  if (any(fit$weights != 1)) {
     note("The brant package ignores the weights. Leave out repair=False to have them counted.")
   }
-  x <- scale(equation$x[, c(FALSE, !is.na(fit$slopes)), drop = FALSE])
   columns <- paste0("v", seq_len(ncol(x)))
-  cases <- stats::setNames(data.frame(frame[[1]], unname(x)), c("outcome", columns))
+  cases <- stats::setNames(data.frame(fit$frame[[1]], unname(x)), c("outcome", columns))
   formula <- stats::reformulate(columns, "outcome", env = globalenv())
   stand_in <- list(
     call = call("polr", formula = formula, data = cases), formula = formula, model = cases,
@@ -153,7 +152,7 @@ relaxation_tests <- function(fit, part) {
   raw <- attempted(relaxation_table(fit, tests_by_ordinal(fit, part)))
   has_every_test <- is.null(raw$error) && !anyNA(raw$value$statistic)
   # On other scales clm can also stop at its start, and call that converged.
-  if (has_every_test && is_near_unit_scale(estimable_slope_columns(fit, fit$frame))) {
+  if (has_every_test && is_near_unit_scale(estimable_slope_columns(fit))) {
     return(as_attempted(raw))
   }
   fault <- repair_note(
@@ -224,9 +223,6 @@ plain_clm_call <- function(fit, numbers) {
     }
   }
   plain <- apply(has, 2, function(within) paste0("v", which(within), collapse = ":"))
-  call <- clm_call(fit)
-  call$formula <- stats::reformulate(c(plain, "offset(o)"), "y", env = globalenv())
-  call$data <- cases
-  call$weights <- quote(w)
-  call
+  formula <- stats::reformulate(c(plain, "offset(o)"), "y", env = globalenv())
+  bquote(ordinal::clm(link = .(fit$family$link), formula = .(formula), data = .(cases), weights = w))
 }

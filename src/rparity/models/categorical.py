@@ -6,13 +6,11 @@ import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.errors import InputError
 from rparity.fitting import FIT, follow_up
 from rparity.fitting import capabilities as can
 from rparity.models.discrete import DiscreteFit
 from rparity.runtime.jobs import run
 from rparity.script import rcode
-from rparity.script.definitions import record
 
 OF_CLASSES: can.Means = can.Means("each class's probability")
 
@@ -44,10 +42,7 @@ class CategoricalFit(DiscreteFit):
             scale: Probabilities, or else an ordinal model's linear predictor (one a row) and a
                 multinomial model's log-odds against the reference.
         """
-        if scale == "link" and "link_scale" not in record(self.declaration.record):
-            raise InputError("This fit has no one linear predictor. Leave `scale` out.")
-        function = "model$link_scale" if scale == "link" else "model$predict"
-        return self._predictions(newdata, function, level=level)
+        return self._predictions(newdata, level=level, scale=scale)
 
     @follow_up
     def classify(self, newdata: Frame | None = None, *, repair: bool | None = None) -> pd.DataFrame:

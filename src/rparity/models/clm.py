@@ -63,8 +63,8 @@ class ExtendedClmFit(ClmFit):
         raise InputError(f"{what} needs a fit with no `scale`, `nominal` or `threshold`.")
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        query = rcode.call("model$coefficients", FIT, level, self._tests_thresholds())
-        return query, query
+        given = (FIT, level, self._tests_thresholds())
+        return rcode.call("model$coefficients", *given), rcode.call("extended_clm_table", *given)
 
     def _coefficients(
         self,

@@ -9,6 +9,7 @@ from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label
 from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.fit import fitting_line
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_binary_outcome
 from rparity.fitting.wording import ODDS, Fact, Wording
@@ -130,9 +131,7 @@ def firth(
     recipe = Recipe.of(firth, locals())
     design = with_binary_outcome(FirthFit._prepare(recipe, formula, data), event)
     call = design.call("logistf::logistf")
-    by_glm = design.call("glm", family=Code("binomial"), method="firth_method", interval=interval)
+    fitted = design.call("logistf::logistf", pl=False if interval == "wald" else None)
     # Merging equal rows, as logistf would, changes only the last digits.
-    plain = design.with_coded_factors("logistf::logistf", control=Code("logistf_control(FALSE)"))
-    return FirthFit._estimate(
-        recipe, design, call, lines=[rcode.assign("fit", by_glm)], plain=plain
-    )
+    plain = design.with_coded_factors("logistf::logistf", control=Code("logistf_control()"))
+    return FirthFit._estimate(recipe, design, call, lines=[fitting_line(fitted)], plain=plain)

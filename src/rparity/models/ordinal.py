@@ -71,7 +71,7 @@ class OrdinalFit(CategoricalFit):
         return self._recipe.function.__name__ == "clm" and not self._design.repair
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        own = "fit$beta, fit$alpha, ordinal_covariance(fit)"
+        own = "fit$beta, fit$alpha, clm_covariance(fit)"
         parts = Code(
             own if self._recipe.function.__name__ == "clm" else "coef(fit), fit$zeta, vcov(fit)"
         )

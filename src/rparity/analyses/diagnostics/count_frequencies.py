@@ -20,4 +20,4 @@ def count_frequencies(fit: CountFit, *, repair: bool | None = None) -> pd.DataFr
     Args:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
     """
-    return fit.handle.table("model$frequencies(fit)")
+    return fit.handle.table("model$counts$frequencies(fit)")

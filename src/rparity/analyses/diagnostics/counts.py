@@ -59,4 +59,4 @@ def excess_zeros(fit: Annotated[Fit, can.Counts], *, repair: bool | None = None)
     Args:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
     """
-    return fit.handle.table("model$zeros(fit)")
+    return fit.handle.table("model$counts$zeros(fit)")
