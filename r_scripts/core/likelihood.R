@@ -115,7 +115,7 @@ without_warning <- function(pattern, expression) {
 }
 
 # The record's `criteria` of a model whose package has logLik() and nobs().
-own_criteria <- function(fit) information_criteria(stats::logLik(fit$native), stats::nobs(fit$native))
+own_criteria <- function(fit) information_criteria(logLik(fit$native), nobs(fit$native))
 
 information_criteria <- function(log_lik, n, n_for_bic = n) {
   k <- attr(log_lik, "df")

@@ -67,7 +67,8 @@ describe_categorical <- function(fit, data, names, is_constant) {
     )
   }
   note_fault(fit)
-  note_separation(names, found_diverging(fit), is_constant, "Merge sparse levels, or drop the term.")
+  remedy <- "Merge sparse levels, or drop the term."
+  note_separation(names, found_diverging(fit), is_constant, remedy)
   remedy <- "Use fewer terms, or merge the outcome's rarest level."
   note_few_events(events_per_class_slope(fit, sum(!is_constant)), remedy)
   describe_fit(fit, data)
@@ -138,3 +139,6 @@ predicted_classes <- function(fit, data, newdata = NULL) {
     estimate = values[cbind(seq_along(likeliest), likeliest)]
   )
 }
+
+# The `tighten` of a fit whose likelihood is a `problem`.
+at_summit <- function(fit, problem, mend) at_maximum(fit, summit(problem, problem$estimate), mend)

@@ -23,13 +23,8 @@ clm_lies_within <- function(inner, outer) {
 }
 
 clm_nested <- function(fits, names, test = NULL) {
-  sizes <- vapply(fits, function(fit) fit$native$edf, 0)
-  sorted <- order(sizes)
-  for (i in seq_along(sorted)[-1]) {
-    pair <- sorted[i - 1:0]
-    is_within <- do.call(clm_lies_within, lapply(fits[pair], clm_equations))
-    if (!is_within || diff(sizes[pair]) == 0) refuse_not_nested(names[pair])
-  }
+  is_within <- function(i, j) clm_lies_within(clm_equations(fits[[i]]), clm_equations(fits[[j]]))
+  sorted <- nesting_order(vapply(fits, function(fit) fit$native$edf, 0), names, is_within)
   likelihood_ratios(lapply(fits[sorted], function(fit) logLik(fit$native)), names[sorted])
 }
 
@@ -66,7 +61,8 @@ describe_extended_clm <- function(fit, data) {
 extended_clm_coefficients <- function(fit, ...) extended_clm_table(fit$native, ...)
 
 extended_clm_table <- function(native, level, tests_thresholds = FALSE) {
-  table <- ordinal_table(c(native$beta, native$zeta), native$alpha, clm_covariance(native), level, TRUE)
+  slopes <- c(native$beta, native$zeta)
+  table <- ordinal_table(slopes, native$alpha, clm_covariance(native), level, TRUE)
   cuts <- ncol(native$tJac)
   sizes <- c(length(native$beta), length(native$zeta), cuts, length(native$alpha) - cuts)
   table$component <- rep(c("location", "scale", "threshold", "nominal"), sizes)
@@ -132,7 +128,12 @@ extended_clm_submodel <- function(fit, equations) {
   refit_log_lik(fit_extended_clm(clm_on_columns(fit, c(equations, others))), fit)
 }
 
-extended_clm_term_tests <- like(clm_term_tests, submodel = extended_clm_submodel)
+clm_location_terms <- function(fit) fit$native$terms
+
+extended_clm_term_tests <- like(
+  clm_term_tests,
+  submodel = extended_clm_submodel, formula = clm_location_terms
+)
 
 tight_extended_clm <- function(fit) refit(fit, control = list(gradTol = 1e-10, relTol = 1e-10))
 
@@ -140,9 +141,9 @@ extended_clm_reference <- like(plain_reference, tighten = tight_extended_clm)
 
 extended_clm_model <- like(
   linear_model,
-  fit = fit_extended_clm, describe = describe_extended_clm, coefficients = extended_clm_coefficients,
-  glance = extended_clm_glance, augment = categorical_augment, predict = extended_clm_predict,
-  equations = clm_location, probabilities = extended_clm_probabilities, means = extended_clm_means,
-  term_tests = extended_clm_term_tests, grid = NULL, inflation = NULL,
+  fit = fit_extended_clm, describe = describe_extended_clm, glance = extended_clm_glance,
+  coefficients = extended_clm_coefficients, augment = categorical_augment, equations = clm_location,
+  predict = extended_clm_predict, probabilities = extended_clm_probabilities,
+  means = extended_clm_means, term_tests = extended_clm_term_tests, grid = NULL, inflation = NULL,
   reference = extended_clm_reference
 )

@@ -86,7 +86,7 @@ firth_estimates <- function(cases) {
   c(rescaled_logistf_fit(cases), list(fault = repair_note("firth-convergence", fault)))
 }
 
-# What `estimator` finds on the estimable columns, which it keeps in `x`. The others' estimates are NA.
+# What `estimator` finds on the estimable columns, which are kept in `x`.
 firth_on_columns <- function(x, y, weights, offset, estimator = firth_estimates) {
   estimable <- is_estimable(x[weights > 0, , drop = FALSE])
   if (!any(estimable)) refuse_formula("There is no coefficient to estimate.")
@@ -108,8 +108,9 @@ fit_firth <- function(call, estimator = firth_estimates) {
   own$interval <- if (isFALSE(call$pl)) "wald" else "profile"
   covariance <- firth_covariance(own$x, weights, own$mu, own$interval)
   terms <- attr(frame, "terms")
+  native <- as_logistf(call, own, covariance, weights)
   new_fit(
-    as_logistf(call, own, covariance, weights), frame, terms, own$coefficients, covariance, Inf, call,
+    native, frame, terms, own$coefficients, covariance, Inf, call,
     contrasts = attr(x, "contrasts"), xlevels = .getXlevels(terms, frame), family = binomial(),
     weights = weights, weights_mean = "cases", own = own,
     verdict = list(repaired = length(own$fault) > 0, fault = own$fault, converged = own$converged)
@@ -235,7 +236,7 @@ firth_submodel <- function(fit, equations) {
   structure(found$loglik, df = ncol(inner), penalized = TRUE)
 }
 
-firth_deviance <- function(fit, mu = fit$own$mu) sum(fit$family$dev.resids(fit$own$y, mu, fit$weights))
+firth_deviances <- function(fit, mu = fit$own$mu) binomial()$dev.resids(fit$own$y, mu, fit$weights)
 
 firth_glance <- function(fit, data) {
   rank <- ncol(fit$own$x)
@@ -253,7 +254,7 @@ firth_glance <- function(fit, data) {
   events <- events_per_slope(min(events, sum(fit$weights) - events), count_slopes(fit$estimate))
   new_table(
     rows_counted(fit$weights, data), n_cases = sum(fit$weights), test,
-    penalized_log_lik = fit$own$loglik, deviance = firth_deviance(fit),
+    penalized_log_lik = fit$own$loglik, deviance = sum(firth_deviances(fit)),
     df_residual = as.integer(sum(row_counts(fit)) - rank), events_per_parameter = events,
     iterations = fit$own$iter, converged = fit$verdict$converged
   )
@@ -262,10 +263,9 @@ firth_glance <- function(fit, data) {
 firth_augment <- function(fit, data) {
   own <- fit$own
   residual <- own$y - own$mu
-  deviances <- pmax(fit$family$dev.resids(own$y, own$mu, fit$weights), 0)
   row_table(
     fit, data, observed = own$y, fitted = own$mu, linear_predictor = own$eta, residual = residual,
-    deviance_residual = sign(residual) * sqrt(deviances),
+    deviance_residual = sign(residual) * sqrt(pmax(firth_deviances(fit), 0)),
     pearson_residual = residual * sqrt(fit$weights / fit$family$variance(own$mu))
   )
 }
@@ -289,15 +289,17 @@ firth_wald_summary <- function(fit, table) {
   own <- fit$own
   rows <- sum(fit$weights > 0)
   intercept <- attr(fit$terms, "intercept")
-  null <- if (intercept) (sum(fit$weights * own$y) + 0.5) / (sum(fit$weights) + 1) else plogis(own$offset)
+  share <- (sum(fit$weights * own$y) + 0.5) / (sum(fit$weights) + 1)
+  null <- if (intercept) share else plogis(own$offset)
   trials <- if (is.matrix(fit$frame[[1]])) rowSums(fit$frame[[1]]) else 1
   coefficients <- as.matrix(table[c("estimate", "std_error", "statistic", "p_value")])
   dimnames(coefficients) <- list(table$term, c("Estimate", "Std. Error", "z value", "Pr(>|z|)"))
   structure(class = "summary.glm", list(
-    call = fit$call, family = fit$family, coefficients = coefficients, aliased = is.na(fit$estimate),
-    dispersion = 1, deviance = firth_deviance(fit), null.deviance = firth_deviance(fit, null),
+    call = fit$call, family = fit$family, coefficients = coefficients, dispersion = 1,
+    aliased = is.na(fit$estimate), df.null = rows - intercept, iter = own$iter,
+    deviance = sum(firth_deviances(fit)), null.deviance = sum(firth_deviances(fit, null)),
     df = c(nrow(table), rows - nrow(table), length(fit$estimate)), df.residual = rows - nrow(table),
-    df.null = rows - intercept, na.action = attr(fit$frame, "na.action"), iter = own$iter,
+    na.action = attr(fit$frame, "na.action"),
     aic = fit$family$aic(own$y, trials, own$mu, fit$weights) + 2 * nrow(table)
   ))
 }
@@ -323,7 +325,8 @@ firth_grid_arguments <- function(fit, data, ...) {
     k <- nlevels(fit$frame[[name]])
     fit$contrasts[[name]] <- `colnames<-`(contr.treatment(k), colnames(contr.poly(k)))
   }
-  c(linear_grid_arguments(fit, data), if (fit$own$interval == "profile") list(df = n - ncol(fit$own$x)))
+  df <- if (fit$own$interval == "profile") n - ncol(fit$own$x)
+  c(linear_grid_arguments(fit, data), df = df)
 }
 
 ordered_factors <- function(fit) {
@@ -366,6 +369,6 @@ firth_model <- like(
   linear_model,
   fit = fit_firth, describe = describe_firth, coefficients = firth_coefficients,
   glance = firth_glance, summary = firth_summary_text, augment = firth_augment,
-  ready = for_new_data_and_offset, term_tests = firth_term_tests, criteria = NULL, grid = firth_grid,
-  train = train_firth, reference = firth_reference
+  ready = for_new_data_and_offset, term_tests = firth_term_tests, criteria = NULL,
+  grid = firth_grid, train = train_firth, reference = firth_reference
 )

@@ -102,7 +102,7 @@ multinom_fit <- function(native, ...) {
 }
 
 # What Hess = TRUE stores, without its loop over the rows.
-with_multinom_hessian <- function(native, x = model.matrix(native$terms, native$model, native$contrasts)) {
+with_multinom_hessian <- function(native, x = frame_matrix(native$model, native$contrasts)) {
   probabilities <- native$fitted.values
   if (ncol(probabilities) == 1) probabilities <- cbind(1 - probabilities, probabilities)
   native$Hessian <- multinom_information(x, as.vector(native$weights), probabilities)
@@ -143,7 +143,8 @@ describe_multinom <- function(fit, data) {
   described <- describe_categorical(fit, data, multinom_names(fit$native), is_intercept)
   outcome <- fit$terms[[2]]
   # An outcome that is an expression stands inside as_classes().
-  described$references[[deparse1(if (is.call(outcome)) outcome[[2]] else outcome)]] <- classes_of(fit)[1]
+  name <- deparse1(if (is.call(outcome)) outcome[[2]] else outcome)
+  described$references[[name]] <- classes_of(fit)[1]
   described
 }
 
@@ -161,15 +162,17 @@ multinom_glance <- function(fit, data) {
 multinom_logits <- function(fit, equation, estimate = fit$estimate) {
   logits <- multinom_offsets(equation, length(classes_of(fit))) +
     cbind(0, equation$x %*% matrix(estimate, ncol(equation$x)))
-  logits - logits[, 1]
+  `colnames<-`(logits - logits[, 1], classes_of(fit))
 }
 
-multinom_means <- function(fit, newdata, frame = frame_to_predict(fit, newdata)) {
-  equation <- equation_of(fit, frame)
-  function(values) `colnames<-`(exp(log_softmax(multinom_logits(fit, equation, values))), classes_of(fit))
+multinom_means <- function(fit, newdata) {
+  equation <- equation_of(fit, frame_to_predict(fit, newdata))
+  function(values) exp(log_softmax(multinom_logits(fit, equation, values)))
 }
 
-multinom_probabilities <- function(fit, frame = fit$frame) multinom_means(fit, frame = frame)(fit$estimate)
+multinom_probabilities <- function(fit, frame = fit$frame) {
+  exp(log_softmax(multinom_logits(fit, equation_of(fit, frame))))
+}
 
 multinom_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
   equation <- equation_of(fit, frame_to_predict(fit, newdata))
@@ -196,9 +199,12 @@ multinom_probability_errors <- function(probabilities, x, covariance) {
   probabilities * do.call(cbind, lapply(classes, function(class) {
     own <- multinom_block(class, x)
     gradient <- shared
-    gradient[, own] <- gradient[, own] + x
-    product <- if (length(own)) x %*% covariance[own, , drop = FALSE] else 0
-    root_or_nan(rowSums((shared_product + product) * gradient))
+    product <- shared_product
+    if (length(own)) {
+      gradient[, own] <- gradient[, own] + x
+      product <- product + x %*% covariance[own, , drop = FALSE]
+    }
+    root_or_nan(rowSums(product * gradient))
   }))
 }
 
@@ -228,11 +234,11 @@ multinom_grid <- list(arguments = multinom_grid_arguments, faults = multinom_gri
 
 multinom_facts <- function(fit) list(class = "multinom", variants = "default_penalty")
 
-tight_multinom <- function(fit) at_maximum(fit, summit(multinom_problem(fit), fit$estimate), mend_multinom)
+tight_multinom <- function(fit) at_summit(fit, multinom_problem(fit), mend_multinom)
 
 # scikit-learn's default penalty is half the squared slopes. It has an equation for every class, and
 # the penalty makes them sum to zero.
-multinom_variant <- function(fit, name, level) {
+with_multinom_ridge <- function(fit, name, level) {
   others <- length(classes_of(fit)) - 1
   between <- diag(others) - (others > 1) / (others + 1)
   is_slope <- fit$native$vcoefnames != "(Intercept)"
@@ -240,7 +246,9 @@ multinom_variant <- function(fit, name, level) {
   list(estimate = ridge_estimates(multinom_problem(fit), penalty))
 }
 
-multinom_reference <- list(facts = multinom_facts, tighten = tight_multinom, variant = multinom_variant)
+multinom_reference <- list(
+  facts = multinom_facts, tighten = tight_multinom, variant = with_multinom_ridge
+)
 
 multinom_model <- like(
   linear_model,

@@ -14,7 +14,6 @@ ordinal_frame <- function(call) {
 # Its covariance is of the estimable slopes and then the thresholds. The package's object shows
 # the user's `call`, whatever it was given in its place.
 ordinal_fit <- function(native, call, estimate, covariance, link) {
-  force(covariance)
   native$call <- call
   family <- list(family = "ordinal", link = link)
   fit_like_lm(native, covariance, Inf, estimate = estimate, family = family, weights_mean = "cases")
@@ -25,13 +24,15 @@ polr_fit <- function(native, call) {
   names <- colnames(new_equation(native$terms, native$model, native$contrasts)$x)[-1]
   slopes <- stats::setNames(as.numeric(coef(native)[match(names, names(coef(native)))]), names)
   covariance <- covariance_or_na(native, length(c(coef(native), native$zeta)))
-  ordinal_fit(native, call, c(slopes, native$zeta), covariance, sub("logistic", "logit", native$method))
+  link <- sub("logistic", "logit", native$method)
+  ordinal_fit(native, call, c(slopes, native$zeta), covariance, link)
 }
 
 # The slopes of any scale equation come before the thresholds.
-clm_fit <- function(native, call = native$call) {
+clm_fit <- function(native, call) {
   scale <- stats::setNames(as.numeric(native$zeta), sprintf("scale_%s", names(native$zeta)))
-  ordinal_fit(native, call, c(native$beta, scale, native$alpha), clm_covariance(native), native$link)
+  estimate <- c(native$beta, scale, native$alpha)
+  ordinal_fit(native, call, estimate, clm_covariance(native), native$link)
 }
 
 # clm has its thresholds first.
@@ -229,19 +230,19 @@ ordinal_facts <- function(fit) {
   list(class = class, link = link, refits = other_link(link), variants = profile_if_small(fit))
 }
 
-tight_ordinal <- function(fit) {
-  problem <- ordinal_problem(fit)
-  mend <- if (inherits(fit$native, "clm")) mend_clm else mend_polr
-  at_maximum(fit, summit(problem, problem$estimate), mend)
+tight_polr <- function(fit) at_summit(fit, ordinal_problem(fit), mend_polr)
+
+tight_clm <- function(fit) at_summit(fit, ordinal_problem(fit), mend_clm)
+
+polr_with_link <- function(fit, link) {
+  tightly_converged(refit(fit, method = sub("logit", "logistic", link)))
 }
 
-polr_with_link <- function(fit, link) tight_ordinal(refit(fit, method = sub("logit", "logistic", link)))
+clm_with_link <- function(fit, link) tightly_converged(refit(fit, link = link))
 
-clm_with_link <- function(fit, link) tight_ordinal(refit(fit, link = link))
+polr_reference <- list(facts = ordinal_facts, tighten = tight_polr, other = polr_with_link)
 
-polr_reference <- list(facts = ordinal_facts, tighten = tight_ordinal, other = polr_with_link)
-
-clm_reference <- like(polr_reference, other = clm_with_link)
+clm_reference <- like(polr_reference, tighten = tight_clm, other = clm_with_link)
 
 polr_model <- like(
   linear_model,

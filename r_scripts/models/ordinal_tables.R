@@ -13,7 +13,9 @@ ordinal_table <- function(slopes, thresholds, covariance, level, tests_threshold
   new_table(component = ifelse(is_slope, "location", "threshold"), table)
 }
 
-ordinal_glance <- function(fit, data) categorical_glance(fit, data, count_slopes(ordinal_slopes(fit)))
+ordinal_glance <- function(fit, data) {
+  categorical_glance(fit, data, count_slopes(ordinal_slopes(fit)))
+}
 
 ordinal_profile <- function(fit, level) {
   known <- !is.na(ordinal_slopes(fit))
@@ -50,7 +52,8 @@ profile_on_z_scores <- function(fit, level) {
   equations <- one_equation(fit)
   scaled <- scale(estimable_slope_columns(fit))
   equations$location$x <- cbind("(Intercept)" = 1, scaled)
-  call <- on_working_columns(bquote(ordinal::clm(link = .(fit$family$link))), fit$frame, equations)$call
+  call <- bquote(ordinal::clm(link = .(fit$family$link)))
+  call <- on_working_columns(call, fit$frame, equations)$call
   matrix(confint(as_called(call), level = level), ncol = 2) / attr(scaled, "scaled:scale")
 }
 

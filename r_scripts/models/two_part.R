@@ -57,7 +57,8 @@ fit_two_part <- function(call) {
   native[c("call", "formula")] <- list(call, formula)
   start <- function() two_part_estimates(rescaled)
   problem <- two_part_problem(kind, frame, equations, two_part_estimates(native), start)
-  fit <- judged_fit(two_part_fit(native), problem, mend_two_part, attempt$failure, native$SE.logtheta)
+  fit <- two_part_fit(native)
+  fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, native$SE.logtheta)
   fit$verdict$converged <- fit$native$converged
   fit
 }
@@ -94,16 +95,17 @@ two_part_rescaled <- function(call, frame, equations) {
       "an offset that is not logged, or simplify the zero equation."
     )
   }
-  own <- from_working_columns(working$bases, two_part_estimates(attempt$value))
-  with_two_part_estimates(attempt$value, own$estimate)
+  own <- from_working_columns(working$bases, coef(attempt$value))
+  with_two_part_estimates(attempt$value, unname(own$estimate))
 }
 
 with_two_part_terms <- function(native, frame, terms, equations) {
   names <- lapply(equations, function(equation) colnames(equation$x))
   native$coefficients <- Map(stats::setNames, native$coefficients, names)
   dimnames(native$vcov) <- rep(list(names(coef(native))), 2)
-  native$terms <- list(count = terms$count, zero = equations$zero$terms, full = attr(frame, "terms"))
-  native$levels <- stats::.getXlevels(attr(frame, "terms"), frame)
+  full <- attr(frame, "terms")
+  native$terms <- list(count = terms$count, zero = equations$zero$terms, full = full)
+  native$levels <- stats::.getXlevels(full, frame)
   native$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
   native$model <- frame
   native$nobs <- native$n
@@ -205,11 +207,9 @@ two_part_facts <- function(fit) {
   ))
 }
 
-tight_two_part <- function(fit) {
-  at_maximum(fit, summit(two_part_likelihood(fit), two_part_estimates(fit$native)), mend_two_part)
-}
+tight_two_part <- function(fit) at_summit(fit, two_part_likelihood(fit), mend_two_part)
 
-with_censored_zeros <- function(fit, name) tight_two_part(refit(fit, zero.dist = "poisson"))
+with_censored_zeros <- function(fit, name) tightly_converged(refit(fit, zero.dist = "poisson"))
 
 # From a Hessian that lacks the block between the count part and the zero part.
 with_separate_parts <- function(fit, name, level) {
@@ -223,16 +223,12 @@ two_part_reference <- list(
   variant = with_separate_parts
 )
 
-two_part_formula <- function(fit) formula(fit$native)
-
-two_part_term_tests <- like(refitted_term_tests, formula = two_part_formula)
-
 two_part_model <- like(
   linear_model,
   fit = fit_two_part, of_native = two_part_fit, describe = describe_two_part,
   coefficients = two_part_coefficients, glance = two_part_glance, augment = two_part_augment,
   predict = two_part_predict, equations = two_part_equations, parameters = two_part_parameters,
-  means = two_part_response, term_tests = two_part_term_tests, criteria = two_part_criteria,
+  means = two_part_response, term_tests = refitted_term_tests, criteria = two_part_criteria,
   subsets = two_part_subset_fitter, sandwich = two_part_sandwich, grid = two_part_grid,
   inflation = two_part_slope_covariance, diverging = found_diverging, counts = two_part_counts,
   reference = two_part_reference

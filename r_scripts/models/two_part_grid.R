@@ -1,8 +1,10 @@
 # What emmeans must be told of a two-part model, and what it gets wrong.
 
 two_part_grid_arguments <- function(fit, data, taken, mode, ...) {
-  if (repairing()) fit$native$df.residual <- fit$native$df.residual + sum(row_counts(fit)) - fit$native$n
-  c(native_grid_arguments(fit, data), weights_argument(fit, taken), mode = workable_mode(fit$native, mode))
+  repeats <- if (repairing()) sum(row_counts(fit)) - fit$native$n else 0
+  fit$native$df.residual <- fit$native$df.residual + repeats
+  mode <- workable_mode(fit$native, mode)
+  c(native_grid_arguments(fit, data), weights_argument(fit, taken), mode = mode)
 }
 
 # pscl does not record the rows that it drops, so emmeans takes all that have the predictors.

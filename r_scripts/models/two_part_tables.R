@@ -23,9 +23,9 @@ two_part_parameters <- function(fit, covariance = fit$covariance) {
   list(parameter_set(fit$estimate, covariance, Inf, for_means = if (has_thetas) with_thetas))
 }
 
-two_part_response <- function(fit, newdata, quantity = "response") {
+two_part_response <- function(fit, newdata, part = "response") {
   equations <- two_part_equations(fit, frame_to_predict(fit, newdata))
-  function(values) two_part_means(with_two_part_estimates(fit$native, values), equations)[[quantity]]
+  function(values) two_part_means(with_two_part_estimates(fit$native, values), equations)[[part]]
 }
 
 two_part_slope_covariance <- function(fit, equation, part) {
@@ -47,7 +47,7 @@ two_part_subset_fitter <- function(fit, plan) {
 }
 
 two_part_glance <- function(fit, data) {
-  native <- fit$native
+  theta <- fit$native$theta[1]
   simpler <- fit
   # An intercept alone cannot identify the zero part's theta.
   if (identical(fit$call$zero.dist, "negbin")) simpler$call$zero.dist <- "geometric"
@@ -57,8 +57,9 @@ two_part_glance <- function(fit, data) {
     rows_counted(fit$weights, data), n_cases = sum(fit$weights),
     against_null(fit, refitted_null(simpler), sum(fit$weights)),
     df_residual = as.integer(two_part_size(fit) - criteria$n_parameters), criteria,
-    if (has_theta) list(theta = native$theta[1], theta_std_error = (native$theta * native$SE.logtheta)[1]),
-    two_part_zeros(fit), events_per_parameter = two_part_events(fit), converged = native$converged
+    if (has_theta) list(theta = theta, theta_std_error = theta * fit$native$SE.logtheta[1]),
+    two_part_zeros(fit), events_per_parameter = two_part_events(fit),
+    converged = fit$native$converged
   )
 }
 
@@ -73,7 +74,9 @@ two_part_augment <- function(fit, data) {
   )
 }
 
-two_part_zeros <- function(fit) zero_counts(fit$native$y, fitted_two_part_means(fit)$none, fit$weights)
+two_part_zeros <- function(fit) {
+  zero_counts(fit$native$y, fitted_two_part_means(fit)$none, fit$weights)
+}
 
 two_part_count_frequencies <- function(fit) {
   means <- fitted_two_part_means(fit)
@@ -84,7 +87,8 @@ two_part_count_frequencies <- function(fit) {
 # The fit, and then its count equation alone on the same rows.
 two_part_excess_zeros <- function(fit) {
   dist <- two_part_kind(fit$call)$dist[["count"]]
-  on_columns <- function(call) on_working_columns(call, fit$frame, two_part_equations(fit)["count"])$call
+  counts <- two_part_equations(fit)["count"]
+  on_columns <- function(call) on_working_columns(call, fit$frame, counts)$call
   single <- switch(dist,
     poisson = as_called(on_columns(quote(glm(family = poisson)))),
     geometric = as_called(on_columns(quote(glm(family = MASS::negative.binomial(1))))),

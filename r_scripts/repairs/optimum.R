@@ -40,7 +40,9 @@ newton_state <- function(problem, point) {
   )
 }
 
-state_at <- function(problem, estimate) newton_state(problem, solve(problem$basis, estimate, tol = 0))
+state_at <- function(problem, estimate) {
+  newton_state(problem, solve(problem$basis, estimate, tol = 0))
+}
 
 # Newton's method with step halving. It also ends where an estimate only drifts off to infinity.
 climb <- function(problem, state) {

@@ -1,7 +1,7 @@
 # Sandwich covariances of ordinal, multinomial and two-part fits, from their rows' scores.
 
-# The at() of the fit's `problem` also gives `scores()`, for the rows of positive weight. `order` has
-# the places of the fit's estimates in the package's covariance.
+# The at() of the fit's `problem` also gives `scores()`, for the rows of positive weight. `order`
+# has the places of the fit's estimates in the package's covariance.
 score_covariance <- function(fit, problem, type = "HC0", cluster = NULL, order = TRUE) {
   counted <- fit$weights > 0
   codes_in <- function(rows) if (!is.null(cluster)) cluster_codes(take_rows(cluster, rows))

@@ -12,10 +12,10 @@ rows_as_counts <- function(native, cases = stats::weights(native, "prior")) {
 
 # `test(rows, df)` on those rows. R takes a row for one count, whatever its weight.
 on_counts <- function(fit, what, test) {
-  as_in_r <- function() test(rows_as_counts(fit$native, rep(1, nrow(fit$frame))), df.residual(fit$native))
+  plain <- rows_as_counts(fit$native, rep(1, nrow(fit$frame)))
   if (!repairing() || all(fit$weights == 1)) {
     if (!df.residual(fit$native)) refuse(what, " needs more rows than coefficients.")
-    return(as_in_r())
+    return(test(plain, df.residual(fit$native)))
   }
   rows <- rows_as_counts(fit$native)
   rows$cases <- whole_weights(rows$cases, what)
@@ -25,7 +25,7 @@ on_counts <- function(fit, what, test) {
   fault <- repair_note(
     "count-test-weights", "R's test leaves the weights out. They are taken as ", meaning, " here."
   )
-  mended(as_in_r(), test(rows, df), fault)
+  mended(test(plain, df.residual(fit$native)), test(rows, df), fault)
 }
 
 pearson_statistic <- function(fit) sum(residuals(fit$native, type = "pearson")^2)

@@ -224,5 +224,6 @@ plain_clm_call <- function(fit, numbers) {
   }
   plain <- apply(has, 2, function(within) paste0("v", which(within), collapse = ":"))
   formula <- stats::reformulate(c(plain, "offset(o)"), "y", env = globalenv())
-  bquote(ordinal::clm(link = .(fit$family$link), formula = .(formula), data = .(cases), weights = w))
+  link <- fit$family$link
+  bquote(ordinal::clm(formula = .(formula), data = .(cases), weights = w, link = .(link)))
 }

@@ -16,7 +16,7 @@ OF_CLASSES: can.Means = can.Means("each class's probability")
 
 
 class CategoricalFit(DiscreteFit):
-    """A fit whose record has `probabilities`, `probability_errors` and `link_scale`."""
+    """A fit of an outcome with several classes, whose record has `probabilities`."""
 
     @property
     def classes(self) -> tuple[str, ...]:
