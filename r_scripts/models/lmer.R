@@ -186,10 +186,9 @@ lmer_nested <- function(fits, names, test = NULL) {
     if (!has_blocks_of(pair[[1]], pair[[2]])) {
       refuse_input("F compares fixed terms, so the random ones must be alike.")
     }
-    designs <- lapply(pair, function(fit) {
-      within(fit$own$equations$location, x <- x[, !is.na(fit$estimate), drop = FALSE])
-    })
-    lmer_f_test(pair[[2]], reduction(designs[[1]], designs[[2]], names[sorted[i - 1:0]]))
+    fixed <- lapply(pair, function(fit) fit$own$equations$location)
+    fixed[[2]]$x <- fixed[[2]]$x[, !is.na(pair[[2]]$estimate), drop = FALSE]
+    lmer_f_test(pair[[2]], reduction(fixed[[1]], fixed[[2]], names[sorted[i - 1:0]]))
   })
   new_table(model = names[sorted], do.call(rbind, tests)[c(NA, seq_along(tests)), ])
 }
