@@ -56,8 +56,8 @@ class MixedFit(FitWithRows):
     """A model with random effects.
 
     Where R's optimizer raises an alarm, ends on a singular fit or meets columns such as a year, the
-    model is fitted again on even columns by another. If they agree, the alarm is dropped; if the
-    second does better, it is kept, as a repair. In `glance`, `icc` is the adjusted one of
+    model is fitted again on standardized columns by another. If they agree, the alarm is dropped;
+    if the second does better, it is kept, as a repair. In `glance`, `icc` is the adjusted one of
     `performance::icc`, and the two R-squared are those of `performance::r2_nakagawa`. As repaired,
     they are those of a row for each trial or case, at the mean exposure, and count every random
     effect.
