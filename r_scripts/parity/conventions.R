@@ -72,7 +72,7 @@ least_norm_table <- function(fit, level) {
   wald_table(estimate, sqrt(diag(projection %*% fit$covariance %*% t(projection))), level, fit$df)
 }
 
-# The maximum of a `problem`'s likelihood less a quadratic `penalty`, as scikit-learn has by default.
+# The maximum of a `problem`'s likelihood less a quadratic `penalty`, as in scikit-learn.
 ridge_estimates <- function(problem, penalty) {
   penalty <- crossprod(problem$basis, penalty %*% problem$basis)
   plain <- problem$at
