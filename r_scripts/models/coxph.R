@@ -1,7 +1,7 @@
 # Cox's proportional hazards, through survival::coxph.
 
 fit_coxph <- function(call) {
-  design <- timed_design(call)
+  design <- survival_design(call)
   require_feasible_cox(design)
   solved_cox(with_ties_settled(design))
 }
@@ -12,8 +12,8 @@ require_feasible_cox <- function(design) {
   if (!is_varying && design$call$ties != "exact") {
     return()
   }
-  strata <- design[["strata"]] %||% rep(1, nrow(y))
-  sets <- do.call(rbind, lapply(split(seq_len(nrow(y)), strata), function(own) risk_sets(y[own, ])))
+  by_stratum <- split(seq_len(nrow(y)), stratum_numbers(design))
+  sets <- do.call(rbind, lapply(by_stratum, function(rows) risk_sets(y[rows, ])))
   if (is_varying) {
     in_terms <- attr(design$terms, "factors")[calls_of(design$terms, "tt"), , drop = FALSE]
     if (any(attr(design$terms, "order")[colSums(in_terms) > 0] > 1)) {
@@ -47,168 +47,190 @@ risk_sets <- function(y) {
 }
 
 # R's warning of an infinite estimate also fires for one near zero. Another step tells them apart.
-solved_cox <- function(design, rows = design) {
-  attempt <- attempted(native_fit(rows))
-  is_alarm <- grepl("converge|infinite", vapply(attempt$warnings, conditionMessage, ""))
-  is_spent <- grepl("Ran out", vapply(attempt$warnings, conditionMessage, ""))
+solved_cox <- function(design) {
+  rows <- if (length(design$split)) split_design(design) else design
+  attempt <- attempted(survival_native(rows))
+  messages <- vapply(attempt$warnings, conditionMessage, "")
+  is_alarm <- grepl("converge|infinite", messages)
   attempt$warnings <- attempt$warnings[!is_alarm]
-  fit <- timed_fit(design, as_attempted(attempt), slope_names(design$x))
-  fit$diverging <- logical(length(coef(fit)))
+  native <- as_attempted(attempt)
+  # A partial likelihood is that of its risk sets.
+  given <- likelihood_given(
+    list(native$method, partition(design$strata)),
+    "A Cox model compares only with another, of the same strata and ties."
+  )
+  fit <- survival_fit(
+    native, design, colnames(design$x)[-1], family = gaussian("log"), compared_given = given
+  )
+  diverging <- logical(length(fit$estimate))
   if (any(is_alarm)) {
-    start <- replace(coef(fit), is.na(coef(fit)), 0)
-    further <- attempted(native_fit(rows, init = unname(start), iter.max = 1))$value
-    reach <- apply(slope_matrix(timed_equations(fit)$location$x), 2, function(x) diff(range(x)))
+    start <- replace(fit$estimate, is.na(fit$estimate), 0)
+    further <- attempted(survival_native(rows, init = unname(start), iter.max = 1))$value
+    reach <- apply(slope_matrix(survival_equations(fit)$location$x), 2, function(x) diff(range(x)))
     move <- abs((coef(further) %||% Inf) - start) * reach
-    fit$diverging <- unname(abs(start) * reach > 3 & (is.na(move) | move > 0.1))
+    diverging <- unname(abs(start) * reach > 3 & (is.na(move) | move > 0.1))
   }
-  fit$converged <- !any(is_spent)
-  fit$settled <- fit$converged || any(fit$diverging)
+  fit$verdict <- survival_verdict(!any(grepl("Ran out", messages)), diverging)
   fit
+}
+
+# The design on the weighted intervals into which survival::finegray has `split` its rows.
+split_design <- function(design) {
+  at <- design$split$row
+  design$y <- with(design$split, survival::Surv(fgstart, fgstop, fgstatus))
+  design$call[[1]] <- quote(survival::coxph)
+  replace(design, c("x", "offset", "strata", "weights", "cluster"), list(
+    design$x[at, , drop = FALSE], design$offset[at], design$strata[at], design$split$fgwt,
+    design$cluster[at] %||% at
+  ))
 }
 
 describe_coxph <- function(fit, data) {
   if (is.null(fit$call$robust) && is.null(fit$call$cluster)) {
-    ends <- stop_times(fit$y)[status_of(fit$y) > 0]
+    y <- fit$own$y
     if (is_robust(fit)) {
       note(
         "The weights are not whole numbers, so R takes them for sampling weights, and the ",
         "standard errors are robust ones. State that with `robust=`."
       )
     }
-    if (attr(fit$y, "type") == "counting" && mean(ends %in% unclass(fit$y)[, 1]) > 0.3) {
+    if (attr(y, "type") == "counting" && mean(event_times(fit) %in% unclass(y)[, 1]) > 0.3) {
       note(
         "Many intervals start where an event ends one. If a subject can have several events, name ",
         "the subjects in `cluster`, or the errors are too small. If not, pass robust=False."
       )
     }
   }
-  describe_timed(fit, data)
+  describe_survival(fit, data)
 }
 
-# A partial likelihood is one of its risk sets, and compares with no other.
-cox_criteria <- function(fit) {
-  structure(
-    information_criteria(fit, count_events(fit)),
-    restricted_to = list(fit$method, partition(fit[["strata"]])),
-    refusal = "A Cox model compares only with another, of the same strata and ties."
-  )
-}
+cox_criteria <- function(fit) information_criteria(stats::logLik(fit$native), count_events(fit))
 
 cox_glance <- function(fit, data) {
-  timed_glance(
-    fit, data, concordance = fit$concordance[["concordance"]] %||% NA_real_,
-    concordance_std_error = fit$concordance[["std"]] %||% NA_real_, null_log_lik = fit$loglik[1],
-    c(cox_criteria(fit))
+  concordance <- fit$native$concordance
+  survival_glance(
+    fit, data, concordance = concordance[["concordance"]] %||% NA_real_,
+    concordance_std_error = concordance[["std"]] %||% NA_real_,
+    null_log_lik = fit$native$loglik[1], cox_criteria(fit)
   )
 }
 
 cox_overall_tests <- function(fit) {
   require_a_term(fit)
   statistic <- c(
-    "likelihood ratio" = 2 * diff(fit$loglik), Wald = unname(fit$wald.test),
-    score = unname(fit$score), "robust score" = unname(fit[["rscore"]])
+    "likelihood ratio" = 2 * diff(fit$native$loglik), Wald = unname(fit$native$wald.test),
+    score = unname(fit$native$score), "robust score" = unname(fit$native$rscore)
   )
   if (is_robust(fit)) note("The likelihood ratio and the score take the rows for independent.")
-  k <- count_slopes(coef(fit))
-  new_table(test = names(statistic), chisq_or_f(statistic, k, Inf))
+  new_table(test = names(statistic), chisq_or_f(statistic, count_slopes(fit$estimate), Inf))
 }
 
 cox_residuals <- function(fit, data, type) {
-  rows <- timed_rows(fit, NULL)
+  rows <- rows_to_predict(fit, NULL)
   is_by_term <- !type %in% c("martingale", "deviance")
   if (is_by_term) require_a_term(fit)
-  if (is_by_term && fit$method == "exact") refuse_input('R has none of these for ties="exact".')
+  if (is_by_term && fit$call$ties == "exact") refuse_input('R has none of these for ties="exact".')
   found <- as.matrix(residuals(fit$native, type))
-  terms <- if (is_by_term) list(term = names(coef(fit)))
+  terms <- if (is_by_term) list(term = names(fit$estimate))
   if (!type %in% c("schoenfeld", "scaledsch")) {
-    return(on_timed_rows(new_table(residual = c(t(found))), rows, fit, data, NULL, terms))
+    return(on_predicted_rows(new_table(residual = c(t(found))), rows, fit, data, NULL, terms))
   }
-  events <- which(status_of(fit$y) > 0)
-  times <- stop_times(fit$y)[events]
-  times <- times[order(fit[["strata"]][events] %||% (0 * times), times)]
+  times <- event_times(fit)
+  times <- times[order(stratum_numbers(rows)[status_of(rows$y) > 0], times)]
   terms <- rep(terms$term, each = nrow(found))
   new_table(term = terms, time = rep(times, ncol(found)), residual = found)
 }
 
 cox_augment <- function(fit, data) {
-  timed_rows(fit, NULL)
-  event <- status_of(fit$y)
+  y <- rows_to_predict(fit, NULL)$y
+  residual <- fit$native$residuals
   row_table(
-    fit, data, time = stop_times(fit$y), observed = event, fitted = event - fit$residuals,
-    linear_predictor = fit$linear.predictors, residual = fit$residuals,
+    fit, data, time = stop_times(y), observed = status_of(y), fitted = status_of(y) - residual,
+    linear_predictor = fit$native$linear.predictors, residual = residual,
     deviance_residual = residuals(fit$native, "deviance")
   )
 }
 
 cox_predict <- function(fit, data, newdata = NULL, scale, reference, level) {
-  rows <- timed_rows(fit, newdata)
+  rows <- rows_to_predict(fit, newdata)
   require_a_term(fit)
-  found <- predict(fit$native, native_rows(rows), se.fit = TRUE, reference = reference)
-  table <- with_limits(found$fit, found$se.fit, qt((1 + level) / 2, timed_inference(fit)[[1]]$df))
-  if (scale == "response") table <- on_response_scale(table, poisson())
-  on_timed_rows(table, rows, fit, data, newdata)
+  found <- predict(fit$native, survival_call(rows)$data, se.fit = TRUE, reference = reference)
+  if (counts_cases(fit) && length(rows$offset)) {
+    found$fit <- found$fit + mean(fit$own$offset) - mean_offset(fit)
+  }
+  table <- with_limits(found$fit, found$se.fit, qt((1 + level) / 2, survival_df(fit)))
+  if (scale == "response") table <- on_response_scale(table, fit$family)
+  on_predicted_rows(table, rows, fit, data, newdata)
 }
 
-event_times <- function(fit) sort(unique(stop_times(fit$y)[status_of(fit$y) > 0]))
+event_times <- function(fit) stop_times(fit$own$y)[status_of(fit$own$y) > 0]
 
 cox_survival <- function(fit, data, newdata, times = NULL, conf_type = "log", level) {
-  rows <- timed_rows(fit, newdata)
-  require_few_points(nrow(rows$x), length(unique(stop_times(fit$y))))
-  if (!length(coef(fit))) {
+  rows <- rows_to_predict(fit, newdata)
+  require_few_points(nrow(rows$x), length(unique(stop_times(fit$own$y))))
+  if (!length(fit$estimate)) {
     # survfit() fails on new rows of a fit without a coefficient. A column of zeros is one.
-    fit$x <- cbind(fit$x, none = 0)
+    fit$own$x <- cbind(fit$own$x, none = 0)
     rows$x <- cbind(rows$x, none = 0)
-    fit$native <- model$solved(design_of(fit))$native
+    fit <- solved_cox(fit$own)
   }
-  times <- times %||% event_times(fit)
+  times <- times %||% sort(unique(event_times(fit)))
   curves <- survival::survfit(
-    fit$native, native_rows(rows), conf.int = level, conf.type = conf_type, censor = FALSE
+    fit$native, survival_call(rows)$data, conf.int = level, conf.type = conf_type, censor = FALSE
   )
   at <- summary(curves, times, extend = TRUE)
-  ends <- tapply(stop_times(fit$y), fit[["strata"]] %||% rep(1, nrow(fit$y)), max)
-  ends <- ends[rows$strata %||% rep(1, nrow(rows$x))]
+  ends <- tapply(stop_times(fit$own$y), stratum_numbers(fit$own), max)[stratum_numbers(rows)]
   table <- new_table(
     estimate = at$surv, std_error = at$std.err, conf_low = at$lower, conf_high = at$upper,
     cumulative_hazard = at$cumhaz, extrapolated = outer(times, c(ends), ">")
   )
-  on_timed_rows(table, rows, fit, data, newdata, list(time = times))
+  on_predicted_rows(table, rows, fit, data, newdata, list(time = times))
 }
-
-cox_link <- function(fit) "log"
 
 tight_cox <- function(fit) refit(fit, eps = 1e-11, iter.max = 100)
 
 cox_facts <- function(fit) {
-  ties <- setdiff(c("breslow", "efron"), fit$method)
-  list(class = "coxph", variants = c(ties, if (!all(status_of(fit$y) > 0)) "other_status"))
+  ties <- setdiff(c("breslow", "efron"), fit$call$ties)
+  list(class = "coxph", variants = c(ties, if (!all(status_of(fit$own$y) > 0)) "other_status"))
 }
 
 cox_variant <- function(fit, name, level) {
-  if (name == "other_status") {
-    fit$y[, ncol(fit$y)] <- 1 - status_of(fit$y)
-    name <- "breslow"
-  }
-  fit$call$ties <- name
-  other <- suppressWarnings(solved_cox(design_of(fit)))
-  by_timed_clusters(timed_coefficients(other, level), other, level)
+  design <- fit$own
+  if (name == "other_status") design$y[, ncol(design$y)] <- 1 - status_of(design$y)
+  design$call$ties <- if (name == "other_status") "breslow" else name
+  other <- suppressWarnings(solved_cox(design))
+  by_covariance(survival_coefficients(other, level), clustered_covariance(other), level)
 }
 
 # The reference row of predict(), for each of `rows`. Strata share no baseline hazard, so each has
 # its own. Fine and Gray's means are those of the split rows.
 cox_centres <- function(fit, rows) {
-  if (nlevels(fit[["strata"]]) < 2) {
-    return(matrix(fit$means %||% numeric(), nrow(rows$x), length(coef(fit)), byrow = TRUE))
+  design <- fit$own
+  if (nlevels(design$strata) < 2) {
+    return(matrix(as.numeric(fit$native$means), nrow(rows$x), length(fit$estimate), byrow = TRUE))
   }
-  at <- fit[["split"]]$row %||% seq_len(nrow(fit$x))
-  weights <- fit$native[["weights"]] %||% rep(1, length(at))
-  sums <- rowsum(weights * fit$x[at, , drop = FALSE], fit$strata[at])
+  if (length(design$split)) design <- split_design(design)
+  sums <- rowsum((design$weights %||% 1) * design$x, design$strata)
   slope_matrix(sums / sums[, "(Intercept)"])[as.character(rows$strata), , drop = FALSE]
+}
+
+# That of the reference row. R weights the means of the columns, and not this one.
+mean_offset <- function(fit) {
+  offset <- fit$own$offset[fit$own$split$row %||% TRUE]
+  if (!counts_cases(fit)) {
+    return(mean(offset))
+  }
+  mended(mean(offset), weighted.mean(offset, fit$weights), numbers = exp, repair_note(
+    "cox-offset-weights",
+    "R's reference row has the mean offset of the rows, whatever their weights. Here it has that ",
+    "of the cases, as it would if the rows were repeated."
+  ))
 }
 
 # predict() centres the offset only if it is asked for standard errors, or the fit has strata.
 cox_offset_centre <- function(fit) {
-  centre <- mean(fit$offset[fit[["split"]]$row %||% TRUE])
-  if (nlevels(fit[["strata"]]) > 1 || abs(centre) < 1e-8) {
+  centre <- mean_offset(fit)
+  if (nlevels(fit$own$strata) > 1 || abs(centre) < 1e-8) {
     return(centre)
   }
   if (!repairing()) {
@@ -224,25 +246,68 @@ cox_offset_centre <- function(fit) {
 
 cox_parameters <- function(fit) {
   require_a_term(fit)
-  timed_inference(fit)
+  survival_parameters(fit)
 }
 
 cox_means <- function(fit, newdata) {
-  rows <- timed_rows(fit, newdata)
-  x <- (slope_matrix(rows$x) - cox_centres(fit, rows))[, !is.na(coef(fit)), drop = FALSE]
-  offset <- if (length(fit$offset)) rows$offset - cox_offset_centre(fit) else 0
+  rows <- rows_to_predict(fit, newdata)
+  x <- (slope_matrix(rows$x) - cox_centres(fit, rows))[, !is.na(fit$estimate), drop = FALSE]
+  offset <- if (length(rows$offset)) rows$offset - cox_offset_centre(fit) else 0
   function(values) exp(drop(x %*% values) + offset)
 }
 
-coxph_model <- list(
-  weights_mean = as_grouped_cases,
-  fit = fit_coxph, solved = solved_cox, describe = describe_coxph,
-  coefficients = timed_coefficients, glance = cox_glance, summary = timed_summary_text,
-  inference = timed_inference, facts = cox_facts, variant = cox_variant,
-  frame = own_frame, terms = own_terms, equations = timed_equations, ready = for_new_data,
-  augment = cox_augment, predict = cox_predict, survival = cox_survival, hazards = cox_hazards,
-  term_tests = cox_term_tests, submodel = timed_submodel, joint_df = timed_joint_df,
-  criteria = cox_criteria, grid = timed_grid, link = cox_link, diverging = timed_diverging,
-  slope_covariance = timed_slope_covariance, tighten = tight_cox,
-  parameters = cox_parameters, means = cox_means
+# cox.zph inverts the information in the columns' own units, and fails on an income or a timestamp.
+# It is then given z-scores, which have the same tests.
+cox_hazards <- function(fit, transform, terms = TRUE) {
+  require_a_term(fit)
+  if (transform == "log" && any(stop_times(fit$own$y) <= 0)) {
+    refuse_input('Some times are zero, which has no logarithm. Use transform="km".')
+  }
+  design <- fit$own
+  known <- c(TRUE, !is.na(fit$estimate))
+  term <- labels(fit$terms)[attr(design$x, "assign")[known]]
+  if (!terms) term <- colnames(design$x)[known][-1]
+  tested <- function(native) {
+    native$assign <- split(seq_along(term), factor(term, unique(term)))
+    survival::cox.zph(native, transform)
+  }
+  raw <- if (all(known)) attempted(tested(fit$native))
+  if (all(known) && is.null(raw$error)) {
+    return(as_attempted(raw))
+  }
+  x <- slope_matrix(design$x[, known, drop = FALSE])
+  design$x <- cbind("(Intercept)" = 1, scale(x))
+  scaled <- attempted(tested(solved_cox(design)$native))
+  if (length(scaled$error)) refuse("cox.zph ", scaled$failure, ". The events are too few for it.")
+  is_single <- table(factor(term, unique(term))) == 1
+  unit <- ifelse(is_single, apply(x, 2, sd)[!duplicated(term)], 1)
+  scaled$value$y <- sweep(scaled$value$y, 2, unit, "/")
+  scaled$value$var <- scaled$value$var / tcrossprod(unit)
+  scaled$value
+}
+
+# car has no likelihood ratios with strata, and neither has R with tt(). With one term, car calls
+# anova().
+cox_likelihood_tests <- function(fit, type) {
+  is_in_r <- !length(varying_columns(fit$own)) && (type == 1 || is.null(fit$own$strata))
+  faults <- c(
+    if (varies_in_offset(fit)) "lose the offset",
+    if (type == 1 && fit$weights_mean != "none") "lose the weights"
+  )
+  sound_term_tests(fit, type, if (is_in_r && length(labels(fit$terms)) > 1) faults)
+}
+
+cox_term_tests <- survival_term_tests(cox_likelihood_tests, solved_cox)
+
+cox_reference <- like(
+  plain_reference,
+  facts = cox_facts, tighten = tight_cox, variant = cox_variant
+)
+
+coxph_model <- like(
+  survival_model,
+  fit = fit_coxph, describe = describe_coxph, glance = cox_glance, augment = cox_augment,
+  predict = cox_predict, parameters = cox_parameters, means = cox_means, survival = cox_survival,
+  hazards = cox_hazards, term_tests = cox_term_tests, criteria = cox_criteria,
+  reference = cox_reference
 )

@@ -3,7 +3,7 @@
 # The status is a factor whose levels are the censored value, the event, and then its rivals.
 
 fit_finegray <- function(call) {
-  design <- with_ties_settled(timed_design(call))
+  design <- with_ties_settled(survival_design(call))
   status <- status_of(design$y)
   if (!any(status == 1) || !any(status > 1)) {
     refuse("The complete rows need both the event and a competing one. Without a rival, use coxph.")
@@ -20,32 +20,21 @@ fit_finegray <- function(call) {
     )
   }
   rows <- list2DF(list(row = seq_along(times)))
-  rows[c("y", "s")] <- list(design$y, design[["strata"]] %||% 1)
+  rows[c("y", "s")] <- list(design$y, design$strata %||% 1)
   formula <- with_strata(y ~ row + strata(s))
-  design$split <- survival::finegray(formula, rows, timefix = design$settings$timefix)
+  design$split <- survival::finegray(formula, rows, timefix = design$timefix)
   design$y <- survival::Surv(times, status == 1)
   design$n_competing <- sum(status > 1)
-  solved_finegray(design)
+  solved_cox(design)
 }
 
-solved_finegray <- function(design) {
-  at <- design$split$row
-  rows <- design
-  rows[c("x", "offset", "strata", "weights", "cluster", "call")] <- list(
-    design$x[at, , drop = FALSE], design$offset[at], design$strata[at], design$split$fgwt,
-    design$cluster[at] %||% at, replace(design$call, 1, list(quote(survival::coxph)))
-  )
-  rows$y <- with(design$split, survival::Surv(fgstart, fgstop, fgstatus))
-  solved_cox(design, rows)
-}
-
-finegray_glance <- function(fit, data) timed_glance(fit, data, n_competing = fit$n_competing)
+finegray_glance <- function(fit, data) survival_glance(fit, data, n_competing = fit$own$n_competing)
 
 finegray_augment <- function(fit, data) {
-  first <- match(seq_len(nrow(fit$y)), fit$split$row)
+  first <- match(seq_len(nrow(fit$own$y)), fit$own$split$row)
   row_table(
-    fit, data, time = stop_times(fit$y), observed = status_of(fit$y),
-    linear_predictor = fit$linear.predictors[first]
+    fit, data, time = stop_times(fit$own$y), observed = status_of(fit$own$y),
+    linear_predictor = fit$native$linear.predictors[first]
   )
 }
 
@@ -55,8 +44,11 @@ finegray_incidence <- function(...) {
   table
 }
 
+finegray_reference <- like(plain_reference, tighten = tight_cox)
+
 finegray_model <- like(
-  coxph_model, fit = fit_finegray, solved = solved_finegray, describe = describe_timed,
-  glance = finegray_glance, augment = finegray_augment, survival = finegray_incidence,
-  facts = plain_facts, criteria = NULL
+  coxph_model,
+  fit = fit_finegray, describe = describe_survival, glance = finegray_glance,
+  augment = finegray_augment, survival = finegray_incidence, criteria = NULL,
+  reference = finegray_reference
 )

@@ -2,34 +2,42 @@
 
 # MASS::rlm on the model frame of lm. Its own formula method stops at a level that no complete row
 # has, at a column whose name needs backticks, and at a literal such as 2L.
-rlm_on_frame <- function(formula, data, weights, subset, ..., contrasts = NULL) {
-  call <- match.call()
-  framing <- call[c(TRUE, names(call)[-1] %in% c("formula", "data", "weights", "subset"))]
-  framing[[1]] <- quote(stats::model.frame)
-  framing$drop.unused.levels <- TRUE
-  frame <- eval(framing, parent.frame())
-  x <- frame_matrix(frame, contrasts)
-  offset <- model.offset(frame)
-  fit <- MASS::rlm(x, model.response(frame) - (offset %||% 0), frame_weights(frame), ...)
-  fit$fitted.values <- fit$fitted.values + (offset %||% 0)
+rlm_on_frame <- function(call) {
+  frame <- frame_of_call(call, drop.unused.levels = TRUE)
   terms <- attr(frame, "terms")
-  added <- list(
-    call = call, terms = terms, model = frame, offset = offset, contrasts = attr(x, "contrasts"),
-    xlevels = .getXlevels(terms, frame), na.action = attr(frame, "na.action")
+  x <- frame_matrix(frame, eval(call$contrasts))
+  offset <- model.offset(frame) %||% 0
+  call <- call[!names(call) %in% c("formula", "data", "subset", "contrasts")]
+  call[c("x", "y", "weights")] <- list(x, model.response(frame) - offset, frame_weights(frame))
+  native <- as_called(call)
+  like(
+    native,
+    fitted.values = native$fitted.values + offset, terms = terms, model = frame,
+    contrasts = attr(x, "contrasts"), xlevels = .getXlevels(terms, frame),
+    na.action = attr(frame, "na.action")
   )
-  fit[names(added)] <- added
-  fit
 }
 
 # Both fits stop as soon as they converge, so a higher limit changes only those that would not.
-fit_rlm <- function(call) {
-  call <- call_without_zero_weights(call, "rlm's residual scale")
+fit_rlm <- function(given) {
+  call <- call_without_zero_weights(given, "rlm's residual scale")
   goes_on <- repairing() && is.null(call$maxit)
   if (goes_on) call$maxit <- 2000
-  fit <- called_rlm(call)
-  if (goes_on && fit$converged) note_long_run(length(fit$conv), 20)
-  if (goes_on && is.null(call$acc)) fit <- settled_robust_fit(fit, call, "acc", called_rlm)
-  with_scale_judged(fit)
+  native <- called_rlm(call)
+  if (nrow(native$x) <= ncol(native$x)) require_estimable(native$x, "rlm")
+  if (goes_on && native$converged) note_long_run(length(native$conv), 20)
+  if (goes_on && is.null(call$acc)) native <- settled_robust_fit(native, call, "acc", called_rlm)
+  native$call <- given
+  with_scale_judged(rlm_fit(native))
+}
+
+# lmtest::coeftest tests it by z. summary.rlm() takes columns of very unlike size for singular, and
+# powers of two change no digit.
+rlm_fit <- function(native) {
+  sizes <- 2^round(log2(sqrt(colSums(native$x^2))))
+  covariance <- vcov(replace(native, "x", list(sweep(native$x, 2, sizes, "/")))) / tcrossprod(sizes)
+  own <- list(robustness = native$w, scale = native$s, iterations = length(native$conv))
+  fit_like_lm(native, covariance, Inf, weights_mean = "inverse variances", own = own)
 }
 
 called_rlm <- function(call) {
@@ -37,54 +45,75 @@ called_rlm <- function(call) {
   if (is.null(attempt$error)) {
     return(as_attempted(attempt))
   }
-  call[[1]] <- quote(rlm_on_frame)
-  naming_aliases(call, "rlm", as_called(call))
+  naming_aliases(call, "rlm", rlm_on_frame(call))
 }
 
-fit_lmrob <- function(call) {
-  call <- call_without_zero_weights(call)
+# The fit's call keeps the random state, so that every refit draws the same subsamples.
+fit_lmrob <- function(given) {
+  given$seed <- given$seed %||% globalenv()$.Random.seed
+  call <- call_without_zero_weights(given)
   may_go_on <- repairing() && is.null(call$max.it)
   goes_on <- may_go_on && is.null(call$setting)
   if (goes_on) call[c("max.it", "k.max")] <- 2000
-  fit <- called_lmrob(call)
-  if (goes_on && fit$converged) {
-    note_long_run(fit[["iter"]], 50)
-    note_long_run(fit$init.S$k.iter, 200)
+  native <- called_lmrob(call)
+  if (!native$rank || native$df.residual < 1) require_estimable(unweighted_matrix(native), "lmrob")
+  if (goes_on && native$converged) {
+    note_long_run(native[["iter"]], 50)
+    note_long_run(native$init.S$k.iter, 200)
   }
-  if (may_go_on) fit <- settled_robust_fit(fit, call, c("rel.tol", "refine.tol"), called_lmrob)
-  with_scale_judged(fit)
+  tolerances <- c("rel.tol", "refine.tol")
+  if (may_go_on) native <- settled_robust_fit(native, call, tolerances, called_lmrob)
+  native$call <- given[names(given) != "seed"]
+  with_scale_judged(lmrob_fit(native, call = given))
+}
+
+lmrob_fit <- function(native, ...) {
+  size <- sum(!is.na(coef(native)))
+  own <- list(robustness = native$rweights, scale = native$scale, iterations = native[["iter"]])
+  fit_like_lm(
+    native, matrix(as.numeric(native$cov), size, size), native$df.residual,
+    weights_mean = "inverse variances", draws = TRUE, own = own, ...
+  )
 }
 
 called_lmrob <- function(call) {
-  fit <- naming_aliases(call, "lmrob", if (repairing()) {
+  native <- naming_aliases(call, "lmrob", if (repairing()) {
     without_warning("X'WX is almost singular", as_called(call))
   } else {
     as_called(call)
   })
-  has_sandwich <- fit$rank && fit$converged && fit$scale > 0 && fit$control$cov == ".vcov.avar1"
-  if (repairing() && has_sandwich) fit$cov <- steady_lmrob_covariance(fit)
-  fit
+  has_sandwich <- with(native, rank && converged && scale > 0 && control$cov == ".vcov.avar1")
+  if (repairing() && has_sandwich) native$cov <- steady_lmrob_covariance(native)
+  native
 }
 
 with_scale_judged <- function(fit) {
-  fit$withholds_errors <- repairing() && isTRUE(has_zero_scale(fit))
+  fit$own$has_zero_scale <- isTRUE(has_zero_scale(fit$native))
+  if (repairing() && fit$own$has_zero_scale) fit$covariance[] <- NA_real_
   fit
+}
+
+# lmrob stores a weighted model matrix, and rq none.
+unweighted_matrix <- function(native) frame_matrix(native$model, native$contrasts)
+
+lmrob_columns <- function(native) {
+  unweighted_matrix(native)[, !is.na(coef(native)), drop = FALSE]
 }
 
 # lmrob inverts cross-products, and then clips eigenvalues that rounding has made negative. On a
 # year and its square, or columns of very different sizes, it needs orthonormal columns instead.
-steady_lmrob_covariance <- function(fit) {
-  root <- sqrt(fit$weights %||% 1)
-  decomposition <- qr(root * linear_design(fit)$x[, !is.na(coef(fit)), drop = FALSE], tol = 0)
+steady_lmrob_covariance <- function(native) {
+  root <- sqrt(native$weights %||% 1)
+  decomposition <- qr(root * lmrob_columns(native), tol = 0)
   triangle <- qr.R(decomposition)
   if (rcond(triangle, triangular = TRUE) > 1e-6) {
-    return(fit$cov)
+    return(native$cov)
   }
-  raw <- fit$cov
-  fit$cov <- NULL
-  fit$residuals <- root * fit$residuals
-  fit$rank <- length(fit$coefficients <- na.omit(coef(fit)))
-  steady <- vcov(fit, complete = FALSE, x = qr.Q(decomposition))
+  raw <- native$cov
+  native$cov <- NULL
+  native$residuals <- root * native$residuals
+  native$rank <- length(native$coefficients <- na.omit(coef(native)))
+  steady <- vcov(native, complete = FALSE, x = qr.Q(decomposition))
   change <- (triangle %*% raw %*% t(triangle) - steady) / sqrt(tcrossprod(diag(steady)))
   if (isTRUE(max(abs(change)) < 1e-3)) {
     return(raw)
@@ -98,74 +127,54 @@ steady_lmrob_covariance <- function(fit) {
   raw
 }
 
-# In the call itself, so that every refit draws the same subsamples as set.seed(seed) would.
-random_state <- function(seed) {
-  set.seed(seed)
-  globalenv()$.Random.seed
-}
-
 # rlm stops when the residuals change little against their own length, which one huge outlier
 # makes true at once; lmrob judges the coefficients so, which a huge intercept makes true.
 # Go on until a further step moves no estimate by 0.01 standard errors.
-settled_robust_fit <- function(fit, call, tolerances, fitter) {
+settled_robust_fit <- function(native, call, tolerances, fitter) {
   for (tolerance in c(1e-10, 1e-13)) {
-    if (!fit$converged || !isTRUE(next_robust_step(fit) > 0.01) || has_zero_scale(fit)) break
+    is_moving <- native$converged && isTRUE(next_robust_step(native) > 0.01)
+    if (!is_moving || has_zero_scale(native)) break
     note_repair(
       "robust-early-stop",
       "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
       "far from zero, so the iterations went on."
     )
     call[tolerances] <- tolerance
-    fit <- fitter(call)
+    native <- fitter(call)
   }
-  fit
+  native
 }
 
 # From the last step's decomposition, which also gives the standard errors nearly enough.
-next_robust_step <- function(fit) {
-  is_mm <- inherits(fit, "lmrob")
-  scale <- if (is_mm) fit$scale else median(abs(fit$wresid)) / 0.6745
-  if (!isTRUE(scale > 0) || fit$rank != sum(!is.na(coef(fit)))) {
+next_robust_step <- function(native) {
+  is_mm <- inherits(native, "lmrob")
+  scale <- if (is_mm) native$scale else median(abs(native$wresid)) / 0.6745
+  if (!isTRUE(scale > 0) || native$rank != sum(!is.na(coef(native)))) {
     return(NA)
   }
-  x <- if (is_mm) linear_design(fit)$x[, !is.na(coef(fit)), drop = FALSE] else fit$x
-  weights <- if (is_mm) fit$rweights else fit$psi(fit$wresid / scale)
-  inverse <- chol2inv(fit$qr$qr, fit$rank)
-  step <- inverse %*% crossprod(x, weights * (fit$weights %||% 1) * fit$residuals)
+  x <- if (is_mm) lmrob_columns(native) else native$x
+  weights <- if (is_mm) native$rweights else native$psi(native$wresid / scale)
+  inverse <- chol2inv(native$qr$qr, native$rank)
+  step <- inverse %*% crossprod(x, weights * (native$weights %||% 1) * native$residuals)
   max(abs(step) / (scale * sqrt(diag(inverse))))
 }
 
 # rlm only approaches an exact fit of most rows, so there the closer half is fitted to tell.
-has_zero_scale <- function(fit) {
-  if (inherits(fit, "lmrob")) {
-    return(fit$scale == 0)
+has_zero_scale <- function(native) {
+  if (inherits(native, "lmrob")) {
+    return(native$scale == 0)
   }
-  size <- max(abs(fit$fitted.values) * sqrt(fit$weights))
-  if (fit$s <= 1e-14 * size) {
+  size <- max(abs(native$fitted.values) * sqrt(native$weights))
+  if (native$s <= 1e-14 * size) {
     return(TRUE)
   }
-  if (fit$s > 0.01 * sqrt(mean(fit$wresid^2))) {
+  if (native$s > 0.01 * sqrt(mean(native$wresid^2))) {
     return(FALSE)
   }
-  closer <- order(abs(fit$wresid))[seq_len(length(fit$wresid) %/% 2 + 1)]
-  outcome <- (fit$x %*% coef(fit) + fit$residuals)[closer]
-  half <- .lm.fit(fit$x[closer, , drop = FALSE], outcome)
-  half$rank < length(closer) && all(abs(half$residuals) <= 1e-13 * max(abs(outcome), fit$s))
-}
-
-describe_rlm <- function(fit, data) {
-  if (nrow(fit$x) <= ncol(fit$x)) require_estimable(fit$x, "rlm")
-  described <- describe_fit(fit, data)
-  note_robust_fit(fit, "Raise `maxit`.")
-  described
-}
-
-describe_lmrob <- function(fit, data) {
-  if (!fit$rank || fit$df.residual < 1) require_estimable(linear_design(fit)$x, "lmrob")
-  described <- describe_fit(fit, data)
-  note_aliased(coef(fit))
-  note_robust_fit(fit, 'Raise `max_it`, or try setting="KS2014".')
-  described
+  closer <- order(abs(native$wresid))[seq_len(length(native$wresid) %/% 2 + 1)]
+  outcome <- (native$x %*% coef(native) + native$residuals)[closer]
+  half <- .lm.fit(native$x[closer, , drop = FALSE], outcome)
+  half$rank < length(closer) && all(abs(half$residuals) <= 1e-13 * max(abs(outcome), native$s))
 }
 
 note_long_run <- function(iterations, usual) {
@@ -178,8 +187,15 @@ note_long_run <- function(iterations, usual) {
   }
 }
 
-note_robust_fit <- function(fit, remedy) {
-  if (has_zero_scale(fit)) {
+describe_robust <- function(fit, data) {
+  described <- describe_fit(fit, data)
+  note_aliased(fit$estimate)
+  doubt_robust_fit(fit)
+  described
+}
+
+doubt_robust_fit <- function(fit) {
+  if (fit$own$has_zero_scale) {
     return(doubt(
       "zero_scale",
       "The residual scale is zero: at least half of the rows lie exactly on the fit, as happens ",
@@ -187,11 +203,14 @@ note_robust_fit <- function(fit, remedy) {
       "R-squared. Use lm, rq or an ordinal model."
     ))
   }
-  if (!fit$converged) {
-    cause <- "The fit did not converge, so its estimates and their tests are not reliable. "
-    doubt("unconverged", cause, remedy)
+  if (!fit$native$converged) {
+    doubt(
+      "unconverged",
+      "The fit did not converge, so its estimates and their tests are not reliable. ",
+      if (is_lmrob(fit)) 'Raise `max_it`, or try setting="KS2014".' else "Raise `maxit`."
+    )
   }
-  weights <- robustness_weights(fit)
+  weights <- fit$own$robustness
   if (mean(weights) < 0.5 || mean(is_rejected(weights)) > 0.5) {
     doubt(
       "minority",
@@ -202,19 +221,43 @@ note_robust_fit <- function(fit, remedy) {
   }
 }
 
-rlm_model <- list(
-  weights_mean = as_inverse_variances,
-  fit = fit_rlm, describe = describe_rlm, coefficients = robust_coefficients,
-  glance = robust_glance, summary = summary_text, inference = robust_inference, facts = rlm_facts,
-  frame = model.frame, terms = own_terms, equations = one_equation, ready = for_new_data,
-  augment = robust_augment, predict = robust_predict,
-  term_tests = wald_term_tests, joint_df = robust_joint_df, grid = robust_grid,
-  slope_covariance = own_slope_covariance, tighten = tight_rlm, variant = rlm_variant,
-  parameters = robust_inference, means = linear_means
+rlm_facts <- function(fit) c(plain_facts(fit), variants = "huber_constants")
+
+tight_rlm <- function(fit) refit(fit, acc = 1e-13, maxit = 2000)
+
+tight_lmrob <- function(fit) {
+  refit(fit, rel.tol = 1e-12, refine.tol = 1e-12, scale.tol = 1e-13, max.it = 5000, k.max = 5000)
+}
+
+# MASS rounds the normal quartile in its scale, and has n - 1 in a variance that Huber has n in.
+rlm_variant <- function(fit, name, level) {
+  tuning <- intersect(c("k", "c"), names(formals(fit$native$psi)))[1]
+  exact <- stats::setNames(list(robust_tuning(fit$native) * 0.6745 / qnorm(0.75)), tuning)
+  fit <- do.call(refit, c(list(fit, acc = 1e-13, maxit = 2000), exact))
+  slopes <- with(fit$native, psi(wresid / s, deriv = 1))
+  n <- length(slopes)
+  part <- fit$native$rank * var(slopes) / (n * mean(slopes)^2)
+  errors <- sqrt(diag(fit$covariance)) * (1 + part * (n - 1) / n) / (1 + part)
+  wald_table(fit$estimate, errors, level)
+}
+
+rlm_reference <- like(
+  plain_reference,
+  facts = rlm_facts, tighten = tight_rlm, variant = rlm_variant
+)
+
+lmrob_reference <- like(plain_reference, tighten = tight_lmrob)
+
+robust_term_tests <- like(wald_term_tests, joint_df = robust_joint_df)
+
+rlm_model <- like(
+  linear_model,
+  fit = fit_rlm, of_native = rlm_fit, describe = describe_robust, glance = robust_glance,
+  augment = robust_augment, predict = rlm_predict, term_tests = robust_term_tests, criteria = NULL,
+  reference = rlm_reference
 )
 
 lmrob_model <- like(
   rlm_model,
-  fit = fit_lmrob, describe = describe_lmrob, tighten = tight_lmrob, facts = plain_facts,
-  variant = NULL
+  fit = fit_lmrob, of_native = lmrob_fit, predict = lmrob_predict, reference = lmrob_reference
 )

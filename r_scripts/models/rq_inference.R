@@ -3,11 +3,11 @@
 # summary.rq compares residuals with a fixed 1.5e-8, so its answer depends on their unit when they
 # are tiny, or their rounding errors large. A power of two rescales them without rounding.
 # `infer(fit, unit)` gives its answer in the outcome's own unit.
-in_steady_unit <- function(fit, infer) {
-  size <- rq_residual_size(fit)
-  is_extreme <- size <= 1e-3 || size > 1 && rq_rounding(fit) * max(fit$weights, 1) > 1e-6
-  if (!repairing() || !is_extreme || size <= rq_rounding(fit) * mean(fit$weights %||% 1)) {
-    return(infer(fit, 1))
+in_steady_unit <- function(native, infer) {
+  size <- rq_residual_size(native)
+  is_extreme <- size <= 1e-3 || size > 1 && rq_rounding(native) * max(native$weights, 1) > 1e-6
+  if (!repairing() || !is_extreme || size <= rq_rounding(native) * mean(native$weights %||% 1)) {
+    return(infer(native, 1))
   }
   unit <- 2^round(log2(size))
   fault <- repair_note(
@@ -15,13 +15,13 @@ in_steady_unit <- function(fit, infer) {
     "quantreg's fixed tolerances distort its standard errors in an outcome of this size, so they ",
     "were computed on a rescaled one."
   )
-  mended(unrepaired(infer(fit, 1)), infer(rq_in_unit(fit, unit), unit), fault, numbers = unlist)
+  mended(unrepaired(infer(native, 1)), infer(rq_in_unit(native, unit), unit), fault, unlist)
 }
 
-rq_residual_size <- function(fit) mean(abs(fit$residuals * (fit$weights %||% 1)))
+rq_residual_size <- function(native) mean(abs(native$residuals * (native$weights %||% 1)))
 
 # By the terms of the fitted values, which cancel where a predictor is far from zero.
-rq_rounding <- function(fit) 1e-13 * max(abs(linear_design(fit)$x) %*% abs(fit$coefficients))
+rq_rounding <- function(native) 1e-13 * max(abs(unweighted_matrix(native)) %*% abs(coef(native)))
 
 # The rows that a line passes through have residuals of rounding error, of either sign.
 is_on_line <- function(one) {
@@ -43,11 +43,11 @@ with_exact_zeros <- function(one, where) {
   one
 }
 
-rq_in_unit <- function(fit, unit) {
-  fit$model[[1]] <- fit$model[[1]] / unit
-  fit$coefficients <- fit$coefficients / unit
-  fit$residuals <- fit$residuals / unit
-  fit
+rq_in_unit <- function(native, unit) {
+  native$model[[1]] <- native$model[[1]] / unit
+  native$coefficients <- native$coefficients / unit
+  native$residuals <- native$residuals / unit
+  native
 }
 
 # Runs quantreg's inference, and words its failures. NULL if it finds no density at the line.
@@ -70,15 +70,15 @@ with_density_notes <- function(inference, where) {
   )
 }
 
-rq_covariances <- function(fit, se) {
-  in_steady_unit(fit, function(fit, unit) {
-    lapply(rq_by_tau(fit), function(one) rq_covariance(one, se) * unit^2)
+rq_covariances <- function(native, se) {
+  in_steady_unit(native, function(native, unit) {
+    lapply(split_by_tau(native), function(one) rq_covariance(one, se) * unit^2)
   })
 }
 
 # summary.rq's own.
-package_covariances <- function(fit, ...) {
-  lapply(rq_by_tau(fit), function(one) quantreg::summary.rq(one, covariance = TRUE, ...)$cov)
+package_covariances <- function(native, ...) {
+  lapply(split_by_tau(native), function(one) quantreg::summary.rq(one, covariance = TRUE, ...)$cov)
 }
 
 rq_covariance <- function(one, se) {
@@ -102,10 +102,10 @@ rq_covariance <- function(one, se) {
 }
 
 # Ties at the line make the estimated density infinite or zero, and the errors zero or endless.
-usable_covariance <- function(covariance, fit, where, se) {
-  x <- linear_design(fit)$x
+usable_covariance <- function(covariance, native, where, se) {
+  x <- unweighted_matrix(native)
   spread <- if (length(covariance)) sqrt(abs(diag(covariance)) * colMeans(x^2)) else NA
-  if (isTRUE(all(is.finite(spread) & spread > rq_rounding(fit)))) {
+  if (isTRUE(all(is.finite(spread) & spread > rq_rounding(native)))) {
     return(covariance)
   }
   note(
@@ -122,14 +122,14 @@ usable_covariance <- function(covariance, fit, where, se) {
 # The pairs bootstrap of summary.rq(se = "boot"), which draws anew for each tau.
 # Its solver takes pivots below 1e-4 for zeros. Where a column is small, or nearly follows the
 # others as a year does the intercept, `basis` makes them orthonormal for a second try.
-rq_resamples <- function(fit, resamples) {
-  problem <- rq_problem(fit)
-  shape <- c(length(problem$y), resamples, length(fit$tau))
+rq_resamples <- function(native, resamples) {
+  problem <- rq_problem(native)
+  shape <- c(length(problem$y), resamples, length(native$tau))
   rows <- array(sample(shape[1], prod(shape), replace = TRUE), shape)
   triangle <- qr.R(qr(problem$x, tol = 0)) / sqrt(shape[1])
   basis <- backsolve(triangle, diag(ncol(triangle)))
   is_fragile <- max(abs(basis) * pmax(sqrt(colSums(triangle^2)), 1)) > 30
-  c(problem, list(tau = fit$tau, rows = rows, basis = if (repairing() && is_fragile) basis))
+  c(problem, list(tau = native$tau, rows = rows, basis = if (repairing() && is_fragile) basis))
 }
 
 # For each tau: whether its resample `i` can estimate every term, whether R's solver missed the
@@ -150,10 +150,10 @@ rq_resampled <- function(drawn, i) {
   }))
 }
 
-rq_bootstrap_covariances <- function(fit, replicates) {
-  width <- NROW(fit$coefficients) + 2
-  lapply(seq_along(fit$tau), function(at) {
-    where <- paste("At tau =", fit$tau[at])
+rq_bootstrap_covariances <- function(native, replicates) {
+  width <- NROW(native$coefficients) + 2
+  lapply(seq_along(native$tau), function(at) {
+    where <- paste("At tau =", native$tau[at])
     own <- replicates[, (at - 1) * width + seq_len(width), drop = FALSE]
     sound <- own[, 1] == 1 | !repairing()
     if (!all(sound)) {
@@ -170,7 +170,7 @@ rq_bootstrap_covariances <- function(fit, replicates) {
         "does on columns that are small or far from zero, so they were solved on orthonormal ones."
       )
     }
-    usable_covariance(cov(own[sound, -(1:2), drop = FALSE]), fit, where, "boot")
+    usable_covariance(cov(own[sound, -(1:2), drop = FALSE]), native, where, "boot")
   })
 }
 
@@ -178,20 +178,20 @@ rq_bootstrap_covariances <- function(fit, replicates) {
 rq_summary_text <- function(fit, se, resamples, seed) {
   set.seed(seed)
   # The rank limits' routine takes no `R`.
-  arguments <- c(list(fit, se = se), if (se != "rank") list(R = resamples))
-  text <- suppressWarnings(with_density_notes(do.call(summary_text, arguments), "At some tau"))
-  text %||% paste(utils::capture.output(print(fit)), collapse = "\n")
+  arguments <- c(list(fit$native, se = se), if (se != "rank") list(R = resamples))
+  found <- suppressWarnings(with_density_notes(do.call(summary, arguments), "At some tau"))
+  printed(found %||% fit$native)
 }
 
-rq_equal_slopes <- function(fit, se) {
-  terms <- rownames(fit$coefficients)
+rq_equal_slopes <- function(native, se) {
+  terms <- rownames(native$coefficients)
   if (terms[1] != "(Intercept)" || length(terms) < 2) {
     refuse_input("The test of equal slopes needs an intercept and at least one slope.")
   }
-  tests <- in_steady_unit(fit, function(fit, unit) {
-    equal_slopes_rows(fit, se) %||% equal_slopes_rows(on_scaled_columns(fit), se)
+  tests <- in_steady_unit(native, function(native, unit) {
+    equal_slopes_rows(native, se) %||% equal_slopes_rows(on_scaled_columns(native), se)
   })
-  if (is.null(tests) || repairing() && anyNA(suppressWarnings(rq_covariances(fit, se)), TRUE)) {
+  if (is.null(tests) || repairing() && anyNA(suppressWarnings(rq_covariances(native, se)), TRUE)) {
     refuse(
       "The slopes' joint covariance is singular: too few rows lie near a line, or too many ",
       "exactly on it. Use fewer taus, nearer the median", if (se == "nid") ', or se="ker"', "."
@@ -207,15 +207,16 @@ rq_equal_slopes <- function(fit, se) {
   )
 }
 
-equal_slopes_rows <- function(fit, se) {
+equal_slopes_rows <- function(native, se) {
   with_density_notes(where = "At some tau", rbind(
-    quantreg::anova.rqs(fit, se = se)$table,
-    quantreg::anova.rqs(fit, se = se, joint = FALSE)$table
+    quantreg::anova.rqs(native, se = se)$table,
+    quantreg::anova.rqs(native, se = se, joint = FALSE)$table
   ))
 }
 
 # anova.rqs stops at columns of very unlike size. Their z-scores have the same tests.
-on_scaled_columns <- function(fit) {
-  scaled <- list(y = as.numeric(model.frame(fit)[[1]]), z = scale(linear_design(fit)$x[, -1]))
-  suppressWarnings(quantreg::rq(y ~ z, fit$tau, scaled, weights = fit$weights, method = fit$method))
+on_scaled_columns <- function(native) {
+  x <- unweighted_matrix(native)
+  x[, -1] <- scale(x[, -1])
+  suppressWarnings(as_called(on_working_columns(native$call, native$model, list(list(x = x)))$call))
 }

@@ -5,12 +5,11 @@
 simplex_solution <- function(x, y, tau = 0.5, ...) {
   decomposition <- qr(x)
   if (decomposition$rank == ncol(x) && !...length()) {
-    white <- x %*% backsolve(qr.R(decomposition), diag(sqrt(nrow(x)), ncol(x)))
+    orthogonal <- x %*% backsolve(qr.R(decomposition), diag(sqrt(nrow(x)), ncol(x)))
     # The quicker starts from a random sample of rows, on which the corner does not depend.
-    set.seed(1)
     for (solver in c(quantreg::rq.fit.pfn, quantreg::rq.fit.fnb)) {
-      near <- attempted(solver(white, y / sd(y), tau)$coefficients)$value
-      corner <- attempted(only_solution(x, y, tau, abs(y / sd(y) - white %*% near)))$value
+      near <- attempted(solver(orthogonal, y / sd(y), tau)$coefficients)$value
+      corner <- attempted(only_solution(x, y, tau, abs(y / sd(y) - orthogonal %*% near)))$value
       if (length(corner)) {
         return(corner)
       }

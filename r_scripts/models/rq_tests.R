@@ -1,33 +1,34 @@
 # Tests of the terms of a quantile regression at each tau, as anova.rq gives them for nested fits.
 
-rq_joint_df <- function(fit, test = NULL) rq_df_residual(fit)
-
-rq_at_tau <- function(fit, i) {
-  if (is.null(fit$covariances)) {
+require_rq_errors <- function(has_errors) {
+  if (!has_errors) {
     refuse_input(
       "This would refit the model, and an rq fit's errors do not carry over. Fit each model, and ",
       'compare them by anova(); for type 3, fit with contrasts="sum".'
     )
   }
-  `[[<-`(rq_by_tau(fit)[[i]], "covariances", fit$covariances[i])
 }
 
 rq_marginal <- function(fit, type, test = NULL) {
-  if (type == 3 && repairing() && length(uncentred_factors(fit$contrasts))) fit$covariances <- NULL
-  for_each_tau(fit, function(one, i) wald_marginal(rq_at_tau(fit, i), type, test))
+  is_refitted <- type == 3 && repairing() && length(uncentred_factors(fit$contrasts))
+  require_rq_errors(length(fit$own$covariances) && !is_refitted)
+  for_each_tau(fit, wald_marginal, type, test)
 }
 
 rq_deletions <- function(fit, test = NULL) {
-  for_each_tau(fit, function(one, i) wald_deletions(rq_at_tau(fit, i), test))
+  require_rq_errors(length(fit$own$covariances))
+  for_each_tau(fit, wald_deletions, test)
 }
 
 rq_nested <- function(fits, names, test = NULL) {
-  if (length(unique(lapply(fits, `[[`, "tau"))) > 1) {
+  if (length(unique(lapply(fits, function(fit) fit$native$tau))) > 1) {
     refuse_input("Nested fits must have the same `tau`. To compare taus, use equal_slopes_test().")
   }
-  for_each_tau(fits[[1]], function(one, i) {
-    compare <- if (identical(test, "rank")) rank_reduction_test else wald_reduction_test
-    wald_nested(lapply(fits, rq_at_tau, i), names, test, compare)
+  for (fit in fits) require_rq_errors(length(fit$own$covariances))
+  compare <- if (identical(test, "rank")) rank_reduction_test else wald_reduction_test
+  for_each_tau(fits[[1]], function(one) {
+    at <- match(one$native$tau, fits[[1]]$native$tau)
+    wald_nested(lapply(fits, function(fit) rq_by_tau(fit)[[at]]), names, test, compare)
   })
 }
 
@@ -36,8 +37,8 @@ rank_reduction_test <- function(smaller, larger, names, test) {
   outer <- equation_of(larger)
   added <- outer$x %*% t(reduction(inner, outer, names))
   found <- without_warning("nonunique", quantreg::rq.test.rank(
-    inner$x, added, as.numeric(model.frame(larger)[[1]]),
-    score = "tau", weights = larger$weights, tau = larger$tau
+    inner$x, added, as.numeric(larger$frame[[1]]),
+    score = "tau", weights = larger$native$weights, tau = larger$native$tau
   ))
   chisq_or_f(drop(found$Tn) * ncol(added), ncol(added), found$ddf)
 }

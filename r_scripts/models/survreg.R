@@ -1,6 +1,6 @@
 # Accelerated failure times, through survival::survreg.
 
-fit_survreg <- function(call) solved_survreg(timed_design(call, has_baseline = FALSE))
+fit_survreg <- function(call) solved_survreg(survival_design(call, has_baseline = FALSE))
 
 # survreg can stop at its 30 iterations, or give every estimate as NA without a word.
 solved_survreg <- function(design) {
@@ -15,11 +15,11 @@ solved_survreg <- function(design) {
     is_lost <- is.na(found$coefficients) & estimable & !diverging
     length(found) && !length(attempt$warnings) && !any(is_lost) && all(is.finite(found$var))
   }
-  attempt <- attempted(native_fit(design))
+  attempt <- attempted(survival_native(design))
   is_mended <- FALSE
   if (!is_sound(attempt) && !any(diverging) && repairing()) {
     # Beside a large scale, survreg takes the small information of every column for aliasing.
-    other <- attempted(native_fit(
+    other <- attempted(survival_native(
       design, init = survreg_start(design), maxiter = 500, toler.chol = if (all(estimable)) 1e-100
     ))
     is_mended <- is_sound(other)
@@ -27,22 +27,22 @@ solved_survreg <- function(design) {
   }
   converged <- is_sound(attempt)
   attempt$warnings <- Filter(function(w) !grepl("converge", conditionMessage(w)), attempt$warnings)
-  fit <- timed_fit(design, as_attempted(attempt), colnames(design$x))
-  fit[c("diverging", "converged")] <- list(diverging, converged)
-  fit$settled <- converged || any(diverging)
   if (is_mended) {
     note_repair("survreg-start", "R's default call did not converge. This fit had another start.")
   }
-  fit
+  survival_fit(
+    as_attempted(attempt), design, colnames(design$x),
+    family = survreg_family(design), verdict = survival_verdict(converged, diverging)
+  )
 }
 
-survreg_link <- function(fit) {
-  if (fit$call$dist %in% c("gaussian", "logistic")) "identity" else "log"
+survreg_family <- function(design) {
+  gaussian(if (design$call$dist %in% c("gaussian", "logistic")) "identity" else "log")
 }
 
 # Least squares on the times, censored or not, and a scale wide enough for all of them.
 survreg_start <- function(design) {
-  y <- make.link(survreg_link(design))$linkfun(stop_times(design$y)) - (design$offset %||% 0)
+  y <- survreg_family(design)$linkfun(stop_times(design$y)) - (design$offset %||% 0)
   line <- lm.fit(design$x, y)
   scales <- if (design$call$dist != "exponential") max(nlevels(design$strata), 1) else 0
   unname(c(replace(coef(line), is.na(coef(line)), 0), rep(log(max(abs(line$residuals))), scales)))
@@ -63,96 +63,77 @@ survreg_diverging <- function(design) {
   diverging
 }
 
-log_scales <- function(fit) {
-  if (ncol(fit$var) > length(coef(fit))) {
-    strata <- if (length(fit$scale) > 1) paste0(": ", names(fit$scale))
-    stats::setNames(log(fit$scale), paste0("Log(scale)", strata))
-  }
-}
-
 survreg_coefficients <- function(fit, level) {
-  component <- rep(c("location", "scale"), c(length(coef(fit)), length(log_scales(fit))))
-  new_table(component = component, timed_coefficients(fit, level, c(coef(fit), log_scales(fit))))
+  is_scale <- seq_along(fit$estimate) > length(coef(fit$native))
+  new_table(component = ifelse(is_scale, "scale", "location"), survival_coefficients(fit, level))
 }
 
 # The errors of values whose gradient is `x` on the coefficients, and `slope` on their log `scale`.
 survreg_errors <- function(fit, x, slope, scale) {
-  on_scales <- outer(scale, seq_along(log_scales(fit)), "==") * slope
-  gradient <- cbind(x[, !is.na(coef(fit)), drop = FALSE], on_scales)
-  delta_errors(gradient, timed_covariance(fit, c(coef(fit), log_scales(fit))))
+  gradient <- cbind(x, outer(scale, seq_along(log_scales(fit$native)), "==") * slope)
+  delta_errors(gradient[, !is.na(fit$estimate), drop = FALSE], fit$covariance)
 }
 
 survreg_hazard_ratios <- function(fit, level) {
-  if (!fit$dist %in% c("weibull", "exponential") || length(fit$scale) > 1) {
+  if (!fit$call$dist %in% c("weibull", "exponential") || length(fit$native$scale) > 1) {
     refuse_input("Only a Weibull or exponential model with one scale has proportional hazards.")
   }
-  slopes <- names(coef(fit)) != "(Intercept)"
-  estimate <- -coef(fit)[slopes] / fit$scale
-  x <- -diag(length(slopes))[slopes, , drop = FALSE] / fit$scale
+  slopes <- names(location_estimates(fit)) != "(Intercept)"
+  estimate <- -location_estimates(fit)[slopes] / fit$native$scale
+  x <- -diag(length(slopes))[slopes, , drop = FALSE] / fit$native$scale
   errors <- survreg_errors(fit, x, -estimate, rep(1, sum(slopes)))
-  wald_table(estimate, errors + 0 * estimate, level, timed_inference(fit)[[1]]$df)
+  wald_table(estimate, errors + 0 * estimate, level, survival_df(fit))
 }
 
-survreg_criteria <- function(fit) information_criteria(fit, nrow(fit$model))
+survreg_criteria <- function(fit) information_criteria(stats::logLik(fit$native), nrow(fit$frame))
 
 survreg_glance <- function(fit, data) {
-  scale <- if (length(fit$scale) == 1) unname(fit$scale)
-  timed_glance(
-    fit, data, scale = scale, shape = if (fit$dist == "weibull" && length(scale)) 1 / scale,
-    null_log_lik = fit$loglik[1], survreg_criteria(fit)
+  scale <- if (length(fit$native$scale) == 1) unname(fit$native$scale)
+  survival_glance(
+    fit, data, scale = scale, shape = if (fit$call$dist == "weibull" && length(scale)) 1 / scale,
+    null_log_lik = fit$native$loglik[1], survreg_criteria(fit)
   )
 }
 
 # For each of `times` adjacent lines of a row: its `x`, its predictor `eta`, and its `stratum`.
 survreg_lines <- function(fit, rows, times) {
   at <- rep(seq_len(nrow(rows$x)), each = times)
-  known <- !is.na(coef(fit))
-  eta <- drop(rows$x[, known, drop = FALSE] %*% coef(fit)[known]) + (rows$offset %||% 0)
-  stratum <- as.integer(rows$strata %||% rep(1, nrow(rows$x)))[at]
+  x <- rows$x[, !is.na(location_estimates(fit)), drop = FALSE]
+  eta <- drop(x %*% na.omit(fit$estimate)[seq_len(ncol(x))]) + (rows$offset %||% 0)
+  stratum <- stratum_numbers(rows)[at]
   list(
-    x = rows$x[at, , drop = FALSE], eta = eta[at], stratum = stratum, scale = fit$scale[stratum]
+    x = rows$x[at, , drop = FALSE], eta = eta[at], stratum = stratum,
+    scale = fit$native$scale[stratum]
   )
 }
 
 standard_distribution <- function(fit) {
-  survival::survreg.distributions[[fit$dist]]$dist %||% fit$dist
-}
-
-survreg_rows <- function(fit, newdata) {
-  rows <- timed_rows(fit, newdata)
-  if (length(rows$offset) && length(newdata)) {
-    if (repairing()) {
-      note_repair("offset-in-new-rows", "R's predict() would leave the offset out of new rows.")
-    } else {
-      rows$offset <- NULL
-    }
-  }
-  rows
+  survival::survreg.distributions[[fit$call$dist]]$dist %||% fit$call$dist
 }
 
 survreg_predict <- function(fit, data, newdata = NULL, scale, quantiles = NULL, level) {
-  rows <- survreg_rows(fit, newdata)
+  rows <- rows_to_predict(fit, newdata)
   lines <- survreg_lines(fit, rows, max(length(quantiles), 1))
   shift <- if (length(quantiles)) survival::qsurvreg(quantiles, 0, 1, standard_distribution(fit))
   shift <- (shift %||% 0) * lines$scale
   table <- with_limits(
     lines$eta + shift, survreg_errors(fit, lines$x, shift, lines$stratum),
-    qt((1 + level) / 2, timed_inference(fit)[[1]]$df)
+    qt((1 + level) / 2, survival_df(fit))
   )
-  if (scale == "response") table <- on_response_scale(table, gaussian(survreg_link(fit)))
-  on_timed_rows(table, rows, fit, data, newdata, Filter(length, list(probability = quantiles)))
+  if (scale == "response") table <- on_response_scale(table, fit$family)
+  on_predicted_rows(table, rows, fit, data, newdata, Filter(length, list(probability = quantiles)))
 }
 
 # The limits are those of the standardized time, transformed.
 survreg_survival <- function(fit, data, newdata, times = NULL, level) {
-  rows <- timed_rows(fit, newdata)
-  last <- max(stop_times(fit$y))
-  times <- times %||% seq(min(0, stop_times(fit$y)), last, length.out = 101)[-1]
+  rows <- rows_to_predict(fit, newdata)
+  last <- max(stop_times(fit$own$y))
+  times <- times %||% seq(min(0, stop_times(fit$own$y)), last, length.out = 101)[-1]
   require_few_points(nrow(rows$x), length(times))
   lines <- survreg_lines(fit, rows, length(times))
-  z <- (make.link(survreg_link(fit))$linkfun(times) - lines$eta) / lines$scale
+  z <- (fit$family$linkfun(times) - lines$eta) / lines$scale
   errors <- survreg_errors(fit, lines$x / lines$scale, replace(z, is.infinite(z), 0), lines$stratum)
-  margin <- errors * qt((1 + level) / 2, timed_inference(fit)[[1]]$df)
+  margin <- errors * qt((1 + level) / 2, survival_df(fit))
   standard <- standard_distribution(fit)
   beyond <- function(z) 1 - survival::psurvreg(z, 0, 1, standard)
   table <- new_table(
@@ -161,41 +142,57 @@ survreg_survival <- function(fit, data, newdata, times = NULL, level) {
     conf_low = beyond(z + margin), conf_high = beyond(z - margin),
     cumulative_hazard = abs(log(beyond(z))), extrapolated = rep(times > last, nrow(rows$x))
   )
-  on_timed_rows(table, rows, fit, data, newdata, list(time = times))
+  on_predicted_rows(table, rows, fit, data, newdata, list(time = times))
 }
 
 survreg_augment <- function(fit, data) {
   row_table(
-    fit, data, time = stop_times(fit$y), observed = as.numeric(status_of(fit$y) > 0),
-    linear_predictor = fit$linear.predictors, deviance_residual = residuals(fit$native, "deviance")
+    fit, data, time = stop_times(fit$own$y), observed = as.numeric(status_of(fit$own$y) > 0),
+    linear_predictor = fit$native$linear.predictors,
+    deviance_residual = residuals(fit$native, "deviance")
   )
 }
 
 tight_survreg <- function(fit) refit(fit, rel.tolerance = 1e-13, maxiter = 200)
 
-survreg_parameters <- function(fit) {
-  estimate <- c(coef(fit), log_scales(fit))
-  covariance <- timed_covariance(fit, estimate)
-  named_parameters(estimate, clustered_by(covariance, fit$model[["(cluster)"]]))
-}
-
 survreg_medians <- function(fit, newdata) {
-  rows <- survreg_rows(fit, newdata)
-  x <- rows$x[, !is.na(coef(fit)), drop = FALSE]
+  rows <- rows_to_predict(fit, newdata)
+  x <- rows$x[, !is.na(location_estimates(fit)), drop = FALSE]
   eta <- function(values) drop(x %*% values[seq_len(ncol(x))]) + (rows$offset %||% 0)
-  stratum <- survreg_lines(fit, rows, 1)$stratum
+  stratum <- stratum_numbers(rows)
   middle <- survival::qsurvreg(0.5, 0, 1, standard_distribution(fit))
-  inverse <- make.link(survreg_link(fit))$linkinv
   function(values) {
-    scales <- exp(utils::tail(values, length(log_scales(fit))))
-    inverse(eta(values) + middle * if (length(scales)) scales[stratum] else fit$scale)
+    scales <- exp(utils::tail(values, length(log_scales(fit$native))))
+    scale <- if (length(scales)) scales[stratum] else fit$native$scale
+    fit$family$linkinv(eta(values) + middle * scale)
   }
 }
 
+# Strata have a scale each, which anova() tests as a term in its turn.
+survreg_likelihood_tests <- function(fit, type) {
+  is_stratified <- !is.null(fit$own$strata)
+  if (type > 1 && (is_stratified || length(labels(fit$terms)) > 1)) {
+    faults <- c(
+      if (varies_in_offset(fit)) "lose the offset",
+      if (!attr(fit$terms, "intercept")) "gain an intercept"
+    )
+    return(sound_term_tests(fit, type, if (!is_stratified) faults))
+  }
+  faults <- if (length(rows_with_outcome(fit)) > nrow(fit$frame)) "take in rows with missing values"
+  if (is_stratified) {
+    return(sound_term_tests(fit, type, faults, package_term_tests(fit, type, used_rows(fit))))
+  }
+  sound_term_tests(fit, type, faults)
+}
+
+survreg_term_tests <- survival_term_tests(survreg_likelihood_tests, solved_survreg)
+
+survreg_reference <- like(plain_reference, tighten = tight_survreg)
+
 survreg_model <- like(
-  coxph_model, fit = fit_survreg, solved = solved_survreg, describe = describe_timed,
-  coefficients = survreg_coefficients, glance = survreg_glance, facts = plain_facts,
-  augment = survreg_augment, predict = survreg_predict, survival = survreg_survival,
-  criteria = survreg_criteria, link = survreg_link, tighten = tight_survreg, hazards = NULL,
-  parameters = survreg_parameters, means = survreg_medians, term_tests = survreg_term_tests
+  survival_model,
+  fit = fit_survreg, coefficients = survreg_coefficients, glance = survreg_glance,
+  augment = survreg_augment, ready = for_new_data_and_offset, predict = survreg_predict,
+  means = survreg_medians, survival = survreg_survival, term_tests = survreg_term_tests,
+  criteria = survreg_criteria, reference = survreg_reference
 )

@@ -1,32 +1,26 @@
 # What the models of a time to an event share.
 #
-# A fit is the package's object, with the frame, terms and names of the user's formula. It is
-# `native` as well, where its columns are x1, x2 and so on: survival takes no contrasts, and looks
-# for a fit's data again by name. The record's `solved(design)` fits it.
+# The survival package takes no contrasts, and looks for a fit's data again by name, so `native` is
+# fitted on working columns. A fit's `own` is its design, from which it can be fitted again.
 
 # Marks a term whose effect varies with time.
 tt <- function(x) as.numeric(x)
 
-calls_of <- function(terms, name) {
-  variables <- as.list(attr(terms, "variables"))[-1]
-  vapply(variables, function(each) is.call(each) && identical(each[[1]], as.name(name)), NA)
-}
-
-timed_design <- function(call, has_baseline = TRUE) {
+# A baseline hazard takes the place of an intercept. `times_of` makes a Surv() of the outcome.
+survival_design <- function(call, has_baseline = TRUE, times_of = identity) {
   require_known_clusters(call)
   frame <- frame_of_call(call_without_zero_weights(call), cluster = call$cluster)
   frame <- without_empty_levels(frame)
   if (has_baseline) attr(attr(frame, "terms"), "intercept") <- 1L
   terms <- without_strata(attr(frame, "terms"))
   equation <- new_equation(terms, frame, eval(call$contrasts))
-  y <- .subset2(frame, 1)
+  y <- times_of(.subset2(frame, 1))
   if (!any(status_of(y) > 0)) refuse("None of the ", nrow(frame), " complete rows has the event.")
-  if (length(call$cluster)) frame[["(cluster)"]] <- cluster_codes(c(unclass(frame[["(cluster)"]])))
   list(
-    call = call, model = frame, terms = terms, xlevels = .getXlevels(terms, frame),
-    contrasts = attr(equation$x, "contrasts"), x = equation$x, offset = equation$offset, y = y,
+    call = call, frame = frame, terms = terms, x = equation$x, offset = equation$offset, y = y,
     strata = strata_of(attr(frame, "terms"), as_called(call$data), attr(frame, "row.names")),
-    weights = model.weights(frame), cluster = frame[["(cluster)"]]
+    weights = model.weights(frame),
+    cluster = if (length(call$cluster)) cluster_codes(c(unclass(frame[["(cluster)"]])))
   )
 }
 
@@ -37,22 +31,18 @@ require_known_clusters <- function(call) {
   }
 }
 
-status_of <- function(y) .subset(y, seq_len(nrow(y)), ncol(y))
-
-stop_times <- function(y) .subset(y, seq_len(nrow(y)), 1 + (attr(y, "type") == "counting"))
-
 without_empty_levels <- function(frame) {
   is_used <- names(frame) %in% names(predictors_of(frame))
   is_used[which(calls_of(attr(frame, "terms"), "strata"))] <- FALSE
   has_empty <- function(values) is.factor(values) && !all(tabulate(values, nlevels(values)))
-  gappy <- names(Filter(has_empty, frame[is_used]))
-  if (length(gappy) && repairing()) {
+  with_empty <- names(Filter(has_empty, frame[is_used]))
+  if (length(with_empty) && repairing()) {
     note_repair(
       "survival-empty-levels",
-      "R would keep the levels of ", quoted(gappy), " that no row has, and could then take ",
+      "R would keep the levels of ", quoted(with_empty), " that no row has, and could then take ",
       "another level for the reference without a word. They were dropped."
     )
-    frame[gappy] <- lapply(frame[gappy], droplevels)
+    frame[with_empty] <- lapply(frame[with_empty], droplevels)
   }
   frame
 }
@@ -77,92 +67,86 @@ without_strata <- function(terms) {
   terms
 }
 
-# strata() pads its labels to suit the rows at hand, so new rows are matched by these instead.
-strata_of <- function(terms, data, rows = TRUE) {
-  columns <- all.vars(attr(terms, "variables")[c(TRUE, calls_of(terms, "strata"))])
-  if (length(columns)) groups_of(lapply(data[columns], `[`, rows))
-}
-
-groups_of <- function(columns) {
-  named <- Map(names(columns), lapply(columns, factor), f = function(name, values) {
-    `levels<-`(values, sprintf("%s=%s", name, levels(values)))
-  })
-  interaction(named, drop = TRUE, sep = ", ", lex.order = TRUE)
-}
-
-with_strata <- function(formula) `environment<-`(formula, list2env(list(strata = survival::strata)))
-
-slope_names <- function(x) colnames(x)[colnames(x) != "(Intercept)"]
-
 slope_matrix <- function(x) x[, colnames(x) != "(Intercept)", drop = FALSE]
 
-native_rows <- function(design) {
+# The package's call on the working columns of a design, or of some new rows.
+survival_call <- function(design) {
   x <- design$x
-  columns <- lapply(which(colnames(x) != "(Intercept)"), function(j) unname(x[, j]))
-  others <- list(
-    y = design[["y"]], o = design[["offset"]], w = design[["weights"]], id = design[["cluster"]],
-    s = if (nlevels(design[["strata"]]) > 1) design$strata
-  )
-  columns <- c(stats::setNames(columns, sprintf("x%d", seq_along(columns))), Filter(length, others))
-  structure(columns, class = "data.frame", row.names = .set_row_names(nrow(x)))
+  outcome <- Filter(length, list(y = numeric(nrow(x)), "(weights)" = design$weights))
+  others <- list(id = design$cluster, s = if (nlevels(design$strata) > 1) design$strata)
+  is_varying <- colnames(slope_matrix(x)) %in% varying_columns(design)
+  arrange <- function(call, sides) {
+    parts <- strsplit(sides[[1]], " + ", fixed = TRUE)[[1]]
+    parts[1 + which(is_varying)] <- sprintf("tt(%s)", parts[1 + which(is_varying)])
+    call$data$y <- design$y
+    if (length(design$cluster)) call$cluster <- quote(id)
+    call$model <- !any(is_varying)
+    joined_by_bars(call, paste(c(parts, if (length(others$s)) "strata(s)"), collapse = " + "))
+  }
+  on_working_columns(
+    design$call, list2DF(outcome), list(list(x = x, offset = design$offset)),
+    others = Filter(length, others), arrange = arrange
+  )$call
 }
 
-# The fit's own call on those rows, with any other arguments.
-native_fit <- function(design, ...) {
-  rows <- native_rows(design)
-  slopes <- grep("^x", names(rows), value = TRUE)
-  is_varying <- slope_names(design$x) %in% varying_columns(design)
-  slopes[is_varying] <- sprintf("tt(%s)", slopes[is_varying])
-  others <- c(o = "offset(o)", s = "strata(s)")[intersect(c("o", "s"), names(rows))]
-  intercept <- sum(colnames(design$x) == "(Intercept)")
-  call <- design$call
-  call[intersect(c("subset", "contrasts", "weights", "cluster"), names(call))] <- NULL
-  call$formula <- reformulate(c(as.character(intercept), slopes, others), "y", env = globalenv())
-  given <- list(
-    data = quote(rows), weights = if (length(rows$w)) quote(w), na.action = quote(na.pass),
-    cluster = if (length(rows$id)) quote(id), model = !any(is_varying), ...
-  )
-  given <- Filter(length, c(given, design$settings))
+# The package's fit of a design, with any other arguments.
+survival_native <- function(design, ...) {
+  call <- survival_call(design)
+  given <- Filter(length, list(na.action = quote(na.pass), timefix = design$timefix, ...))
   call[names(given)] <- given
   # coxph's search for 0/1 columns is a quarter of its time, and the first rows can rule it out.
   may_be_dummy <- apply(utils::head(design$x, 20), 2, function(values) all(values %in% -1:1))
   if (is.null(call$dist) && !any(may_be_dummy[-1])) call["nocenter"] <- list(NULL)
-  eval(call, list(rows = rows), globalenv())
+  as_called(call)
 }
 
 # A term that a step has taken away, as in `tt(x) - tt(x)`, is still among the variables.
 varying_columns <- function(design) {
-  varying <- names(variables_of(design$terms, design$model))[calls_of(design$terms, "tt")]
+  varying <- names(variables_of(design$terms, design$frame))[calls_of(design$terms, "tt")]
   intersect(varying, colnames(design$x))
 }
 
-timed_fit <- function(design, native, names) {
-  fit <- native
-  fit[names(design)] <- design
-  fit$native <- native
-  fit$coefficients <- stats::setNames(native$coefficients %||% numeric(), names)
-  fit
+# Its `estimate` has the `coefficients`, and then any scales. An aliased one has a variance of zero.
+survival_fit <- function(native, design = NULL, coefficients = names(coef(native)), ...) {
+  estimate <- c(stats::setNames(as.numeric(coef(native)), coefficients), log_scales(native))
+  known <- which(!is.na(estimate))
+  covariance <- as.matrix(native[["var"]] %||% 0)[known, known, drop = FALSE]
+  dimnames(covariance) <- list(names(known), names(known))
+  new_fit(
+    native, design$frame, design$terms, estimate, covariance, Inf,
+    call = design$call, contrasts = attr(design$x, "contrasts"),
+    xlevels = if (length(design)) .getXlevels(design$terms, design$frame),
+    weights_mean = "grouped cases", own = design, ...
+  )
 }
 
-design_of <- function(fit) {
-  parts <- c("call", "settings", "model", "terms", "contrasts", "x", "offset", "y", "strata")
-  fit[intersect(c(parts, "weights", "cluster", "split"), names(fit))]
+log_scales <- function(native) {
+  if (NCOL(native[["var"]]) > length(coef(native)) && length(native$scale)) {
+    strata <- if (length(native$scale) > 1) paste0(": ", names(native$scale))
+    stats::setNames(log(native$scale), paste0("Log(scale)", strata))
+  }
 }
 
-is_robust <- function(fit) !is.null(fit[["naive.var"]])
+location_estimates <- function(fit) fit$estimate[seq_along(coef(fit$native))]
 
-count_events <- function(fit) sum(status_of(fit$y) > 0)
-
-events_per_timed_slope <- function(fit) {
-  weights <- frame_weights(fit$model)
-  events <- if (is_whole(weights)) sum(weights[status_of(fit$y) > 0]) else count_events(fit)
-  events_per_slope(events, count_slopes(coef(fit)))
+survival_verdict <- function(converged, diverging) {
+  list(converged = converged, diverging = diverging, settled = converged || any(diverging))
 }
 
-describe_timed <- function(fit, data) {
-  note_aliased(coef(fit), if (length(fit$strata)) " A term may also be constant within strata.")
-  names <- names(coef(fit))
-  diverging <- fit$diverging & names != "(Intercept)"
+is_robust <- function(fit) !is.null(fit$native$naive.var)
+
+count_events <- function(fit) sum(status_of(fit$own$y) > 0)
+
+events_per_survival_slope <- function(fit) {
+  events <- sum((if (counts_cases(fit)) fit$weights else 1) * (status_of(fit$own$y) > 0))
+  events_per_slope(events, count_slopes(location_estimates(fit)))
+}
+
+describe_survival <- function(fit, data) {
+  estimate <- location_estimates(fit)
+  note_aliased(estimate, if (length(fit$own$strata)) " A term may also be constant within strata.")
+  names <- names(estimate)
+  diverging <- fit$verdict$diverging & names != "(Intercept)"
   if (any(diverging)) {
     doubt(
       "separation", "The likelihood keeps rising, as when a group has no event, so there is no ",
@@ -171,92 +155,83 @@ describe_timed <- function(fit, data) {
       if (!is_robust(fit)) "The likelihood ratios of anova() still hold. ",
       "Merge sparse levels, or drop the term."
     )
-  } else if (!fit$converged) {
+  } else if (!fit$verdict$converged) {
     doubt("unconverged", "The fit did not converge. Use fewer terms, or rescale the times.")
   }
-  note_few_events(events_per_timed_slope(fit))
-  if (model$link(fit) == "log") note_unlogged_offsets(attr(fit$model, "terms"), fit$model)
+  note_few_events(events_per_survival_slope(fit))
   describe_fit(fit, data)
 }
 
-timed_diverging <- function(fit) c(fit$diverging, logical(NROW(fit$var) - length(coef(fit))))
+survival_diverging <- function(fit) seq_along(fit$estimate) %in% which(fit$verdict$diverging)
 
-# The `estimate`s have any scales after the coefficients. An aliased one has a variance of zero.
-timed_covariance <- function(fit, estimate = coef(fit), variance = fit[["var"]]) {
-  known <- which(!is.na(estimate))
-  covariance <- as.matrix(variance %||% 0)[known, known, drop = FALSE]
-  `dimnames<-`(covariance, rep(list(names(known)), 2))
-}
+# It warns where the clusters are few, so it is not the fit's own.
+clustered_covariance <- function(fit) clustered_by(fit$covariance, fit$own$cluster)
 
-timed_inference <- function(fit) {
-  lm_inference(fit, clustered_by(timed_covariance(fit), fit$model[["(cluster)"]]), Inf)
-}
+survival_parameters <- function(fit) own_parameters(fit, clustered_covariance(fit))
 
-timed_coefficients <- function(fit, level, estimate = coef(fit)) {
-  errors <- function(variance) {
-    with_aliased(root_or_nan(diag(timed_covariance(fit, estimate, variance))), estimate)
+survival_df <- function(fit) test_df(clustered_covariance(fit))
+
+survival_coefficients <- function(fit, level) {
+  table <- own_coefficients(fit, level)
+  if (is_robust(fit)) {
+    naive <- root_or_nan(diag(as.matrix(fit$native$naive.var)))
+    table$naive_std_error <- unname(replace(naive, is.na(fit$estimate), NA))
   }
-  table <- wald_table(estimate, errors(fit[["var"]]), level)
-  if (is_robust(fit)) table$naive_std_error <- unname(errors(fit$naive.var))
   table
 }
 
-# That table, with the tests that the number of clusters allows.
-by_timed_clusters <- function(table, fit, level) {
-  covariance <- timed_inference(fit)[[1]]$covariance
-  estimate <- stats::setNames(table$estimate, table$term)
-  tests <- wald_table(estimate, table$std_error, level, test_df(covariance))
-  table[names(tests)] <- tests
-  with_clusters(table, covariance, df = test_df(covariance))
-}
-
 # The likelihood ratio, or where the errors are robust Wald's test.
-timed_glance <- function(fit, data, ...) {
-  k <- count_slopes(coef(fit))
+survival_glance <- function(fit, data, ...) {
+  estimate <- na.omit(location_estimates(fit))
+  k <- count_slopes(estimate)
   test <- if (!k || !attr(fit$terms, "intercept")) {
     no_test()
   } else if (is_robust(fit)) {
-    slopes_test(fit, model$inference(fit)[[1]]$covariance)
+    slopes <- diag(nrow(fit$covariance))[which(names(estimate) != "(Intercept)"), , drop = FALSE]
+    wald_test(na.omit(fit$estimate), clustered_covariance(fit), slopes)
   } else {
-    likelihood_ratio(fit$loglik[2], fit$loglik[1], k)
+    likelihood_ratio(fit$native$loglik[2], fit$native$loglik[1], k)
   }
   new_table(
-    n_obs = nrow(fit$model), n_dropped = nrow(data) - nrow(fit$model), n_events = count_events(fit),
-    test, ..., events_per_parameter = events_per_timed_slope(fit), converged = fit$converged
+    rows_counted(fit$weights, data), n_events = count_events(fit), test, ...,
+    events_per_parameter = events_per_survival_slope(fit), converged = fit$verdict$converged
   )
 }
 
-timed_summary_text <- function(fit) {
-  native <- fit$native
-  native[c("call", "coefficients")] <- list(fit$call, if (length(coef(fit))) coef(fit))
-  native$na.action <- attr(fit$model, "na.action")
-  summary_text(native)
+survival_summary_text <- function(fit) {
+  estimate <- location_estimates(fit)
+  shown <- list(fit$call, if (length(estimate)) estimate, attr(fit$frame, "na.action"))
+  printed(summary(replace(fit$native, c("call", "coefficients", "na.action"), shown)))
 }
 
-# The model matrix, offset and strata of the `complete` rows to predict, and how many there are.
-timed_rows <- function(fit, newdata) {
-  if (length(varying_columns(fit))) {
+# The design of the `complete` rows to predict.
+rows_to_predict <- function(fit, newdata) {
+  design <- fit$own
+  if (length(varying_columns(design))) {
     refuse_input("With tt(), a row's hazard depends on the time, so R has no value for it.")
   }
   if (is.null(newdata)) {
-    return(c(fit[c("x", "offset", "strata")], list(complete = TRUE)))
+    return(design)
   }
   rows <- linear_design(fit, newdata)
-  rows$offset <- if (length(fit$offset)) rows$offset
-  strata <- strata_of(attr(fit$model, "terms"), newdata)
+  offset <- if (length(attr(fit$terms, "offset"))) rows$offset
+  strata <- strata_of(attr(fit$frame, "terms"), newdata)
   if (length(strata)) {
-    strata <- factor(known_levels(strata, levels(fit$strata), "strata"), levels(fit$strata))
+    strata <- factor(known_levels(strata, levels(design$strata), "strata"), levels(design$strata))
   }
-  complete <- stats::complete.cases(rows$x, rows$offset, strata)
+  complete <- stats::complete.cases(rows$x, offset, strata)
   if (!any(complete)) refuse("No row of `newdata` is complete.")
-  list(
-    x = rows$x[complete, , drop = FALSE], offset = rows$offset[complete], strata = strata[complete],
+  c(design[c("call", "frame", "terms")], list(
+    x = rows$x[complete, , drop = FALSE], offset = offset[complete], strata = strata[complete],
     complete = complete
-  )
+  ))
 }
 
+# For each row, the number of its stratum.
+stratum_numbers <- function(design) as.integer(design$strata %||% rep(1, nrow(design$x)))
+
 # `table` has the same number of adjacent lines for each of those `rows`.
-on_timed_rows <- function(table, rows, fit, data, newdata, keys = NULL) {
+on_predicted_rows <- function(table, rows, fit, data, newdata, keys = NULL) {
   at <- if (is.null(newdata)) used_rows(fit) else which(rows$complete)
   lines <- nrow(table) / length(at)
   n <- nrow(newdata %||% data)
@@ -274,30 +249,30 @@ require_few_points <- function(rows, times) {
 }
 
 # A varying column stands here at its own row's time, which tells it from the constant one.
-timed_equations <- function(fit, frame = fit$model, ...) {
+survival_equations <- function(fit, frame = fit$frame, ...) {
   equation <- equation_of(fit, frame, ...)
-  for (name in varying_columns(fit)) {
-    equation$x[, name] <- as_called(fit$call$tt)(equation$x[, name], stop_times(fit$y) + 1e-8)
+  for (name in varying_columns(fit$own)) {
+    equation$x[, name] <- as_called(fit$call$tt)(equation$x[, name], stop_times(fit$own$y) + 1e-8)
   }
   list(location = equation)
 }
 
-timed_slope_covariance <- function(fit, x, ...) {
-  require_no_aliases(coef(fit))
-  slopes <- slope_names(x)
-  timed_covariance(fit)[slopes, slopes]
-}
+survival_inflation <- function(...) at_stated_df(own_slope_covariance(...))
 
-timed_grid <- function(fit, data, ...) {
+survival_grid_arguments <- function(fit, data, ...) {
   if (any(calls_of(fit$terms, "strata"))) {
     refuse_input("emmeans cannot follow an interaction with strata(). Use predict() instead.")
   }
-  inference <- model$inference(fit)[[1]]
-  if (!"(Intercept)" %in% names(coef(fit)) && attr(fit$terms, "intercept")) {
-    fit$coefficients <- c("(Intercept)" = 0, coef(fit))
-    inference$covariance <- as.matrix(Matrix::bdiag(0, inference$covariance))
-  }
-  inference$df <- min(inference$df, fit[["df.residual"]])
-  fit$family <- gaussian(model$link(fit))
-  grid_as_of_glm(fit, data, inference)
+  parameters <- survival_parameters(fit)
+  parameters[[1]]$df <- min(parameters[[1]]$df, fit$native$df.residual)
+  linear_grid_arguments(fit, data, parameters = parameters)
 }
+
+survival_grid <- list(arguments = survival_grid_arguments)
+
+survival_model <- like(
+  linear_model,
+  of_native = survival_fit, describe = describe_survival, coefficients = survival_coefficients,
+  summary = survival_summary_text, equations = survival_equations, parameters = survival_parameters,
+  grid = survival_grid, inflation = survival_inflation, diverging = survival_diverging
+)

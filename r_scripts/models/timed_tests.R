@@ -8,23 +8,26 @@ is_by_wald <- function(fit, test) {
   identical(test, "Wald") || is_robust(fit)
 }
 
-timed_submodel <- function(fit, equations) {
-  x <- equations$location$x
-  if (identical(colnames(x), colnames(fit$x)) && all(x == fit$x)) {
-    return(stats::logLik(fit))
+# The `submodel` of a model whose designs are fitted by `solve`.
+survival_submodel <- function(solve) {
+  function(fit, equations) {
+    x <- equations$location$x
+    design <- fit$own
+    if (identical(colnames(x), colnames(design$x)) && all(x == design$x)) {
+      return(stats::logLik(fit$native))
+    }
+    if (!ncol(x)) refuse_formula("This needs a model with an intercept.")
+    varying <- intersect(varying_columns(design), colnames(x))
+    x[, varying] <- design$x[, varying]
+    refit_log_lik(solve(replace(design, "x", list(x))), fit)
   }
-  if (!ncol(x)) refuse_formula("This needs a model with an intercept.")
-  varying <- intersect(varying_columns(fit), colnames(x))
-  x[, varying] <- fit$x[, varying]
-  fit$x <- x
-  stats::logLik(with_refit_noted(model$solved(design_of(fit))))
 }
 
 named_test <- function(table, is_wald) new_table(table, test = if (is_wald) "Wald" else "LR")
 
 # The rows that have an outcome and a weight, whether or not their predictors are complete.
 rows_with_outcome <- function(fit) {
-  terms <- attr(fit$model, "terms")
+  terms <- attr(fit$frame, "terms")
   offsets <- vapply(as.list(attr(terms, "variables"))[1 + attr(terms, "offset")], deparse1, "")
   formula <- reformulate(c("1", offsets), terms[[2]], env = globalenv())
   frame <- frame_of_call(fit$call, formula)
@@ -68,46 +71,11 @@ refitted_of_type <- function(fit, type) {
   if (type == 1) refitted_sequential(fit) else refitted_marginal(fit, type)
 }
 
-varies_in_offset <- function(fit) any(fit[["offset"]] != fit[["offset"]][1])
+varies_in_offset <- function(fit) any(fit$own$offset != fit$own$offset[1])
 
-# car has no likelihood ratios with strata, and neither has R with tt(). With one term, car calls
-# anova().
-cox_likelihood_tests <- function(fit, type) {
-  is_in_r <- !length(varying_columns(fit)) && (type == 1 || is.null(fit[["strata"]]))
-  faults <- c(
-    if (varies_in_offset(fit)) "lose the offset",
-    if (type == 1 && fit$weights_mean != "none") "lose the weights"
-  )
-  sound_term_tests(fit, type, if (is_in_r && length(labels(fit$terms)) > 1) faults)
-}
-
-# Strata have a scale each, which anova() tests as a term in its turn.
-survreg_likelihood_tests <- function(fit, type) {
-  is_stratified <- !is.null(fit[["strata"]])
-  if (type > 1 && (is_stratified || length(labels(fit$terms)) > 1)) {
-    faults <- c(
-      if (varies_in_offset(fit)) "lose the offset",
-      if (!attr(fit$terms, "intercept")) "gain an intercept"
-    )
-    return(sound_term_tests(fit, type, if (!is_stratified) faults))
-  }
-  faults <- if (length(rows_with_outcome(fit)) > nrow(fit$model)) "take in rows with missing values"
-  if (is_stratified) {
-    return(sound_term_tests(fit, type, faults, package_term_tests(fit, type, used_rows(fit))))
-  }
-  sound_term_tests(fit, type, faults)
-}
-
-timed_deletions <- function(fit, test = NULL) {
-  is_wald <- is_by_wald(fit, test)
-  named_test((if (is_wald) wald_deletions else refitted_deletions)(fit), is_wald)
-}
-
-timed_joint_df <- function(fit, test = NULL) suppressWarnings(model$inference(fit)[[1]]$df)
-
-timed_nested <- function(fits, names, test = NULL) {
+survival_nested <- function(fits, names, test = NULL) {
   setting <- function(fit) {
-    list(partition(fit[["strata"]]), partition(fit[["cluster"]]), is_robust(fit), fit[["method"]])
+    list(partition(fit$own$strata), partition(fit$own$cluster), is_robust(fit), fit$native$method)
   }
   transforms <- unique(Filter(length, lapply(fits, function(fit) fit$call$tt[[3]])))
   if (length(unique(lapply(fits, setting))) > 1 || length(transforms) > 1) {
@@ -118,7 +86,8 @@ timed_nested <- function(fits, names, test = NULL) {
   named_test(table[names(table) != "df_residual"], is_wald)
 }
 
-timed_term_tests <- function(likelihood_tests) {
+# `likelihood_tests(fit, type)` gives the model's likelihood ratios of type 1, 2 or 3.
+survival_term_tests <- function(likelihood_tests, solve) {
   list(
     sequential = function(fit, test = NULL) {
       if (is_by_wald(fit, test)) wald_sequential(fit) else likelihood_tests(fit, 1)
@@ -129,10 +98,10 @@ timed_term_tests <- function(likelihood_tests) {
       }
       named_test(wald_marginal(fit, type), TRUE)
     },
-    deletions = timed_deletions, nested = timed_nested
+    deletions = function(fit, test = NULL) {
+      is_wald <- is_by_wald(fit, test)
+      named_test((if (is_wald) wald_deletions else refitted_deletions)(fit), is_wald)
+    },
+    nested = survival_nested, submodel = survival_submodel(solve)
   )
 }
-
-cox_term_tests <- timed_term_tests(cox_likelihood_tests)
-
-survreg_term_tests <- timed_term_tests(survreg_likelihood_tests)

@@ -22,6 +22,6 @@ with_own_ties <- function(y) {
 
 with_ties_settled <- function(design) {
   tied <- with_own_ties(design$y)
-  design[c("y", "settings")] <- list(tied %||% design$y, list(timefix = is.null(tied)))
+  design[c("y", "timefix")] <- list(tied %||% design$y, is.null(tied))
   design
 }

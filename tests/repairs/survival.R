@@ -148,6 +148,17 @@ local({
 })
 
 local({
+  rows <- transform(lung, w = 1 + 4 * (age > 65))
+  risks <- function(rows) {
+    formula <- Surv(time, status) ~ I(sex + 1) + offset(log(age))
+    fit <- coxph(formula, rows, weights = w, ties = "breslow", model = TRUE)
+    exp(predict(fit, head(lung, 5), se.fit = TRUE)$fit)
+  }
+  repeated <- risks(transform(rows[rep(seq_len(nrow(rows)), rows$w), ], w = 1))
+  proof("cox_offset_of_cases", r = risks(rows), twin = repeated, right = repeated)
+})
+
+local({
   times <- c(3.3, 20.2, 50.2)
   at_risk <- function(rows) {
     summary(survfit(Surv(start, stop, event) ~ transplant, rows), times)$n.risk

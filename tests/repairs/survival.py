@@ -105,6 +105,20 @@ def cox_average_with_offset(repair, twin=False):
     return rp.avg_predictions(fit)["estimate"]
 
 
+def counted_by_age(repair, twin):
+    """The twin has each row as often as its weight says."""
+    frame = lung().assign(w=lambda frame: 1 + 4 * (frame["age"] > 65))
+    if twin:
+        frame = frame.loc[frame.index.repeat(frame["w"])].reset_index(drop=True).assign(w=1)
+    formula = "Surv(time, status) ~ I(sex + 1) + offset(log(age))"
+    return rp.coxph(formula, frame, weights="w", ties="breslow", repair=repair)
+
+
+@proves("cox-offset-weights", "invariance", reaches="estimates")
+def cox_offset_of_cases(repair, twin=False):
+    return counted_by_age(repair, twin).predict(lung().head())["estimate"]
+
+
 @proves("late-entry-at-risk", "invariance", reaches="estimates")
 def at_risk_with_late_entry(repair, twin=False):
     heart, times = data("survival::heart"), [3.3, 20.2, 50.2]

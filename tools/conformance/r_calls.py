@@ -11,7 +11,7 @@ def r_call(plan: Plan, own: str) -> str:
     """`own` is the call that rparity made, where that needs nothing of rparity's."""
     options, (left, right) = plan.options, plan.formula.split(" ~ ")
     call = re.sub(r"fit_(\w+)", lambda found: options[found[1]], own)
-    call = re.sub(r", seed = random_state\(.*?\)", "", call).replace("data = dat", "data = data")
+    call = call.replace("data = dat", "data = data")
     x = f"model.matrix(~ {right}, data)"
     match plan.model:
         case "polr" | "clm" | "clmm":

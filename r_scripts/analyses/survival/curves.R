@@ -33,7 +33,7 @@ survival_curves <- function(call, state = NULL) {
   own <- call[c(TRUE, startsWith(names(call)[-1], "conf."))]
   own$formula <- times$y ~ times$group
   own$weights <- times$weights
-  own$timefix <- times$settings$timefix
+  own$timefix <- times$timefix
   c(times, list(fit = eval(own), state = state))
 }
 
@@ -61,7 +61,7 @@ numbers_at_risk <- function(curves, found) {
   if (attr(curves$y, "type") != "counting" || !repairing()) {
     return(found$n.risk)
   }
-  y <- unclass(if (curves$settings$timefix) survival::aeqSurv(curves$y) else curves$y)
+  y <- unclass(if (curves$timefix) survival::aeqSurv(curves$y) else curves$y)
   weights <- curves$weights %||% rep(1, nrow(y))
   times <- unique(found$time)
   counts <- unlist(lapply(split(seq_len(nrow(y)), curves$group), function(own) {

@@ -29,7 +29,8 @@ _MOST_MEANS_NAMED = 6
 
 
 _RELATIVE = can.Means(
-    "the hazard, relative to that at the means of the columns, within any strata",
+    "the hazard, relative to that of the stratum's mean row or, without strata, of the mean row "
+    "with 0/1 columns at 0",
     within_strata=True,
 )
 
@@ -71,8 +72,8 @@ class HazardsFit(TimedFit):
             reference: The mean row of the row's stratum; the mean row of all, but with 0/1 columns
                 at 0, which is also the default without strata; or a row of zeros.
         """
-        means, is_stratified = run(self._script, "list(fit$means, nlevels(fit$strata) > 1)").value
-        terms = run(self._script, "names(coef(fit))").value
+        facts = "list(names(fit$estimate), fit$native$means, nlevels(fit$own$strata) > 1)"
+        terms, means, is_stratified = run(self._script, facts).value
         if reference == "zero":
             row = "a row in which every term is 0"
         elif reference == "strata" and is_stratified[0]:

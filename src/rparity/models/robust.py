@@ -176,5 +176,4 @@ def lmrob(
     recipe = Recipe.of(lmrob, locals())
     design = with_numeric_outcome(LmrobFit._prepare(recipe, formula, data))
     given = {"setting": setting, "nResample": n_resample, "max.it": max_it}
-    call = design.call("robustbase::lmrob", **given, seed=rcode.call("random_state", seed=seed))
-    return LmrobFit._estimate(recipe, design, call)
+    return LmrobFit._estimate(recipe, design, design.call("robustbase::lmrob", **given))

@@ -26,6 +26,8 @@ from rparity.script import Code, Script, rcode
 StandardErrors = Literal["nid", "iid", "ker", "boot", "rank"]
 Resamples = Annotated[int, Range(2, 2**31 - 1, closed=True)]
 
+_NATIVE = Code("fit$native")
+_OF_NATIVE = Code("model$of_native(fit, covariances)")
 _QUARTILES = (0.25, 0.5, 0.75)
 _MANY_ROWS = 10_000  # From here on rq_solver.R is used, whose last digits are its own.
 
@@ -84,9 +86,10 @@ class RqFit(LinkPredictions):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         own = self._recipe.arguments["se"]
         se = arguments.get("se", own)
-        query = rcode.call("rq_rank_limits" if se == "rank" else "model$coefficients", FIT, level)
+        function = "rq_rank_limits" if se == "rank" else "model$coefficients"
+        query, plain = (rcode.call(function, fit, level) for fit in (FIT, _OF_NATIVE))
         is_plain = len(self._design.source) < _MANY_ROWS or self._recipe.arguments["method"] != "br"
-        return query, query if is_plain and se in (own, "rank") else ""
+        return query, plain if is_plain and se in (own, "rank") else ""
 
     def _with_defaults(self, options: Mapping[str, Any]) -> "RqFit":
         if options.get("se") in (None, "rank", self._recipe.arguments["se"]):
@@ -99,17 +102,19 @@ class RqFit(LinkPredictions):
     def _with_covariances(self, script: Script, se: StandardErrors) -> Script:
         """`script`, then the steps that give its `fit` the `covariances`."""
         if se != "boot":
-            call = rcode.call("rq_covariances", FIT, "nid" if se == "rank" else se)
-            return script.then(rcode.assign("fit$covariances", call))
+            call = rcode.call("rq_covariances", _NATIVE, "nid" if se == "rank" else se)
+            return script.then(rcode.assign("fit$own$covariances", call))
         seed, resamples, jobs = (self._recipe.arguments[k] for k in ("seed", "resamples", "jobs"))
         script = script.then(
             rcode.call("set.seed", seed),
-            rcode.assign("drawn", rcode.call("rq_resamples", FIT, resamples)),
+            rcode.assign("drawn", rcode.call("rq_resamples", _NATIVE, resamples)),
             draws="drawn_rows(drawn$rows, fit, drawn$tau)",
         )
         work = Code("function(i) rq_resampled(drawn, i)")
         script = repeat(script, "replicates", work, resamples, "Bootstrap", jobs)
-        return script.then("fit$covariances <- rq_bootstrap_covariances(fit, replicates)")
+        return script.then(
+            "fit$own$covariances <- rq_bootstrap_covariances(fit$native, replicates)"
+        )
 
     @follow_up
     def coefficients(
@@ -189,7 +194,7 @@ def rq(
     plain = [
         rcode.assign("fit", call),
         *[rcode.call("set.seed", seed)] * (se == "boot"),
-        rcode.assign("fit$covariances", rcode.call("package_covariances", FIT, **errors)),
+        rcode.assign("covariances", rcode.call("package_covariances", FIT, **errors)),
     ]
     bare = RqFit._estimate(recipe, design, call, plain=plain)
     script = bare._with_covariances(bare._script, se)
@@ -212,4 +217,4 @@ def equal_slopes_test(
     """
     if len(fit.tau) < 2:
         raise InputError(f"The fit has only tau = {fit.tau[0]}; fit two or more to compare.")
-    return fit._table(rcode.call("rq_equal_slopes", FIT, se))
+    return fit._table(rcode.call("rq_equal_slopes", _NATIVE, se))

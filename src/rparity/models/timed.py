@@ -52,9 +52,11 @@ class TimedFit(FitWithRows):
         query, plain = super()._queries(level, **arguments)
         if self._recipe.arguments["cluster"] is None:
             return query, plain
-        count = run(self._script, "length(unique(fit$cluster))").value[0]
+        count = run(self._script, "length(unique(fit$own$cluster))").value[0]
         plain = f"cbind({plain}, df = Inf, n_clusters = {count}L)"
-        return rcode.call("by_timed_clusters", query, FIT, level), plain
+        return rcode.call(
+            "by_covariance", query, rcode.call("clustered_covariance", FIT), level
+        ), plain
 
     def _is_robust(self) -> bool:
         return bool(run(self._script, "is_robust(fit)").value[0])
