@@ -1,48 +1,58 @@
 # Additive models, through mgcv::gam and mgcv::bam.
 #
-# mgcv parses columns' names as code, so it is given aliases. Its fit is kept as `native`, beside
-# the frame, the terms and the coefficients of the parametric part under their own names.
+# mgcv parses columns' names as code, so it is given aliases. The fit's `frame` and `terms` have
+# every variable, and its `estimate` the parametric part, all under their own names.
 
 fit_gam <- function(call) {
   data <- as_called(call$data)
   aliases <- aliases_of(data)
   formula <- with_symbols(as_called(call$formula), aliases)
-  own <- function(expression) with_symbols(formula(expression), inverted(aliases))
+  restored <- function(expression) with_symbols(formula(expression), inverted(aliases))
   require_lone_smooths(as_called(call$formula))
   parts <- mgcv::interpret.gam(formula)
-  frame <- frame_of_call(call, own(parts$fake.formula), drop.unused.levels = TRUE)
+  frame <- frame_of_call(call, restored(parts$fake.formula), drop.unused.levels = TRUE)
   if (repairing() && any(frame_weights(frame) == 0)) {
     call$subset <- rows_that_count(frame, frame_weights(frame), "mgcv")
-    frame <- frame_of_call(call, own(parts$fake.formula), drop.unused.levels = TRUE)
+    frame <- frame_of_call(call, restored(parts$fake.formula), drop.unused.levels = TRUE)
   }
   diagnose_frame(frame)
   smoothed <- unlist(lapply(parts$smooth.spec, `[`, c("term", "by")))
-  fit <- list(
-    call = call, aliases = aliases, model = frame, formula = as_called(call$formula),
-    specs = parts$smooth.spec, terms = terms(own(parts$pf)),
-    as_factors = names(aliases)[aliases %in% smoothed]
+  own <- list(
+    aliases = aliases, formula = as_called(call$formula), specs = parts$smooth.spec,
+    parametric = terms(restored(parts$pf)), as_factors = names(aliases)[aliases %in% smoothed]
   )
-  fit$contrasts <- as_called(call$contrasts)
-  call[c("formula", "data")] <- list(formula, coded_for_mgcv(fit, data))
-  if (length(call$knots)) names(call$knots)[-1] <- aliases[names(call$knots)[-1]]
-  call$contrasts <- NULL
-  fit$native <- native <- in_own_words(aliases, {
-    lapply(fit$specs, require_sound_smooth, call$data[rownames(frame), , drop = FALSE])
-    with_cells_in_order(as_called(call))
+  coded <- for_mgcv(own, frame, with_contrasts_set(data, frame, as_called(call$contrasts)))
+  aliased <- replace(call, c("formula", "data"), list(formula, coded))
+  if (length(call$knots)) names(aliased$knots)[-1] <- aliases[names(call$knots)[-1]]
+  aliased$contrasts <- NULL
+  native <- in_own_words(aliases, {
+    lapply(own$specs, require_sound_smooth, coded[rownames(frame), , drop = FALSE])
+    # On many rows mgcv draws its knots, but from a seed of its own.
+    with_cells_in_order(without_draws(as_called(aliased)))
   })
-  parametric <- coef(native)[seq_len(native$nsdf)]
-  names(parametric) <- unaliased(as.character(names(parametric)), aliases)
   by_variable <- function(found) {
     spelled <- as.character(names(found))
     columns <- names(aliases)[match(spelled, aliases)]
     stats::setNames(as.list(found), ifelse(is.na(columns), unaliased(spelled, aliases), columns))
   }
-  fit$contrasts <- if (length(native$contrasts)) by_variable(native$contrasts)
-  fit <- c(fit, native[c("family", "prior.weights")], list(
-    coefficients = parametric, xlevels = by_variable(native$xlevels)
-  ))
+  fit <- gam_fit(
+    native, frame, unaliased(names(coef(native)), aliases),
+    call = call, contrasts = if (length(native$contrasts)) by_variable(native$contrasts),
+    xlevels = by_variable(native$xlevels), own = own
+  )
   if (repairing()) require_estimable_gam(fit)
   fit
+}
+
+gam_fit <- function(native, frame = native$model, names = base::names(coef(native)), ...) {
+  parametric <- seq_len(native$nsdf)
+  new_fit(
+    native, frame, attr(frame, "terms"), stats::setNames(coef(native), names)[parametric],
+    native$Vp[parametric, parametric, drop = FALSE],
+    df = if (native$scale.estimated) max(length(native$y) - sum(native$edf), 0) else Inf,
+    family = native$family, weights = weights_with_trials(native$family, frame),
+    weights_mean = glm_weights_mean(native$family, frame), ...
+  )
 }
 
 # mgcv sets some coefficient of an aliased set to zero, even the intercept, and which one depends on
@@ -66,45 +76,44 @@ with_cells_in_order <- function(native) {
   native
 }
 
-# mgcv takes neither text nor times in a smooth, and has no argument `contrasts`.
-for_mgcv <- function(fit, rows) {
-  for (name in intersect(fit$as_factors, names(rows))) {
+# mgcv takes neither text nor times in a smooth.
+for_mgcv <- function(own, frame, rows) {
+  for (name in intersect(own$as_factors, names(rows))) {
     values <- rows[[name]]
     if (is.character(values)) {
-      levels <- levels(factor(fit$model[[name]]))
-      rows[[name]] <- factor(values, levels)
+      rows[[name]] <- factor(values, levels(factor(frame[[name]])))
     } else if (!is.factor(values)) {
       rows[[name]] <- as.vector(unclass(values))
     }
   }
-  stats::setNames(rows, fit$aliases[names(rows)])
+  stats::setNames(rows, own$aliases[names(rows)])
 }
 
-coded_for_mgcv <- function(fit, data) {
-  # A refit may have lost a factor.
-  for (name in intersect(names(fit$contrasts), names(fit$model))) {
+# mgcv has no argument `contrasts`. A refit may have lost a factor.
+with_contrasts_set <- function(data, frame, codings) {
+  for (name in intersect(names(codings), names(frame))) {
     if (!name %in% names(data)) {
       refuse_input("mgcv takes contrasts only for a column. Make ", quoted(name), " one.")
     }
-    data[[name]] <- factor(data[[name]], levels(factor(fit$model[[name]])))
-    contrasts(data[[name]]) <- fit$contrasts[[name]]
+    data[[name]] <- factor(data[[name]], levels(factor(frame[[name]])))
+    contrasts(data[[name]]) <- codings[[name]]
   }
-  for_mgcv(fit, data)
+  data
 }
 
 smooth_labels <- function(fit) {
-  unaliased(vapply(fit$native$smooth, `[[`, "", "label"), fit$aliases)
+  unaliased(vapply(fit$native$smooth, `[[`, "", "label"), fit$own$aliases)
 }
 
 describe_gam <- function(fit, data) {
   described <- describe_fit(fit, data)
   native <- fit$native
-  in_own_words(fit$aliases, for (spec in fit$specs) doubt_smooth(spec, fit))
+  in_own_words(fit$own$aliases, for (spec in fit$own$specs) doubt_smooth(spec, fit))
   doubt_small_bases(fit)
   is_deficient <- isTRUE(native$rank < length(coef(native)))
   is_separated <- doubt_gam_separation(fit, is_deficient)
   if (is_deficient && !is_separated) {
-    zeroed <- unaliased(names(coef(native))[diag(native$Vp) == 0], fit$aliases)
+    zeroed <- unaliased(names(coef(native))[diag(native$Vp) == 0], fit$own$aliases)
     note(
       "Some terms repeat one another, as x does a part of s(x), so their separate estimates and ",
       "tests mean nothing.", if (length(zeroed)) paste0(" mgcv set ", quoted(zeroed), " to zero.")
@@ -113,10 +122,7 @@ describe_gam <- function(fit, data) {
   if (!is_separated && !gam_converged(native)) {
     doubt("unconverged", "The fit did not converge. Use a smaller `k`, or method=\"REML\".")
   }
-  if (native$scale.estimated) {
-    rows <- list(df.residual = 1, fitted.values = native$fitted.values, model = fit$model)
-    doubt_exact_fit(rows, native$y - native$fitted.values)
-  }
+  if (native$scale.estimated) doubt_exact_fit(fit, fitted(native), native$y - fitted(native), 1)
   described
 }
 
@@ -124,51 +130,32 @@ gam_converged <- function(native) {
   !isFALSE(native$converged) && !identical(native$outer.info$conv, "iteration limit reached")
 }
 
-gam_df <- function(fit, test = NULL) {
-  if (fit$native$scale.estimated) length(fit$native$y) - sum(fit$native$edf) else Inf
+gam_parameters <- function(fit) {
+  with_smooths <- function() parameter_set(coef(fit$native), fit$native$Vp, fit$df)
+  list(parameter_set(fit$estimate, fit$covariance, fit$df, for_means = with_smooths))
 }
-
-gam_inference <- function(fit) {
-  own <- seq_along(fit$coefficients)
-  whole <- list(estimate = coef(fit$native), covariance = fit$native$Vp, df = gam_df(fit))
-  list(list(
-    estimate = fit$coefficients, covariance = whole$covariance[own, own, drop = FALSE],
-    df = whole$df, with_smooths = whole
-  ))
-}
-
-gam_coefficients <- function(fit, level) parametric_table(fit$native, level, names(coef(fit)))
-
-parametric_table <- function(native, level, names = base::names(coef(native))) {
-  own <- seq_len(native$nsdf)
-  df <- if (native$scale.estimated) length(native$y) - sum(native$edf) else Inf
-  estimate <- stats::setNames(coef(native)[own], names[own])
-  wald_table(estimate, sqrt(diag(native$Vp))[own], level, df)
-}
-
-gam_criteria <- function(fit) information_criteria(fit$native)
 
 gam_glance <- function(fit, data) {
   native <- fit$native
   shares <- summary(native, re.test = FALSE)
   has_likelihood <- !startsWith(fit$family$family, "quasi")
   new_table(
-    rows_counted(frame_weights(fit$model), data), adj_r_squared = shares$r.sq,
+    rows_counted(frame_weights(fit$frame), data), adj_r_squared = shares$r.sq,
     deviance_explained = shares$dev.expl, edf = sum(native$edf), df_residual = shares$residual.df,
     deviance = native$deviance, null_deviance = native$null.deviance, dispersion = native$sig2,
     theta = if (length(fit$family$getTheta)) fit$family$getTheta(TRUE),
-    smoothing_score = native$gcv.ubre, if (has_likelihood) gam_criteria(fit),
+    smoothing_score = native$gcv.ubre, if (has_likelihood) own_criteria(fit),
     converged = gam_converged(native)
   )
 }
 
 gam_summary_text <- function(fit) {
   found <- summary(fit$native)
-  found$formula <- fit$formula
+  found$formula <- fit$own$formula
   for (name in c("p.table", "s.table")[lengths(found[c("p.table", "s.table")]) > 0]) {
-    rownames(found[[name]]) <- unaliased(rownames(found[[name]]), fit$aliases)
+    rownames(found[[name]]) <- unaliased(rownames(found[[name]]), fit$own$aliases)
   }
-  paste(utils::capture.output(print(found)), collapse = "\n")
+  printed(found)
 }
 
 gam_augment <- function(fit, data) {
@@ -182,14 +169,13 @@ gam_augment <- function(fit, data) {
 }
 
 gam_ready <- function(fit, data, newdata) {
-  for (name in intersect(names(Filter(is_coded, fit$model)), names(newdata))) {
-    known_levels(newdata[[name]], levels(factor(fit$model[[name]])), name)
+  for (name in intersect(names(Filter(is_coded, fit$frame)), names(newdata))) {
+    known_levels(newdata[[name]], levels(factor(fit$frame[[name]])), name)
   }
   if (repairing()) {
-    frozen <- function() {
-      frozen_terms(fit$native$pterms, for_mgcv(fit, data), for_mgcv(fit, newdata))
-    }
-    fit$native$pterms <- in_own_words(fit$aliases, frozen())
+    rows <- lapply(list(data, newdata), for_mgcv, own = fit$own, frame = fit$frame)
+    terms <- fit$native$pterms
+    fit$native$pterms <- in_own_words(fit$own$aliases, frozen_terms(terms, rows[[1]], rows[[2]]))
   }
   fit
 }
@@ -197,8 +183,8 @@ gam_ready <- function(fit, data, newdata) {
 # By default bam would round each new row to a grid that depends on the others.
 mgcv_prediction <- function(fit, newdata, ...) {
   arguments <- list(fit$native, ..., discrete = FALSE)
-  if (!is.null(newdata)) arguments$newdata <- for_mgcv(fit, newdata)
-  in_own_words(fit$aliases, do.call(predict, arguments))
+  if (!is.null(newdata)) arguments$newdata <- for_mgcv(fit$own, fit$frame, newdata)
+  in_own_words(fit$own$aliases, do.call(predict, arguments))
 }
 
 gam_predict <- function(fit, data, newdata = NULL, scale, level, exclude = character()) {
@@ -224,7 +210,7 @@ gam_means <- function(fit, newdata) {
 gam_marginal <- function(fit, type, test = NULL) {
   if (!is.null(test) && test != "Wald") refuse_input("The terms of a gam have only Wald tests.")
   smooths <- gam_smooths(fit)
-  if (!length(labels(fit$terms))) {
+  if (!length(term_labels(fit))) {
     return(smooths)
   }
   parametric <- wald_marginal(fit, type)
@@ -243,7 +229,7 @@ gam_nested <- function(fits, names, test = NULL) {
     by_size(function(each) sum(each$edf)), names
   )
   for (i in seq_along(sorted)[-1]) {
-    columns <- lapply(fits[sorted[i - 1:0]], function(fit) all.vars(fit$formula))
+    columns <- lapply(fits[sorted[i - 1:0]], function(fit) all.vars(fit$own$formula))
     if (!all(columns[[1]] %in% columns[[2]])) refuse_not_nested(names[sorted[i - 1:0]])
   }
   by_f <- (test %||% if (natives[[1]]$scale.estimated) "F" else "LR") == "F"
@@ -260,30 +246,31 @@ gam_nested <- function(fits, names, test = NULL) {
   )
 }
 
-gam_term_tests <- list(
-  sequential = wald_sequential, marginal = gam_marginal, deletions = wald_deletions,
-  nested = gam_nested
+gam_formula <- function(fit) fit$own$formula
+
+gam_term_tests <- like(
+  wald_term_tests,
+  marginal = gam_marginal, nested = gam_nested, formula = gam_formula
 )
 
 gam_facts <- function(fit) link_facts(fit, "gam")
 
-own_formula <- function(fit) fit$formula
-
-gam_terms <- function(fit) attr(fit$model, "terms")
-
-gam_equations <- function(fit) one_equation(fit, fit$model)
+gam_equations <- function(fit, frame = fit$frame, recode = identity) {
+  list(location = new_equation(fit$own$parametric, frame, recode(fit$contrasts)))
+}
 
 tight_gam <- function(fit) {
   control <- list(epsilon = 1e-11, mgcv.tol = 1e-11, newton = list(conv.tol = 1e-10))
   refit(fit, control = do.call(mgcv::gam.control, control))
 }
 
-gam_model <- list(
-  weights_mean = as_glm_weights,
-  fit = fit_gam, describe = describe_gam, coefficients = gam_coefficients, glance = gam_glance,
-  summary = gam_summary_text, inference = gam_inference, facts = gam_facts,
-  frame = own_frame, terms = gam_terms, formula = own_formula, equations = gam_equations,
-  ready = gam_ready, augment = gam_augment, predict = gam_predict,
-  term_tests = gam_term_tests, joint_df = gam_df, criteria = gam_criteria, smooths = gam_smooths,
-  parameters = gam_inference, means = gam_means, tighten = tight_gam
+gam_reference <- like(plain_reference, facts = gam_facts, tighten = tight_gam)
+
+gam_model <- like(
+  linear_model,
+  fit = fit_gam, of_native = gam_fit, describe = describe_gam, glance = gam_glance,
+  summary = gam_summary_text, augment = gam_augment, ready = gam_ready, predict = gam_predict,
+  equations = gam_equations, parameters = gam_parameters, means = gam_means,
+  term_tests = gam_term_tests, smooths = gam_smooths, reference = gam_reference, grid = NULL,
+  inflation = NULL
 )

@@ -36,7 +36,7 @@ gam_concurvity <- function(fit) {
   require_a_smooth(fit)
   found <- mgcv::concurvity(fit$native)
   new_table(
-    term = c(utils::head(names(fit$coefficients), 1), smooth_labels(fit)), worst = found["worst", ],
+    term = c(utils::head(names(fit$estimate), 1), smooth_labels(fit)), worst = found["worst", ],
     at_estimate = found["observed", ], estimate = found["estimate", ]
   )
 }
@@ -83,7 +83,7 @@ smooth_curves <- function(fit, terms, n, level) {
 smooth_axes <- function(fit, term) {
   smooth <- fit$native$smooth[[chosen_smooths(fit, term, "`term`")[1]]]
   values <- Filter(Negate(is.factor), fit$native$model[smooth$term])
-  names <- gsub("^`|`$", "", unaliased(names(values), fit$aliases))
+  names <- gsub("^`|`$", "", unaliased(names(values), fit$own$aliases))
   stats::setNames(lapply(values, as.numeric), names)
 }
 
@@ -165,7 +165,7 @@ doubt_smooth <- function(spec, fit) {
   }
   for (margin in spec$margin %||% list(spec)) {
     values <- sort(unique(frame[[margin$term[1]]]))
-    has_ends <- margin$term[1] %in% fit$aliases[names(fit$call$knots)[-1]]
+    has_ends <- margin$term[1] %in% fit$own$aliases[names(fit$call$knots)[-1]]
     if (is_basis(margin, "cc", "cp") && !has_ends && sd(diff(values)) < 1e-8 * diff(values)[1]) {
       ends <- range(values) + c(-1, 1) * diff(values)[1] / 2
       doubt(
@@ -178,7 +178,7 @@ doubt_smooth <- function(spec, fit) {
 }
 
 doubt_by <- function(spec, by, fit) {
-  others <- Filter(function(other) other$by == "NA", fit$specs)
+  others <- Filter(function(other) other$by == "NA", fit$own$specs)
   grouping <- Filter(function(other) is_basis(other, "re", "fs", "sz"), others)
   with_means <- c(labels(fit$native$pterms), unlist(lapply(grouping, `[[`, "term")))
   term <- paste0(spec$label, " by ", spec$by)
@@ -227,17 +227,17 @@ doubt_small_bases <- function(fit) {
 # mgcv may take such a term for an aliased one, and set it to zero.
 doubt_gam_separation <- function(fit, is_deficient) {
   native <- fit$native
-  is_binomial <- is_binomial_fit(fit)
+  is_binary <- is_binomial(fit$family)
   means <- native$fitted.values
-  is_extreme <- is_deficient || any(means < 1e-5 | (is_binomial & means > 1 - 1e-5))
-  if (!(is_binomial || is_count_fit(fit)) || !is_extreme) {
+  is_extreme <- is_deficient || any(means < 1e-5 | (is_binary & means > 1 - 1e-5))
+  if (!(is_binary || is_count_fit(fit)) || !is_extreme) {
     return(FALSE)
   }
   x <- gam_equations(fit)$location$x
-  family <- if (is_binomial) binomial() else poisson()
+  family <- if (is_binary) binomial() else poisson()
   plain <- suppressWarnings(glm.fit(x, native$y, native$prior.weights, family = family))
   diverging <- glm_diverging(plain, x)
-  if (is_binomial && all(abs(native$y - means) < 1e-4)) diverging[] <- TRUE
+  if (is_binary && all(abs(native$y - means) < 1e-4)) diverging[] <- TRUE
   remedy <- "Merge sparse levels, or drop the term."
   note_separation(colnames(x), diverging, colnames(x) == "(Intercept)", remedy)
   any(diverging)

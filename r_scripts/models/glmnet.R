@@ -1,5 +1,12 @@
 # Ridge, lasso and elastic net, through glmnet::cv.glmnet.
 
+# The call reads the script's `design`, and the `foldid` that is found here.
+fit_glmnet <- function(call) {
+  design <- with_folds(globalenv()$design)
+  native <- eval(call, design["foldid"], globalenv())
+  penalized_fit(native, under_rule(c(design, native), design$penalty))
+}
+
 # glmnet calls its `exclude` function before every path, the one place to report progress from.
 fold_progress <- function(foldid) {
   done <- -1
@@ -10,22 +17,16 @@ fold_progress <- function(foldid) {
   }
 }
 
-require_auc_folds <- function(foldid) {
-  if (length(foldid) < 10 * max(foldid)) {
-    refuse_input('type_measure="auc" needs 10 rows in each fold. Lower `nfolds`.')
-  }
-}
-
 # A relaxed fit, with the gamma and the curve of errors that go with a `penalty`.
-under_rule <- function(fit, penalty) {
-  relaxed <- fit[["relaxed"]]
+under_rule <- function(design, penalty) {
+  relaxed <- design[["relaxed"]]
   if (is.null(relaxed)) {
-    return(fit)
+    return(design)
   }
-  fit$gamma <- relaxed[[if (identical(penalty, "min")) "gamma.min" else "gamma.1se"]]
-  curve <- relaxed$statlist[[match(fit$gamma, relaxed$gamma)]][c("lambda", "cvm", "cvsd")]
+  design$gamma <- relaxed[[if (identical(penalty, "min")) "gamma.min" else "gamma.1se"]]
+  curve <- relaxed$statlist[[match(design$gamma, relaxed$gamma)]][c("lambda", "cvm", "cvsd")]
   chosen <- c(curve, relaxed[c("lambda.min", "lambda.1se")])
-  replace(fit, names(chosen), chosen)
+  replace(design, names(chosen), chosen)
 }
 
 glmnet_solution <- function(design, path = design$glmnet.fit) {
@@ -43,36 +44,60 @@ glmnet_solution <- function(design, path = design$glmnet.fit) {
   list(lambda = path$lambda, coefficients = coefficients)
 }
 
-# The same model on some of its rows, at given values of lambda.
-solve_glmnet <- function(fit, lambda, rows = TRUE) {
-  if (isTRUE(rows) && !is.null(fit[["gamma"]])) {
-    return(precise_glmnet(fit, lambda)) # A relaxed path needs several lambdas.
-  }
-  glmnet_solution(fit, glmnet::glmnet(
-    solver_columns(fit)[rows, , drop = FALSE], fit$y[rows], fit$family,
-    weights = fit$weights[rows], offset = fit$offset[rows], alpha = fit$alpha, lambda = lambda,
-    standardize = fit$standardize, penalty.factor = as.numeric(fit$penalized)
+# glmnet() or cv.glmnet() of the same model, on some of its rows. A relaxed fit evaluates its own
+# call again, so that must hold the values.
+glmnet_again <- function(solver, design, rows = TRUE, ...) {
+  do.call(solver, list(
+    solver_columns(design)[rows, , drop = FALSE], design$y[rows],
+    family = design$family, weights = design$weights[rows], offset = design$offset[rows],
+    alpha = design$alpha, standardize = design$standardize,
+    penalty.factor = as.numeric(design$penalized), ...
   ))
 }
 
+solve_glmnet <- function(design, lambda, rows = TRUE) {
+  if (isTRUE(rows) && !is.null(design[["gamma"]])) {
+    return(precise_glmnet(design, lambda)) # A relaxed path needs several lambdas.
+  }
+  glmnet_solution(design, glmnet_again(glmnet::glmnet, design, rows, lambda = lambda))
+}
+
+precise_glmnet <- function(design, lambda) {
+  # glmnet is sure to converge only from the solution at a larger lambda.
+  approach <- seq_len(10)
+  solution <- glmnet_solution(design, glmnet_again(
+    glmnet::glmnet, design,
+    lambda = c(max(lambda, 1e-10) * 2^rev(approach), lambda),
+    control = list(thresh = 1e-16, maxit = 3e5), relax = !is.null(design[["gamma"]])
+  ))
+  stopifnot(length(solution$lambda) > length(approach))
+  kept <- lapply(solution$coefficients, function(path) path[, -approach, drop = FALSE])
+  list(lambda = solution$lambda[-approach], coefficients = kept)
+}
+
+tune_glmnet <- function(design, ...) {
+  tuned <- glmnet_again(
+    glmnet::cv.glmnet, design,
+    foldid = design$foldid, type.measure = design$measure, relax = !is.null(design[["gamma"]]), ...
+  )
+  replace(design, names(tuned), tuned)
+}
+
 describe_glmnet <- function(fit, data) {
-  constant <- constant_columns(fit$x)
+  constant <- constant_columns(fit$own$x)
   if (length(constant)) note("Constant, and so given a coefficient of 0: ", quoted(constant), ".")
-  note_path_end(fit)
+  note_path_end(fit$own)
   describe_fit(fit, data)
 }
 
-glmnet_facts <- function(fit) {
-  others <- c("raw_columns", "summed_loss", "unscaled_outcome", "z_scores")
-  list(class = "glmnet", refits = if (all(fit$penalized) && is.null(fit$gamma)) others)
-}
+glmnet_penalty <- like(
+  shared_penalty,
+  path = glmnet_solution, solve = solve_glmnet, precise = precise_glmnet, tune = tune_glmnet
+)
 
 glmnet_model <- list(
-  weights_mean = as_grouped_cases,
-  describe = describe_glmnet, coefficients = penalized_coefficients, glance = penalized_glance,
-  summary = penalized_summary_text, facts = glmnet_facts,
-  frame = model.frame, terms = own_terms, ready = for_new_data, augment = penalized_augment,
-  predict = penalized_predict,
-  path = glmnet_solution, solve = solve_glmnet, train = train_penalized_fold,
-  tighten = tight_penalized, precise = precise_glmnet, other = under_other_penalty
+  fit = fit_glmnet, describe = describe_glmnet, coefficients = penalized_coefficients,
+  glance = penalized_glance, summary = penalized_summary_text, augment = penalized_augment,
+  ready = for_new_data, predict = penalized_predict, train = train_penalized_fold,
+  penalty = glmnet_penalty, reference = glmnet_reference
 )

@@ -1,28 +1,43 @@
-# Penalized fits. A fit is the list of cv.glmnet, or one like it for gglasso, with its design added.
+# What the penalized fits share.
+#
+# Their functions work on a "design": the list of `penalized_design`, with the settings, the folds
+# and what cross-validation found, under the names of cv.glmnet. It is the fit's `own`.
 # A "solution" has `lambda` and `coefficients`: a matrix (terms by lambda) for each response.
 
-with_penalized_design <- function(fit, design, ...) {
-  added <- c(design, list(...))
-  fit[names(added)] <- added
-  fit
+# Its `estimate` is that of R's coef(). A group lasso has none until it is cross-validated.
+penalized_fit <- function(native, design) {
+  estimate <- numeric()
+  if (length(design[["cvm"]])) {
+    lambda <- chosen_lambda(design, design$penalty)
+    estimates <- interpolated_estimates(model$penalty$path(design), lambda)
+    estimate <- stats::setNames(c(estimates), rep(rownames(estimates), ncol(estimates)))
+  }
+  new_fit(
+    native, design$frame, design$terms, estimate,
+    covariance = NULL, df = Inf, contrasts = design$contrasts, xlevels = design$xlevels,
+    weights_mean = "grouped cases", draws = is.null(design[["fold_column"]]), own = design
+  )
 }
 
-is_grouped <- function(fit) !is.null(fit[["gglasso.fit"]])
+is_grouped <- function(design) !is.null(design[["gglasso.fit"]])
 
-chosen_lambda <- function(fit, penalty) {
-  if (is.numeric(penalty)) penalty else fit[[paste0("lambda.", penalty)]]
+chosen_lambda <- function(design, penalty) {
+  if (is.numeric(penalty)) penalty else design[[paste0("lambda.", penalty)]]
 }
 
-# A matrix of terms by responses.
-penalized_estimates <- function(fit, penalty) {
-  fit <- under_rule(fit, penalty)
-  lambda <- chosen_lambda(fit, penalty)
-  path <- model$path(fit)
+# A matrix of terms by responses. A reference may have put another `solver` in the design.
+penalized_estimates <- function(design, penalty) {
+  if (length(design[["solver"]])) {
+    return(do.call(cbind, design$solver(design, chosen_lambda(design, penalty))$coefficients))
+  }
+  design <- under_rule(design, penalty)
+  lambda <- chosen_lambda(design, penalty)
+  path <- model$penalty$path(design)
   interpolated <- interpolated_estimates(path, lambda)
   if (!repairing() || any(abs(path$lambda - lambda) <= 1e-12 * lambda)) {
     return(interpolated)
   }
-  estimates <- own_estimates(fit, lambda)
+  estimates <- own_estimates(design, lambda)
   if (!same_numbers(estimates, interpolated)) {
     note_repair(
       "penalty-off-path",
@@ -37,8 +52,8 @@ solution_at <- function(solution, at) {
   vapply(solution$coefficients, function(path) path[, at], solution$coefficients[[1]][, 1])
 }
 
-own_estimates <- function(fit, lambda) {
-  solution <- model$solve(fit, lambda)
+own_estimates <- function(design, lambda) {
+  solution <- model$penalty$solve(design, lambda)
   if (!isTRUE(abs(solution$lambda - lambda) <= 1e-8 * lambda)) {
     refuse("The fit does not converge at penalty=", lambda, ". Use a larger one.")
   }
@@ -53,17 +68,17 @@ interpolated_estimates <- function(path, lambda) {
   (1 - share) * solution_at(path, floor(place)) + share * solution_at(path, ceiling(place))
 }
 
-note_path_end <- function(fit) {
-  if (fit$lambda.min == min(fit$lambda)) {
+note_path_end <- function(design) {
+  if (design$lambda.min == min(design$lambda)) {
     note(
       "Cross-validation does best at the smallest lambda of the path (",
-      signif(fit$lambda.min, 3), "), so less penalty, or none, may predict better. See ",
+      signif(design$lambda.min, 3), "), so less penalty, or none, may predict better. See ",
       "cv_errors(), or lower `lambda_min_ratio`."
     )
-  } else if (fit$lambda.min == max(fit$lambda)) {
+  } else if (design$lambda.min == max(design$lambda)) {
     note(
       "Cross-validation does best at the largest lambda of the path (",
-      signif(fit$lambda.min, 3), "): no penalized term improves the predictions."
+      signif(design$lambda.min, 3), "): no penalized term improves the predictions."
     )
   }
 }
@@ -109,7 +124,7 @@ penalized_link <- function(x, estimates, offset) {
 unpenalized_estimates <- function(design, rows = TRUE, columns = TRUE) {
   x <- cbind(1, design$x[rows, columns, drop = FALSE])
   y <- design$y[rows]
-  weights <- design$weights[rows] %||% rep(1, nrow(x))
+  weights <- design_weights(design)[rows]
   if (design$family == "multinomial") {
     return(multinomial_estimates(x, y, weights))
   }
@@ -139,32 +154,39 @@ has_run_off <- function(fitted) {
 
 # On z-scores, since nnet stops early on columns far from zero.
 multinomial_estimates <- function(x, y, weights) {
-  center <- colMeans(x)[-1]
-  spread <- apply(x, 2, sd)[-1]
-  spread[spread == 0] <- 1
+  unit <- z_moments(x[, -1], TRUE, rep(1, nrow(x)))
   fitted <- nnet::multinom(
     y ~ z,
-    list(y = y, z = scale(x[, -1], center, spread)),
+    list(y = y, z = z_score(x[, -1], unit$center, unit$spread)),
     weights = weights, trace = FALSE, maxit = 5000, reltol = 1e-12, MaxNWts = Inf
   )
   scaled <- cbind(0, t(rbind(coef(fitted))))
-  slopes <- scaled[-1, , drop = FALSE] / spread
-  rbind(scaled[1, ] - colSums(slopes * center), slopes)
+  slopes <- scaled[-1, , drop = FALSE] / unit$spread
+  rbind(scaled[1, ] - colSums(slopes * unit$center), slopes)
 }
 
 has_rows_to_spare <- function(design, rows = TRUE, columns = TRUE) {
-  weights <- design$weights %||% rep(1, length(design$y))
-  sum(weights[rows] > 0) > length(design$group[columns]) + 1
+  sum(design_weights(design)[rows] > 0) > length(design$group[columns]) + 1
 }
 
 # The selected columns fitted once more without a penalty; the others stay at zero.
-refit_estimates <- function(fit, estimates) {
+refit_estimates <- function(design, estimates) {
   kept <- estimates[-1, 1] != 0
-  if (!has_rows_to_spare(fit, columns = kept)) {
+  if (!has_rows_to_spare(design, columns = kept)) {
     note("There is no refit: the ", sum(kept), " selected columns leave no row to spare.")
     return(rep(NA_real_, length(kept) + 1))
   }
-  refitted <- replace(estimates[, 1], c(TRUE, kept), unpenalized_estimates(fit, columns = kept))
+  refitted <- replace(estimates[, 1], c(TRUE, kept), unpenalized_estimates(design, TRUE, kept))
   note_aliased(refitted)
   refitted
 }
+
+own_design <- function(fit) fit$own
+
+# A record's `penalty`. Each function but the first takes the `design` that the first gives. A model
+# adds its `path`, and three ways to fit again: `solve(design, lambda, rows)` at given values of
+# lambda, `precise(design, lambda)` to full precision, and `tune(design)` by cross-validation.
+shared_penalty <- list(
+  design = own_design, lambda = chosen_lambda, estimates = penalized_estimates,
+  candidates = selection_candidates, columns = solver_columns, refit = refit_estimates
+)

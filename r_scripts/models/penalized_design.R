@@ -1,13 +1,13 @@
 # The numeric problem behind a penalized fit: glmnet and gglasso take a matrix, not a formula.
 
-# The list has what predict() needs of a fit, and the matrix `x` without its intercept; `group`
+# The list has the frame with its codings, and the matrix `x` without its intercept; `group`
 # numbers each column's term.
 penalized_design <- function(frame, family, contrasts = NULL, unpenalized = NULL) {
   terms <- attr(frame, "terms")
   x <- model.matrix(terms, frame, contrasts)
   group <- attr(x, "assign")[-1]
   list(
-    terms = terms, model = frame, xlevels = .getXlevels(terms, frame),
+    terms = terms, frame = frame, xlevels = .getXlevels(terms, frame),
     contrasts = attr(x, "contrasts"), family = family, x = x[, -1, drop = FALSE],
     y = if (family == "multinomial") factor(frame[[1]]) else as.numeric(frame[[1]]),
     weights = model.weights(frame), offset = model.offset(frame),
@@ -32,8 +32,8 @@ checked_design <- function(design, unpenalized = NULL, lenient = FALSE) {
   if (is.null(Find(function(j) any(x[, j] != x[1, j]), seq_len(ncol(x))))) {
     refuse("Every predictor is constant in the ", nrow(x), " complete rows. Use ones that vary.")
   }
-  require_varying_outcome(design$model, design$y, offset = 0)
-  check_penalized_outcome(design$y, names(design$model)[1], design$family)
+  require_varying_outcome(design$frame, design$y, offset = 0)
+  check_penalized_outcome(design$y, names(design$frame)[1], design$family)
   check_unpenalized(labels(design$terms), unpenalized, lenient)
   with_solver_basis(design)
 }
@@ -78,7 +78,7 @@ with_solver_basis <- function(design) {
       "the unpenalized columns are so nearly collinear that R's solver would stop short, so it ",
       "was given uncorrelated ones for the same model."
     )
-    design$basis <- backsolve(qr.R(decomposition), diag(ncol(free))) / attr(free, "scaled:scale")
+    design$basis <- orthogonal_basis(free) / attr(free, "scaled:scale")
   }
   design
 }
@@ -100,6 +100,8 @@ constant_columns <- function(x) {
   colnames(x)[vapply(seq_len(ncol(x)), function(j) all(x[, j] == x[1, j]), NA)]
 }
 
+design_weights <- function(design) design$weights %||% rep(1, length(design$y))
+
 has_classes <- function(design) design$family %in% c("binomial", "multinomial")
 
 # The folds that cv.glmnet would draw, or with `stratify` the same number of each class in each.
@@ -109,16 +111,26 @@ dealt_folds <- function(y, nfolds, stratify) {
   folds
 }
 
-drawn_folds <- function(design, nfolds, stratify = FALSE, labels = NULL) {
+# The design with its `foldid`: that of its `fold_column`, or else drawn.
+with_folds <- function(design) {
+  design$foldid <- if (length(design[["fold_column"]])) given_folds(design) else drawn_folds(design)
+  require_trainable(design)
+  if (design$measure == "auc" && length(design$y) < 10 * max(design$foldid)) {
+    refuse_input('type_measure="auc" needs 10 rows in each fold. Lower `nfolds`.')
+  }
+  design
+}
+
+drawn_folds <- function(design) {
   n <- length(design$y)
-  if (n < max(nfolds, 4)) {
+  if (n < max(design$nfolds, 4)) {
     refuse(
-      "There are ", n, " complete rows for ", nfolds, " folds. Cross-validation needs a row for ",
-      "each fold and at least 4; lower `nfolds` or add rows."
+      "There are ", n, " complete rows for ", design$nfolds, " folds. Cross-validation needs a ",
+      "row for each fold and at least 4; lower `nfolds` or add rows."
     )
   }
-  if (has_classes(design)) require_class_per_fold(design, nfolds, labels)
-  require_trainable(design, dealt_folds(design$y, nfolds, stratify))
+  if (has_classes(design)) require_class_per_fold(design, design$nfolds, design[["labels"]])
+  dealt_folds(design$y, design$nfolds, design$stratify)
 }
 
 require_class_per_fold <- function(design, nfolds, labels) {
@@ -132,20 +144,19 @@ require_class_per_fold <- function(design, nfolds, labels) {
   }
 }
 
-# `values` has the fold of every row of `dat`.
-given_folds <- function(design, values) {
-  values <- values[used_rows(design)]
+given_folds <- function(design) {
+  values <- design$fold_column[used_rows(design)]
   if (anyNA(values)) {
     refuse("The `foldid` column is missing in ", sum(is.na(values)), " of the rows that are used.")
   }
   folds <- match(values, sort(unique(values)))
   if (max(folds) < 3) refuse("The `foldid` column has ", max(folds), " values; it needs 3 or more.")
-  require_trainable(design, folds)
+  folds
 }
 
-require_trainable <- function(design, folds) {
-  for (fold in seq_len(max(folds))) {
-    left <- design$y[folds != fold]
+require_trainable <- function(design) {
+  for (fold in seq_len(max(design$foldid))) {
+    left <- design$y[design$foldid != fold]
     thin <- has_classes(design) && min(table(factor(left, unique(design$y)))) < 2
     if (thin || all(left == left[1])) {
       refuse(
@@ -155,5 +166,4 @@ require_trainable <- function(design, folds) {
       )
     }
   }
-  folds
 }

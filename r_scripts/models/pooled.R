@@ -18,10 +18,11 @@ on_imputation <- function(plan, i, query) {
 
 # What mice takes for the degrees of freedom of the complete data. Those of an rlm fit are NA.
 complete_df <- function(fit, p) {
-  native <- fit[["native"]] %||% fit
-  own <- tryCatch(stats::df.residual(native), error = function(e) NULL)
-  if (isTRUE(!is.na(own))) own else max((fit[["nevent"]] %||% length(used_rows(fit))) - p, 1)
+  own <- tryCatch(stats::df.residual(fit$native), error = function(e) NULL)
+  if (isTRUE(!is.na(own))) own else max((cox_events(fit) %||% nrow(fit$frame)) - p, 1)
 }
+
+cox_events <- function(fit) if (inherits(fit$native, "coxph")) fit$native$nevent
 
 # The first fit's rows of coefficients, and those of each term that no other contains.
 pooling_layout <- function(fit, data, parameters, table, has_own_outcome) {
@@ -42,7 +43,7 @@ pooling_layout <- function(fit, data, parameters, table, has_own_outcome) {
   list(
     keys = keys, names = names(parameters[[1]]$estimate), is_tested = !is.na(table$p_value),
     terms = terms, rows = rows_counted(frame_weights(fit$frame), data),
-    n_events = if (has_own_outcome) fit[["nevent"]],
+    n_events = if (has_own_outcome) cox_events(fit),
     df = complete_df(fit, sum(!is.na(parameters[[1]]$estimate)))
   )
 }
@@ -61,6 +62,7 @@ pooling_row <- function(fit, data, parameters, names, kinds) {
   c(own$estimate, df, covariance, kinds %in% doubts)
 }
 
+# It has no rows, and no package's object.
 pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
   if (is.null(dfcom) && layout$df <= 0 && repairing()) {
     refuse(
@@ -70,19 +72,23 @@ pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
   }
   p <- length(layout$names)
   part <- function(from, size) rows[, from + seq_len(size), drop = FALSE]
-  c(layout, list(
+  own <- c(layout, list(
     plan = plan, m = nrow(rows), estimates = part(0, p), own_df = colMeans(part(p, p)),
     covariances = array(t(part(2 * p, p^2)), c(p, p, nrow(rows))), stated_df = dfcom,
     doubts = colSums(rows[, -seq_len(2 * p + p^2), drop = FALSE])
   ))
+  estimate <- stats::setNames(colMeans(own$estimates), layout$names)
+  total <- apply(own$covariances, 1:2, mean) + (1 + 1 / own$m) * stats::cov(own$estimates)
+  known <- !is.na(estimate)
+  new_fit(NULL, NULL, NULL, estimate, total[known, known, drop = FALSE], df = Inf, own = own)
 }
 
 # `work(dfcom)`, on the complete data's degrees of freedom. The model's `own` may be far fewer.
 on_complete_df <- function(fit, own, work) {
-  if (length(fit$stated_df)) {
-    return(work(fit$stated_df))
+  if (length(fit$own$stated_df)) {
+    return(work(fit$own$stated_df))
   }
-  mended(work(fit$df), work(pmin(fit$df, own, na.rm = TRUE)), repair_note(
+  mended(work(fit$own$df), work(pmin(fit$own$df, own, na.rm = TRUE)), repair_note(
     "pooled-degrees-of-freedom",
     "mice would take the rows for the complete data's degrees of freedom, where the model's own ",
     "tests have fewer. Those are taken here."
@@ -102,30 +108,22 @@ rubins_rules <- function(estimates, variances, dfcom, level, null = 0, df = NULL
 }
 
 pooled_coefficients <- function(fit, level) {
-  variances <- matrix(apply(fit$covariances, 3, diag), fit$m, byrow = TRUE)
-  table <- on_complete_df(fit, fit$own_df, function(dfcom) {
-    rubins_rules(fit$estimates, variances, dfcom, level)
+  variances <- matrix(apply(fit$own$covariances, 3, diag), fit$own$m, byrow = TRUE)
+  table <- on_complete_df(fit, fit$own$own_df, function(dfcom) {
+    rubins_rules(fit$own$estimates, variances, dfcom, level)
   })
-  table$p_value[!fit$is_tested] <- NA
-  new_table(fit$keys, table)
-}
-
-pooled_parameters <- function(fit) {
-  estimate <- stats::setNames(colMeans(fit$estimates), fit$names)
-  total <- apply(fit$covariances, 1:2, mean) + (1 + 1 / fit$m) * stats::cov(fit$estimates)
-  known <- !is.na(estimate)
-  list(list(estimate = estimate, covariance = total[known, known, drop = FALSE], df = Inf))
+  table$p_value[!fit$own$is_tested] <- NA
+  new_table(fit$own$keys, table)
 }
 
 # mice::D1, for `weights` on the estimable coefficients.
 pooled_wald <- function(fit, weights, rhs = 0) {
-  known <- !is.na(colMeans(fit$estimates))
+  known <- !is.na(fit$estimate)
   k <- nrow(weights)
-  values <- weights %*% t(fit$estimates[, known, drop = FALSE]) - rhs
-  spreads <- apply(fit$covariances[known, known, , drop = FALSE], 3, function(covariance) {
-    weights %*% covariance %*% t(weights)
-  })
-  spreads <- array(spreads, c(k, k, fit$m))
+  values <- weights %*% t(fit$own$estimates[, known, drop = FALSE]) - rhs
+  covariances <- fit$own$covariances[known, known, , drop = FALSE]
+  spreads <- apply(covariances, 3, function(covariance) weights %*% covariance %*% t(weights))
+  spreads <- array(spreads, c(k, k, fit$own$m))
   sizes <- sqrt(diag(as.matrix(spreads[, , 1])))
   if (anyNA(spreads)) refuse("Some imputation's fit has no standard errors, so there is no test.")
   names <- paste0("b", seq_len(k))
@@ -136,10 +134,10 @@ pooled_wald <- function(fit, weights, rhs = 0) {
       df.com = if (is.finite(dfcom)) dfcom
     )$test[1, ]
   }
-  on_complete_df(fit, min(fit$own_df[known][colSums(weights != 0) > 0]), function(dfcom) {
+  on_complete_df(fit, min(fit$own$own_df[known][colSums(weights != 0) > 0]), function(dfcom) {
     found <- suppressWarnings(d1(dfcom))
     df <- found[["df2"]]
-    is_sound <- !is.finite(dfcom) || k * (fit$m - 1) > 4 && isTRUE(df > 0 && df <= dfcom)
+    is_sound <- !is.finite(dfcom) || k * (fit$own$m - 1) > 4 && isTRUE(df > 0 && df <= dfcom)
     if (is_sound && df < 4 && is.finite(dfcom)) {
       note(
         "With so few rows or clusters, mice::D1 has under 4 denominator degrees of freedom. Its ",
@@ -152,7 +150,7 @@ pooled_wald <- function(fit, weights, rhs = 0) {
         "not hold. These are Barnard and Rubin's."
       )
       share <- found[["RIV"]] / (1 + found[["RIV"]])
-      in_large_samples <- (k + 1) * (fit$m - 1) / 2 / share^2
+      in_large_samples <- (k + 1) * (fit$own$m - 1) / 2 / share^2
       df <- 1 / (1 / in_large_samples + (dfcom + 3) / ((dfcom + 1) * dfcom * (1 - share)))
     }
     p_value <- suppressWarnings(pf(found[["F.value"]], k, df, lower.tail = FALSE))
@@ -161,7 +159,7 @@ pooled_wald <- function(fit, weights, rhs = 0) {
 }
 
 pooled_rows_test <- function(fit, rows) {
-  known <- which(!is.na(colMeans(fit$estimates)))
+  known <- which(!is.na(fit$estimate))
   if (!any(rows %in% known)) {
     return(list(df = 0L, statistic = NA_real_, p_value = NA_real_, df_denominator = NA_real_))
   }
@@ -169,29 +167,31 @@ pooled_rows_test <- function(fit, rows) {
 }
 
 pooled_deletions <- function(fit, test = NULL) {
-  if (!length(fit$terms)) refuse_input("The model has no term to test.")
+  if (!length(fit$own$terms)) refuse_input("The model has no term to test.")
   if (!is.null(test) && test == "LR") refuse_input("A pooled fit has no likelihood-ratio test.")
-  bind_tables(lapply(Filter(function(term) !term$is_contained, fit$terms), function(term) {
+  bind_tables(lapply(Filter(function(term) !term$is_contained, fit$own$terms), function(term) {
     new_table(term[c("component", "term")], pooled_rows_test(fit, term$rows))
   }))
 }
 
 pooled_marginal <- function(fit, type, test = NULL) {
-  if (any(vapply(fit$terms, `[[`, NA, "is_contained"))) {
+  if (any(vapply(fit$own$terms, `[[`, NA, "is_contained"))) {
     refuse_input("A pooled fit has no test of a term below an interaction. Use drop1().")
   }
   pooled_deletions(fit, test)
 }
 
 pooled_nested <- function(fits, names, test = NULL) {
-  sorted <- order(lengths(lapply(fits, `[[`, "names")))
+  sorted <- order(lengths(lapply(fits, `[[`, "estimate")))
   tests <- lapply(seq_along(sorted)[-1], function(i) {
     pair <- fits[sorted[i - 1:0]]
-    if (!identical(pair[[1]]$plan$imputations$values, pair[[2]]$plan$imputations$values)) {
+    smaller <- pair[[1]]$own
+    larger <- pair[[2]]$own
+    if (!identical(smaller$plan$imputations$values, larger$plan$imputations$values)) {
       refuse_input("These fits were pooled over different imputations.")
     }
-    added <- which(!pair[[2]]$names %in% pair[[1]]$names)
-    if (!length(added) || !all(pair[[1]]$names %in% pair[[2]]$names)) {
+    added <- which(!larger$names %in% smaller$names)
+    if (!length(added) || !all(smaller$names %in% larger$names)) {
       refuse_input(quoted(names[sorted[i]]), " must add to the smaller fit's coefficients.")
     }
     new_table(model = names[sorted[i]], pooled_rows_test(pair[[2]], added))
@@ -201,7 +201,7 @@ pooled_nested <- function(fits, names, test = NULL) {
 
 pooled_term_tests <- list(
   sequential = wald_sequential, marginal = pooled_marginal, deletions = pooled_deletions,
-  nested = pooled_nested
+  nested = pooled_nested, joint_test = pooled_wald
 )
 
 # The share of each estimate's variance that is due to the missing values, at its largest.
@@ -211,16 +211,16 @@ largest_missing_share <- function(fit) {
 }
 
 pooled_glance <- function(fit, data) {
-  slopes <- unlist(lapply(fit$terms, `[[`, "rows"))
+  slopes <- unlist(lapply(fit$own$terms, `[[`, "rows"))
   new_table(
-    fit$rows, n_events = fit$n_events, n_imputations = fit$m, pooled_rows_test(fit, slopes),
-    fmi = max(0, pooled_coefficients(fit, 0.95)$fmi, na.rm = TRUE)
+    fit$own$rows, n_events = fit$own$n_events, n_imputations = fit$own$m,
+    pooled_rows_test(fit, slopes), fmi = max(0, pooled_coefficients(fit, 0.95)$fmi, na.rm = TRUE)
   )
 }
 
 # A table of estimates and errors, which `query` gives of one imputation's fit.
 pooled_table <- function(fit, query, parameters, level, null) {
-  tables <- lapply(seq_len(fit$m), on_imputation, plan = fit$plan, query = query)
+  tables <- lapply(seq_len(fit$own$m), on_imputation, plan = fit$own$plan, query = query)
   keys <- unique(lapply(tables, `[`, seq_len(match("estimate", names(tables[[1]])) - 1)))
   if (length(keys) > 1) {
     refuse_input("The values that are compared differ between the imputations. State them.")
@@ -239,6 +239,5 @@ pooled_summary_text <- function(fit) {
 
 pooled_model <- list(
   coefficients = pooled_coefficients, glance = pooled_glance, summary = pooled_summary_text,
-  term_tests = pooled_term_tests, parameters = pooled_parameters, joint_test = pooled_wald,
-  of_each = pooled_table
+  term_tests = pooled_term_tests, parameters = own_parameters, of_each = pooled_table
 )

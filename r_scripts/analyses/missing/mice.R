@@ -7,7 +7,7 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed) {
     if (is_coded(values)) factor(values) else as.vector(unclass(values))
   }))
   methods <- chosen_methods(plain, method)
-  coded <- function(units) stats::setNames(in_units(plain, units), aliases)
+  coded <- function(units) stats::setNames(standardize_columns(plain, units), aliases)
   models <- mice::make.formulas(coded(list()))
   models[aliases[names(formulas)]] <- lapply(formulas, with_symbols, aliases)
   imputed <- stats::setNames(methods, aliases)[nzchar(methods)]
@@ -84,19 +84,19 @@ chosen_methods <- function(plain, given) {
 
 kept_of <- function(found, plain, scaled, units, aliases) {
   names <- names(aliases)[nzchar(found$method) & found$nmis > 0]
-  unit_of <- function(name) units[[name]] %||% 0:1
+  unit_of <- function(name) units[[name]] %||% list(center = 0, spread = 1)
   values <- lapply(stats::setNames(nm = names), function(name) {
     drawn <- matrix(unlist(lapply(found$imp[[aliases[[name]]]], as.numeric)), ncol = found$m)
     donors <- match(drawn, as.numeric(scaled[[aliases[[name]]]]), incomparables = NA)
-    own <- drawn * unit_of(name)[2] + unit_of(name)[1]
+    own <- drawn * unit_of(name)$spread + unit_of(name)$center
     replace(own, !is.na(donors), as.numeric(plain[[name]])[na.omit(donors)])
   })
   trace <- lapply(names, function(name) {
     means <- matrix(found$chainMean[aliases[[name]], , ], ncol = found$m)
     new_table(
       variable = name, imputation = c(col(means)), iteration = c(row(means)),
-      mean = c(means) * unit_of(name)[2] + unit_of(name)[1],
-      sd = sqrt(c(found$chainVar[aliases[[name]], , ])) * unit_of(name)[2]
+      mean = c(means) * unit_of(name)$spread + unit_of(name)$center,
+      sd = sqrt(c(found$chainVar[aliases[[name]], , ])) * unit_of(name)$spread
     )
   })
   events <- unique(found$loggedEvents[c("dep", "meth", "out")])

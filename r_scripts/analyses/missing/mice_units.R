@@ -2,20 +2,15 @@
 #
 # Any other change of unit may give other draws too, but equally valid ones, so R's stay.
 
-# The centre and the step for each column whose own could trouble mice. A formula's columns keep
-# their zero, on which a logarithm depends.
+# The units for each column whose own could trouble mice. A formula's columns keep their zero, on
+# which a logarithm depends.
 awkward_units <- function(plain, in_formulas) {
-  numbers <- Filter(function(x) is.numeric(x) && length(unique(na.omit(x))) > 1, plain)
-  Filter(length, Map(numbers, names(numbers), f = function(values, name) {
-    spread <- sd(values, na.rm = TRUE)
-    is_far <- abs(mean(values, na.rm = TRUE)) > 20 * spread && !name %in% in_formulas
-    if (is_far || spread < 0.05 || spread > 1e3) c(is_far * mean(values, na.rm = TRUE), spread)
+  units <- column_units(Filter(function(values) length(unique(na.omit(values))) > 1, plain))
+  Filter(length, Map(units, names(units), f = function(unit, name) {
+    is_far <- abs(unit$center) > 20 * unit$spread && !name %in% in_formulas
+    unit$center <- is_far * unit$center
+    if (is_far || unit$spread < 0.05 || unit$spread > 1e3) unit
   }))
-}
-
-in_units <- function(rows, units) {
-  for (name in names(units)) rows[[name]] <- (rows[[name]] - units[[name]][1]) / units[[name]][2]
-  rows
 }
 
 # `drawn(units)` runs mice. R's own draws stand unless some models are `spoiled`, or it fails.

@@ -4,6 +4,7 @@
 
 # hdi gives up on the whole run at the first split that cannot be fitted; here that split has p = 1.
 split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose = split_selection) {
+  design <- model$penalty$design(fit)
   set.seed(seed)
   done <- unselectable <- untestable <- 0
   selected <- integer()
@@ -11,7 +12,7 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
   select <- function(x, y) {
     report_progress("Splits", min(done, splits), splits)
     done <<- done + 1
-    selected <<- tryCatch(choose(fit, x, y, nfolds, penalty), error = function(e) {
+    selected <<- tryCatch(choose(design, x, y, nfolds, penalty), error = function(e) {
       unselectable <<- unselectable + 1
       integer()
     })
@@ -22,13 +23,13 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
     beyond <- decomposition$pivot[-seq_len(decomposition$rank)] - 1
     if (length(beyond) || all(y == y[1])) {
       untestable <<- untestable + 1
-      aliased <<- union(aliased, colnames(fit$x)[selected[beyond]])
+      aliased <<- union(aliased, colnames(design$x)[selected[beyond]])
       return(rep(1, length(selected)))
     }
-    if (fit$family == "binomial") hdi::glm.pval(x, y) else hdi::lm.pval(x, y)
+    if (design$family == "binomial") hdi::glm.pval(x, y) else hdi::lm.pval(x, y)
   }
   found <- with_split_size_refusal(hdi::multi.split(
-    fit$x, fit$y,
+    design$x, design$y,
     B = splits, fraction = fraction, ci = FALSE, model.selector = select, classical.fit = test,
     return.selmodels = TRUE
   ))
@@ -37,10 +38,10 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
 }
 
 # hdi::lasso.cv, which offers only lambda.1se.
-split_selection <- function(fit, x, y, nfolds, penalty) {
+split_selection <- function(design, x, y, nfolds, penalty) {
   tuned <- glmnet::cv.glmnet(
-    solver_columns(fit, x), y,
-    family = fit$family, alpha = fit$alpha, penalty.factor = as.numeric(fit$penalized),
+    model$penalty$columns(design, x), y,
+    family = design$family, alpha = design$alpha, penalty.factor = as.numeric(design$penalized),
     nfolds = nfolds, grouped = nrow(x) > 3 * nfolds
   )
   unname(which(coef(tuned, s = paste0("lambda.", penalty))[-1, 1] != 0))
@@ -82,12 +83,13 @@ note_failed_splits <- function(unselectable, untestable, aliased, splits) {
 }
 
 split_coefficients <- function(fit, found, penalty) {
-  estimates <- penalized_estimates(fit, penalty)
+  design <- model$penalty$design(fit)
+  estimates <- model$penalty$estimates(design, penalty)
   new_table(
-    term = colnames(fit$x),
+    term = colnames(design$x),
     p_value = found$p_value,
     frequency = found$frequency,
     selected = estimates[-1, 1] != 0,
-    refit_estimate = refit_estimates(fit, estimates)[-1]
+    refit_estimate = model$penalty$refit(design, estimates)[-1]
   )
 }

@@ -8,13 +8,14 @@ selected_candidates <- function(candidates, coefficients) {
 }
 
 half_samples <- function(fit, penalty, subsamples) {
-  n <- length(fit$y)
-  lambda <- chosen_lambda(fit, penalty)
-  estimates <- penalized_estimates(fit, penalty)
-  candidates <- selection_candidates(fit)
+  design <- model$penalty$design(fit)
+  n <- nrow(fit$frame)
+  lambda <- model$penalty$lambda(design, penalty)
+  estimates <- model$penalty$estimates(design, penalty)
+  candidates <- model$penalty$candidates(design)
   list(
     rows = matrix(replicate(subsamples, sample.int(n, n %/% 2)), ncol = subsamples),
-    grid = c(fit$lambda[fit$lambda > lambda * (1 + 1e-12)], lambda),
+    grid = c(design$lambda[design$lambda > lambda * (1 + 1e-12)], lambda),
     candidates = candidates,
     selected = rowSums(selected_candidates(candidates, list(estimates))) > 0
   )
@@ -25,7 +26,7 @@ half_samples <- function(fit, penalty, subsamples) {
 half_selections <- function(fit, halves, i) {
   on_path <- function(rows) {
     solution <- tryCatch(
-      suppressWarnings(model$solve(fit, halves$grid, rows)),
+      suppressWarnings(model$penalty$solve(model$penalty$design(fit), halves$grid, rows)),
       error = function(condition) NULL
     )
     if (length(solution$lambda) < length(halves$grid) || !all(is.finite(solution$lambda))) {
@@ -82,7 +83,7 @@ stability_bound <- function(fit, halves, frequencies, threshold) {
   new_table(
     n_pairs = frequencies$pairs,
     n_half = nrow(halves$rows),
-    n_complement = length(fit$y) - nrow(halves$rows),
+    n_complement = nrow(fit$frame) - nrow(halves$rows),
     n_candidates = p,
     mean_selected = q,
     threshold = threshold,
