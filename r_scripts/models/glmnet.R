@@ -1,9 +1,12 @@
 # Ridge, lasso and elastic net, through glmnet::cv.glmnet.
 
-# The call reads the script's `design`, and the `foldid` that is found here.
+# The call reads the script's `design`, and the `foldid` that is found here. It would ignore the
+# `subset` of a refit.
 fit_glmnet <- function(call) {
+  stopifnot(is.null(call$subset))
   design <- with_folds(globalenv()$design)
-  native <- eval(call, design["foldid"], globalenv())
+  # Its compiled code starts R's generator, though the folds are all that is random.
+  native <- without_draws(eval(call, design["foldid"], globalenv()))
   penalized_fit(native, under_rule(c(design, native), design$penalty))
 }
 

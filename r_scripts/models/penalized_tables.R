@@ -11,12 +11,10 @@ count_selected <- function(design, estimates) {
 }
 
 penalized_coefficients <- function(fit, penalty) {
-  estimates <- penalized_estimates(fit$own, penalty)
-  path_coefficients(fit$own, model$penalty$path(fit$own), estimates = estimates)
+  path_coefficients(fit$own, model$penalty$path(fit$own), penalized_estimates(fit$own, penalty))
 }
 
-path_coefficients <- function(design, path, lambda,
-                              estimates = interpolated_estimates(path, lambda)) {
+path_coefficients <- function(design, path, estimates) {
   free <- rep(c(TRUE, !design$penalized), ncol(estimates))
   entry <- unlist(lapply(path$coefficients, function(values) {
     path$lambda[apply(values != 0, 1, match, x = TRUE)]

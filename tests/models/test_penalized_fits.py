@@ -308,3 +308,15 @@ def test_unpenalized_columns_may_be_a_year_and_its_square(model, standardize):
     assert_close(far.predict(frame)["estimate"], centred.augment()["fitted"], atol=0.01)
     square_on = [fit.coefficients()["estimate"][2:] for fit in (far, centred)]
     assert_close(*square_on, rtol=2e-3)
+
+
+def test_held_out_scores_do_not_depend_on_the_origin_of_an_unpenalized_quadratic():
+    def scores(origin):
+        births = data("MASS::birthwt").assign(age=lambda frame: frame["age"] + origin)
+        options = {"family": "binomial", "unpenalized": ["age", "I(age^2)"], "nlambda": 10}
+        with quietly():
+            fit = rp.glmnet("low ~ age + I(age^2) + lwt + smoke", births, nfolds=3, **options)
+            return rp.cv_auc(fit, nfolds=3, repeats=1).draws()["score"]
+
+    # Each is as precise as glmnet's stopping rule.
+    assert_close(scores(2000), scores(-23), rtol=1e-3)

@@ -103,7 +103,7 @@ class PooledFit(WaldTable):
         )
 
     def _diagnostics(self) -> Sequence[Diagnostic]:
-        query = "new_table(n_imputations = fit$m, share = largest_missing_share(fit))"
+        query = "new_table(n_imputations = fit$own$m, share = largest_missing_share(fit))"
         return (Diagnostic("Imputations", lambda: self._table(query), _judge_number),)
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
@@ -210,7 +210,7 @@ def _pooled(
             "fit", rcode.call("pooled_fit", *map(Code, ("plan", "layout", "rows")), dfcom)
         ),
     )
-    query = "list(doubts = fit$doubts, share = largest_missing_share(fit))"
+    query = "list(doubts = fit$own$doubts, share = largest_missing_share(fit))"
     found, raised = run(script, query, since=imputations._script)
     doubts = [kind for kind, count in zip(KINDS, found["doubts"], strict=True) if count]
     omissions = list(_left_out(design.formula, imputations, gaps))

@@ -104,8 +104,8 @@ class GamFit(WaldTable, FitWithRows):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         """Only plain names may go to mgcv as they are."""
         is_safe = all(rcode.name(name) == name for name in self._design.formula.columns)
-        plain = rcode.call("parametric_table", FIT, level) if is_safe else ""
-        return rcode.call("model$coefficients", FIT, level=level), plain
+        query, plain = super()._queries(level)
+        return query, plain * is_safe
 
     def _heading(self) -> list[str]:
         found = run(self._script, "model$smooths(fit)").value
@@ -263,7 +263,8 @@ def gam(
     """Fit a generalized additive model by `mgcv::gam`, with text as factors.
 
     A smooth that is probably not what was meant is named in a warning, and so is one whose `k` is
-    too small.
+    too small. For over 2,000 different values mgcv draws a smooth's knots, from a fixed seed of its
+    own.
 
     Args:
         formula: With terms `s(x)`, `te(x, z)` and `ti(x, z)`, which take `k`, `bs`, `m`, `d` and

@@ -7,7 +7,8 @@ from rparity.base.checks import Probability, Proportion, Seed, checked
 from rparity.data import Frame, Label
 from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
-from rparity.fitting.design import FIT, Design
+from rparity.fitting.design import Design
+from rparity.fitting.fit import fitting_line
 from rparity.fitting.wording import Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models.penalized import (
@@ -62,19 +63,15 @@ def tuned_glmnet(recipe: Recipe, design: Design, *checks: str, **options: Any) -
     # A relaxed fit sets `exclude` itself.
     progress = None if relax else rcode.call("fold_progress", FOLDID)
     watched = cv_glmnet("solver_columns(design)", exclude=progress, relax=relax)
-    kept = {"measure": given["type_measure"], "penalty": given["penalty"], "path_length": length}
-    added = rcode.call("with_penalized_design", FIT, DESIGN, **shared, **kept)
-    setup = design_and_folds(design, given, *checks)
-    sized = ["require_auc_folds(foldid)"] * (given["type_measure"] == "auc")
-    chosen = [rcode.assign("fit", rcode.call("under_rule", FIT, given["penalty"]))] * bool(relax)
-    lines = [
-        *setup.lines,
-        *sized,
-        rcode.assign("fit", watched),
-        rcode.assign("fit", added),
-        *chosen,
+    setup = design_and_folds(design, given, length)
+    lines = [*setup.lines, *checks, fitting_line(watched, setup.seed)]
+    tuned = Code("c(design, fit)")
+    plain = [
+        *setup.plain,
+        rcode.assign("fit", call),
+        rcode.assign(DESIGN, rcode.call("under_rule", tuned, given["penalty"]) if relax else tuned),
+        "path <- glmnet_solution(design)",
     ]
-    plain = [*setup.plain, rcode.assign("fit", call), "fit[names(design)] <- design", *chosen]
     options |= {"lines": lines, "plain": plain, "draws": setup.draws}
     return GlmnetFit._estimate(recipe, design, call, **options)
 

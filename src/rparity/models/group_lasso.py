@@ -8,6 +8,7 @@ from rparity.base.checks import Proportion, Seed, checked
 from rparity.data import Frame, Label
 from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
+from rparity.fitting.fit import fitting_line
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models.penalized import (
@@ -105,17 +106,9 @@ def group_lasso(
     design = penalized_design(GroupLassoFit, recipe, formula, data)
     design.refuse_offset("The group lasso", NO_OFFSET)
     length = {"nlambda": nlambda, "lambda.factor": lambda_min_ratio}
-    path = {"gglasso.fit": rcode.call("gglasso_path", DESIGN, **length)}
-    kept = {"measure": type_measure, "penalty": penalty, "standardize": standardize}
-    fit = rcode.call(
-        "with_penalized_design", path, DESIGN, foldid=FOLDID, path_length=length, **kept
-    )
-    setup = design_and_folds(design, recipe.arguments)
-    lines = [
-        *setup.lines,
-        rcode.assign(DESIGN, rcode.call("with_column_scales", DESIGN, standardize)),
-        rcode.assign("fit", fit),
-    ]
+    setup = design_and_folds(design, recipe.arguments, length)
+    path = rcode.call("gglasso_path", rcode.call("with_column_scales", DESIGN), **length)
+    lines = [*setup.lines, fitting_line(path, setup.seed)]
     call = rcode.call(
         "gglasso::cv.gglasso",
         Code("scale(design$x, design$center, design$spread)"),
@@ -131,14 +124,15 @@ def group_lasso(
         *setup.plain,
         rcode.assign(DESIGN, rcode.call("with_z_scales", DESIGN, standardize)),
         rcode.assign("fit", call),
-        "fit[names(design)] <- design",
+        "design <- c(design, fit)",
+        "path <- gglasso_solution(design)",
     ]
     untuned = GroupLassoFit._estimate(
         recipe, design, call, lines=lines, plain=plain, draws=setup.draws
     )
-    folds = int(run(untuned._script, "max(foldid)").value[0])
-    work = Code("function(i) gglasso_fold(fit, foldid == i)")
+    folds = int(run(untuned._script, "max(fit$own$foldid)").value[0])
+    work = Code("function(i) gglasso_fold(fit$own, fit$own$foldid == i)")
     script = repeat(untuned._script, "fold_sums", work, folds, "Cross-validation", jobs)
-    script = script.then("fit <- with_gglasso_errors(fit, fold_sums)")
+    script = script.then("fit <- tuned_gglasso_fit(fit, fold_sums)")
     warnings = run_steps(script, untuned._script)
     return replace(untuned, _script=script, warnings=(*untuned.warnings, *warnings))

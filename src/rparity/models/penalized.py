@@ -30,6 +30,7 @@ Terms = str | Sequence[str]
 
 DESIGN = Code("design")
 FOLDID = Code("foldid")
+_TUNED = Code("fit$own")
 _MEASURES = {
     "deviance": "deviance",
     "mse": "mean squared error",
@@ -77,7 +78,7 @@ class PenalizedFit(FitWithRows):
         return own if given is None else given
 
     def _penalty_line(self, penalty: Penalty) -> str:
-        value = run(self._script, rcode.call("chosen_lambda", FIT, penalty)).value[0]
+        value = run(self._script, rcode.call("chosen_lambda", _TUNED, penalty)).value[0]
         rule = f"lambda.{penalty}, by {self.measure}" if isinstance(penalty, str) else "as given"
         return f"lambda = {value:.5g} ({rule})"
 
@@ -106,8 +107,8 @@ class PenalizedFit(FitWithRows):
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         penalty = self._penalty(arguments.get("penalty"))
-        chosen = rcode.call("chosen_lambda", FIT, penalty)
-        plain = rcode.call("path_coefficients", FIT, Code("model$path(fit)"), chosen)
+        chosen = rcode.call("chosen_lambda", DESIGN, penalty)
+        plain = f"path_coefficients(design, path, interpolated_estimates(path, {chosen}))"
         is_plain = penalty == self._penalty(None) or not self._recipe.arguments.get("relax")
         return rcode.call("model$coefficients", FIT, penalty), plain * is_plain
 
@@ -139,19 +140,19 @@ class PenalizedFit(FitWithRows):
         The refit has the selected columns and no penalty. It has no tests, because the same rows
         chose its columns; `multi_split` gives valid ones.
         """
-        return self._table(rcode.call("penalized_shrinkage", FIT, self._penalty(penalty)))
+        return self._table(rcode.call("penalized_shrinkage", _TUNED, self._penalty(penalty)))
 
     def path(self) -> pd.DataFrame:
         """Every coefficient at every lambda of the path."""
-        return self._table(rcode.call("penalized_path", FIT))
+        return self._table(rcode.call("penalized_path", _TUNED))
 
     def cv_curve(self) -> pd.DataFrame:
         """The cross-validated error and its standard error at every lambda."""
-        return self._table(rcode.call("penalized_cv_curve", FIT))
+        return self._table(rcode.call("penalized_cv_curve", _TUNED))
 
     def cv_errors(self) -> pd.DataFrame:
         """The error at lambda.1se, at lambda.min and with no penalty, all on the same folds."""
-        return self._table(rcode.call("penalized_cv_errors", FIT))
+        return self._table(rcode.call("penalized_cv_errors", _TUNED))
 
     def folds(self) -> pd.DataFrame:
         """Each row's fold, on the data's index, with gaps. `foldid=` takes such a column."""
@@ -211,37 +212,42 @@ def penalized_design(kind: type[Fit], recipe: Recipe, formula: str, data: Frame)
 
 
 class Setup(NamedTuple):
-    """The lines that bind `design` and `foldid`, with their checks and without."""
+    """The lines that bind `design` with its checks, and those that bind it and `foldid` without."""
 
     lines: list[str]
     plain: list[str]
     draws: str
+    seed: int | None
 
 
-def design_and_folds(design: Design, given: Mapping[str, Any], *checks: str) -> Setup:
-    """`given` are the model's arguments. `checks` run before the folds are drawn."""
+def design_and_folds(design: Design, given: Mapping[str, Any], length: Mapping[str, Any]) -> Setup:
+    """`given` are the model's arguments, and `length` those of its package for the path."""
     family, terms, nfolds = given["family"], given["unpenalized"], given["nfolds"]
     names = ([terms] if isinstance(terms, str) else list(terms)) or None
     frame = design.model_frame(**{"drop.unused.levels": True})
     contrasts, stratify = design.arguments.get("contrasts"), given.get("stratify", False)
     made = rcode.call("penalized_design", frame, family, contrasts=contrasts, unpenalized=names)
     sound = rcode.call("checked_design", DESIGN, names, lenient=design.source.is_refit or None)
-    first = [rcode.assign(DESIGN, made)]
-    second = [*first, rcode.assign(DESIGN, sound), *checks]
+    first = rcode.assign(DESIGN, made)
+    settings = {name: given.get(name) for name in ("alpha", "standardize", "penalty")}
+    settings |= {"measure": given["type_measure"], "path_length": length}
+
+    def lines(**folds: object) -> list[str]:
+        return [first, rcode.assign(DESIGN, rcode.call("like", sound, **settings, **folds))]
+
     if column := design.bound.get("foldid"):
         if nfolds is not None or stratify:
             raise InputError("`foldid` sets the folds; leave out `nfolds` and `stratify`.")
         plain = f"foldid <- as.integer(factor({column}[used_rows(design)]))"
-        return Setup([*second, f"foldid <- given_folds(design, {column})"], [*first, plain], "")
+        return Setup(lines(fold_column=column), [first, plain], "", None)
     if stratify and family not in ("binomial", "multinomial"):
         raise InputError(f"`stratify` needs an outcome with classes, not family={family!r}.")
-    seeding, labels = rcode.call("set.seed", given["seed"]), design.outcome_levels or None
-    drawn = rcode.call("drawn_folds", DESIGN, nfolds or 10, stratify=stratify, labels=labels)
     dealt = rcode.call("dealt_folds", Code("design$y"), nfolds or 10, stratify)
     return Setup(
-        [*second, seeding, rcode.assign(FOLDID, drawn)],
-        [*first, seeding, rcode.assign(FOLDID, dealt)],
-        "new_table(row = used_rows(fit), fold = foldid)",
+        lines(nfolds=nfolds or 10, stratify=stratify, labels=design.outcome_levels or None),
+        [first, rcode.call("set.seed", given["seed"]), rcode.assign(FOLDID, dealt)],
+        "new_table(row = used_rows(fit), fold = fit$own$foldid)",
+        given["seed"],
     )
 
 

@@ -12,6 +12,7 @@ from rparity.data import Frame, Label
 from rparity.errors import FormulaError, RError
 from rparity.fitting import Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
+from rparity.fitting.fit import fitting_line
 from rparity.fitting.sandwich_options import Df
 from rparity.fitting.stored import Contents
 from rparity.fitting.usual_tables import LinkPredictions
@@ -117,7 +118,7 @@ def svyglm_of_rows(
     own = {"data": None, "design": Code("design"), "family": rcode.call(in_r, link=link)}
     call = design.call("survey::svyglm", **own)
     lines: list[str] = [rcode.assign("design", rcode.call("checked_survey", making, lonely))]
-    lines += [f"fit <- fitted_by(model$fit, quote({call}))"]
+    lines += [fitting_line(call)]
     plain: list[str] = [rcode.assign("design", making), rcode.assign("design$lonely", lonely)]
     plain += [f"fit <- under_design(design, {call})"]
     try:
