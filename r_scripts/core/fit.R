@@ -23,32 +23,8 @@ new_fit <- function(
 ) {
   weights_mean <- if (all(weights == 1)) "none" else weight_meaning_of(weights_mean, weights)
   fit <- mget(names(formals()))
-  check_fit(fit)
+  if (exists("check_fit")) check_fit(fit) # A worker has it, and a reader's script does without.
   structure(fit, class = "rparity_fit")
-}
-
-check_fit <- function(fit) {
-  holds <- function(condition, ...) if (!isTRUE(condition)) stop("new_fit: ", ..., call. = FALSE)
-  holds(!inherits(fit$native, "rparity_fit"), "`native` must be the package's object")
-  holds(
-    is.null(fit$frame) || is.data.frame(fit$frame) && length(attr(fit$frame, "terms")) > 0,
-    "`frame` must be a model frame, with its terms"
-  )
-  holds(is.null(fit$terms) || inherits(fit$terms, "terms"), "`terms` must be a terms object")
-  holds(
-    is.numeric(fit$estimate) && length(names(fit$estimate)) == length(fit$estimate),
-    "`estimate` must be a vector of named numbers"
-  )
-  holds(
-    is.null(fit$covariance) || identical(dim(fit$covariance), rep(sum(!is.na(fit$estimate)), 2)),
-    "`covariance` must be a matrix with a row and a column for each estimate that is not NA"
-  )
-  holds(
-    is.function(fit$df) || is.numeric(fit$df) && length(fit$df) == 1 && !isTRUE(fit$df < 0),
-    "`df` must be a function, or one number that is not negative"
-  )
-  holds(length(fit$weights) == NROW(fit$frame), "`weights` must have a number for each row")
-  holds(fit$weights_mean %in% c("none", weight_meanings), "`weights_mean` must say what they are")
 }
 
 # A likelihood that is conditional on something, as REML's is on the model matrix and Cox's on the

@@ -37,10 +37,34 @@ declared_only <- function(generic) {
   if (generic == "$<-") write else read
 }
 
+check_fit <- function(fit) {
+  holds <- function(condition, ...) if (!isTRUE(condition)) stop("new_fit: ", ..., call. = FALSE)
+  holds(!inherits(fit$native, "rparity_fit"), "`native` must be the package's object")
+  holds(
+    is.null(fit$frame) || is.data.frame(fit$frame) && length(attr(fit$frame, "terms")) > 0,
+    "`frame` must be a model frame, with its terms"
+  )
+  holds(is.null(fit$terms) || inherits(fit$terms, "terms"), "`terms` must be a terms object")
+  holds(
+    is.numeric(fit$estimate) && length(names(fit$estimate)) == length(fit$estimate),
+    "`estimate` must be a vector of named numbers"
+  )
+  holds(
+    is.null(fit$covariance) || identical(dim(fit$covariance), rep(sum(!is.na(fit$estimate)), 2)),
+    "`covariance` must be a matrix with a row and a column for each estimate that is not NA"
+  )
+  holds(
+    is.function(fit$df) || is.numeric(fit$df) && length(fit$df) == 1 && !isTRUE(fit$df < 0),
+    "`df` must be a function, or one number that is not negative"
+  )
+  holds(length(fit$weights) == NROW(fit$frame), "`weights` must have a number for each row")
+  holds(fit$weights_mean %in% c("none", get("weight_meanings", "rparity")), "`weights_mean` must say what they are")
+}
+
 start_host <- function(folder, on_progress) {
   stopifnot(c("package:stats", "package:utils") %in% search())
   send_progress <<- on_progress
-  assign("::", noting_packages, globalenv())
+  list2env(list(`::` = noting_packages, check_fit = check_fit), globalenv())
   # The definitions enclose the global environment, as they do in an exported script.
   files <- list.files(folder, "[.]R$", recursive = TRUE)
   for (file in file.path(folder, files[!startsWith(files, "runtime/")])) {
