@@ -51,9 +51,10 @@ refuse_huge_offset <- function(frame) {
   }
 }
 
-# For a fit with a `family`. The complementary log-log link is the log of a rate.
+# For a fit with a `family`. The complementary log-log link is the log of a rate, but an ordinal
+# model subtracts its offset.
 note_offsets_of_link <- function(fit) {
-  if (isTRUE(fit$family$link %in% c("log", "cloglog"))) {
+  if (isTRUE(fit$family$link %in% c("log", "cloglog")) && fit$family$family != "ordinal") {
     frame <- fit$frame
     note_unlogged_offsets(attr(frame, "terms"), frame, frame[[1]])
   }

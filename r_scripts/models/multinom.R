@@ -91,14 +91,12 @@ fit_multinom <- function(call) {
   native <- without_warning("empty$", fit_with_ready_factors(roomy, frame))
   native$model[[1]] <- kept[[1]]
   native$call <- call
-  fit <- multinom_fit(with_multinom_hessian(native, x), own = empty)
-  judged_fit(fit, multinom_problem(fit, equation), mend_multinom, unsound = unsound)
-}
-
-multinom_fit <- function(native, ...) {
+  native <- with_multinom_hessian(native, x)
   estimate <- stats::setNames(as.vector(t(coef(native))), rownames(native$Hessian))
   covariance <- covariance_or_na(native, length(estimate))
-  fit_like_lm(native, covariance, Inf, estimate = estimate, weights_mean = "cases", ...)
+  fit <- fit_like_lm(native, covariance, Inf, estimate = estimate, weights_mean = "cases")
+  fit$own <- empty
+  judged_fit(fit, multinom_problem(fit, equation), mend_multinom, unsound = unsound)
 }
 
 # What Hess = TRUE stores, without its loop over the rows.
@@ -135,12 +133,12 @@ mend_multinom <- function(fit, best) {
   with_covariance(native, best$covariance, names(fit$estimate))
 }
 
-# The column of the model matrix that each estimate belongs to.
-multinom_terms <- function(fit) rep_len(fit$native$vcoefnames, length(fit$estimate))
+is_multinom_slope <- function(fit) {
+  rep_len(fit$native$vcoefnames != "(Intercept)", length(fit$estimate))
+}
 
 describe_multinom <- function(fit, data) {
-  is_intercept <- multinom_terms(fit) == "(Intercept)"
-  described <- describe_categorical(fit, data, multinom_names(fit$native), is_intercept)
+  described <- describe_categorical(fit, data, multinom_names(fit$native), !is_multinom_slope(fit))
   outcome <- fit$terms[[2]]
   # An outcome that is an expression stands inside as_classes().
   name <- deparse1(if (is.call(outcome)) outcome[[2]] else outcome)
@@ -148,15 +146,16 @@ describe_multinom <- function(fit, data) {
   described
 }
 
-multinom_coefficients <- function(fit, level) {
-  estimate <- stats::setNames(fit$estimate, multinom_terms(fit))
-  response <- rep(fit$native$lev[-1], each = length(fit$native$vcoefnames))
-  new_table(response = response, wald_table(estimate, root_or_nan(diag(fit$covariance)), level))
+multinom_coefficients <- function(fit, level) multinom_table(fit$native, level)
+
+multinom_table <- function(native, level) {
+  terms <- native$vcoefnames
+  estimate <- stats::setNames(as.vector(t(coef(native))), rep(terms, length(native$lev) - 1))
+  table <- wald_table(estimate, root_or_nan(diag(covariance_or_na(native))), level)
+  new_table(response = rep(native$lev[-1], each = length(terms)), table)
 }
 
-multinom_glance <- function(fit, data) {
-  categorical_glance(fit, data, sum(multinom_terms(fit) != "(Intercept)"))
-}
+multinom_glance <- function(fit, data) categorical_glance(fit, data, sum(is_multinom_slope(fit)))
 
 # Against the reference class. predict.multinom() cannot take an offset.
 multinom_logits <- function(fit, equation, estimate = fit$estimate) {
@@ -252,7 +251,7 @@ multinom_reference <- list(
 
 multinom_model <- like(
   linear_model,
-  fit = fit_multinom, of_native = multinom_fit, describe = describe_multinom,
+  fit = fit_multinom, describe = describe_multinom,
   coefficients = multinom_coefficients, glance = multinom_glance, augment = categorical_augment,
   predict = multinom_predict, probabilities = multinom_probabilities, means = multinom_means,
   term_tests = car_term_tests, criteria = categorical_criteria, subsets = multinom_subset_fitter,

@@ -225,7 +225,7 @@ two_part_reference <- list(
 
 two_part_model <- like(
   linear_model,
-  fit = fit_two_part, of_native = two_part_fit, describe = describe_two_part,
+  fit = fit_two_part, describe = describe_two_part,
   coefficients = two_part_coefficients, glance = two_part_glance, augment = two_part_augment,
   predict = two_part_predict, equations = two_part_equations, parameters = two_part_parameters,
   means = two_part_response, term_tests = refitted_term_tests, criteria = two_part_criteria,

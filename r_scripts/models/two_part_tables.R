@@ -1,8 +1,10 @@
 # The tables of a zero-inflated or hurdle model.
 
-two_part_coefficients <- function(fit, level) {
-  parts <- fit$native$coefficients
-  table <- wald_table(c(parts$count, parts$zero), root_or_nan(diag(fit$covariance)), level)
+two_part_coefficients <- function(fit, level) two_part_table(fit$native, level)
+
+two_part_table <- function(native, level) {
+  parts <- native$coefficients
+  table <- wald_table(c(parts$count, parts$zero), root_or_nan(diag(vcov(native))), level)
   new_table(component = rep(names(parts), lengths(parts)), table)
 }
 

@@ -100,11 +100,8 @@ brant_tests <- function(fit) {
   # The whitened slopes are equal across splits just when the model's own are.
   every_slope <- diag(ncol(splits$x))[-1, , drop = FALSE]
   slopes <- c(list(every_slope), lapply(asplit(splits$basis, 1), rbind))
-  tests <- lapply(slopes, function(rows) {
-    hypothesis <- differences %x% rows
-    brant_test(drop(hypothesis %*% estimate), hypothesis %*% covariance %*% t(hypothesis))
-  })
-  tests <- do.call(rbind, tests)
+  test_of <- function(rows) new_table(wald_test(estimate, covariance, differences %x% rows))
+  tests <- do.call(rbind, suppressWarnings(lapply(slopes, test_of)))
   if (anyNA(tests$statistic)) {
     note(
       "Some of Brant's tests are missing: the splits' fitted probabilities cross, so that their ",
@@ -112,14 +109,6 @@ brant_tests <- function(fit) {
     )
   }
   new_table(term = c("Omnibus", splits$terms), tests)
-}
-
-brant_test <- function(value, spread) {
-  scale <- sqrt(abs(diag(spread)))
-  root <- tryCatch(chol(spread / outer(scale, scale)), error = function(e) NULL)
-  statistic <- if (is.null(root)) NA_real_ else sum(forwardsolve(t(root), value / scale)^2)
-  p_value <- pchisq(statistic, length(value), lower.tail = FALSE)
-  new_table(statistic = statistic, df = length(value), p_value = p_value)
 }
 
 # brant::brant() looks the data up again by name, and fails on subsets, computed variables and large

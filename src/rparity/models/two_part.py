@@ -9,12 +9,13 @@ import pandas as pd
 from rparity.base.checks import Proportion, Range, checked
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_count_outcome
 from rparity.fitting.wording import ODDS, RATE, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.discrete import BY_LIKELIHOOD, DiscreteFit, z_tests
+from rparity.script import Code, rcode
 
 Dist = Literal["poisson", "negbin", "geometric"]
 ZeroLink = Literal["logit", "probit", "cloglog", "cauchit"]
@@ -71,6 +72,9 @@ class TwoPartFit(DiscreteFit):
     @abstractmethod
     def zero_equation(self) -> str:
         """What the zero equation models: its signs mean opposite things in the two models."""
+
+    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
+        return super()._queries(level)[0], rcode.call("two_part_table", FIT, level)
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         given = self._recipe.arguments
