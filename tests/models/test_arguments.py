@@ -210,3 +210,17 @@ def test_mediation_with_weights_and_in_series():
     agrees(effects.query("effect == 'indirect'")[BOTH], "serial")
     whole = effects.set_index("effect")["estimate"]
     assert whole["indirect_total"] + whole["direct"] == pytest.approx(whole["total"])
+
+
+def test_a_refit_starts_from_the_fit_where_r_finds_no_start():
+    fit = rp.glm(
+        "Ozone ~ Temp + factor(Month)",
+        data("airquality"),
+        family="poisson",
+        link="identity",
+        start=[40, 0, 0, 0, 0, 0],
+        epsilon=1e-14,
+        maxit=500,
+    )
+    with repairing("contr.sum"):
+        agrees(rp.anova(fit, type=3, test="Wald")["statistic"], "started type 3", 1e-5)

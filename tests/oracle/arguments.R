@@ -108,3 +108,11 @@ routes <- function(rows) {
 set.seed(42)
 draws <- replicate(40, routes(mtcars[sample(32, replace = TRUE), ]))
 emit("serial", c(routes(mtcars), apply(draws, 1, sd)))
+
+# ---- Refits of a glm that R cannot start by itself ----
+summing <- list("factor(Month)" = "contr.sum")
+started <- glm(
+  Ozone ~ Temp + factor(Month), poisson("identity"), airquality,
+  start = c(40, 0, 0, 0, 0, 0), contrasts = summing, epsilon = 1e-14, maxit = 500
+)
+emit("started type 3", car::Anova(started, type = 3, test.statistic = "Wald")$Chisq)

@@ -33,7 +33,8 @@ editable_sides <- function(fit) {
 
 with_sides <- function(fit, sides) {
   joined <- Reduce(function(first, second) call("|", first, second), sides)
-  refit(fit, formula = as_called(call("~", fit$call$formula[[2]], joined)))
+  outcome <- as_called(fit$call$formula)[[2]]
+  refit(fit, formula = as_called(call("~", outcome, joined)))
 }
 
 # Drops the term with the largest p-value until none is above `alpha`. `removed` has, for each
