@@ -7,18 +7,23 @@ marking_extrapolation <- function(predictions, columns = character()) {
     table <- predictions(fit, data, newdata, ...)
     if (length(newdata)) table <- without_inestimable(table, fit, data, newdata)
     seen <- used_rows(fit)[frame_weights(fit$frame) > 0]
-    rows <- newdata %||% data
-    beyond <- logical(nrow(rows))
-    for (variable in c(lapply(columns, as.name), combined_predictors(fit, data, columns))) {
-      values_in <- function(frame) as.numeric(suppressWarnings(eval(variable, frame, globalenv())))
-      limits <- range(values_in(data)[seen], na.rm = TRUE)
-      values <- values_in(rows)
-      beyond[which(values < limits[1] | values > limits[2])] <- TRUE
-    }
+    variables <- c(lapply(columns, as.name), combined_predictors(fit, data, columns))
+    beyond <- lies_beyond(newdata %||% data, data, seen, variables)
     beyond <- rep(beyond, each = nrow(table) / length(beyond)) | (table$extrapolated %||% FALSE)
     table$extrapolated <- replace(beyond, is.na(table$estimate), NA)
     table
   }
+}
+
+# Whether each of `rows` has one of the `variables` outside its range in the `seen` rows of `data`.
+lies_beyond <- function(rows, data, seen, variables) {
+  beyond <- logical(nrow(rows))
+  for (variable in variables) {
+    values_in <- function(frame) as.numeric(suppressWarnings(eval(variable, frame, globalenv())))
+    limits <- range(values_in(data)[seen], na.rm = TRUE)
+    beyond[which(values_in(rows) < limits[1] | values_in(rows) > limits[2])] <- TRUE
+  }
+  beyond
 }
 
 # The numeric variables made of several columns. A ratio can leave its range while they keep theirs.

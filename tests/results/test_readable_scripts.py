@@ -59,6 +59,28 @@ def test_so_it_does_under_other_arguments(function, dataset, formula, arguments,
     assert_close(found["result/estimate"], fit.coefficients()["estimate"], rtol=0, atol=0)
 
 
+def cars():
+    return data("mtcars").head(16).astype({"am": str})
+
+
+FOLLOW_UPS = {
+    "emmeans::emmeans": lambda fit: rp.emmeans(fit, "am", at={"wt": 3}).means(level=0.9),
+    "emmeans::contrast": lambda fit: rp.emmeans(fit, "am", scale="response").contrasts(),
+    "emmeans::emtrends": lambda fit: rp.emtrends(fit, "wt", by="am"),
+}
+
+
+@pytest.mark.parametrize("family", [None, "poisson"])
+@pytest.mark.parametrize(("function", "follow_up"), FOLLOW_UPS.items(), ids=FOLLOW_UPS)
+def test_an_unrepaired_follow_up_is_the_packages_own_call(function, follow_up, family):
+    formula = "carb ~ wt + am"
+    fit = rp.glm(formula, cars(), family=family) if family else rp.lm(formula, cars())
+    script = rp.r_code(follow_up(fit))
+    assert f"{function}(" in script
+    assert not re.search("repairing|model\\$", script)
+    assert script.count("\n") <= 150
+
+
 def test_a_follow_ups_repair_is_in_the_opening_though_its_fit_had_none():
     fit = rp.lm("breaks ~ wool * tension", data("warpbreaks"))
     with repairing():

@@ -11,35 +11,39 @@ grid_labels <- function(table, names, with_names) {
   do.call(paste, c(text, sep = ", "))
 }
 
-# The numbers are read by position from the end, because a user's column may be called "df" or "SE".
+# `found` is emmeans' summary, with `n_keys` columns of labels. The numbers are read by position,
+# because a user's column may be called "df" or "SE".
+marginal_rows <- function(found, specs = NULL, by = NULL, contrasts = FALSE,
+                          n_keys = length(c(attr(found, "pri.vars"), by)), n_groups = length(by)) {
+  keys <- unname(as.list(found)[seq_len(n_keys - n_groups)])
+  numbers <- as.list(found)[-seq_len(n_keys)]
+  new_table(
+    term = if (length(specs)) toString(specs) else "overall",
+    contrast = if (contrasts) do.call(paste, c(keys, sep = " by ")),
+    level = if (!contrasts) grid_labels(found, specs, FALSE),
+    by = grid_labels(found, by, TRUE), measure = attr(found, "estName"),
+    estimate = numbers[[1]], std_error = numbers[[2]], df = as.numeric(numbers[[3]]),
+    statistic = numbers[[length(numbers) - 1]], p_value = numbers[[length(numbers)]],
+    conf_low = numbers[[4]], conf_high = numbers[[5]], adjust = attr(found, "adjust")
+  )
+}
+
 marginal_table <- function(means, grid, level, adjust, across_groups, contrasts = FALSE) {
   require_family(grid, adjust, across_groups)
   # summary() evaluates its own call again, elsewhere, where there are two transformations.
-  table <- with_emmeans_notes(do.call(summary, list(
+  found <- with_emmeans_notes(do.call(summary, list(
     in_even_units(grid, adjust),
     infer = TRUE, level = level, adjust = adjust, type = if (means$response) "response" else "link",
     by = if (!across_groups) grid@misc$by.vars
   )))
-  numbers <- as.list(table)[-seq_along(grid@levels)]
-  if (anyNA(numbers[[1]])) note_not_estimable()
-  own_names <- function(text) own_text(text, means$aliases)
-  keys <- list(term = if (length(means$specs)) own_names(toString(means$specs)) else "overall")
-  keys <- c(keys, if (contrasts) {
-    own <- seq_len(length(grid@levels) - length(c(means$by, means$category)))
-    list(contrast = do.call(paste, c(unname(as.list(table)[own]), sep = " by ")))
-  } else {
-    list(level = grid_labels(table, means$specs, FALSE))
-  })
-  category <- if (length(means$category)) list(response = as.character(table[[means$category]]))
+  n_groups <- length(c(means$by, means$category))
+  table <- marginal_rows(found, means$specs, means$by, contrasts, length(grid@levels), n_groups)
+  if (anyNA(table$estimate)) note_not_estimable()
+  named <- c("term", "by", "measure")
+  table[named] <- lapply(table[named], own_text, means$aliases)
+  category <- if (length(means$category)) list(response = as.character(found[[means$category]]))
   if (identical(means$category, "tau")) category <- list(tau = as.numeric(category$response))
-  new_table(
-    category, keys, by = own_names(grid_labels(table, means$by, TRUE)),
-    measure = own_names(attr(table, "estName")),
-    estimate = numbers[[1]], std_error = numbers[[2]], df = as.numeric(numbers[[3]]),
-    statistic = numbers[[length(numbers) - 1]], p_value = numbers[[length(numbers)]],
-    conf_low = numbers[[4]], conf_high = numbers[[5]], adjust = attr(table, "adjust"),
-    n_clusters = means$n_clusters
-  )
+  new_table(category, table, n_clusters = means$n_clusters)
 }
 
 count_groups <- function(grid) max(nrow(unique(grid@grid[grid@misc$by.vars])), 1)

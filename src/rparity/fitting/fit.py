@@ -217,7 +217,7 @@ class Fit(Result):
 
     def _main(self) -> Computation:
         query, plain = self._queries(0.95)
-        return Computation(self._script, query, is_coefficients=True, plain=plain)
+        return Computation(self._script, query, is_coefficients=True, plain=(plain,) * bool(plain))
 
     def _coefficients(
         self,

@@ -25,6 +25,8 @@ class FitWithRows(Fit):
     """A fitted model with rows of its own."""
 
     _has_link: ClassVar[bool] = True
+    _plain_predict: ClassVar[str] = ""
+    """For a plain script, an R `function(native, newdata, ...)` that calls the package's own."""
 
     def augment(self) -> pd.DataFrame:
         """Observed and fitted values, on the data's index, with gaps for the rows not used."""
@@ -99,8 +101,25 @@ class FitWithRows(Fit):
                 rows, groups=self._reads_groups(arguments), vectors=vectors
             )
             query = rcode.call(function, Code("ready"), DAT, NEWDATA, **arguments)
-        level = arguments.get("level")
-        return _on_index(table(script, query, since=self._script, level=level, method=method), rows)
+        plain = _plain_predictions(self._plain_predict, newdata is not None, columns, arguments)
+        facts = {"level": arguments.get("level"), "method": method, "plain": plain}
+        return _on_index(table(script, query, since=self._script, **facts), rows)
+
+
+def _plain_predictions(
+    function: str, is_new: bool, columns: list[str] | None, arguments: Mapping[str, Any]
+) -> str:
+    if not function:
+        return ""
+    seen = "as.integer(rownames(model.frame(fit)))"
+    if not is_new:
+        own = rcode.call(function, FIT, **arguments)
+        return f"with_gaps(new_table({own}, extrapolated = FALSE), {seen}, nrow(dat))"
+    variables = rcode.call("expression", *map(rcode.name, columns or ()))
+    beyond = Code(f"lies_beyond(newdata, dat, {seen}, {variables})")
+    return rcode.call(
+        "new_table", rcode.call(function, FIT, NEWDATA, **arguments), extrapolated=beyond
+    )
 
 
 def _complete_rows(design: Design, subset: str | None) -> int:

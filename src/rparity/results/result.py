@@ -3,7 +3,7 @@
 import html
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
@@ -36,7 +36,7 @@ def table(
     method: str | None = None,
     exponentiate: bool = False,
     is_coefficients: bool = False,
-    plain: str = "",
+    plain: str | Sequence[str] = (),
     is_square: bool = False,
     others: Mapping[str, str] = {},
 ) -> pd.DataFrame:
@@ -45,9 +45,10 @@ def table(
     `level` is that of its limits. `method` is printed in its corner. A square table's rows are
     named as its columns are. For the rest, see `Computation`.
     """
+    plain = tuple(filter(None, [plain] if isinstance(plain, str) else plain))
     if exponentiate:
         method = method or "exponentiated"
-        query, plain = (q and rcode.call("exponentiated", rcode.Code(q)) for q in (query, plain))
+        query, *plain = (rcode.call("exponentiated", rcode.Code(q)) for q in (query, *plain))
         others = {n: rcode.call("exponentiated", rcode.Code(q)) for n, q in others.items()}
     frame, warnings = run(script, query, since=since)
     assert isinstance(frame, pd.DataFrame)
@@ -65,7 +66,7 @@ def table(
         frame.attrs["warnings"] = list(warnings)
         warn(warnings)
     repairs = tuple(note for note in warnings if isinstance(note, Repair))
-    facts = (is_coefficients, exponentiate, repairs, plain, tuple(others.items()))
+    facts = (is_coefficients, exponentiate, repairs, tuple(plain), tuple(others.items()))
     return remember(frame, Computation(script, query, *facts))
 
 

@@ -27,8 +27,9 @@ _NO_DATA = 'stop("The data are not recorded. Record with data=True, or --data, t
 class Computation(NamedTuple):
     """An R expression, the script after which it is evaluated, and facts about its table.
 
-    `plain` is the query that gives the same after the fit's plain lines, if there is one. `others`
-    name the queries that give the table under another program's choice of an option.
+    `plain` are queries that may give the same by the packages' own calls, where `fit` is the
+    package's object. `others` name the queries that give the table under another program's choice
+    of an option.
     """
 
     script: Script
@@ -36,7 +37,7 @@ class Computation(NamedTuple):
     is_coefficients: bool = False
     exponentiated: bool = False
     repairs: tuple[str, ...] = ()
-    plain: str = ""
+    plain: tuple[str, ...] = ()
     others: tuple[tuple[str, str], ...] = ()
 
     def value(self) -> Any:
@@ -57,15 +58,34 @@ def readable(computations: Mapping[str, Computation]) -> Mapping[str, Computatio
 
 
 def _by_plain_call(computation: Computation) -> Computation:
-    root, *later = computation.script.steps_after(None)
-    assert root.fitting is not None
-    notes = (note for step in later if isinstance(step, Warned) for note in step.notes)
-    script = Script(*root.fitting.plain, inputs=root.inputs, call=root.call)
-    plain = Computation(with_warnings(script, notes, ()), computation.plain)
-    with suppress(RparityError):  # As where the package takes no `contrasts`.
-        if plain.value().equals(computation.value()):
-            return plain
+    own, notes = run(computation.script, computation.query, since=_fitted(computation.script))
+    for query in computation.plain:
+        script = _plain_script(computation.script, has_record="model$" in query)
+        with suppress(RparityError):  # As where the package takes no `contrasts`.
+            if run(script, query).value.equals(own):
+                return Computation(with_warnings(script, notes, ()), query)
     return computation
+
+
+def _fitted(script: Script) -> Script:
+    """The last step that fits a model or repeats its warnings."""
+    steps = script.steps_after(None)
+    return [steps[0], *(step for step in steps if isinstance(step, Warned))][-1]
+
+
+def _plain_script(script: Script, has_record: bool) -> Script:
+    """Each fit by its package's call. Of the other steps, only what they bind is left."""
+    parent = script.parent and _plain_script(script.parent, has_record)
+    if isinstance(script, Warned) and parent:
+        return with_warnings(parent, script.notes, ())
+    lines = script.fitting.plain if script.fitting else ()
+    return Script(
+        *(line for line in lines if has_record or not line.startswith("model <- ")),
+        inputs=script.inputs,
+        borrowed={n: (_plain_script(s, False), at) for n, (s, at) in script.borrowed.items()},
+        parent=parent,
+        call=script.call,
+    )
 
 
 def script_text(computations: Mapping[str, Computation], *, with_data: bool = True) -> str:
@@ -135,6 +155,7 @@ class _Writer:
         """Given `files`, the definitions become one of them."""
         readers = ["check_exported read_exported read_exported_labels"] * self._reads_files
         needed = definitions.needed_by(["fix_session", *self.steps, *readers])
+        has_fit = "fit" in self._last_set_by and any("new_fit <- " in text for text in needed)
         if files is not None:
             finder = definitions.all_definitions()["exported_file"]
             files["definitions.R"] = "\n\n".join(text for text in needed if text != finder) + "\n"
@@ -153,7 +174,7 @@ class _Writer:
             "# ---- Analysis ----\n",
             "results <- list()\n",
             *self.steps,
-            *['if (inherits(fit, "rparity_fit")) fit <- fit$native'] * ("fit" in self._last_set_by),
+            *['if (inherits(fit, "rparity_fit")) fit <- fit$native'] * has_fit,
             "print(results, digits = 17)",
             "restore_session()\n",
         ])  # fmt: skip

@@ -40,6 +40,20 @@ class GridResult(Headed):
     """Estimates over a reference grid. Its script binds `means`."""
 
     _on_response: bool
+    _grid: "_Grid"
+
+    def _plain(self, level: float, adjust: str | None, **contrast: object) -> tuple[Code, ...]:
+        """The same table by emmeans' own calls."""
+        grid, scale = self._grid, "response" if self._on_response else None
+        names = {"specs": grid.specs or "1", "by": grid.by or None}
+        at = {name: rcode.call("unlist", values_in_r(name, v)) for name, v in grid.at.items()}
+        given = {"var": grid.trend, "at": at or None, "weights": grid.weights, "data": DAT}
+        function = "emmeans::emtrends" if grid.trend else "emmeans::emmeans"
+        found = rcode.call(function, FIT, **names, **given)
+        found = rcode.call("emmeans::contrast", found, **contrast) if contrast else found
+        found = rcode.call("summary", found, infer=True, level=level, adjust=adjust, type=scale)
+        names["specs"] = grid.specs or None
+        return (rcode.call("marginal_rows", found, **names, contrasts=bool(contrast) or None),)
 
     def _estimates(
         self, level: float = 0.95, adjust: str = "none", seed: int = 42, across_groups: bool = False
@@ -95,10 +109,11 @@ class GridResult(Headed):
             seed=seed,
             interaction=list(map(_method_in_r, families)) or None,
         )
-        return self._table(query, level=level)
+        plain = self._plain(level, adjust, method=_method_in_r(method), ref=reference)
+        return self._table(query, level=level, plain=plain)
 
     def _main(self) -> Computation:
-        return Computation(self._script, self._estimates())
+        return Computation(self._script, self._estimates(), plain=self._plain(0.95, "none"))
 
 
 def _method_in_r(method: str | ContrastMatrix) -> object:
@@ -128,7 +143,8 @@ class MarginalMeans(GridResult):
             across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             seed: For the adjustment "mvt", which is found by simulation.
         """
-        return self._table(self._estimates(level, adjust, seed, across_groups), level=level)
+        query = self._estimates(level, adjust, seed, across_groups)
+        return self._table(query, level=level, plain=self._plain(level, adjust))
 
 
 class MarginalTrends(GridResult):
@@ -150,7 +166,8 @@ class MarginalTrends(GridResult):
             across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             seed: For the adjustment "mvt", which is found by simulation.
         """
-        return self._table(self._estimates(level, adjust, seed, across_groups), level=level)
+        query = self._estimates(level, adjust, seed, across_groups)
+        return self._table(query, level=level, plain=self._plain(level, adjust))
 
 
 @follow_up
@@ -270,7 +287,7 @@ class _Grid:
         title = "Marginal means" if self.trend is None else f"Marginal trends in {self.trend}"
         lines: tuple[str, ...] = (title, f"{fit.handle.title}: {fit.formula}", scale, *held)
         lines += tuple(fit.handle.wording().of_df())
-        return kind(script, warnings, fit.provenance, lines, response)
+        return kind(script, warnings, fit.provenance, lines, response, self)
 
     def _check_names(self, fit: Fit) -> None:
         known = fit.handle.design.formula.predictor_columns()
