@@ -18,7 +18,7 @@ new_fit <- function(
   weights_mean = NULL, # One of `weight_meanings`. The fit has "none" if all weights are 1.
   compared_given = NULL, # See `likelihood_given`.
   draws = FALSE, # Whether the fit draws random numbers.
-  verdict = NULL, # What a check of the optimizer found; see `mended_verdict`.
+  verdict = NULL, # What a check of the optimizer found; see refit.R.
   own = NULL # Anything else, for the model's own files alone.
 ) {
   weights_mean <- if (all(weights == 1)) "none" else weight_meaning_of(weights_mean, weights)
