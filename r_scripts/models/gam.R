@@ -35,24 +35,29 @@ fit_gam <- function(call) {
     columns <- names(aliases)[match(spelled, aliases)]
     stats::setNames(as.list(found), ifelse(is.na(columns), unaliased(spelled, aliases), columns))
   }
-  fit <- gam_fit(
-    native, frame, unaliased(names(coef(native)), aliases),
-    call = call, contrasts = if (length(native$contrasts)) by_variable(native$contrasts),
-    xlevels = by_variable(native$xlevels), own = own
+  parametric <- seq_len(native$nsdf)
+  estimate <- coef(native)[parametric]
+  names(estimate) <- unaliased(as.character(names(estimate)), aliases)
+  fit <- new_fit(
+    native, frame, attr(frame, "terms"), estimate, native$Vp[parametric, parametric, drop = FALSE],
+    gam_df(native), call,
+    contrasts = if (length(native$contrasts)) by_variable(native$contrasts),
+    xlevels = by_variable(native$xlevels), family = native$family,
+    weights = weights_with_trials(native$family, frame),
+    weights_mean = glm_weights_mean(native$family, frame), own = own
   )
   if (repairing()) require_estimable_gam(fit)
   fit
 }
 
-gam_fit <- function(native, frame = native$model, names = base::names(coef(native)), ...) {
-  parametric <- seq_len(native$nsdf)
-  new_fit(
-    native, frame, attr(frame, "terms"), stats::setNames(coef(native), names)[parametric],
-    native$Vp[parametric, parametric, drop = FALSE],
-    df = if (native$scale.estimated) max(length(native$y) - sum(native$edf), 0) else Inf,
-    family = native$family, weights = weights_with_trials(native$family, frame),
-    weights_mean = glm_weights_mean(native$family, frame), ...
-  )
+gam_df <- function(native) {
+  if (native$scale.estimated) max(length(native$y) - sum(native$edf), 0) else Inf
+}
+
+# For a plain script.
+parametric_table <- function(native, level) {
+  own <- seq_len(native$nsdf)
+  wald_table(coef(native)[own], sqrt(diag(native$Vp))[own], level, gam_df(native))
 }
 
 # mgcv sets some coefficient of an aliased set to zero, even the intercept, and which one depends on
@@ -158,16 +163,6 @@ gam_summary_text <- function(fit) {
   printed(found)
 }
 
-gam_augment <- function(fit, data) {
-  native <- fit$native
-  row_table(
-    fit, data, observed = as.numeric(native$y), fitted = native$fitted.values,
-    linear_predictor = native$linear.predictors, residual = residuals(native, "response"),
-    deviance_residual = residuals(native, "deviance"),
-    pearson_residual = residuals(native, "pearson")
-  )
-}
-
 gam_ready <- function(fit, data, newdata) {
   for (name in intersect(names(Filter(is_coded, fit$frame)), names(newdata))) {
     known_levels(newdata[[name]], levels(factor(fit$frame[[name]])), name)
@@ -268,8 +263,8 @@ gam_reference <- like(plain_reference, facts = gam_facts, tighten = tight_gam)
 
 gam_model <- like(
   linear_model,
-  fit = fit_gam, of_native = gam_fit, describe = describe_gam, glance = gam_glance,
-  summary = gam_summary_text, augment = gam_augment, ready = gam_ready, predict = gam_predict,
+  fit = fit_gam, describe = describe_gam, glance = gam_glance,
+  summary = gam_summary_text, augment = glm_augment, ready = gam_ready, predict = gam_predict,
   equations = gam_equations, parameters = gam_parameters, means = gam_means,
   term_tests = gam_term_tests, smooths = gam_smooths, reference = gam_reference, grid = NULL,
   inflation = NULL

@@ -5,6 +5,9 @@
 fit_glmnet <- function(call) {
   stopifnot(is.null(call$subset))
   design <- with_folds(globalenv()$design)
+  call[[2]] <- quote(solver_columns(design))
+  # A relaxed fit sets `exclude` itself.
+  if (is.null(call$relax)) call$exclude <- quote(fold_progress(foldid))
   # Its compiled code starts R's generator, though the folds are all that is random.
   native <- without_draws(eval(call, design["foldid"], globalenv()))
   penalized_fit(native, under_rule(c(design, native), design$penalty))
@@ -33,16 +36,8 @@ under_rule <- function(design, penalty) {
 }
 
 glmnet_solution <- function(design, path = design$glmnet.fit) {
-  if (length(path[["relaxed"]])) {
-    paths <- lapply(c(coef(path, gamma = design$gamma)), function(each) {
-      rbind("(Intercept)" = each[1, ], own_slopes(design, as.matrix(each[-1, , drop = FALSE])))
-    })
-    return(list(lambda = path$lambda, coefficients = unname(paths)))
-  }
-  intercepts <- if (is.matrix(path$a0)) path$a0 else rbind(path$a0)
-  slopes <- if (is.list(path$beta)) path$beta else list(path$beta)
-  coefficients <- lapply(seq_along(slopes), function(k) {
-    rbind("(Intercept)" = intercepts[k, ], own_slopes(design, as.matrix(slopes[[k]])))
+  coefficients <- lapply(unname(c(coef(path, gamma = design[["gamma"]]))), function(each) {
+    rbind("(Intercept)" = each[1, ], own_slopes(design, as.matrix(each[-1, , drop = FALSE])))
   })
   list(lambda = path$lambda, coefficients = coefficients)
 }

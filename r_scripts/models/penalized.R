@@ -37,7 +37,11 @@ penalized_estimates <- function(design, penalty) {
   if (!repairing() || any(abs(path$lambda - lambda) <= 1e-12 * lambda)) {
     return(interpolated)
   }
-  estimates <- own_estimates(design, lambda)
+  solution <- model$penalty$solve(design, lambda)
+  if (!isTRUE(abs(solution$lambda - lambda) <= 1e-8 * lambda)) {
+    refuse("The fit does not converge at penalty=", lambda, ". Use a larger one.")
+  }
+  estimates <- solution_at(solution, 1)
   if (!same_numbers(estimates, interpolated)) {
     note_repair(
       "penalty-off-path",
@@ -50,14 +54,6 @@ penalized_estimates <- function(design, penalty) {
 
 solution_at <- function(solution, at) {
   vapply(solution$coefficients, function(path) path[, at], solution$coefficients[[1]][, 1])
-}
-
-own_estimates <- function(design, lambda) {
-  solution <- model$penalty$solve(design, lambda)
-  if (!isTRUE(abs(solution$lambda - lambda) <= 1e-8 * lambda)) {
-    refuse("The fit does not converge at penalty=", lambda, ". Use a larger one.")
-  }
-  solution_at(solution, 1)
 }
 
 # What coef(s = lambda) gives in glmnet and in gglasso.
@@ -136,7 +132,7 @@ unpenalized_estimates <- function(design, rows = TRUE, columns = TRUE) {
     if (any(weights > 1)) family <- with_calm_start(family)
     suppressWarnings(glm.fit(x, y, weights, offset = design$offset[rows], family = family))
   }
-  if (design$family != "gaussian" && has_run_off(fitted)) {
+  if (design$family != "gaussian" && (!fitted$converged || glm_next_move(fitted) > 0.1)) {
     note(
       "The fit without a penalty has no finite estimates (the predictors separate the outcome), ",
       "so the numbers from it only mark where its iterations stopped."
@@ -145,24 +141,19 @@ unpenalized_estimates <- function(design, rows = TRUE, columns = TRUE) {
   as.matrix(fitted$coefficients)
 }
 
-# At a maximum, one more Newton step moves no linear predictor.
-has_run_off <- function(fitted) {
-  root <- sqrt(fitted$weights[fitted$weights > 0])
-  step <- qr.fitted(fitted$qr, fitted$residuals[fitted$weights > 0] * root) / root
-  !fitted$converged || max(abs(step)) > 0.1
-}
-
 # On z-scores, since nnet stops early on columns far from zero.
 multinomial_estimates <- function(x, y, weights) {
-  unit <- z_moments(x[, -1], TRUE, rep(1, nrow(x)))
+  center <- colMeans(x)[-1]
+  spread <- apply(x, 2, sd)[-1]
+  spread[spread == 0] <- 1
   fitted <- nnet::multinom(
     y ~ z,
-    list(y = y, z = z_score(x[, -1], unit$center, unit$spread)),
+    list(y = y, z = scale(x[, -1], center, spread)),
     weights = weights, trace = FALSE, maxit = 5000, reltol = 1e-12, MaxNWts = Inf
   )
   scaled <- cbind(0, t(rbind(coef(fitted))))
-  slopes <- scaled[-1, , drop = FALSE] / unit$spread
-  rbind(scaled[1, ] - colSums(slopes * unit$center), slopes)
+  slopes <- scaled[-1, , drop = FALSE] / spread
+  rbind(scaled[1, ] - colSums(slopes * center), slopes)
 }
 
 has_rows_to_spare <- function(design, rows = TRUE, columns = TRUE) {

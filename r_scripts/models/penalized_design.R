@@ -129,19 +129,15 @@ drawn_folds <- function(design) {
       "row for each fold and at least 4; lower `nfolds` or add rows."
     )
   }
-  if (has_classes(design)) require_class_per_fold(design, design$nfolds, design[["labels"]])
-  dealt_folds(design$y, design$nfolds, design$stratify)
-}
-
-require_class_per_fold <- function(design, nfolds, labels) {
-  sizes <- table(design$y)
-  if (min(sizes) < nfolds) {
+  sizes <- if (has_classes(design)) table(design$y) else n
+  if (min(sizes) < design$nfolds) {
     refuse(
-      "The class ", quoted((labels %||% names(sizes))[which.min(sizes)]), " has ", min(sizes),
-      " rows, fewer than the ", nfolds, " folds. Lower `nfolds` (to 3 at the least), or merge or ",
-      "drop the class."
+      "The class ", quoted((design[["labels"]] %||% names(sizes))[which.min(sizes)]), " has ",
+      min(sizes), " rows, fewer than the ", design$nfolds, " folds. Lower `nfolds` (to 3 at the ",
+      "least), or merge or drop the class."
     )
   }
+  dealt_folds(design$y, design$nfolds, design$stratify)
 }
 
 given_folds <- function(design) {

@@ -5,11 +5,6 @@ response_column <- function(design, each) {
   if (design$family == "multinomial") rep(levels(design$y), each = each)
 }
 
-# The penalized columns that are in the model for any response.
-count_selected <- function(design, estimates) {
-  sum(rowSums(estimates[-1, , drop = FALSE] != 0) > 0 & design$penalized)
-}
-
 penalized_coefficients <- function(fit, penalty) {
   path_coefficients(fit$own, model$penalty$path(fit$own), penalized_estimates(fit$own, penalty))
 }
@@ -151,14 +146,12 @@ penalized_glance <- function(fit, data, penalty) {
     lambda_min = design$lambda.min,
     lambda_1se = design$lambda.1se,
     n_folds = max(design$foldid),
-    n_selected = count_selected(design, estimates),
+    n_selected = sum(rowSums(estimates[-1, , drop = FALSE] != 0) > 0 & design$penalized),
     deviance = deviance,
     null_deviance = null_deviance,
     r_squared = 1 - deviance / null_deviance
   )
 }
-
-penalized_folds <- function(fit, data) row_table(fit, data, fold = fit$own$foldid)
 
 penalized_augment <- function(fit, data, penalty) {
   design <- fit$own

@@ -56,10 +56,8 @@ pooling_row <- function(fit, data, parameters, names, kinds) {
     refuse("The imputations give different coefficients. Merge the levels that have few rows.")
   }
   known <- !is.na(own$estimate)
-  covariance <- matrix(NA_real_, length(known), length(known))
-  covariance[known, known] <- own$covariance
   df <- replace(rep(Inf, length(known)), known, df_of_sums(own, diag(sum(known))))
-  c(own$estimate, df, covariance, kinds %in% doubts)
+  c(own$estimate, df, unlist(covariance_table(parameters), use.names = FALSE), kinds %in% doubts)
 }
 
 # It has no rows, and no package's object.

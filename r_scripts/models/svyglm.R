@@ -1,26 +1,24 @@
 # Regressions on a survey's design, through survey::svyglm.
 
-fit_svyglm <- function(call) {
-  fit <- svyglm_fit(under_design(as_called(call$design), as_called(call)))
-  lacking <- repairing() & lacks_variance(fit)
-  fit$covariance[lacking, ] <- fit$covariance[, lacking] <- NaN
-  fit
-}
-
 # survey's coef() leaves out the aliased terms, and its degrees of freedom can be negative.
-svyglm_fit <- function(native) {
-  fit_like_lm(
+fit_svyglm <- function(call) {
+  native <- under_design(as_called(call$design), as_called(call))
+  native$call <- call
+  fit <- fit_like_lm(
     native, vcov(native), max(native$df.residual, 0),
     estimate = native$coefficients, family = native$family,
     weights = unname(native$prior.weights), weights_mean = "sampling"
   )
+  lacking <- repairing() & lacks_variance(fit)
+  fit$covariance[lacking, ] <- fit$covariance[, lacking] <- NaN
+  fit
 }
 
 describe_svyglm <- function(fit, data) {
   described <- describe_fit(fit, data)
   note_aliased(fit$estimate)
   note_lacking_variance(fit)
-  diverging <- svyglm_diverging(fit)
+  diverging <- if (is_binomial(fit$family) || is_count_fit(fit)) glm_diverging(fit$native)
   note_unfinished_glm(fit$native, any(diverging))
   names <- names(fit$estimate)
   remedy <- "Merge sparse levels, or drop the term."
@@ -76,10 +74,6 @@ lacks_variance <- function(fit) {
     is_zero <- is_zero & colSums((scores %*% native$naive.cov)^2) < floor
   }
   stats::setNames(is_zero %in% TRUE, rownames(native$naive.cov))
-}
-
-svyglm_diverging <- function(fit) {
-  if (is_binomial(fit$family) || is_count_fit(fit)) glm_diverging(fit$native) else FALSE
 }
 
 svyglm_df <- function(fit, test = NULL) if (identical(test, "Wald")) Inf else fit$native$df.residual
@@ -173,8 +167,8 @@ svyglm_reference <- like(plain_reference, facts = svyglm_facts, tighten = tight_
 
 svyglm_model <- like(
   linear_model,
-  fit = fit_svyglm, of_native = svyglm_fit, describe = describe_svyglm, glance = svyglm_glance,
+  fit = fit_svyglm, describe = describe_svyglm, glance = svyglm_glance,
   augment = svyglm_augment, ready = svyglm_ready, predict = svyglm_predict, means = svyglm_means,
-  term_tests = svyglm_term_tests, diverging = svyglm_diverging, reference = svyglm_reference,
-  criteria = NULL, grid = NULL, inflation = NULL
+  term_tests = svyglm_term_tests, diverging = glm_infinite_estimates,
+  reference = svyglm_reference, criteria = NULL, grid = NULL, inflation = NULL
 )

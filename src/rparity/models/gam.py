@@ -104,8 +104,7 @@ class GamFit(WaldTable, FitWithRows):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         """Only plain names may go to mgcv as they are."""
         is_safe = all(rcode.name(name) == name for name in self._design.formula.columns)
-        query, plain = super()._queries(level)
-        return query, plain * is_safe
+        return super()._queries(level)[0], rcode.call("parametric_table", FIT, level) * is_safe
 
     def _heading(self) -> list[str]:
         found = run(self._script, "model$smooths(fit)").value

@@ -44,27 +44,21 @@ def tuned_glmnet(recipe: Recipe, design: Design, *checks: str, **options: Any) -
     """`checks` are lines of R that may refuse the design. `options` go to `_estimate`."""
     given = recipe.arguments
     length = {"nlambda": given.get("nlambda"), "lambda.min.ratio": given.get("lambda_min_ratio")}
-    shared = {"foldid": FOLDID, "alpha": given["alpha"], "standardize": given["standardize"]}
-
-    def cv_glmnet(x: str, **more: object) -> Code:
-        return rcode.call(
-            "glmnet::cv.glmnet",
-            *map(Code, [x, "design$y", "design$weights", "design$offset"]),
-            family=given["family"],
-            **shared,
-            **{"penalty.factor": Code("as.numeric(design$penalized)")},
-            **{"type.measure": given["type_measure"]},
-            **length,
-            **more,
-        )
-
     relax = given.get("relax") or None
-    call = cv_glmnet("design$x", relax=relax)
-    # A relaxed fit sets `exclude` itself.
-    progress = None if relax else rcode.call("fold_progress", FOLDID)
-    watched = cv_glmnet("solver_columns(design)", exclude=progress, relax=relax)
+    call = rcode.call(
+        "glmnet::cv.glmnet",
+        Code("design$x, design$y, design$weights, design$offset"),
+        family=given["family"],
+        foldid=FOLDID,
+        alpha=given["alpha"],
+        standardize=given["standardize"],
+        **{"penalty.factor": Code("as.numeric(design$penalized)")},
+        **{"type.measure": given["type_measure"]},
+        **length,
+        relax=relax,
+    )
     setup = design_and_folds(design, given, length)
-    lines = [*setup.lines, *checks, fitting_line(watched, setup.seed)]
+    lines = [*setup.lines, *checks, fitting_line(call, setup.seed)]
     tuned = Code("c(design, fit)")
     plain = [
         *setup.plain,

@@ -156,7 +156,7 @@ class PenalizedFit(FitWithRows):
 
     def folds(self) -> pd.DataFrame:
         """Each row's fold, on the data's index, with gaps. `foldid=` takes such a column."""
-        return self._row_table(rcode.call("penalized_folds", FIT, DAT))
+        return self._row_table("row_table(fit, dat, fold = fit$own$foldid)")
 
     @follow_up
     def glance(self, *, penalty: Penalty | None = None, repair: bool | None = None) -> pd.DataFrame:
