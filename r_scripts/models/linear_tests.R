@@ -24,19 +24,17 @@ sequential_tests <- function(fit, test = NULL) {
   if (!inherits(fit$native, "glm")) {
     return(term_table(anova(fit$native)))
   }
-  with_sound_refits(fit, function(native) sequential_deviances(native, test))
-}
-
-sequential_deviances <- function(native, test) {
-  table <- anova(native, test = r_test_name(test, native))[-1, ]
-  new_table(
-    term = rownames(table),
-    deviance = table[["Resid. Dev"]],
-    df_residual = table[["Resid. Df"]],
-    df = table$Df,
-    statistic = deviance_statistic(table, native),
-    p_value = anova_p_value(table)
-  )
+  with_sound_refits(fit, function(native) {
+    table <- anova(native, test = r_test_name(test, native))[-1, ]
+    new_table(
+      term = rownames(table),
+      deviance = table[["Resid. Dev"]],
+      df_residual = table[["Resid. Df"]],
+      df = table$Df,
+      statistic = deviance_statistic(table, native),
+      p_value = anova_p_value(table)
+    )
+  })
 }
 
 # Types II and III. `covariance` is a function of the fit, which type III may have to code anew.
