@@ -147,12 +147,15 @@ glm_augment <- function(fit, data) {
   )
 }
 
+glm_predict <- function(fit, data, newdata = NULL, ...) {
+  row_table(fit, data, glm_predictions(fit$native, newdata, ...), newdata = newdata)
+}
+
 # Limits are normal on the link scale and then transformed, so they stay within the mean's range.
-glm_predict <- function(fit, data, newdata = NULL, scale, level) {
-  link <- predict(fit$native, newdata, se.fit = TRUE)
+glm_predictions <- function(native, newdata = NULL, scale, level) {
+  link <- predict(native, newdata, se.fit = TRUE)
   table <- with_limits(link$fit, link$se.fit, qnorm((1 + level) / 2))
-  if (scale == "response") table <- on_response_scale(table, fit$family)
-  row_table(fit, data, table, newdata = newdata)
+  if (scale == "response") on_response_scale(table, native$family) else table
 }
 
 glm_grid_arguments <- function(fit, data, response, ...) {

@@ -25,16 +25,19 @@ sequential_tests <- function(fit, test = NULL) {
     return(term_table(anova(fit$native)))
   }
   with_sound_refits(fit, function(native) {
-    table <- anova(native, test = r_test_name(test, native))[-1, ]
-    new_table(
-      term = rownames(table),
-      deviance = table[["Resid. Dev"]],
-      df_residual = table[["Resid. Df"]],
-      df = table$Df,
-      statistic = deviance_statistic(table, native),
-      p_value = anova_p_value(table)
-    )
+    deviance_table(anova(native, test = r_test_name(test, native))[-1, ], native)
   })
+}
+
+deviance_table <- function(table, native) {
+  new_table(
+    term = rownames(table),
+    deviance = table[["Resid. Dev"]],
+    df_residual = table[["Resid. Df"]],
+    df = table$Df,
+    statistic = deviance_statistic(table, native),
+    p_value = anova_p_value(table)
+  )
 }
 
 # Types II and III. `covariance` is a function of the fit, which type III may have to code anew.
@@ -263,8 +266,12 @@ nested_tests <- function(fits, names, test = NULL) {
   natives <- lapply(fits[sorted], `[[`, "native")
   largest <- natives[[length(natives)]]
   table <- do.call(anova, c(natives, test = r_test_name(test, largest)))
+  nested_table(table, names[sorted], largest)
+}
+
+nested_table <- function(table, names, largest) {
   new_table(
-    model = names[sorted],
+    model = names,
     deviance = anova_column(table, "RSS", "Resid. Dev"),
     df_residual = as.integer(anova_column(table, "Res.Df", "Resid. Df")),
     df = as.integer(table$Df),

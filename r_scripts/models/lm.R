@@ -64,15 +64,18 @@ lm_augment <- function(fit, data) {
   row_table(fit, data, observed = observed, fitted = fitted(fit$native), residual = residual)
 }
 
+lm_predict <- function(fit, data, newdata = NULL, ...) {
+  row_table(fit, data, lm_predictions(fit$native, newdata, ...), newdata = newdata)
+}
+
 # Without `newdata`, the fit's own rows. `weights` are the new rows' own, for prediction limits.
-lm_predict <- function(fit, data, newdata = NULL, interval, level, weights = NULL) {
-  arguments <- list(fit$native, se.fit = TRUE, interval = interval, level = level)
+lm_predictions <- function(native, newdata = NULL, interval, level, weights = NULL) {
   # predict.lm() tells by missing() whether these were given.
-  given <- list(newdata = newdata, weights = weights)
-  predicted <- do.call(predict, Filter(Negate(is.null), c(arguments, given)))
+  given <- Filter(Negate(is.null), list(newdata = newdata, weights = weights))
+  arguments <- list(native, se.fit = TRUE, interval = interval, level = level)
+  predicted <- do.call(predict, c(arguments, given))
   limits <- list(conf_low = predicted$fit[, "lwr"], conf_high = predicted$fit[, "upr"])
-  table <- new_table(estimate = predicted$fit[, "fit"], std_error = predicted$se.fit, limits)
-  row_table(fit, data, table, newdata = newdata)
+  new_table(estimate = predicted$fit[, "fit"], std_error = predicted$se.fit, limits)
 }
 
 # A line for each row and term, and last for the constant, so that they sum to the linear predictor.

@@ -67,6 +67,9 @@ FOLLOW_UPS = {
     "emmeans::emmeans": lambda fit: rp.emmeans(fit, "am", at={"wt": 3}).means(level=0.9),
     "emmeans::contrast": lambda fit: rp.emmeans(fit, "am", scale="response").contrasts(),
     "emmeans::emtrends": lambda fit: rp.emtrends(fit, "wt", by="am"),
+    "car::Anova": rp.anova,
+    "anova": lambda fit: rp.anova(fit, type=1),
+    "drop1": rp.drop1,
 }
 
 
@@ -79,6 +82,14 @@ def test_an_unrepaired_follow_up_is_the_packages_own_call(function, follow_up, f
     assert f"{function}(" in script
     assert not re.search("repairing|model\\$", script)
     assert script.count("\n") <= 150
+
+
+@pytest.mark.parametrize("function", ["lm", "glm", "glm_nb"])
+def test_so_are_predictions_and_the_tests_of_nested_fits(function):
+    fit = getattr(rp, function)("hp ~ wt + am", cars())
+    nested = rp.anova(fit, fit.update(". ~ wt"))
+    for found in (nested, fit.predict(), fit.predict(cars().head(2))):
+        assert_is_plain(rp.r_code(found))
 
 
 def test_a_follow_ups_repair_is_in_the_opening_though_its_fit_had_none():

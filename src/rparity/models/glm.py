@@ -87,6 +87,8 @@ def ratio_of_link(family: str, link: str, design: Design) -> Ratio | None:
 class LinkFit(LinearPredictorFit):
     """A fit whose R object is, or extends, one from `glm`."""
 
+    _plain_predict = "glm_predictions"
+
     @property
     @abstractmethod
     def link(self) -> str:

@@ -27,6 +27,7 @@ class LmFit(LinearPredictorFit):
         PLAIN,
         (*AS_IN_LM, can.TermTests(("F",)), can.Slopes("outcome"), can.LeastSquares()),
     )
+    _plain_predict = "lm_predictions"
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         # R's `confint` is the t interval here, so nothing is ever profiled.

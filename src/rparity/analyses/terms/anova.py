@@ -66,8 +66,34 @@ def anova(
     queries["type_3_as_coded"] = rcode.call("unrepaired", queries["type_3"])
     query = queries.pop(f"type_{number}")
     method = ", ".join([type_of_tests(number), *fit.handle.wording().of_df() * (test != "LR")])
-    notes = zero_means_notes(fit)
-    return table(script, query, since=fit.handle.script, notes=notes, method=method, others=queries)
+    plain = _plain_term_tests(number, test) if covariance is None else []
+    facts: dict[str, Any] = {"method": method, "others": queries, "plain": plain}
+    return table(script, query, since=fit.handle.script, notes=zero_means_notes(fit), **facts)
+
+
+def _in_r(test: str | None) -> list[str]:
+    """What R's `anova` and `drop1` may call this test."""
+    return ["F", "Chisq"] if test is None else [test.replace("LR", "Chisq")]
+
+
+def _plain_term_tests(number: Any, test: str | None) -> list[str]:
+    if number != 1:
+        by_car = rcode.call("car::Anova", FIT, type=number, **{"test.statistic": test})
+        return [rcode.call("term_table", by_car)]
+    tables = (rcode.call("anova", FIT, test=name) for name in _in_r(test))
+    return ["term_table(anova(fit))", *(f"deviance_table({own}[-1, ], fit)" for own in tables)]
+
+
+def _plain_nested(names: list[str], test: str | None) -> list[str]:
+    """For fits that were given from the smallest, or from the largest."""
+    fits = [Code(f"fit_{at + 1}") for at in range(len(names))]
+    queries: list[str] = []
+    for models, labels in ((fits, names), (fits[::-1], names[::-1])):
+        tables = (rcode.call("anova", *models, test=name) for name in _in_r(test))
+        queries += [rcode.call("nested_table", own, labels, models[-1]) for own in tables]
+        log_liks = rcode.call("list", *(rcode.call("logLik", model) for model in models))
+        queries.append(rcode.call("likelihood_ratios", log_liks, labels))
+    return queries
 
 
 def term_tests(number: Any, test: str | None = None, covariance: Code | None = None) -> Code:
@@ -115,7 +141,7 @@ def _nested(
             rcode.assign("model", Code(fits[0].declaration.record)),
         )
         query = rcode.call("model$term_tests$nested", models, names, test=test)
-        return table(script, query, since=None)
+        return table(script, query, since=None, plain=_plain_nested(names, test))
     if len(fits) > 2:
         raise InputError("With `vcov` or `cluster`, compare two fits at a time.")
     script = script.then(borrowed={"smaller": (fits[0].handle.covariance(*sandwich)[0], "fit")})
@@ -138,7 +164,9 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
     """
     require_deletion_test(fit, test)
     query = rcode.call("model$term_tests$deletions", FIT, test=test)
-    return fit.handle.table(query, notes=zero_means_notes(fit))
+    tables = (rcode.call("drop1", FIT, test=name) for name in _in_r(test))
+    plain = [rcode.call("deletion_table", own, FIT) for own in tables]
+    return fit.handle.table(query, notes=zero_means_notes(fit), plain=plain)
 
 
 def require_deletion_test(fit: TestedFit, test: str | None) -> None:
