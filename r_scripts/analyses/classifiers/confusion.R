@@ -32,18 +32,13 @@ metrics_of <- function(confusion, tp, fp, fn) {
 classified_rows <- function(fit, data, newdata = NULL, weights = NULL) {
   classes <- classes_of(fit)
   predicted <- classes[likeliest_class(model$probabilities(fit, frame_to_predict(fit, newdata)))]
-  if (is.null(newdata)) {
-    frame <- fit$frame
-    return(new_table(
-      row = used_rows(fit), observed = frame[[1]], predicted = factor(predicted, classes),
-      weight = frame_weights(frame)
-    ))
+  if (length(newdata)) {
+    predicted <- without_inestimable(new_table(class = predicted), fit, data, newdata)$class
   }
-  predicted <- without_inestimable(new_table(class = predicted), fit, data, newdata)$class
-  observed <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
+  judged <- judged_rows(fit, newdata, weights)
   rows <- new_table(
-    row = seq_along(observed), observed = as_classes(observed, classes),
-    predicted = factor(predicted, classes), weight = weights %||% 1
+    row = judged$row, observed = as_classes(judged$outcome, classes),
+    predicted = factor(predicted, classes), weight = judged$weights %||% 1
   )
   complete <- stats::complete.cases(rows)
   if (!any(complete)) refuse("No row has both an outcome and a prediction.")

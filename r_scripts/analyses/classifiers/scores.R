@@ -34,22 +34,21 @@ scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)
   )
 }
 
-fitted_scores <- function(fit) {
-  scored_rows(unname(fit$frame[[1]]), fitted(fit$native), model.weights(fit$frame), used_rows(fit))
+# The outcome and weights of the fit's own rows, or of `newdata`, and their positions in the data.
+judged_rows <- function(fit, newdata = NULL, weights = NULL) {
+  if (is.null(newdata)) {
+    weights <- model.weights(fit$frame)
+    return(list(row = used_rows(fit), outcome = unname(fit$frame[[1]]), weights = weights))
+  }
+  outcome <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
+  list(row = seq_len(NROW(outcome)), outcome = outcome, weights = weights)
 }
 
-new_scores <- function(fit, data, newdata, weights = NULL) {
-  response <- eval(attr(fit$terms, "predvars")[[2]], newdata, globalenv())
-  predicted <- new_table(score = predict(fit$native, newdata, type = "response"))
-  scored_rows(response, without_inestimable(predicted, fit, data, newdata)$score, weights)
-}
-
-# For a fit of any class, from the probabilities that it predicts for each row of `data`.
-predicted_scores <- function(formula, training, data, probability, weights = NULL, own = FALSE) {
-  response <- eval(freeze(formula[[2]], training), data, globalenv())
-  rows <- if (own) which(!is.na(probability)) else seq_along(probability)
-  response <- if (is.matrix(response)) response[rows, , drop = FALSE] else response[rows]
-  scored_rows(response, probability[rows], weights[rows], rows)
+# `score` has the event's probability in each of those rows.
+fit_scores <- function(fit, data, newdata = NULL, weights = NULL, score) {
+  if (length(newdata)) score <- without_inestimable(new_table(p = score), fit, data, newdata)$p
+  judged <- judged_rows(fit, newdata, weights)
+  scored_rows(judged$outcome, score, judged$weights, judged$row)
 }
 
 # poly(), and on some processors a matrix product, rounds equal rows differently. R would rank them

@@ -54,9 +54,9 @@ def packages_used(script: Script, query: str) -> set[str]:
     return set(_PACKAGES[script][query])
 
 
-def run_steps(script: Script, since: Script | None) -> tuple[str, ...]:
-    """Run the steps that follow `since`. Returns their warnings, once they are raised."""
-    warnings = run(script, "NULL", since=since).warnings
+def run_steps(script: Script, since: Script | None, *notes: str) -> tuple[str, ...]:
+    """Run the steps that follow `since`. Returns `notes` and their warnings, once raised."""
+    warnings = (*notes, *run(script, "NULL", since=since).warnings)
     errors.warn(warnings)
     return warnings
 

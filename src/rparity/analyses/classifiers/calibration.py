@@ -8,11 +8,11 @@ import pandas as pd
 from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, score
 from rparity.base.checks import Count, Proportion, Range, checked
 from rparity.data import Frame, Label
-from rparity.errors import InputError, warn
+from rparity.errors import InputError
 from rparity.fitting import FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.results import Result, table
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
 _GROUPED = Code("grouped")
@@ -64,8 +64,7 @@ def calibration(
     scores = score(model, data, newdata, event, repair)
     call = rcode.call("calibration_groups", SCORED, groups=None if groups == "distinct" else groups)
     script = scores.script.then(rcode.assign(_GROUPED, call))
-    warnings = (*scores.warnings, *run(script, "NULL", since=scores.script).warnings)
-    warn(warnings)
+    warnings = run_steps(script, scores.script, *scores.warnings)
     return Calibration(script, warnings, scores.provenance, scores)
 
 

@@ -1,14 +1,14 @@
 """A classifier's decisions against the truth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import pandas as pd
 
-from rparity.analyses.classifiers.scores import SCORED, Scoring, score
+from rparity.analyses.classifiers.scores import SCORED, Scoring, given_rows, judged, score
 from rparity.data import Frame, Label, Source
 from rparity.errors import InputError, warn
-from rparity.fitting import DAT, FIT, Fit, follow_up
+from rparity.fitting import Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.results import Computation, Result
 from rparity.runtime.jobs import run
@@ -73,10 +73,7 @@ def confusion_matrix(
                 "`threshold` and `event` are for a binary score; this fit predicts its likeliest "
                 "class."
             )
-        if data is not None and newdata is not None:
-            raise InputError("Give `data` or `newdata`, not both.")
-        rows = newdata if data is None else data
-        return _of_classes(model, None if rows is None else Source.of(rows, "newdata"))
+        return _of_classes(model, given_rows(data, newdata))
     threshold = 0.5 if threshold is None else threshold
     if isinstance(model, Fit) and not 0 <= threshold <= 1:
         raise InputError(f"`threshold` is {threshold}, but a fit's probabilities lie from 0 to 1.")
@@ -89,25 +86,10 @@ def confusion_matrix(
 
 
 def _of_classes(fit: Fit, new: Source | None) -> Confusion:
-    design, provenance = fit.handle.design, fit.provenance
-    if new is None:
-        script, n_rows, rows = fit.handle.script, design.frame.n_rows, f"the fit {fit.formula}"
-        call = rcode.call("classified_rows", FIT, DAT)
-    else:
-        vectors = design.weights_in(new)
-        script = fit.handle.with_new_data(new, outcome=True, vectors=vectors)
-        provenance = replace(provenance, data_hash=script.inputs["newdata"].digest)
-        n_rows, rows = len(new), f"new data, classified by {fit.formula}"
-        given = map(rcode.Code, ["ready", "dat", "newdata", *vectors])
-        call = rcode.call("classified_rows", *given)
-    script = script.then(
-        rcode.assign("classified", call), "confusion <- class_confusion(classified)"
-    )
-    dropped, warnings = run(script, f"seq_len({n_rows})[-classified$row]", since=fit.handle.script)
+    counted = "confusion <- class_confusion(scored)"
+    script, warnings, provenance = judged(fit, new, "classified_rows", counted)
     warn(warnings)
-    provenance = replace(
-        provenance, rows_used=n_rows - len(dropped), rows_dropped=tuple((dropped - 1).tolist())
-    )
+    rows = f"the fit {fit.formula}" if new is None else f"new data, classified by {fit.formula}"
     about = (f"{provenance.rows_used:,} rows of {rows}",)
     classes = tuple(run(script, "rownames(confusion)").value)
     return Confusion(script, warnings, provenance, classes, None, about)

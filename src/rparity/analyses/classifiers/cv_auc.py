@@ -7,13 +7,13 @@ import pandas as pd
 
 from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, score
 from rparity.base.checks import Count, Proportion, Range, Seed, checked, fits
-from rparity.errors import InputError, warn
+from rparity.errors import InputError
 from rparity.fitting import DAT, FIT, follow_up
 from rparity.formula.syntax import SPLINES, SUMMARIES
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
 from rparity.results import Result
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
 _LEARNERS = SUMMARIES | SPLINES | {"scale", "poly", "cut"}
@@ -95,6 +95,5 @@ def cv_auc(
     script = repeat(script, _HELD_OUT, work, repeats, "Cross-validation", jobs)
     areas = rcode.call("fold_areas", FIT, SCORED, _FOLDS, _HELD_OUT)
     script = script.then(rcode.assign(_AREAS, areas))
-    warnings = (*scores.warnings, *run(script, "NULL", since=scores.script).warnings)
-    warn(warnings)
+    warnings = run_steps(script, scores.script, *scores.warnings)
     return CvAuc(script, warnings, replace(scores.provenance, seed=seed), scores, nfolds, repeats)

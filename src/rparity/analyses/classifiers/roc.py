@@ -10,12 +10,12 @@ import pandas as pd
 from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, directed, score
 from rparity.base.checks import Count, Positive, Probability, Proportion, Seed, checked
 from rparity.data import Frame, Label
-from rparity.errors import InputError, warn
+from rparity.errors import InputError
 from rparity.fitting import follow_up
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
 from rparity.results import Computation, Result, table
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_steps
 from rparity.script import Code, Script, rcode
 
 Stretch = Sequence[Probability] | None
@@ -270,8 +270,7 @@ class Roc(Result):
         """
         choice = _choice(rule, cost, prevalence)
         script = self._resampled(choice, boot_n, seed, jobs)
-        notes = run(script, "NULL", since=self._script).warnings
-        warn(notes)
+        notes = run_steps(script, self._script)
         provenance = replace(self.provenance, seed=seed)
         return RocBootstrap(
             script, (*self.warnings, *notes), provenance, self._scores, choice, boot_n
@@ -325,6 +324,5 @@ def roc(
     """
     scores = directed(score(model, data, newdata, event, repair))
     script = scores.script.then(rcode.assign("curve", rcode.call("roc_curve", SCORED)))
-    warnings = (*scores.warnings, *run(script, "NULL", since=scores.script).warnings)
-    warn(warnings)
+    warnings = run_steps(script, scores.script, *scores.warnings)
     return Roc(script, warnings, scores.provenance, scores)

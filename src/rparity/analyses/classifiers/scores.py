@@ -1,9 +1,9 @@
 """What a classifier is judged on: a fit's probabilities, on its rows or new ones, or any score."""
 
 from dataclasses import replace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from rparity.data import Frame, Label, Snapshot, Source
+from rparity.data import Frame, Label, Source
 from rparity.errors import FormulaError, InputError, muted
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
@@ -17,7 +17,6 @@ from rparity.script import Code, Script, rcode
 
 Scoring = Annotated[Fit, can.Probabilities]
 SCORED = Code("scored")
-_WEIGHTS = Code("new_weights")
 
 
 class Scores(NamedTuple):
@@ -42,6 +41,13 @@ class Scores(NamedTuple):
         ]
 
 
+def given_rows(data: Frame | None, newdata: Frame | None, name: str = "newdata") -> Source | None:
+    if data is not None and newdata is not None:
+        raise InputError("Give `data` or `newdata`, not both.")
+    rows = newdata if data is None else data
+    return None if rows is None else Source.of(rows, name)
+
+
 def score(
     model: Fit | str,
     data: Frame | None,
@@ -50,16 +56,13 @@ def score(
     repair: bool | None = None,
 ) -> Scores:
     """`repair` is for a formula; a fit has its own."""
-    if data is not None and newdata is not None:
-        raise InputError("Give `data` or `newdata`, not both.")
-    rows = newdata if data is None else data
     if isinstance(model, str):
-        if rows is None:
+        if (rows := given_rows(data, newdata, "data")) is None:
             raise InputError("A formula needs `data`.")
         return _from_formula(model, rows, event, repair is not False)
     if event is not None:
         raise InputError(f"A fit's event is set when it is fitted: {model.provenance.event!r}.")
-    return _from_fit(model, None if rows is None else Source.of(rows, "newdata"))
+    return _from_fit(model, given_rows(data, newdata))
 
 
 def directed(scores: Scores) -> Scores:
@@ -70,7 +73,7 @@ def directed(scores: Scores) -> Scores:
     return scores._replace(script=script, warnings=warnings, is_turned=bool(is_turned[0]))
 
 
-def _from_formula(formula: str, data: Frame, event: Label | None, repair: bool) -> Scores:
+def _from_formula(formula: str, data: Source, event: Label | None, repair: bool) -> Scores:
     design = with_binary_outcome(
         prepare(formula, data, grammar=OF_TRIALS, repair=repair), event, need_both=False
     )
@@ -85,67 +88,45 @@ def _from_formula(formula: str, data: Frame, event: Label | None, repair: bool) 
     call = rcode.call("given_scores", design.arguments["formula"], DAT)
     script = design.script(rcode.assign("scored", call), call=design.call("pROC::roc"))
     with design.diagnosing():
-        notes, dropped = _run(script, None, design.frame.n_rows)
+        dropped, notes = run(script, "seq_len(nrow(dat))[-scored$row]")
     provenance, levels = design.provenance(dropped), design.outcome_levels
     return Scores(script, notes, provenance, levels, design.formula.text, design.source)
 
 
 def _from_fit(fit: Fit, new: Source | None) -> Scores:
-    design, provenance = fit.handle.design, fit.provenance
-    is_glm = fit.handle.terms_of(can.Probabilities).by_likelihood
-    script = _glm_scores(fit, new) if is_glm else _predicted_scores(fit, new)
-    if new is None:
-        source, description = design.source, f"the fit {fit.formula}"
-    else:
-        source, description = new, f"new data, scored by {fit.formula}"
-        provenance = replace(provenance, data_hash=_new_rows(fit, new).digest)
+    design = fit.handle.design
     rows = DAT if new is None else NEWDATA
     predictors = Code(f"{rows}[{rcode.literal(design.formula.predictor_columns())}]")
-    script = script.then(rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors)))
-    notes, dropped = _run(script, fit.handle.script, len(source))
-    provenance = replace(
-        provenance, rows_used=len(source) - len(dropped), rows_dropped=tuple((dropped - 1).tolist())
-    )
-    return Scores(script, notes, provenance, design.outcome_levels, description, source)
+    tied = rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors))
+    script, notes, provenance = judged(fit, new, "fit_scores", tied, score=_probability(fit, new))
+    what = f"the fit {fit.formula}" if new is None else f"new data, scored by {fit.formula}"
+    source = design.source if new is None else new
+    return Scores(script, notes, provenance, design.outcome_levels, what, source)
 
 
-def _glm_scores(fit: Fit, new: Source | None) -> Script:
-    if new is None:
-        return fit.handle.script.then(rcode.assign("scored", rcode.call("fitted_scores", FIT)))
-    vectors = fit.handle.design.weights_in(new)
-    call = rcode.call(
-        "new_scores", Code("ready"), DAT, NEWDATA, weights=_WEIGHTS if vectors else None
-    )
-    script = fit.handle.with_new_data(new, outcome=True, vectors=vectors)
-    return script.then(rcode.assign("scored", call))
-
-
-def _predicted_scores(fit: Fit, new: Source | None) -> Script:
-    """Any other kind of fit is scored by the R code of its own `predict()`."""
-    design = fit.handle.design
+def _probability(fit: Fit, new: Source | None) -> Code:
+    """R text for the event's probability in the rows that are judged."""
+    if fit.handle.terms_of(can.Probabilities).by_likelihood:
+        of_new = 'predict(ready$native, newdata, type = "response")'
+        return Code("fitted(fit$native)" if new is None else of_new)
     assert isinstance(fit, FitWithRows)
     with muted():  # They come again with the scores.
-        predicted = computation_of(fit.predict(new))
-    inputs = design.weights_in(design.source if new is None else new)
-    call = rcode.call(
-        "predicted_scores",
-        design.arguments["formula"],
-        DAT,
-        DAT if new is None else NEWDATA,
-        Code("probability"),
-        weights=_WEIGHTS if inputs else None,
-        own=new is None,
-    )
-    recoding = []
+        query = computation_of(fit.predict(new)).query
+    return Code(f"{query}$estimate" + "[used_rows(fit)]" * (new is None))
+
+
+def judged(
+    fit: Fit, new: Source | None, function: str, *then: str, **arguments: object
+) -> tuple[Script, tuple[str, ...], Provenance]:
+    """Bind `scored` to the R `function`'s table of the fit's rows or of new ones, and run it."""
+    script, provenance, n_rows = fit.handle.script, fit.provenance, len(fit.handle.design.source)
+    given = [FIT, DAT]
     if new is not None:
-        inputs["newdata"], recoding = _new_rows(fit, new), design.recode("newdata")
-    script = predicted.script.then(f"probability <- ({predicted.query})$estimate")
-    return script.then(*recoding, rcode.assign("scored", call), inputs=inputs)
-
-
-def _new_rows(fit: Fit, new: Source) -> Snapshot:
-    return fit.handle.design.conform(new, fit.handle.design.formula.columns)
-
-
-def _run(script: Script, since: Script | None, n_rows: int) -> tuple[tuple[str, ...], Any]:
-    return run(script, f"seq_len({n_rows})[-scored$row]", since=since)[::-1]
+        vectors = fit.handle.design.weights_in(new)
+        script, n_rows = fit.handle.with_new_data(new, outcome=True, vectors=vectors), len(new)
+        provenance = replace(provenance, data_hash=script.inputs["newdata"].digest)
+        given = [Code("ready"), DAT, NEWDATA, *map(Code, vectors)]
+    script = script.then(rcode.assign("scored", rcode.call(function, *given, **arguments)), *then)
+    dropped, notes = run(script, f"seq_len({n_rows})[-scored$row]", since=fit.handle.script)
+    used, left_out = n_rows - len(dropped), tuple((dropped - 1).tolist())
+    return script, notes, replace(provenance, rows_used=used, rows_dropped=left_out)
