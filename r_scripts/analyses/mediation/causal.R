@@ -220,7 +220,7 @@ causal_effects <- function(chain, mediations, level) {
   if (length(classes)) effects <- setdiff(effects, c("indirect", "direct", "proportion"))
   stack_rows(lapply(chain$mediators, function(mediator) {
     result <- mediations[[mediator]]
-    note_draws(if (length(classes)) failed_draws(list(result)) else 0, result$sims)
+    note_draws(failed_draws(list(result)), result$sims)
     rows <- sapply(effects, simplify = FALSE, function(effect) {
       effect_row(effect, chain$labels[[mediator]], c(classes, causal_summary(result, effect)))
     })

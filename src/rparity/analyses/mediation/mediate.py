@@ -81,6 +81,10 @@ class Mediation(PathResult):
 class SimulatedResult(ChainResult):
     """A mediation by the mediation package. Its script binds `mediations`, one a mediator."""
 
+    def glance(self) -> pd.DataFrame:
+        """One row: the rows used, the treatment's two values, and the draws made and failed."""
+        return self._glance(_SIMS, Code("failed_draws(mediations)"))
+
     def coefficients(self) -> pd.DataFrame:
         """The regressions of the `mediator` and of the `outcome`, the second on its link scale."""
         return self._coefficients("causal_equations(mediations)")
@@ -100,10 +104,6 @@ class CausalMediation(SimulatedResult):
         the system at one value of the treatment.
         """
         return self._limits("mediated")
-
-    def glance(self) -> pd.DataFrame:
-        """One row: the rows used, the treatment's two values, and the number of draws."""
-        return self._glance(_SIMS, Code("0"))
 
     @checked
     def sensitivity(
@@ -160,10 +160,6 @@ class OrdinalMediation(SimulatedResult):
     def effects(self) -> pd.DataFrame:
         """For each category (`response`): ACME and ADE at both treatment values, and `total`."""
         return self._limits("mediated")
-
-    def glance(self) -> pd.DataFrame:
-        """One row: the rows used, the treatment's two values, and the resamples that failed."""
-        return self._glance(_SIMS, Code("failed_draws(mediations)"))
 
     def draws(self) -> pd.DataFrame:
         """The resamples: for each `draw`, the `row`s of the data, as positions from 1."""
