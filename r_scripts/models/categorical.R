@@ -17,10 +17,7 @@ outcome_classes <- function(values) {
 
 class_totals <- function(frame) vapply(split(frame_weights(frame), frame[[1]]), sum, 0)
 
-events_per_class_slope <- function(fit, slopes) {
-  totals <- class_totals(fit$frame)
-  events_per_slope(min(totals[totals > 0]), slopes)
-}
+rarest_class <- function(fit) min(Filter(function(total) total > 0, class_totals(fit$frame)))
 
 # The model frame, once the outcome is known to have `fewest` classes in the rows that count.
 frame_with_classes <- function(call, fewest, remedy) {
@@ -70,7 +67,7 @@ describe_categorical <- function(fit, data, names, is_constant) {
   remedy <- "Merge sparse levels, or drop the term."
   note_separation(names, found_diverging(fit), is_constant, remedy)
   remedy <- "Use fewer terms, or merge the outcome's rarest level."
-  note_few_events(events_per_class_slope(fit, sum(!is_constant)), remedy)
+  note_few_events(events_per_slope(rarest_class(fit), sum(!is_constant)), remedy)
   describe_fit(fit, data)
 }
 
@@ -139,6 +136,3 @@ predicted_classes <- function(fit, data, newdata = NULL) {
     estimate = values[cbind(seq_along(likeliest), likeliest)]
   )
 }
-
-# The `tighten` of a fit whose likelihood is a `problem`.
-at_summit <- function(fit, problem, mend) at_maximum(fit, summit(problem, problem$estimate), mend)

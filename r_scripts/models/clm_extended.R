@@ -54,20 +54,8 @@ describe_extended_clm <- function(fit, data) {
       "predictors, merge sparse levels, or use fewer terms."
     )
   }
-  note_few_events(events_per_class_slope(fit, extended_clm_slopes(fit)))
+  note_few_events(events_per_slope(rarest_class(fit), extended_clm_slopes(fit)))
   describe_fit(fit, data)
-}
-
-extended_clm_coefficients <- function(fit, ...) extended_clm_table(fit$native, ...)
-
-extended_clm_table <- function(native, level, tests_thresholds = FALSE) {
-  slopes <- c(native$beta, native$zeta)
-  table <- ordinal_table(slopes, native$alpha, clm_covariance(native), level, TRUE)
-  cuts <- ncol(native$tJac)
-  sizes <- c(length(native$beta), length(native$zeta), cuts, length(native$alpha) - cuts)
-  table$component <- rep(c("location", "scale", "threshold", "nominal"), sizes)
-  if (!tests_thresholds) table$p_value[table$component == "threshold"] <- NA
-  table
 }
 
 # The call of clm for other `equations`, with the fit's link and structure of thresholds.
@@ -142,7 +130,7 @@ extended_clm_reference <- like(plain_reference, tighten = tight_extended_clm)
 extended_clm_model <- like(
   linear_model,
   fit = fit_extended_clm, describe = describe_extended_clm, glance = extended_clm_glance,
-  coefficients = extended_clm_coefficients, augment = categorical_augment, equations = clm_location,
+  coefficients = clm_coefficients, augment = categorical_augment, equations = clm_location,
   predict = extended_clm_predict, probabilities = extended_clm_probabilities,
   means = extended_clm_means, term_tests = extended_clm_term_tests, grid = NULL, inflation = NULL,
   reference = extended_clm_reference

@@ -233,7 +233,9 @@ multinom_grid <- list(arguments = multinom_grid_arguments, faults = multinom_gri
 
 multinom_facts <- function(fit) list(class = "multinom", variants = "default_penalty")
 
-tight_multinom <- function(fit) at_summit(fit, multinom_problem(fit), mend_multinom)
+tight_multinom <- function(fit) {
+  at_maximum(fit, summit(multinom_problem(fit), fit$estimate), mend_multinom)
+}
 
 # scikit-learn's default penalty is half the squared slopes. It has an equation for every class, and
 # the penalty makes them sum to zero.

@@ -230,19 +230,19 @@ ordinal_facts <- function(fit) {
   list(class = class, link = link, refits = other_link(link), variants = profile_if_small(fit))
 }
 
-tight_polr <- function(fit) at_summit(fit, ordinal_problem(fit), mend_polr)
+tight_ordinal <- function(fit) {
+  mend <- if (inherits(fit$native, "clm")) mend_clm else mend_polr
+  at_maximum(fit, summit(ordinal_problem(fit), na.omit(fit$estimate)), mend)
+}
 
-tight_clm <- function(fit) at_summit(fit, ordinal_problem(fit), mend_clm)
-
-polr_with_link <- function(fit, link) {
+with_other_link <- function(fit, link) {
+  if (inherits(fit$native, "clm")) {
+    return(tightly_converged(refit(fit, link = link)))
+  }
   tightly_converged(refit(fit, method = sub("logit", "logistic", link)))
 }
 
-clm_with_link <- function(fit, link) tightly_converged(refit(fit, link = link))
-
-polr_reference <- list(facts = ordinal_facts, tighten = tight_polr, other = polr_with_link)
-
-clm_reference <- like(polr_reference, tighten = tight_clm, other = clm_with_link)
+ordinal_reference <- list(facts = ordinal_facts, tighten = tight_ordinal, other = with_other_link)
 
 polr_model <- like(
   linear_model,
@@ -251,11 +251,11 @@ polr_model <- like(
   predict = ordinal_predict, probabilities = ordinal_probabilities, means = ordinal_means,
   term_tests = car_term_tests, subsets = refitting_subset_fitter, sandwich = polr_sandwich,
   profile = ordinal_profile, grid = polr_grid, diverging = found_diverging,
-  reference = polr_reference
+  reference = ordinal_reference
 )
 
 clm_model <- like(
   polr_model,
-  fit = fit_clm, ready = for_new_data, term_tests = clm_term_tests, sandwich = clm_sandwich,
-  grid = clm_grid, reference = clm_reference
+  fit = fit_clm, coefficients = clm_coefficients, ready = for_new_data, term_tests = clm_term_tests,
+  sandwich = clm_sandwich, grid = clm_grid
 )

@@ -13,6 +13,20 @@ ordinal_table <- function(slopes, thresholds, covariance, level, tests_threshold
   new_table(component = ifelse(is_slope, "location", "threshold"), table)
 }
 
+polr_table <- function(native, level) ordinal_table(coef(native), native$zeta, vcov(native), level)
+
+clm_coefficients <- function(fit, ...) clm_table(fit$native, ...)
+
+clm_table <- function(native, level, tests_thresholds = FALSE) {
+  slopes <- c(native$beta, native$zeta)
+  table <- ordinal_table(slopes, native$alpha, clm_covariance(native), level, TRUE)
+  cuts <- ncol(native$tJac)
+  sizes <- c(length(native$beta), length(native$zeta), cuts, length(native$alpha) - cuts)
+  table$component <- rep(c("location", "scale", "threshold", "nominal"), sizes)
+  if (!tests_thresholds) table$p_value[table$component == "threshold"] <- NA
+  table
+}
+
 ordinal_glance <- function(fit, data) {
   categorical_glance(fit, data, count_slopes(ordinal_slopes(fit)))
 }

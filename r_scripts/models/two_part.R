@@ -57,19 +57,14 @@ fit_two_part <- function(call) {
   native[c("call", "formula")] <- list(call, formula)
   start <- function() two_part_estimates(rescaled)
   problem <- two_part_problem(kind, frame, equations, two_part_estimates(native), start)
-  fit <- two_part_fit(native)
+  contrasts <- c(native$contrasts$count, native$contrasts$zero)
+  fit <- new_fit(
+    native, frame, native$terms$full, coef(native), native$vcov, Inf, xlevels = native$levels,
+    contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
+  )
   fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, native$SE.logtheta)
   fit$verdict$converged <- fit$native$converged
   fit
-}
-
-two_part_fit <- function(native) {
-  contrasts <- c(native$contrasts$count, native$contrasts$zero)
-  new_fit(
-    native, native$model, native$terms$full, coef(native), native$vcov, Inf,
-    contrasts = contrasts[!duplicated(names(contrasts))], xlevels = native$levels,
-    weights_mean = "cases"
-  )
 }
 
 # The coefficients, and then the log of each theta.
@@ -108,7 +103,6 @@ with_two_part_terms <- function(native, frame, terms, equations) {
   native$levels <- stats::.getXlevels(full, frame)
   native$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
   native$model <- frame
-  native$nobs <- native$n
   native
 }
 
@@ -207,7 +201,9 @@ two_part_facts <- function(fit) {
   ))
 }
 
-tight_two_part <- function(fit) at_summit(fit, two_part_likelihood(fit), mend_two_part)
+tight_two_part <- function(fit) {
+  at_maximum(fit, summit(two_part_likelihood(fit), two_part_estimates(fit$native)), mend_two_part)
+}
 
 with_censored_zeros <- function(fit, name) tightly_converged(refit(fit, zero.dist = "poisson"))
 

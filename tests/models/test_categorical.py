@@ -223,3 +223,17 @@ def test_clm_takes_contrasts_for_any_column(terms, columns, more):
         by_hand = rp.clm(f"size ~ {columns}", births, **more)
         assert_close(coded.coefficients()[WALD], by_hand.coefficients()[WALD], rtol=1e-6)
         assert_close(coded.predict(births)["estimate"], by_hand.predict()["estimate"], rtol=1e-6)
+
+
+@pytest.mark.parametrize("test", [rp.nominal_test, rp.scale_test])
+def test_an_unrepaired_test_of_proportional_odds_has_the_packages_own_script(test):
+    script = rp.r_code(test(rp.clm("Sat ~ Infl + Cont", data("MASS::housing"), weights="Freq")))
+    assert f"ordinal::{test.__name__}(fit)" in script
+    assert "repairing" not in script
+
+
+def test_an_ordinal_offset_is_not_taken_for_an_exposure():
+    housing = data("MASS::housing").assign(shift=[0, 1, 2, 3] * 18)
+    with quietly():
+        fit = rp.clm("Sat ~ Infl + offset(shift)", housing, weights="Freq", link="cloglog")
+    assert not any("exposure" in text for text in fit.warnings)

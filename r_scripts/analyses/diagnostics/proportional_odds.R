@@ -165,10 +165,14 @@ relaxation_table <- function(fit, tests) {
 tests_by_ordinal <- function(fit, part) {
   call <- plain_clm_call(fit, function(values, is_alone) unclass(values))
   test <- getExportedValue("ordinal", paste0(part, "_test"))
-  tests <- suppressWarnings(test(as_called(call)))[-1, ]
-  list(
-    log_lik = tests$logLik, aic = tests$AIC,
-    statistic = tests$LRT, df = as.integer(tests$Df), p_value = tests[["Pr(>Chi)"]]
+  relaxation_columns(suppressWarnings(test(as_called(call))))[-1]
+}
+
+# ordinal's table, without its first row, which is the fit itself.
+relaxation_columns <- function(tests) {
+  new_table(
+    term = rownames(tests)[-1], log_lik = tests$logLik[-1], aic = tests$AIC[-1],
+    statistic = tests$LRT[-1], df = as.integer(tests$Df[-1]), p_value = tests[["Pr(>Chi)"]][-1]
   )
 }
 

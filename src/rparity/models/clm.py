@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import checked
 from rparity.data import Frame, Label
 from rparity.errors import FormulaError, InputError
-from rparity.fitting import FIT, Contrasts, Recipe
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_ordered_outcome
 from rparity.fitting.wording import Fact, Wording
@@ -17,7 +17,7 @@ from rparity.formula.grammar import PLAIN
 from rparity.formula.tree import read_equation
 from rparity.models.categorical import OF_CLASSES
 from rparity.models.ordinal import AS_ORDINAL, Link, OrdinalFit
-from rparity.script import Code, Script, rcode
+from rparity.script import Code, Script
 
 Threshold = Literal["flexible", "symmetric", "symmetric2", "equidistant"]
 
@@ -26,6 +26,7 @@ class ClmFit(OrdinalFit):
     """An ordinal model from `ordinal::clm`."""
 
     declaration = can.Declaration("clm_model", PLAIN, AS_ORDINAL, by_optimizer=True)
+    _native_table = "clm_table"
 
 
 class ExtendedClmFit(ClmFit):
@@ -61,10 +62,6 @@ class ExtendedClmFit(ClmFit):
 
     def _require_plain(self, what: str) -> None:
         raise InputError(f"{what} needs a fit with no `scale`, `nominal` or `threshold`.")
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        given = (FIT, level, self._tests_thresholds())
-        return rcode.call("model$coefficients", *given), rcode.call("extended_clm_table", *given)
 
     def _coefficients(
         self,

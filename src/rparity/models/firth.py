@@ -1,25 +1,30 @@
 """Logistic regression with Firth's penalty, whose estimates are finite even under separation."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label
-from rparity.fitting import DAT, FIT, Contrasts, FitWithRows, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.fit import fitting_line
-from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_binary_outcome
+from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import ODDS, Fact, Wording
 from rparity.formula.grammar import OF_TRIALS
 from rparity.models.linear_predictor import Interval
 from rparity.script import Code, rcode
 
 
-class FirthFit(FitWithRows):
-    """A penalized logistic model. It has no AIC or pseudo-R-squared."""
+class FirthFit(LinkPredictions):
+    """A penalized logistic model. It has no AIC or pseudo-R-squared.
+
+    `glance` has logistf's penalized likelihood-ratio test of all slopes, and `predict` is
+    `predict.logistf(se.fit = TRUE)`. `summary` is the text of `summary.logistf` or, with
+    interval="wald", of `summary.glm`.
+    """
 
     declaration = can.Declaration(
         "firth_model",
@@ -59,10 +64,6 @@ class FirthFit(FitWithRows):
         query = rcode.call("model$coefficients", FIT, level=level, interval=interval)
         return query, rcode.call("logistf_coefficients", FIT, level, interval) * (level == 0.95)
 
-    def summary(self) -> str:
-        """The text of `summary.logistf` or, with interval="wald", of `summary.glm`."""
-        return self._summary()
-
     @follow_up
     def coefficients(
         self,
@@ -80,27 +81,6 @@ class FirthFit(FitWithRows):
             interval: By default the fit's. With "wald", `statistic` is a z.
         """
         return self._coefficients(level, exponentiate, standardize, method=interval)
-
-    @follow_up
-    def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row on the fit, with logistf's penalized likelihood-ratio test of all its slopes."""
-        return self._table(rcode.call("model$glance", FIT, DAT), notes=zero_means_notes(self))
-
-    @follow_up
-    def predict(
-        self,
-        newdata: Frame | None = None,
-        *,
-        scale: Literal["response", "link"] = "response",
-        level: Proportion = 0.95,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """`predict.logistf(se.fit = TRUE)` with normal limits, as probabilities by default.
-
-        Args:
-            scale: The probability, or the log-odds.
-        """
-        return self._predictions(newdata, method=f"{scale} scale", scale=scale, level=level)
 
 
 @checked

@@ -5,14 +5,14 @@ from typing import Any
 
 from rparity.base.checks import checked
 from rparity.data import Frame, Label
-from rparity.fitting import FIT, Contrasts, Recipe
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_nominal_outcome
 from rparity.fitting.wording import Fact, Ratio, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models.categorical import OF_CLASSES, CategoricalFit
 from rparity.models.discrete import BY_LIKELIHOOD, z_tests
-from rparity.script import Code, rcode
+from rparity.script import rcode
 
 
 def _quantity(scale: str | None, mode: str | None) -> can.Quantity:
@@ -28,6 +28,7 @@ class MultinomFit(CategoricalFit):
         (*BY_LIKELIHOOD, can.Classes(), OF_CLASSES, can.Grid(_quantity)),
         by_optimizer=True,
     )
+    _native_table = "multinom_table"
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         reading = f"Each response is compared with {self.classes[0]}"
@@ -38,9 +39,6 @@ class MultinomFit(CategoricalFit):
             reading=f"{reading}.",
             facts=(Fact("", reading),),
         )
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        return super()._queries(level)[0], rcode.call("multinom_table", FIT, level)
 
     def _diagnostics(self) -> Sequence[str]:
         return ("separation", "collinearity")

@@ -71,14 +71,7 @@ class OrdinalFit(CategoricalFit):
         return self._recipe.function.__name__ == "clm" and not self._design.repair
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        own = "fit$beta, fit$alpha, clm_covariance(fit)"
-        parts = Code(
-            own if self._recipe.function.__name__ == "clm" else "coef(fit), fit$zeta, vcov(fit)"
-        )
-        given = {"level": level, "tests_thresholds": self._tests_thresholds() or None}
-        return rcode.call("model$coefficients", FIT, **given), rcode.call(
-            "ordinal_table", parts, **given
-        )
+        return super()._queries(level, tests_thresholds=self._tests_thresholds() or None)
 
     @follow_up
     def coefficients(
@@ -125,6 +118,7 @@ class PolrFit(OrdinalFit):
     """An ordinal model from `MASS::polr`."""
 
     declaration = can.Declaration("polr_model", PLAIN, AS_ORDINAL, by_optimizer=True)
+    _native_table = "polr_table"
 
 
 @checked

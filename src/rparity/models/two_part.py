@@ -1,6 +1,5 @@
 """Count models with a second equation for the zeros."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -9,13 +8,12 @@ import pandas as pd
 from rparity.base.checks import Proportion, Range, checked
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_count_outcome
 from rparity.fitting.wording import ODDS, RATE, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.discrete import BY_LIKELIHOOD, DiscreteFit, z_tests
-from rparity.script import Code, rcode
 
 Dist = Literal["poisson", "negbin", "geometric"]
 ZeroLink = Literal["logit", "probit", "cloglog", "cauchit"]
@@ -55,6 +53,8 @@ class TwoPartFit(DiscreteFit):
     """A count and a zero equation, which `component` tells apart. theta is in `glance`."""
 
     _name: ClassVar[str]
+    _zero_equation: ClassVar[str]
+    _native_table = "two_part_table"
 
     @classmethod
     def _by_pscl(cls, recipe: Recipe, formula: str, data: Frame, **given: str) -> Self:
@@ -69,12 +69,9 @@ class TwoPartFit(DiscreteFit):
         return str(self._recipe.arguments["dist"])
 
     @property
-    @abstractmethod
     def zero_equation(self) -> str:
-        """What the zero equation models: its signs mean opposite things in the two models."""
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        return super()._queries(level)[0], rcode.call("two_part_table", FIT, level)
+        """What the zero equation models: a positive slope means more zeros, in a hurdle fewer."""
+        return self._zero_equation
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         given = self._recipe.arguments
@@ -144,22 +141,14 @@ class ZeroinflFit(TwoPartFit):
     """A zero-inflated model: some rows are always zero, and the rest are counts that can be."""
 
     declaration, _name = _declared(_quantity), "Zero-inflated"
-
-    @property
-    def zero_equation(self) -> str:
-        """What the zero equation models: a positive slope means more zeros."""
-        return "the probability of being a structural zero"
+    _zero_equation = "the probability of being a structural zero"
 
 
 class HurdleFit(TwoPartFit):
     """A hurdle model: whether there is any event, and then how many."""
 
     declaration, _name = _declared(_hurdle_quantity), "Hurdle"
-
-    @property
-    def zero_equation(self) -> str:
-        """What the zero equation models: a positive slope means fewer zeros."""
-        return "the probability of a count above zero"
+    _zero_equation = "the probability of a count above zero"
 
 
 @checked

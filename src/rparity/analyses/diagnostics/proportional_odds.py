@@ -37,8 +37,7 @@ def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame
     Args:
         fit: A `clm` or `polr` fit.
     """
-    fit._require_plain("nominal_test")
-    return fit.handle.table(rcode.call("relaxation_tests", FIT, "nominal"))
+    return _relaxation_tests(fit, "nominal")
 
 
 @follow_up
@@ -50,5 +49,10 @@ def scale_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
     Args:
         fit: A `clm` or `polr` fit.
     """
-    fit._require_plain("scale_test")
-    return fit.handle.table(rcode.call("relaxation_tests", FIT, "scale"))
+    return _relaxation_tests(fit, "scale")
+
+
+def _relaxation_tests(fit: OrdinalFit, part: str) -> pd.DataFrame:
+    fit._require_plain(f"{part}_test")
+    plain = f"relaxation_columns(ordinal::{part}_test(fit))"
+    return fit.handle.table(rcode.call("relaxation_tests", FIT, part), plain=[plain])
