@@ -171,8 +171,8 @@ lmer_marginal <- function(fit, type, test = NULL) {
       return(own)
     }
     fault <- repair_note(
-      "lmer-test-names", "lmerTest takes a numeric column whose name needs backticks for a factor, ",
-      "and so tests other hypotheses. These are the tests under any other name."
+      "lmer-test-names", "lmerTest takes a numeric column whose name needs backticks for a ",
+      "factor, and so tests other hypotheses. These are the tests under any other name."
     )
     named <- with_quoted_classes(native)
     if (identical(named@frame, native@frame)) own else mended(own, anova(named, type = 2), fault)
