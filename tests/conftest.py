@@ -8,7 +8,10 @@ from typing import NamedTuple
 import hypothesis
 import pytest
 
-import rparity.many  # noqa: F401  Its tables have the user's columns, so it is not to be patched.
+# Their tables have the user's columns, so they take `remember` before it is patched.
+import rparity.analyses.classifiers.split
+import rparity.many
+import rparity.parity.record.own_code  # noqa: F401
 from rparity.base.glossary import GLOSSARY
 from rparity.results import result as results
 

@@ -12,7 +12,7 @@ note_repair <- function(name, ..., class = NULL) note_repairs(repair_note(name, 
 # One warning for several notes.
 note_repairs <- function(notes, class = NULL) {
   text <- paste("Repaired:", paste(notes, collapse = " "), "Pass repair=False for R's raw answer.")
-  warning(warningCondition(text, repairs = names(notes) %||% "unproven", class = c(class, "repair")))
+  warning(warningCondition(text, repairs = names(notes), class = c(class, "repair")))
 }
 
 # The value of `expression` under repair=False.

@@ -25,7 +25,7 @@ by_marginaleffects <- function(rows = own_rows, has_errors = TRUE, ...) {
     }
     found <- compared(...)
     c(list(estimate = found$estimate), if (has_errors) {
-      exact <- compared(..., numderiv = list("richardson", d = 1e-4, r = 2, zero.tol = 1e-300))
+      exact <- compared(..., numderiv = list("richardson", d = 1e-4, r = 2, zero_tol = 1e-300))
       list(std_error = found$std.error, std_error_by_default = exact$std.error)
     })
   }

@@ -114,6 +114,7 @@ with_formula <- function(fit, formula, data = d) {
   call$formula <- as.formula(formula, globalenv())
   call$data <- data
   call$init.theta <- NULL
+  set.seed(42)
   # rlm and rq keep their calls without the package's name.
   eval(call, list(rlm = MASS::rlm, rq = quantreg::rq), globalenv())
 }

@@ -62,12 +62,31 @@ timed_inflation <- function(fit) {
   if (rcond(cov2cor(covariance)) > 1e-10) list(vif = inflation_by_formula(covariance, x))
 }
 
-as_timed <- c(marginal(), by_likelihood["criteria"], list(
+# With few clusters, the default is t or F on the clusters less one.
+timed_marginal <- sapply(names(marginal()), simplify = FALSE, function(question) {
+  function(fit) {
+    found <- marginal()[[question]](fit)
+    if (is.infinite(few_clusters_df(fit))) {
+      return(found)
+    }
+    by_t <- marginal(df = few_clusters_df(fit))[[question]](fit)
+    c(found, stats::setNames(by_t, paste0(names(by_t), "_by_default")))
+  }
+})
+
+with_default_f <- function(tests, df) {
+  f <- tests$statistic / tests$df
+  c(tests, if (is.finite(df)) {
+    list(statistic_by_default = f, p_value_by_default = pf(f, tests$df, df, lower.tail = FALSE))
+  })
+}
+
+as_timed <- c(timed_marginal, by_likelihood["criteria"], list(
   drop1 = without_each, separation = never_failing, vif = timed_inflation,
   type_2 = function(fit) {
     # car takes Wald's tests with strata.
     if (!grepl("strata", deparse1(formula(fit)))) {
-      term_tests(car::Anova)(fit)
+      with_default_f(term_tests(car::Anova)(fit), few_clusters_df(fit))
     } else if (all(attr(terms(fit), "order") == 1)) {
       without_each(fit)
     }

@@ -1,7 +1,6 @@
 """The long run: `python -m invariance [designs a model] [first seed] [model ...]`."""
 
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 from differential.families import FAMILIES
@@ -10,10 +9,7 @@ from invariance.judge import findings
 
 
 def _findings(name, seed):
-    t = time.time()
-    found, n = findings(next(family for family in FAMILIES if family.name == name), seed)
-    print(f"# {name}-{seed} {n} tables {time.time() - t:.0f}s", file=sys.stderr, flush=True)
-    return found, n
+    return findings(next(family for family in FAMILIES if family.name == name), seed)
 
 
 def main(count="8", first="0", *names):

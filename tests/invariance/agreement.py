@@ -61,7 +61,7 @@ def _moved(keys, changes, design, is_of_groups):
 
 
 def _slack(column, table, share, is_rough):
-    """A `share` of each number; or, after an optimizer, what a fiftieth of a standard error does."""
+    """A `share` of each number, or after an optimizer what a fiftieth of a standard error does."""
     values = np.nan_to_num(np.abs(table[column].to_numpy()), posinf=0)
     typical = np.median(values[values > 0]) if values.any() else 0
     if column in _LIKE_AN_ESTIMATE and "std_error" in table and table["std_error"].any():

@@ -58,7 +58,7 @@ class Design:
             function = rp.glm
         elif self.family.name == "svyglm":
             function = rp.svyglm
-        return argument in Signature.of(function).keys()
+        return argument in Signature.of(function).keys()  # noqa: SIM118  It is no dict.
 
     def rows(self, which="data"):
         return getattr(self, which).rename(columns=self.names)
@@ -90,7 +90,7 @@ def _weights(rng, n):
 def draw(family, seed, empty_cell=True):
     """Seeds 0 and 1 have, between them, every feature that the family takes."""
     rng = np.random.default_rng([seed, *family.name.encode()])
-    coin = iter(rng.random(20) < 0.45) if seed > 1 else iter([seed == 0, seed == 1] * 10)
+    coin = iter((rng.random(20) < 0.45).tolist()) if seed > 1 else iter([seed == 0, seed == 1] * 10)
     has = dict(zip(["weights", "empty cell", "offset", "sum contrasts", "x:g", "x:u",
                     "late entry", "missing values", "logarithm"], coin, strict=False))  # fmt: skip
     n = 180

@@ -112,7 +112,7 @@ EXEMPTIONS = (
         models="lmrob",
     ),
     Exemption(
-        "A relative hazard is relative to a row that R chooses by the coding; ratios of two are not.",
+        "A relative hazard is relative to a row that R chooses by the coding; a ratio is not.",
         f"origin|exposure's unit|{_CODING}",
         r"(predict|augment|avg_(slopes|predictions))\b.*|avg_comparisons(\(by\))?|emmeans.*means|"
         r"emtrends\(scale\).*",
@@ -128,7 +128,7 @@ EXEMPTIONS = (
     Exemption("A hazard ratio is a power of that for another unit.", "units", "hazard_ratios"),
     Exemption(
         "Imputations are random draws, which mice makes in the order of the rows and from the "
-        "columns as they are coded. Incomplete rows are not idle, and it is given no other columns.",
+        "columns as they are coded. Incomplete rows are not idle, and it gets no other columns.",
         "order of rows|idle rows|subset|origin|order of levels",
         models="pool",
     ),

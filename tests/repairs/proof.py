@@ -51,7 +51,7 @@ class Proof:
         return _plain(self.area).get(f"{self.numbers.__name__}/{part}")
 
     def asked(self, repair, **options):
-        """rparity's numbers, or None for an error, and the names of the repairs that it warned of."""
+        """rparity's numbers, or None for an error, and the names of the repairs warned of."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:

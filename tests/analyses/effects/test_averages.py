@@ -1,4 +1,4 @@
-"""Averages are marginaleffects' quantities, by what the weights mean and where they are estimable."""
+"""Averages are marginaleffects' quantities, by what the weights mean and where estimable."""
 
 import numpy as np
 import pandas as pd
