@@ -103,7 +103,7 @@ def test_a_number_that_has_moved_is_named(tmp_path):
         (lambda c: c.update(model="evaluate_r"), "no model 'evaluate_r'"),
         (lambda c: c["arguments"].update(family="file.create('ran')"), "`family` must be"),
         (lambda c: c["arguments"].update(subset="file.create('ran')"), "may not"),
-        (lambda c: c.update(version=2), "of version 2"),
+        (lambda c: c.update(version=3), "of version 3"),
         (lambda c: c.pop("data"), "damaged"),
         (lambda c: c["data"]["columns"][0]["values"].pop(), "differ in length"),
         (lambda c: c["data"]["columns"][1]["values"].__setitem__(0, 9), "damaged"),

@@ -1,7 +1,7 @@
 # Multiple imputation, through mice. It pastes columns' names into formulas, so it is given aliases.
 
 # `values` has, for each imputed column, a matrix of its numbers or codes: a column an imputation.
-impute <- function(data, m, maxit, method = list(), formulas = list(), seed) {
+impute <- function(data, m, maxit, method = list(), formulas = list(), seed, as_saved = FALSE) {
   aliases <- aliases_of(data)
   plain <- list2DF(lapply(data, function(values) {
     if (is_coded(values)) factor(values) else as.vector(unclass(values))
@@ -17,11 +17,13 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed) {
     set.seed(seed)
     kept_of(run_mice(arguments), plain, arguments[[1]], units, aliases)
   }
-  units <- if (repairing()) awkward_units(plain, unlist(lapply(formulas, all.vars)))
+  # The draws of a fit saved in version 1 of the format standardized every awkward column.
+  far <- if (as_saved) 1e4 else 20
+  units <- if (repairing()) awkward_units(plain, unlist(lapply(formulas, all.vars)), far)
   found <- in_own_words(aliases, {
     require_small_models(coded(list()), models, imputed)
     spoiled <- if (length(units)) spoiled_by_units(coded(list()), coded(units), models, imputed)
-    drawn_soundly(drawn, units, names(aliases)[aliases %in% spoiled])
+    if (as_saved) drawn(units) else drawn_soundly(drawn, units, names(aliases)[aliases %in% spoiled])
   })
   c(found, list(data = data, plain = plain, m = m))
 }

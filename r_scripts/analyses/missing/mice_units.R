@@ -4,11 +4,11 @@
 
 # The centre and the step for each column whose own could trouble mice. A formula's columns keep
 # their zero, on which a logarithm depends.
-awkward_units <- function(plain, in_formulas) {
+awkward_units <- function(plain, in_formulas, far) {
   numbers <- Filter(function(x) is.numeric(x) && length(unique(na.omit(x))) > 1, plain)
   Filter(length, Map(numbers, names(numbers), f = function(values, name) {
     spread <- sd(values, na.rm = TRUE)
-    is_far <- abs(mean(values, na.rm = TRUE)) > 20 * spread && !name %in% in_formulas
+    is_far <- abs(mean(values, na.rm = TRUE)) > far * spread && !name %in% in_formulas
     if (is_far || spread < 0.05 || spread > 1e3) c(is_far * mean(values, na.rm = TRUE), spread)
   }))
 }

@@ -2,13 +2,14 @@
 
 import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from rparity.data.exclusion import Exclusion
 from rparity.data.snapshot import Column, to_column
-from rparity.data.source import Source
+from rparity.data.source import AsSaved, Source
 
 _EPOCH = datetime.date(1970, 1, 1)
 
@@ -16,13 +17,14 @@ _EPOCH = datetime.date(1970, 1, 1)
 def table_as_json(source: Source) -> dict[str, Any]:
     """Every column of a source that has been through a pickle, and so has only what was used."""
     columns = [
-        _column(column)
-        | ({"zoned": source.is_zoned(column.name)} if column.kind == "datetime" else {})
+        _column(column) | (_zone(source.zone(column.name)) if column.kind == "datetime" else {})
         for column in map(source.column, source.names)
     ]
     columns += map(_column, source.ids_alone())
     held = None if source.held_rows is None else source.held_rows.tolist()
     table = {"columns": columns, "attrs": source.frame().attrs, "held_rows": held}
+    if any(source.as_saved):
+        table["as_saved"] = source.as_saved._asdict()
     if (exclusion := source.exclusion) is None:
         return table
     return table | {
@@ -35,6 +37,15 @@ def table_as_json(source: Source) -> dict[str, Any]:
             "ids": [_column(ids) for ids in source.kept_ids() if ids.name in source],
         }
     }
+
+
+def _zone(zone: datetime.tzinfo | None) -> dict[str, Any]:
+    """A condition reads a time in its column's zone, which is a name or seconds from UTC."""
+    if zone is None:
+        return {"zoned": False}
+    offset = zone.utcoffset(None)
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
+    return {"zoned": True, "zone": name if offset is None else offset.total_seconds()}
 
 
 def _column(column: Column) -> dict[str, Any]:
@@ -50,6 +61,8 @@ def table_from_json(stored: dict[str, Any]) -> Source:
     if len({len(column["values"]) for column in stored["columns"]}) != 1:
         raise ValueError("its columns differ in length")
     source, held = Source(frame), stored["held_rows"]
+    if kept := stored.get("as_saved"):
+        source.as_saved = AsSaved(tuple(map(str, kept["texts"])), bool(kept["draws"]))
     source = _with_subset(source, stored["subset"]) if "subset" in stored else source
     return source if held is None else source.for_refit(np.arange(len(frame))[held])
 
@@ -89,10 +102,17 @@ def _series(column: dict[str, Any]) -> "pd.Series[Any]":
         case "date":
             return values.map(lambda days: _EPOCH + datetime.timedelta(days), na_action="ignore")
         case "datetime":
-            return _duration(values) + pd.Timestamp(_EPOCH, tz="UTC" if column["zoned"] else None)
+            times = _duration(values) + pd.Timestamp(_EPOCH, tz="UTC" if column["zoned"] else None)
+            return times.dt.tz_convert(_read_zone(column["zone"])) if column.get("zone") else times
         case "duration":
             return _duration(values)
     raise ValueError(f"no column is of kind {column['kind']!r}")
+
+
+def _read_zone(zone: str | float) -> datetime.tzinfo:
+    if isinstance(zone, str):
+        return ZoneInfo(zone)
+    return datetime.timezone(datetime.timedelta(seconds=zone))
 
 
 def _duration(seconds: "pd.Series[float]") -> "pd.Series[Any]":

@@ -9,7 +9,7 @@ import weakref
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,19 @@ def to_pandas(data: Frame, argument: str = "data") -> pd.DataFrame:
     return frame
 
 
+class AsSaved(NamedTuple):
+    """What a fit from a file of version 1 keeps, so that it has the numbers that it was saved with.
+
+    The comparisons in its `texts` are left as R reads them, and mice may keep its former `draws`.
+    """
+
+    texts: tuple[str, ...] = ()
+    draws: bool = False
+
+    def has(self, text: str) -> bool:
+        return any(text in saved for saved in self.texts)
+
+
 class Source:
     """A fit keeps the whole table, because `update` and `cluster=` may name any column.
 
@@ -75,6 +88,7 @@ class Source:
         self.held_rows: Rows | None = None
         self.is_partial = self.is_blanked = self.is_imputed = False
         self.exclusion: Exclusion | None = None
+        self.as_saved = AsSaved()
         names = list(map(str, frame.columns.tolist()))
         if len(set(names)) < len(names):
             repeated = listing(name for name, count in Counter(names).items() if count > 1)
@@ -383,7 +397,7 @@ class Source:
         if isinstance(index, pd.MultiIndex):  # Its levels outlast the rows that were filtered out.
             levels = map(index.get_level_values, range(index.nlevels))
             index = pd.MultiIndex.from_arrays([_bare(level) for level in levels])
-        facts = ("argument", "is_refit", "is_imputed", "held_rows", "exclusion", "_ids")
+        facts = ("argument", "is_refit", "is_imputed", "held_rows", "exclusion", "as_saved", "_ids")
         state = {key: getattr(self, key) for key in facts}
         state["is_blanked"] = self.is_blanked or exclusion is not None
         state["_attrs"] = self._attrs_of([c for c, _ in used.values() if isinstance(c, Column)])

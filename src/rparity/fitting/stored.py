@@ -18,7 +18,7 @@ from rparity.errors import InputError, muted
 if TYPE_CHECKING:
     from rparity.fitting.fit import Fit
 
-FORMAT, VERSION = "rparity fit", 1
+FORMAT, VERSION = "rparity fit", 2
 COMPARED = ("estimate", "std_error")
 
 
@@ -73,9 +73,9 @@ def read(path: Path) -> dict[str, Any]:
         contents = None
     if not isinstance(contents, dict) or contents.get("format") != FORMAT:
         raise InputError(f"{path} is not a saved fit, or is cut short. `fit.save` writes one.")
-    if contents.get("version") != VERSION:
+    if contents.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"{path} is a saved fit of version {contents.get('version')!r}, and this rparity reads "
-            f"version {VERSION}. Upgrade it."
+            f"up to version {VERSION}. Upgrade it."
         )
     return contents

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.data import Column, Source, label
-from rparity.errors import DataError, FormulaError, suggestion
+from rparity.errors import DataError, FormulaError, InputError, suggestion
 from rparity.formula import operands, syntax
 from rparity.formula.operands import CONVERSIONS, MOMENTS, Operand, Value
 from rparity.formula.syntax import Node
@@ -62,8 +62,29 @@ def check_terms(variables: Sequence[Variable], source: Source) -> list[str]:
     for variable in variables:
         if variable.calls.intersection((*COMPARISONS, "c", ":", "-")):
             said = f"The term {variable.text}"
-            notes += _Checker(variable.nodes, source, said, may_rewrite=False).checked().warnings
+            if source.as_saved.has(variable.text):
+                notes += as_r_reads(variable, source, said).warnings
+            else:
+                notes += _Checker(variable.nodes, source, said, False).checked().warnings
     return list(dict.fromkeys(notes))
+
+
+def as_r_reads(saved: Variable, source: Source, said: str) -> Checked:
+    """For a fit that was saved before comparisons were checked. A refusal is only a warning."""
+    try:
+        notes = _Checker(saved.nodes, source, said, may_rewrite=False).checked().warnings
+    except InputError as refusal:
+        notes = [
+            f"{refusal} This fit was saved before that was checked, and keeps R's reading, which "
+            "may not be what was meant."
+        ]
+    has_time = any(node.kind == "string" and _TIME.fullmatch(node.value) for node in saved.nodes)
+    if has_time and any(name in source and source.is_zoned(name) for name in saved.symbols):
+        notes.append(
+            f"{said} has a time that is read in UTC, as it was when this fit was saved. A new fit "
+            "reads it in its column's time zone."
+        )
+    return Checked(rcode.Code(saved.text), notes)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rparity.data import Snapshot, Source
 from rparity.errors import DataError, FormulaError, InputError, RError, suggestion
 from rparity.formula import syntax
-from rparity.formula.comparisons import check_condition
+from rparity.formula.comparisons import as_r_reads, check_condition
 from rparity.formula.grammar import PLAIN
 from rparity.formula.tree import Variable
 from rparity.runtime.jobs import run
@@ -47,7 +47,10 @@ def truths(text: str, source: Source, what: str, *, refuses_absent: bool = False
         for name in (name for name in names if name not in source):
             advice = _OF_PYTHON.get(name) or suggestion(name, source.names)
             raise FormulaError(f"{said} has {name!r}, no column. {advice}")
-    checked = check_condition(condition, source, said, refuses_absent=refuses_absent)
+    if text in source.as_saved.texts:
+        checked = as_r_reads(condition, source, said)
+    else:
+        checked = check_condition(condition, source, said, refuses_absent=refuses_absent)
     script = Script(inputs={"dat": Snapshot(tuple(map(source.column, names)), len(source))})
     try:
         found, warnings = run(script, f"as.vector(with(dat, {checked.text}))")

@@ -186,7 +186,7 @@ def _pooled(
     function, imputations, survey, errors, dfcom = pooling
     with muted():
         rows: Any = Source(imputations.complete(1))
-        rows.is_imputed = True
+        rows.is_imputed, rows.as_saved = True, imputations._source.as_saved
         rows = designed(rows, survey._sampling, survey._domain) if survey else rows
         first = function(formula, rows, **options)
     for name in cluster_columns(errors.cluster):

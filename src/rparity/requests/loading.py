@@ -16,7 +16,7 @@ from rparity.fitting import Fit, stored
 from rparity.many.model import Model
 from rparity.many.pooled import pool
 from rparity.models.survey_design import svydesign
-from rparity.requests import catalog
+from rparity.requests import catalog, first_format
 
 # Across processors, the numbers of an optimizer differ by up to 1e-8.
 _MOVED = 1e-6
@@ -33,14 +33,44 @@ def load(path: str | Path) -> Fit:
     """
     contents = stored.read(user_path(path))
     try:
-        fit = _refitted(contents)
-        notes = _moved(fit, contents)
+        fit, notes = _of_version_1(contents) if contents["version"] == 1 else _opened(contents)
     except RparityError as error:
         raise type(error)(f"{path}: {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
     warn(notes)
     return replace(fit, warnings=(*fit.warnings, *notes)) if notes else fit
+
+
+def _opened(contents: dict[str, Any]) -> tuple[Fit, list[str]]:
+    fit = _refitted(contents)
+    return fit, _moved(fit, contents)
+
+
+def _of_version_1(stored_then: dict[str, Any]) -> tuple[Fit, list[str]]:
+    """Its numbers are kept, though today's rules would refuse it or impute it otherwise."""
+    contents, notes = first_format.brought_forward(stored_then), []
+    with muted():
+        try:
+            fit, moved = _opened(contents)
+        except InputError as refusal:
+            contents = first_format.without_repairs(contents)
+            try:
+                fit, moved = _opened(contents)
+            except RparityError:
+                raise refusal from None
+            notes.append(f"This fit is opened with repair=False, as it is now refused. {refusal}")
+    if moved and "mice" in contents:
+        with muted():
+            former, still_moved = _opened(first_format.with_former_draws(contents))
+        if not still_moved:
+            fit, moved = former, []
+            notes.append(
+                "The imputations are those that this fit was saved with. `mice` now standardizes "
+                "other columns before it draws, so a new call gives other imputations."
+            )
+    warn(fit.warnings)
+    return fit, notes + moved
 
 
 def _refitted(contents: dict[str, Any]) -> Fit:

@@ -152,9 +152,10 @@ def mice(
     models = _checked_formulas([formulas] if isinstance(formulas, str) else formulas, frame)
     given: dict[str, Any] = {"m": m, "maxit": maxit, "method": methods or None}
     given |= {"formulas": {name: each.text for name, each in models.items()} or None, "seed": seed}
+    as_saved = source.as_saved.draws or None
     script = Script(
         rcode.assign("repair", repair),
-        rcode.assign("imputations", rcode.call("impute", Code("dat"), **given)),
+        rcode.assign("imputations", rcode.call("impute", Code("dat"), **given, as_saved=as_saved)),
         inputs={"dat": frame},
         call=rcode.call("mice::mice", Code("dat"), **given),
     )

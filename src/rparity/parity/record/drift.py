@@ -1,7 +1,7 @@
 """Whether R still gives what a reference recorded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import pandas as pd
 from rparity.base.checks import checked
 from rparity.base.paths import user_path
 from rparity.errors import InputError, listing
-from rparity.parity.record import fingerprints, recording
+from rparity.parity.record import fingerprints, recording, reruns
 from rparity.parity.record.recording import Depth, Results
 from rparity.parity.reference import cells
 from rparity.parity.reference.contents import (
@@ -23,6 +23,7 @@ from rparity.parity.reference.contents import (
     numbers_of,
 )
 from rparity.parity.reference.storage import read_reference
+from rparity.results.result import computation_of
 
 _SAME = ("seed", "data_hash", "rows_used", "rows_dropped", "event", "reference_levels", "contrasts")
 
@@ -88,12 +89,30 @@ def check_reference(source: str | Path | Results, reference: Reference | str | P
             findings.append(Finding(name, "the step is gone"))
             continue
         now = new.steps[name]
+        hashes = step.about.get("data_hash"), now.about.get("data_hash")
+        if hashes[0] != hashes[1] and _hashed_excluded_rows(old, results[name]):
+            step = replace(step, about={**step.about, "data_hash": hashes[1]})
+            notes.append(
+                f"{name} was recorded with a data_hash that counts the rows outside its subset, so "
+                "its data are checked only by its rows and numbers. Record it again."
+            )
         findings += _of_step(name, step, now)
         if added := [method for method in now.tables if method not in step.tables]:
             notes.append(f"{name} now also has {listing(added)}.")
         notes += [f"{name} now warns: {w}" for w in now.warnings if w not in step.warnings]
         notes += [f"{name} no longer warns: {w}" for w in step.warnings if w not in now.warnings]
     return Drift(tuple(findings), notes)
+
+
+def _hashed_excluded_rows(old: Reference, result: Any) -> bool:
+    """Releases up to 0.2.0 did, and all of them wrote their version as 0.1.0."""
+    if old.versions.get("rparity") != "0.1.0":
+        return False
+    try:
+        steps = reruns.steps_of(computation_of(result).script)
+    except InputError:
+        return False
+    return any({"fit_subset", "domain"}.intersection(step.inputs) for step in steps)
 
 
 def _of_folder(requests: Path, references: Path) -> Drift:
