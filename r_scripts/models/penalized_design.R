@@ -11,8 +11,13 @@ penalized_design <- function(frame, family, contrasts = NULL, unpenalized = NULL
     contrasts = attr(x, "contrasts"), family = family, x = x[, -1, drop = FALSE],
     y = if (family == "multinomial") factor(frame[[1]]) else as.numeric(frame[[1]]),
     weights = model.weights(frame), offset = model.offset(frame),
-    group = group, penalized = !group %in% match_terms(unpenalized, labels(terms))
+    group = group, penalized = !labels(terms)[group] %in% unpenalized
   )
+}
+
+# R's labels of the terms that a user's `names` stand for.
+labels_named <- function(names, terms) {
+  labels(terms)[stats::na.omit(match_terms(names, labels(terms)))]
 }
 
 checked_design <- function(design, unpenalized = NULL, lenient = FALSE) {

@@ -210,7 +210,9 @@ def design_and_folds(design: Design, given: Mapping[str, Any], *checks: str) -> 
     names = ([terms] if isinstance(terms, str) else list(terms)) or None
     frame = design.model_frame(**{"drop.unused.levels": True})
     contrasts, stratify = design.arguments.get("contrasts"), given.get("stratify", False)
-    made = rcode.call("penalized_design", frame, family, contrasts=contrasts, unpenalized=names)
+    in_formula = rcode.call("terms", design.arguments["formula"], data=design.arguments["data"])
+    free = (names and list(design.evaluate(rcode.call("labels_named", names, in_formula)))) or None
+    made = rcode.call("penalized_design", frame, family, contrasts=contrasts, unpenalized=free)
     sound = rcode.call("checked_design", DESIGN, names, lenient=design.source.is_refit or None)
     first = [rcode.assign(DESIGN, made)]
     second = [*first, rcode.assign(DESIGN, sound), *checks]
