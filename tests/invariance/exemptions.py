@@ -56,10 +56,10 @@ EXEMPTIONS = (
         "(pearson|deviance)_residual|smoothing_score",
     ),
     Exemption(
-        "The residual variance is that of a row of weight 1, and so are R-squared and the ICC.",
+        "The residual variance is that of a row of weight 1.",
         "weights' unit",
         "glance|variance_components.*",
-        "variance|sd|conf_.*|share|icc|r2_.*",
+        "variance|sd|conf_.*|share",
         models="lmer",
     ),
     Exemption(
@@ -79,6 +79,13 @@ EXEMPTIONS = (
         f"units|{_CODING}",
         columns="log_lik|aicc?|bic|deviance|smoothing_score",
         models="gls|lmer|gam|bam",
+    ),
+    Exemption(
+        "lmerTest's degrees of freedom for a joint test depend on the basis of its hypothesis.",
+        f"units|{_CODING}",
+        "glance",
+        "df_denominator|p_value",
+        models="lmer",
     ),
     Exemption(
         "Firth's penalty is the determinant of the information.",
