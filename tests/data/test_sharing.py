@@ -151,3 +151,11 @@ def test_the_group_lasso_ends_on_an_outcome_of_any_allowed_size():
         with rp.time_limit(60), repairing("stopping rule"):
             large = rp.group_lasso("mpg ~ wt + hp", cars.assign(mpg=cars["mpg"] * scale))
         assert_close(large.coefficients()["estimate"] / scale, small, rtol=1e-4)
+
+
+def test_text_that_is_not_unicode_is_refused_by_name():
+    labels = pd.Index(["a\udc80", "b"], dtype=object)
+    for column in (labels.take([0, 1] * 3), pd.Categorical.from_codes([0, 1] * 3, labels)):
+        frame = pd.DataFrame({"y": np.sin(range(6)), "g": pd.Series(column, dtype=column.dtype)})
+        with pytest.raises(rp.DataError, match=r"udc80.*not Unicode"):
+            rp.lm("y ~ g", frame)

@@ -159,8 +159,21 @@ def test_dates_that_a_spreadsheet_converted_in_part(read):
 
 
 def test_times_with_a_zone_keep_one(read):
-    found = read("t,y\n2024-01-31T09:00:00+09:00,1\n2024-01-31 00:00:00Z,2\n")["t"]
+    with pytest.warns(rp.RWarning, match="'t' has times with different offsets.*put in UTC"):
+        found = read("t,y\n2024-01-31T09:00:00+09:00,1\n2024-01-31 00:00:00Z,2\n")["t"]
     assert found.tolist() == [pd.Timestamp("2024-01-31", tz="UTC")] * 2
+
+
+@pytest.mark.parametrize("zones", [("+02:00", "+0200"), (" -05", "-05:00"), ("Z", " UTC")])
+def test_a_filter_is_read_in_the_offset_that_the_times_share(read, zones):
+    content = "t,y\n2020-03-29T23:30{},1\nNA,2\n2020-03-30T00:30{},3\n".format(*zones)
+    assert read(content, keep="!is.na(t) & t >= '2020-03-30'")["y"].tolist() == [3]
+
+
+@pytest.mark.parametrize("rows", ["low dose 5\nhigh dose 6\n", "10 mg 5\n20 mg 6\n"])
+def test_words_that_are_taken_for_row_names_are_pointed_out(read, rows):
+    with pytest.warns(rp.RWarning, match="first word, such as '(low|10)', is in no column"):
+        read("group y\n" + rows)
 
 
 @pytest.mark.parametrize(
@@ -237,6 +250,7 @@ def test_stated_spaces_take_in_tabs(read):
         ["4.1", "4.2*", "4.8**", "5†"],
         ["41", ":", "48 e", ": c", "50 bp"],
         ["4.1", "4.2 (p)", "4.8(r)"],
+        ["1.2p", "2.3p", "3.4"],
     ],
 )
 def test_numbers_among_flags_do_not_become_a_factor(read, cells):
@@ -245,7 +259,15 @@ def test_numbers_among_flags_do_not_become_a_factor(read, cells):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1 (low)", "2 (mid)", "3"], ["7 d", "14 d"], ["3*", "4*"], ["1a", "1b", "2"]]
+    "cells",
+    [
+        ["1 (low)", "2 (mid)", "3"],
+        ["7 d", "14 d"],
+        ["3*", "4*"],
+        ["1a", "1b", "2"],
+        ["1b", "2b", "3"],
+        ["5th", "6th", "7"],
+    ],
 )
 def test_levels_that_begin_with_a_number_stay_text(read, cells):
     assert read("x,y\n" + "".join(f"{cell},1\n" for cell in cells))["x"].tolist() == cells

@@ -13,6 +13,8 @@ START = pd.Timestamp("2020-01-31 12:00")
 ROWS = pd.DataFrame({
     "y": np.sin(AT),
     "t": AT + 1,
+    "single": (AT / 10).astype("float32"),
+    "masked": pd.array(-AT / 10, dtype="Float32"),
     "big": (AT % 2 + 1) * 100_000,
     "g": np.array(["a", "b", "c"])[AT % 3],
     "f": pd.Categorical(np.array(["a", "b", "b", "c"])[AT % 4], ["a", "b", "c", "d"]),
@@ -29,6 +31,10 @@ DAYS = pd.to_datetime(ROWS["day"])
 
 MEANT = {
     "t > 5": ROWS["t"] > 5,
+    "single <= 1.1": AT <= 11,
+    "0.7 <= single": AT >= 7,
+    "single %in% c(0.1, 0.5, 0.7)": np.isin(AT, [1, 5, 7]),
+    "masked >= -1.1": AT <= 11,
     "t != '5'": ROWS["t"] != 5,
     "-t < -5 & t %in% 1:20": ROWS["t"].between(6, 20),
     "t > quantile(t, 0.5)": ROWS["t"] > 12.5,
@@ -89,6 +95,8 @@ REFUSED = {
     "stay > '5'": "units = 'days'",
     "stay > t": "units = 'days'",
     "end - when > 5": "units = 'days'",
+    "as.numeric(stay) > 5": "units = 'days'",
+    "ifelse(flag, zoned, zoned) > '2020-02-01'": "Compare within it",
     "as.numeric(end - when) > 5": "units = 'days'",
 }
 
@@ -158,6 +166,7 @@ def test_a_term_keeps_its_text_so_a_time_that_r_would_misread_is_refused():
         "when > '2020-02-01T14:00'",
         "stay > '5 days'",
         "day %in% '2020/2/3'",
+        "single <= 1.1",
     ):
         with pytest.raises(rp.DataError, match="beforehand|units = 'days'"):
             rp.lm(f"y ~ I({condition})", ROWS)
@@ -179,3 +188,10 @@ def test_a_term_keeps_its_text_so_a_time_that_r_would_misread_is_refused():
 def test_every_part_of_a_formula_is_checked(function, formula):
     with pytest.raises(rp.DataError, match="without quotes"):
         function(formula, ROWS)
+
+
+@pytest.mark.parametrize("option", ["--keep", "--subset"])
+def test_two_conditions_on_the_command_line_are_to_be_joined(option, cli):
+    words = ("fit", "lm", "mpg ~ wt", "datasets::mtcars")
+    assert "with &" in cli(*words, option, "am == 1", option, "vs == 1").err
+    assert "[a, b]" in cli(*words, "--select", "mpg", "--select", "wt").err

@@ -66,7 +66,12 @@ def with_withdrawn(frame):
             values = pd.Categorical(values, [added[0], *column.cat.categories], column.cat.ordered)
         marked[name] = values
     marked["consent"] = [TEXT, *["yes"] * len(frame), TEXT, None]
-    return pd.DataFrame(marked, [TEXT, *map(str, frame.index), f"{TEXT} 2", f"{TEXT} 3"])
+    marked["unused"] = pd.Categorical([TEXT] * len(marked["consent"]))
+    table = pd.DataFrame(marked, [TEXT, *map(str, frame.index), f"{TEXT} 2", f"{TEXT} 3"])
+    # As a Stata or SPSS file leaves them.
+    coded = {name: {"9": table[name].iloc[0]} for name in table.select_dtypes("category")}
+    table.attrs = {"labels": {"unused": TEXT}, "value_labels": coded}
+    return table
 
 
 def with_ids(frame, model):

@@ -5,6 +5,7 @@
 
 import os
 import shutil
+from itertools import permutations
 from pathlib import Path
 
 import docx
@@ -94,7 +95,8 @@ def test_a_users_file_is_replaced_only_by_force(name, write, tmp_path):
 
 @pytest.mark.parametrize("old", RELEASED, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_file_of_any_release_is_replaced(old, write, tmp_path):
-    write(path := Path(shutil.copy(old, tmp_path)))
+    # Nothing tells a CSV table of theirs from a user's.
+    write(path := Path(shutil.copy(old, tmp_path)), force=old.suffix == ".csv")
     (fresh := tmp_path / "fresh").mkdir()
     write(fresh / old.name)
     assert path.read_bytes() == (fresh / old.name).read_bytes()
@@ -138,10 +140,12 @@ def test_an_office_file_that_was_saved_again_is_the_users(write, tmp_path):
         "term,grade\nautumn,3.4\nspring,-2.9\n",
         "term,estimate,p_value\nwt,-5.34,<.001\n",
         "id,age\n",
+        "term,enrolled\r\nAutumn,120\r\n\r\n",
+        "term,passed\nAutumn,12 (37.5)",
     ],
 )
 def test_data_that_resemble_a_table_are_the_users(text, write, tmp_path):
-    (path := tmp_path / "table.csv").write_text(text)
+    (path := tmp_path / "table.csv").write_bytes(text.encode())
     assert_kept(path, write)
 
 
@@ -156,6 +160,12 @@ def test_a_table_of_plain_numbers_is_still_known_as_rparitys(tmp_path):
 def test_a_verdict_does_not_replace_the_reference(write, tmp_path):
     write(path := tmp_path / "reference.json")
     assert_kept(path, lambda to: write(to, like="verdict"), "it is a reference, not a verdict")
+
+
+@pytest.mark.parametrize(("old", "new"), [*permutations(["report", "table", "board"], 2)])
+def test_a_page_does_not_replace_one_of_another_kind(old, new, write, tmp_path):
+    write(path := tmp_path / f"{old}.html")
+    assert_kept(path, lambda to: write(to, like=new), rf"it is a \w*{old}, not a \w*{new}")
 
 
 def test_every_way_to_a_report_has_the_rule(fit, cli, tmp_path):

@@ -5,8 +5,7 @@ import io
 import re
 import zipfile
 
-DOCUMENT = "document"
-"""The kind of every page, table, workbook and scoreboard."""
+TABLE, REPORT, SCOREBOARD = "table", "report", "scoreboard"
 
 _OPENINGS = {
     "saved fit": rb'\{\s*"format": "rparity fit"',
@@ -31,16 +30,16 @@ _UNSEALED = [
     rb"<!doctype html><!-- rparity suite score -->\n(?s:.*)</html>\n",
     rb'<testsuites>\n  <testsuite name="rparity suite score"(?s:.*)</testsuites>\n',
 ]
-# A cell as only a paper has it: 1.2***, 12 (37.5), [0.1, 0.4], .87 or <.001.
-_PRINTED_CELL = re.compile(rb""","?'?(-?[\d.]+\*|(-?[\d.,]+ )?[(\[]-?[\d.]|(< ?|-)?\.\d)""")
-_CSV_MARK = b"\n\r\n"
+_SCOREBOARD = re.compile(rb"(<!doctype html>)?<!-- rparity suite score|<testsuites>")
+# CSV has no comments, but readers skip a blank line. This one alone ends as on Windows.
+_MARKED_CSV = re.compile(rb"term,[^\r\n]*\n(?s:.*)[^\r]\n\r\n")
 _NO_TIME = (1980, 1, 1, 0, 0, 0)
 
 
 def sealed(text: str, ending: str) -> str:
     """The text as a file that `kind_of` knows. A last comment holds the hash of all before it."""
-    if ending == "csv":  # It has no comments, but readers skip a blank line.
-        return text if kind_of(text.encode()) else text.removesuffix("\n") + _CSV_MARK.decode()
+    if ending == "csv":
+        return f"{text}\r\n"
     seal = f"Written by rparity: {_hash(text.encode())}"
     return f"{text}\n{_COMMENTS[ending].format(seal)}\n"
 
@@ -48,29 +47,27 @@ def sealed(text: str, ending: str) -> str:
 def kind_of(content: bytes) -> str | None:
     """What rparity wrote this as. None for another's file, or one that shows an edit."""
     if content.startswith(b"PK"):
-        return DOCUMENT if _is_own_archive(content) else None
-    if content.startswith(b"term,"):
-        return DOCUMENT if content.endswith(_CSV_MARK) or _is_printed_table(content) else None
+        return TABLE if _is_own_archive(content) else None
+    if _MARKED_CSV.fullmatch(content):
+        return TABLE
     text = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")  # As Git may leave it.
     for kind, opening in _OPENINGS.items():
         if re.match(opening, text):
             return kind
     if seal := _SEAL.search(text):
         is_whole = seal.end() == len(text) and seal[1].decode() == _hash(text[: seal.start()])
-        return DOCUMENT if is_whole else None
-    if text.count(b"</html>") > 1:
+    else:
+        is_single = text.count(b"</html>") <= 1
+        is_whole = is_single and any(re.fullmatch(layout, text) for layout in _UNSEALED)
+    if not is_whole:
         return None
-    return DOCUMENT if any(re.fullmatch(layout, text) for layout in _UNSEALED) else None
+    if _SCOREBOARD.match(text) or (seal and seal[0].startswith(b"\n#")):  # No other is YAML.
+        return SCOREBOARD
+    return REPORT if text.startswith(b'<!doctype html>\n<html lang="en">') else TABLE
 
 
 def _hash(text: bytes) -> str:
     return hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest()[:16]
-
-
-def _is_printed_table(content: bytes) -> bool:
-    """Data may begin with a column `term` too, and a table of coefficients does."""
-    header, _, rows = content.partition(b"\n")
-    return b"estimate" not in header.rstrip().split(b",") and bool(_PRINTED_CELL.search(rows))
 
 
 def _is_own_archive(content: bytes) -> bool:

@@ -19,7 +19,7 @@ from typing import Literal
 
 import pandas as pd
 
-from rparity.base.authorship import DOCUMENT, kind_of
+from rparity.base.authorship import REPORT, TABLE, kind_of
 from rparity.base.paths import user_path
 from rparity.errors import InputError, listing
 
@@ -52,7 +52,7 @@ def write_files(folder: Path, files: Files, *, force: bool = False) -> None:
         _replace(folder, files)
 
 
-def check_file(path: str | Path, kind: str = DOCUMENT, *, force: bool = False) -> Path:
+def check_file(path: str | Path, kind: str = TABLE, *, force: bool = False) -> Path:
     """Refuse what `write_file` would, for a caller that has long work to do first."""
     path = user_path(path)
     with _writing_in(path.parent):
@@ -136,7 +136,8 @@ class Folder:
             _refuse_data_file(target, {*self._inputs, *(() if name in own else _data_files.copy())})
             if name in own or not target.exists() or _digest(target) == digest:
                 continue
-            if name in listed or kind_of(target.read_bytes()) != DOCUMENT:
+            kind = REPORT if name == "report.html" else TABLE
+            if name in listed or kind_of(target.read_bytes()) != kind:
                 others.append(name)
         if others and not self._force:
             raise InputError(

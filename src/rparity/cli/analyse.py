@@ -101,7 +101,9 @@ def _read_options(
             raise InputError(f"{word!r} is not an option of this model. {advice}")
         hint, chosen = known[name]
         if name in chosen:
-            raise InputError(f"{option} is given twice. Write a list as [a, b].")
+            advice = "Write a list as [a, b]." if "list" in describe(hint) else "Give it once."
+            advice = "Join the conditions with &." if name in ("keep", "subset") else advice
+            raise InputError(f"{option} is given twice. {advice}")
         if not has_value:
             follows = bool(words) and not words[0].startswith("--")
             if not follows and not _is_flag(hint):

@@ -94,7 +94,14 @@ class Source:
             repeated = listing(name for name, count in Counter(names).items() if count > 1)
             raise DataError(f"`{argument}` has duplicate column names: {repeated}. Rename them.")
         self._attrs = copy.deepcopy({k: frame.attrs[k] for k in _KEPT_ATTRS if k in frame.attrs})
-        self._hold(dict(zip(names, frozen_columns(frame), strict=True)), frozen_index(frame.index))
+        try:
+            arrays = frozen_columns(frame)
+        except UnicodeEncodeError as error:  # pandas cannot compare such a Categorical's type.
+            raise DataError(
+                f"`{argument}` has the category {error.object[:50]!r}, which is not Unicode. "
+                "Read the file again in its own encoding."
+            ) from None
+        self._hold(dict(zip(names, arrays, strict=True)), frozen_index(frame.index))
 
     def _hold(self, arrays: dict[str, Any], index: "pd.Index[Any]") -> None:
         self._arrays, self._index = arrays, index

@@ -24,6 +24,8 @@ _SHEET_ERROR = re.compile(r"#[\w/¡¿]+[!?]|#(N/A|NV|N/D|Н/Д)|#{3,}|Err:\d{3}"
 _NO_NUMBER = re.compile(r"(?i)[-.–—?*…:]*|n/a|н/д|\d\d\.[^\W\d]{3}|[^\W\d]{3}\.\d\d")
 # As statistical offices mark a value: `4.8 [e]`, `[c]`, `4.8 (p)`, `4.8*`, and Eurostat's `4.8 e`.
 _FLAG = re.compile(r"\[[^\W\d]{1,4}\]|\([a-z]\)|[*†‡]|(?<=[\d:]) [bcdefnprsuz]{1,3}$")
+# Without the space only after decimals, as in `4.8e`, since `2b` is as likely a code.
+_ATTACHED_FLAG = re.compile(r"(?<=\d)([.,]\d+)[bcdefnprsuz]{1,3}$")
 _MOST_LEVELS = 100
 _AS_TEXT = "list the column under `text`."
 
@@ -174,5 +176,5 @@ def _clashes(readings: Iterable[object], texts: Iterable[str]) -> list[list[str]
 
 def _is_amount(text: str) -> bool:
     """A number, or what stands for one and is refused rather than guessed, as `(5)` or `<0.5`."""
-    text = _FLAG.sub("", text).strip()
+    text = _ATTACHED_FLAG.sub(r"\1", _FLAG.sub("", text).strip())
     return bool(_NO_NUMBER.fullmatch(text)) or numbers.is_number(text.strip("()-<>≤≥= "))

@@ -1,5 +1,6 @@
 """Dates and durations as files spell them."""
 
+import datetime
 import re
 from collections.abc import Sequence
 
@@ -49,12 +50,22 @@ def to_dates(name: str, texts: Sequence[str], notes: list[str]) -> Cells:
         notes.append(f"{has} {parts[0][0]!r} among dates whose day and month may be swapped{fix}")
     year_first = r"\4-\3-\1\5" if day_first else r"\4-\1-\3\5"
     spelled = pd.Series([_NUMERIC.sub(year_first, t) if is_date(t) else "" for t in texts])
-    is_zoned = spelled.str.contains(rf":\d\d(?:\.\d+)?{_ZONE}$")
+    zones = spelled.str.extract(rf":\d\d(?:\.\d+)?({_ZONE})$", expand=False)
+    is_zoned = zones.notna()
     if is_zoned.any() and not is_zoned[spelled != ""].all():
         raise DataError(f"{has} times with a zone and times without one. Write all alike.")
     # pandas would take a month above 12 for the day.
     spelled = blanked(spelled, spelled.str.match(r"\d{4}[./-](?:1[3-9]|[2-9]\d)"))
     moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=any(is_zoned))
+    written = zones[moments.notna() & is_zoned].unique()
+    offsets = {pd.Timestamp(f"2000-01-01 00:00{zone}").utcoffset() for zone in written}
+    if len(offsets) == 1:
+        return moments.dt.tz_convert(datetime.timezone(offsets.pop() or datetime.timedelta()))
+    if offsets:
+        notes.append(
+            f"{has} times with different offsets from UTC, so all were put in UTC. A condition on "
+            "it is read in UTC too, unless it gives an offset, as in '2020-03-30 00:00+02:00'."
+        )
     is_timed = any(is_zoned) or (moments > moments.dt.normalize()).any()
     return moments if is_timed else moments.dt.date
 

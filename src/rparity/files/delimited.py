@@ -54,6 +54,14 @@ def read_rows(content: bytes, options: Options, notes: list[str]) -> tuple[Rows,
         is_short = len(rows[top]) + 1 == len(first) == mode(map(len, filter(None, rows[::-1])))
         if is_short and first[-1] and (from_r or _has_number(first)):
             rows[top] = (None, *rows[top])  # R's write.table() puts no name over the row names.
+            names = [row[0] for row in rows[top + 1 :] if row]
+            start = int(str(first[0])) if re.fullmatch(r"[0-9]{1,9}", str(first[0])) else 1
+            if not from_r and names != [str(start + at) for at in range(len(names))]:
+                notes.append(
+                    f"The header is a word short, so each row's first word, such as {first[0]!r}, "
+                    "is in no column. Unless it is the row's name, put quotes around values that "
+                    "have spaces, or state `separator`."
+                )
     return rows, separator
 
 

@@ -158,13 +158,18 @@ class _Checker:
         types = [part.type for part in parts]
         if function in CONVERSIONS and len(parts) == 1:
             only, column = self.text(parts[0]), parts[0].column
-            if types == ["duration"] and column is None:
+            if types == ["duration"]:
                 self.refuse(f"leaves the unit of {only} to R. {_in_days(only)}")
             if types[0] in ("factor", "ordered") and column and _has_other_numbers(column):
                 self.refuse(
                     f"would number the levels of {only} 1, 2, 3, in place of the numbers that "
                     f"their labels show. Write as.numeric(as.character({only}))."
                 )
+        if function == "ifelse" and {*MOMENTS, "duration"}.intersection(types[1:]):
+            self.refuse(
+                "has ifelse() of times, which R turns into bare numbers. Compare within it, as in "
+                "ifelse(b, start > '2020-02-01', end > '2020-02-01')."
+            )
         if function not in ("+", "-") or len(parts) != 2:
             return
         if set(types).issubset(MOMENTS):
@@ -253,6 +258,29 @@ class _Checker:
                 f"compares the numbers {name} with text, {shown}, which R would do letter by "
                 "letter. Write a number, without quotes."
             )
+        elif side.column is not None and value.type != "logical":
+            self.match_precision(operator, side.column, value)
+
+    def match_precision(self, operator: str, column: Column, value: Value) -> None:
+        """A float32 holds 1.1 as 1.10000002, which R finds greater than the 1.1 that is written."""
+        dtype = self.source.series(column.name).dtype
+        dtype, written = getattr(dtype, "numpy_dtype", dtype), _number(value.spelling)
+        if written is None or dtype not in (np.float16, np.float32):
+            return
+        with np.errstate(over="ignore"):
+            held = float(np.array(written, dtype))
+        unaffected = ("<", ">=") if held > written else (">", "<=")
+        if held == written or operator in unaffected or held not in column.values:
+            return
+        if not self.may_rewrite:
+            self.refuse(
+                f"compares {column.name!r} with {value.spelling}, which that {dtype} column holds "
+                f"as {held!r}. Compute the comparison as a column beforehand."
+            )
+        # A minus sign before a number is a node of its own, and stays.
+        self.rewrite(
+            value, rcode.literal(abs(held) if value.type == "number" else held), is_needed=True
+        )
 
     def require_label(self, operator: str, column: Column, value: Value) -> None:
         if value.spelling in column.labels:

@@ -1,7 +1,10 @@
 """R's parse tree of a formula's text, held to a list of pure functions."""
 
+import math
+import operator
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from rparity.base.checks import models_that
@@ -14,6 +17,7 @@ _T = TypeVar("_T")
 
 MOST_CHARACTERS = 100_000
 MOST_BRACKETS = 49  # R's own parser stops here.
+MOST_PIECES = 1_000
 
 ARITHMETIC = frozenset(
     {"+", "-", "*", "/", "^", "%%", "%/%", "(", "I", "offset", "abs", "sign", "sqrt", "exp"}
@@ -37,6 +41,22 @@ FUNCTIONS = (
     | {"splines::ns", "splines::bs", "poly", "cbind", "c", ":", "ifelse", "as.character"}
     | {"factor", "as.factor", "ordered", "relevel", "interaction", "cut"}
 )
+# The arguments that set a term's number of columns, by position and by name.
+_SIZES = {
+    "cut": {1: "breaks"},
+    "poly": {1: "degree"},
+    "ns": {1: "df"},
+    "bs": {1: "df", 3: "degree"},
+}
+_ON_CONSTANTS: dict[str, Callable[..., float]] = {
+    "(": float,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": math.pow,
+    ":": lambda first, last: abs(last - first),
+}
 _TIGHT = ("^", ":")
 _HINTS = {
     "C": "Write factor(g), and choose its coding with `contrasts=`.",
@@ -66,6 +86,7 @@ def parse(text: str, grammar: Grammar) -> tuple[Node, ...]:
         raise FormulaError(f"{excerpt(text)} is not a formula. Write it as 'outcome ~ predictors'.")
     for node in nodes[1:]:
         _check_node(node, text, grammar)
+    fold(nodes, _check_pieces)
     # An operator called as `+`(a, b) could bind otherwise once it stands between its operands.
     rendered = str(render(nodes))
     if rendered.replace(" ", "") != text.replace(" ", "") and _parse_in_r(rendered) != nodes:
@@ -118,6 +139,23 @@ def _check_node(node: Node, text: str, grammar: Grammar) -> None:
             "some pure functions are allowed. Compute the column beforehand. "
             + _HINTS.get(node.value, suggestion(node.value, named))
         )
+
+
+def _check_pieces(node: Node, parts: list[tuple[str, float]]) -> tuple[str, float]:
+    """The node's name as an argument, and the number that it spells, or else NaN."""
+    sizes = _SIZES.get(node.value.removeprefix("splines::"), {})
+    for at, (name, size) in enumerate(parts):
+        is_size = any(full.startswith(name) for full in sizes.values()) if name else at in sizes
+        if is_size and size > MOST_PIECES:
+            raise FormulaError(
+                f"{node.value}() is asked for {size:,.0f} intervals, degrees or degrees of "
+                f"freedom; the limit is {MOST_PIECES:,}. Ask for fewer."
+            )
+    with suppress(ArithmeticError, KeyError, TypeError, ValueError):
+        if node.kind == "constant":
+            return node.argument, float(node.value.removesuffix("L"))
+        return node.argument, _ON_CONSTANTS[node.value](*(size for _, size in parts))
+    return node.argument, math.nan
 
 
 def fold(nodes: Sequence[Node], combine: Callable[[Node, list[_T]], _T]) -> _T:

@@ -194,6 +194,7 @@ def _groups(
     if not len(source):
         raise DataError("`data` has no rows.")
     keys = source.frame()[list(by)].reset_index(drop=True)
+    keys.attrs = {}  # They have the labels of every column, and of rows outside the subset.
     codes = keys.groupby(list(by), dropna=False, observed=True).ngroup().to_numpy()
     order = np.argsort(codes, kind="stable")
     wanted = _in_some_subset(source, models)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from rparity.base.authorship import sealed
+from rparity.base.authorship import REPORT, sealed
 from rparity.base.checks import checked
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
@@ -81,7 +81,7 @@ def page_path(path: str | Path, *, force: bool) -> Path:
     """Other endings are refused, so that a slip of the hand cannot overwrite the data."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's name must end in .html, but is {Path(path).name!r}.")
-    return check_file(path, force=force)
+    return check_file(path, REPORT, force=force)
 
 
 @checked

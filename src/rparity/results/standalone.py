@@ -106,7 +106,10 @@ def _opening(computations: Collection[Computation]) -> list[str]:
     steps = (step for each in computations for step in each.script.lineage().values())
     calls = dict.fromkeys(f"The plain call: {step.call}" for step in steps if step.call)
     repairs = dict.fromkeys(note for each in computations for note in each.all_repairs())
-    first = f"Written by rparity for R {pins.R_VERSION}. Run it with Rscript, or source() it."
+    first = (
+        f"Written by rparity for R {pins.R_VERSION}; it needs R 4.4 or later. "  # For `%||%`.
+        "Run it with Rscript, or source() it."
+    )
     wrap = textwrap.TextWrapper(100, "# ", "#   ", break_on_hyphens=False).fill
     return [wrap(first), "#", *map(wrap, [*calls, *(repairs or ["Nothing was repaired."])]), ""]
 

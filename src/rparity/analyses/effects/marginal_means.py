@@ -1,5 +1,6 @@
 """Estimated marginal means, their contrasts and trends, through emmeans."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeVar
@@ -33,6 +34,7 @@ Adjustment = Literal[
 ]  # fmt: skip
 _Kind = TypeVar("_Kind", bound="GridResult")
 _MEANS = Code("means")
+_MOST_PAIRS = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,6 +85,8 @@ class GridResult(Headed):
             raise InputError('`reference` applies only with method="trt_vs_ctrl".')
         if differences and not self._on_response:
             raise InputError('`differences` applies only to estimates with scale="response".')
+        if all(family in ("pairwise", "revpairwise") for family in families or [method]):
+            self._check_pairs()
         query = rcode.call(
             "marginal_contrasts",
             _MEANS,
@@ -96,6 +100,17 @@ class GridResult(Headed):
             interaction=list(map(_method_in_r, families)) or None,
         )
         return self._table(query, level=level)
+
+    def _check_pairs(self) -> None:
+        """The estimates are computed only if the size of the grid does not settle it."""
+        if math.comb(int(run(self._script, "nrow(means$grid@grid)").value[0]), 2) <= _MOST_PAIRS:
+            return
+        levels = self._shown()["level"]
+        if (pairs := len(levels) * (levels.nunique() - 1) // 2) > _MOST_PAIRS:
+            raise InputError(
+                f"There are {pairs:,} pairs of estimates to compare; the limit is {_MOST_PAIRS:,}. "
+                'Keep fewer levels with `at`, or use a `method` such as "trt_vs_ctrl" or "eff".'
+            )
 
     def _main(self) -> Computation:
         return Computation(self._script, self._estimates())

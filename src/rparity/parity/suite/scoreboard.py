@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from rparity.base.authorship import sealed
+from rparity.base.authorship import SCOREBOARD, sealed
 from rparity.base.checks import checked
 from rparity.base.output import check_file, write_file
 from rparity.errors import InputError, either
@@ -234,4 +234,4 @@ _FORMATS = {".md": "to_markdown", ".html": "to_html", ".xml": "to_junit", ".yaml
 def require_writable(path: str | Path, *, force: bool) -> Path:
     if Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"{path} must end in {either(list(_FORMATS))}.")
-    return check_file(path, force=force)
+    return check_file(path, SCOREBOARD, force=force)
