@@ -224,6 +224,18 @@ proof(
   twin = (at_x(1.002) - at_x(1)) / 0.002, right = -sloped$beta[["x"]] * diff(c(0, density, 0))
 )
 
+plants <- subset(CO2, Type != "Quebec" | Treatment != "nonchilled")
+plants <- subset(plants, Treatment == "nonchilled" | conc < 300)
+uptakes <- suppressMessages(lmerTest::lmer(uptake ~ Type * Treatment + (1 | conc), plants))
+cells <- emmeans::emmeans(uptakes, c("Type", "Treatment"), lmer.df = "satterthwaite")
+of_cells <- unique(model.matrix(uptakes))[c(2, 1, 3), ]
+by_lmertest <- apply(of_cells, 1, function(row) lmerTest::contest1D(uptakes, row)$df)
+proof(
+  "degrees_of_freedom_beside_an_empty_cell",
+  r = with(summary(pairs(emmeans::regrid(cells))), df[!is.na(estimate)]),
+  twin = combn(c(na.omit(summary(cells)$df)), 2, min), right = combn(by_lmertest, 2, min)
+)
+
 visits <- subset(births, ftv < 3)
 classes <- nnet::multinom(race ~ factor(ftv), visits, trace = FALSE)
 proof(

@@ -218,6 +218,20 @@ def trends_of_ordinal_probabilities(repair, twin=False):
     return rp.emtrends(fit, "x", scale="response").trends()["estimate"]
 
 
+@proves("emmeans-paired-rows", "consistency", reaches="inference", rtol=1e-3)
+def degrees_of_freedom_beside_an_empty_cell(repair, twin=False):
+    """After regrid, a difference has the lesser degrees of freedom of its two means."""
+    rows = data("datasets::CO2").query("Type != 'Quebec' or Treatment != 'nonchilled'")
+    rows = rows[(rows["Treatment"] == "nonchilled") | (rows["conc"] < 300)]
+    fit = rp.lmer("uptake ~ Type * Treatment + (1 | conc)", rows, repair=repair)
+    means = rp.emmeans(fit, ["Type", "Treatment"], scale="response")
+    if twin:
+        df = means.means()["df"].dropna().to_numpy()
+        return [min(df[0], df[1]), min(df[0], df[2]), min(df[1], df[2])]
+    table = means.contrasts(differences=True)
+    return table.loc[table["estimate"].notna(), "df"]
+
+
 @proves("emmeans-paired-rows", "consistency", reaches="estimates", rtol=1e-3)
 def multinomial_means_at_some_levels(repair, twin=False):
     fit = rp.multinom("race ~ factor(ftv)", births().query("ftv < 3"), repair=repair)

@@ -22,7 +22,8 @@ averages <- function(fit, data, parameters, comparison, variables, by = NULL, at
     stack_rows(lapply(variables, function(variable) {
       found <- average(fit, data, own, rows, grid, groups, comparison, variable)
       labels <- stats::setNames(as.list(found$groups), c(names(at), by))
-      df <- if (length(own$df_of)) own$df_of(found$jacobian) else own[["df"]]
+      df <- own[["df"]]
+      if (length(own$df_of)) df <- replace(own$df_of(found$jacobian), is.na(found$estimate), NA)
       new_table(
         tau = own[["tau"]], response = found$response,
         term = variable$name %||% toString(shown %||% "overall"), contrast = found$contrast,

@@ -131,5 +131,14 @@ trend_grid <- function(arguments, trend, response, grid_of) {
 regridded <- function(grid) {
   at_stake <- can_be_rescaled(grid) &&
     any(estimable_rows(grid) != estimable_rows(with_unit_weights(grid)))
-  emmeans::regrid(if (at_stake) in_even_units(grid) else grid, "response")
+  grid <- emmeans::regrid(if (at_stake) in_even_units(grid) else grid, "response")
+  # It keeps degrees of freedom for every row, but looks them up among the estimable rows.
+  if (repairing() && length(grid@dfargs$df) > 1 && anyNA(grid@bhat)) {
+    grid@dfargs$df <- grid@dfargs$df[!is.na(grid@bhat)]
+    note_repair(
+      "emmeans-paired-rows",
+      "beside a cell that is not estimable, emmeans takes the degrees of freedom of other rows."
+    )
+  }
+  grid
 }
