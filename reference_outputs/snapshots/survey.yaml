@@ -6,3 +6,4 @@ steps:
   pupils: {call: svytotal, variables: enroll, design: awarded}
   scores: {call: svyglm, formula: api00 ~ ell + stype, design: sample}
   means: {call: svymean, variables: api00, design: sample, by: stype}
+  shares: {call: svyciprop, column: awards, design: sample}

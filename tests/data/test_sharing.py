@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
-from support import assert_close, data, repairing
+from support import assert_close, data
 
 import rparity as rp
 
@@ -148,7 +148,7 @@ def test_the_group_lasso_ends_on_an_outcome_of_any_allowed_size():
     cars = data("mtcars")
     small = rp.group_lasso("mpg ~ wt + hp", cars).coefficients()["estimate"]
     for scale in (1e12, 1e40):
-        with rp.time_limit(60), repairing("stopping rule"):
+        with rp.time_limit(60):
             large = rp.group_lasso("mpg ~ wt + hp", cars.assign(mpg=cars["mpg"] * scale))
         assert_close(large.coefficients()["estimate"] / scale, small, rtol=1e-4)
 

@@ -88,6 +88,20 @@ EXEMPTIONS = (
         models="lmer",
     ),
     Exemption(
+        "lme4 cannot start where a large offset puts every probability near 1, and so has no fit.",
+        "exposure's unit",
+        models="glmer",
+        calls="offset.*binomial",
+    ),
+    Exemption(
+        "lme4's standard errors stand where they are within 0.5% of a stricter fit's, and the "
+        "upper limit of a small probability magnifies that.",
+        "origin",
+        r"simple_slopes.*lines",
+        "conf_high",
+        models="glmer",
+    ),
+    Exemption(
         "Firth's penalty is the determinant of the information.",
         f"units|{_CODING}",
         columns="penalized_log_lik",

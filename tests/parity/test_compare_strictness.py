@@ -134,7 +134,8 @@ def test_repeated_keys_in_another_order():
 def test_an_interval_too_narrow_fails_though_each_limit_is_within_its_spread():
     def effects(seed):
         roles = ("treat", "job_seek", "depress2")
-        found = rp.mediate(data("mediation::jobs"), *roles, method="quasi_bayesian", seed=seed)
+        with pytest.warns(rp.RWarning, match="proportion mediated .* is withheld"):
+            found = rp.mediate(data("mediation::jobs"), *roles, method="quasi_bayesian", seed=seed)
         return found.effects()
 
     reference, limits = rp.record(effects(42)), ["conf_low", "conf_high"]
