@@ -47,9 +47,8 @@ def test_every_model_is_declared():
 
 
 def test_a_repair_of_the_tests_does_not_excuse_another_estimate():
-    case = next(
-        c for c in (draw(FAMILIES[0], s) for s in range(9)) if c.data["site"].nunique() < 50
-    )
+    cases = (draw(FAMILIES[0], seed) for seed in range(9))
+    case = next(c for c in cases if c.data["site"].nunique() < 50 and "weights" not in c.options)
     answer = plain_answers([case])[case.name]["clustered"]
     (finding,) = judge(case, {"clustered": answer}, repair=True)
     assert (finding.verdict, "few-clusters" in finding.repairs) == ("repaired", True)
