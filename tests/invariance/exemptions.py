@@ -56,10 +56,10 @@ EXEMPTIONS = (
         "(pearson|deviance)_residual|smoothing_score",
     ),
     Exemption(
-        "The residual variance is that of a row of weight 1, and so are R-squared and the ICC.",
+        "The residual variance is that of a row of weight 1.",
         "weights' unit",
         "glance|variance_components.*",
-        "variance|sd|conf_.*|share|icc|r2_.*",
+        "variance|sd|conf_.*|share",
         models="lmer",
     ),
     Exemption(
@@ -79,6 +79,27 @@ EXEMPTIONS = (
         f"units|{_CODING}",
         columns="log_lik|aicc?|bic|deviance|smoothing_score",
         models="gls|lmer|gam|bam",
+    ),
+    Exemption(
+        "lmerTest's degrees of freedom for a joint test depend on the basis of its hypothesis.",
+        f"units|{_CODING}",
+        "glance",
+        "df_denominator|p_value",
+        models="lmer",
+    ),
+    Exemption(
+        "lme4 cannot start where a large offset puts every probability near 1, and so has no fit.",
+        "exposure's unit",
+        models="glmer",
+        calls="offset.*binomial",
+    ),
+    Exemption(
+        "lme4's standard errors stand where they are within 0.5% of a stricter fit's, and the "
+        "upper limit of a small probability magnifies that.",
+        "origin",
+        r"simple_slopes.*lines",
+        "conf_high",
+        models="glmer",
     ),
     Exemption(
         "Firth's penalty is the determinant of the information.",
@@ -112,7 +133,7 @@ EXEMPTIONS = (
         models="lmrob",
     ),
     Exemption(
-        "A relative hazard is relative to a row that R chooses by the coding; ratios of two are not.",
+        "A relative hazard is relative to a row that R chooses by the coding; a ratio is not.",
         f"origin|exposure's unit|{_CODING}",
         r"(predict|augment|avg_(slopes|predictions))\b.*|avg_comparisons(\(by\))?|emmeans.*means|"
         r"emtrends\(scale\).*",
@@ -128,7 +149,7 @@ EXEMPTIONS = (
     Exemption("A hazard ratio is a power of that for another unit.", "units", "hazard_ratios"),
     Exemption(
         "Imputations are random draws, which mice makes in the order of the rows and from the "
-        "columns as they are coded. Incomplete rows are not idle, and it is given no other columns.",
+        "columns as they are coded. Incomplete rows are not idle, and it gets no other columns.",
         "order of rows|idle rows|subset|origin|order of levels",
         models="pool",
     ),

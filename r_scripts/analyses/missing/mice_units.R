@@ -4,10 +4,10 @@
 
 # The units for each column whose own could trouble mice. A formula's columns keep their zero, on
 # which a logarithm depends.
-awkward_units <- function(plain, in_formulas) {
+awkward_units <- function(plain, in_formulas, far) {
   units <- column_units(Filter(function(values) length(unique(na.omit(values))) > 1, plain))
   Filter(length, Map(units, names(units), f = function(unit, name) {
-    is_far <- abs(unit$center) > 20 * unit$spread && !name %in% in_formulas
+    is_far <- abs(unit$center) > far * unit$spread && !name %in% in_formulas
     unit$center <- is_far * unit$center
     if (is_far || unit$spread < 0.05 || unit$spread > 1e3) unit
   }))
