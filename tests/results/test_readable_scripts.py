@@ -70,6 +70,10 @@ FOLLOW_UPS = {
     "car::Anova": rp.anova,
     "anova": lambda fit: rp.anova(fit, type=1),
     "drop1": rp.drop1,
+    "car::vif": rp.vif,
+    "cooks.distance": rp.influence,
+    "dffits": lambda fit: rp.influence(fit).augment(),
+    "rstudent": rp.outlier_test,
 }
 
 
@@ -79,6 +83,26 @@ def test_an_unrepaired_follow_up_is_the_packages_own_call(function, follow_up, f
     formula = "carb ~ wt + am"
     fit = rp.glm(formula, cars(), family=family) if family else rp.lm(formula, cars())
     script = rp.r_code(follow_up(fit))
+    assert f"{function}(" in script
+    assert not re.search("repairing|model\\$", script)
+    assert script.count("\n") <= 150
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "options"),
+    [
+        ("shapiro_test", "shapiro.test", {}),
+        ("bptest", "lmtest::bptest", {"studentize": False}),
+        ("resettest", "lmtest::resettest", {"power": 2}),
+        ("dwtest", "lmtest::dwtest", {}),
+        ("bgtest", "lmtest::bgtest", {"order": 2, "type": "F", "order_by": "qsec"}),
+        ("gqtest", "lmtest::gqtest", {"order_by": "qsec", "alternative": "less"}),
+    ],
+)
+def test_so_are_the_tests_of_assumptions(name, function, options):
+    rows = cars()
+    fit = rp.lm("mpg ~ wt + hp", rows.assign(hp=rows["hp"].where(rows["hp"] < 300)))
+    script = rp.r_code(getattr(rp, name)(fit, **options))
     assert f"{function}(" in script
     assert not re.search("repairing|model\\$", script)
     assert script.count("\n") <= 150

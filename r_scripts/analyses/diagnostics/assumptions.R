@@ -4,8 +4,11 @@
 # counts aliased columns, and ignores, refuses or misapplies weights. Such a fit is restated.
 
 htest_table <- function(test, ...) {
-  new_table(statistic = test$statistic, ..., p_value = test$p.value)
+  df <- if (length(test$parameter)) as.integer(test$parameter[1])
+  new_table(statistic = test$statistic, df = df, ..., p_value = test$p.value)
 }
+
+f_test_table <- function(test) htest_table(test, df_residual = as.integer(test$parameter[2]))
 
 # The same residuals, times the roots of the weights, from an unweighted fit with no offset.
 whitened_problem <- function(problem) {
@@ -85,7 +88,7 @@ breusch_pagan_table <- function(fit, studentize) {
   if (studentize && sd(squares) <= 1e-8 * mean(squares)) {
     refuse("All residuals have one size, so their squares have no variance to explain.")
   }
-  htest_table(test, df = as.integer(test$parameter))
+  htest_table(test)
 }
 
 reset_table <- function(fit, power, type) {
@@ -122,9 +125,7 @@ reset_table <- function(fit, power, type) {
   mends_powers <- any(lost) && repairing()
   if (mends_powers) note_repair("resettest-powers", mishandling("lmtest::resettest", lost))
   if (!restated && !mends_powers) {
-    test <- lmtest::resettest(fit$native, power = power, type = type)
-    df <- as.integer(test$parameter)
-    return(htest_table(test, df = df[1], df_residual = df[2]))
+    return(f_test_table(lmtest::resettest(fit$native, power = power, type = type)))
   }
   df_left <- df.residual(with_curves)
   left <- sum(problem$weights * with_curves$residuals^2)

@@ -30,11 +30,21 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
       generalized_vif(covariance, equation$x, centred)
     }
     rows <- vif_rows(if (length(equations) > 1) part, terms, equation$x, as.matrix(inflation)[, 1])
+    note_hopeless_terms(rows$term[rows$collinearity == "not assessable"])
     if (!join) rows$collinearity[is_power & rows$collinearity != "low"] <- "own powers"
     if (is.null(center)) note_uncentred_products(rows, equation$terms, fit$frame)
     rows
   })
   do.call(rbind, tables)
+}
+
+note_hopeless_terms <- function(terms) {
+  if (length(terms)) {
+    note(
+      "The other terms determine ", quoted(terms), " to one part in a million, so the size of ",
+      "such a VIF is not assessable. Leave a term out."
+    )
+  }
 }
 
 note_uncentred_products <- function(rows, terms, frame) {
@@ -61,12 +71,6 @@ vif_rows <- function(component, terms, x, inflation) {
   df <- tabulate(attr(x, "assign"), length(terms))
   per_df <- inflation^(1 / df)
   hopeless <- !(is.finite(per_df) & per_df > 0 & per_df <= 1e6)
-  if (any(hopeless)) {
-    note(
-      "The other terms determine ", quoted(terms[hopeless]), " to one part in a million, so the ",
-      "size of such a VIF is not assessable. Leave a term out."
-    )
-  }
   grade <- c("low", "moderate", "high")[findInterval(per_df, c(5, 10)) + 1]
   new_table(
     component = component,

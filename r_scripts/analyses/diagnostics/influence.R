@@ -8,14 +8,7 @@ influence_measures <- function(fit) {
   kept <- fit$weights > 0
   if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
   deletions <- row_deletions(fit, do.coef = FALSE)
-  measures <- new_table(
-    row = used_rows(fit)[kept],
-    leverage = deletions$hat,
-    std_residual = rstandard(fit$native, deletions),
-    student_residual = rstudent(fit$native, deletions),
-    cooks_distance = cooks.distance(fit$native, deletions),
-    dffits = dffits(fit$native, deletions)
-  )
+  measures <- deletion_measures(fit$native, deletions, used_rows(fit)[kept])
   alone <- measures$leverage == 1
   measures[alone, -(1:2)] <- NA
   if (any(alone)) {
@@ -32,6 +25,17 @@ influence_measures <- function(fit) {
     note("R's one-step approximation leaves no scale without some rows, hence their gaps.")
   }
   measures
+}
+
+deletion_measures <- function(native, deletions = stats::influence(native, do.coef = FALSE),
+                              rows = as.integer(names(deletions$hat))) {
+  new_table(
+    row = rows, leverage = deletions$hat,
+    std_residual = rstandard(native, deletions),
+    student_residual = rstudent(native, deletions),
+    cooks_distance = cooks.distance(native, deletions),
+    dffits = dffits(native, deletions)
+  )
 }
 
 # R finds the residual scale without a row by a subtraction. If that row holds all but a trace of
@@ -64,14 +68,16 @@ scale_without <- function(row, problem) {
   if (left <= rounding_floor(y, weights)) 0 else sqrt(left / df.residual(rest))
 }
 
-# The usual rules of thumb, for p coefficients and n rows.
+# For p coefficients and n rows.
+rules_of_thumb <- function(p, n) {
+  c(leverage = 2 * p / n, std_residual = 2, cooks_distance = 4 / n, dffits = 2 * sqrt(p / n))
+}
+
 influence_cutoffs <- function(measures, p) {
-  n <- nrow(measures)
-  measure <- c("leverage", "std_residual", "cooks_distance", "dffits")
-  cutoff <- c(2 * p / n, 2, 4 / n, 2 * sqrt(p / n))
-  sizes <- abs(measures[measure])
+  cutoff <- rules_of_thumb(p, nrow(measures))
+  sizes <- abs(measures[names(cutoff)])
   new_table(
-    measure = measure,
+    measure = names(cutoff),
     rule = c("2 p / n", "2", "4 / n", "2 sqrt(p / n)"),
     cutoff = cutoff,
     n = mapply(function(size, limit) sum(size > limit, na.rm = TRUE), sizes, cutoff),
@@ -80,14 +86,13 @@ influence_cutoffs <- function(measures, p) {
 }
 
 influence_rows <- function(measures, p, n) {
-  cutoffs <- influence_cutoffs(measures, p)
-  beyond <- Map(function(size, limit) abs(size) > limit, measures[cutoffs$measure], cutoffs$cutoff)
-  flags <- list(
-    high_leverage = beyond$leverage,
-    large_residual = beyond$std_residual,
-    influential = beyond$cooks_distance | beyond$dffits | measures$leverage == 1
+  cutoff <- rules_of_thumb(p, nrow(measures))
+  rows <- lapply(measures[-1], `[`, match(seq_len(n), measures$row))
+  beyond <- function(measure) abs(rows[[measure]]) > cutoff[[measure]]
+  new_table(
+    rows, high_leverage = beyond("leverage"), large_residual = beyond("std_residual"),
+    influential = beyond("cooks_distance") | beyond("dffits") | rows$leverage == 1
   )
-  with_gaps(c(measures[-1], flags), measures$row, n)
 }
 
 # Without a row of leverage 1 some coefficient has no estimate, where R has a change of zero.
@@ -124,12 +129,10 @@ residual_plot_points <- function(fit, measures, n) {
   with_gaps(points, measures$row, n)
 }
 
-# car::outlierTest()'s numbers, from the residuals of influence_measures().
-outlier_table <- function(fit, alpha) {
-  measures <- influence_measures(fit)
+# car::outlierTest()'s numbers, which for a negative binomial fit are from t, as for a linear one.
+outlier_table <- function(native, measures, alpha) {
   residual <- measures$student_residual
-  # car takes a negative binomial fit for a linear one here.
-  df <- if (class(fit$native)[1] == "glm") Inf else df.residual(fit$native) - 1
+  df <- if (class(native)[1] == "glm") Inf else df.residual(native) - 1
   p_value <- 2 * pt(-abs(residual), df)
   adjusted <- stats::p.adjust(p_value, "bonferroni")
   listed <- order(-abs(residual))[seq_len(max(sum(adjusted <= alpha, na.rm = TRUE), 1))]

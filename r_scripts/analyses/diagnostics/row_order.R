@@ -13,16 +13,18 @@ ordered_test <- function(fit, by, name, title, function_name, test, counts_alias
   restated <- refuses_weights && any(fit$weights != 1) ||
     needs_restating(fit, function_name, "aliased terms" = miscounts) ||
     anyNA(fit$estimate) && repairing()
-  found <- test(if (restated) whitened_problem(problem) else fit$native, by[rows])
-  df <- as.integer(found$parameter)
+  test(if (restated) whitened_problem(problem) else fit$native, by[rows])
+}
+
+ordered_table <- function(test, name = NULL, alternative = NULL) {
   htest_table(
-    found,
-    if (length(df)) list(df = df[1], df_denominator = c(df, Inf)[2]) else found["alternative"],
-    ordered_by = name %||% "the rows' order in the data"
+    test,
+    df_denominator = if (length(test$parameter)) c(test$parameter, Inf)[2],
+    alternative = alternative, ordered_by = name %||% "the rows' order in the data"
   )
 }
 
-durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL) {
+durbin_watson_test <- function(fit, alternative, by = NULL, name = NULL) {
   require_spare_rows(fit, 2)
   test <- function(object, by) {
     own <- function() lmtest::dwtest(object, order.by = by, alternative = alternative)
@@ -33,8 +35,7 @@ durbin_watson_table <- function(fit, alternative, by = NULL, name = NULL) {
     x <- x[order(by %||% seq_len(nrow(x))), , drop = FALSE]
     with_exact_p_value(suppressWarnings(own()), x, alternative)
   }
-  found <- ordered_test(fit, by, name, "Durbin-Watson", "lmtest::dwtest", test, TRUE, TRUE)
-  replace(found, "alternative", alternative)
+  ordered_test(fit, by, name, "Durbin-Watson", "lmtest::dwtest", test, refuses_weights = TRUE)
 }
 
 # Below 100 rows dwtest's exact p-value is Pan's sum, whose terms cancel the more the more there
@@ -75,13 +76,13 @@ note_row_order <- function(rows, by, name, test) {
   }
 }
 
-breusch_godfrey_table <- function(fit, order, type, by = NULL, name = NULL) {
+breusch_godfrey_test <- function(fit, order, type, by = NULL, name = NULL) {
   require_spare_rows(fit, order + 1)
   test <- function(object, by) lmtest::bgtest(object, order, by, type)
   ordered_test(fit, by, name, "Breusch-Godfrey", "lmtest::bgtest", test, type == "F")
 }
 
-goldfeld_quandt_table <- function(fit, point, fraction, alternative, by = NULL, name = NULL) {
+goldfeld_quandt_test <- function(fit, point, fraction, alternative, by = NULL, name = NULL) {
   ordered_test(fit, by, name, "Goldfeld-Quandt", "lmtest::gqtest", function(object, by) {
     x <- object[["x"]] %||% model.matrix(object)
     x <- x[order(by %||% seq_len(nrow(x))), , drop = FALSE]

@@ -12,9 +12,14 @@ from rparity.errors import InputError
 from rparity.fitting import FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.results import table
-from rparity.script import rcode
+from rparity.script import Code, rcode
 
 LeastSquaresFit = Annotated[Fit, can.LeastSquares]
+_IN_ORDER = {
+    "dwtest": "durbin_watson_test",
+    "bgtest": "breusch_godfrey_test",
+    "gqtest": "goldfeld_quandt_test",
+}
 Power = Annotated[int, Range(2, 10, closed=True)]
 
 
@@ -28,7 +33,8 @@ def shapiro_test(
         fit: A linear model, or a Gaussian glm with the identity link.
         seed: R tests at most 5,000 values. Of more residuals, this draws a sample of 5,000.
     """
-    return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed))
+    plain = "htest_table(shapiro.test(weighted.residuals(fit)), n = nobs(fit))"
+    return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed), plain=plain)
 
 
 @follow_up
@@ -54,19 +60,28 @@ def dwtest(
             aliased terms, and below 100 rows can have an inexact p-value.
     """
     way = alternative.replace("_", ".")
-    return _in_order(fit, "durbin_watson_table", order_by, data, alternative=way)
+    return _in_order(fit, "dwtest", order_by, data, alternative=way)
 
 
 def _in_order(
     fit: Fit, function: str, order_by: str | None, data: Frame | None, **options: object
 ) -> pd.DataFrame:
-    script = fit.handle.script
+    """`function` is lmtest's."""
+    script, by, of_used_rows = fit.handle.script, None, {}
     if order_by is not None:
         source = fit.handle.with_columns(data).handle.design.source
         order = ByRole("times", order_by).vector(source, "order_by")
-        script = script.then(inputs={"row_order": order})
-        options |= {"by": rcode.Code("row_order"), "name": order_by}
-    return table(script, rcode.call(function, FIT, **options), since=fit.handle.script)
+        script, by = script.then(inputs={"row_order": order}), Code("row_order")
+        of_used_rows = {"order.by": Code("row_order[as.integer(names(residuals(fit)))]")}
+    shown = options["alternative"] if function == "dwtest" else None
+    query, plain = (
+        rcode.call("ordered_table", test, name=order_by, alternative=shown)
+        for test in (
+            rcode.call(_IN_ORDER[function], FIT, **options, by=by, name=order_by),
+            rcode.call(f"lmtest::{function}", FIT, **options, **of_used_rows),
+        )
+    )
+    return table(script, query, since=fit.handle.script, plain=plain)
 
 
 @follow_up
@@ -90,7 +105,7 @@ def bgtest(
         type: The statistic.
         data: As in `dwtest`.
     """
-    return _in_order(fit, "breusch_godfrey_table", order_by, data, order=order, type=type)
+    return _in_order(fit, "bgtest", order_by, data, order=order, type=type)
 
 
 @follow_up
@@ -115,7 +130,7 @@ def gqtest(
         data: As in `dwtest`.
     """
     given = {"point": point, "fraction": fraction, "alternative": alternative.replace("_", ".")}
-    return _in_order(fit, "goldfeld_quandt_table", order_by, data, **given)
+    return _in_order(fit, "gqtest", order_by, data, **given)
 
 
 @follow_up
@@ -130,7 +145,9 @@ def bptest(
         repair: By default the fit's. False gives lmtest's answer, which forgets an offset, needs
             an intercept, and changes with the scale of the weights.
     """
-    return fit.handle.table(rcode.call("breusch_pagan_table", FIT, studentize=studentize))
+    query = rcode.call("breusch_pagan_table", FIT, studentize=studentize)
+    test = rcode.call("lmtest::bptest", FIT, studentize=studentize)
+    return fit.handle.table(query, plain=rcode.call("htest_table", test))
 
 
 @follow_up
@@ -153,4 +170,5 @@ def resettest(
     powers = list(power) if hasattr(power, "__iter__") else [power]
     if not powers or len(set(powers)) < len(powers):
         raise InputError(f"`power` must be one or more different powers, but is {powers}.")
-    return fit.handle.table(rcode.call("reset_table", FIT, powers, type))
+    plain = rcode.call("f_test_table", rcode.call("lmtest::resettest", FIT, powers, type))
+    return fit.handle.table(rcode.call("reset_table", FIT, powers, type), plain=plain)

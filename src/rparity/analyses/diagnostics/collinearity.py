@@ -32,4 +32,6 @@ def vif(
         join_powers: Take `x` and `I(x^2)` as one term. Apart they are graded "own powers" where
             they would be moderate or high, since a curve's terms always follow one another.
     """
-    return fit.handle.table(rcode.call("vif_table", FIT, center=center, join=join_powers or None))
+    query = rcode.call("vif_table", FIT, center=center, join=join_powers or None)
+    plain = "vif_rows(NULL, labels(terms(fit)), model.matrix(fit), as.matrix(car::vif(fit))[, 1])"
+    return fit.handle.table(query, plain=plain)

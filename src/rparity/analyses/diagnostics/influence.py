@@ -8,22 +8,22 @@ import pandas as pd
 from rparity.base.checks import Proportion
 from rparity.fitting import FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
-from rparity.results import Result
+from rparity.results import Computation, Result
 from rparity.runtime.jobs import run_steps
-from rparity.script import rcode
+from rparity.script import Code, rcode
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Influence(Result):
     """Each row's leverage, studentized residuals and influence."""
 
-    _main_query = "influence_cutoffs(measures, n_estimable(fit))"
     _fit: Fit
 
     def augment(self) -> pd.DataFrame:
         """The measures and whether they pass their cut-offs, on the data's index, with gaps."""
         query = "influence_rows(measures, n_estimable(fit), nrow(dat))"
-        return self._table(query, self._fit.handle.design.source.index)
+        plain = "influence_rows(deletion_measures(fit), fit$rank, nrow(dat))"
+        return self._table(query, self._fit.handle.design.source.index, plain=plain)
 
     def dfbetas(self) -> pd.DataFrame:
         """R's `dfbeta` and `dfbetas`, a line for each row and coefficient, with gaps."""
@@ -34,12 +34,17 @@ class Influence(Result):
 
     def cutoffs(self) -> pd.DataFrame:
         """Each measure's usual cut-off, the number of rows beyond it, and its largest size."""
-        return self._table(self._main_query)
+        return self._main_table()
 
     def residuals(self) -> pd.DataFrame:
         """The points and lines of the residual plot and the normal Q-Q plot, row by row."""
         query = "residual_plot_points(fit, measures, nrow(dat))"
         return self._table(query, self._fit.handle.design.source.index)
+
+    def _main(self) -> Computation:
+        plain = ("influence_cutoffs(deletion_measures(fit), fit$rank)",)
+        query = "influence_cutoffs(measures, n_estimable(fit))"
+        return Computation(self._script, query, plain=plain)
 
     def _heading(self) -> list[str]:
         return [
@@ -74,6 +79,8 @@ def outlier_test(
         fit: A linear or generalized linear model.
         alpha: The largest Bonferroni p-value of an outlier.
     """
-    found = fit.handle.table(rcode.call("outlier_table", FIT, alpha))
+    query = rcode.call("outlier_table", Code("fit$native, influence_measures(fit)"), alpha)
+    plain = rcode.call("outlier_table", FIT, rcode.call("deletion_measures", FIT), alpha)
+    found = fit.handle.table(query, plain=plain)
     found.index = fit.handle.design.source.index[found["row"].to_numpy() - 1]
     return found
