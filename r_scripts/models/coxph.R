@@ -51,9 +51,7 @@ solved_cox <- function(design) {
   rows <- if (length(design$split)) split_design(design) else design
   attempt <- attempted(survival_native(rows))
   messages <- vapply(attempt$warnings, conditionMessage, "")
-  is_alarm <- grepl("converge|infinite", messages)
-  attempt$warnings <- attempt$warnings[!is_alarm]
-  native <- as_attempted(attempt)
+  native <- without_warning("converge|infinite", as_attempted(attempt))
   # A partial likelihood is that of its risk sets.
   given <- likelihood_given(
     list(native$method, partition(design$strata)),
@@ -63,7 +61,7 @@ solved_cox <- function(design) {
     native, design, colnames(design$x)[-1], family = gaussian("log"), compared_given = given
   )
   diverging <- logical(length(fit$estimate))
-  if (any(is_alarm)) {
+  if (any(grepl("converge|infinite", messages))) {
     start <- replace(fit$estimate, is.na(fit$estimate), 0)
     further <- attempted(survival_native(rows, init = unname(start), iter.max = 1))$value
     reach <- apply(slope_matrix(survival_equations(fit)$location$x), 2, function(x) diff(range(x)))
@@ -151,16 +149,20 @@ cox_augment <- function(fit, data) {
   )
 }
 
-cox_predict <- function(fit, data, newdata = NULL, scale, reference, level) {
+cox_predict <- function(fit, data, newdata = NULL, ...) {
   rows <- rows_to_predict(fit, newdata)
   require_a_term(fit)
-  found <- predict(fit$native, survival_call(rows)$data, se.fit = TRUE, reference = reference)
-  if (counts_cases(fit) && length(rows$offset)) {
-    found$fit <- found$fit + mean(fit$own$offset) - mean_offset(fit)
-  }
-  table <- with_limits(found$fit, found$se.fit, qt((1 + level) / 2, survival_df(fit)))
-  if (scale == "response") table <- on_response_scale(table, fit$family)
+  is_shifted <- counts_cases(fit) && length(rows$offset)
+  shift <- if (is_shifted) mean(fit$own$offset) - mean_offset(fit) else 0
+  working <- survival_call(rows)$data
+  table <- relative_hazards(fit$native, working, ..., df = survival_df(fit), shift = shift)
   on_predicted_rows(table, rows, fit, data, newdata)
+}
+
+relative_hazards <- function(native, newdata, scale, reference, level, df = Inf, shift = 0) {
+  found <- predict(native, newdata, se.fit = TRUE, reference = reference)
+  table <- with_limits(found$fit + shift, found$se.fit, qt((1 + level) / 2, df))
+  if (scale == "response") on_response_scale(table, poisson()) else table
 }
 
 event_times <- function(fit) stop_times(fit$own$y)[status_of(fit$own$y) > 0]

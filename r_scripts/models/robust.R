@@ -23,10 +23,10 @@ fit_rlm <- function(given) {
   call <- call_without_zero_weights(given, "rlm's residual scale")
   goes_on <- repairing() && is.null(call$maxit)
   if (goes_on) call$maxit <- 2000
-  native <- called_rlm(call)
+  native <- naming_aliases(call, "rlm", rlm_on_frame(call))
   if (nrow(native$x) <= ncol(native$x)) require_estimable(native$x, "rlm")
   if (goes_on && native$converged) note_long_run(length(native$conv), 20)
-  if (goes_on && is.null(call$acc)) native <- settled_robust_fit(native, call, "acc", called_rlm)
+  if (goes_on && is.null(call$acc)) native <- settled_robust_fit(native, call, "acc", rlm_on_frame)
   native$call <- given
   with_scale_judged(rlm_fit(native))
 }
@@ -38,14 +38,6 @@ rlm_fit <- function(native) {
   covariance <- vcov(replace(native, "x", list(sweep(native$x, 2, sizes, "/")))) / tcrossprod(sizes)
   own <- list(robustness = native$w, scale = native$s, iterations = length(native$conv))
   fit_like_lm(native, covariance, Inf, weights_mean = "inverse variances", own = own)
-}
-
-called_rlm <- function(call) {
-  attempt <- attempted(as_called(call))
-  if (is.null(attempt$error)) {
-    return(as_attempted(attempt))
-  }
-  naming_aliases(call, "rlm", rlm_on_frame(call))
 }
 
 # The fit's call keeps the random state, so that every refit draws the same subsamples.
@@ -96,15 +88,12 @@ with_scale_judged <- function(fit) {
 # lmrob stores a weighted model matrix, and rq none.
 unweighted_matrix <- function(native) frame_matrix(native$model, native$contrasts)
 
-lmrob_columns <- function(native) {
-  unweighted_matrix(native)[, !is.na(coef(native)), drop = FALSE]
-}
-
 # lmrob inverts cross-products, and then clips eigenvalues that rounding has made negative. On a
 # year and its square, or columns of very different sizes, it needs orthonormal columns instead.
 steady_lmrob_covariance <- function(native) {
   root <- sqrt(native$weights %||% 1)
-  decomposition <- qr(root * lmrob_columns(native), tol = 0)
+  x <- unweighted_matrix(native)[, !is.na(coef(native)), drop = FALSE]
+  decomposition <- qr(root * x, tol = 0)
   triangle <- qr.R(decomposition)
   if (rcond(triangle, triangular = TRUE) > 1e-6) {
     return(native$cov)
@@ -152,7 +141,7 @@ next_robust_step <- function(native) {
   if (!isTRUE(scale > 0) || native$rank != sum(!is.na(coef(native)))) {
     return(NA)
   }
-  x <- if (is_mm) lmrob_columns(native) else native$x
+  x <- if (is_mm) unweighted_matrix(native)[, !is.na(coef(native)), drop = FALSE] else native$x
   weights <- if (is_mm) native$rweights else native$psi(native$wresid / scale)
   inverse <- chol2inv(native$qr$qr, native$rank)
   step <- inverse %*% crossprod(x, weights * (native$weights %||% 1) * native$residuals)
@@ -190,18 +179,14 @@ note_long_run <- function(iterations, usual) {
 describe_robust <- function(fit, data) {
   described <- describe_fit(fit, data)
   note_aliased(fit$estimate)
-  doubt_robust_fit(fit)
-  described
-}
-
-doubt_robust_fit <- function(fit) {
   if (fit$own$has_zero_scale) {
-    return(doubt(
+    doubt(
       "zero_scale",
       "The residual scale is zero: at least half of the rows lie exactly on the fit, as happens ",
       "when the outcome has few distinct values. There are no valid standard errors, tests or ",
       "R-squared. Use lm, rq or an ordinal model."
-    ))
+    )
+    return(described)
   }
   if (!fit$native$converged) {
     doubt(
@@ -219,6 +204,7 @@ doubt_robust_fit <- function(fit) {
       "describes a minority of the data. Look for a missing term or for distinct groups of rows."
     )
   }
+  described
 }
 
 rlm_facts <- function(fit) c(plain_facts(fit), variants = "huber_constants")

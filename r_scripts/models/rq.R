@@ -3,6 +3,7 @@
 
 # ---- Fitting ----
 
+# The quick solver and the bootstrap draw random numbers.
 fit_rq <- function(given) {
   call <- call_without_zero_weights(given, "rq's standard errors")
   quick <- replace(call, 1, list(with_quick_simplex("rq", nrow(as_called(call$data)))))
@@ -10,32 +11,21 @@ fit_rq <- function(given) {
   if (repairing() && native$method == "fn") native <- settled_rq_fit(native, call)
   require_rq_columns(native)
   native$call <- given
-  rq_fit(native)
-}
-
-# Its quick solver, and its bootstrap, draw random numbers.
-rq_fit <- function(native, covariances = NULL) {
   estimates <- as.matrix(coef(native))
   taus <- if (ncol(estimates) > 1) paste0("tau_", native$tau[col(estimates)], ":")
   fit_like_lm(
     native, NULL, nrow(native$model) - nrow(estimates),
     estimate = stats::setNames(c(estimates), paste0(taus, rownames(estimates))),
-    weights_mean = "inverse variances", draws = TRUE, own = list(covariances = covariances)
+    weights_mean = "inverse variances", draws = TRUE, own = list()
   )
 }
 
 # rq says that a solution may be nonunique, but not where. The simplex method ends at a corner of
 # the set of solutions and the interior-point method inside it, so they differ in the free terms.
 naming_free_terms <- function(fitting) {
-  flagged <- FALSE
-  native <- withCallingHandlers(fitting, warning = function(condition) {
-    if (!grepl("nonunique", conditionMessage(condition))) {
-      return()
-    }
-    flagged <<- TRUE
-    invokeRestart("muffleWarning")
-  })
-  if (!flagged) {
+  attempt <- attempted(fitting)
+  native <- without_warning("nonunique", as_attempted(attempt))
+  if (!any(grepl("nonunique", vapply(attempt$warnings, conditionMessage, "")))) {
     return(native)
   }
   problem <- rq_problem(native)
@@ -122,22 +112,26 @@ for_each_tau <- function(fit, tabulate, ..., by_row = FALSE) {
   new_table(do.call(Map, c(list(if (by_row) rbind else c), tables)))
 }
 
-rq_coefficients <- function(fit, level) for_each_tau(fit, own_coefficients, level)
+rq_coefficients <- function(fit, level) rq_table(fit$native, fit$own$covariances, level)
+
+rq_table <- function(native, covariances, level) {
+  do.call(rbind, Map(split_by_tau(native), covariances, f = function(one, covariance) {
+    df <- NROW(one$residuals) - length(coef(one))
+    new_table(tau = one$tau, wald_table(coef(one), sqrt(diag(covariance)), level, df))
+  }))
+}
 
 # summary.rq's default up to 1,000 rows: limits from inverting a rank test, and no standard error.
-rq_rank_limits <- function(fit, level) {
-  for_each_tau(fit, function(one) {
-    table <- wald_table(one$estimate, NA_real_, level)
-    limits <- without_warning("nonunique", {
-      quantreg::summary.rq(one$native, "rank", alpha = 1 - level)
-    })
+rq_rank_limits <- function(native, level) {
+  do.call(rbind, lapply(split_by_tau(native), function(one) {
+    limits <- without_warning("nonunique", quantreg::summary.rq(one, "rank", alpha = 1 - level))
     limits <- rbind(limits$coefficients)
     if (ncol(limits) < 3) refuse_input("Rank limits need at least two coefficients.")
     # The largest double stands for a side that has no limit.
     limits[abs(limits) > 1e308] <- Inf * limits[abs(limits) > 1e308]
-    table[c("conf_low", "conf_high")] <- list(unname(limits[, 2]), unname(limits[, 3]))
-    table
-  })
+    table <- new_table(tau = one$tau, wald_table(coef(one), NA_real_, level))
+    replace(table, c("conf_low", "conf_high"), list(unname(limits[, 2]), unname(limits[, 3])))
+  }))
 }
 
 rq_coefficient_matrix <- function(fit) {
@@ -181,6 +175,12 @@ rq_augment <- function(fit, data) for_each_tau(fit, linear_augment, data, by_row
 rq_predict <- function(fit, ...) for_each_tau(fit, linear_predict, ..., by_row = TRUE)
 
 rq_parameters <- function(fit) {
+  if (is.null(fit$own$covariances)) {
+    refuse_input(
+      "This would refit the model, and an rq fit's errors do not carry over. Fit each model, and ",
+      'compare them by anova(); for type 3, fit with contrasts="sum".'
+    )
+  }
   lapply(rq_by_tau(fit), function(one) {
     parameter_set(one$estimate, one$covariance, fit$df, tau = one$native$tau)
   })
@@ -188,8 +188,7 @@ rq_parameters <- function(fit) {
 
 rq_model <- like(
   linear_model,
-  fit = fit_rq, of_native = rq_fit, coefficients = rq_coefficients,
-  glance = rq_glance, summary = rq_summary_text, augment = rq_augment, predict = rq_predict,
-  parameters = rq_parameters, term_tests = rq_term_tests, criteria = NULL,
-  inflation = column_covariance, reference = rq_reference
+  fit = fit_rq, coefficients = rq_coefficients, glance = rq_glance, summary = rq_summary_text,
+  augment = rq_augment, predict = rq_predict, parameters = rq_parameters, criteria = NULL,
+  term_tests = rq_term_tests, inflation = column_covariance, reference = rq_reference
 )

@@ -1,30 +1,13 @@
 # Tests of the terms of a quantile regression at each tau, as anova.rq gives them for nested fits.
 
-require_rq_errors <- function(has_errors) {
-  if (!has_errors) {
-    refuse_input(
-      "This would refit the model, and an rq fit's errors do not carry over. Fit each model, and ",
-      'compare them by anova(); for type 3, fit with contrasts="sum".'
-    )
-  }
-}
+rq_marginal <- function(fit, type, test = NULL) for_each_tau(fit, wald_marginal, type, test)
 
-rq_marginal <- function(fit, type, test = NULL) {
-  is_refitted <- type == 3 && repairing() && length(uncentred_factors(fit$contrasts))
-  require_rq_errors(length(fit$own$covariances) && !is_refitted)
-  for_each_tau(fit, wald_marginal, type, test)
-}
-
-rq_deletions <- function(fit, test = NULL) {
-  require_rq_errors(length(fit$own$covariances))
-  for_each_tau(fit, wald_deletions, test)
-}
+rq_deletions <- function(fit, test = NULL) for_each_tau(fit, wald_deletions, test)
 
 rq_nested <- function(fits, names, test = NULL) {
   if (length(unique(lapply(fits, function(fit) fit$native$tau))) > 1) {
     refuse_input("Nested fits must have the same `tau`. To compare taus, use equal_slopes_test().")
   }
-  for (fit in fits) require_rq_errors(length(fit$own$covariances))
   compare <- if (identical(test, "rank")) rank_reduction_test else wald_reduction_test
   for_each_tau(fits[[1]], function(one) {
     at <- match(one$native$tau, fits[[1]]$native$tau)

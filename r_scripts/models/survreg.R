@@ -16,23 +16,19 @@ solved_survreg <- function(design) {
     length(found) && !length(attempt$warnings) && !any(is_lost) && all(is.finite(found$var))
   }
   attempt <- attempted(survival_native(design))
-  is_mended <- FALSE
   if (!is_sound(attempt) && !any(diverging) && repairing()) {
     # Beside a large scale, survreg takes the small information of every column for aliasing.
     other <- attempted(survival_native(
       design, init = survreg_start(design), maxiter = 500, toler.chol = if (all(estimable)) 1e-100
     ))
-    is_mended <- is_sound(other)
-    if (is_mended) attempt <- other
-  }
-  converged <- is_sound(attempt)
-  attempt$warnings <- Filter(function(w) !grepl("converge", conditionMessage(w)), attempt$warnings)
-  if (is_mended) {
-    note_repair("survreg-start", "R's default call did not converge. This fit had another start.")
+    if (is_sound(other)) {
+      note_repair("survreg-start", "R's default call did not converge. This fit had another start.")
+      attempt <- other
+    }
   }
   survival_fit(
-    as_attempted(attempt), design, colnames(design$x),
-    family = survreg_family(design), verdict = survival_verdict(converged, diverging)
+    without_warning("converge", as_attempted(attempt)), design, colnames(design$x),
+    family = survreg_family(design), verdict = survival_verdict(is_sound(attempt), diverging)
   )
 }
 
@@ -61,11 +57,6 @@ survreg_diverging <- function(design) {
     diverging[estimable] <- diverging_parameters(constraints, basis)
   }
   diverging
-}
-
-survreg_coefficients <- function(fit, level) {
-  is_scale <- seq_along(fit$estimate) > length(coef(fit$native))
-  new_table(component = ifelse(is_scale, "scale", "location"), survival_coefficients(fit, level))
 }
 
 # The errors of values whose gradient is `x` on the coefficients, and `slope` on their log `scale`.
@@ -156,15 +147,12 @@ survreg_augment <- function(fit, data) {
 tight_survreg <- function(fit) refit(fit, rel.tolerance = 1e-13, maxiter = 200)
 
 survreg_medians <- function(fit, newdata) {
-  rows <- rows_to_predict(fit, newdata)
-  x <- rows$x[, !is.na(location_estimates(fit)), drop = FALSE]
-  eta <- function(values) drop(x %*% values[seq_len(ncol(x))]) + (rows$offset %||% 0)
-  stratum <- stratum_numbers(rows)
+  eta <- linear_predictor_of(fit, newdata)
+  stratum <- stratum_numbers(rows_to_predict(fit, newdata))
   middle <- survival::qsurvreg(0.5, 0, 1, standard_distribution(fit))
   function(values) {
     scales <- exp(utils::tail(values, length(log_scales(fit$native))))
-    scale <- if (length(scales)) scales[stratum] else fit$native$scale
-    fit$family$linkinv(eta(values) + middle * scale)
+    fit$family$linkinv(eta(values) + middle * if (length(scales)) scales[stratum] else 1)
   }
 }
 
@@ -191,7 +179,7 @@ survreg_reference <- like(plain_reference, tighten = tight_survreg)
 
 survreg_model <- like(
   survival_model,
-  fit = fit_survreg, coefficients = survreg_coefficients, glance = survreg_glance,
+  fit = fit_survreg, glance = survreg_glance,
   augment = survreg_augment, ready = for_new_data_and_offset, predict = survreg_predict,
   means = survreg_medians, survival = survreg_survival, term_tests = survreg_term_tests,
   criteria = survreg_criteria, reference = survreg_reference

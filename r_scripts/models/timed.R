@@ -16,11 +16,11 @@ survival_design <- function(call, has_baseline = TRUE, times_of = identity) {
   equation <- new_equation(terms, frame, eval(call$contrasts))
   y <- times_of(.subset2(frame, 1))
   if (!any(status_of(y) > 0)) refuse("None of the ", nrow(frame), " complete rows has the event.")
+  if (length(call$cluster)) frame[["(cluster)"]] <- cluster_codes(c(unclass(frame[["(cluster)"]])))
   list(
     call = call, frame = frame, terms = terms, x = equation$x, offset = equation$offset, y = y,
     strata = strata_of(attr(frame, "terms"), as_called(call$data), attr(frame, "row.names")),
-    weights = model.weights(frame),
-    cluster = if (length(call$cluster)) cluster_codes(c(unclass(frame[["(cluster)"]])))
+    weights = model.weights(frame), cluster = frame[["(cluster)"]]
   )
 }
 
@@ -107,7 +107,7 @@ varying_columns <- function(design) {
 }
 
 # Its `estimate` has the `coefficients`, and then any scales. An aliased one has a variance of zero.
-survival_fit <- function(native, design = NULL, coefficients = names(coef(native)), ...) {
+survival_fit <- function(native, design, coefficients, ...) {
   estimate <- c(stats::setNames(as.numeric(coef(native)), coefficients), log_scales(native))
   known <- which(!is.na(estimate))
   covariance <- as.matrix(native[["var"]] %||% 0)[known, known, drop = FALSE]
@@ -115,8 +115,8 @@ survival_fit <- function(native, design = NULL, coefficients = names(coef(native
   new_fit(
     native, design$frame, design$terms, estimate, covariance, Inf,
     call = design$call, contrasts = attr(design$x, "contrasts"),
-    xlevels = if (length(design)) .getXlevels(design$terms, design$frame),
-    weights_mean = "grouped cases", own = design, ...
+    xlevels = .getXlevels(design$terms, design$frame), weights_mean = "grouped cases",
+    own = design, ...
   )
 }
 
@@ -171,13 +171,16 @@ survival_parameters <- function(fit) own_parameters(fit, clustered_covariance(fi
 
 survival_df <- function(fit) test_df(clustered_covariance(fit))
 
-survival_coefficients <- function(fit, level) {
-  table <- own_coefficients(fit, level)
-  if (is_robust(fit)) {
-    naive <- root_or_nan(diag(as.matrix(fit$native$naive.var)))
-    table$naive_std_error <- unname(replace(naive, is.na(fit$estimate), NA))
-  }
-  table
+survival_coefficients <- function(fit, level) survival_table(fit$native, level, fit$estimate)
+
+survival_table <- function(native, level, estimate = c(coef(native), log_scales(native))) {
+  errors <- function(variance) replace(root_or_nan(diag(as.matrix(variance))), is.na(estimate), NA)
+  is_scale <- seq_along(estimate) > length(coef(native))
+  new_table(
+    component = if (inherits(native, "survreg")) ifelse(is_scale, "scale", "location"),
+    wald_table(c(numeric(), estimate), errors(native[["var"]] %||% diag(0)), level),
+    naive_std_error = if (length(native$naive.var)) errors(native$naive.var)
+  )
 }
 
 # The likelihood ratio, or where the errors are robust Wald's test.
@@ -272,7 +275,7 @@ survival_grid <- list(arguments = survival_grid_arguments)
 
 survival_model <- like(
   linear_model,
-  of_native = survival_fit, describe = describe_survival, coefficients = survival_coefficients,
+  describe = describe_survival, coefficients = survival_coefficients,
   summary = survival_summary_text, equations = survival_equations, parameters = survival_parameters,
   grid = survival_grid, inflation = survival_inflation, diverging = survival_diverging
 )

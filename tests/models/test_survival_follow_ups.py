@@ -164,3 +164,18 @@ def test_the_hazards_of_strata_are_not_compared(veteran, model):
     fit = model("Surv(time, cause) ~ karno + strata(celltype)", veteran, event=1)
     with pytest.raises(rp.InputError, match="strata"):
         rp.avg_comparisons(fit, "celltype")
+
+
+@pytest.mark.parametrize(
+    ("call", "lines", "follow_up"),
+    [
+        ("survival::cox.zph(fit", 150, rp.cox_zph),
+        ("predict(native", 200, lambda fit: fit.predict(data("survival::veteran").head(1))),
+    ],
+)
+def test_an_unrepaired_follow_up_of_a_cox_model_is_a_short_script(call, lines, follow_up):
+    fit = rp.coxph("Surv(time, status) ~ karno + age", data("survival::veteran").head(40))
+    script = rp.r_code(follow_up(fit))
+    assert call in script
+    assert "model$" not in script
+    assert script.count("\n") <= lines

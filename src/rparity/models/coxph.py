@@ -48,6 +48,7 @@ class HazardsFit(TimedFit):
     """A fit whose R object is one from `coxph`."""
 
     _columns = _COLUMNS
+    _plain_predict = "relative_hazards"
 
     def _diagnostics(self) -> Sequence[str]:
         own = ("proportional hazards", "collinearity")

@@ -27,7 +27,6 @@ StandardErrors = Literal["nid", "iid", "ker", "boot", "rank"]
 Resamples = Annotated[int, Range(2, 2**31 - 1, closed=True)]
 
 _NATIVE = Code("fit$native")
-_OF_NATIVE = Code("model$of_native(fit, covariances)")
 _QUARTILES = (0.25, 0.5, 0.75)
 _MANY_ROWS = 10_000  # From here on rq_solver.R is used, whose last digits are its own.
 
@@ -86,8 +85,10 @@ class RqFit(LinkPredictions):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         own = self._recipe.arguments["se"]
         se = arguments.get("se", own)
-        function = "rq_rank_limits" if se == "rank" else "model$coefficients"
-        query, plain = (rcode.call(function, fit, level) for fit in (FIT, _OF_NATIVE))
+        query = rcode.call("model$coefficients", FIT, level)
+        plain = rcode.call("rq_table", FIT, Code("covariances"), level)
+        if se == "rank":
+            query, plain = (rcode.call("rq_rank_limits", fit, level) for fit in (_NATIVE, FIT))
         is_plain = len(self._design.source) < _MANY_ROWS or self._recipe.arguments["method"] != "br"
         return query, plain if is_plain and se in (own, "rank") else ""
 

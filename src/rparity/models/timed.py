@@ -49,14 +49,13 @@ class TimedFit(FitWithRows):
     """
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        query, plain = super()._queries(level, **arguments)
+        query, _ = super()._queries(level, **arguments)
+        plain: str = rcode.call("survival_table", FIT, level)
         if self._recipe.arguments["cluster"] is None:
             return query, plain
         count = run(self._script, "length(unique(fit$own$cluster))").value[0]
         plain = f"cbind({plain}, df = Inf, n_clusters = {count}L)"
-        return rcode.call(
-            "by_covariance", query, rcode.call("clustered_covariance", FIT), level
-        ), plain
+        return rcode.call("by_covariance", query, Code("clustered_covariance(fit)"), level), plain
 
     def _is_robust(self) -> bool:
         return bool(run(self._script, "is_robust(fit)").value[0])

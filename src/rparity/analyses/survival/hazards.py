@@ -27,4 +27,5 @@ def cox_zph(
         terms: False tests each coefficient by itself.
     """
     query = rcode.call("hazards_table", rcode.call("model$hazards", FIT, transform, terms))
-    return fit.handle.table(query, method=f"trend in {transform} time")
+    plain = rcode.call("hazards_table", rcode.call("survival::cox.zph", FIT, transform, terms))
+    return fit.handle.table(query, method=f"trend in {transform} time", plain=plain)
