@@ -25,7 +25,7 @@ cumulative_splits <- function(fit) {
       mustart = (event + 0.5) / 2, offset = offset, family = family
     ))
     note_doubtful_split(split, x, cuts[j])
-    split$covariance <- chol2inv(qr.R(split$qr))
+    split$covariance <- chol2inv(qr.R(qr(white * sqrt(split$weights), tol = 0)))
     split
   })
   list(
@@ -61,7 +61,7 @@ split_slopes <- function(fit, level) {
 splits_covariance <- function(splits) {
   x <- splits$x
   bread <- lapply(splits$fits, function(split) {
-    p <- split$fitted.values
+    p <- fitted(split)
     x %*% chol2inv(qr.R(qr(x * sqrt(splits$weights * p * (1 - p)), tol = 0)))
   })
   block <- function(j) (j - 1) * ncol(x) + seq_len(ncol(x))
@@ -69,7 +69,7 @@ splits_covariance <- function(splits) {
   for (j in seq_along(bread)) {
     covariance[block(j), block(j)] <- splits$fits[[j]]$covariance
     for (l in seq_along(bread)[-seq_len(j)]) {
-      shared <- splits$fits[[l]]$fitted.values * (1 - splits$fits[[j]]$fitted.values)
+      shared <- fitted(splits$fits[[l]]) * (1 - fitted(splits$fits[[j]]))
       between <- crossprod(bread[[j]], splits$weights * shared * bread[[l]])
       covariance[block(j), block(l)] <- between
       covariance[block(l), block(j)] <- t(between)
