@@ -1,7 +1,7 @@
 # Cumulative link mixed models, through ordinal::clmm.
 
 fit_clmm <- function(call) {
-  ordinal_frame(`[[<-`(call, "formula", reformulas::nobars(as_called(call$formula))))
+  ordinal_frame(`[[<-`(call, "formula", without_bars(as_called(call$formula))))
   fit_mixed(call)
 }
 
@@ -125,9 +125,8 @@ with_thresholds <- function(basis, mode, fit) {
   basis$X <- cbind(rep(-1, length(cuts)) %x% x, diag(length(cuts)) %x% rep(1, nrow(x)))
   basis$misc <- list(
     ylevs = list(cut = cuts), tran = fit$family$link, inv.lbl = "cumprob", offset.mult = -1,
-    respName = deparse1(outcome_expression(fit))
+    respName = deparse1(outcome_expression(fit)), mode = mode, postGridHook = ".clm.postGrid"
   )
-  if (mode != "linear.predictor") basis$misc[c("mode", "postGridHook")] <- c(mode, ".clm.postGrid")
   basis
 }
 

@@ -138,7 +138,7 @@ lmer_term_table <- function(fit, tests_of) {
 with_one_effect <- function(fit) {
   call <- fit$call
   bar <- bquote((1 | .(as.name(fit$own$blocks[[1]]$keys[1]))))
-  call$formula[[3]] <- call("+", reformulas::nobars(mixed_formula(fit))[[3]], bar)
+  call$formula[[3]] <- call("+", reformulas::nobars(call$formula[[3]]), bar)
   call$subset <- used_rows(fit)
   as_called(call)
 }

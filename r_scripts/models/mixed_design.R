@@ -19,7 +19,7 @@ mixed_design <- function(call) {
   }
   if (length(rows) < nrow(data)) call$subset <- rows
   equations <- lapply(sides, function(side) {
-    mixed_equation(reformulas::nobars(formula_of(side)), call, eval(call$contrasts))
+    mixed_equation(without_bars(formula_of(side)), call, eval(call$contrasts))
   })
   require_varying_outcome(equations$location$frame)
   blocks <- lapply(names(sides), function(part) {
@@ -38,6 +38,9 @@ mixed_design <- function(call) {
   }
   list(equations = equations, blocks = blocks, subset = if (is_dropping) rows)
 }
+
+# Of a whole formula such as log(y) ~ (1 | g), nobars() leaves only the outcome.
+without_bars <- function(formula) `[[<-`(formula, 3, reformulas::nobars(formula[[3]]))
 
 quick_factor <- function(values) factor(unique(values))[match(values, unique(values))]
 

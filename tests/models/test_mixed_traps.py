@@ -47,6 +47,18 @@ def test_a_repaired_fit_still_tells_of_the_slope_that_r_leaves_out_of_the_icc(ef
         assert_close(in_months.glance()["icc"], in_years["icc"], 1e-3)
 
 
+@pytest.mark.parametrize(
+    ("model", "dataset", "formula", "options"),
+    [
+        (rp.lmer, "lme4::sleepstudy", "log(Reaction) ~ {}(1 | Subject)", {}),
+        (rp.glmer, "lme4::cbpp", HERDS.replace("period + ", "{}"), {"family": "binomial"}),
+    ],
+)
+def test_a_computed_outcome_needs_no_written_intercept(model, dataset, formula, options):
+    bare, written = (model(formula.format(one), data(dataset), **options) for one in ("", "1 + "))
+    pd.testing.assert_frame_equal(bare.coefficients(), written.coefficients())
+
+
 def test_rs_own_answer_on_a_year_is_marked(sleep):
     with warning("repair=False"):
         fit = rp.lmer(
