@@ -51,7 +51,7 @@ clmm_controls <- expression(
 
 clmm_diverging <- function(fit) {
   errors <- root_or_nan(diag(fit$covariance))[seq_len(count_slopes(ordinal_slopes(fit)))]
-  spreads <- apply(estimable_slope_columns(fit, fit$frame), 2, function(x) diff(range(x)))
+  spreads <- apply(estimable_slope_columns(fit), 2, function(x) diff(range(x)))
   diverging <- logical(length(fit$estimate))
   if (!isTRUE(all(errors * spreads < 5))) {
     problem <- ordinal_problem(fit)
@@ -71,7 +71,7 @@ clmm_coefficients <- function(fit, level) ordinal_coefficients(fit, level, !repa
 
 # The same from the package's own fit.
 clmm_table <- function(native, level, tests_thresholds) {
-  order <- c(length(native$alpha) + seq_along(native$beta), seq_along(native$alpha))
+  order <- clm_order(native)
   ordinal_table(native$beta, native$alpha, vcov(native)[order, order], level, tests_thresholds)
 }
 

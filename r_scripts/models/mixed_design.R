@@ -10,13 +10,10 @@ mixed_design <- function(call) {
   formula_of <- function(side) as.formula(call("~", call$formula[[2]], side), globalenv())
   whole <- reformulas::subbars(formula_of(Reduce(function(a, b) call("+", a, b), sides)))
   frame <- frame_of_call(call, whole)
-  weights <- weights_with_trials(binomial(), frame)
-  is_dropping <- any(weights == 0) && (repairing() || isTRUE(model$own$drops_zero_weights))
-  rows <- if (is_dropping) {
-    rows_that_count(frame, weights, if (!isTRUE(model$own$drops_zero_weights)) "R")
-  } else {
-    as.integer(attr(frame, "row.names"))
-  }
+  weights <- frame_weights(frame) * if (NCOL(frame[[1]]) == 2) rowSums(frame[[1]]) else 1
+  counted_by <- if (!isTRUE(model$own$drops_zero_weights)) "R"
+  is_dropping <- any(weights == 0) && (repairing() || is.null(counted_by))
+  rows <- rows_that_count(frame, if (is_dropping) weights else TRUE, counted_by)
   if (length(rows) < nrow(data)) call$subset <- rows
   equations <- lapply(sides, function(side) {
     mixed_equation(without_bars(formula_of(side)), call, eval(call$contrasts))

@@ -71,7 +71,8 @@ unrepaired_mixed <- function(call) {
 
 share_faults <- function(fit, theirs) {
   has_slopes <- any(unlist(lapply(fit$own$blocks, function(b) colnames(b$x))) != "(Intercept)")
-  is_random_off <- !same_numbers(theirs[["random"]], random_share(fit, 0 * fit$weights + 1), 1e-12)
+  by_row <- mean(summed_variances(fit, 0 * fit$weights + 1))
+  is_random_off <- !same_numbers(theirs[["random"]], by_row, 1e-12)
   has_precisions <- fit$weights_mean == "inverse variances"
   is_misstated <- length(fit$own$equations$zero) || fit$family$family %in% c("nbinom1", "gaussian")
   c(
@@ -109,7 +110,7 @@ defined_variances <- function(fit, null) {
   overdispersion <- counted_mean(summed_variances(fit, counts, by_case = TRUE), counts)
   c(
     fixed = counted_sd(fixed_columns(fit)[, names(estimate), drop = FALSE] %*% estimate, counts)^2,
-    random = random_share(fit, counts),
+    random = counted_mean(summed_variances(fit, counts), counts),
     residual = residual_variance(fit, null, counts) + overdispersion
   )
 }
@@ -119,8 +120,6 @@ summed_variances <- function(fit, counts, by_case = FALSE) {
   is_summed <- function(b) b$part == "location" && (nlevels(b$by) >= sum(counts)) == by_case
   Reduce(`+`, lapply(Filter(is_summed, fit$own$blocks), random_variances), 0 * counts)
 }
-
-random_share <- function(fit, counts) counted_mean(summed_variances(fit, counts), counts)
 
 # On the scale of the link. It is missing where performance defines none.
 residual_variance <- function(fit, null, counts) {

@@ -55,8 +55,14 @@ def test_a_repaired_fit_still_tells_of_the_slope_that_r_leaves_out_of_the_icc(ef
     ],
 )
 def test_a_computed_outcome_needs_no_written_intercept(model, dataset, formula, options):
-    bare, written = (model(formula.format(one), data(dataset), **options) for one in ("", "1 + "))
+    with quietly():
+        bare, written = (model(formula.format(x), data(dataset), **options) for x in ("", "1 + "))
     pd.testing.assert_frame_equal(bare.coefficients(), written.coefficients())
+
+
+def test_a_scaled_outcome_of_zero_is_no_row_without_trials(sleep):
+    rows = sleep.assign(y=np.arange(180) % 3 + sleep["Subject"].cat.codes // 6)
+    assert rp.lmer("scale(y) ~ Days + (1 | Subject)", rows).provenance.rows_used == 180
 
 
 def test_rs_own_answer_on_a_year_is_marked(sleep):
