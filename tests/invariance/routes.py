@@ -154,6 +154,7 @@ ROUTES = {
         fit.handle.has(can.Slopes)
         and "x:g" in design.terms
         and not {"x:u", "g:h"} & set(design.terms)
+        and not (isinstance(fit, rp.ClmFit) and "offset" in fit.formula)  # emtrends refuses it.
     ),
     counts_of_rows: _has_rows,
     covariance_and_table: lambda fit, design: fit.handle.has(can.Parameters),

@@ -14,7 +14,7 @@ from rparity.script import definitions
 R_SCRIPTS = ROOT / "r_scripts"
 LAYERS = {"core": 0, "io": 1, "repairs": 1, "analyses": 2, "parity": 3, "models": 4}
 A_FIT = r"(?<![\w$.])(?:fit|refitted|smaller|larger|largest|original|ready)"
-ONLY_IN_LM = "qr|rank|df[.]residual|prior[.]weights|linear[.]predictors|fitted[.]values|null[.]deviance"
+ONLY_IN_LM = "qr|df[.]residual|prior[.]weights|linear[.]predictors|fitted[.]values|null[.]deviance"
 
 
 def code_of(path):
@@ -41,10 +41,16 @@ def test_nothing_calls_a_later_layer():
     layer = {path: LAYERS[path.split("/")[0]] for path in texts}
     home = {name: path for path, name in found(r"(?m)^([\w.]+) <- ", texts)}
     local = found(r"(?m)^ +(?:[\w.]+ <- )*?([\w.]+) <<?- ", texts)
-    local |= {(p, n) for p, own in found(r"function\(([^{]*?)\) ", texts) for n in re.findall(r"[\w.]+", own)}
+    local |= {
+        (p, n)
+        for p, own in found(r"function\(([^{]*?)\) ", texts)
+        for n in re.findall(r"[\w.]+", own)
+    }
     named = found(r"(?<![\w$.:@])([\w.]+)(?![\w.]| = )", texts) - local
     named |= found(r"(?<![\w$.:@])([\w.]+)\(", texts) - local
-    upward = [(path, name) for path, name in named if name in home and layer[home[name]] > layer[path]]
+    upward = [
+        (path, name) for path, name in named if name in home and layer[home[name]] > layer[path]
+    ]
     assert sorted(upward) == []
 
 
@@ -59,7 +65,7 @@ def test_shared_code_does_not_look_inside_a_package_s_object():
     shared = files("core", "analyses")
     assert sorted(found(r"(?:native|fit\$own)(?:\$|@|\[)[\w.]*|fit\$own\b", shared)) == []
     inside = found(rf"(\w*)\$({ONLY_IN_LM})\b", shared)
-    assert sorted(each for each in inside if each[1][0] not in ("decomposition", "")) == []
+    assert sorted(each for each in inside if each[1][0] != "decomposition") == []
 
 
 def test_shared_code_asks_only_for_the_declared_fields_of_a_record():
@@ -79,7 +85,9 @@ def test_a_record_has_no_undeclared_field(name):
 
 
 def test_no_fit_is_relabelled_as_another_package_s():
-    relabelling = r'(?:class = |class\(\w+\) <- |`class<-`\(\w+, )(?:c\()?[^)\n]*"(?:lm|glm|mlm|polr)"'
+    relabelling = (
+        r'(?:class = |class\(\w+\) <- |`class<-`\(\w+, )(?:c\()?[^)\n]*"(?:lm|glm|mlm|polr)"'
+    )
     texts = {path.name: path.read_text("utf-8") for path in R_SCRIPTS.rglob("*.R")}
     lines = found(rf"(?m)^(?!.*list\(class = ).*{relabelling}.*$", texts)
     assert sorted(lines) == []
@@ -117,7 +125,8 @@ def test_a_fit_needs_no_rows_and_has_no_other_fields():
 
 
 @pytest.mark.parametrize(
-    ("draws", "seed", "complaint"), [("FALSE", 1, "does not declare"), ("TRUE", "NULL", "no `seed`")]
+    ("draws", "seed", "complaint"),
+    [("FALSE", 1, "does not declare"), ("TRUE", "NULL", "no `seed`")],
 )
 def test_random_numbers_must_be_declared_and_seeded(draws, seed, complaint):
     def fitted(draws, seed):

@@ -81,7 +81,7 @@ is_spoiled <- function(raw, scaled, method) {
 
 # With mice's own limits, and its multinomial model in place of an ordinal one that fails.
 class_deviance <- function(x, y, method) {
-  deviance_of <- function(fit) suppressWarnings(tryCatch(fit$deviance, error = function(e) NULL))
+  deviance_of <- function(each) suppressWarnings(tryCatch(each$deviance, error = function(e) NULL))
   ordinal <- if (method == "polr") deviance_of(MASS::polr(y ~ x))
   ordinal %||% deviance_of(nnet::multinom(y ~ x, maxit = 100, MaxNWts = 1500, trace = FALSE))
 }

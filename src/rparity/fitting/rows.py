@@ -102,7 +102,7 @@ class FitWithRows(Fit):
             )
             query = rcode.call(function, Code("ready"), DAT, NEWDATA, **arguments)
         plain = _plain_predictions(self._plain_predict, newdata is not None, columns, arguments)
-        facts = {"level": arguments.get("level"), "method": method, "plain": plain}
+        facts: dict[str, Any] = {"level": arguments.get("level"), "method": method, "plain": plain}
         return _on_index(table(script, query, since=self._script, **facts), rows)
 
 
