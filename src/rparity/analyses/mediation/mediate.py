@@ -268,13 +268,20 @@ def mediate(
     boot = family == "ordinal" or method == "bootstrap"
     _check_memory(chain.provenance.rows_used, sims, 1 if boot else 12)
     options = {"interaction": interaction, "boot": boot, "sims": sims, "level": level, "seed": seed}
-    if family == "ordinal":
-        options["ordinal_fitter"] = Code("fit_polr")
+    fitter = Code("fit_polr") if family == "ordinal" else None
     script = script.then(
         "chain <- with_package_treatment(chain)",
         rcode.assign(
             _MEDIATIONS,
-            rcode.call("causal_mediations", CHAIN, CONTRAST, family, link=link, **options),
+            rcode.call(
+                "causal_mediations",
+                CHAIN,
+                CONTRAST,
+                family,
+                link=link,
+                ordinal_fitter=fitter,
+                **options,
+            ),
         ),
         rcode.assign("mediated", rcode.call("causal_effects", CHAIN, _MEDIATIONS, level)),
     )
