@@ -120,7 +120,7 @@ watched_mediate <- function(sims, boot) {
     if (done %% 8 == 0) report_progress("Mediation", min(done, total), total)
   }
   mediate <- mediation::mediate
-  original <- environment(mediate)
+  package <- environment(mediate)
   # mediate() gives a resample's function its own variables as the enclosure.
   watched <- function(statistic, may_fail) {
     eval(bquote(function(...) {
@@ -132,13 +132,13 @@ watched_mediate <- function(sims, boot) {
       })
     }))
   }
-  environment(mediate) <- list2env(parent = original, list(
+  environment(mediate) <- list2env(parent = package, list(
     model.matrix = function(...) {
       if (!boot) advance(8 * sims)
       stats::model.matrix(...)
     },
-    med.fun = watched(original$med.fun, FALSE),
-    med.fun.ordered = watched(original$med.fun.ordered, TRUE)
+    med.fun = watched(package$med.fun, FALSE),
+    med.fun.ordered = watched(package$med.fun.ordered, TRUE)
   ))
   mediate
 }
