@@ -117,9 +117,13 @@ lmer_f_test <- function(fit, hypothesis, rhs = 0) {
       test <- scaled
     }
   }
+  lmer_f_table(test)[-1]
+}
+
+lmer_f_table <- function(tests) {
   new_table(
-    df = as.integer(test$NumDF), statistic = test[["F value"]], p_value = test[["Pr(>F)"]],
-    df_denominator = test$DenDF
+    term = rownames(tests), df = as.integer(tests$NumDF), statistic = tests[["F value"]],
+    p_value = tests[["Pr(>F)"]], df_denominator = tests$DenDF
   )
 }
 

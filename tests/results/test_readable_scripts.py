@@ -77,6 +77,13 @@ FOLLOW_UPS = {
 }
 
 
+@pytest.mark.parametrize("follow_up", [rp.anova, rp.drop1])
+def test_a_linear_mixed_models_tests_are_lmertests_own_call(follow_up):
+    script = rp.r_code(follow_up(rp.lmer("extra ~ group + (1 | ID)", data("sleep"))))
+    assert f"{follow_up.__name__}(fit" in script
+    assert script.count("\n") <= 150
+
+
 @pytest.mark.parametrize("family", [None, "poisson"])
 @pytest.mark.parametrize(("function", "follow_up"), FOLLOW_UPS.items(), ids=FOLLOW_UPS)
 def test_an_unrepaired_follow_up_is_the_packages_own_call(function, follow_up, family):

@@ -44,9 +44,13 @@ class Declaration:
 
 @dataclass(frozen=True)
 class TermTests(Capability, needs="term_tests fit equations"):
-    """`anova`, `drop1`, `add1` and `backward`, by these `tests`, the usual one first."""
+    """`anova`, `drop1`, `add1` and `backward`, by these `tests`, the usual one first.
+
+    `own_table` is the R function that tidies the package's own `anova(type = )` and `drop1`.
+    """
 
     tests: tuple[str, ...]
+    own_table: str = ""
 
 
 @dataclass(frozen=True)

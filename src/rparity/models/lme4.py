@@ -127,7 +127,7 @@ class LmerFit(Lme4Fit):
         Grammar(bars=True),
         (
             *AS_MIXED,
-            can.TermTests(("F", "LR")),
+            can.TermTests(("F", "LR"), own_table="lmer_f_table"),
             can.Grid(can.on_either_scale),
             can.Slopes("outcome"),
         ),

@@ -66,7 +66,7 @@ def anova(
     queries["type_3_as_coded"] = rcode.call("unrepaired", queries["type_3"])
     query = queries.pop(f"type_{number}")
     method = ", ".join([type_of_tests(number), *fit.handle.wording().of_df() * (test != "LR")])
-    plain = _plain_term_tests(number, test) if covariance is None else []
+    plain = _plain_term_tests(fit, number, test) if covariance is None else []
     facts: dict[str, Any] = {"method": method, "others": queries, "plain": plain}
     return table(script, query, since=fit.handle.script, notes=zero_means_notes(fit), **facts)
 
@@ -76,7 +76,9 @@ def _in_r(test: str | None) -> list[str]:
     return ["F", "Chisq"] if test is None else [test.replace("LR", "Chisq")]
 
 
-def _plain_term_tests(number: Any, test: str | None) -> list[str]:
+def _plain_term_tests(fit: TestedFit, number: Any, test: str | None) -> list[str]:
+    if tidy := fit.handle.terms_of(can.TermTests).own_table:
+        return [rcode.call(tidy, rcode.call("anova", FIT, type=number))]
     if number != 1:
         by_car = rcode.call("car::Anova", FIT, type=number, **{"test.statistic": test})
         return [rcode.call("term_table", by_car)]
@@ -166,6 +168,8 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
     query = rcode.call("model$term_tests$deletions", FIT, test=test)
     tables = (rcode.call("drop1", FIT, test=name) for name in _in_r(test))
     plain = [rcode.call("deletion_table", own, FIT) for own in tables]
+    if tidy := fit.handle.terms_of(can.TermTests).own_table:
+        plain = [rcode.call(tidy, rcode.call("drop1", FIT))]
     return fit.handle.table(query, notes=zero_means_notes(fit), plain=plain)
 
 
