@@ -2,7 +2,6 @@
 
 import csv
 import importlib
-import importlib.util
 import inspect
 import math
 import operator
@@ -89,7 +88,5 @@ def _run_cases(section: str) -> tuple[dict[str, float], list[str]]:
 
 def _cases(section: str) -> list[Callable[[], Numbers]]:
     name = f"rparity.parity.verify.cases.{section}"
-    if importlib.util.find_spec(name) is None:
-        return []
     members = inspect.getmembers(importlib.import_module(name), inspect.isgeneratorfunction)
     return [case for title, case in members if title[0] != "_" and case.__module__ == name]

@@ -13,7 +13,18 @@ import pandas as pd
 Numbers = Iterator[tuple[str, Any]]
 
 
-def row(prefix: str, values: pd.Series, **columns: str) -> Numbers:
-    """`<prefix>.<key>` for each key, with the value in the column that it names."""
-    for key, column in columns.items():
+_SUFFIXES = {"se": "std_error", "t": "statistic", "df": "df", "p": "p_value"}
+_SUFFIXES |= {"ci_low": "conf_low", "ci_high": "conf_high"}
+
+
+def row(prefix: str, values: pd.Series, *same: str, **columns: str) -> Numbers:
+    """`<prefix>.<key>` for each key, with the value in the column that it names, or is named as."""
+    for key, column in ({name: name for name in same} | columns).items():
         yield f"{prefix}.{key}", values[column]
+
+
+def coefficient(name: str, values: pd.Series | pd.DataFrame, *suffixes: str) -> Numbers:
+    """The estimate as `name`, then as `<name>_<suffix>` the column that each suffix stands for."""
+    yield name, values["estimate"]
+    for suffix in suffixes:
+        yield f"{name}_{suffix}", values[_SUFFIXES[suffix]]

@@ -7,10 +7,10 @@ cross-validation.
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 WIDE = "recommend ~ taste + fresh + value + friendly + quick + slow + wait + age + branch"
-RATES = {name: name for name in ("sensitivity", "specificity", "ppv", "npv", "accuracy")}
+RATES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 
 
 def _fit(formula: str = "recommend ~ overall") -> rp.GlmFit:
@@ -24,13 +24,13 @@ def _lowest_overall(point: pd.Series) -> float:
 
 
 def _decisions(prefix: str, point: pd.Series) -> Numbers:
-    yield from row(prefix, point, tp="tp", tn="tn", fn="fn", youden_j="youden", **RATES)
+    yield from row(prefix, point, "tp", "tn", "fn", *RATES, youden_j="youden")
     yield f"{prefix}.lowest_score", _lowest_overall(point)
     yield f"{prefix}.n_called_yes", point["tp"] + point["fp"]
     yield f"{prefix}.n_called_no", point["tn"] + point["fn"]
 
 
-def at_one_half() -> Numbers:
+def thresholds() -> Numbers:
     curve = rp.roc(_fit())
     half = curve.metrics(0.5).iloc[0]
     yield "sample.n_distinct_probabilities", len(curve.curve()) - 1
@@ -39,10 +39,7 @@ def at_one_half() -> Numbers:
     yield "half.fp", half["fp"]
     yield "half.n_correct", curve.accuracy_test(0.5).loc[0, "statistic"]
 
-
-def by_youden() -> Numbers:
-    curve = rp.roc(_fit())
-    best, half = curve.threshold().iloc[0], curve.metrics(0.5).iloc[0]
+    best = curve.threshold().iloc[0]
     yield from _decisions("youden", best)
     yield from row("youden", best, threshold="threshold", f1="f1")
     yield "youden.specificity_gain", 100 * (best["specificity"] - half["specificity"])
@@ -50,15 +47,11 @@ def by_youden() -> Numbers:
     rarer = curve.threshold(prevalence=0.3).iloc[0]
     yield from row("youden", rarer, ppv_at_prevalence_30="ppv", npv_at_prevalence_30="npv")
 
-
-def by_other_rules() -> Numbers:
-    curve = rp.roc(_fit())
     closest = curve.threshold("closest_topleft").iloc[0]
-    columns = {name: name for name in ("threshold", "specificity")}
-    yield from row("closest", closest, sensitivity="sensitivity", **columns)
+    yield from row("closest", closest, "threshold", "sensitivity", "specificity")
     yield "closest.lowest_score", _lowest_overall(closest)
     readings = curve.threshold("cost", cost=3)
-    yield from row("cost", readings.iloc[0], fn="fn", **columns)
+    yield from row("cost", readings.iloc[0], "threshold", "specificity", "fn")
     yield "cost.lowest_score", _lowest_overall(readings.iloc[0])
     yield "cost.reverse_threshold", readings.loc[1, "threshold"]
     points = curve.curve()
@@ -68,31 +61,24 @@ def by_other_rules() -> Numbers:
 
 
 def areas_under_the_curve() -> Numbers:
-    area = {"auc": "estimate", "auc_ci_low": "conf_low", "auc_ci_high": "conf_high"}
     overall = rp.roc(_fit())
-    yield from row("roc", overall.auc().iloc[0], **area)
+    yield from coefficient("roc.auc", overall.auc().iloc[0], "ci_low", "ci_high")
     taste = rp.roc("recommend ~ taste", rp.datasets.load("cafe").dropna(subset="overall"))
-    yield from row("delong", taste.auc().iloc[0], **{f"taste_{k}": v for k, v in area.items()})
+    yield from coefficient("delong.taste_auc", taste.auc().iloc[0], "ci_low", "ci_high")
     test = rp.roc_test(overall, taste).iloc[0]
     yield from row("delong", test, difference="estimate", z="statistic", p_value="p_value")
 
 
 def calibration() -> Numbers:
     fit = _fit()
-    brier = {name: name for name in ("brier", "brier_reference", "brier_skill")}
-    yield from row("calibration", rp.brier_score(fit).iloc[0], **brier)
+    brier = rp.brier_score(fit).iloc[0]
+    yield from row("calibration", brier, "brier", "brier_reference", "brier_skill")
     by_overall = rp.calibration(fit, groups="distinct").groups()
     for overall in (7, 8):
         prefix, group = f"calibration.score_{overall}", by_overall.iloc[overall - 1]
         yield from row(prefix, group, n="n", n_yes="n_events", observed_share="estimate")
-    yield from row(
-        "hosmer_lemeshow",
-        rp.hosmer_lemeshow(fit).iloc[0],
-        n_groups="n_groups",
-        chisq="statistic",
-        df="df",
-        p_value="p_value",
-    )
+    test = rp.hosmer_lemeshow(fit).iloc[0]
+    yield from row("hosmer_lemeshow", test, "n_groups", "df", "p_value", chisq="statistic")
     yield from row("le_cessie", rp.le_cessie(fit).iloc[0], z="statistic", p_value="p_value")
 
 
@@ -100,11 +86,6 @@ def cross_validation() -> Numbers:
     yield "roc.cv_auc", rp.cv_auc(_fit()).auc().loc[0, "estimate"]
     wide = _fit(WIDE)
     yield "wide.n", wide.provenance.rows_used
-    yield from row(
-        "wide",
-        rp.cv_auc(wide).auc().iloc[0],
-        auc="auc_in_sample",
-        cv_auc="estimate",
-        cv_auc_ci_low="conf_low",
-        cv_auc_ci_high="conf_high",
-    )
+    area = rp.cv_auc(wide).auc().iloc[0]
+    yield "wide.auc", area["auc_in_sample"]
+    yield from coefficient("wide.cv_auc", area, "ci_low", "ci_high")

@@ -1,7 +1,7 @@
 """DataSuite's guide to regression: predictors that carry the same information."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 ITEMS = ["taste", "fresh", "value", "friendly", "quick", "slow"]
 
@@ -12,14 +12,12 @@ def two_counts_of_visits() -> Numbers:
     for at, when in enumerate(("before", "after"), start=1):
         alone = both.update(f". ~ visits_{when}").coefficients().iloc[1]
         together = both.coefficients().iloc[at]
-        yield from row(f"visits_{when}_only", alone, slope="estimate", slope_p="p_value")
-        yield from row("visits", together, **{when: "estimate", f"{when}_p": "p_value"})
+        yield from coefficient(f"visits_{when}_only.slope", alone, "p")
+        yield from coefficient(f"visits.{when}", together, "p")
         yield f"visits.{when}_se_ratio", together["std_error"] / alone["std_error"]
     pair = rp.correlations(cafe.dropna(subset="overall"), ["visits_before", "visits_after"])
     yield "visits.r", pair.loc[0, "estimate"]
-    yield from row(
-        "visits", rp.vif(both).iloc[0], vif="vif", sqrt_vif="se_inflation", tolerance="tolerance"
-    )
+    yield from row("visits", rp.vif(both).iloc[0], "vif", "tolerance", sqrt_vif="se_inflation")
 
 
 def six_items_and_their_two_scores() -> Numbers:

@@ -1,7 +1,7 @@
 """DataSuite's guide to regression: nested models, information criteria and model averaging."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 THREE = "spend_after ~ spend_before + age + branch"
 SMALLER = {
@@ -11,19 +11,16 @@ SMALLER = {
 }
 
 
-def nested_models() -> Numbers:
+def nested_models_and_information_criteria() -> Numbers:
     cafe = rp.datasets.load("cafe")
     three = rp.lm(THREE, cafe)
-    before, before_branch = three.update(SMALLER["before"]), three.update(SMALLER["before_branch"])
-    for name, pair in {"branch": (before, before_branch), "age": (before_branch, three)}.items():
+    small, middle = three.update(SMALLER["before"]), three.update(SMALLER["before_branch"])
+    for name, pair in {"branch": (small, middle), "age": (middle, three)}.items():
         test = rp.anova(*pair).iloc[1]
         yield from row(f"add_{name}", test, f="statistic", df1="df", df2="df_residual", p="p_value")
     logistic = rp.glm("recommend ~ overall", cafe, family="binomial")
     yield from row("logistic", logistic.glance().iloc[0], lr_chisq="statistic", lr_df="df")
 
-
-def information_criteria() -> Numbers:
-    three = rp.lm(THREE, rp.datasets.load("cafe"))
     names = [*SMALLER, "three"]
     table = rp.aic_table(*map(three.update, SMALLER.values()), three, names=names)
     null, before, before_branch, full = (values for _, values in table.iterrows())
@@ -76,9 +73,9 @@ def all_subsets() -> Numbers:
     for average in ("full", "conditional"):
         table = subsets.coefficients(average=average).set_index("term")
         for name, term in {"station": "branchStation", "spend_before": "spend_before"}.items():
-            yield f"averaging.{name}_{average}", table.loc[term, "estimate"]
-            yield f"averaging.{name}_{average}_ci_low", table.loc[term, "conf_low"]
-            yield f"averaging.{name}_{average}_ci_high", table.loc[term, "conf_high"]
+            yield from coefficient(
+                f"averaging.{name}_{average}", table.loc[term], "ci_low", "ci_high"
+            )
     yield "averaging.age_full", subsets.coefficients().set_index("term").loc["age", "estimate"]
 
 

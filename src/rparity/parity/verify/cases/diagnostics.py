@@ -1,38 +1,31 @@
 """DataSuite's guide to regression: checking a linear model's assumptions."""
 
+import pandas as pd
+
 import rparity as rp
 from rparity.parity.verify.cases import Numbers, row
 
 
+def _test(name: str, table: pd.DataFrame, **columns: str) -> Numbers:
+    """The statistic as `name`, its p-value, and each further column as `<name>_<key>`."""
+    yield name, table["statistic"].item()
+    for key, column in ({"p": "p_value"} | columns).items():
+        yield f"{name}_{key}", table[column].item()
+
+
 def three_predictors() -> Numbers:
     fit = rp.lm("spend_after ~ spend_before + age + branch", rp.datasets.load("cafe"))
-    yield from row("three", rp.shapiro_test(fit).iloc[0], shapiro="statistic", shapiro_p="p_value")
-    yield from row("three", rp.dwtest(fit).iloc[0], durbin_watson="statistic")
-    yield from row(
-        "three",
-        rp.bptest(fit).iloc[0],
-        breusch_pagan="statistic",
-        breusch_pagan_df="df",
-        breusch_pagan_p="p_value",
-    )
-    yield from row(
-        "three",
-        rp.resettest(fit).iloc[0],
-        reset="statistic",
-        reset_df1="df",
-        reset_df2="df_residual",
-        reset_p="p_value",
-    )
+    yield from _test("three.shapiro", rp.shapiro_test(fit))
+    yield "three.durbin_watson", rp.dwtest(fit)["statistic"].item()
+    yield from _test("three.breusch_pagan", rp.bptest(fit), df="df")
+    yield from _test("three.reset", rp.resettest(fit), df1="df", df2="df_residual")
 
 
 def assumptions_in_doubt() -> Numbers:
     cafe = rp.datasets.load("cafe")
-    ceiling = rp.shapiro_test(rp.lm("overall ~ taste + wait", cafe)).iloc[0]
-    yield from row("two", ceiling, shapiro="statistic", shapiro_p="p_value")
-    funnel = rp.bptest(rp.lm("spend_after ~ spend_before", cafe)).iloc[0]
-    yield from row("simple", funnel, breusch_pagan="statistic", breusch_pagan_p="p_value")
-    curve = rp.resettest(rp.lm("spend_before ~ age", cafe)).iloc[0]
-    yield from row("age", curve, reset_p="p_value")
+    yield from _test("two.shapiro", rp.shapiro_test(rp.lm("overall ~ taste + wait", cafe)))
+    yield from _test("simple.breusch_pagan", rp.bptest(rp.lm("spend_after ~ spend_before", cafe)))
+    yield "age.reset_p", rp.resettest(rp.lm("spend_before ~ age", cafe))["p_value"].item()
 
 
 def errors_that_allow_for_unequal_variances() -> Numbers:

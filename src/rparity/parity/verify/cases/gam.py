@@ -1,15 +1,13 @@
 """Additive models from a post of Simpson's, and a paper of Pedersen, Miller, Simpson and Ross."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 
 def motorcycle() -> Numbers:
     fit = rp.gam("accel ~ s(times)", rp.datasets.load("MASS::mcycle"), method="REML")
     glance = fit.glance().iloc[0]
-    yield from row(
-        "mcycle", fit.coefficients().iloc[0], intercept="estimate", intercept_se="std_error"
-    )
+    yield from coefficient("mcycle.intercept", fit.coefficients().iloc[0], "se")
     yield from row("mcycle", fit.smooths().iloc[0], edf="edf", ref_df="df", f="statistic")
     yield from row("mcycle", glance, r2="adj_r_squared", reml="smoothing_score", scale="dispersion")
     yield "mcycle.deviance_explained", 100 * glance["deviance_explained"]

@@ -3,34 +3,25 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 SIMPLE = "spend_after ~ spend_before"
 
 
-def the_line() -> Numbers:
+def the_line_and_its_predictions() -> Numbers:
     cafe = rp.datasets.load("cafe")
     fit = rp.lm(SIMPLE, cafe)
     intercept, slope = (values for _, values in fit.coefficients().iterrows())
     yield "simple.intercept", intercept["estimate"]
-    yield from row(
-        "simple",
-        slope,
-        slope="estimate",
-        slope_se="std_error",
-        slope_t="statistic",
-        slope_p="p_value",
-        slope_ci_low="conf_low",
-        slope_ci_high="conf_high",
-    )
+    yield from coefficient("simple.slope", slope, "se", "t", "p", "ci_low", "ci_high")
     yield "simple.t_critical", (slope["conf_high"] - slope["estimate"]) / slope["std_error"]
     yield "simple.beta", fit.coefficients(standardize=True).loc[1, "estimate"]
     yield from row(
         "simple",
         fit.glance().iloc[0],
+        "df_residual",
+        "sigma",
         n="n_obs",
-        df_residual="df_residual",
-        sigma="sigma",
         r2="r_squared",
         f="statistic",
         f_df1="df",
@@ -41,6 +32,15 @@ def the_line() -> Numbers:
     yield "simple.x_mean", used["spend_before"].mean()
     centred = rp.lm("spend_after ~ scale(spend_before, scale = FALSE)", used)
     yield "simple.centred_intercept", centred.coefficients().loc[0, "estimate"]
+
+    new = pd.DataFrame({"spend_before": [8, 12, 20]}, index=[8, 12, 20])
+    for spend, estimate in fit.predict(new)["estimate"].items():
+        yield f"simple.predict_at_{spend}", estimate
+    mean, single = fit.predict(new).iloc[1], fit.predict(new, interval="prediction").iloc[1]
+    for name, at_12 in {"mean_ci": mean, "prediction_interval": single}.items():
+        yield f"simple.{name}_at_12_low", at_12["conf_low"]
+        yield f"simple.{name}_at_12_high", at_12["conf_high"]
+    yield "data.n_spend_before_above_15", (cafe["spend_before"] > 15).sum()
 
 
 def fitted_values_and_residuals() -> Numbers:
@@ -61,27 +61,6 @@ def fitted_values_and_residuals() -> Numbers:
     yield "simple.pct_std_resid_over_2", (sizes > 2).mean()
     yield "simple.n_std_resid_over_3", (sizes > 3).sum()
     yield "simple.row_179_std_resid", rows.loc[179, "std_residual"]
-
-
-def predictions() -> Numbers:
-    cafe = rp.datasets.load("cafe")
-    fit = rp.lm(SIMPLE, cafe)
-    new = pd.DataFrame({"spend_before": [8, 12, 20]}, index=[8, 12, 20])
-    for spend, estimate in fit.predict(new)["estimate"].items():
-        yield f"simple.predict_at_{spend}", estimate
-    yield from row(
-        "simple",
-        fit.predict(new).iloc[1],
-        mean_ci_at_12_low="conf_low",
-        mean_ci_at_12_high="conf_high",
-    )
-    yield from row(
-        "simple",
-        fit.predict(new, interval="prediction").iloc[1],
-        prediction_interval_at_12_low="conf_low",
-        prediction_interval_at_12_high="conf_high",
-    )
-    yield "data.n_spend_before_above_15", (cafe["spend_before"] > 15).sum()
 
 
 def two_predictors_in_different_units() -> Numbers:

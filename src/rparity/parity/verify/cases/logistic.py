@@ -3,7 +3,7 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 OVERALL = "recommend ~ overall"
 SEPARATED = "recommend ~ taste + top"
@@ -15,38 +15,29 @@ def a_straight_line_leaves_the_range_of_probabilities() -> Numbers:
         yield f"linear_probability.fitted_at_{score}", value
 
 
-def coefficients_and_odds() -> Numbers:
+def coefficients_odds_and_measures_of_fit() -> Numbers:
     fit = rp.glm(OVERALL, rp.datasets.load("cafe"), family="binomial")
     intercept, slope = fit.coefficients()["estimate"]
     yield "overall.intercept", intercept
     yield "overall.slope", slope
     odds = fit.coefficients(exponentiate=True)
     yield "overall.intercept_odds", odds.loc[0, "estimate"]
-    yield from row(
-        "overall",
-        odds.iloc[1],
-        odds_ratio="estimate",
-        odds_ratio_ci_low="conf_low",
-        odds_ratio_ci_high="conf_high",
-    )
+    yield from coefficient("overall.odds_ratio", odds.iloc[1], "ci_low", "ci_high")
     for score, value in fit.predict(_at_scores(4, 6, 8, 10), scale="link")["estimate"].items():
         yield f"overall.link_at_{score}", value
     for score, value in fit.predict(_at_scores(1, 4, 6, 7, 8, 10))["estimate"].items():
         yield f"overall.probability_at_{score}", value
 
-
-def measures_of_fit() -> Numbers:
-    fit = rp.glm(OVERALL, rp.datasets.load("cafe"), family="binomial")
     same = ["log_lik", "null_log_lik", "deviance", "null_deviance"]
     same += ["r2_mcfadden", "r2_cox_snell", "r2_nagelkerke"]
     yield from row(
         "overall",
         fit.glance().iloc[0],
+        *same,
         n="n_obs",
         null_df="df_null",
         residual_df="df_residual",
         lr_chisq="statistic",
-        **{name: name for name in same},
     )
     rows = fit.augment()
     yield "overall.n_yes", (rows["observed"] == 1).sum()
@@ -62,12 +53,13 @@ def separation() -> Numbers:
     yield "separation.n_rest", counts.loc[0].sum()
     yield "separation.n_rest_no", counts.loc[0, "no"]
     yield "separation.n_rest_yes", counts.loc[0, "yes"]
-    yield from _top("separation.top", rp.glm(SEPARATED, cafe, family="binomial").coefficients())
+    top = rp.glm(SEPARATED, cafe, family="binomial").coefficients().iloc[-1]
+    yield from row("separation.top", top, "estimate", "std_error", "p_value")
 
 
 def firths_penalty() -> Numbers:
     fit = rp.firth(SEPARATED, _with_top_score(), interval="wald")
-    yield from _top("firth.top", fit.coefficients())
+    yield from row("firth.top", fit.coefficients().iloc[-1], "estimate", "std_error", "p_value")
     yield "firth.top.odds_ratio", fit.coefficients(exponentiate=True)["estimate"].iloc[-1]
     unseparated = rp.firth(OVERALL, rp.datasets.load("cafe"))
     yield "firth_overall.slope", unseparated.coefficients().loc[1, "estimate"]
@@ -88,9 +80,3 @@ def _at_scores(*scores: int) -> pd.DataFrame:
 def _with_top_score() -> pd.DataFrame:
     cafe = rp.datasets.load("cafe").dropna(subset="overall")
     return cafe.assign(top=(cafe["overall"] == 10).astype(int))
-
-
-def _top(prefix: str, table: pd.DataFrame) -> Numbers:
-    return row(
-        prefix, table.iloc[-1], estimate="estimate", std_error="std_error", p_value="p_value"
-    )

@@ -28,9 +28,9 @@ def linear_probability_model() -> Numbers:
     yield from row(
         "lm",
         fit.glance().iloc[0],
-        sigma="sigma",
-        r_squared="r_squared",
-        adj_r_squared="adj_r_squared",
+        "sigma",
+        "r_squared",
+        "adj_r_squared",
         f_statistic="statistic",
         model_df="df",
         residual_df="df_residual",
@@ -38,15 +38,12 @@ def linear_probability_model() -> Numbers:
     )
 
 
-def full_logistic_model() -> Numbers:
-    fit = rp.glm(FORMULA, rp.datasets.load("managers"), family="binomial")
-    yield from _logistic("full", fit)
-    against_null = rp.anova(fit.update("lvl ~ 1"), fit).iloc[-1]
+def full_model_and_backward_elimination() -> Numbers:
+    full = rp.glm(FORMULA, rp.datasets.load("managers"), family="binomial")
+    yield from _logistic("full", full)
+    against_null = rp.anova(full.update("lvl ~ 1"), full).iloc[-1]
     yield from row("full", against_null, lr_df="df", lr_chisq="statistic", lr_p_value="p_value")
 
-
-def backward_elimination() -> Numbers:
-    full = rp.glm(FORMULA, rp.datasets.load("managers"), family="binomial")
     elimination = rp.backward(full)
     for _, test in elimination.tests().query("step > 0").iterrows():
         prefix = f"step_{test['step']}.drop1.{test['term'].strip('<>')}"
@@ -69,39 +66,30 @@ def held_out_metrics() -> Numbers:
     fit = rp.glm(FORMULA, train, family="binomial")
     for number, probability in enumerate(fit.predict()["estimate"].head(6), start=1):
         yield f"train.fitted_{number}", probability
-    scores = {name: name for name in ("accuracy", "precision", "recall", "f1")}
+    scores = ("accuracy", "precision", "recall", "f1")
     on_train = rp.confusion_matrix(fit, threshold=0.8).metrics().iloc[0]
-    yield from row("train", on_train, tn="tn", fp="fp", fn="fn", tp="tp", **scores)
+    yield from row("train", on_train, "tn", "fp", "fn", "tp", *scores)
     yield "train.auc", rp.roc(fit).auc().loc[0, "estimate"]
     on_test = rp.confusion_matrix(fit, test, threshold=0.8).metrics().iloc[0]
-    yield from row("test", on_test, **scores)
+    yield from row("test", on_test, *scores)
 
 
 def _logistic(name: str, fit: rp.Fit) -> Numbers:
     assert isinstance(fit, rp.GlmFit)
     yield from _quartiles(f"{name}.deviance_residual", fit.augment()["deviance_residual"])
     yield from _coefficients(name, fit, statistic="z_value")
-    yield from row(
-        name,
-        fit.glance().iloc[0],
-        null_deviance="null_deviance",
-        null_df="df_null",
-        deviance="deviance",
-        residual_df="df_residual",
-        aic="aic",
-        n_parameters="n_parameters",
-        iterations="iterations",
-    )
+    same = ("null_deviance", "deviance", "aic", "n_parameters", "iterations")
+    yield from row(name, fit.glance().iloc[0], *same, null_df="df_null", residual_df="df_residual")
     for _, test in rp.anova(fit).iterrows():
         prefix = f"{name}.anova.{test['term']}"
         yield from row(prefix, test, lr_chisq="statistic", df="df", p_value="p_value")
 
 
 def _coefficients(name: str, fit: rp.Fit, statistic: str) -> Numbers:
-    columns = {"estimate": "estimate", "std_error": "std_error", "p_value": "p_value"}
+    same = ("estimate", "std_error", "p_value")
     for _, values in fit.coefficients().iterrows():
         term = values["term"].replace("(Intercept)", "intercept")
-        yield from row(f"{name}.{term}", values, **columns, **{statistic: "statistic"})
+        yield from row(f"{name}.{term}", values, *same, **{statistic: "statistic"})
 
 
 def _quartiles(prefix: str, values: pd.Series) -> Numbers:

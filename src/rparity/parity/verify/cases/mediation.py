@@ -1,45 +1,28 @@
 """The café: whether taste and waiting act through overall satisfaction."""
 
-import pandas as pd
-
 import rparity as rp
-from rparity.parity.verify.cases import Numbers
+from rparity.parity.verify.cases import Numbers, coefficient
 
 
-def _named(prefix: str, values: pd.Series | pd.DataFrame, *suffixes: str) -> Numbers:
-    """The estimate as `prefix`, then the columns that the suffixes stand for."""
-    columns = {"se": "std_error", "p": "p_value", "ci_low": "conf_low", "ci_high": "conf_high"}
-    yield prefix, values["estimate"]
-    for suffix in suffixes:
-        yield f"{prefix}_{suffix}", values[columns[suffix]]
-
-
-def _taste_on_spending() -> rp.Mediation:
+def continuous_outcome() -> Numbers:
     mediation = rp.mediate(
         rp.datasets.load("cafe"), treatment="taste", mediators=["overall"], outcome="spend_after"
     )
     assert isinstance(mediation, rp.Mediation)
-    return mediation
-
-
-def continuous_outcome() -> Numbers:
-    mediation = _taste_on_spending()
     yield "linear.n", mediation.provenance.rows_used
     effects = mediation.effects().set_index("effect")
     for path in ("a", "b", "direct", "total"):
-        yield from _named(f"linear.{path}", effects.loc[path], "se", "p")
-    yield from _named("linear.indirect", effects.loc["indirect"], "ci_low", "ci_high")
-    yield from _named("linear.proportion", effects.loc["proportion"])
+        yield from coefficient(f"linear.{path}", effects.loc[path], "se", "p")
+    yield from coefficient("linear.indirect", effects.loc["indirect"], "ci_low", "ci_high")
+    yield from coefficient("linear.proportion", effects.loc["proportion"])
     sobel = mediation.sobel().iloc[0]
     yield "linear.sobel_z", sobel["statistic"]
-    yield from list(_named("linear.sobel", sobel, "se", "p", "ci_low", "ci_high"))[1:]
+    yield from list(coefficient("linear.sobel", sobel, "se", "p", "ci_low", "ci_high"))[1:]
 
-
-def unmeasured_confounding() -> Numbers:
-    sensitivity = _taste_on_spending().sensitivity(rho_by=0.1)
+    sensitivity = mediation.sensitivity(rho_by=0.1)
     curve = sensitivity.curve().set_index("rho")
-    yield from _named("sensitivity.acme_rho_0", curve.loc[0])
-    yield from _named("sensitivity.acme_rho_01", curve.loc[0.1], "ci_low", "ci_high")
+    yield from coefficient("sensitivity.acme_rho_0", curve.loc[0])
+    yield from coefficient("sensitivity.acme_rho_01", curve.loc[0.1], "ci_low", "ci_high")
     threshold = sensitivity.threshold().iloc[0]
     yield "sensitivity.rho_at_zero", threshold["rho"]
     yield "sensitivity.residual_variance_share", threshold["residual_share"]
@@ -55,11 +38,11 @@ def binary_outcome() -> Numbers:
         yield f"{prefix}.control_value", about["control_value"]
         yield f"{prefix}.treat_value", about["treat_value"]
         effects = mediation.effects().set_index("effect")
-        yield from _named(f"{prefix}.acme", effects.loc["indirect"], "ci_low", "ci_high", "p")
-        yield from _named(f"{prefix}.ade", effects.loc["direct"], "ci_low", "ci_high", "p")
-        yield from _named(f"{prefix}.total", effects.loc["total"], "ci_low", "ci_high")
+        yield from coefficient(f"{prefix}.acme", effects.loc["indirect"], "ci_low", "ci_high", "p")
+        yield from coefficient(f"{prefix}.ade", effects.loc["direct"], "ci_low", "ci_high", "p")
+        yield from coefficient(f"{prefix}.total", effects.loc["total"], "ci_low", "ci_high")
         if treatment == "taste":
-            yield from _named(f"{prefix}.proportion", effects.loc["proportion"])
+            yield from coefficient(f"{prefix}.proportion", effects.loc["proportion"])
         else:
             yield f"{prefix}.total_p", effects.loc["total", "p_value"]
 
@@ -72,8 +55,8 @@ def waiting_moderates_both_paths() -> Numbers:
     indirect = moderated.effects().query("effect == 'indirect'")
     for probe, (_, effect) in zip(("low", "mean", "high"), indirect.iterrows(), strict=True):
         yield f"moderated.probe_{probe}", effect["moderator_value"]
-        yield from _named(f"moderated.indirect_{probe}", effect, "ci_low", "ci_high")
-    yield from _named("moderated.change", moderated.index().iloc[0], "ci_low", "ci_high")
+        yield from coefficient(f"moderated.indirect_{probe}", effect, "ci_low", "ci_high")
+    yield from coefficient("moderated.change", moderated.index().iloc[0], "ci_low", "ci_high")
 
 
 def waiting_moderates_the_first_path() -> Numbers:
@@ -83,4 +66,4 @@ def waiting_moderates_the_first_path() -> Numbers:
     estimates = moderated.coefficients().set_index(["equation", "term"])["estimate"]
     yield "first_stage.interaction", estimates["mediator", "taste:wait"]
     yield "first_stage.b", estimates["outcome", "overall"]
-    yield from _named("first_stage.index", moderated.index().iloc[0], "ci_low", "ci_high")
+    yield from coefficient("first_stage.index", moderated.index().iloc[0], "ci_low", "ci_high")

@@ -1,7 +1,7 @@
 """The pooled regression in mice's README."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient
 
 
 def nhanes() -> Numbers:
@@ -9,5 +9,5 @@ def nhanes() -> Numbers:
     table = rp.pool(rp.Model(rp.lm, "chl ~ age + bmi"), imputations).coefficients()
     intercept, age, bmi = (found for _, found in table.iterrows())
     yield "nhanes.intercept", intercept["estimate"]
-    yield from row("nhanes", age, age="estimate", age_se="std_error", age_df="df")
-    yield from row("nhanes", bmi, bmi="estimate", bmi_se="std_error", bmi_df="df", bmi_p="p_value")
+    yield from coefficient("nhanes.age", age, "se", "df")
+    yield from coefficient("nhanes.bmi", bmi, "se", "df", "p")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 
 def sleep_study() -> Numbers:
@@ -11,8 +11,8 @@ def sleep_study() -> Numbers:
     fit = rp.lmer("Reaction ~ Days + (Days | Subject)", sleep)
     yield "sleep.reml", -2 * fit.glance()["log_lik"][0]
     intercept, days = (terms for _, terms in fit.coefficients().iterrows())
-    yield from row("sleep", intercept, intercept="estimate", intercept_se="std_error")
-    yield from row("sleep", days, days="estimate", days_se="std_error")
+    yield from coefficient("sleep.intercept", intercept, "se")
+    yield from coefficient("sleep.days", days, "se")
     names = ("sleep.sd_intercept", "sleep.sd_days", "sleep.sigma")
     yield from zip(names, fit.variance_components()["sd"], strict=True)
     yield "sleep.correlation", fit.random_correlations()["estimate"][0]
@@ -61,16 +61,13 @@ def salamanders() -> Numbers:
         ("salamanders_zi.zero_minedno", inflated, "zero", "minedno"),
     ):
         table = fit.coefficients().set_index(["component", "term"])
-        yield name, table["estimate"][component, term]
-        yield f"{name}_se", table["std_error"][component, term]
+        yield from coefficient(name, table.loc[component].loc[term], "se")
 
 
 def bitter_wine() -> Numbers:
     wine = rp.datasets.load("ordinal::wine")
     fit = rp.clmm("rating ~ temp + contact + (1 | judge)", wine, nagq=10)
     table = fit.coefficients().set_index("term")
-    yield from row(
-        "wine", table["estimate"], temp="tempwarm", contact="contactyes", threshold1="1|2"
-    )
-    yield "wine.temp_se", table["std_error"]["tempwarm"]
+    yield from coefficient("wine.temp", table.loc["tempwarm"], "se")
+    yield from row("wine", table["estimate"], contact="contactyes", threshold1="1|2")
     yield "wine.loglik", fit.glance()["log_lik"][0]

@@ -1,23 +1,16 @@
 """The café text on multinomial regression: slowness again, with no order among its levels."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 
-def relative_risk_ratios() -> Numbers:
-    for _, ratio in _slowness().coefficients(exponentiate=True).iterrows():
+def relative_risk_ratios_and_their_price_in_parameters() -> Numbers:
+    fit = rp.multinom("slow ~ wait + branch", rp.datasets.load("cafe"))
+    for _, ratio in fit.coefficients(exponentiate=True).iterrows():
         prefix = f"slow.level_{ratio['response']}"
         if ratio["term"] == "wait":
             yield f"{prefix}.wait.rrr", ratio["estimate"]
         elif ratio["term"] == "branchStation":
-            limits = {"rrr_ci_low": "conf_low", "rrr_ci_high": "conf_high"}
-            yield from row(f"{prefix}.station", ratio, rrr="estimate", **limits)
-
-
-def the_price_in_parameters() -> Numbers:
-    same = {name: name for name in ("aic", "n_parameters", "events_per_parameter")}
-    yield from row("slow", _slowness().glance().iloc[0], n_slopes="df", **same)
-
-
-def _slowness() -> rp.MultinomFit:
-    return rp.multinom("slow ~ wait + branch", rp.datasets.load("cafe"))
+            yield from coefficient(f"{prefix}.station.rrr", ratio, "ci_low", "ci_high")
+    same = ("aic", "n_parameters", "events_per_parameter")
+    yield from row("slow", fit.glance().iloc[0], *same, n_slopes="df")

@@ -3,29 +3,27 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 _TERMS = {"wait": "wait", "station": "branchStation"}
 
 
-def slopes_and_thresholds() -> Numbers:
+def slopes_thresholds_and_size() -> Numbers:
     fit = _slowness()
-    table = fit.coefficients()
-    ratios = fit.coefficients(exponentiate=True)
+    table = fit.coefficients().set_index("term")
+    ratios = fit.coefficients(exponentiate=True).set_index("term")
     for name, term in _TERMS.items():
-        yield from row(f"slow.{name}", _of(table, term), estimate="estimate", p_value="p_value")
-        yield from row(
-            f"slow.{name}",
-            _of(ratios, term),
-            odds_ratio="estimate",
-            odds_ratio_ci_low="conf_low",
-            odds_ratio_ci_high="conf_high",
-        )
-    yield "slow.wait.std_error", _of(table, "wait")["std_error"]
-    for _, cut in table.query("component == 'threshold'").iterrows():
-        yield f"slow.threshold_{cut['term'].replace('|', '_')}", cut["estimate"]
-    yield "slow.baseline_odds_above_1", 1 / _of(ratios, "1|2")["estimate"]
-    yield "slow.baseline_odds_above_3", 1 / _of(ratios, "3|4")["estimate"]
+        yield from coefficient(f"slow.{name}.odds_ratio", ratios.loc[term], "ci_low", "ci_high")
+        yield f"slow.{name}.estimate", table["estimate"][term]
+        yield f"slow.{name}.p_value", table["p_value"][term]
+    yield "slow.wait.std_error", table["std_error"]["wait"]
+    for cut, estimate in table.query("component == 'threshold'")["estimate"].items():
+        yield f"slow.threshold_{str(cut).replace('|', '_')}", estimate
+    yield "slow.baseline_odds_above_1", 1 / ratios["estimate"]["1|2"]
+    yield "slow.baseline_odds_above_3", 1 / ratios["estimate"]["3|4"]
+    same = ("n_parameters", "aic", "events_per_parameter")
+    yield from row("slow", fit.glance().iloc[0], *same, n="n_obs")
+    yield "slow.n_rarest", fit.augment()["observed"].value_counts().min()
 
 
 def probabilities() -> Numbers:
@@ -34,13 +32,6 @@ def probabilities() -> Numbers:
         chances = _slowness().predict(guest).set_index("response")["estimate"]
         yield f"slow.prob_4_or_5_at_wait_{wait}", chances["4"] + chances["5"]
         yield f"slow.prob_5_at_wait_{wait}", chances["5"]
-
-
-def size_of_the_model() -> Numbers:
-    fit = _slowness()
-    same = {name: name for name in ("n_parameters", "aic", "events_per_parameter")}
-    yield from row("slow", fit.glance().iloc[0], n="n_obs", **same)
-    yield "slow.n_rarest", fit.augment()["observed"].value_counts().min()
 
 
 def the_branches_differ_in_spread() -> Numbers:
@@ -56,16 +47,10 @@ def the_branches_differ_in_spread() -> Numbers:
 
 
 def brants_test() -> Numbers:
-    tests = rp.brant(_slowness())
+    tests = rp.brant(_slowness()).set_index("term").T
     for name, term in {"omnibus": "Omnibus", **_TERMS}.items():
-        yield from row(
-            f"brant.{name}", _of(tests, term), chisq="statistic", df="df", p_value="p_value"
-        )
+        yield from row(f"brant.{name}", tests[term], "df", "p_value", chisq="statistic")
 
 
 def _slowness() -> rp.PolrFit:
     return rp.polr("slow ~ wait + branch", rp.datasets.load("cafe"))
-
-
-def _of(table: pd.DataFrame, term: str) -> pd.Series:
-    return table[table["term"] == term].iloc[0]

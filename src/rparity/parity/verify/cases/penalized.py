@@ -16,10 +16,7 @@ def without_a_penalty() -> Numbers:
     yield "ols.intercept.estimate", table.loc[0, "estimate"]
     yield from _by_term("ols", table, ITEMS, "estimate")
     yield from _by_term("ols", table, ["value", "slow"], "p_value")
-
-
-def collinearity() -> Numbers:
-    inflation = rp.vif(rp.lm(FORMULA, rp.datasets.load("cafe")))["vif"]
+    inflation = rp.vif(fit)["vif"]
     yield "ols.vif_min", inflation.min()
     yield "ols.vif_max", inflation.max()
 
@@ -30,15 +27,9 @@ def ridge() -> Numbers:
     yield from _by_term("ridge", fit.shrinkage(), ["friendly", "value", "slow"], "retained")
 
 
-def lasso() -> Numbers:
+def the_lasso_and_its_path() -> Numbers:
     fit = _fit()
-    yield from row(
-        "lasso",
-        fit.glance().iloc[0],
-        lambda_1se="lambda_1se",
-        lambda_min="lambda_min",
-        n_selected="n_selected",
-    )
+    yield from row("lasso", fit.glance().iloc[0], "lambda_1se", "lambda_min", "n_selected")
     errors = fit.cv_errors().set_index("penalty")
     for rule in ("min", "1se"):
         yield f"lasso.cv_mse_{rule}", errors["cv_error"][rule]
@@ -52,9 +43,6 @@ def lasso() -> Numbers:
     yield "lasso.strong_retained_min", strong.min()
     yield "lasso.strong_retained_max", strong.max()
 
-
-def the_lasso_path() -> Numbers:
-    fit = _fit()
     lambdas = fit.cv_curve()["lambda"]
     yield "lasso_path.n_lambda", len(lambdas)
     yield "lasso_path.lambda_first", lambdas.iloc[0]

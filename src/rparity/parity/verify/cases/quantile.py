@@ -3,7 +3,7 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers
+from rparity.parity.verify.cases import Numbers, coefficient
 
 FORMULA = "spend_after ~ spend_before"
 TAUS = (0.1, 0.25, 0.5, 0.75, 0.9)
@@ -14,8 +14,7 @@ def a_fan_of_lines() -> Numbers:
     table = fit.coefficients().set_index(["tau", "term"])
     for tau in (0.1, 0.5, 0.9):
         yield f"{_name(tau)}.intercept", table["estimate"][tau, "(Intercept)"]
-        yield f"{_name(tau)}.slope", table["estimate"][tau, "spend_before"]
-        yield f"{_name(tau)}.slope_se", table["std_error"][tau, "spend_before"]
+        yield from coefficient(f"{_name(tau)}.slope", table.loc[tau].loc["spend_before"], "se")
     yield "tau_75.slope", table["estimate"][0.75, "spend_before"]
     glance = fit.glance().set_index("tau")
     for tau in TAUS:

@@ -35,13 +35,7 @@ def mm_rejects_it() -> Numbers:
     yield from row("mm", fit.coefficients().iloc[1], slope_se="std_error", slope_t="statistic")
     glance = fit.glance().iloc[0]
     yield from row("mm", glance, scale="sigma", tuning="tuning", r2="r_squared")
-    yield from row(
-        "mm",
-        glance,
-        weight_mean="mean_weight",
-        n_rejected="n_rejected",
-        n_below_half="n_below_half",
-    )
+    yield from row("mm", glance, "n_rejected", "n_below_half", weight_mean="mean_weight")
     cutoff = glance["tuning"] * glance["sigma"]
     yield "mm.cutoff", cutoff
     rows = fit.augment()

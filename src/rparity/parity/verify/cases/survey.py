@@ -1,21 +1,17 @@
 """Lumley's vignettes of the survey package."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 
 def schools() -> Numbers:
     design = rp.svydesign(rp.datasets.load("survey::apiclus1"), ids="dnum", weights="pw", fpc="fpc")
     yield from row("mean", rp.svymean("api00", design).iloc[0], mean="estimate", se="std_error")
     linear = rp.svyglm("api00 ~ ell + meals", design).coefficients()
-    yield from row("linear", linear.iloc[0], intercept="estimate", intercept_se="std_error")
-    yield from row(
-        "linear", linear.iloc[2], meals="estimate", meals_se="std_error", meals_p="p_value"
-    )
+    yield from coefficient("linear.intercept", linear.iloc[0], "se")
+    yield from coefficient("linear.meals", linear.iloc[2], "se", "p")
     logistic = rp.svyglm("sch.wide ~ ell + meals", design, family="quasibinomial").coefficients()
-    yield from row(
-        "logistic", logistic.iloc[1], ell="estimate", ell_se="std_error", ell_p="p_value"
-    )
+    yield from coefficient("logistic.ell", logistic.iloc[1], "se", "p")
 
 
 def domain() -> Numbers:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers, coefficient, row
 
 
 def _by_hand(name: str, fit: rp.CoxphFit, *, has_log_lik: bool = True) -> Numbers:
@@ -56,8 +56,7 @@ def ovarian_cancer() -> Numbers:
     columns = {"survival730": "estimate", "se730": "std_error", "lower730": "conf_low"}
     yield from row("ovarian", curves.at(730).iloc[0], **columns)
     yield "ovarian.median2", curves.glance()["median"][1]
-    mean = curves.restricted_mean(730).iloc[0]
-    yield from row("ovarian", mean, rmean1="estimate", rmean1_se="std_error")
+    yield from coefficient("ovarian.rmean1", curves.restricted_mean(730).iloc[0], "se")
 
 
 def leukaemia() -> Numbers:
@@ -98,8 +97,7 @@ def competing_deaths() -> Numbers:
     mgus["status"] = mgus["death"].map({0: "censored", 1: "death"}).mask(progressed, "pcm")
     formula = "Surv(time, status) ~ sex"
     mean = rp.survfit(formula, mgus, event="pcm", censored="censored").restricted_mean().iloc[0]
-    columns = {"rmean_pcm_female": "estimate", "rmean_pcm_female_se": "std_error"}
-    yield from row("aalen_johansen", mean, **columns)
+    yield from coefficient("aalen_johansen.rmean_pcm_female", mean, "se")
     slope = rp.finegray(formula, mgus, event="pcm", censored="censored").coefficients().iloc[0]
     columns = {"sex": "estimate", "robust_se": "std_error", "naive_se": "naive_std_error"}
     yield from row("fine_gray", slope, **columns)
