@@ -8,6 +8,7 @@ import pandas as pd
 
 from rparity.base import settings
 from rparity.base.checks import checked
+from rparity.base.paths import sha256_of
 from rparity.errors import InputError, SetupError, suggestion
 from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
@@ -18,30 +19,21 @@ __all__ = ["load"]
 
 class _Published(NamedTuple):
     file: str
-    repository: str
-    commit: str
-    folder: str
+    url: str
     sha256: str
-
-    @property
-    def url(self) -> str:
-        place = f"{self.repository}/{self.commit}/{self.folder}/{self.file}"
-        return f"https://raw.githubusercontent.com/{place}"
 
 
 # Neither file carries a licence, so each is fetched from its source and never redistributed.
 _CAFE = _Published(
     "cafe.csv",
-    "Forevener/DataSuite2-Docs",
-    "e7f331164be1b934ac87ea76313831bf211d26ae",
-    "examples",
+    "https://raw.githubusercontent.com/Forevener/DataSuite2-Docs/"
+    "e7f331164be1b934ac87ea76313831bf211d26ae/examples/cafe.csv",
     "066bb56125c5adcc0ac35abe55bfba68a22eba32d2794930b7b86bbc9118e8f2",
 )
 _MANAGERS = _Published(
     "managers.csv",
-    "angelgardt/hseuxlab-wlm2021",
-    "cd33a36415acd3861d1ae7561c3f068cc5955c4a",
-    "book/wlm2021-book/data",
+    "https://raw.githubusercontent.com/angelgardt/hseuxlab-wlm2021/"
+    "cd33a36415acd3861d1ae7561c3f068cc5955c4a/book/wlm2021-book/data/managers.csv",
     "951f96d3bcdc814208b74e5b0f6c8508457ffa80eb3f8f88fa121ef866e36fc5",
 )
 _FILES = {"cafe": _CAFE, "cafe_with_outlier": _CAFE, "managers": _MANAGERS}
@@ -112,7 +104,7 @@ def _download(published: _Published) -> bytes:
 
     path = settings.home() / "data" / published.file
     try:
-        if not path.exists() or hashlib.sha256(path.read_bytes()).hexdigest() != published.sha256:
+        if sha256_of(path) != published.sha256:
             path.parent.mkdir(parents=True, exist_ok=True)
             download(published.url, path, published.sha256)
     except (OSError, SetupError) as error:

@@ -9,7 +9,9 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
+from typing import TypeVar
 
+_T = TypeVar("_T")
 _PACKAGE = str(Path(__file__).parent / "_")[:-1]
 _OPERATOR = re.compile(r"[*/+^(~]")
 
@@ -104,13 +106,18 @@ def warn(messages: Iterable[str]) -> None:
 
 
 @contextmanager
-def warnings_to(listener: Callable[[str], object]) -> Iterator[None]:
-    """In this block and thread, `warn` calls `listener`. Python's filters are for all threads."""
-    token = _LISTENER.set(listener)
+def holding(variable: ContextVar[_T], value: _T) -> Iterator[None]:
+    """In this block and thread, the variable has this value."""
+    token = variable.set(value)
     try:
         yield
     finally:
-        _LISTENER.reset(token)
+        variable.reset(token)
+
+
+def warnings_to(listener: Callable[[str], object]) -> AbstractContextManager[None]:
+    """In this block and thread, `warn` calls `listener`. Python's filters are for all threads."""
+    return holding(_LISTENER, listener)
 
 
 def muted() -> AbstractContextManager[None]:

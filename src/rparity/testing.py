@@ -8,7 +8,7 @@ from typing import Any
 from rparity.base.checks import check_call
 from rparity.base.paths import user_path
 from rparity.errors import InputError
-from rparity.parity.compare.comparison import Names, References, compared, settings_of
+from rparity.parity.compare.comparison import Names, References, compared
 from rparity.parity.compare.judging import PRINTED, Tolerance
 from rparity.parity.compare.verdict import Comparison
 from rparity.parity.record.fingerprints import request_beside
@@ -49,16 +49,11 @@ def assert_matches_r(
         allow: As in `compare`.
         shared_draws: As in `compare`.
     """
+    options = dict(locals())
     __tracebackhide__ = True
     # Not by @checked, whose frame pytest would print in place of the caller's.
-    options: dict[str, Any] = {"table": table, "tolerance": tolerance, "terms": terms}
-    options |= {
-        "columns": columns,
-        "require": require,
-        "allow": allow,
-        "shared_draws": shared_draws,
-    }
-    check_call(assert_matches_r, candidate, reference, source=source, **options)
+    check_call(assert_matches_r, **options)
+    del options["source"]
     if isinstance(reference, str | Path):
         path = user_path(reference).absolute()
         if RUNS and (recorded := RUNS[-1]) is not None and not recorded.get(path):
@@ -71,7 +66,7 @@ def assert_matches_r(
     elif source is not None:
         raise InputError("`source` applies only when the reference is the path of a file.")
     request = user_path(source) if isinstance(source, str | Path) else None
-    verdict = compared(reference, candidate, settings_of(**options), request)
+    verdict = compared(**options, request=request)
     if not verdict.passed:
         raise AssertionError(repr(verdict))
     if RUNS:

@@ -1,6 +1,5 @@
 """Every download: checked by its hash, given up when it stalls, and tried more than once."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -11,6 +10,7 @@ from urllib.request import url2pathname
 
 import requests
 
+from rparity.base.paths import sha256_of
 from rparity.errors import SetupError
 
 STALL_SECONDS = 20
@@ -35,9 +35,8 @@ def download(url: str, target: Path, sha256: str) -> None:
     for attempt in range(1, TRIES + 1):
         try:
             _transfer(url, partial)
-            with partial.open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
-                    raise SetupError(f"{without_password(url)} lacks the pinned sha256 {sha256}")
+            if sha256_of(partial) != sha256:
+                raise SetupError(f"{without_password(url)} lacks the pinned sha256 {sha256}")
             partial.replace(target)
             return
         except requests.RequestException as error:

@@ -20,7 +20,7 @@ from typing import Literal
 import pandas as pd
 
 from rparity.base.authorship import REPORT, TABLE, kind_of
-from rparity.base.paths import user_path
+from rparity.base.paths import sha256_of, user_path
 from rparity.errors import InputError, listing
 
 Files = Mapping[str, str | bytes]
@@ -124,7 +124,7 @@ class Folder:
         own = set()
         for name, digest in self._listed().items():
             with suppress(OSError, ValueError):
-                if _digest(_inside(self._path, name)) == digest:
+                if sha256_of(_inside(self._path, name)) == digest:
                     own.add(name)
         return own
 
@@ -134,7 +134,7 @@ class Folder:
             target = _inside(self._path, name)
             # A table that was only read back, and not by this work, is still rparity's to renew.
             _refuse_data_file(target, {*self._inputs, *(() if name in own else _data_files.copy())})
-            if name in own or not target.exists() or _digest(target) == digest:
+            if name in own or not target.exists() or sha256_of(target) == digest:
                 continue
             kind = REPORT if name == "report.html" else TABLE
             if name in listed or kind_of(target.read_bytes()) != kind:
@@ -166,13 +166,6 @@ def _refuse_data_file(target: Path, data_files: Iterable[Path]) -> None:
 
 def _is_among(target: Path, files: Iterable[Path]) -> bool:
     return target.exists() and any(os.path.exists(f) and target.samefile(f) for f in files)  # noqa: PTH110 (it never raises)
-
-
-def _digest(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _bytes(content: str | bytes) -> bytes:

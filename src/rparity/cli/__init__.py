@@ -1,9 +1,7 @@
 """The `rparity` command. Exit status: 0, 1 for a mismatch, 2 for bad input, 3 if R failed."""
 
-import contextvars
 import io
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +9,7 @@ import typer
 from rparity import __version__
 from rparity.cli import analyse, parity, runtime, suite, verify
 from rparity.cli.status import BAD_INPUT, FAILURE
-from rparity.errors import InputError, RparityError, warnings_to
+from rparity.errors import InputError, RparityError, holding, warnings_to
 from rparity.requests.steps import ON_READING
 
 app = typer.Typer(
@@ -51,10 +49,6 @@ def _tell(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _tell_of_file(path: Path) -> None:
-    _tell(f"Reading {path.resolve()}")
-
-
 def _print_any_letter() -> None:
     """A file or a pipe gets UTF-8. A terminal can show only its own letters, and escapes others."""
     for stream in (sys.stdout, sys.stderr):
@@ -63,16 +57,14 @@ def _print_any_letter() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
-def _run(arguments: list[str] | None) -> None:
-    ON_READING.set(_tell_of_file)
-    with warnings_to(lambda message: _tell(f"Warning: {message}")):
+def main(arguments: list[str] | None = None) -> None:
+    _print_any_letter()
+    with (
+        holding(ON_READING, lambda path: _tell(f"Reading {path.resolve()}")),
+        warnings_to(lambda message: _tell(f"Warning: {message}")),
+    ):
         try:
             app(arguments, prog_name="rparity")
         except RparityError as error:
             _tell(f"Error: {error}")
             sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILURE)
-
-
-def main(arguments: list[str] | None = None) -> None:
-    _print_any_letter()
-    contextvars.copy_context().run(_run, arguments)

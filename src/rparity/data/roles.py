@@ -1,6 +1,5 @@
 """Columns that an argument names. Each goes to R as a vector beside the frame, as its role says."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from rparity.data.snapshot import Column, Snapshot
@@ -15,7 +14,8 @@ class ByRole(NamedTuple):
     name: str
 
     def vector(self, source: Source, argument: str) -> Snapshot:
-        return Snapshot.vector(_READERS[self.role](source, self.name, argument))
+        readers = {"weights": _weights, "ids": Source.ids, "strata": Source.column, "times": _times}
+        return Snapshot.vector(readers[self.role](source, self.name, argument))
 
 
 def _weights(source: Source, name: str, argument: str) -> Column:
@@ -41,11 +41,3 @@ def _times(source: Source, name: str, argument: str) -> Column:
             "Convert it to numbers, times or an ordered Categorical."
         )
     return column
-
-
-_READERS: dict[str, Callable[[Source, str, str], Column]] = {
-    "weights": _weights,
-    "ids": Source.ids,
-    "strata": Source.column,
-    "times": _times,
-}

@@ -197,7 +197,8 @@ def _times(name: str, series: "pd.Series[Any]", kind: Kind) -> Column:
     if kind == "duration":
         elapsed = pd.to_timedelta(series).to_numpy()
     else:
-        if series.dtype == object and len(set(map(has_zone, series.dropna()))) > 1:
+        objects = series.dropna() if series.dtype == object else ()
+        if len({getattr(moment, "tzinfo", None) is None for moment in objects}) > 1:
             raise DataError(
                 f"Column {name!r} has times with a time zone and times without one. Give each its "
                 "zone, or none."
@@ -205,10 +206,6 @@ def _times(name: str, series: "pd.Series[Any]", kind: Kind) -> Column:
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy()
         elapsed = moments - np.datetime64(0, "s")
     return _doubles(name, kind, elapsed / np.timedelta64(1, "D" if kind == "date" else "s"))
-
-
-def has_zone(moment: object) -> bool:
-    return getattr(moment, "tzinfo", None) is not None
 
 
 def _from_objects(name: str, series: "pd.Series[Any]") -> Column:

@@ -145,7 +145,8 @@ class _Checker:
                 f"{self.said} has {function} with the several values {several}, which R would "
                 f"repeat along the rows. {advice.get(function, 'Give one value.')}"
             )
-        if function in ("&", "|") and (lone := [part for part in parts if _is_a_value(part)]):
+        lone = [part for part in parts if part.values and part.type in ("number", "text")]
+        if function in ("&", "|") and lone:
             raise FormulaError(
                 f"{self.said} has the value {self.text(lone[0])} by itself beside {function}. "
                 "Write a whole comparison on each side, or x %in% c(1, 2)."
@@ -376,10 +377,6 @@ _HOW_TO_DATE = "Write a date in quotes, year first, as in '2020-02-01' or '2020-
 
 def _in_days(duration: str) -> str:
     return f"Write as.numeric({duration}, units = 'days'), or 'hours', 'mins' or 'secs'."
-
-
-def _is_a_value(operand: Operand) -> bool:
-    return bool(operand.values) and operand.type in ("number", "text")
 
 
 def _number(text: str) -> float | None:

@@ -100,8 +100,14 @@ def check_formula(
         raise FormulaError(f"{error}{_backtick_hint(text, names)}") from None
     if tree.response is None or not tree.response.symbols:
         raise FormulaError(f"{syntax.excerpt(text)} has no outcome to the left of `~`.")
-    known = set(names)
-    used = _columns_read(tree, tree.response, known, names)
+    known, used = set(names), set()
+    for variable in (tree.response, *(v for v in tree.predictors if v.name != ".")):
+        for symbol in variable.symbols:
+            if symbol in known:
+                used.add(symbol)
+            elif symbol not in _CONSTANTS or variable.name:
+                advice = _backtick_hint(tree.text, names) or f" {suggestion(symbol, names)}"
+                raise FormulaError(f"The formula names {symbol!r}, which is not a column.{advice}")
     dot: tuple[str, ...] = ()
     if any(variable.name == "." for variable in tree.predictors):
         left_out = {*tree.response.symbols, *not_in_dot}
@@ -114,20 +120,6 @@ def check_formula(
     for side in tree.sides:
         _check_terms(side, len(dot))
     return Formula(tree, tree.response, columns, dot)
-
-
-def _columns_read(
-    tree: Tree, response: Variable, known: set[str], names: Sequence[str]
-) -> set[str]:
-    used = set()
-    for variable in (response, *(v for v in tree.predictors if v.name != ".")):
-        for symbol in variable.symbols:
-            if symbol in known:
-                used.add(symbol)
-            elif symbol not in _CONSTANTS or variable.name:
-                advice = _backtick_hint(tree.text, names) or f" {suggestion(symbol, names)}"
-                raise FormulaError(f"The formula names {symbol!r}, which is not a column.{advice}")
-    return used
 
 
 def _backtick_hint(text: str, names: Sequence[str]) -> str:

@@ -66,13 +66,11 @@ def result(function: str, at: int, parts: Sequence[Operand]) -> Operand:
     first, sizes = parts[0], {part.size for part in parts}
     if function in ("(", "I"):
         return first._replace(at=at)
+    values = tuple(value for part in parts for value in part.values)
     if function == "c":
-        values = tuple(value for part in parts for value in part.values)
-        is_single = len(parts) == 1
-        return Operand(at, _shared(parts), first.size if is_single else "several", None, values)
+        return Operand(at, _shared(parts), "several" if parts[1:] else first.size, None, values)
     if function == ":":
-        ends = tuple(value for part in parts for value in part.values)
-        return Operand(at, "number", "several", None, ends)
+        return Operand(at, "number", "several", None, values)
     if function == "-" and len(parts) == 1 and first.type == "number":
         negated = tuple(
             value._replace(spelling=f"-{value.spelling}".removeprefix("--"))

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from rparity.errors import FormulaError
@@ -59,7 +59,7 @@ class Variable:
         """The columns that stand only after a bar."""
         if self.function not in _BARS:
             return ()
-        effects = Variable(self.nodes[1 : syntax.subtree_end(self.nodes, 1)])
+        effects = self.arguments()[0][1]
         return tuple(name for name in self.symbols if name not in effects.symbols)
 
     @functools.cached_property
@@ -157,22 +157,18 @@ class Tree:
     def computed(self) -> tuple[Variable, ...]:
         """The calls that R computes from columns, with those inside bars and the model's own."""
         own = {*self.grammar.functions(of_terms=True), *self.grammar.functions(of_terms=False)}
-        found, pending = [], [self.response] if self.response else []
+        terms = [self.response] if self.response else []
         for variable in self.predictors:
             is_bar = variable.function in _BARS
-            pending += _among_terms(variable.arguments()[0][1]) if is_bar else [variable]
-        for variable in pending:
-            if variable.function in own:
-                pending += (argument for _, argument in variable.arguments())
-            elif variable.function:
-                found.append(variable)
-        return tuple(found)
+            terms += _within([variable.arguments()[0][1]], _OPERATORS) if is_bar else [variable]
+        return tuple(variable for variable in _within(terms, own) if variable.function)
 
 
-def _among_terms(terms: Variable) -> list[Variable]:
-    found, pending = [], [terms]
+def _within(variables: list[Variable], functions: Collection[str]) -> list[Variable]:
+    """With each call of one of these functions replaced by its arguments, at any depth."""
+    found, pending = [], list(variables)
     for variable in pending:
-        if variable.function in _OPERATORS:
+        if variable.function in functions:
             pending += (argument for _, argument in variable.arguments())
         else:
             found.append(variable)

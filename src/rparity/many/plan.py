@@ -1,6 +1,5 @@
 """Which fits there are, how they are shared out, and how their tables are put together."""
 
-import copy
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -65,15 +64,11 @@ class Plan:
             self.keys.insert(0, "model", np.repeat(list(named), len(self.groups)))
 
     def with_columns_of(self, data: Frame) -> "Plan":
-        plan = copy.copy(self)
+        plan = object.__new__(Plan)  # copy.copy would leave out what a pickle does.
+        vars(plan).update(vars(self))
         plan.source = self.source.with_columns_of(data)
         plan.workers = Workers(self.workers.jobs, shared=Whole(plan.source))
         return plan
-
-    def __copy__(self) -> "Plan":
-        twin = object.__new__(Plan)
-        vars(twin).update(vars(self))
-        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """An executor belongs to one process, and the workers' table has every column."""

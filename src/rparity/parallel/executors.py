@@ -53,10 +53,6 @@ class Workers:
         self.shared = shared
         self._on_nodes: Any = None
 
-    @property
-    def is_single(self) -> bool:
-        return self.jobs == 1
-
     def parts_for(self, n: int) -> int:
         """Into how many parts to cut `n` pieces: enough to even out the load and show progress."""
         if isinstance(self.jobs, DaskClient):
@@ -68,7 +64,8 @@ class Workers:
     def map(self, function: Callable[[Any, Any], _T], parts: Sequence[Any], label: str) -> list[_T]:
         """The results in the parts' order. An error or Ctrl-C gives up the parts not yet done."""
         if isinstance(self.jobs, Executor | DaskClient):
-            task = functools.partial(_on_node, _Terms.here(), function)
+            terms = _Terms(__version__, pins.r_packages(), seconds_allowed())
+            task = functools.partial(_on_node, terms, function)
             return _gather([self._submit(task, part) for part in parts], label)
         team = Team()
         task = functools.partial(_in_background, seconds_allowed(), team, function, self.shared)
@@ -155,10 +152,6 @@ class _Terms(NamedTuple):
     version: str
     packages: dict[str, str]
     seconds: float | None
-
-    @classmethod
-    def here(cls) -> "_Terms":
-        return cls(__version__, pins.r_packages(), seconds_allowed())
 
 
 def _on_node(terms: _Terms, function: Callable[[Any, Any], _T], shared: Any, part: Any) -> _T:

@@ -23,7 +23,7 @@ def repeat(script: Script, name: str, work: Code, n: int, label: str, jobs: Jobs
 
     on_one_worker = script.then(rcode.assign(name, rows(1, n)))
     workers = Workers(jobs, shared=script)
-    if workers.is_single:
+    if workers.jobs == 1:
         return on_one_worker
     parts = np.array_split(np.arange(1, n + 1), workers.parts_for(n))
     answers = workers.map(_run_part, [f"c(t({rows(p[0], p[-1])}))" for p in parts], label)

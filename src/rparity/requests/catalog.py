@@ -36,6 +36,12 @@ class Signature(NamedTuple):
             if at >= after or self.parameters[name].kind == inspect.Parameter.KEYWORD_ONLY
         ]
 
+    def offering(self, returns: Any, **hints: Any) -> "Signature":
+        """With further arguments, which may be left out."""
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        added = {name: inspect.Parameter(name, keyword, default=None) for name in hints}
+        return Signature(self.parameters | added, self.hints | hints, returns)
+
     def is_required(self, name: str) -> bool:
         return self.parameters[name].default is inspect.Parameter.empty
 
@@ -59,13 +65,7 @@ def functions(returning: tuple[type, ...] = (pd.DataFrame, Result, Split)) -> di
 
 def data_keys() -> Signature:
     """What a request may say of its data: the arguments of `read_data`, or a `dataset`."""
-    reader = Signature.of(rparity.read_data)
-    sources = {"path": Path, "dataset": str}
-    optional = {
-        name: inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
-        for name in sources
-    }
-    return Signature(reader.parameters | optional, reader.hints | sources, pd.DataFrame)
+    return Signature.of(rparity.read_data).offering(pd.DataFrame, path=Path, dataset=str)
 
 
 def models() -> dict[str, Any]:

@@ -6,7 +6,6 @@ YAML's own guesses are not used: to it `no` is a Boolean, `1e-8` is text and `01
 import json
 import typing
 import unicodedata
-import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,8 +28,6 @@ _HINTS = {
     "found ','": 'Put quotes around a comma, as in decimal: ",".',
     "escape": "Put a Windows path between single quotes, or write it with /.",
 }
-_roots: weakref.WeakKeyDictionary[Node, weakref.ref[Node]] = weakref.WeakKeyDictionary()
-
 Special = Callable[[Node, Any], Any]
 """Reads a node as a type that YAML has no spelling for; returns NotImplemented for other types."""
 
@@ -69,7 +66,6 @@ def compose(text: str, name: str) -> Node:
         if not pending:
             return root
         node = pending.pop()
-        _roots[node] = weakref.ref(root)
         if node.tag not in _STANDARD_TAGS:
             raise error_at(node, f"The tag {node.tag} has no meaning in a request.")
         if isinstance(node, SequenceNode):
@@ -79,11 +75,6 @@ def compose(text: str, name: str) -> Node:
         if len(pending) > MOST_VALUES:
             break
     raise RequestError(f"{name} expands, with its aliases, to over {MOST_VALUES:,} values.")
-
-
-def root_of(node: Node) -> Node:
-    """The whole document that `node` stands in."""
-    return _roots[node]() or node
 
 
 def texts_under(node: Node) -> Iterator[str]:

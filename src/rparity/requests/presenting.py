@@ -1,6 +1,5 @@
 """Steps that make a table for a paper, sentences or a plot."""
 
-import inspect
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -25,12 +24,9 @@ def usual_formats(called: str) -> list[str]:
 def signature_of(called: str) -> Signature:
     """The function's own keys, with `formats` in place of `ax`."""
     own = Signature.of(functions()[called])
-    parameters = {name: each for name, each in own.parameters.items() if name != "ax"}
-    if called != "apa":
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters["formats"] = inspect.Parameter("formats", keyword, default=None)
+    own = own._replace(parameters={n: p for n, p in own.parameters.items() if n != "ax"})
     formats = Sequence[TableFormat] if called in _TABLES else Sequence[PlotFormat]
-    return Signature(parameters, own.hints | {"formats": formats}, Exhibit)
+    return own.offering(Exhibit, **{} if called == "apa" else {"formats": formats})
 
 
 def taken_by_name(signature: Signature) -> Any:

@@ -15,7 +15,7 @@ from rparity.base.checks import checked
 from rparity.base.output import Folder, csv_text, protect
 from rparity.base.paths import user_path
 from rparity.base.progress import working
-from rparity.errors import RequestError, RparityError, muted, warn
+from rparity.errors import RequestError, RparityError, holding, muted, warn
 from rparity.many import ManyFits
 from rparity.parallel.executors import DEFAULT_JOBS, Jobs
 from rparity.reporting import run_files
@@ -86,7 +86,8 @@ def run_request(path: str | Path, *, jobs: Jobs = None) -> Run:
         path: The request's file.
         jobs: The workers for every step that takes `jobs` and does not set its own.
     """
-    return _with_jobs(user_path(path), jobs, None)
+    with holding(DEFAULT_JOBS, jobs):
+        return _run(user_path(path), None)
 
 
 def run_into(path: Path, folder: Path, *, jobs: Jobs, force: bool) -> list[str]:
@@ -94,17 +95,11 @@ def run_into(path: Path, folder: Path, *, jobs: Jobs, force: bool) -> list[str]:
     easel = ThreadPoolExecutor(1)
     try:
         with working("run"):
-            return _with_jobs(path, jobs, Drafts(easel)).write(folder, force=force)
+            with holding(DEFAULT_JOBS, jobs):
+                finished = _run(path, Drafts(easel))
+            return finished.write(folder, force=force)
     finally:
         easel.shutdown(cancel_futures=True)
-
-
-def _with_jobs(path: Path, jobs: Jobs, drafts: Drafts | None) -> Run:
-    token = DEFAULT_JOBS.set(jobs)
-    try:
-        return _run(path, drafts)
-    finally:
-        DEFAULT_JOBS.reset(token)
 
 
 def check_folder(path: Path, folder: Path, *, force: bool) -> None:
@@ -211,7 +206,7 @@ def _check_names(steps: Entries) -> None:
 
 
 def _scope(request: Entries, path: Path, *, checking: bool) -> Scope:
-    scope = Scope(path.parent, checking)
+    scope = Scope(request, path.parent, checking)
     if "data" in request:
         Entries(request["data"], "`data`, as in {path: file.csv},")
         with _blaming(request["data"], "data"):

@@ -23,7 +23,7 @@ from rparity.many import ManyFits, Model
 from rparity.reporting.exhibits import Exhibit
 from rparity.requests import catalog, grouped, presenting
 from rparity.requests.catalog import Signature
-from rparity.requests.document import Entries, error_at, read_as, root_of, texts_under
+from rparity.requests.document import Entries, error_at, read_as, texts_under
 from rparity.results import Result
 
 Cell = str | bool | float | None
@@ -53,6 +53,7 @@ class Call(NamedTuple):
 class Scope:
     """What steps can refer to. While `checking`, nothing is read or computed."""
 
+    request: Entries
     folder: Path
     checking: bool
     values: dict[str, Any] = field(default_factory=dict)
@@ -76,7 +77,7 @@ class Scope:
             raise error_at(node, "The data need one of `path`, `dataset` and `columns`.")
         if self.checking:
             return Pending(pd.DataFrame)
-        return load_data(mentions=_mentions(root_of(node)), **named)
+        return load_data(mentions=_mentions(self.request), **named)
 
     def reference(self, node: Node, wanted: Any = object) -> Any:
         name, dot, part = read_as(node, str, "of").partition(".")
@@ -148,9 +149,9 @@ class Scope:
         return NotImplemented
 
 
-def _mentions(request: Node) -> Mentions:
+def _mentions(request: Entries) -> Mentions:
     """The arguments of all steps: a fit keeps its data, and any later step may name a column."""
-    steps = Entries(Entries(request, "A request")["steps"], "`steps`")
+    steps = Entries(request["steps"], "`steps`")
     words: list[str] = []
     for step in (Entries(node, "A step") for node in steps.values()):
         nodes = (node for key, node in step.items() if key not in ("call", "of", "data", "newdata"))
@@ -207,7 +208,8 @@ def read_step(name: str, node: Node, scope: Scope) -> Call | None:
     signature = Signature.of(function)
     _check_subjects(called, signature, of_nodes, scope)
     result = pending(kind if signature.returns is typing.Self else signature.returns)
-    if not subjects and called in catalog.models() and grouped.asks_for_many(entries):
+    asks_for_many = "by" in entries or isinstance(entries.get("formula"), SequenceNode)
+    if not subjects and called in catalog.models() and asks_for_many:
         function, signature = grouped.fitting_many(function), grouped.many_signature(signature)
         result = Pending(ManyFits, each=result.kind)
     if not subjects and "formula" in entries and "formula" not in signature.parameters:
@@ -240,8 +242,8 @@ def _read_step_on_many(called: str, entries: Entries, subjects: list[Any], scope
     methods = catalog.methods(each, returning=(pd.DataFrame, Result))
     function = _look_up(called, catalog.functions() | methods, entries)
     named = scope.arguments(entries, Signature.of(function), 1, also=["call", "of"])
-    stacking = grouped.for_each_fit(called if called in methods else function)
-    return Call(_with_data_warnings(stacking, named), subjects, named, Pending(pd.DataFrame))
+    given = [many, called if called in methods else function]
+    return Call(_with_data_warnings(ManyFits.apply, named), given, named, Pending(pd.DataFrame))
 
 
 def _look_up(called: str, offered: dict[str, Any], entries: Entries) -> Any:

@@ -1,12 +1,11 @@
 """What is amiss with the private runtime, and what earlier releases left beside it."""
 
-import hashlib
 import json
-import os
 import re
 import shutil
 from pathlib import Path
 
+from rparity.base.paths import sha256_of
 from rparity.runtime import pins
 from rparity.runtime.locate import Runtime
 from rparity.runtime.system import HERE
@@ -28,7 +27,7 @@ def list_files(runtime: Runtime, package: str) -> None:
     """For a package from CRAN, in the form of conda's own listing."""
     folder = runtime.r_home / "library" / package
     paths = [
-        {"_path": path.relative_to(runtime.prefix).as_posix(), "sha256": _digest(path)}
+        {"_path": path.relative_to(runtime.prefix).as_posix(), "sha256": sha256_of(path)}
         for path in folder.rglob("*")
         if path.is_file()
     ]
@@ -47,16 +46,11 @@ def _is_whole(runtime: Runtime, listing: Path) -> bool:
             expected = entry.get("sha256_in_prefix") or entry.get("sha256")
             # Python rewrites its bytecode.
             is_checked = expected and path.suffix != ".pyc" and not path.is_symlink()
-            if is_checked and _digest(path) != expected:
+            if is_checked and sha256_of(path) != expected:
                 return False
     except (OSError, ValueError, KeyError):
         return False
     return True
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def missing(runtime: Runtime) -> list[str]:
@@ -68,14 +62,10 @@ def missing(runtime: Runtime) -> list[str]:
 def left_over(runtime: Runtime) -> dict[Path, int]:
     """The runtimes of other releases, each with its size in MB."""
     return {
-        path: round(sum(file.lstat().st_size for file in _files(path)) / 1e6)
+        path: round(sum(f.lstat().st_size for f in path.rglob("*") if not f.is_dir()) / 1e6)
         for path in sorted(runtime.prefix.parent.glob("r-*"))
         if _RUNTIME_FOLDER.fullmatch(path.name) and path != runtime.prefix
     }
-
-
-def _files(folder: Path) -> list[Path]:
-    return [Path(root, name) for root, _, names in os.walk(folder) for name in names]
 
 
 def remove(prefix: Path) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from rparity.base import settings
@@ -12,45 +11,26 @@ from rparity.errors import SetupError
 from rparity.runtime import lock, pins
 from rparity.runtime.system import HERE
 
-_DONE_MARKER = ".rparity-complete"
 # Another runtime may need these to find its R and its packages.
 _OF_OTHERS = ("R_HOME", "R_LIBS", "R_LIBS_USER", "R_LIBS_SITE", "LD_LIBRARY_PATH")
 
 
-@dataclass(frozen=True)
 class Runtime:
     """A Python that has rpy2 and an R."""
 
-    python: Path
-    private: bool
-
-    @property
-    def prefix(self) -> Path:
-        return HERE.prefix_of(self.python)
-
-    @property
-    def r_home(self) -> Path:
-        return self.prefix / "lib" / "R"
-
-    @property
-    def rscript(self) -> Path:
-        return HERE.rscript_in(self.r_home)
-
-    @property
-    def done_marker(self) -> Path:
-        return self.prefix / _DONE_MARKER
+    def __init__(self, python: Path, private: bool) -> None:
+        self.python = python
+        self.private = private
+        self.prefix = HERE.prefix_of(python)
+        self.r_home = self.prefix / "lib" / "R"
+        self.rscript = HERE.rscript_in(self.r_home)
+        self.done_marker = self.prefix / ".rparity-complete"
+        self.lock_file = Path(f"{self.prefix}.lock")
+        self.downloads = Path(f"{self.prefix}.downloads")
 
     @property
     def installed(self) -> bool:
         return self.python.exists() and (not self.private or self.done_marker.exists())
-
-    @property
-    def lock_file(self) -> Path:
-        return Path(f"{self.prefix}.lock")
-
-    @property
-    def downloads(self) -> Path:
-        return Path(f"{self.prefix}.downloads")
 
     def clear_unfinished(self) -> None:
         """Remove what an installer of the private runtime left. The caller holds `lock_file`."""

@@ -3,11 +3,12 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from io import RawIOBase
 from pathlib import Path
 from typing import Any, cast
 
+from rparity.base.progress import Show
 from rparity.base.resources import R_SCRIPTS
 from rparity.errors import SetupError
 from rparity.runtime import wire
@@ -20,8 +21,6 @@ _WORKER = Path(__file__).with_name("worker.py")
 # A larger first heap saves the garbage collections that would grow it.
 _FAST_START = {"R_DEFAULT_PACKAGES": "stats,utils", "R_ENABLE_JIT": "0", "R_NSIZE": "1000k"}
 _SMALL_INPUT = 2**16
-
-OnProgress = Callable[[str, int, int], None]
 
 
 def _layouts(step: Script) -> dict[str, Any]:
@@ -63,6 +62,7 @@ class WorkerProcess:
         except OSError as error:
             shutil.rmtree(self.folder, ignore_errors=True)
             raise SetupError(f"{runtime.python} could not be started: {error}") from None
+        self.pid = self._process.pid
         self._requests = cast(RawIOBase, self._process.stdin)
         self._replies = cast(RawIOBase, self._process.stdout)
         try:
@@ -84,10 +84,6 @@ class WorkerProcess:
             raise
 
     @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
@@ -96,7 +92,7 @@ class WorkerProcess:
         script: Script | None,
         query: str,
         cache_bytes: int,
-        on_progress: OnProgress,
+        on_progress: Show,
         new_keys: Sequence[str] = (),
     ) -> tuple[dict[str, Any], bytearray]:
         """Run one job. Returns the reply's header and R's serialized value.

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 
 from rparity.base import settings
 from rparity.base.checks import Positive, checked
-from rparity.errors import RTimeoutError
+from rparity.errors import RTimeoutError, holding
 from rparity.runtime.process import WorkerProcess
 
 
@@ -43,11 +43,8 @@ def time_limit(seconds: Positive) -> Iterator[None]:
     Args:
         seconds: The limit for each job; one call may run several.
     """
-    token = TIME_LIMIT.set(seconds)
-    try:
+    with holding(TIME_LIMIT, seconds):
         yield
-    finally:
-        TIME_LIMIT.reset(token)
 
 
 def seconds_allowed() -> float | None:

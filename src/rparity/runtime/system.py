@@ -70,7 +70,7 @@ class System(NamedTuple):
 
     def can_hold_r(self, folder: Path) -> bool:
         """Elsewhere R is started by shell scripts that do not quote its path."""
-        return self.is_windows or not _has_space(folder)
+        return self.is_windows or not any(map(str.isspace, str(folder)))
 
     def as_others_see(self, folder: Path) -> Path:
         """The Microsoft Store's Python makes folders of AppData elsewhere, for itself alone."""
@@ -129,10 +129,6 @@ class System(NamedTuple):
             windows.WaitForSingleObject(handle, windows.INFINITE)
         while not self.is_windows and os.getppid() == parent:
             time.sleep(0.25)
-
-
-def _has_space(path: Path) -> bool:
-    return any(character.isspace() for character in str(path))
 
 
 @functools.cache

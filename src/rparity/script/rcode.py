@@ -100,10 +100,6 @@ def _quote(text: str, mark: str) -> str:
     if not text.isprintable():
         # Bytes, because R takes no \u escape between backticks.
         text = "".join(
-            character if character.isprintable() else _as_bytes(character) for character in text
+            c if c.isprintable() else "".join(f"\\x{byte:02x}" for byte in c.encode()) for c in text
         )
     return f"{mark}{text}{mark}"
-
-
-def _as_bytes(character: str) -> str:
-    return "".join(f"\\x{byte:02x}" for byte in character.encode())

@@ -9,7 +9,7 @@ from rparity.errors import InputError, suggestion
 Kind = Literal["convention", "choice", "mistake"]
 
 # R's own model, reported by another rule.
-_CONVENTIONS = (
+CONVENTIONS = (
     "z for t", "t for z", "t limits", "Other degrees of freedom", "Rounded critical value",
     "Wald for profile", "Profile for Wald", "Observed for expected information",
     "Errors with theta free", "alpha for 1/theta", "Thresholds as log increments",
@@ -32,10 +32,11 @@ _MISTAKES = (
     "Swapped rows", "Swapped columns", "One flipped sign", "Rounding", "float32",
     "Too few digits", "Required columns", "Stale reference", "No candidate",
 )  # fmt: skip
+# The gravest come first, and are reported so.
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(_MISTAKES, "mistake"),
     **dict.fromkeys(_CHOICES, "choice"),
-    **dict.fromkeys(_CONVENTIONS, "convention"),
+    **dict.fromkeys(CONVENTIONS, "convention"),
 }
 
 
@@ -50,14 +51,6 @@ def cause(name: str, words: str, *, is_mistake: bool = False) -> Cause:
     made = Cause(f"{name}: {words}")
     made.name, made.kind = name, "mistake" if is_mistake else KINDS[name]
     return made
-
-
-def gravest_first(causes: Iterable[Cause]) -> list[Cause]:
-    return sorted(causes, key=lambda each: list(KINDS).index(each.name))
-
-
-def of_kind(kind: Kind) -> frozenset[str]:
-    return frozenset(name for name, own in KINDS.items() if own == kind)
 
 
 def names_to_allow(given: str | Iterable[str]) -> frozenset[str]:

@@ -69,28 +69,22 @@ def compare(
         shared_draws: Whether the candidate used R's random draws, so that its numbers must be R's
             and not just within their spread over seeds. By default, if the draws were recorded.
     """
-    settings = settings_of(table, tolerance, terms, columns, require, allow, shared_draws)
-    return compared(reference, candidate, settings)
-
-
-def settings_of(
-    table: str | None,
-    tolerance: Tolerance | None,
-    terms: Mapping[str, str] | Sequence[str] | None,
-    columns: Mapping[str, str | None] | None,
-    require: Names,
-    allow: Names,
-    shared_draws: bool | None,
-) -> Settings:
-    required = [require] if isinstance(require, str) else require
-    allowed = causes.names_to_allow(allow)
-    return Settings(table, tolerance, terms, shared_draws, required, allowed, Renaming(columns))
+    return compared(**locals())
 
 
 def compared(
-    reference: References, candidate: Any, settings: Settings, request: Path | None = None
+    reference: References,
+    candidate: Any,
+    columns: Mapping[str, str | None] | None,
+    require: Names,
+    allow: Names,
+    request: Path | None = None,
+    **others: Any,
 ) -> Comparison:
     """`request` is what a file was recorded from, if not the one beside it."""
+    required = [require] if isinstance(require, str) else require
+    allowed = causes.names_to_allow(allow)
+    settings = Settings(require=required, allow=allowed, renaming=Renaming(columns), **others)
     candidate = reading.kept(candidate)
     if not isinstance(reference, str | Path | Reference):
         found = _against_results(reference, candidate, settings)

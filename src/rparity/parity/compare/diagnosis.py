@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.parity.compare import codings, conventions, patterns, recorded, remainder
-from rparity.parity.compare.causes import Cause, gravest_first
+from rparity.parity.compare.causes import KINDS, Cause
 from rparity.parity.compare.guess import Evidence, Explained, Guess, Hypothesis
 from rparity.parity.reference import cells
 from rparity.parity.reference.contents import LIMITS
@@ -39,7 +39,8 @@ def diagnose(judged: cells.Judged) -> Diagnosis:
             return Diagnosis([of_rows], seen.start, seen, [])
         trial = _Trial(seen)
         chain, left = trial.search(set(failed["quantity"]))
-        causes, guess = gravest_first(each.cause for each in chain), trial.guess(chain)
+        causes = sorted((each.cause for each in chain), key=lambda c: list(KINDS).index(c.name))
+        guess = trial.guess(chain)
         for finding in (remainder.other_terms, remainder.lost_digits) if not chain else ():
             if found := finding(seen, failed):
                 return Diagnosis([found], guess, seen, [])

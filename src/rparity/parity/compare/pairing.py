@@ -45,7 +45,8 @@ def judge_all(reference: Reference, candidate: Any, settings: Settings) -> list[
     while pending:
         part = pending.pop(0)
         step = judged[0].place.step if judged and part.name is None else None
-        if step is not None and _is_row_count(part) and "n_obs" in step.model:
+        counts = [candidates.meaning(heading, ["n_obs"]) for heading in part.cells.columns]
+        if step is not None and counts == ["n_obs"] and "n_obs" in step.model:
             judged.append(judge_part(_row_count(judged[0].place), part, settings))
             continue
         places = reference._located(part.name or (None if judged else settings.table))
@@ -64,10 +65,6 @@ def _of_result(result: Result) -> Part:
     own = recording.capture({"": shown}, Depth(seeds=0))._located()[0].table
     (part,) = candidates.read_frame(shown, Renaming())
     return replace(part, lenient=True, slack=own.tolerance)
-
-
-def _is_row_count(part: Part) -> bool:
-    return [candidates.meaning(heading, ["n_obs"]) for heading in part.cells.columns] == ["n_obs"]
 
 
 def _row_count(beside: Located) -> Located:

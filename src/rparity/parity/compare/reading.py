@@ -37,10 +37,6 @@ def kept(candidate: Any) -> Any:
     return candidate
 
 
-def is_path(value: object) -> bool:
-    return isinstance(value, Path) or (isinstance(value, str) and value.lower().endswith(ENDINGS))
-
-
 def is_by_table(candidate: Mapping[Any, Any], reference: Reference) -> bool:
     """A mapping may also hold columns, rows, or numbers by name."""
     names = {*reference.steps, *(place.name for place in reference._located())}
@@ -49,7 +45,8 @@ def is_by_table(candidate: Mapping[Any, Any], reference: Reference) -> bool:
     def is_table(name: Any, value: Any) -> bool:
         if isinstance(value, pd.Series | Mapping | list | tuple | np.ndarray):
             return name in names or isinstance(value, Streamed)
-        return is_path(value) or not isinstance(value, Real | str | None)
+        is_file = isinstance(value, str) and value.lower().endswith(ENDINGS)
+        return is_file or not isinstance(value, Real | str | None)
 
     return bool(candidate) and all(is_table(*item) for item in candidate.items())
 

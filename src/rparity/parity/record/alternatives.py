@@ -26,7 +26,12 @@ def added(
     if computation.is_coefficients or others:
         others |= _refits(computation, facts, owner)
     if computation.is_coefficients:
-        others |= _variants(table, computation, facts)
+        settings = {"level": table.level or 0.95, "ratios": table.exponentiated}
+        for name in _names(facts, "variants"):
+            query = rcode.call(
+                "table_as_others_give", name, FIT, Code(computation.query), **settings
+            )
+            others[name] = computation._replace(query=query)
     elif "log_lik" in table.values and any(_names(facts, "has_other_likelihood")):
         query = rcode.call("with_other_likelihood", Code(computation.query), FIT)
         others["other_likelihood"] = computation._replace(query=query)
@@ -50,18 +55,6 @@ def _refits(
     if isinstance(owner, Fit) and 0 < len(gappy := _used_with_gaps(owner)) <= _MOST_ROWS_LEFT_OUT:
         found["complete_rows"] = reruns.refitted(computation, "refit_without_rows", gappy)
     return found
-
-
-def _variants(
-    table: Table, computation: Computation, facts: dict[str, Any]
-) -> dict[str, Computation]:
-    settings = {"level": table.level or 0.95, "ratios": table.exponentiated}
-    return {
-        name: computation._replace(
-            query=rcode.call("table_as_others_give", name, FIT, Code(computation.query), **settings)
-        )
-        for name in _names(facts, "variants")
-    }
 
 
 def _changed(table: Table, frame: pd.DataFrame) -> dict[str, Floats]:

@@ -21,12 +21,8 @@ def draws_of(result: Any) -> pd.DataFrame | None:
         return None
     offered = isinstance(result, Result) and getattr(result, "draws", None)
     found = offered() if offered else _from_script(computation_of(result).script)
-    # These two would give the data away.
-    return (
-        found
-        if found is None
-        else plain(found.drop(columns=["observed", "score"], errors="ignore"))
-    )
+    of_the_data = ["observed", "score"]  # These would give the data away.
+    return None if found is None else plain(found.drop(columns=of_the_data, errors="ignore"))
 
 
 def _from_script(script: Script) -> pd.DataFrame | None:

@@ -1,6 +1,5 @@
 """The cases that ship with rparity, and the files that a maintainer gets of them."""
 
-import functools
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -53,15 +52,10 @@ def reference_of(case: Case) -> Path:
     return FOLDER / "references" / f"{case.name}.json"
 
 
-@functools.cache
-def _text() -> str:
-    return (FOLDER / "cases.json").read_text("utf-8")
-
-
 def cases() -> list[Case]:
     """Every case of the suite."""
     found = []
-    for fields in json.loads(_text()):
+    for fields in json.loads((FOLDER / "cases.json").read_bytes()):
         stored = fields.pop("files")
         files = {name: f"{name}.csv" for name in stored} | {"reference": "reference.json"}
         found.append(Case(**fields, files=files, _stored=stored))

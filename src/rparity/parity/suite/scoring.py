@@ -46,9 +46,7 @@ def score(
     """
     every = cases()
     known, chosen = _expected(expected, every), _chosen(every, only)
-    allowed = causes.names_to_allow(allow) | (
-        frozenset() if strict else causes.of_kind("convention")
-    )
+    allowed = causes.names_to_allow(allow).union(() if strict else causes.CONVENTIONS)
     settings, adapter = Settings(tolerance=tolerance, allow=allowed), adapter_of(answers)
     outcomes = []
     with counting("suite") as show:
