@@ -3,6 +3,7 @@
 # `options` go to ref_grid(). With `trend`, the estimates are slopes along that variable.
 marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights, response,
                           options, parameters = NULL, trend = NULL) {
+  if (!length(fit$estimate)) refuse_input("The model has no coefficient, and so no marginal mean.")
   aliases <- awkward_aliases(data)
   given <- with_aliases(list(fit = fit, data = data, at = at, parameters = parameters), aliases)
   named <- lapply(list(specs = specs, by = by, trend = trend), aliased_text, aliases)

@@ -226,3 +226,9 @@ steps:
     assert cli("run", tmp_path / "request.yaml", "--out", tmp_path).status == 0
     means = data("warpbreaks").pivot_table("breaks", "wool", "tension", observed=True)
     assert_close(pd.read_csv(tmp_path / "ends.csv")["estimate"], means["L"] - means["H"])
+
+
+def test_a_model_without_coefficients_has_no_marginal_mean():
+    fit = rp.lmer("Reaction ~ 0 + (1 | Subject)", data("lme4::sleepstudy"))
+    with pytest.raises(rp.InputError, match="no coefficient"):
+        rp.emmeans(fit)
