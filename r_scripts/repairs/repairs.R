@@ -4,7 +4,7 @@
 
 repairing <- function() !isFALSE(get0("repair", globalenv(), inherits = FALSE))
 
-# What was wrong, under the `name` by which docs/departures.md lists the repair and a test proves it.
+# What was wrong, under the `name` by which docs/departures.md lists it and a test proves it.
 repair_note <- function(name, ...) stats::setNames(paste0(...), name)
 
 note_repair <- function(name, ..., class = NULL) note_repairs(repair_note(name, ...), class)

@@ -80,7 +80,7 @@ by_tension <- function(fit) {
   found$estimate[order(as.character(found$tension))]
 }
 ordered_as <- function(levels) {
-  lm(breaks ~ wool * tension, transform(looms, tension = factor(tension, levels)))
+  lm(breaks ~ wool * tension, transform(looms, tension = factor(looms$tension, levels)))
 }
 first_low <- ordered_as(c("L", "H", "M"))
 first_middle <- ordered_as(c("M", "H", "L"))
@@ -164,7 +164,7 @@ proof(
 )
 
 in_unit <- function(formula, unit) {
-  do.call(lm, list(formula, transform(mtcars, wt = wt * unit)))
+  do.call(lm, list(formula, transform(mtcars, wt = mtcars$wt * unit)))
 }
 additive <- mpg ~ wt + factor(am) + factor(cyl)
 errors <- function(unit) summary(emmeans::emmeans(in_unit(additive, unit), "am"))$SE

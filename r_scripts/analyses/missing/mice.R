@@ -23,7 +23,8 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed, as_
   found <- in_own_words(aliases, {
     require_small_models(coded(list()), models, imputed)
     spoiled <- if (length(units)) spoiled_by_units(coded(list()), coded(units), models, imputed)
-    if (as_saved) drawn(units) else drawn_soundly(drawn, units, names(aliases)[aliases %in% spoiled])
+    spoiled <- names(aliases)[aliases %in% spoiled]
+    if (as_saved) drawn(units) else drawn_soundly(drawn, units, spoiled)
   })
   c(found, list(data = data, plain = plain, m = m))
 }
