@@ -34,6 +34,7 @@ _DOUBTS = {
         Doubt("imputation", "the imputations leave out a part of this model", False),
         Doubt("raw", "these are R's raw numbers, which are known to be off", False),
         Doubt("few_events", "there are fewer than 10 events per parameter", False),
+        Doubt("few_clusters", "there are few clusters, so the p-values may be too small", False),
         Doubt("minority", "the fit describes a minority of the rows", False),
     )
 }
