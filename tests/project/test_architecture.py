@@ -109,10 +109,10 @@ def test_other_rooms_reach_a_fit_only_through_its_handle():
 @pytest.mark.parametrize("name", MODELS)
 def test_a_record_has_what_every_model_and_its_capabilities_need(name):
     declared = fit_class(name).declaration
-    needed = {"describe", "coefficients", "glance", "summary", "augment", "predict", "frame"}
+    needed = {"describe", "coefficients", "glance", "summary", "augment", "predict"}
     needed |= {field for capability in declared.capabilities for field in capability.needs}
     if not issubclass(fit_class(name), rp.FitWithRows):
-        needed -= {"describe", "augment", "predict", "frame", "fit", "equations", "means"}
+        needed -= {"describe", "augment", "predict", "fit", "equations", "means"}
     assert needed - definitions.record(declared.record).keys() == set()
 
 

@@ -61,7 +61,7 @@ def test_literals(value, text):
 
 
 def test_a_script_gets_the_definitions_that_it_needs_and_no_others():
-    needed = "\n".join(definitions.needed_by(["lm_coefficients(fit)"]))
+    needed = "\n".join(definitions.needed_by(["own_coefficients(fit)"]))
     assert "wald_table <- " in needed
     assert "roc_curve <- " not in needed
 
