@@ -21,7 +21,7 @@ own_coefficients <- function(fit, level) {
   if (!is.function(fit$df)) {
     return(wald_table(fit$estimate, errors, level, fit$df))
   }
-  df <- with_aliased(fit$df(diag(nrow(fit$covariance))), fit$estimate)
+  df <- with_aliased(df_of_sums(list(df_of = fit$df), diag(nrow(fit$covariance))), fit$estimate)
   with_own_df(fit$estimate, errors, level, df)
 }
 
@@ -39,7 +39,12 @@ tested_at <- function(estimate, std_error, level, df, null = 0) {
 
 # For each row of `weights` on the estimable coefficients of a `parameter_set`.
 df_of_sums <- function(parameters, weights) {
-  if (is.null(parameters$df_of)) parameters[["df"]] else parameters$df_of(weights)
+  if (is.null(parameters$df_of)) {
+    return(parameters[["df"]])
+  }
+  df <- parameters$df_of(weights)
+  stopifnot(length(df) == nrow(weights), !any(df < 0, na.rm = TRUE))
+  df
 }
 
 # A coefficient table, tested again by a sandwich covariance. That leaves out the aliased terms.

@@ -10,13 +10,13 @@ new_fit <- function(
   estimate, # Named, in the order of the coefficient table. An aliased one is NA.
   covariance, # Of the estimates that are not aliased.
   df, # Of a coefficient's test: Inf for z, or a function of a matrix of linear combinations.
+  compared_given, # See `likelihood_given`. NULL says that a likelihood is conditional on nothing.
   call = NULL, # The call that the record's `fit` takes to fit the model again.
   contrasts = NULL, # As model.matrix() takes them.
-  xlevels = NULL, # The levels of each factor.
+  xlevels = if (length(terms)) .getXlevels(terms, frame), # The levels of each factor.
   family = NULL, # The link and its inverse, as stats::family() has them.
   weights = if (length(frame)) frame_weights(frame), # Of each row, times any binomial trials.
   weights_mean = NULL, # One of `weight_meanings`. The fit has "none" if all weights are 1.
-  compared_given = NULL, # See `likelihood_given`.
   draws = FALSE, # Whether the fit draws random numbers.
   verdict = NULL, # What a check of the optimizer found; see refit.R.
   own = NULL # Anything else, for the model's own files alone.
@@ -53,6 +53,7 @@ fit_model <- function(call, seed = NULL) {
   if (length(seed)) set.seed(seed)
   before <- globalenv()$.Random.seed
   fit <- refit_by(call)
+  if (exists("check_rows")) check_rows(fit, globalenv()$dat, model)
   has_drawn <- !identical(before, globalenv()$.Random.seed)
   if (has_drawn && !fit$draws) stop("The fit drew random numbers, and does not declare `draws`.")
   if (fit$draws && is.null(seed)) stop("The fit declares `draws`, and its function has no `seed`.")

@@ -115,7 +115,9 @@ without_warning <- function(pattern, expression) {
 }
 
 # The record's `criteria` of a model whose package has logLik() and nobs().
-own_criteria <- function(fit) information_criteria(logLik(fit$native), nobs(fit$native))
+own_criteria <- function(fit, log_lik = logLik(fit$native)) {
+  information_criteria(log_lik, nobs(fit$native), attr(log_lik, "nobs") %||% nobs(fit$native))
+}
 
 information_criteria <- function(log_lik, n, n_for_bic = n) {
   k <- attr(log_lik, "df")

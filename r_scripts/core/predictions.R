@@ -85,7 +85,7 @@ on_response_scale <- function(table, family) {
 # the link scale and then transformed, so it stays within the mean's range.
 linear_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
   design <- linear_design(fit, newdata)
-  df <- if (is.function(fit$df)) Inf else fit$df
+  df <- if (is.function(fit$df)) fit$df(design$x[, !is.na(fit$estimate), drop = FALSE]) else fit$df
   table <- linear_prediction_table(design, fit$estimate, fit$covariance, level, df)
   if (scale == "response" && length(fit$family)) table <- on_response_scale(table, fit$family)
   row_table(fit, data, table, newdata = newdata)

@@ -35,7 +35,7 @@ wald_test <- function(estimate, covariance, hypothesis, df_residual = Inf) {
 # A chi-square as it is or, where its scale was estimated on `df_residual`, as an F.
 chisq_or_f <- function(chisq, df, df_residual) {
   list(
-    statistic = if (is.finite(df_residual)) chisq / df else chisq,
+    statistic = if (all(is.finite(df_residual))) chisq / df else chisq,
     df = df,
     p_value = pf(chisq / df, df, df_residual, lower.tail = FALSE)
   )

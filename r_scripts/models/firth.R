@@ -110,8 +110,8 @@ fit_firth <- function(call, estimator = firth_estimates) {
   terms <- attr(frame, "terms")
   native <- as_logistf(call, own, covariance, weights)
   new_fit(
-    native, frame, terms, own$coefficients, covariance, Inf, call,
-    contrasts = attr(x, "contrasts"), xlevels = .getXlevels(terms, frame), family = binomial(),
+    native, frame, terms, own$coefficients, covariance, Inf, compared_given = NULL,
+    call = call, contrasts = attr(x, "contrasts"), family = binomial(),
     weights = weights, weights_mean = "cases", own = own,
     verdict = list(repaired = length(own$fault) > 0, fault = own$fault, converged = own$converged)
   )

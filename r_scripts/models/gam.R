@@ -40,7 +40,7 @@ fit_gam <- function(call) {
   names(estimate) <- unaliased(as.character(names(estimate)), aliases)
   fit <- new_fit(
     native, frame, attr(frame, "terms"), estimate, native$Vp[parametric, parametric, drop = FALSE],
-    gam_df(native), call,
+    gam_df(native), compared_given = NULL, call = call,
     contrasts = if (length(native$contrasts)) by_variable(native$contrasts),
     xlevels = by_variable(native$xlevels), family = native$family,
     weights = weights_with_trials(native$family, frame),

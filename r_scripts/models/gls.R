@@ -23,14 +23,14 @@ fit_gls <- function(call) {
   terms <- attr(frame, "terms")
   new_fit(
     native, frame, terms, found$estimate, found$covariance, nrow(x) - ncol(x),
-    contrasts = attr(x, "contrasts"), xlevels = .getXlevels(terms, frame),
+    contrasts = attr(x, "contrasts"),
     compared_given = if (call$method == "REML") given_reml(in_data_order(x, series)),
     own = list(series = series, x = x, working_data = working$call$data)
   )
 }
 
 gls_of_native <- function(native) {
-  new_fit(native, NULL, NULL, coef(native), vcov(native), nobs(native) - length(coef(native)))
+  new_fit(native, NULL, NULL, coef(native), vcov(native), nobs(native) - length(coef(native)), NULL)
 }
 
 is_serial <- function(call) identical(call$correlation[[1]], quote(nlme::corAR1))

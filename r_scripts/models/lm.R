@@ -12,7 +12,7 @@ lm_fit <- function(native) {
 # For a package whose object keeps its frame, terms and codings as lm's does.
 fit_like_lm <- function(native, covariance, df, ..., estimate = coef(native)) {
   new_fit(
-    native, native$model, native$terms, estimate, covariance, df,
+    native, native$model, native$terms, estimate, covariance, df, compared_given = NULL,
     contrasts = native$contrasts, xlevels = native$xlevels, ...
   )
 }

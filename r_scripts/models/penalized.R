@@ -13,7 +13,7 @@ penalized_fit <- function(native, design) {
     estimate <- stats::setNames(c(estimates), rep(rownames(estimates), ncol(estimates)))
   }
   new_fit(
-    native, design$frame, design$terms, estimate,
+    native, design$frame, design$terms, estimate, compared_given = NULL,
     covariance = NULL, df = Inf, contrasts = design$contrasts, xlevels = design$xlevels,
     weights_mean = "grouped cases", draws = is.null(design[["fold_column"]]), own = design
   )

@@ -78,7 +78,8 @@ pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
   estimate <- stats::setNames(colMeans(own$estimates), layout$names)
   total <- apply(own$covariances, 1:2, mean) + (1 + 1 / own$m) * stats::cov(own$estimates)
   known <- !is.na(estimate)
-  new_fit(NULL, NULL, NULL, estimate, total[known, known, drop = FALSE], df = Inf, own = own)
+  covariance <- total[known, known, drop = FALSE]
+  new_fit(NULL, NULL, NULL, estimate, covariance, Inf, compared_given = NULL, own = own)
 }
 
 # `work(dfcom)`, on the complete data's degrees of freedom. The model's `own` may be far fewer.

@@ -28,7 +28,8 @@ solved_survreg <- function(design) {
   }
   survival_fit(
     without_warning("converge", as_attempted(attempt)), design, colnames(design$x),
-    family = survreg_family(design), verdict = survival_verdict(is_sound(attempt), diverging)
+    compared_given = NULL, family = survreg_family(design),
+    verdict = survival_verdict(is_sound(attempt), diverging)
   )
 }
 

@@ -60,7 +60,8 @@ fit_two_part <- function(call) {
   contrasts <- c(native$contrasts$count, native$contrasts$zero)
   fit <- new_fit(
     native, frame, native$terms$full, coef(native), native$vcov, Inf, xlevels = native$levels,
-    contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
+    contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases",
+    compared_given = NULL
   )
   fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, native$SE.logtheta)
   fit$verdict$converged <- fit$native$converged

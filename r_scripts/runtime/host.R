@@ -57,20 +57,36 @@ check_fit <- function(fit) {
     is.function(fit$df) || is.numeric(fit$df) && length(fit$df) == 1 && !isTRUE(fit$df < 0),
     "`df` must be a function, or one number that is not negative"
   )
+  holds(!is.name(fit$compared_given), "`compared_given` must be stated, if only as NULL")
+  factors <- intersect(names(fit$xlevels), labels(fit$terms %||% terms(~1)))
+  holds(!length(factors) || length(fit$contrasts) > 0, "`contrasts` must say how factors are coded")
   holds(length(fit$weights) == NROW(fit$frame), "`weights` must have a number for each row")
   holds(fit$weights_mean %in% c("none", get("weight_meanings", "rparity")), "`weights_mean` must say what they are")
+}
+
+# Of a script's own fit: its `record`, and that its rows are those of `data`.
+check_rows <- function(fit, data, record) {
+  unknown <- setdiff(names(record), names(get("record_fields", "rparity")))
+  if (length(unknown)) stop("A record has no field ", toString(unknown), ".", call. = FALSE)
+  at <- unique(round(seq(1, NROW(fit$frame), length.out = 100)))
+  rows <- suppressWarnings(as.integer(attr(fit$frame, "row.names")[at]))
+  for (name in intersect(names(Filter(is.vector, fit$frame)), names(Filter(is.numeric, data)))) {
+    if (!isTRUE(all(fit$frame[[name]][at] == data[[name]][rows]))) {
+      stop("new_fit: `frame` must have its rows' positions in the data as row names", call. = FALSE)
+    }
+  }
 }
 
 start_host <- function(folder, on_progress) {
   stopifnot(c("package:stats", "package:utils") %in% search())
   send_progress <<- on_progress
-  list2env(list(`::` = noting_packages, check_fit = check_fit), globalenv())
+  checks <- list(check_fit = check_fit, check_rows = check_rows)
+  list2env(c(`::` = noting_packages, checks), globalenv())
   # The definitions enclose the global environment, as they do in an exported script.
   files <- list.files(folder, "[.]R$", recursive = TRUE)
   for (file in file.path(folder, files[!startsWith(files, "runtime/")])) {
     # Delayed, since a model's record names functions of files that come later.
     for (each in parse(file, keep.source = FALSE, encoding = "UTF-8")) {
-      each[[3]] <- call("try", each[[3]], silent = TRUE) # MIGRATION ONLY
       do.call(delayedAssign, list(as.character(each[[2]]), each[[3]], globalenv(), globalenv()))
     }
   }

@@ -95,6 +95,7 @@ def test_no_fit_is_relabelled_as_another_package_s():
 
 SOUND = {"native": "NULL", "frame": "model.frame(mpg ~ wt, datasets::mtcars)", "terms": "NULL"}
 SOUND |= {"estimate": "c(a = 1, b = NA)", "covariance": "diag(1)", "df": "Inf"}
+SOUND |= {"compared_given": "NULL"}
 
 
 def built(**changes):
@@ -105,6 +106,7 @@ def built(**changes):
     ("field", "value", "complaint"),
     [
         ("df", "-2", "df"),
+        ("compared_given", "", "compared_given"),
         ("estimate", "1", "estimate"),
         ("covariance", "diag(2)", "covariance"),
         ("frame", "datasets::mtcars", "frame"),
@@ -115,6 +117,37 @@ def built(**changes):
 def test_the_constructor_refuses_an_unsound_fit(field, value, complaint):
     with pytest.raises(rp.RError, match=f"new_fit: `{complaint}`"):
         run(None, built(**{field: value}))
+
+
+def test_the_constructor_needs_the_codings_of_factors():
+    frame = "model.frame(breaks ~ wool, datasets::warpbreaks)"
+    with pytest.raises(rp.RError, match="new_fit: `contrasts`"):
+        run(None, built(frame=frame, terms=f"terms({frame})"))
+
+
+def fitted_by(fit, fields=""):
+    record = f"list(fit = function(call) {fit}{fields})"
+    data = "dat <- data.frame(mpg = datasets::mtcars$mpg, wt = datasets::mtcars$wt)"
+    return run(None, f"{data}; model <- {record}; fit_model(quote(f(y ~ x)))$df").value
+
+
+def test_a_scripts_fit_is_held_to_the_datas_rows_and_to_the_fields_of_a_record():
+    rows = "model.frame(mpg ~ wt, dat[-3, ])"
+    assert fitted_by(built(frame=rows)) == [float("inf")]
+    with pytest.raises(rp.RError, match="positions in the data"):
+        fitted_by(built(frame=f"`rownames<-`({rows}, NULL)"))
+    with pytest.raises(rp.RError, match="no field glanse"):
+        fitted_by(built(frame=rows), ", glanse = identity")
+
+
+def test_degrees_of_freedom_by_a_function_reach_the_tests_of_terms():
+    native = "lm(mpg ~ wt + hp, datasets::mtcars)"
+    parts = "n, n$model, n$terms, coef(n), vcov(n), function(k) ifelse(k[, 2] != 0, 7, 20), NULL"
+    query = f"n <- {native}; model <- linear_model; wald_marginal(new_fit({parts}), 2)$p_value"
+    plain = f"2 * pt(-abs(coef(summary({native}))[-1, 3]), c(7, 20))"
+    assert run(None, query).value == pytest.approx(run(None, f"unname({plain})").value)
+    with pytest.raises(rp.RError, match="df < 0"):
+        run(None, f"own_coefficients({built(df='function(k) -3')}, 0.95)")
 
 
 def test_a_fit_needs_no_rows_and_has_no_other_fields():

@@ -52,7 +52,7 @@ joint_test <- function(fit, parameters, weights, values, spread) {
     rhs <- drop(weights %*% na.omit(parameters$estimate)) - values
     return(as.list(model$term_tests$joint_test(fit, weights, rhs))[c(2, 1, 3, 4)])
   }
-  df <- if (sets_df) parameters[["df"]] else denominator_df(fit, parameters)
+  df <- if (sets_df) parameters[["df"]] else denominator_df(fit, parameters, NULL, weights)
   c(wald_test(values, spread, diag(length(values)), df), df_denominator = as.numeric(df))
 }
 

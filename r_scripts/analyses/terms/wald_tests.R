@@ -3,7 +3,7 @@
 # The terms are those of the first equation, whose columns are found by name among the estimates.
 # Other parameters may follow them, and a Cox model's baseline hazard stands in for its intercept.
 
-# Which columns of `x` are `estimated`, with their `estimate`, `covariance` and the test's `df`.
+# Which columns of `x` are `estimated`, with their `estimate`, `covariance` and `df(hypothesis)`.
 testable_slopes <- function(fit, x, test = NULL, parameters = model$parameters(fit)[[1]]) {
   require_a_term(fit)
   at <- match(make.unique(colnames(x)), make.unique(names(parameters$estimate)))
@@ -15,13 +15,14 @@ testable_slopes <- function(fit, x, test = NULL, parameters = model$parameters(f
   rows <- cumsum(!is.na(parameters$estimate))[na.omit(at)]
   covariance <- parameters$covariance[rows, rows, drop = FALSE]
   require_errors(list(covariance = covariance))
-  df <- denominator_df(fit, parameters, test)
+  own <- diag(nrow(parameters$covariance))[rows, , drop = FALSE]
+  df <- function(hypothesis) denominator_df(fit, parameters, test, hypothesis %*% own)
   list(estimated = !is.na(at), estimate = estimate, covariance = covariance, df = df)
 }
 
-denominator_df <- function(fit, parameters, test = NULL) {
+denominator_df <- function(fit, parameters, test = NULL, hypothesis = NULL) {
   own <- model$term_tests$joint_df
-  if (is.null(own)) parameters[["df"]] %||% Inf else own(fit, test)
+  if (is.null(own)) min(df_of_sums(parameters, hypothesis)) else own(fit, test)
 }
 
 by_chi_square <- function(fit, test = NULL) Inf
@@ -53,8 +54,10 @@ wald_term_table <- function(fit, test, type, is_tested = function(terms, i) TRUE
   tested <- Filter(function(i) is_tested(equation$terms, i), unique(assign))
   joint <- wald_chisq_of(slopes$estimate, slopes$covariance)
   added <- added_by_terms(equation$terms, assign, type, joint, tested)
-  tests <- chisq_or_f(added$value, added$df, slopes$df)
-  new_table(added[1:2], tests[-2], df_residual = if (is.finite(slopes$df)) slopes$df)
+  df_of_term <- function(i) slopes$df(diag(length(assign))[assign == i, , drop = FALSE])
+  df <- unlist(lapply(match(added$term, c("(Intercept)", labels(equation$terms))) - 1, df_of_term))
+  tests <- chisq_or_f(added$value, added$df, df)
+  new_table(added[1:2], tests[-2], df_residual = if (all(is.finite(df))) df)
 }
 
 wald_sequential <- function(fit, test = NULL) {
@@ -87,7 +90,7 @@ wald_reduction_test <- function(smaller, larger, names, test) {
   slopes <- testable_slopes(larger, outer$x, test)
   inner <- model$equations(smaller)[[1]]
   hypothesis <- reduction(inner, outer, names)[, slopes$estimated, drop = FALSE]
-  wald_test(slopes$estimate, slopes$covariance, hypothesis, slopes$df)
+  wald_test(slopes$estimate, slopes$covariance, hypothesis, slopes$df(hypothesis))
 }
 
 # A record's `term_tests`. `test` is "F", "LR", "Wald" or "Rao", or NULL for the model's usual one.
@@ -96,7 +99,7 @@ wald_reduction_test <- function(smaller, larger, names, test) {
 #   nested(fits, names, test): a row for each fit.
 # It may also have:
 #   joint_df(fit, test): the denominator's degrees of freedom in a Wald test, or Inf for the
-#     chi-square. Without it they are the parameters' `df`, or Inf where that is a function.
+#     chi-square. Without it they are the fewest that the parameters' `df` gives a row of it.
 #   joint_test(fit, weights, rhs): the package's own test of a linear hypothesis.
 #   submodel(fit, equations): the logLik of a model within the fit, for `refitted_term_tests`.
 #   formula(fit): the formula that step() edits, where that is more than the fit's `terms`.
