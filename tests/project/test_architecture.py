@@ -11,7 +11,6 @@ import rparity as rp
 from rparity.base.checks import models_that
 from rparity.fitting.wording import Diagnostic
 from rparity.reporting import diagnostics
-from rparity.reporting.section import Section
 from rparity.requests import catalog
 from rparity.results.result import Result
 from rparity.script import definitions
@@ -120,6 +119,6 @@ def test_a_record_has_what_every_model_and_its_capabilities_need(name):
 def test_a_model_s_diagnostics_are_known_to_the_report(model):
     with quietly():
         fit = model.fit()
-    known = {*diagnostics.PARTS, *diagnostics.checks(Section(""), fit, {})}
+    known = {*diagnostics.PARTS, *diagnostics.checks(fit)}
     named = [each for each in fit.handle.diagnostics() if not isinstance(each, Diagnostic)]
     assert set(named) <= known

@@ -14,7 +14,7 @@ from support import assert_close, data, pages, quietly
 from support.pages import Page
 
 import rparity as rp
-from rparity.reporting import numbers
+from rparity.base import numbers
 from rparity.reporting.paper.workbook import run_workbook
 
 

@@ -13,13 +13,16 @@ import rparity
 class Column(NamedTuple):
     """The `heading` is by default made from the name, and a number has three `decimals`.
 
-    A column of `glance()` is quoted in the sentence on a fit if it has a name `in_sentence`.
+    A column of `glance()` is quoted in the sentence on a fit if it has a name `in_sentence`. It is
+    listed by `model_table` if it has a place `at_foot`: sizes are from 10, shares explained from
+    20, parameters from 30 and criteria from 40.
     """
 
     meaning: str
     heading: str = ""
     in_sentence: str = ""
     decimals: int | None = None
+    at_foot: int = 0
 
 
 @functools.cache
@@ -29,7 +32,7 @@ def glossary() -> dict[str, Column]:
     return {name: Column(e) if isinstance(e, str) else e for name, e in found.items()}
 
 
-_SHARED = {
+_SHARED: dict[str, str | Column] = {
     # What a row is about
     "term": "R's name of a coefficient or a term",
     "model": "A fit's formula, or the name given to it",
@@ -50,23 +53,23 @@ _SHARED = {
     "sum_sq": "The sum of squares",
     "mean_sq": "The sum of squares over its degrees of freedom",
     # A fit as a whole
-    "n_obs": "The rows used, without those of weight zero",
+    "n_obs": Column("The rows used, without those of weight zero", at_foot=10),
     "n_dropped": "The other rows of the data",
     "n_parameters": "The parameters that AIC counts, a variance or dispersion among them",
     "df_residual": "The residual degrees of freedom",
     "df_denominator": "Those of a test's denominator: it is F, or with inf a chi-square",
-    "n_clusters": "The clusters behind the standard errors",
+    "n_clusters": Column("The clusters behind the standard errors", at_foot=13),
     "df_null": "The residual degrees of freedom of the null model",
     "deviance": "The residual deviance; for least squares, the residual sum of squares",
     "null_deviance": "The deviance of the model with only the intercept and the offset",
     "dispersion": "The dispersion: Pearson's estimate, or 1 where the family fixes it",
     "sigma": "The residual standard deviation",
-    "r_squared": "The share of variance explained",
-    "adj_r_squared": "R-squared adjusted for the number of coefficients",
+    "r_squared": Column("The share of variance explained", at_foot=20),
+    "adj_r_squared": Column("R-squared adjusted for the number of coefficients", at_foot=21),
     "log_lik": "The log-likelihood",
-    "aic": "Akaike's information criterion",
+    "aic": Column("Akaike's information criterion", at_foot=40),
     "aicc": "AIC corrected for small samples",
-    "bic": "The Bayesian information criterion",
+    "bic": Column("The Bayesian information criterion", at_foot=41),
     "delta_aic": "AIC less the smallest in the table",
     "delta_bic": "BIC less the smallest in the table",
     "iterations": "The iterations that the fit took",
@@ -92,15 +95,17 @@ _SHARED = {
     # Logistic, ordinal, multinomial and count models
     "component": "The part of the model: location or threshold, count, zero, dispersion or scale",
     "response": "The level, or the count, of the outcome that the row is about",
-    "n_cases": "The sum of the case weights",
+    "n_cases": Column("The sum of the case weights", at_foot=11),
     "null_log_lik": "The log-likelihood with only the intercepts and offsets, on the same rows",
     "penalized_log_lik": "The log-likelihood plus Firth's penalty",
-    "r2_mcfadden": "McFadden's pseudo-R-squared: 1 less the log-likelihood over the null's",
+    "r2_mcfadden": Column(
+        "McFadden's pseudo-R-squared: 1 less the log-likelihood over the null's", at_foot=22
+    ),
     "adj_r2_mcfadden": "McFadden's, with the log-likelihood less the number of parameters",
     "r2_cox_snell": "Cox and Snell's pseudo-R-squared",
     "r2_nagelkerke": "Cox and Snell's over its greatest possible value",
     "events_per_parameter": "The rarest class, or the sum of the counts, over the number of slopes",
-    "theta": "The negative binomial's shape: the variance is mu + mu^2 / theta",
+    "theta": Column("The negative binomial's shape: the variance is mu + mu^2 / theta", at_foot=31),
     "theta_std_error": "The standard error of theta",
     "observed_zeros": "The number of zero counts",
     "expected_zeros": "The sum of the fitted probabilities of a zero",
@@ -116,7 +121,7 @@ _SHARED = {
     # Penalized models
     "refit_estimate": "The estimate with only the selected columns and no penalty",
     "penalty": "The rule that sets lambda",
-    "lambda": "The strength of the penalty",
+    "lambda": Column("The strength of the penalty", at_foot=30),
     "threshold": "The score above which the event is predicted, or the frequency that is stable",
     "selected": "Whether the fit to all the rows selects it",
     "frequency": "The share of subsamples that select it",
@@ -237,7 +242,7 @@ _SHARED = {
     "score_low": "The group's lowest probability",
     "score_high": "The group's highest probability",
     "mean_score": "The group's mean probability",
-    "n_events": "The number of events",
+    "n_events": Column("The number of events", at_foot=12),
     "expected_events": "The sum of the predicted probabilities",
     "expected_sum_sq": "The sum of squares that the probabilities lead one to expect",
     # Mixed models and repeated measures
@@ -264,7 +269,7 @@ _SHARED = {
     "imputation": "The number of an imputation, from 1",
     "iteration": "The number of a round through the columns, from 1; 0 is before the first",
     "mean": "The mean; in a trace, of the imputed values or of a factor's codes",
-    "n_strata": "The strata of the first stage",
+    "n_strata": Column("The strata of the first stage", at_foot=14),
     "n_population": "The sum of the sampling weights",
     # Descriptions of groups
     "lower_quartile": "The value below which a quarter of the rows lie",

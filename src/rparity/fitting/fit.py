@@ -21,7 +21,7 @@ from rparity.fitting.handle import Handle
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.repairs import follow_up
 from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
-from rparity.fitting.wording import Diagnostic, Wording
+from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
 from rparity.results.doubts import doubts_of, with_warnings
 from rparity.results.provenance import FrozenDict
@@ -60,6 +60,9 @@ class Fit(Result):
     @abstractmethod
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         """What its report checks, in order: names in `reporting.diagnostics`, or its own."""
+
+    def _write_up(self) -> WriteUp:
+        return WriteUp(self)
 
     def _lacks(self) -> Mapping[type[Capability], str]:
         """The declared capabilities that this one fit does not have, each with the reason."""

@@ -17,7 +17,7 @@ from rparity.fitting.capabilities import Capability, Covariance
 from rparity.fitting.design import DAT, FIT, NEWDATA
 from rparity.fitting.sandwich_options import Sandwich
 from rparity.fitting.stored import Contents
-from rparity.fitting.wording import Diagnostic, Fact, Wording
+from rparity.fitting.wording import Diagnostic, Fact, Wording, WriteUp
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 from rparity.script.definitions import record
@@ -53,6 +53,9 @@ class Handle(Generic[_Fit]):
 
     def diagnostics(self) -> Sequence[str | Diagnostic]:
         return self._fit._diagnostics()
+
+    def write_up(self) -> WriteUp:
+        return self._fit._write_up()
 
     def rows_in_words(self) -> str:
         provenance, weights = self._fit.provenance, self.design.weights

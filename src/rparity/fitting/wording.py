@@ -1,10 +1,12 @@
 """How a model is spoken of, and what its report checks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
+
+Row = Mapping[Any, Any]
 
 
 class Fact(NamedTuple):
@@ -89,8 +91,50 @@ class Verdict(NamedTuple):
 
 
 class Diagnostic(NamedTuple):
-    """A check of a model's own: `judge` is given the first row of any `table()`."""
+    """A check. `judge` is given each row of any `table()`, and None from either leaves it out.
+
+    A judge with such a parameter also gets the fit's `glance`, the `options` of its coefficients,
+    or its standard `errors` in words. `label` names the table in the R script, if `name` does not.
+    """
 
     name: str
-    table: Callable[[], pd.DataFrame] | None
-    judge: Callable[[Mapping[Any, Any]], Verdict | None]
+    table: Callable[[], pd.DataFrame | None] | None
+    judge: Callable[..., Verdict | None]
+    label: str = ""
+
+
+class Shown(NamedTuple):
+    """A table of a report. `names` replace the usual headings of its columns."""
+
+    caption: str
+    table: pd.DataFrame
+    note: str = ""
+    names: Mapping[str, str] = {}
+
+
+class WriteUp:
+    """What a family adds to its coefficients. Its fit's `_write_up()` gives a subclass.
+
+    Under the `heading`, a report has the `tables` and the `plots`, which are names in its `PARTS`.
+    """
+
+    heading = ""
+    plots: tuple[str, ...] = ()
+
+    def __init__(self, fit: Any) -> None:
+        self.fit = fit
+
+    def tables(self) -> Iterable[Shown]:
+        return ()
+
+    def sentences(self, glance: Row) -> Iterable[str]:
+        """They follow those on the slopes, in a report and in `apa`."""
+        return ()
+
+    def terms(self) -> Mapping[str, tuple[str, float]]:
+        """For `model_table`, a cell's text and a p-value for each term without a coefficient."""
+        return {}
+
+    def rows(self) -> Mapping[tuple[int, str], float]:
+        """For `model_table`, figures below the coefficients, each by its place and its label."""
+        return {}

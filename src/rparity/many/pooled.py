@@ -39,7 +39,7 @@ class Pooling(NamedTuple):
 
 
 _COLUMNS: dict[str, str | Column] = {
-    "n_imputations": Column("The number of imputations", "Imputations"),
+    "n_imputations": Column("The number of imputations", "Imputations", at_foot=15),
     "riv": "The relative increase in variance that the missing values cause",
     "fmi": "The fraction of missing information",
 }

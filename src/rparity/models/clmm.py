@@ -13,6 +13,7 @@ from rparity.fitting.wording import ODDS, Diagnostic, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.lme4 import Nodes, approximation
 from rparity.models.mixed import MixedFit
+from rparity.models.mixed_write_up import checks_of_groups
 from rparity.models.ordinal import ORDINAL_GRID, Link
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
@@ -67,7 +68,7 @@ class ClmmFit(WaldTable, MixedFit):
         )
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
-        return ("groups", "collinearity")
+        return (*checks_of_groups(self), "groups", "collinearity")
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         plain = rcode.call("clmm_table", FIT, level, not self._design.repair)

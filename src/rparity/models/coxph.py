@@ -39,6 +39,7 @@ _COLUMNS: dict[str, str | Column] = {
     "concordance": Column(
         "Harrell's C: the share of comparable pairs whose order the model has right",
         in_sentence="concordance C",
+        at_foot=26,
     ),
     "concordance_std_error": Column("Its standard error", "SE of the concordance"),
 }

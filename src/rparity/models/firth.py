@@ -12,7 +12,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import with_binary_outcome
 from rparity.fitting.usual_tables import LinkPredictions
-from rparity.fitting.wording import ODDS, Fact, Wording
+from rparity.fitting.wording import ODDS, Diagnostic, Fact, Verdict, Wording
 from rparity.formula.grammar import OF_TRIALS
 from rparity.models.linear_predictor import Interval
 from rparity.script import Code, rcode
@@ -56,8 +56,10 @@ class FirthFit(LinkPredictions):
             is_profiled=is_profiled,
         )
 
-    def _diagnostics(self) -> Sequence[str]:
-        return ("Firth's penalty", "collinearity", "residuals", "classification")
+    def _diagnostics(self) -> Sequence[str | Diagnostic]:
+        meaning = "It keeps estimates finite under separation, and less biased with few events."
+        own = Diagnostic("Firth's penalty", None, lambda: Verdict("reading", "Applied", meaning))
+        return (own, "collinearity", "residuals", "classification")
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         interval = arguments.get("method") or self._recipe.arguments["interval"]

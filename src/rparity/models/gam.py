@@ -15,10 +15,11 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import with_count_outcome
 from rparity.fitting.usual_tables import WaldTable
-from rparity.fitting.wording import Fact, Wording
+from rparity.fitting.wording import Diagnostic, Fact, Wording, WriteUp
 from rparity.formula import Variable, syntax
 from rparity.formula.grammar import Grammar
 from rparity.models import glm
+from rparity.models.gam_write_up import Smooths, checks_of_smooths
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -38,7 +39,7 @@ _GRAMMAR = Grammar(
 
 _COLUMNS: dict[str, str | Column] = {
     "deviance_explained": Column(
-        "1 less the deviance over the null deviance", in_sentence="deviance explained"
+        "1 less the deviance over the null deviance", in_sentence="deviance explained", at_foot=28
     ),
     "edf": "The effective degrees of freedom; a straight line has 1",
     "max_edf": "The most that the smooth's basis allows",
@@ -98,8 +99,11 @@ class GamFit(WaldTable, FitWithRows):
         }
         return {kind: reason for kind, reason in reasons.items() if reason}
 
-    def _diagnostics(self) -> Sequence[str]:
-        return (*["bases"] * self.handle.has(can.Smooths), "residuals")
+    def _diagnostics(self) -> Sequence[str | Diagnostic]:
+        return (*(checks_of_smooths(self) if self.handle.has(can.Smooths) else ()), "residuals")
+
+    def _write_up(self) -> WriteUp:
+        return Smooths(self) if self.handle.has(can.Smooths) else WriteUp(self)
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         """Only plain names may go to mgcv as they are."""

@@ -20,8 +20,19 @@ from rparity.fitting.outcome import (
     with_note_of_fractions,
     with_numeric_outcome,
 )
+from rparity.fitting.phrases import judged
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.fitting.wording import HAZARD, ODDS, RATE, Ratio, Wording, is_sandwich, limits_fact
+from rparity.fitting.wording import (
+    HAZARD,
+    ODDS,
+    RATE,
+    Diagnostic,
+    Ratio,
+    Verdict,
+    Wording,
+    is_sandwich,
+    limits_fact,
+)
 from rparity.formula.grammar import OF_TRIALS
 from rparity.models.linear_predictor import AS_IN_LM, LinearPredictorFit
 from rparity.script import rcode
@@ -131,6 +142,15 @@ class LinkFit(LinearPredictorFit):
         return self._predictions(newdata, method=f"{scale} scale", scale=scale, level=level)
 
 
+def _judge_risk_errors(errors: str | None) -> Verdict:
+    return judged(
+        bool(errors),
+        "A Poisson model of a 0/1 outcome gives risk ratios",
+        f"Its standard errors are {errors}, as that model needs.",
+        "Its own standard errors are too large for such an outcome. Quote robust ones.",
+    )
+
+
 class GlmFit(LinkFit):
     """A generalized linear model."""
 
@@ -178,9 +198,9 @@ class GlmFit(LinkFit):
         }
         return {kind: f"A {family} glm {reason}." for kind, reason in reasons.items() if reason}
 
-    def _diagnostics(self) -> Sequence[str]:
+    def _diagnostics(self) -> Sequence[str | Diagnostic]:
         if is_of_risks(self._design, self.family):
-            return ("risk errors", "collinearity", "rows")
+            return (Diagnostic("Standard errors", None, _judge_risk_errors), "collinearity", "rows")
         own = {
             "gaussian": ("assumptions",) if self.link == "identity" else (),
             "binomial": ("separation", "binomial dispersion"),

@@ -19,6 +19,7 @@ from rparity.formula.grammar import Grammar
 from rparity.formula.tree import read_equation
 from rparity.models.glm import no_ratios_under, ratio_of_link
 from rparity.models.mixed import AS_MIXED, Effects, MixedFit
+from rparity.models.mixed_write_up import check_of_dispersion
 from rparity.script import Code, rcode
 
 Family = Literal["nbinom2", "nbinom1", "poisson", "Gamma", "gamma", "beta", "tweedie", "gaussian"]
@@ -83,7 +84,7 @@ class GlmmtmbFit(WaldTable, MixedFit):
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         is_poisson = self._recipe.arguments["family"] == "poisson"
-        return (*["mixed dispersion"] * is_poisson, *super()._diagnostics())
+        return (*[check_of_dispersion(self)] * is_poisson, *super()._diagnostics())
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         plain = rcode.call("table_of_parts", Code("coef(summary(fit))"), level)

@@ -18,6 +18,7 @@ from rparity.formula.grammar import Grammar
 from rparity.models.glm import ratio_of_link
 from rparity.models.linear_predictor import Interval
 from rparity.models.mixed import AS_MIXED, MixedFit
+from rparity.models.mixed_write_up import check_of_dispersion
 from rparity.parallel.pieces import Jobs, repeat
 from rparity.results import table
 from rparity.script import Code, rcode
@@ -211,7 +212,7 @@ class GlmerFit(Lme4Fit):
         )
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
-        return ("mixed dispersion", *super()._diagnostics())
+        return (check_of_dispersion(self), *super()._diagnostics())
 
     @follow_up
     def coefficients(

@@ -12,7 +12,8 @@ from rparity.errors import DataError, FormulaError
 from rparity.fitting import FIT, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
-from rparity.fitting.wording import Diagnostic
+from rparity.fitting.wording import Diagnostic, WriteUp
+from rparity.models.mixed_write_up import RandomEffects, checks_of_groups
 from rparity.script import rcode
 
 Effects = bool | Literal["average"]
@@ -35,14 +36,18 @@ _COLUMNS: dict[str, str | Column] = {
         "Nakagawa's share of the variance that the fixed effects explain",
         "Marginal R²",
         in_sentence="marginal R²",
+        at_foot=23,
     ),
     "r2_conditional": Column(
         "The share that the fixed and random effects explain together",
         "Conditional R²",
         in_sentence="conditional R²",
+        at_foot=24,
     ),
     "icc": Column(
-        "The random effects' share of the variance that the fixed ones leave", in_sentence="ICC"
+        "The random effects' share of the variance that the fixed ones leave",
+        in_sentence="ICC",
+        at_foot=25,
     ),
     "singular": "Whether some combination of the random effects has no variance",
     "n_smallest": "The rows of the smallest group",
@@ -83,7 +88,11 @@ class MixedFit(FitWithRows):
         return {} if _has_bars(self._design) else {can.Groups: "This fit has no random effects."}
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
-        return (*["groups"] * self.handle.has(can.Groups), "collinearity", "residuals")
+        own = (*checks_of_groups(self), "groups") if self.handle.has(can.Groups) else ()
+        return (*own, "collinearity", "residuals")
+
+    def _write_up(self) -> WriteUp:
+        return RandomEffects(self) if self.handle.has(can.Groups) else WriteUp(self)
 
     def groups(self) -> pd.DataFrame:
         """A row for each grouping: its groups, their sizes, and whether it is singular."""

@@ -7,13 +7,15 @@ import pandas as pd
 
 from rparity.base.checks import Count, Positive, Probability, Proportion, Seed, checked
 from rparity.base.glossary import Column
+from rparity.base.numbers import counted, decimals_within_band, enumerated, row_labels, share
 from rparity.data import Frame
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_numeric_outcome
+from rparity.fitting.phrases import judged
 from rparity.fitting.usual_tables import LinkPredictions
-from rparity.fitting.wording import Wording
+from rparity.fitting.wording import Diagnostic, Row, Verdict, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -50,8 +52,26 @@ class RobustFit(LinkPredictions):
     _columns = _COLUMNS
     _has_link = False
 
-    def _diagnostics(self) -> Sequence[str]:
-        return ("robustness weights", "collinearity", "residuals")
+    def _diagnostics(self) -> Sequence[str | Diagnostic]:
+        own = Diagnostic("Robustness weights", None, self._judge_weights)
+        return (own, "collinearity", "residuals")
+
+    def _judge_weights(self, glance: Row) -> Verdict | None:
+        if not glance:
+            return None
+        weights = self.augment()["robustness_weight"].reset_index(drop=True)
+        light = weights[weights < 0.5].sort_values(kind="stable")
+        labels = row_labels(self._design.source.index, light.index)
+        lightest = [f"row {row} ({weight:.2f})" for row, weight in zip(labels, light, strict=True)]
+        mean = glance["mean_weight"]
+        rejected = f"{counted(glance['n_rejected'], 'row')} rejected"
+        listed = f" Counted for less than half: {enumerated(lightest)}." if lightest else ""
+        return judged(
+            mean >= 0.5 and 2 * glance["n_rejected"] <= glance["n_obs"],
+            f"Mean weight {share(mean, decimals_within_band(mean, [0.5], 2))}; {rejected}",
+            f"The line describes the bulk of the rows.{listed}",
+            "The line describes a minority of the rows, not their bulk.",
+        )
 
     def _standardized(self, script: Script) -> Script:
         return script.then("fit <- standardized_fit(fit, outcome = TRUE)")

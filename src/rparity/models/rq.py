@@ -14,8 +14,9 @@ from rparity.errors import InputError
 from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_numeric_outcome
+from rparity.fitting.phrases import holds, outcome_of_test, terms_apart
 from rparity.fitting.usual_tables import LinkPredictions
-from rparity.fitting.wording import Fact, Wording
+from rparity.fitting.wording import Diagnostic, Fact, Row, Verdict, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
@@ -33,7 +34,10 @@ _MANY_ROWS = 10_000  # From here on rq_solver.R is used, whose last digits are i
 _COLUMNS: dict[str, str | Column] = {
     "least_squares": "The least-squares estimate on the same rows, with the same weights",
     "r1": Column(
-        "Koenker and Machado's R1: one less the loss over the null loss", "R¹", in_sentence="R¹"
+        "Koenker and Machado's R1: one less the loss over the null loss",
+        "R¹",
+        in_sentence="R¹",
+        at_foot=27,
     ),
     "loss": "The sum that a quantile line minimizes: residuals weighted by tau or 1 - tau",
     "null_loss": "The loss of the model with only the intercept",
@@ -79,8 +83,9 @@ class RqFit(LinkPredictions):
         )
         return Wording("Quantile regression", "t", "F", "Wald test", facts=facts)
 
-    def _diagnostics(self) -> Sequence[str]:
-        return (*["equal slopes"] * (len(self.tau) > 1), "collinearity")
+    def _diagnostics(self) -> Sequence[str | Diagnostic]:
+        own = Diagnostic("Equal slopes", lambda: equal_slopes_test(self), _judge, "equal slopes")
+        return (*[own] * (len(self.tau) > 1), "collinearity")
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         own = self._recipe.arguments["se"]
@@ -219,3 +224,13 @@ def equal_slopes_test(
     if len(fit.tau) < 2:
         raise InputError(f"The fit has only tau = {fit.tau[0]}; fit two or more to compare.")
     return fit._table(rcode.call("rq_equal_slopes", _NATIVE, se))
+
+
+def _judge(omnibus: Row, *terms: Row) -> Verdict:
+    meaning = (
+        f"No sign that the slopes differ between the quantiles{terms_apart(terms)[0]}."
+        if holds(omnibus)
+        else "The slopes differ between the quantiles, which one line through the mean would hide."
+    )
+    finding = outcome_of_test("F", omnibus, omnibus["df"], omnibus["df_residual"])
+    return Verdict("reading", finding, meaning)

@@ -1,17 +1,20 @@
 """Count models with a second equation for the zeros."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import pandas as pd
 
 from rparity.base.checks import Proportion, Range, checked
+from rparity.base.numbers import banded, number, with_minus
 from rparity.data import Frame
 from rparity.errors import InputError
 from rparity.fitting import Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_count_outcome
-from rparity.fitting.wording import ODDS, RATE, Fact, Wording
+from rparity.fitting.phrases import AIC_BANDS, judged
+from rparity.fitting.wording import ODDS, RATE, Diagnostic, Fact, Row, Verdict, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.discrete import BY_LIKELIHOOD, DiscreteFit, z_tests
 
@@ -46,6 +49,17 @@ def _declared(quantity: Callable[[str | None, str | None], can.Quantity]) -> can
     )
     return can.Declaration(
         "two_part_model", Grammar(two_parts=True), capabilities, by_optimizer=True
+    )
+
+
+def _judge_zero_equation(gains: Row, *_: Row) -> Verdict:
+    aic = with_minus(banded(-gains["aic_gain"], [-2], 1))
+    bic = with_minus(number(-gains["bic_gain"], 1))
+    return judged(
+        gains["aic_gain"] >= 2,
+        f"ΔAIC = {aic}, ΔBIC = {bic}, against the count equation alone",
+        f"The zero equation earns its place by AIC. {AIC_BANDS}",
+        "The zero equation does not lower AIC by 2, so the model with one equation will do.",
     )
 
 
@@ -89,9 +103,11 @@ class TwoPartFit(DiscreteFit):
             facts=(Fact("", reading),),
         )
 
-    def _diagnostics(self) -> Sequence[str]:
+    def _diagnostics(self) -> Sequence[str | Diagnostic]:
         first = ["separation", *["count dispersion"] * (self.dist == "poisson"), "zeros"]
-        return (*first, "zero equation", "collinearity", "residuals", "counts")
+        zeros = partial(self._table, "model$counts$zeros(fit)")
+        own = Diagnostic("Zero equation", zeros, _judge_zero_equation, "zeros")
+        return (*first, own, "collinearity", "residuals", "counts")
 
     @follow_up
     def predict(

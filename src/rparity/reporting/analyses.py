@@ -24,8 +24,10 @@ from rparity.analyses.terms.selection import Elimination
 from rparity.analyses.terms.stability import Stability
 from rparity.analyses.terms.stepwise import Stepwise
 from rparity.analyses.terms.subsets import Subsets
+from rparity.base import numbers
 from rparity.errors import InputError
-from rparity.reporting import numbers, verdicts
+from rparity.fitting.phrases import AIC_BANDS
+from rparity.reporting import verdicts
 from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
 from rparity.reporting.diagnostics import add_threshold
 from rparity.reporting.fits import add_fit
@@ -54,7 +56,7 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
             *([Paragraph(label)] if label else []), figures_block(table.to_dict("records")[0])
         )
         return
-    note = verdicts.AIC_BANDS if {"delta_aic", "delta_aicc"} & set(table.columns) else ""
+    note = AIC_BANDS if {"delta_aic", "delta_aicc"} & set(table.columns) else ""
     method = f"{table.attrs['method']}. " if "method" in table.attrs else ""
     names = {"estimate": "Ratio"} if is_exponentiated else {}
     section.add(table_block(table, label, f"{method[:1].upper()}{method[1:]}{note}".strip(), names))
@@ -160,7 +162,7 @@ def _curves(result: SurvivalCurves, section: Section) -> None:
 def _imputations(result: Imputations, section: Section) -> None:
     _add_main(result, section)
     for name in list(dict.fromkeys(result.trace()["variable"]))[:_MOST_TRACES]:
-        draw = functools.partial(lambda name, ax: plot_trace(result, name, ax=ax), name)
+        draw = functools.partial(plot_trace, result, name)
         section.picture(f"The chains of {name}, which should mix and show no trend", draw, 2.6)
 
 
@@ -181,7 +183,7 @@ def _subsets(result: Subsets, section: Section) -> None:
             f"{numbers.counted(len(models), 'candidate')} on {result.provenance.rows_used:,} rows, "
             f"ranked by AICc. The 95% confidence set holds {in_set}."
         ),
-        table_block(best, "The best candidates", verdicts.AIC_BANDS, most=_MOST_CANDIDATES),
+        table_block(best, "The best candidates", AIC_BANDS, most=_MOST_CANDIDATES),
     ]
     section.table(
         "Coefficients averaged over all candidates",

@@ -17,13 +17,15 @@ from rparity.analyses.mediation.mediate import CausalMediation, Mediation
 from rparity.analyses.mediation.moderated import ModeratedMediation
 from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.analyses.terms.repeated_anova import RepeatedAnova
+from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.errors import InputError, RparityError
 from rparity.fitting import Fit
-from rparity.reporting import headings, numbers
+from rparity.fitting.phrases import equation, is_known, outcome_of_test
+from rparity.fitting.wording import Row
+from rparity.reporting import headings
 from rparity.reporting import sentences as say
 from rparity.reporting.estimates import Estimates
-from rparity.reporting.sentences import Row
 from rparity.reporting.terms import require_named
 from rparity.results.doubts import doubts_named, doubts_of
 from rparity.results.result import Result, computation_of
@@ -125,7 +127,7 @@ def _denominators(table: pd.DataFrame, tested: pd.DataFrame) -> list[float] | No
     if "term" in table:
         candidates += [[df] for df in table.loc[table["term"] == "Residuals", "df"]]
     with suppress(RparityError):  # A copy has no script, and a test of data no fit.
-        own = run(computation_of(table).script, "as.numeric(fit[['df.residual']])").value
+        own = run(computation_of(table).script, "as.numeric(df.residual(fit$native))").value
         candidates += [own.tolist()] * len(own)
     candidates.insert(len(candidates) if {"df_denominator", "sum_sq"} & {*table} else 0, [math.inf])
     given = (tested[name].tolist() for name in ("statistic", "df", "p_value"))
@@ -142,7 +144,7 @@ def _tests(table: pd.DataFrame) -> list[Markup]:
         if denominators:
             test = say.wald_test(row | {"df_denominator": denominators[at]})
         else:
-            test = say.outcome_of_test("statistic", row)
+            test = outcome_of_test("statistic", row)
         if "model" in row:
             row["model"] += " against the model before it"
         found.append(_sentence(row, [test]))
@@ -152,7 +154,7 @@ def _tests(table: pd.DataFrame) -> list[Markup]:
 def _estimates(table: pd.DataFrame) -> list[Markup]:
     found, level = [], table.attrs.get("level", 0.95)
     for row in table.to_dict("records"):
-        if not say.is_known(row, "estimate"):
+        if not is_known(row, "estimate"):
             found.append(_sentence(row, [Markup("there is no estimate")]))
             continue
         measure = _MEASURES.get(row.get("measure", ""), row.get("measure"))
@@ -169,13 +171,11 @@ def _estimates(table: pd.DataFrame) -> list[Markup]:
         symbol = "difference in AUC" if "auc_a" in row else symbol
         parts = [say.estimate(symbol, row, level)]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
-        if say.is_known(row, "statistic", "p_value") and not (
-            is_mean and "trend" not in str(measure)
-        ):
+        if is_known(row, "statistic", "p_value") and not (is_mean and "trend" not in str(measure)):
             normal = math.erfc(abs(row["statistic"]) / math.sqrt(2))
             df = row.get("df", math.inf if math.isclose(normal, row["p_value"]) else math.nan)
             by = "z" if math.isinf(df) else "t"
-            parts.append(say.outcome_of_test(by, row, *[df] * math.isfinite(df)))
+            parts.append(outcome_of_test(by, row, *[df] * math.isfinite(df)))
         found.append(_sentence(row, parts))
     return found
 
@@ -190,7 +190,7 @@ def _grid(result: GridResult) -> list[Markup]:
 @_sentences.register
 def _slopes(result: SimpleSlopes) -> list[Markup]:
     table = result.slopes()
-    df = run(result._script, "as.numeric(inferences[[1]][['df']])").value
+    df = run(result._script, "as.numeric(sets[[1]][['df']])").value
     if "df" not in table and len(df) == 1:
         table = table.assign(df=df[0])
     return [Markup("{}.").format(result._heading()[0]), *_of_a_table(table)]
@@ -241,7 +241,7 @@ def _medians(result: SurvivalCurves) -> list[Markup]:
         text = Markup("In the group {}, {} of {} had the event{}").format(
             row["group"], numbers.count(row["n_events"]), size, what
         )
-        if say.is_known(row, "median"):
+        if is_known(row, "median"):
             text += ", " + say.estimate(
                 "median", row | {"estimate": row["median"]}, result._level, 1
             )
@@ -262,8 +262,8 @@ def _repeated(result: RepeatedAnova) -> list[Markup]:
             row |= {name: row[name] * epsilon for name in ("df", "df_denominator")}
             row["p_value"] = row["p_greenhouse_geisser"]
             aside = Markup(" (Greenhouse-Geisser {}; Mauchly's {})").format(
-                say.equation("ε", numbers.share(epsilon)), say.outcome_of_test("W", test)
+                equation("ε", numbers.share(epsilon)), outcome_of_test("W", test)
             )
-        size = "generalized " + say.equation("η²", numbers.share(row["generalized_eta_squared"]))
+        size = "generalized " + equation("η²", numbers.share(row["generalized_eta_squared"]))
         found.append(_sentence(row, [say.wald_test(row), size + aside]))
     return found

@@ -8,9 +8,10 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
+from rparity.base import numbers
 from rparity.base.glossary import glossary
 from rparity.fitting.wording import Verdict
-from rparity.reporting import headings, numbers
+from rparity.reporting import headings
 from rparity.reporting.presented import with_index
 
 MOST_ROWS = 100

@@ -4,44 +4,52 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+import pandas as pd
+
 from rparity.analyses.classifiers.calibration import brier_score, hosmer_lemeshow, le_cessie
 from rparity.analyses.classifiers.cv_auc import cv_auc
 from rparity.analyses.classifiers.roc import Roc, roc
 from rparity.analyses.diagnostics.assumptions import bptest, dwtest, resettest, shapiro_test
 from rparity.analyses.diagnostics.collinearity import vif
-from rparity.analyses.diagnostics.counts import count_fit_test, dispersion_test, excess_zeros
+from rparity.analyses.diagnostics.counts import count_fit_test, dispersion_test
 from rparity.analyses.diagnostics.influence import outlier_test
 from rparity.analyses.diagnostics.proportional_odds import brant
 from rparity.analyses.diagnostics.separation import separation
 from rparity.analyses.survival.hazards import cox_zph
+from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.errors import DataError, InputError
 from rparity.files import FILE_ROW
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
-from rparity.fitting.wording import Diagnostic, Verdict
+from rparity.fitting.phrases import pearson_dispersion
+from rparity.fitting.wording import Diagnostic, Row, Verdict
 from rparity.models.penalized import PenalizedFit
-from rparity.models.rq import equal_slopes_test
-from rparity.reporting import groups, smooths, verdicts
+from rparity.reporting import verdicts
 from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
-from rparity.reporting.estimates import Estimates
-from rparity.reporting.plots.canvas import is_unlabelled, row_labels
+from rparity.reporting.estimates import Estimates, options_for
 from rparity.reporting.plots.classifiers import plot_calibration, plot_roc
 from rparity.reporting.plots.counts import plot_counts
 from rparity.reporting.plots.groups import caterpillar
 from rparity.reporting.plots.penalized import plot_cv_curve, plot_paths
 from rparity.reporting.plots.residuals import RowPlots, plot_residuals
+from rparity.reporting.plots.smooths import plot_smooth
 from rparity.reporting.plots.survival import plot_schoenfeld
 from rparity.reporting.section import Section
-from rparity.reporting.sentences import Row
 from rparity.runtime.jobs import run
-
-Judge = Callable[[], Verdict | None]
 
 # Cross-validation is a hundred fits, each of which costs about rows times coefficients.
 _MOST_CELLS_TO_CROSS_VALIDATE = 100_000
 _MOST_CATERPILLARS = 4
 _MOST_SCHOENFELDS = 2
+_MOST_SMOOTHS = 8
 _AT_THRESHOLD = ("threshold", "sensitivity", "specificity", "ppv", "npv", "prevalence", "accuracy")
+_OF_THE_GLANCE = (
+    Diagnostic("Convergence", None, verdicts.convergence),
+    Diagnostic("Effect size", None, verdicts.effect_size),
+    Diagnostic("Shrinkage of R²", None, verdicts.shrinkage),
+    Diagnostic("Pseudo-R²", None, verdicts.mcfadden),
+    Diagnostic("Events per parameter", None, verdicts.events),
+)
 
 
 def add_diagnostics(section: Section, estimates: Estimates, glance: Row) -> None:
@@ -49,28 +57,28 @@ def add_diagnostics(section: Section, estimates: Estimates, glance: Row) -> None
     if estimates.has_failed:
         _add_causes(section, estimates, glance)
         return
-    for name, judge in {
-        "Convergence": verdicts.convergence,
-        "Effect size": verdicts.effect_size,
-        "Shrinkage of R²": verdicts.shrinkage,
-        "Pseudo-R²": verdicts.mcfadden,
-        "Events per parameter": verdicts.events,
-    }.items():
-        section.check(name, partial(judge, glance))
-    for each in fit.handle.diagnostics():
+    for each in (*_OF_THE_GLANCE, *fit.handle.diagnostics()):
         if isinstance(each, Diagnostic):
-            section.check(each.name, partial(_own, section, each))
+            _add(section, estimates, glance, each)
         elif each in PARTS:
             PARTS[each](section, estimates, fit)
         else:
-            section.check(*checks(section, fit, glance)[each])
+            _add(section, estimates, glance, *checks(fit)[each])
     if section.blocks[start:] and not isinstance(section.blocks[start], Heading):
         section.blocks.insert(start, Heading("Diagnostics"))
 
 
-def _own(section: Section, diagnostic: Diagnostic) -> Verdict | None:
-    table = diagnostic.table
-    return diagnostic.judge(section.row(diagnostic.name, table()) if table else {})
+def _add(section: Section, estimates: Estimates, glance: Row, *diagnostics: Diagnostic) -> None:
+    facts = {"glance": glance, "options": estimates.options, "errors": estimates.errors()}
+
+    def verdict(own: Diagnostic) -> Verdict | None:
+        if (table := own.table() if own.table else pd.DataFrame()) is None:
+            return None
+        rows = section.keep(own.label or own.name, table).to_dict("records")
+        return own.judge(*rows, **options_for(own.judge, facts))
+
+    for each in diagnostics:
+        section.check(each.name, partial(verdict, each))
 
 
 def _add_causes(section: Section, estimates: Estimates, glance: Row) -> None:
@@ -84,63 +92,35 @@ def _add_causes(section: Section, estimates: Estimates, glance: Row) -> None:
             section.check(name, partial(verdicts.failure, doubt))
     if can_tell and any(doubt.kind == "separation" for doubt in estimates.doubts):
         own = "infinite estimates" if fit.handle.design.timing else "separation"
-        section.check(*checks(section, fit, glance)[own])
+        _add(section, estimates, glance, *checks(fit)[own])
     section.check("Events per parameter", lambda: verdicts.events(glance))
     section.add(Paragraph("The other checks are left out: they presume a sound fit.", "aside"))
 
 
-def _separation(section: Section, fit: Fit) -> Verdict:
-    return verdicts.separation(section.keep("separation", separation(fit)))
+def _pearson_dispersion(fit: Fit, remedy: str) -> Diagnostic:
+    def test() -> pd.DataFrame | None:
+        can_show = run(fit.handle.script, "can_show_dispersion(fit)").value[0]
+        return fit.handle.table("pearson_dispersion(fit)") if can_show else None
+
+    return Diagnostic("Dispersion", test, partial(pearson_dispersion, remedy=remedy), "dispersion")
 
 
-def _add_assumptions(section: Section, estimates: Estimates, fit: Fit) -> None:
-    section.check("Linearity", lambda: verdicts.linearity(section.row("RESET", resettest(fit))))
-    section.check(
-        "Equal variance",
-        lambda: verdicts.equal_variance(
-            section.row("Breusch-Pagan", bptest(fit)), estimates.errors()
-        ),
-    )
-    section.check(
-        "Normality", lambda: verdicts.normality(section.row("Shapiro-Wilk", shapiro_test(fit)))
-    )
-    allowed_for = estimates.options.get("vcov") == "newey_west"
-    section.check(
-        "Independence",
-        lambda: verdicts.independence(
-            section.row("Durbin-Watson", dwtest(fit, alternative="two_sided")), allowed_for
-        ),
-    )
-
-
-def _pearson_dispersion(section: Section, fit: Fit, remedy: str) -> Verdict | None:
-    if not run(fit.handle.script, "can_show_dispersion(fit)").value[0]:
-        return None
-    test = section.row("dispersion", fit.handle.table("pearson_dispersion(fit)"))
-    return verdicts.pearson_dispersion(test, remedy)
-
-
-def _count_fit(section: Section, fit: Any) -> Verdict:
-    table = section.keep("fit tests", count_fit_test(fit))
+def _count_fit(fit: Fit, *tests: Row) -> Verdict:
     if run(fit.handle.script, "has_small_counts(fit)").value[0]:
         raise DataError("The chi-square does not hold for these counts.")
-    return verdicts.count_fit(table)
+    return verdicts.count_fit(*tests)
 
 
-def _robustness(fit: Any, glance: Row) -> Verdict | None:
-    weights = fit.augment()["robustness_weight"].reset_index(drop=True)
-    light = weights[weights < 0.5].sort_values(kind="stable")
-    labels = row_labels(fit.handle.design.source.index, light.index)
-    listed = [f"row {label} ({weight:.2f})" for label, weight in zip(labels, light, strict=True)]
-    return verdicts.robustness(glance, listed) if glance else None
+def _add_collinearity(section: Section, _: Estimates, fit: Fit) -> None:
+    def verdict() -> Verdict | None:
+        script = fit.handle.script
+        if run(script, "max(0, joined_powers(model$equations(fit)[[1]]))").value[0] < 2:
+            return None
+        has_products = run(script, "has_numeric_products(fit)").value[0]
+        title = "VIF, with the variables of interactions centred" if has_products else "VIF"
+        return verdicts.collinearity(section.keep(title, vif(fit, center=True, join_powers=True)))
 
-
-def _collinearity(section: Section, fit: Fit) -> Verdict | None:
-    if run(fit.handle.script, "max(0, joined_powers(model$equations(fit)[[1]]))").value[0] < 2:
-        return None
-    has_products = run(fit.handle.script, "has_numeric_products(fit)").value[0]
-    title = "VIF, with the variables of interactions centred" if has_products else "VIF"
-    return verdicts.collinearity(section.keep(title, vif(fit, center=True, join_powers=True)))
+    section.check("Collinearity", verdict)
 
 
 def _outliers(section: Section, fit: Fit) -> Verdict:
@@ -182,11 +162,6 @@ def _say_how_rows_are_named(section: Section, fit: Fit) -> None:
 
 
 def _add_groups(section: Section, estimates: Estimates, fit: Any) -> None:
-    sizes = section.keep("groups", fit.groups())
-    agreed = "The optimizer ended without an alarm, or a second one reached the same peak."
-    section.check("Convergence", lambda: Verdict("sound", "Reached", agreed))
-    section.check("Singular fit", lambda: groups.singularity(sizes))
-    section.check("Groups", lambda: groups.enough_groups(sizes, bool(estimates.wording.df)))
     with section.attempt("The groups' effects"):
         effects = fit.random_effects(level=estimates.level)
         keys = [name for name in ("component", "group", "term") if name in effects]
@@ -196,31 +171,23 @@ def _add_groups(section: Section, estimates: Estimates, fit: Any) -> None:
             section.picture(f"The groups of {group}: {term}", draw)
 
 
-def _mixed_dispersion(section: Section, fit: Any) -> Verdict | None:
-    if fit.augment()["observed"].dropna().isin([0, 1]).all():
-        return None
-    test = section.row("dispersion", fit.handle.table("mixed_dispersion(fit)"))
-    return verdicts.pearson_dispersion(
-        test, "a random effect for each row, or negative binomial counts"
-    )
+def _add_smooths(section: Section, estimates: Estimates, fit: Any) -> None:
+    with section.attempt("The curves"):
+        for term in fit.curves(n=2)["term"].unique()[:_MOST_SMOOTHS]:
+            draw = partial(plot_smooth, fit, term, level=estimates.level)
+            section.picture(f"{term}, on the link scale", draw)
 
 
 def _add_hazards(section: Section, estimates: Estimates, fit: Fit) -> None:
     if estimates.table.empty:
         return
-    section.check(
-        "Proportional hazards",
-        lambda: verdicts.proportional_hazards(section.keep("cox.zph", cox_zph(fit))),
-    )
+    judge = verdicts.proportional_hazards
+    test = Diagnostic("Proportional hazards", partial(cox_zph, fit), judge, "cox.zph")
+    _add(section, estimates, {}, test)
     with section.attempt("The Schoenfeld residuals"):
         worst = cox_zph(fit, terms=False).iloc[:-1].nsmallest(_MOST_SCHOENFELDS, "p_value")
         for term in worst["term"]:
-            draw = partial(lambda term, ax: plot_schoenfeld(fit, term, ax=ax), term)
-            section.picture(f"The effect of {term} over time", draw)
-
-
-def _add_risk_errors(section: Section, estimates: Estimates, _: Fit) -> None:
-    section.check("Standard errors", lambda: verdicts.risk_errors(estimates.errors()))
+            section.picture(f"The effect of {term} over time", partial(plot_schoenfeld, fit, term))
 
 
 def _add_counts(section: Section, _: Estimates, fit: Fit) -> None:
@@ -292,52 +259,38 @@ def _grouped_calibration(section: Section, fit: Fit) -> Verdict:
     return verdicts.grouped_calibration(section.row("Hosmer-Lemeshow", hosmer_lemeshow(fit)))
 
 
-def checks(section: Section, fit: Any, glance: Row) -> dict[str, tuple[str, Judge]]:
-    """Those that give one verdict, each with its heading."""
-    keep, row = section.keep, section.row
-    firth = "It keeps estimates finite under separation, and less biased with few events."
-    spread = partial(_pearson_dispersion, section, fit)
+def checks(fit: Any) -> dict[str, list[Diagnostic]]:
+    """Those that give nothing but verdicts."""
+
+    def by(test: Any, name: str, judge: Any, label: str) -> list[Diagnostic]:
+        return [Diagnostic(name, partial(test, fit), judge, label)]
+
+    two_sided = partial(dwtest, alternative="two_sided")
     return {
-        "separation": ("Separation", partial(_separation, section, fit)),
-        "infinite estimates": (
-            "Infinite estimates",
-            lambda: verdicts.infinite_estimates(keep("infinite", separation(fit))),
-        ),
-        "Firth's penalty": ("Firth's penalty", lambda: Verdict("reading", "Applied", firth)),
-        "proportional odds": (
-            "Proportional odds",
-            lambda: verdicts.proportional_odds(keep("Brant", brant(fit))),
-        ),
-        "Poisson dispersion": (
-            "Dispersion",
-            lambda: verdicts.dispersion(row("dispersion", dispersion_test(fit))),
-        ),
-        "binomial dispersion": ("Dispersion", partial(spread, "the quasibinomial family")),
-        "count dispersion": ("Dispersion", partial(spread, "negative binomial counts")),
-        "mixed dispersion": ("Dispersion", partial(_mixed_dispersion, section, fit)),
-        "count fit": ("Fit to the counts", partial(_count_fit, section, fit)),
-        "zeros": ("Zeros", partial(verdicts.zeros, glance)),
-        "zero equation": (
-            "Zero equation",
-            lambda: verdicts.zero_equation(row("zeros", excess_zeros(fit))),
-        ),
-        "robustness weights": ("Robustness weights", partial(_robustness, fit, glance)),
-        "equal slopes": (
-            "Equal slopes",
-            lambda: verdicts.equal_slopes(keep("equal slopes", equal_slopes_test(fit))),
-        ),
-        "collinearity": ("Collinearity", partial(_collinearity, section, fit)),
+        "assumptions": [
+            *by(resettest, "Linearity", verdicts.linearity, "RESET"),
+            *by(bptest, "Equal variance", verdicts.equal_variance, "Breusch-Pagan"),
+            *by(shapiro_test, "Normality", verdicts.normality, "Shapiro-Wilk"),
+            *by(two_sided, "Independence", verdicts.independence, "Durbin-Watson"),
+        ],
+        "separation": by(separation, "Separation", verdicts.separation, "separation"),
+        "infinite estimates": by(separation, "Infinite estimates", verdicts.infinite, "infinite"),
+        "proportional odds": by(brant, "Proportional odds", verdicts.proportional_odds, "Brant"),
+        "Poisson dispersion": by(dispersion_test, "Dispersion", verdicts.dispersion, "dispersion"),
+        "binomial dispersion": [_pearson_dispersion(fit, "the quasibinomial family")],
+        "count dispersion": [_pearson_dispersion(fit, "negative binomial counts")],
+        "count fit": by(count_fit_test, "Fit to the counts", partial(_count_fit, fit), "fit tests"),
+        "zeros": [Diagnostic("Zeros", None, verdicts.zeros)],
     }
 
 
 PARTS: dict[str, Callable[[Section, Estimates, Any], None]] = {
-    "assumptions": _add_assumptions,
+    "collinearity": _add_collinearity,
     "rows": _add_rows,
     "residuals": _add_residuals,
     "groups": _add_groups,
-    "bases": smooths.add_bases,
+    "smooths": _add_smooths,
     "counts": _add_counts,
-    "risk errors": _add_risk_errors,
     "proportional hazards": _add_hazards,
     "penalty": _add_penalty,
     "robust errors": _offer_robust_errors,

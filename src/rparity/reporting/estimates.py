@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from rparity.analyses.diagnostics.separation import separation
+from rparity.base.numbers import counted, percent
 from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import cluster_columns
 from rparity.fitting.wording import Ratio, is_sandwich
 from rparity.reporting.curved import Curve, curves_among, joint_test
-from rparity.reporting.numbers import counted, percent
 from rparity.reporting.terms import Terms
 from rparity.results.doubts import doubts_of
 
@@ -72,6 +72,7 @@ class Estimates:
         self.level: float = options.get("level", 0.95)
         self.is_sandwich = is_sandwich(options)
         self.wording = self.fit.handle.wording(options)
+        self.write_up = self.fit.handle.write_up()
         self.table = fit.coefficients(**options)
         self.doubts = doubts_of(fit.handle.script)
         self.has_failed = any(doubt.failed for doubt in self.doubts)

@@ -6,21 +6,20 @@ from typing import Any
 
 import pandas as pd
 
+from rparity.base import numbers
+from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.fitting.wording import Wording
-from rparity.reporting import numbers
 from rparity.reporting.blocks import Facts, Heading, Paragraph, figures_block, table_block
-from rparity.reporting.diagnostics import add_diagnostics
+from rparity.reporting.diagnostics import PARTS, add_diagnostics
 from rparity.reporting.estimates import Estimates, options_for
-from rparity.reporting.plots.canvas import is_unlabelled, row_labels
 from rparity.reporting.plots.effects import plot_predictions
 from rparity.reporting.plots.estimates import plot_estimates, plotted
 from rparity.reporting.plots.forest import forest_height
 from rparity.reporting.plots.lines import numeric_predictors, plot_scatter
 from rparity.reporting.section import Section
 from rparity.reporting.sentences import has_interaction, overall_test, results_text
-from rparity.reporting.smooths import add_smooths
 
 _MOST_PLOTTED = 40
 _MOST_ROWS_FOR_CURVES = 20_000
@@ -43,10 +42,12 @@ def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str =
     section.add(Facts(_facts(estimates, glances[0] if glances else {})))
     section.add(Paragraph(results_text(estimates, glances), "quotable"))
     _add_coefficients(section, estimates)
-    if fit.handle.has(can.Groups) and not estimates.has_failed:
-        _add_variances(section, fit)
-    if fit.handle.has(can.Smooths) and not estimates.has_failed:
-        add_smooths(section, estimates)
+    if estimates.write_up.heading and not estimates.has_failed:
+        section.add(Heading(estimates.write_up.heading))
+        for shown in estimates.write_up.tables():
+            section.table(*shown)
+        for name in estimates.write_up.plots:
+            PARTS[name](section, estimates, fit)
     if glances and not estimates.has_failed:
         _add_glance(section, estimates.wording, glances)
     add_diagnostics(section, estimates, glances[0] if len(glances) == 1 else {})
@@ -148,15 +149,8 @@ def _add_curves(section: Section, estimates: Estimates) -> None:
             section.add(table_block(shown, note=note, names={"hypothesis": "Term"}))
     if fit.handle.has(can.Means) and fit.provenance.rows_used <= _MOST_ROWS_FOR_CURVES:
         for along in list(dict.fromkeys(filter(None, (c.along for c in estimates.curves))))[:4]:
-            draw = partial(lambda x, ax: plot_predictions(fit, x, ax=ax, **options), along)
+            draw = partial(plot_predictions, fit, along, **options)
             section.picture(f"The curve along {along}", draw)
-
-
-def _add_variances(section: Section, fit: Any) -> None:
-    section.add(Heading("Random effects"))
-    section.table("Variances", fit.variance_components())
-    if len(correlations := fit.random_correlations()):
-        section.table("Correlations", correlations, names={"estimate": "Correlation"})
 
 
 def _coefficient_note(estimates: Estimates) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from rparity.base import numbers
 from rparity.base.glossary import glossary
-from rparity.reporting import numbers
 
 _HEADINGS = {
     "std_error": "SE",

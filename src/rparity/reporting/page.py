@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from rparity.base.authorship import REPORT, sealed
 from rparity.base.checks import checked
+from rparity.base.numbers import printable
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
 from rparity.errors import InputError
@@ -22,7 +23,6 @@ from rparity.reporting.blocks import Paragraph
 from rparity.reporting.estimates import Estimates, outcome_of
 from rparity.reporting.exhibits import Exhibit
 from rparity.reporting.fits import add_fit
-from rparity.reporting.numbers import printable
 from rparity.reporting.paper import grid
 from rparity.reporting.paper.models import side_by_side
 from rparity.reporting.presented import Subjects, named

@@ -14,7 +14,6 @@ from rparity.errors import InputError, RparityError, warnings_to
 from rparity.fitting.wording import Verdict
 from rparity.reporting import blocks
 from rparity.reporting.blocks import Block, Check, Checks, Paragraph, Picture, Pictures
-from rparity.reporting.plots.canvas import Axes
 from rparity.results import Computation
 from rparity.results.result import computation_of
 
@@ -92,7 +91,8 @@ class Section:
         else:
             self.add(Checks([made]))
 
-    def picture(self, caption: str, draw: Callable[[Axes], object], height: float = 3.3) -> None:
+    def picture(self, caption: str, draw: Callable[..., object], height: float = 3.3) -> None:
+        """`draw` is given the axes as `ax`."""
         with self.attempt(caption):
             made = Picture(_drawn(draw, height), caption)
             if self.blocks and isinstance(self.blocks[-1], Pictures):
@@ -116,7 +116,7 @@ def noting() -> Iterator[list[str]]:
         yield notes
 
 
-def _drawn(draw: Callable[[Axes], object], height: float) -> str | Future[str]:
+def _drawn(draw: Callable[..., object], height: float) -> str | Future[str]:
     from rparity.reporting.plots.picture import address_of, figure_of
 
     try:

@@ -1,16 +1,18 @@
 """Results in APA style. `Markup.format` escapes all that is put into it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from rparity.base import numbers
 from rparity.base.glossary import glossary
+from rparity.base.numbers import with_minus
 from rparity.fitting import Fit
-from rparity.fitting import capabilities as can
-from rparity.fitting.wording import Ratio, Wording
-from rparity.reporting import groups, headings, numbers
+from rparity.fitting.phrases import MOST_TERMS, TIE, equation, is_known, outcome_of_test
+from rparity.fitting.wording import Ratio, Row, Wording
+from rparity.reporting import headings
 from rparity.reporting.curved import Curve
 from rparity.reporting.estimates import (
     ANCILLARY,
@@ -19,39 +21,9 @@ from rparity.reporting.estimates import (
     outcome_with_event,
     size_of,
 )
-from rparity.reporting.numbers import with_minus
 from rparity.results.doubts import Doubt
 
-Row = Mapping[Any, Any]
-
-_MOST_TERMS = 12
 NOT_WRITTEN_UP = Markup("Its estimates and tests are therefore not reported.")
-_TIE = "\N{NO-BREAK SPACE}"
-_EQUALS = f"{_TIE}={_TIE}"
-
-
-def is_known(row: Row, *names: str) -> bool:
-    return all(not math.isnan(row.get(name, math.nan)) for name in names)
-
-
-def equation(symbol: str, figure: str) -> Markup:
-    """APA sets Latin symbols in italics, but not Greek ones or abbreviations."""
-    is_italic = symbol[0].isascii() and len(symbol.rstrip("²¹")) == 1
-    form = Markup(f"<i>{{}}</i>{_EQUALS}{{}}" if is_italic else f"{{}}{_EQUALS}{{}}")
-    return form.format(symbol, with_minus(figure))
-
-
-def p_text(p: float) -> Markup:
-    return Markup("<i>p</i>{}").format(f" {numbers.p_relation(p)}".replace(" ", _TIE))
-
-
-def outcome_of_test(symbol: str, row: Row, *df: float, decimals: int = 2) -> Markup:
-    """As in "t(197) = 13.40, p < .001"."""
-    text = equation(symbol, numbers.number(row["statistic"], decimals))
-    if df:
-        within = f",{_TIE}".join(numbers.count(value).replace(",", "") for value in df)
-        text = text.replace(_EQUALS, f"({within}){_EQUALS}", 1)
-    return Markup("{}, {}").format(text, p_text(row["p_value"]))
 
 
 def estimate(symbol: str, row: Row, level: float = 0.95, least: int = 2) -> Markup:
@@ -59,9 +31,7 @@ def estimate(symbol: str, row: Row, level: float = 0.95, least: int = 2) -> Mark
     decimals = numbers.decimals_to_tell(low, high, least)
     text = equation(symbol, numbers.number(row["estimate"], decimals, 2 if math.isnan(low) else 1))
     if interval := numbers.interval(low, high, decimals):
-        return (
-            text + ", " + f"{numbers.percent(level)} CI {with_minus(interval)}".replace(" ", _TIE)
-        )
+        return text + ", " + f"{numbers.percent(level)} CI {with_minus(interval)}".replace(" ", TIE)
     return text
 
 
@@ -159,28 +129,13 @@ def _on_the_slopes(estimates: Estimates, meaningful: list[bool], glance: Row) ->
         if row["term"] != "(Intercept)" and row.get("component") not in ANCILLARY
         if (at == curves[at].rows[0] if at in curves else row.get("status") != "dropped")
     ]
-    if len(slopes) > _MOST_TERMS:
+    if len(slopes) > MOST_TERMS:
         return [Markup("Its {} slopes are given in the table.").format(len(slopes))]
     return [
         _on_a_curve(estimates, curves[at], row)
         if at in curves
         else _on_a_term(estimates, row, ratio, meaningful[at], glance)
         for at, row, ratio in slopes
-    ]
-
-
-def _on_smooths(fit: Any, wording: Wording, glance: Row) -> list[Markup]:
-    rows = fit.smooths().to_dict("records")
-    if len(rows) > _MOST_TERMS:
-        return [Markup("Its {} smooths are given in the table.").format(len(rows))]
-    rest = [glance["df_residual"]] * (wording.overall == "F")
-    return [
-        Markup("For the smooth {}, {}, {}.").format(
-            row["term"],
-            equation("edf", numbers.number(row["edf"], 2)),
-            outcome_of_test(wording.overall, row, row["df"], *rest),
-        )
-        for row in rows
     ]
 
 
@@ -210,13 +165,11 @@ def results_text(estimates: Estimates, glances: list[dict[Any, Any]]) -> Markup:
     if not estimates.has_failed:
         sentences += (_on_the_fit(estimates.wording, glance) for glance in glances)
     sentences += _on_the_slopes(estimates, meaningful, first)
-    if fit.handle.has(can.Smooths) and not estimates.has_failed:
-        sentences += _on_smooths(fit, estimates.wording, first)
-    if fit.handle.has(can.Groups) and not estimates.has_failed:
-        sentences.append(groups.sentence(fit))
+    if not estimates.has_failed:
+        sentences += map(escape, estimates.write_up.sentences(first))
     if has_interaction(fit):
         sentences.append(Markup("Terms below an interaction are conditional effects."))
-    sentences.append(Markup("{}").format(estimates.wording.reading))
+    sentences.append(escape(estimates.wording.reading))
     return Markup(" ").join(filter(None, sentences))
 
 

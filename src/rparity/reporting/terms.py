@@ -82,8 +82,12 @@ class Terms:
         columns = {column for part in self.parts(name) for column in part.variable.columns}
         return [name, self.term_of(name), *(columns if len(columns) == 1 else ())]
 
-    def place_among(self, name: str, wanted: Sequence[str]) -> int | None:
+    def rank(self, name: str, keep: Sequence[str] | None, omit: Sequence[str]) -> int | None:
+        """Its place in any `keep`, or None if it is not to be shown."""
         own = set(map(_loosely, self.spellings(name)))
+        if not own.isdisjoint(map(_loosely, omit)):
+            return None
+        wanted = [name] if keep is None else keep
         return next((at for at, each in enumerate(wanted) if _loosely(each) in own), None)
 
     def given_for(self, name: str) -> str | None:

@@ -1,15 +1,12 @@
 """What a diagnostic's numbers mean, in plain words. The bands are listed in docs/report.md."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 
 import pandas as pd
 from markupsafe import Markup
 
-from rparity.errors import DataError
-from rparity.fitting.wording import Status, Verdict
-from rparity.reporting import numbers
-from rparity.reporting.numbers import (
+from rparity.base import numbers
+from rparity.base.numbers import (
     banded,
     counted,
     decimals_within_band,
@@ -17,25 +14,19 @@ from rparity.reporting.numbers import (
     number,
     share,
 )
-from rparity.reporting.sentences import Row, equation, estimate, is_known, outcome_of_test, p_text
+from rparity.fitting.phrases import (
+    ALPHA,
+    equation,
+    holds,
+    is_known,
+    judged,
+    outcome_of_test,
+    p_text,
+    terms_apart,
+)
+from rparity.fitting.wording import Row, Status, Verdict
+from rparity.reporting.sentences import estimate
 from rparity.results.doubts import Doubt
-
-ALPHA = 0.05
-AIC_BANDS = "A difference below 2 is negligible, 4 to 7 is considerable, and over 10 decisive."
-
-
-def _band(value: float, limits: Sequence[float], names: Sequence[str]) -> str:
-    return names[bisect_right(limits, value)]
-
-
-def _judged(is_sound: bool, finding: Markup | str, sound: str, unsound: str) -> Verdict:
-    return Verdict("sound", finding, sound) if is_sound else Verdict("concern", finding, unsound)
-
-
-def _holds(test: Row) -> bool:
-    if not is_known(test, "statistic", "p_value"):
-        raise DataError("The test has no value on these data.")
-    return bool(test["p_value"] >= ALPHA)
 
 
 def convergence(glance: Row) -> Verdict | None:
@@ -60,7 +51,7 @@ def effect_size(glance: Row) -> Verdict | None:
     if not is_known(glance, "f_squared") or not glance.get("df", 0) > 0:
         return None
     marks = (0.02, 0.15, 0.35)
-    size = _band(glance["f_squared"], marks, ("negligible", "small", "medium", "large"))
+    size = ("negligible", "small", "medium", "large")[bisect_right(marks, glance["f_squared"])]
     meaning = f"A {size} effect, by Cohen's marks of 0.02, 0.15 and 0.35."
     meaning += _chance(glance) * (size != "negligible")
     return Verdict("reading", equation("f²", banded(glance["f_squared"], marks, 2)), meaning)
@@ -70,7 +61,7 @@ def shrinkage(glance: Row) -> Verdict | None:
     if not is_known(glance, "r_squared_gap"):
         return None
     gap = glance["r_squared_gap"]
-    return _judged(
+    return judged(
         gap <= 0.05,
         Markup("<i>R²</i> exceeds its adjusted form by {}").format(
             share(gap, decimals_within_band(gap, (0.01, 0.05), 3))
@@ -95,7 +86,7 @@ def events(glance: Row) -> Verdict | None:
     if not glance.get("events_per_parameter", float("inf")) < float("inf"):
         return None
     value = glance["events_per_parameter"]
-    return _judged(
+    return judged(
         value >= 10,
         number(value if value >= 10 else min(value, 9.9), 1),
         "Enough: the usual rule asks for 10.",
@@ -103,21 +94,9 @@ def events(glance: Row) -> Verdict | None:
     )
 
 
-def robustness(glance: Row, lightest: list[str]) -> Verdict:
-    mean = glance["mean_weight"]
-    rejected = f"{counted(glance['n_rejected'], 'row')} rejected"
-    listed = f" Counted for less than half: {enumerated(lightest)}." if lightest else ""
-    return _judged(
-        mean >= 0.5 and 2 * glance["n_rejected"] <= glance["n_obs"],
-        f"Mean weight {share(mean, decimals_within_band(mean, [0.5], 2))}; {rejected}",
-        f"The line describes the bulk of the rows.{listed}",
-        "The line describes a minority of the rows, not their bulk.",
-    )
-
-
 def linearity(test: Row) -> Verdict:
-    return _judged(
-        _holds(test),
+    return judged(
+        holds(test),
         "RESET " + outcome_of_test("F", test, test["df"], test["df_residual"]),
         "No sign of a curve that the model misses.",
         "The relation is curved, or a predictor is missing. This puts the coefficients "
@@ -126,13 +105,13 @@ def linearity(test: Row) -> Verdict:
 
 
 def equal_variance(test: Row, errors: str | None) -> Verdict:
-    holds = _holds(test)
+    is_equal = holds(test)
     finding = "Breusch-Pagan " + outcome_of_test("χ²", test, test["df"])
-    if errors and not holds:
+    if errors and not is_equal:
         meaning = f"The spread of the residuals varies, so standard errors are {errors}."
         return Verdict("reading", finding, meaning)
-    return _judged(
-        holds,
+    return judged(
+        is_equal,
         finding,
         "No sign that the spread of the residuals varies.",
         "The spread of the residuals varies. The coefficients stand, but quote robust standard "
@@ -141,8 +120,8 @@ def equal_variance(test: Row, errors: str | None) -> Verdict:
 
 
 def normality(test: Row) -> Verdict:
-    return _judged(
-        _holds(test),
+    return judged(
+        holds(test),
         "Shapiro-Wilk " + outcome_of_test("W", test, decimals=3),
         "No sign that the residuals are not normal.",
         "The residuals are not normal. In a large sample the tests still hold, but a bounded or "
@@ -150,16 +129,16 @@ def normality(test: Row) -> Verdict:
     )
 
 
-def independence(test: Row, allowed_for: bool = False) -> Verdict:
+def independence(test: Row, options: Row | None = None) -> Verdict:
     """`test` is two-sided."""
     finding = "Durbin-Watson " + outcome_of_test("d", test)
-    if _holds(test):
+    if holds(test):
         found = "No sign that neighbouring rows' residuals are related"
         is_far = abs(test["statistic"] - 2) > 0.5
         return Verdict("reading", finding, found + ", though d is far from 2" * is_far + ".")
     sign = "positively" if test["statistic"] < 2 else "negatively"
     found = f"Neighbouring rows' residuals correlate {sign}."
-    if allowed_for:
+    if options and options.get("vcov") == "newey_west":
         return Verdict("reading", finding, f"{found} Newey-West standard errors allow for that.")
     remedy = "If they are in order of time or place, model that, or use Newey-West errors."
     return Verdict("concern", finding, f"{found} {remedy}")
@@ -169,7 +148,7 @@ def collinearity(table: pd.DataFrame) -> Verdict:
     worst = table.sort_values("vif_per_df", ascending=False, na_position="first").iloc[0]
     name = "VIF" if worst["df"] == 1 else "GVIF per df"
     flagged = table.loc[table["collinearity"] != "low", "term"].tolist()
-    return _judged(
+    return judged(
         not flagged,
         f"Largest {name} = {banded(worst['vif_per_df'], (5, 10), 2)}, for {worst['term']}",
         "Low: below 5.",
@@ -183,7 +162,7 @@ def outliers(table: pd.DataFrame, labels: list[str]) -> Verdict:
     found = [label for label, flag in zip(labels, table["outlier"], strict=True) if flag]
     size = numbers.with_minus(number(worst["student_residual"], 2))
     finding = f"Largest studentized residual {size}, in row {labels[0]}; Bonferroni "
-    return _judged(
+    return judged(
         not found,
         finding + p_text(worst["p_bonferroni"]),
         "No row lies further out than chance allows.",
@@ -206,9 +185,9 @@ def influential_rows(cooks: Row, label: str) -> Verdict:
     return Verdict("reading", finding, meaning)
 
 
-def separation(table: pd.DataFrame) -> Verdict:
-    terms = list(dict.fromkeys(table.loc[table["infinite"].fillna(False).astype(bool), "term"]))
-    return _judged(
+def separation(*rows: Row) -> Verdict:
+    terms = list(dict.fromkeys(row["term"] for row in rows if row["infinite"] is True))
+    return judged(
         not terms,
         f"Infinite: {enumerated(terms)}" if terms else "None",
         "Every estimate is finite, so none needs Firth's penalty on that account.",
@@ -217,40 +196,40 @@ def separation(table: pd.DataFrame) -> Verdict:
     )
 
 
-def infinite_estimates(table: pd.DataFrame) -> Verdict:
+def infinite(*rows: Row) -> Verdict:
     meaning = "These are where the search stopped, as when a group has no event. Merge such levels."
-    found = separation(table)
-    return found._replace(meaning=meaning if table["infinite"].any() else "Every one is finite.")
+    found = separation(*rows)
+    return found._replace(meaning=meaning if found.status == "concern" else "Every one is finite.")
 
 
-def proportional_hazards(table: pd.DataFrame) -> Verdict:
-    *terms, overall = table.to_dict("records")
-    varying = enumerated([test["term"] for test in terms if test["p_value"] < ALPHA])
-    return _judged(
-        _holds(overall),
+def proportional_hazards(*tests: Row) -> Verdict:
+    *terms, overall = tests
+    though, which = terms_apart(terms)
+    return judged(
+        holds(overall),
         "Grambsch-Therneau " + outcome_of_test("χ²", overall, overall["df"]),
-        "No sign that the effects change with time"
-        + (f", though {varying} alone would suggest it." if varying else "."),
-        f"The effects change with time{f', for {varying}' if varying else ''}. One ratio is then "
-        "an average over the follow-up. Stratify by such a term, or let its effect vary.",
+        f"No sign that the effects change with time{though}.",
+        f"The effects change with time{which}. One ratio is then an average over the follow-up. "
+        "Stratify by such a term, or let its effect vary.",
     )
 
 
 def discrimination(area: Row) -> Verdict:
-    value = area["estimate"]
-    grade = _band(value, (0.7, 0.8, 0.9), ("Poor", "Acceptable", "Good", "Excellent"))
+    value, marks = area["estimate"], (0.7, 0.8, 0.9)
+    grade = ("Poor", "Acceptable", "Good", "Excellent")[bisect_right(marks, value)]
     is_chance = area["conf_low"] <= 0.5
     status: Status = "sound" if value >= 0.7 and not is_chance else "concern"
     grade += ", but its interval reaches chance" * (value >= 0.7 and is_chance)
     meaning = f"{grade} (acceptable from 0.7, good from 0.8, excellent from 0.9)."
-    decimals = decimals_within_band(value, (0.7, 0.8, 0.9), 2)
-    return Verdict(status, estimate("AUC", area, least=decimals), meaning)
+    return Verdict(
+        status, estimate("AUC", area, least=decimals_within_band(value, marks, 2)), meaning
+    )
 
 
 def brier_skill(scores: Row) -> Verdict:
     skill = scores["brier_skill"]
     removed = "under 1%" if skill < 0.01 else f"{skill:.0%}"
-    return _judged(
+    return judged(
         skill > 1e-9,
         f"Brier score {number(scores['brier'], 3)}, skill {numbers.with_minus(number(skill, 2))}",
         f"The model removes {removed} of the error of always predicting the base rate.",
@@ -259,8 +238,8 @@ def brier_skill(scores: Row) -> Verdict:
 
 
 def grouped_calibration(test: Row) -> Verdict:
-    return _judged(
-        _holds(test),
+    return judged(
+        holds(test),
         "Hosmer-Lemeshow " + outcome_of_test("χ²", test, test["df"]),
         f"No sign that the probabilities are off, in {test['n_groups']} groups.",
         f"The probabilities are off in some of the {test['n_groups']} groups. The calibration "
@@ -269,30 +248,28 @@ def grouped_calibration(test: Row) -> Verdict:
 
 
 def overall_calibration(test: Row) -> Verdict:
-    return _judged(
-        _holds(test),
+    return judged(
+        holds(test),
         "le Cessie-van Houwelingen " + outcome_of_test("z", test),
         "No sign that the probabilities are off as a whole.",
         "The probabilities are off as a whole. A curve or an interaction may be missing.",
     )
 
 
-def proportional_odds(table: pd.DataFrame) -> Verdict:
-    omnibus, *terms = table.to_dict("records")
-    unequal = enumerated([test["term"] for test in terms if test["p_value"] < ALPHA])
-    return _judged(
-        _holds(omnibus),
+def proportional_odds(omnibus: Row, *terms: Row) -> Verdict:
+    though, which = terms_apart(terms)
+    return judged(
+        holds(omnibus),
         "Brant " + outcome_of_test("χ²", omnibus, omnibus["df"]),
-        "No sign that the slopes differ between thresholds"
-        + (f", though {unequal} alone would suggest it." if unequal else "."),
-        f"The slopes differ between thresholds{f', for {unequal}' if unequal else ''}. One ratio "
-        "is then an average; a multinomial model gives each level its own.",
+        f"No sign that the slopes differ between thresholds{though}.",
+        f"The slopes differ between thresholds{which}. One ratio is then an average; a "
+        "multinomial model gives each level its own.",
     )
 
 
 def dispersion(test: Row) -> Verdict:
     """`test` is one-sided, for overdispersion. The ratio has its say whatever the test finds."""
-    ratio, is_over = test["dispersion"], not _holds(test)
+    ratio, is_over = test["dispersion"], not holds(test)
     is_under = test["p_value"] > 1 - ALPHA / 2
     finding = f"Ratio {banded(ratio, (0.5, 1, 2), 2)}; " + outcome_of_test("z", test)
     if ratio >= 2 or (is_over and ratio > 1):
@@ -310,34 +287,13 @@ def dispersion(test: Row) -> Verdict:
     return Verdict("sound", finding, "No sign that the counts vary more than a Poisson expects.")
 
 
-def risk_errors(errors: str | None) -> Verdict:
-    return _judged(
-        bool(errors),
-        "A Poisson model of a 0/1 outcome gives risk ratios",
-        f"Its standard errors are {errors}, as that model needs.",
-        "Its own standard errors are too large for such an outcome. Quote robust ones.",
-    )
-
-
-def pearson_dispersion(test: Row, remedy: str) -> Verdict:
-    return _judged(
-        _holds(test),
-        f"Ratio {number(test['dispersion'], 2)}; Pearson "
-        + outcome_of_test("χ²", test, test["df"]),
-        "No sign that the counts vary more than the model allows.",
-        "The counts vary more than the model allows, so its standard errors are too small. "
-        f"Try {remedy}.",
-    )
-
-
-def count_fit(table: pd.DataFrame) -> Verdict:
-    deviance, pearson = table.to_dict("records")
+def count_fit(deviance: Row, pearson: Row) -> Verdict:
     finding = Markup("Deviance {}; Pearson {}").format(
         *(outcome_of_test("χ²", test, test["df"]) for test in (deviance, pearson))
     )
     sound = "No sign that the model misfits the counts."
-    holds = _holds(deviance) and _holds(pearson)
-    return _judged(holds, finding, sound, "The model does not fit the counts.")
+    fits = holds(deviance) and holds(pearson)
+    return judged(fits, finding, sound, "The model does not fit the counts.")
 
 
 def zeros(glance: Row) -> Verdict | None:
@@ -352,27 +308,3 @@ def zeros(glance: Row) -> Verdict | None:
         return Verdict("reading", finding, "There are fewer than the model expects.")
     remedy = "a two-part model" if "theta" in glance else "a negative binomial model first"
     return Verdict("concern", finding, f"Many more than the model can explain. Try {remedy}.")
-
-
-def zero_equation(gains: Row) -> Verdict:
-    aic = numbers.with_minus(banded(-gains["aic_gain"], [-2], 1))
-    bic = numbers.with_minus(number(-gains["bic_gain"], 1))
-    return _judged(
-        gains["aic_gain"] >= 2,
-        f"ΔAIC = {aic}, ΔBIC = {bic}, against the count equation alone",
-        f"The zero equation earns its place by AIC. {AIC_BANDS}",
-        "The zero equation does not lower AIC by 2, so the model with one equation will do.",
-    )
-
-
-def equal_slopes(table: pd.DataFrame) -> Verdict:
-    omnibus, *terms = table.to_dict("records")
-    unequal = enumerated([test["term"] for test in terms if test["p_value"] < ALPHA])
-    meaning = (
-        "No sign that the slopes differ between the quantiles"
-        + (f", though {unequal} alone would suggest it." if unequal else ".")
-        if _holds(omnibus)
-        else "The slopes differ between the quantiles, which one line through the mean would hide."
-    )
-    finding = outcome_of_test("F", omnibus, omnibus["df"], omnibus["df_residual"])
-    return Verdict("reading", finding, meaning)

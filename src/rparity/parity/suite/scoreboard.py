@@ -13,11 +13,11 @@ import yaml
 
 from rparity.base.authorship import SCOREBOARD, sealed
 from rparity.base.checks import checked
+from rparity.base.numbers import printable
 from rparity.base.output import check_file, write_file
 from rparity.errors import InputError, either
 from rparity.parity.compare.verdict import Comparison
 from rparity.parity.suite.cases import Case
-from rparity.reporting.numbers import printable
 from rparity.reporting.paper.grid import markdown_text, one_line
 
 STATUSES = ("passed", "convention", "failed", "not attempted")

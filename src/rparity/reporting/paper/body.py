@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from rparity.fitting import capabilities as can
-from rparity.reporting import numbers
+from rparity.base import numbers
 from rparity.reporting.estimates import Estimates, block_label
 from rparity.reporting.paper.grid import Cell, Row, marks
 
@@ -56,8 +55,7 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
         own, name = found.setdefault(block_label(row), Entries()), row["term"]
         component = "" if row.get("component", "") in _MAIN_COMPONENTS else row["component"]
         parts = terms.parts(name)
-        rank = 0 if layout.keep is None else terms.place_among(name, layout.keep)
-        if rank is None or terms.place_among(name, layout.omit) is not None:
+        if (rank := terms.rank(name, layout.keep, layout.omit)) is None:
             label = curves[at].label if at in curves else terms.of_term(name)
             if any(part.variable.levels for part in parts):
                 own.factors[f"{component}: {label}" if component else label] = None
@@ -90,28 +88,15 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
                 row if is_meaningful else row | {"p_value": math.nan}, layout
             )
         own.ranks[key] = rank
-    if model.fit.handle.has(can.Smooths):
-        _add_smooths(found.setdefault("", Entries()), model, layout)
-    return found or {"": Entries()}
-
-
-def smooth_names(model: Estimates) -> list[str]:
-    fit: Any = model.fit
-    return fit.smooths()["term"].tolist() if fit.handle.has(can.Smooths) else []
-
-
-def _add_smooths(own: Entries, model: Estimates, layout: Layout) -> None:
-    fit: Any = model.fit
-    for row in fit.smooths().to_dict("records"):
-        label = model.terms.of_text(row["term"], fit.handle.design.formula.columns)
-        rank = 0 if layout.keep is None else model.terms.place_among(row["term"], layout.keep)
-        if rank is None or model.terms.place_among(row["term"], layout.omit) is not None:
-            own.others[label] = None
+    for name, (text, p_value) in model.write_up.terms().items():
+        own = found.setdefault("", Entries())
+        key = Key("", "", terms.of_text(name, model.fit.handle.design.formula.columns))
+        if (rank := terms.rank(name, layout.keep, layout.omit)) is None:
+            own.others[key.label] = None
             continue
-        p = math.nan if model.has_failed else row["p_value"]
-        key = Key("", "", label)
-        own.cells[key] = Cell(f"edf = {row['edf']:.2f}", marks(p, layout.stars)), _of_p(p)
-        own.ranks[key] = rank
+        p = math.nan if model.has_failed else p_value
+        own.cells[key], own.ranks[key] = (Cell(text, marks(p, layout.stars)), _of_p(p)), rank
+    return found or {"": Entries()}
 
 
 def _of_p(p_value: float) -> Cell:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rparity.analyses.effects.correlation import correlations
+from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.data import Column, Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, suggestion, warn
-from rparity.reporting import numbers
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.models import Stars, star_levels
 from rparity.reporting.paper.table import Digits, ModelTable

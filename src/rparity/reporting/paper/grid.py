@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rparity.reporting.numbers import printable, with_minus
+from rparity.base.numbers import printable, with_minus
 from rparity.reporting.paper.latex_text import latex_text
 
 # A table that is too wide is shrunk, if the document has graphicx.

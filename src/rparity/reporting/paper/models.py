@@ -7,12 +7,14 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from rparity.analyses.terms.anova import anova
+from rparity.base import numbers
 from rparity.base.checks import Proportion, checked
+from rparity.base.glossary import glossary
 from rparity.data import Frame, Label
 from rparity.errors import InputError, suggestion
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Vcov
-from rparity.reporting import groups, headings, numbers
+from rparity.reporting import headings
 from rparity.reporting.estimates import Estimates, block_label, options_for, outcome_with_event
 from rparity.reporting.paper import body
 from rparity.reporting.paper.body import Below, Entries, Layout
@@ -23,12 +25,6 @@ from rparity.reporting.terms import require_named
 
 USUAL_STARS = (0.05, 0.01, 0.001)
 Stars = bool | Sequence[Proportion]
-
-_STATISTICS = (
-    "n_obs", "n_cases", "n_events", "n_clusters", "n_strata", "n_imputations", "r_squared",
-    "adj_r_squared", "r2_mcfadden", "r2_marginal", "r2_conditional", "icc", "concordance", "r1",
-    "deviance_explained", "lambda", "theta", "aic", "bic",
-)  # fmt: skip
 
 
 class _Column(NamedTuple):
@@ -110,7 +106,7 @@ def model_table(
         name: Estimates(fit, common | own.get(name, {}), labels) for name, fit in named.items()
     }
     known = [
-        name for model in models.values() for name in (*model.names(), *body.smooth_names(model))
+        name for model in models.values() for name in (*model.names(), *model.write_up.terms())
     ]
     keep, omit = None if keep is None else listed(keep), listed(omit)
     for argument, names in (("keep", keep or ()), ("omit", omit), ("labels", labels)):
@@ -195,7 +191,7 @@ def side_by_side(
     ]
     parts = [
         list(body.coefficient_rows(entries, layout)),
-        _of_groups(columns, layout.digits),
+        _own_rows(columns, layout.digits),
         [*body.factor_rows(entries), *_foot(columns, statistics, layout.digits), *own],
     ]
     doubts = (f"{name}: {doubt.text}." for name, model in models.items() for doubt in model.doubts)
@@ -216,21 +212,21 @@ def _columns(name: str, model: Estimates, layout: Layout) -> list[_Column]:
     ]
 
 
-def _of_groups(columns: list[_Column], digits: int) -> list[Row]:
-    fits = [column.model.fit for column in columns]
-    found = [groups.paper_rows(fit) if fit.handle.has(can.Groups) else {} for fit in fits]
+def _own_rows(columns: list[_Column], digits: int) -> list[Row]:
+    found = [column.model.write_up.rows() for column in columns]
+    keys = sorted(dict.fromkeys(key for own in found for key in own), key=lambda key: key[0])
     return [
-        Row(label, [Cell(groups.figure(own.get(label, math.nan), digits)) for own in found])
-        for label in sorted(
-            dict.fromkeys(key for own in found for key in own), key=groups.place_of_row
-        )
+        Row(key[1], [Cell(headings.figure("", own.get(key), digits)) for own in found])
+        for key in keys
     ]
 
 
 def _foot(columns: list[_Column], statistics: Sequence[str] | None, digits: int) -> list[Row]:
     known = list(dict.fromkeys(name for column in columns for name in column.glance))
     if statistics is None:
-        statistics = [s for s in _STATISTICS if any(pd.notna(c.glance.get(s)) for c in columns)]
+        places = {name: column.at_foot for name, column in glossary().items() if column.at_foot}
+        usual = sorted(places, key=places.__getitem__)
+        statistics = [s for s in usual if any(pd.notna(c.glance.get(s)) for c in columns)]
         if all(c.glance.get("n_cases") in (None, c.glance.get("n_obs")) for c in columns):
             statistics = [s for s in statistics if s != "n_cases"]
     for name in (name for name in statistics if name not in known):

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.base.glossary import glossary
 from rparity.errors import InputError, suggestion
-from rparity.reporting import headings, numbers
+from rparity.reporting import headings
 from rparity.reporting.paper.grid import Cell, Grid, Row
 from rparity.reporting.paper.table import Digits, ModelTable
 from rparity.reporting.presented import with_index

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import checked
+from rparity.base.numbers import printable
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
 from rparity.errors import InputError
-from rparity.reporting.numbers import printable
 from rparity.reporting.paper.office import repeatable
 from rparity.reporting.presented import Subjects, named, with_index
 from rparity.results import Result

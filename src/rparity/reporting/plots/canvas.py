@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from rparity.base.numbers import printable
 from rparity.errors import InputError
-from rparity.reporting.numbers import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -236,13 +236,3 @@ def curve(ax: Axes, x: ArrayLike, y: ArrayLike, linewidth: float = 1.5, **style:
         moves[-1] = True
         x, y = x[moves], y[moves]
     return ax.plot(x, y, linewidth=linewidth, **style)[0]
-
-
-def row_labels(index: "pd.Index[Any]", positions: ArrayLike) -> list[str]:
-    """Rows go by their labels, or where they have none by their places from 1, as in R."""
-    at = np.asarray(positions, dtype=np.int64)
-    return list(map(str, at + 1 if is_unlabelled(index) else index[at]))
-
-
-def is_unlabelled(index: "pd.Index[Any]") -> bool:
-    return index.equals(pd.RangeIndex(len(index)))

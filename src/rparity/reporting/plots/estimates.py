@@ -8,10 +8,10 @@ import pandas as pd
 
 from rparity.analyses.terms.subsets import Subsets
 from rparity.base.checks import Proportion, checked
+from rparity.base.numbers import percent
 from rparity.errors import InputError
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, require_options
-from rparity.reporting.numbers import percent
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.plots.forest import forest
@@ -97,10 +97,9 @@ def plotted(
         (model.table if model.ratios is None else model.ratios).to_dict("records")
     ):
         name, component = row["term"], row.get("component", "location")
-        rank = 0 if keep is None else model.terms.place_among(name, keep)
+        rank = model.terms.rank(name, keep, omit)
         is_slope = name != "(Intercept)" and component not in ANCILLARY
-        is_wanted = rank is not None and model.terms.place_among(name, omit) is None
-        if is_wanted and at not in hidden and (is_slope or intercept or keep):
+        if rank is not None and at not in hidden and (is_slope or intercept or keep):
             label = f"{component}: " * (component != "location") + model.terms.in_forest(name)
             rows.append(row | {"term": label, "series": block_label(row), "rank": rank})
     return pd.DataFrame(rows)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rparity.base import numbers
 from rparity.errors import InputError
-from rparity.reporting import numbers
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 

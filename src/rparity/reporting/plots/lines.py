@@ -7,12 +7,12 @@ import pandas as pd
 
 from rparity.analyses.effects.lowess import Lowess, lowess
 from rparity.base.checks import Proportion, checked
+from rparity.base.numbers import percent
 from rparity.errors import DataError, InputError, suggestion
 from rparity.fitting import DAT, FIT, Fit, FitWithRows
 from rparity.models.lm import LmFit
 from rparity.models.rq import RqFit
 from rparity.reporting.estimates import options_for, outcome_of
-from rparity.reporting.numbers import percent
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 from rparity.runtime.jobs import run

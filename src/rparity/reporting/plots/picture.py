@@ -22,7 +22,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
-from rparity.reporting.numbers import with_minus
+from rparity.base.numbers import with_minus
 
 _WIDTH = 4.8
 _POINTS_PER_INCH = 72
@@ -32,11 +32,11 @@ _FONT_SIZE = 9.5
 _NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
 
 
-def figure_of(draw: Callable[[Axes], object], height: float) -> Figure:
+def figure_of(draw: Callable[..., object], height: float) -> Figure:
     layout = ConstrainedLayoutEngine(h_pad=0.04, w_pad=0.04, hspace=0.02, wspace=0.02)
     figure = Figure((_WIDTH, height), _POINTS_PER_INCH, facecolor="white", layout=layout)
     figure.patch.set(edgecolor="none", linewidth=0, visible=True)
-    draw(_plain_axes(figure))
+    draw(ax=_plain_axes(figure))
     return figure
 
 

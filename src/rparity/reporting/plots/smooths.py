@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import Proportion, checked
+from rparity.base.numbers import percent
 from rparity.errors import InputError
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
-from rparity.reporting.numbers import percent
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 from rparity.runtime.jobs import run

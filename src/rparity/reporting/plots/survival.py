@@ -8,6 +8,7 @@ import pandas as pd
 from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.analyses.survival.hazards import Transform
 from rparity.base.checks import checked
+from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.data import Frame, Source
 from rparity.errors import InputError, suggestion, warn
 from rparity.files import FILE_ROW
@@ -85,8 +86,8 @@ def _of_rows(fit: Any, rows: Source) -> tuple[pd.DataFrame, str, bool]:
     _require_few(len(rows))
     is_risk = hasattr(fit, "incidence")
     table = (fit.incidence if is_risk else fit.survival)(rows)
-    names = cv.row_labels(rows.index, range(len(rows)))
-    if cv.is_unlabelled(rows.index) or rows.index.name == FILE_ROW or not rows.index.is_unique:
+    names = row_labels(rows.index, range(len(rows)))
+    if is_unlabelled(rows.index) or rows.index.name == FILE_ROW or not rows.index.is_unique:
         frame = rows.frame()[fit.handle.design.formula.predictor_columns()]
         varying = frame.loc[:, frame.nunique() > 1].to_dict("records") or [{}] * len(rows)
         names = [", ".join(f"{k} = {v}" for k, v in row.items()) for row in varying]

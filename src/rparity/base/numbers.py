@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 # XML has no spelling for these, so one in a label would spoil a whole picture or document.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -111,3 +112,13 @@ def enumerated(items: list[str], most: int = 10) -> str:
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def row_labels(index: "pd.Index[Any]", positions: ArrayLike) -> list[str]:
+    """Rows go by their labels, or where they have none by their places from 1, as in R."""
+    at = np.asarray(positions, dtype=np.int64)
+    return list(map(str, at + 1 if is_unlabelled(index) else index[at]))
+
+
+def is_unlabelled(index: "pd.Index[Any]") -> bool:
+    return index.equals(pd.RangeIndex(len(index)))
