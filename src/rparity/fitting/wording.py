@@ -50,6 +50,7 @@ class Wording:
     right. Nested fits must share the `title` and the `variant`. `measures` renames columns of
     `glance()` that a reader would take for something else. `df` says where the degrees of freedom
     come from, if there is a choice. A title that `is_named_after` a person keeps its capital.
+    `quantity` names what the inverse link gives, where that is not the outcome's mean.
     """
 
     title: str
@@ -65,6 +66,7 @@ class Wording:
     measures: Mapping[str, str] = field(default_factory=dict)
     df: str = ""
     is_named_after: bool = False
+    quantity: str = ""
 
     def ratios_in_words(self) -> str | None:
         return (

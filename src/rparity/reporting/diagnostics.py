@@ -91,7 +91,8 @@ def _add_causes(section: Section, estimates: Estimates, glance: Row) -> None:
             name = "Convergence" if doubt.kind == "unconverged" else "The fit"
             section.check(name, partial(verdicts.failure, doubt))
     if can_tell and any(doubt.kind == "separation" for doubt in estimates.doubts):
-        own = "infinite estimates" if fit.handle.design.timing else "separation"
+        is_declared = "infinite estimates" in fit.handle.diagnostics()
+        own = "infinite estimates" if is_declared else "separation"
         _add(section, estimates, glance, *checks(fit)[own])
     section.check("Events per parameter", lambda: verdicts.events(glance))
     section.add(Paragraph("The other checks are left out: they presume a sound fit.", "aside"))

@@ -297,7 +297,8 @@ class _Grid:
         script = script.then(rcode.assign("means", call))
         held, warnings = run(script, "marginal_description(means)", since=fit.handle.script)
         warn(warnings)
-        scale = f"On the scale of the {'response' if response else 'linear predictor'}"
+        quantity = fit.handle.wording().quantity or "response"
+        scale = f"On the scale of the {quantity if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""
         title = "Marginal means" if self.trend is None else f"Marginal trends in {self.trend}"
         lines: tuple[str, ...] = (title, f"{fit.handle.title}: {fit.formula}", scale, *held)

@@ -28,6 +28,7 @@ class SimpleSlopes(Headed):
     _main_query = "slopes"
     _level: float
     _has_family: bool
+    _quantity: str = ""
 
     @checked
     def slopes(self, *, exponentiate: bool = False) -> pd.DataFrame:
@@ -128,7 +129,8 @@ def simple_slopes(
     )
     warnings, heading = _finish(fit, script, "Simple slopes", holding)
     has_family = fit.handle.terms_of(can.Slopes).scale == "link"
-    return SimpleSlopes(script, warnings, fit.provenance, heading, level, has_family)
+    quantity = fit.handle.wording().quantity
+    return SimpleSlopes(script, warnings, fit.provenance, heading, level, has_family, quantity)
 
 
 @follow_up

@@ -101,6 +101,8 @@ def plot_scatter(
         return plot_quantile_fan(fit, predictor, ax=ax)
     if fit.handle.design.timing:
         raise InputError("Censored times have no line to draw. Use plot_survival.")
+    if quantity := fit.handle.wording().quantity:
+        raise InputError(f"No line runs through the outcomes, as this model gives the {quantity}.")
     observed = fit.augment()["observed"]
     if not pd.api.types.is_numeric_dtype(observed):
         raise InputError(f"The outcome of {fit.formula} is a class, which has no line to draw.")
