@@ -29,7 +29,8 @@ is_predictable <- function(fit, data, newdata, from = NULL) {
   }))
 }
 
-# A function of rows that gives their model matrix. A Cox model's strata each have an intercept.
+# A function of rows that gives their model matrix. Strata each have an intercept, so there a row
+# counts by how it differs from the first of its stratum.
 matrix_maker <- function(fit, equation, data, own) {
   terms <- equation$terms
   frozen <- lapply(attr(terms, "variables")[-1], freeze, data)
@@ -44,7 +45,8 @@ matrix_maker <- function(fit, equation, data, own) {
     return(of_terms)
   }
   stratum <- function(rows) do.call(paste, rows[unlist(lapply(strata, all.vars))])
-  function(rows) cbind(of_terms(rows), outer(stratum(rows), unique(stratum(own)), `==`))
+  seen <- of_terms(own)
+  function(rows) of_terms(rows) - seen[match(stratum(rows), stratum(own), 1), , drop = FALSE]
 }
 
 model_variables <- function(fit) as.list(attr(attr(fit$frame, "terms"), "variables"))[-1]
