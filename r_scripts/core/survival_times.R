@@ -23,3 +23,12 @@ groups_of <- function(columns) {
 }
 
 with_strata <- function(formula) `environment<-`(formula, list2env(list(strata = survival::strata)))
+
+# Each stratum has an intercept, so a model learns only how rows differ within strata. This matrix
+# has those differences around the mean row, and so tells which sums of coefficients are estimable.
+within_strata <- function(x, strata) {
+  if (is.null(strata)) {
+    return(x)
+  }
+  x - x[match(as.integer(strata), as.integer(strata)), ] + rep(colMeans(x), each = nrow(x))
+}
