@@ -53,7 +53,7 @@ fit_model <- function(call, seed = NULL) {
   if (length(seed)) set.seed(seed)
   before <- globalenv()$.Random.seed
   fit <- refit_by(call)
-  if (exists("check_rows")) check_rows(fit, globalenv()$dat, model)
+  if (exists("check_own_fit")) check_own_fit(fit, globalenv()$dat, model)
   has_drawn <- !identical(before, globalenv()$.Random.seed)
   if (has_drawn && !fit$draws) stop("The fit drew random numbers, and does not declare `draws`.")
   if (fit$draws && is.null(seed)) stop("The fit declares `draws`, and its function has no `seed`.")

@@ -58,16 +58,17 @@ check_fit <- function(fit) {
     "`df` must be a function, or one number that is not negative"
   )
   holds(!is.name(fit$compared_given), "`compared_given` must be stated, if only as NULL")
-  factors <- intersect(names(fit$xlevels), labels(fit$terms %||% terms(~1)))
-  holds(!length(factors) || length(fit$contrasts) > 0, "`contrasts` must say how factors are coded")
   holds(length(fit$weights) == NROW(fit$frame), "`weights` must have a number for each row")
   holds(fit$weights_mean %in% c("none", get("weight_meanings", "rparity")), "`weights_mean` must say what they are")
 }
 
-# Of a script's own fit: its `record`, and that its rows are those of `data`.
-check_rows <- function(fit, data, record) {
+# Of a script's own fit: its `record`, its codings, and that its rows are those of `data`.
+check_own_fit <- function(fit, data, record) {
   unknown <- setdiff(names(record), names(get("record_fields", "rparity")))
   if (length(unknown)) stop("A record has no field ", toString(unknown), ".", call. = FALSE)
+  if (any(names(fit$xlevels) %in% attr(fit$terms, "term.labels")) && !length(fit$contrasts)) {
+    stop("new_fit: `contrasts` must say how the factors are coded", call. = FALSE)
+  }
   at <- unique(round(seq(1, NROW(fit$frame), length.out = 100)))
   rows <- suppressWarnings(as.integer(attr(fit$frame, "row.names")[at]))
   for (name in intersect(names(Filter(is.vector, fit$frame)), names(Filter(is.numeric, data)))) {
@@ -80,7 +81,7 @@ check_rows <- function(fit, data, record) {
 start_host <- function(folder, on_progress) {
   stopifnot(c("package:stats", "package:utils") %in% search())
   send_progress <<- on_progress
-  checks <- list(check_fit = check_fit, check_rows = check_rows)
+  checks <- list(check_fit = check_fit, check_own_fit = check_own_fit)
   list2env(c(`::` = noting_packages, checks), globalenv())
   # The definitions enclose the global environment, as they do in an exported script.
   files <- list.files(folder, "[.]R$", recursive = TRUE)

@@ -119,12 +119,6 @@ def test_the_constructor_refuses_an_unsound_fit(field, value, complaint):
         run(None, built(**{field: value}))
 
 
-def test_the_constructor_needs_the_codings_of_factors():
-    frame = "model.frame(breaks ~ wool, datasets::warpbreaks)"
-    with pytest.raises(rp.RError, match="new_fit: `contrasts`"):
-        run(None, built(frame=frame, terms=f"terms({frame})"))
-
-
 def fitted_by(fit, fields=""):
     record = f"list(fit = function(call) {fit}{fields})"
     data = "dat <- data.frame(mpg = datasets::mtcars$mpg, wt = datasets::mtcars$wt)"
@@ -136,6 +130,9 @@ def test_a_scripts_fit_is_held_to_the_datas_rows_and_to_the_fields_of_a_record()
     assert fitted_by(built(frame=rows)) == [float("inf")]
     with pytest.raises(rp.RError, match="positions in the data"):
         fitted_by(built(frame=f"`rownames<-`({rows}, NULL)"))
+    looms = "model.frame(breaks ~ wool, datasets::warpbreaks)"
+    with pytest.raises(rp.RError, match="new_fit: `contrasts`"):
+        fitted_by(built(frame=looms, terms=f"terms({looms})"))
     with pytest.raises(rp.RError, match="no field glanse"):
         fitted_by(built(frame=rows), ", glanse = identity")
 
