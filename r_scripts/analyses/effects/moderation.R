@@ -17,7 +17,7 @@ moderation_setup <- function(fit, data, predictor, moderator, holding = list()) 
   }
   variables <- as.list(attr(terms, "variables"))[-1]
   setup <- list(
-    frame = frame, terms = delete.response(terms), contrasts = fit$contrasts, data = data,
+    frame = frame, terms = delete.response(fit$terms), contrasts = fit$contrasts, data = data,
     rows = data[rows, , drop = FALSE], variables = variables, offsets = attr(terms, "offset"),
     active = match(names(predictors_of(frame)), names(frame)), counts = row_counts(fit)[kept]
   )
@@ -201,6 +201,7 @@ weighted_coefficients <- function(setup, parameters, weights) {
   used <- weights[, known, drop = FALSE]
   if (!all(known)) {
     design <- model.matrix(setup$terms, setup$frame, setup$contrasts)
+    design <- within_strata(design, strata_of(attr(setup$frame, "terms"), setup$rows))
     unknown <- !estimability::is.estble(weights, estimability::nonest.basis(design))
     if (any(unknown)) note_not_estimable()
     used[unknown, ] <- NA
