@@ -25,6 +25,13 @@ own_coefficients <- function(fit, level) {
   with_own_df(fit$estimate, errors, level, df)
 }
 
+# For a plain script: the same from the summary() of a package's object, which names its statistic.
+summary_table <- function(native, level, df = NULL, ...) {
+  found <- coef(summary(native))
+  df <- df %||% if (startsWith(colnames(found)[3], "t")) df.residual(native) else Inf
+  wald_table(coef(native), with_aliased(found[, 2], coef(native)), level, df, ...)
+}
+
 # Where each estimate has degrees of freedom of its own.
 with_own_df <- function(estimate, std_error, level, df) {
   new_table(wald_table(estimate, std_error, level, df), df = df)

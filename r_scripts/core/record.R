@@ -5,7 +5,6 @@
 
 record_fields <- c(
   fit = "(call): the new_fit() of the package's call, checked and perhaps mended",
-  of_native = "(native): the new_fit() of the package's object as it is, for a plain script",
   describe = "(fit, data): the rows dropped and the codings. It raises the fit's warnings",
   coefficients = "(fit, level): the coefficient table",
   glance = "(fit, data): one row on the fit as a whole",

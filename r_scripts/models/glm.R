@@ -92,6 +92,8 @@ glm_coefficients <- function(fit, level) {
   wald_table(fit$estimate, errors, level, fit$df, interval_df = Inf)
 }
 
+glm_table <- function(native, level) summary_table(native, level, interval_df = Inf)
+
 glm_profile <- function(fit, level) matrix(confint(fit$native, level = level), ncol = 2)
 
 glm_criteria <- function(fit) lm_criteria(without_zero_weights(fit))
@@ -169,7 +171,7 @@ glm_grid <- like(native_grid, arguments = glm_grid_arguments)
 
 glm_model <- like(
   linear_model,
-  fit = fit_glm, of_native = glm_fit, describe = describe_glm, coefficients = glm_coefficients,
+  fit = fit_glm, describe = describe_glm, coefficients = glm_coefficients,
   glance = glm_glance, augment = glm_augment, ready = ready_like_lm, predict = glm_predict,
   term_tests = glm_term_tests, criteria = glm_criteria, subsets = glm_subset_fitter,
   sandwich = glm_sandwich, profile = glm_profile, grid = glm_grid, inflation = car_inflation,

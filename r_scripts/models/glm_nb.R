@@ -116,7 +116,7 @@ glm_nb_term_tests <- like(glm_term_tests, nested = refitted_nested)
 
 glm_nb_model <- like(
   glm_model,
-  fit = fit_glm_nb, of_native = glm_nb_fit, describe = describe_glm_nb, glance = glm_nb_glance,
+  fit = fit_glm_nb, describe = describe_glm_nb, glance = glm_nb_glance,
   term_tests = glm_nb_term_tests, subsets = glm_nb_subset_fitter, train = NULL,
   reference = glm_nb_reference
 )

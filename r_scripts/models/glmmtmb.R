@@ -71,9 +71,9 @@ tmb_parameters <- function(fit, ...) {
   own_parameters(fit, ...)
 }
 
-# The coefficient table, from the package's own `coef(summary(fit))`.
-table_of_parts <- function(summaries, level) {
-  summaries <- Filter(length, summaries)
+# For a plain script.
+table_of_parts <- function(native, level) {
+  summaries <- Filter(length, coef(summary(native)))
   parts <- rep(tmb_parts[names(summaries)], vapply(summaries, nrow, 0))
   new_table(component = parts, table_of_summary(do.call(rbind, summaries), level))
 }

@@ -29,9 +29,7 @@ fit_gls <- function(call) {
   )
 }
 
-gls_of_native <- function(native) {
-  new_fit(native, NULL, NULL, coef(native), vcov(native), nobs(native) - length(coef(native)), NULL)
-}
+gls_table <- function(native, level) summary_table(native, level, nobs(native) - native$dims$p)
 
 is_serial <- function(call) identical(call$correlation[[1]], quote(nlme::corAR1))
 
@@ -195,7 +193,7 @@ gls_reference <- like(plain_reference, tighten = tight_gls)
 
 gls_model <- like(
   linear_model,
-  fit = fit_gls, of_native = gls_of_native, describe = describe_gls, glance = gls_glance,
+  fit = fit_gls, describe = describe_gls, glance = gls_glance,
   summary = gls_summary_text, augment = gls_augment, ready = gls_ready, term_tests = gls_term_tests,
   criteria = lm_criteria, grid = gls_grid, reference = gls_reference
 )

@@ -1,8 +1,7 @@
 # Least squares, through stats::lm.
 
-fit_lm <- function(call) lm_fit(as_called(call))
-
-lm_fit <- function(native) {
+fit_lm <- function(call) {
+  native <- as_called(call)
   covariance <- vcov(summary <- summary(native), complete = FALSE)
   # vcov() rounds the last bit otherwise.
   diag(covariance) <- summary$coefficients[, 2]^2
@@ -99,7 +98,7 @@ lm_reference <- like(plain_reference, facts = lm_facts)
 
 lm_model <- like(
   linear_model,
-  fit = fit_lm, of_native = lm_fit, describe = describe_lm, glance = lm_glance,
+  fit = fit_lm, describe = describe_lm, glance = lm_glance,
   augment = lm_augment, ready = ready_like_lm, predict = lm_predict,
   term_tests = linear_term_tests, criteria = lm_criteria, subsets = lm_subset_fitter,
   sandwich = lm_sandwich, grid = native_grid, inflation = car_inflation, reference = lm_reference

@@ -33,6 +33,8 @@ fit_rlm <- function(given) {
 
 # lmtest::coeftest tests it by z. summary.rlm() takes columns of very unlike size for singular, and
 # powers of two change no digit.
+rlm_table <- function(native, level) wald_table(coef(native), sqrt(diag(vcov(native))), level)
+
 rlm_fit <- function(native) {
   sizes <- 2^round(log2(sqrt(colSums(native$x^2))))
   covariance <- vcov(replace(native, "x", list(sweep(native$x, 2, sizes, "/")))) / tcrossprod(sizes)
@@ -238,12 +240,12 @@ robust_term_tests <- like(wald_term_tests, joint_df = robust_joint_df)
 
 rlm_model <- like(
   linear_model,
-  fit = fit_rlm, of_native = rlm_fit, describe = describe_robust, glance = robust_glance,
+  fit = fit_rlm, describe = describe_robust, glance = robust_glance,
   augment = robust_augment, predict = rlm_predict, term_tests = robust_term_tests, criteria = NULL,
   reference = rlm_reference
 )
 
 lmrob_model <- like(
   rlm_model,
-  fit = fit_lmrob, of_native = lmrob_fit, predict = lmrob_predict, reference = lmrob_reference
+  fit = fit_lmrob, predict = lmrob_predict, reference = lmrob_reference
 )

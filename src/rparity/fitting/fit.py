@@ -28,7 +28,6 @@ from rparity.results.provenance import FrozenDict
 from rparity.results.result import Result, Text, table
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
-from rparity.script.definitions import record
 from rparity.script.script import Fitting, Script
 
 
@@ -50,6 +49,8 @@ class Fit(Result):
     """A fitted model."""
 
     declaration: ClassVar[Declaration]
+    _plain_table: ClassVar[str] = "summary_table"
+    """For a plain script, the R `function(native, level)` that gives the coefficient table."""
     _design: Design
     _recipe: Recipe
 
@@ -211,12 +212,8 @@ class Fit(Result):
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         """For the coefficients: the query, and the one after the plain lines, if there is one."""
-        of_native = rcode.call("model$of_native", FIT)
-        query, plain = (
-            rcode.call("model$coefficients", fit, level=level, **arguments)
-            for fit in (FIT, of_native)
-        )
-        return query, plain if "of_native" in record(self.declaration.record) else ""
+        plain = self._plain_table and rcode.call(self._plain_table, FIT, level, **arguments)
+        return rcode.call("model$coefficients", FIT, level=level, **arguments), plain
 
     def _main(self) -> Computation:
         query, plain = self._queries(0.95)

@@ -13,7 +13,7 @@ from rparity.base.checks import checked, describe
 from rparity.base.glossary import Column
 from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, listing, muted, warn
-from rparity.fitting import FIT, Fit, Recipe
+from rparity.fitting import Fit, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov, cluster_columns
 from rparity.fitting.stored import Contents
@@ -56,6 +56,7 @@ class PooledFit(WaldTable):
     """
 
     _columns = _COLUMNS
+    _plain_table = ""
     declaration = can.Declaration(
         "pooled_model", PLAIN, (can.TermTests(("Wald", "F")), can.Parameters(), can.Means())
     )
@@ -105,9 +106,6 @@ class PooledFit(WaldTable):
     def _diagnostics(self) -> Sequence[Diagnostic]:
         query = "new_table(n_imputations = fit$own$m, share = largest_missing_share(fit))"
         return (Diagnostic("Imputations", lambda: self._table(query), _judge_number),)
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        return rcode.call("model$coefficients", FIT, level=level), ""
 
 
 def _judge_number(row: Mapping[Any, Any]) -> Verdict:

@@ -26,7 +26,7 @@ class ClmFit(OrdinalFit):
     """An ordinal model from `ordinal::clm`."""
 
     declaration = can.Declaration("clm_model", PLAIN, AS_ORDINAL, by_optimizer=True)
-    _native_table = "clm_table"
+    _plain_table = "clm_table"
 
 
 class ExtendedClmFit(ClmFit):
@@ -35,7 +35,7 @@ class ExtendedClmFit(ClmFit):
     declaration = can.Declaration(
         "extended_clm_model",
         PLAIN,
-        (can.TermTests(("LR",)), can.Likelihood(True), can.Parameters(), can.Classes(), OF_CLASSES),
+        (can.TermTests(("LR",)), can.Likelihood(), can.Parameters(), can.Classes(), OF_CLASSES),
         by_optimizer=True,
     )
 

@@ -30,7 +30,7 @@ class ClmmFit(WaldTable, MixedFit):
         "clmm_model",
         Grammar(bars=True),
         (
-            can.Likelihood(counts_cases=True),
+            can.Likelihood(),
             can.Groups(),
             can.Inflation(),
             can.Parameters(),

@@ -101,7 +101,7 @@ class CoxphFit(HazardsFit):
     declaration = can.Declaration(
         "coxph_model",
         Grammar(("survival::Surv",), ("survival::strata", "tt")),
-        (*AS_TIMED, _RELATIVE, can.TermTests(("LR", "Wald")), can.Likelihood(False), can.Hazards()),
+        (*AS_TIMED, _RELATIVE, can.TermTests(("LR", "Wald")), can.Likelihood(), can.Hazards()),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:

@@ -1,24 +1,23 @@
 """Fits whose optimizer's answer is judged by the exact derivatives, and mended if it is wrong."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.fitting import FIT, FitWithRows, follow_up
+from rparity.fitting import FitWithRows, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich
 from rparity.fitting.wording import is_sandwich
-from rparity.script import Code, rcode
 
 ScoreVcov = Literal["HC0", "HC1"]
 """The sandwich covariances that need no hat values."""
 
 BY_LIKELIHOOD: tuple[can.Capability, ...] = (
     can.TermTests(("LR",)),
-    can.Likelihood(counts_cases=True),
+    can.Likelihood(),
     can.Subsets(),
     can.Discrete(),
     can.Inflation(),
@@ -36,12 +35,6 @@ class DiscreteFit(FitWithRows):
     `glance` has `pscl::pR2`, and `lmtest::lrtest` against the model with only the intercepts and
     the offsets.
     """
-
-    _native_table: ClassVar[str]  # The R function that tabulates the package's own object.
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        query, _ = super()._queries(level, **arguments)
-        return query, rcode.call(self._native_table, FIT, level, **arguments)
 
     @follow_up
     def coefficients(

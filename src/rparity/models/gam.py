@@ -65,7 +65,7 @@ class GamFit(WaldTable, FitWithRows):
         _GRAMMAR,
         (
             can.TermTests(("Wald", "F", "LR")),
-            can.Likelihood(counts_cases=False),
+            can.Likelihood(),
             can.Parameters(),
             can.Means(),
             can.Smooths(),

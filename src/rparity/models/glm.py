@@ -98,7 +98,7 @@ def ratio_of_link(family: str, link: str, design: Design) -> Ratio | None:
 class LinkFit(LinearPredictorFit):
     """A fit whose R object is, or extends, one from `glm`."""
 
-    _plain_predict = "glm_predictions"
+    _plain_table, _plain_predict = "glm_table", "glm_predictions"
 
     @property
     @abstractmethod

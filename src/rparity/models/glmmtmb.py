@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame
 from rparity.errors import DataError, InputError, either
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import outcome_column, with_count_outcome
@@ -20,7 +20,7 @@ from rparity.formula.tree import read_equation
 from rparity.models.glm import no_ratios_under, ratio_of_link
 from rparity.models.mixed import AS_MIXED, Effects, MixedFit
 from rparity.models.mixed_write_up import check_of_dispersion
-from rparity.script import Code, rcode
+from rparity.script import rcode
 
 Family = Literal["nbinom2", "nbinom1", "poisson", "Gamma", "gamma", "beta", "tweedie", "gaussian"]
 
@@ -44,6 +44,7 @@ class GlmmtmbFit(WaldTable, MixedFit):
     those of another equation by `anova` of nested fits. A single dispersion is in `glance`.
     """
 
+    _plain_table = "table_of_parts"
     declaration = can.Declaration(
         "glmmtmb_model",
         Grammar(bars=True),
@@ -85,10 +86,6 @@ class GlmmtmbFit(WaldTable, MixedFit):
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         is_poisson = self._recipe.arguments["family"] == "poisson"
         return (*[check_of_dispersion(self)] * is_poisson, *super()._diagnostics())
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        plain = rcode.call("table_of_parts", Code("coef(summary(fit))"), level)
-        return rcode.call("model$coefficients", FIT, level=level), plain
 
     @follow_up
     def predict(

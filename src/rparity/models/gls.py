@@ -38,13 +38,13 @@ class GlsFit(LinkPredictions):
     residual.
     """
 
-    _has_link = False
+    _has_link, _plain_table = False, "gls_table"
     declaration = can.Declaration(
         "gls_model",
         PLAIN,
         (
             can.TermTests(("Wald", "F", "LR")),
-            can.Likelihood(counts_cases=False),
+            can.Likelihood(),
             can.Grid(can.on_either_scale),
             can.Inflation(),
             can.Parameters(),

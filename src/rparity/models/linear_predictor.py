@@ -14,7 +14,7 @@ Interval = Literal["wald", "profile"]
 
 
 AS_IN_LM: tuple[can.Capability, ...] = (
-    can.Likelihood(counts_cases=False),
+    can.Likelihood(),
     can.Subsets(),
     can.Covariance(),
     can.Grid(can.on_either_scale),

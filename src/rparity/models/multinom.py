@@ -28,7 +28,7 @@ class MultinomFit(CategoricalFit):
         (*BY_LIKELIHOOD, can.Classes(), OF_CLASSES, can.Grid(_quantity)),
         by_optimizer=True,
     )
-    _native_table = "multinom_table"
+    _plain_table = "multinom_table"
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         reading = f"Each response is compared with {self.classes[0]}"

@@ -118,7 +118,7 @@ class PolrFit(OrdinalFit):
     """An ordinal model from `MASS::polr`."""
 
     declaration = can.Declaration("polr_model", PLAIN, AS_ORDINAL, by_optimizer=True)
-    _native_table = "polr_table"
+    _plain_table = "polr_table"
 
 
 @checked

@@ -117,6 +117,7 @@ class RobustFit(LinkPredictions):
 class RlmFit(RobustFit):
     """An M-estimate of a linear model."""
 
+    _plain_table = "rlm_table"
     declaration = can.Declaration("rlm_model", PLAIN, _CAPABILITIES)
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:

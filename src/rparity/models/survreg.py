@@ -37,7 +37,7 @@ class SurvregFit(TimedFit):
             *AS_TIMED,
             can.Means("the median time"),
             can.TermTests(("LR", "Wald")),
-            can.Likelihood(counts_cases=False),
+            can.Likelihood(),
         ),
     )
 

@@ -76,10 +76,6 @@ class SvyglmFit(LinkPredictions):
     def _diagnostics(self) -> Sequence[str]:
         return (*["separation"] * self.handle.has(can.Discrete), "residuals")
 
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        plain = f"wald_table(coef(fit), survey::SE(fit), {rcode.literal(level)}, fit$df.residual)"
-        return super()._queries(level)[0], plain
-
     @follow_up
     def coefficients(
         self,

@@ -68,7 +68,7 @@ class TwoPartFit(DiscreteFit):
 
     _name: ClassVar[str]
     _zero_equation: ClassVar[str]
-    _native_table = "two_part_table"
+    _plain_table = "two_part_table"
 
     @classmethod
     def _by_pscl(cls, recipe: Recipe, formula: str, data: Frame, **given: str) -> Self:
