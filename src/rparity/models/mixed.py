@@ -88,8 +88,8 @@ class MixedFit(FitWithRows):
         return {} if _has_bars(self._design) else {can.Groups: "This fit has no random effects."}
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
-        own = (*checks_of_groups(self), "groups") if self.handle.has(can.Groups) else ()
-        return (*own, "collinearity", "residuals")
+        usual = ("collinearity", "residuals")
+        return (*checks_of_groups(self), "groups", *usual) if self.handle.has(can.Groups) else usual
 
     def _write_up(self) -> WriteUp:
         return RandomEffects(self) if self.handle.has(can.Groups) else WriteUp(self)

@@ -1,7 +1,7 @@
 """The sections of results other than fits. Any result gets a sound one; some get more."""
 
-import functools
 from contextlib import suppress
+from functools import partial, singledispatch
 from typing import Any
 
 import pandas as pd
@@ -35,13 +35,18 @@ from rparity.reporting.plots import classifiers, effects, estimates, lines, resi
 from rparity.reporting.plots.canvas import list_height
 from rparity.reporting.plots.imputations import plot_trace
 from rparity.reporting.section import Section
-from rparity.reporting.sentences import mediation_text
+from rparity.reporting.sentences import mediation_text, with_cautions
 from rparity.results.doubts import doubts_of, resting_on_doubts
 from rparity.results.result import Result, computation_of
 
 _MOST_CANDIDATES = 10
 _MOST_TRACES = 6
 _MOST_COLUMNS_IN_A_ROW = 8
+_PICTURES: dict[type, tuple[str, Any, float]] = {
+    SimpleSlopes: ("Simple slopes", effects.plot_simple_slopes, 3.6),
+    JohnsonNeyman: ("The slope and its band", effects.plot_johnson_neyman, 3.3),
+    Sensitivity: ("Sensitivity curve", effects.plot_sensitivity, 3.3),
+}
 
 
 def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
@@ -62,26 +67,19 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.add(table_block(table, label, f"{method[:1].upper()}{method[1:]}{note}".strip(), names))
 
 
-def add_data(section: Section, name: str, data: pd.DataFrame) -> None:
-    """Rows of the data, such as half of a split. The page is not the place for them."""
-    size = f"{numbers.counted(len(data), 'row')} of {numbers.counted(data.shape[1], 'column')}"
-    section.add(Paragraph(f"{name}: {size}."))
-
-
 def add_result(section: Section, result: Result) -> None:
     section.title, *about = result._heading()
     section.add(*(Paragraph(line, "aside") for line in about))
     section.warn(resting_on_doubts(result._script))
     with section.attempt("The result"):
         _add_body(result, section)
+        if type(result) in _PICTURES:
+            caption, plot, height = _PICTURES[type(result)]
+            section.picture(caption, partial(plot, result), height)
 
 
-@functools.singledispatch
-def _add_body(result: Result, section: Section) -> None:
-    _add_main(result, section)
-
-
-def _add_main(result: Any, section: Section) -> None:
+@singledispatch
+def _add_body(result: Any, section: Section) -> None:
     names = (
         {"conf_low": f"{numbers.percent(result._level)} CI"} if hasattr(result, "_level") else {}
     )
@@ -95,6 +93,9 @@ def _add_main(result: Any, section: Section) -> None:
                 section.add(figures_block(glance.to_dict("records")[0]))
             else:
                 section.add(table_block(glance, "Summary"))
+
+
+_add_main = _add_body.dispatch(object)
 
 
 @_add_body.register
@@ -162,7 +163,7 @@ def _curves(result: SurvivalCurves, section: Section) -> None:
 def _imputations(result: Imputations, section: Section) -> None:
     _add_main(result, section)
     for name in list(dict.fromkeys(result.trace()["variable"]))[:_MOST_TRACES]:
-        draw = functools.partial(plot_trace, result, name)
+        draw = partial(plot_trace, result, name)
         section.picture(f"The chains of {name}, which should mix and show no trend", draw, 2.6)
 
 
@@ -195,11 +196,8 @@ def _subsets(result: Subsets, section: Section) -> None:
     section.table(
         "Importance", importance, "Only what exceeds the prior share is evidence for a term."
     )
-    section.picture(
-        "Importance against its prior share",
-        lambda ax: estimates.plot_importance(result, ax=ax),
-        list_height(len(importance) + 1),
-    )
+    draw = partial(estimates.plot_importance, result)
+    section.picture("Importance against its prior share", draw, list_height(len(importance) + 1))
 
 
 @_add_body.register
@@ -210,30 +208,10 @@ def _stability(result: Stability, section: Section) -> None:
 
 
 @_add_body.register
-def _simple_slopes(result: SimpleSlopes, section: Section) -> None:
-    _add_main(result, section)
-    section.picture("Simple slopes", lambda ax: effects.plot_simple_slopes(result, ax=ax), 3.6)
-
-
-@_add_body.register
-def _johnson_neyman(result: JohnsonNeyman, section: Section) -> None:
-    _add_main(result, section)
-    section.picture("The slope and its band", lambda ax: effects.plot_johnson_neyman(result, ax=ax))
-
-
-@_add_body.register
 def _mediation(result: ChainResult, section: Section) -> None:
     if isinstance(result, Mediation | CausalMediation):
-        text = mediation_text(
-            result.effects().to_dict("records"), result._level, doubts_of(result._script)
-        )
+        text = with_cautions([mediation_text(result)], doubts_of(result._script))
         section.add(Paragraph(text, "quotable"))
     _add_main(result, section)
     if isinstance(result, ModeratedMediation):
         section.table("Index of moderated mediation", result.index())
-
-
-@_add_body.register
-def _sensitivity(result: Sensitivity, section: Section) -> None:
-    _add_main(result, section)
-    section.picture("Sensitivity curve", lambda ax: effects.plot_sensitivity(result, ax=ax))

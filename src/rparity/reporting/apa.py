@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -26,7 +26,7 @@ from rparity.fitting.wording import Row
 from rparity.reporting import headings
 from rparity.reporting import sentences as say
 from rparity.reporting.estimates import Estimates
-from rparity.reporting.terms import require_named
+from rparity.reporting.terms import require_terms
 from rparity.results.doubts import doubts_named, doubts_of
 from rparity.results.result import Result, computation_of
 from rparity.runtime.jobs import run
@@ -34,6 +34,7 @@ from rparity.script import rcode
 
 _MOST_ROWS = 40
 _KEYS = ("effect", "component", "response", "term", "hypothesis", "model", "test", "variable")
+_SIGNS = ("not significant", "significantly positive", "significantly negative")
 _MEASURES = {"emmean": "M", "prob": "probability"}
 
 
@@ -54,40 +55,36 @@ def apa(
     """
     if isinstance(fit, Fit):
         estimates = Estimates(fit, options or {}, labels or {})
-        require_named(labels or {}, estimates.names(), "labels")
+        require_terms(estimates.names(), labels=labels)
         return say.results_text(estimates, estimates.summaries(estimates.glance())).striptags()
     if options or labels:
         raise InputError("`options` and `labels` apply only to a fit.")
     is_table = isinstance(fit, pd.DataFrame)
     doubts = doubts_named(fit.attrs.get("doubts", ())) if is_table else doubts_of(fit._script)  # type: ignore[union-attr, arg-type]
-    if any(doubt.failed for doubt in doubts):
-        return Markup(" ").join([*say.cautions(doubts), say.NOT_WRITTEN_UP]).striptags()
-    return Markup(" ").join([*_sentences(fit), *say.cautions(doubts)]).striptags()
+    return say.with_cautions(_sentences(fit), doubts).striptags()
 
 
 @functools.singledispatch
-def _sentences(result: Any) -> list[Markup]:
-    return [Markup("{}.").format(result._heading()[0]), *_of_a_table(result._main_table())]
+def _sentences(result: Any) -> Iterator[str]:
+    """Lazily, since a result that failed may have none to give. Plain text is escaped later."""
+    yield f"{result._heading()[0]}."
+    yield from _of_a_table(result._main_table())
 
 
 @_sentences.register
-def _of_a_table(table: pd.DataFrame) -> list[Markup]:
+def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
     is_test = {"statistic", "p_value"} <= set(table)
     if not is_test and "estimate" not in table:
         raise InputError("This table has no tests or estimates to write up. Use paper_table().")
     if not 0 < len(table) <= _MOST_ROWS:
         raise InputError(f"The table has {len(table):,} rows; choose from 1 to {_MOST_ROWS}.")
-    method = str(table.attrs.get("method", ""))
-    lead = [Markup("{}.").format(method[0].upper() + method[1:])] if method else []
+    if method := str(table.attrs.get("method", "")):
+        yield f"{method[0].upper()}{method[1:]}."
     is_joint = "estimate" not in table or "df_denominator" in table
-    found = _tests(table) if is_joint else _estimates(table)
-    adjusted = [name for name in dict.fromkeys(table.get("adjust", ())) if name != "none"]
-    ways = map(headings.adjustment, adjusted)
-    return [
-        *lead,
-        *found,
-        *(Markup("The <i>p</i> values have the {} adjustment.").format(w) for w in ways),
-    ]
+    yield from _tests(table) if is_joint else _estimates(table)
+    for name in dict.fromkeys(table.get("adjust", ())):
+        if name != "none":
+            yield f"The p values have the {headings.adjustment(name)} adjustment."
 
 
 def _subject(row: Row) -> str:
@@ -135,11 +132,10 @@ def _denominators(table: pd.DataFrame, tested: pd.DataFrame) -> list[float] | No
     return None if found is None else found.tolist() * (len(tested) // len(found))
 
 
-def _tests(table: pd.DataFrame) -> list[Markup]:
+def _tests(table: pd.DataFrame) -> Iterator[str]:
     tested = table.dropna(subset=["statistic", "p_value"])
     tested = tested[tested["term"] != "(Intercept)"] if "term" in tested else tested
     denominators = _denominators(table, tested) if "df" in table and len(tested) else None
-    found = []
     for at, row in enumerate(tested.to_dict("records")):
         if denominators:
             test = say.wald_test(row | {"df_denominator": denominators[at]})
@@ -147,112 +143,99 @@ def _tests(table: pd.DataFrame) -> list[Markup]:
             test = outcome_of_test("statistic", row)
         if "model" in row:
             row["model"] += " against the model before it"
-        found.append(_sentence(row, [test]))
-    return found
+        yield _sentence(row, [test])
 
 
-def _estimates(table: pd.DataFrame) -> list[Markup]:
-    found, level = [], table.attrs.get("level", 0.95)
+def _symbol(row: Row, measure: str | None) -> str:
+    if "auc_a" in row:
+        return "difference in AUC"
+    if "zero_order" in row:
+        return "r"
+    if "probe" in row and "effect" not in row:
+        return "b"
+    return measure.replace(".", " ") if measure and not measure.endswith("trend") else "estimate"
+
+
+def _estimates(table: pd.DataFrame) -> Iterator[str]:
+    level = table.attrs.get("level", 0.95)
     for row in table.to_dict("records"):
         if not is_known(row, "estimate"):
-            found.append(_sentence(row, [Markup("there is no estimate")]))
+            yield _sentence(row, [Markup("there is no estimate")])
             continue
         measure = _MEASURES.get(row.get("measure", ""), row.get("measure"))
-        symbol = (
-            measure.replace(".", " ") if measure and not measure.endswith("trend") else "estimate"
-        )
-        symbol = (
-            "r"
-            if "zero_order" in row
-            else "b"
-            if "probe" in row and "effect" not in row
-            else symbol
-        )
-        symbol = "difference in AUC" if "auc_a" in row else symbol
-        parts = [say.estimate(symbol, row, level)]
+        parts = [say.estimate(_symbol(row, measure), row, level)]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
         if is_known(row, "statistic", "p_value") and not (is_mean and "trend" not in str(measure)):
             normal = math.erfc(abs(row["statistic"]) / math.sqrt(2))
             df = row.get("df", math.inf if math.isclose(normal, row["p_value"]) else math.nan)
             by = "z" if math.isinf(df) else "t"
             parts.append(outcome_of_test(by, row, *[df] * math.isfinite(df)))
-        found.append(_sentence(row, parts))
-    return found
+        yield _sentence(row, parts)
 
 
 @_sentences.register
-def _grid(result: GridResult) -> list[Markup]:
+def _grid(result: GridResult) -> Iterator[str]:
     title, _, scale, *_ = result._heading()
-    lead = Markup("{}, o{}.").format(title, scale[1:])
-    return [lead, *_of_a_table(result._main_table())]
+    yield f"{title}, o{scale[1:]}."
+    yield from _of_a_table(result._main_table())
 
 
 @_sentences.register
-def _slopes(result: SimpleSlopes) -> list[Markup]:
+def _slopes(result: SimpleSlopes) -> Iterator[str]:
     table = result.slopes()
     df = run(result._script, "as.numeric(sets[[1]][['df']])").value
     if "df" not in table and len(df) == 1:
         table = table.assign(df=df[0])
-    return [Markup("{}.").format(result._heading()[0]), *_of_a_table(table)]
+    yield f"{result._heading()[0]}."
+    yield from _of_a_table(table)
 
 
 @_sentences.register
-def _region(result: JohnsonNeyman) -> list[Markup]:
-    found = [Markup("{}.").format(result._heading()[0])]
+def _region(result: JohnsonNeyman) -> Iterator[str]:
+    yield f"{result._heading()[0]}."
     for row in result.regions().to_dict("records"):
-        ends = (
-            numbers.with_minus(numbers.number(row[f"moderator_{end}"], 2))
-            for end in ("low", "high")
-        )
-        sign = ("not significant", "significantly positive", "significantly negative")[
-            int(row["sign"])
-        ]
-        text = Markup("From {} to {} ({} of the rows), the slope of {} was {}.")
-        found.append(text.format(*ends, f"{row['share']:.0%}", _subject(row), sign))
-    return found
+        ends = " to ".join(numbers.number(row[f"moderator_{end}"], 2) for end in ("low", "high"))
+        slope = f"the slope of {_subject(row)} was {_SIGNS[int(row['sign'])]}"
+        yield f"From {numbers.with_minus(ends)} ({row['share']:.0%} of the rows), {slope}."
 
 
 @_sentences.register
-def _mediation(result: Mediation | CausalMediation) -> list[Markup]:
-    return [say.mediation_text(result.effects().to_dict("records"), result._level, ())]
+def _mediation(result: Mediation | CausalMediation) -> Iterator[str]:
+    yield say.mediation_text(result)
 
 
 @_sentences.register
-def _moderated(result: ModeratedMediation) -> list[Markup]:
-    index = result.index()
-    lead = Markup("The index of moderated mediation follows.")
-    return [*_of_a_table(result.effects()), lead, *_of_a_table(index)]
+def _moderated(result: ModeratedMediation) -> Iterator[str]:
+    yield from _of_a_table(result.effects())
+    yield "The index of moderated mediation follows."
+    yield from _of_a_table(result.index())
 
 
 @_sentences.register
-def _area(result: Roc | CvAuc) -> list[Markup]:
+def _area(result: Roc | CvAuc) -> Iterator[str]:
     kind = "cross-validated area" if isinstance(result, CvAuc) else "area"
     area = say.estimate("AUC", result.auc().iloc[0].to_dict())
-    return [Markup("By the {} under the ROC curve, discrimination was {}.").format(kind, area)]
+    yield f"By the {kind} under the ROC curve, discrimination was " + area + "."
 
 
 @_sentences.register
-def _medians(result: SurvivalCurves) -> list[Markup]:
-    found = []
+def _medians(result: SurvivalCurves) -> Iterator[str]:
     for row in result.glance().to_dict("records"):
         what = f" of kind {row['state']}" if "state" in row else ""
         what += ", by weight" * ("n_cases" in row)
         size = numbers.count(row.get("n_cases", row["n_obs"]))
-        text = Markup("In the group {}, {} of {} had the event{}").format(
-            row["group"], numbers.count(row["n_events"]), size, what
-        )
+        text = f"In the group {row['group']}, {numbers.count(row['n_events'])} of {size}"
+        text += f" had the event{what}"
         if is_known(row, "median"):
             text += ", " + say.estimate(
                 "median", row | {"estimate": row["median"]}, result._level, 1
             )
-        found.append(text + "; the median was not reached" * math.isnan(row.get("median", 0)) + ".")
-    return found
+        yield text + "; the median was not reached" * math.isnan(row.get("median", 0)) + "."
 
 
 @_sentences.register
-def _repeated(result: RepeatedAnova) -> list[Markup]:
+def _repeated(result: RepeatedAnova) -> Iterator[str]:
     mauchly = {row["term"]: row for row in result.sphericity().to_dict("records")}
-    found = []
     for row in result.tests().to_dict("records"):
         if row["term"] == "(Intercept)":
             continue
@@ -265,5 +248,4 @@ def _repeated(result: RepeatedAnova) -> list[Markup]:
                 equation("ε", numbers.share(epsilon)), outcome_of_test("W", test)
             )
         size = "generalized " + equation("η²", numbers.share(row["generalized_eta_squared"]))
-        found.append(_sentence(row, [say.wald_test(row), size + aside]))
-    return found
+        yield _sentence(row, [say.wald_test(row), size + aside])

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from rparity.base import numbers
 from rparity.base.glossary import glossary
@@ -49,11 +50,6 @@ class Facts:
 
 
 @dataclass
-class Checks:
-    checks: list[Check]
-
-
-@dataclass
 class Table:
     columns: list[Column]
     rows: list[list[str]]
@@ -67,16 +63,7 @@ class Picture:
     caption: str
 
 
-@dataclass
-class Pictures:
-    pictures: list[Picture]
-
-
-Block = Heading | Paragraph | Facts | Checks | Table | Pictures
-
-
-def _is_numeric(values: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+Block = Heading | Paragraph | Facts | Check | Table | Picture
 
 
 def _text(name: str, value: Any, is_numeric: bool) -> str:
@@ -112,7 +99,7 @@ def table_block(
     has_interval = floats.count("conf_low") == floats.count("conf_high") == 1
     columns, cells = [], []
     for label, values in shown.items():
-        name, is_numeric = str(label), _is_numeric(values)
+        name, is_numeric = str(label), is_numeric_dtype(values) and not is_bool_dtype(values)
         if has_interval and name == "conf_high":
             continue
         # A column that is not ours is a user's, and keeps the name that they gave it.
@@ -131,10 +118,10 @@ def table_block(
     return Table(columns, rows, caption, " ".join(filter(None, [*left, note])))
 
 
-def figures_block(row: Mapping[Any, Any], names: Mapping[str, str] = {}) -> Facts:
+def figures_block(row: Mapping[Any, Any]) -> Facts:
     """A table of one row, as labelled figures that wrap to the width of the page."""
     pairs = [
-        (names.get(name, headings.heading(name)), _text(name, value, not isinstance(value, str)))
+        (headings.heading(name), _text(name, value, not isinstance(value, str)))
         for name, value in row.items()
         if not pd.isna(value)
     ]

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from rparity.parallel.executors import DEFAULT_JOBS
-from rparity.reporting.blocks import Pictures
+from rparity.reporting.blocks import Picture
 from rparity.reporting.page import Written, section_of
 from rparity.reporting.section import EASEL
 
@@ -29,10 +29,8 @@ class Drafts:
 
 def _rendered(written: Written) -> bool:
     for block in written.section.blocks:
-        for picture in block.pictures if isinstance(block, Pictures) else ():
-            if not isinstance(picture.uri, Future):  # A step's own plot is rendered already.
-                continue
-            if picture.uri.exception():
+        if isinstance(block, Picture) and isinstance(block.uri, Future):  # A step's own is done.
+            if block.uri.exception():
                 return False
-            picture.uri = picture.uri.result()
+            block.uri = block.uri.result()
     return True

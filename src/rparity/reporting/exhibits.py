@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
-from rparity.reporting.blocks import Block, Paragraph, Picture, Pictures
+from rparity.reporting.blocks import Block, Paragraph, Picture
 from rparity.reporting.paper.table import ModelTable
 from rparity.reporting.plots.canvas import WITHOUT_PYPLOT
 from rparity.reporting.section import noting
@@ -37,6 +37,7 @@ def exhibit(make: Callable[[], Any], formats: Sequence[str]) -> Exhibit:
     finally:
         WITHOUT_PYPLOT.reset(token)
     files: dict[str, str | bytes]
+    block: Block
     if isinstance(value, str):
         files, block = {"txt": f"{value}\n"}, Paragraph(value, "quotable")
     elif isinstance(value, ModelTable):
@@ -45,8 +46,7 @@ def exhibit(make: Callable[[], Any], formats: Sequence[str]) -> Exhibit:
     else:
         files = {ending: _saved(value.figure, ending, _DPI) for ending in formats}
         small = base64.b64encode(_saved(value.figure, "png", _DPI_ON_THE_PAGE)).decode()
-        pictures = Pictures([Picture(f"data:image/png;base64,{small}", "")])
-        return Exhibit(value, files, pictures, tuple(dict.fromkeys(notes)))
+        block = Picture(f"data:image/png;base64,{small}", "")
     return Exhibit(value, files, block, tuple(dict.fromkeys(notes)))
 
 

@@ -1,12 +1,12 @@
 """Columns under the names that a reader knows them by."""
 
+import re
 from typing import Any
 
 from rparity.base import numbers
 from rparity.base.glossary import glossary
 
 _HEADINGS = {
-    "std_error": "SE",
     "conf_low": "Lower limit",
     "conf_high": "Upper limit",
     "p_value": "p",
@@ -20,8 +20,6 @@ _HEADINGS = {
     "n_events": "Events",
     "n_risk": "At risk",
     "n_censored": "Censored",
-    "naive_std_error": "Naive SE",
-    "partial_log_lik": "Partial log-likelihood",
     "n_terms": "Terms",
     "n_models": "Models",
     "n_groups": "Groups",
@@ -42,29 +40,16 @@ _HEADINGS = {
     "df_residual": "Residual df",
     "df_null": "Null df",
     "sigma": "Residual SD",
-    "r_squared": "R²",
-    "adj_r_squared": "Adjusted R²",
     "r_squared_gap": "R² less adjusted R²",
-    "unique_r_squared": "Unique R²",
     "r2_mcfadden": "McFadden's R²",
     "adj_r2_mcfadden": "Adjusted McFadden's R²",
     "r2_cox_snell": "Cox and Snell's R²",
     "r2_nagelkerke": "Nagelkerke's R²",
-    "reml_log_lik": "REML log-likelihood",
-    "generalized_eta_squared": "Generalized η²",
     "p_greenhouse_geisser": "Greenhouse-Geisser p",
     "p_huynh_feldt": "Huynh-Feldt p",
     "epsilon_greenhouse_geisser": "Greenhouse-Geisser ε",
     "epsilon_huynh_feldt": "Huynh-Feldt ε",
     "f_squared": "Cohen's f²",
-    "eta_squared": "η²",
-    "partial_eta_squared": "Partial η²",
-    "log_lik": "Log-likelihood",
-    "null_log_lik": "Null log-likelihood",
-    "penalized_log_lik": "Penalized log-likelihood",
-    "delta_aic": "ΔAIC",
-    "delta_aicc": "ΔAICc",
-    "delta_bic": "ΔBIC",
     "theta_std_error": "SE of θ",
     "cooks_distance": "Cook's distance",
     "std_residual": "Standardized residual",
@@ -75,8 +60,10 @@ _CAPITALS = (
     "aic", "bic", "auc", "vif", "ppv", "npv", "tp", "fp", "fn", "tn", "dffits", "se", "cv", "icc",
     "sd", "reml", "edf", "fmi", "riv",
 )  # fmt: skip
+_PHRASES = {"std_error": "SE", "log_lik": "log-likelihood", "r_squared": "R²", "eta_squared": "η²"}
 _WORDS = {word: word.upper() for word in _CAPITALS} | {
     "aicc": "AICc",
+    "adj": "Adjusted",
     "df": "df",
     "n": "n",
     "tau": "τ",
@@ -97,8 +84,11 @@ def adjustment(name: str) -> str:
 def heading(column: str) -> str:
     if own := _HEADINGS.get(column) or (column in glossary() and glossary()[column].heading):
         return own
-    first, *rest = column.split("_")
-    return " ".join([_WORDS.get(first, first.capitalize()), *(_WORDS.get(w, w) for w in rest)])
+    if column.startswith("delta_"):
+        return "Δ" + heading(column.removeprefix("delta_"))
+    first, *rest = re.sub("|".join(_PHRASES), lambda found: _PHRASES[found[0]], column).split("_")
+    initial = first[:1].upper() + first[1:] if first.isascii() else first
+    return " ".join([_WORDS.get(first, initial), *(_WORDS.get(w, w) for w in rest)])
 
 
 def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from rparity.base.authorship import REPORT, sealed
 from rparity.base.checks import checked
-from rparity.base.numbers import printable
+from rparity.base.numbers import counted, printable
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
 from rparity.errors import InputError
@@ -175,8 +175,9 @@ def _add_other(section: Section, subject: Any) -> None:
     elif isinstance(subject, str):
         section.add(Paragraph(subject, "verbatim"))
     else:
-        for part, frame in subject._asdict().items():
-            analyses.add_data(section, part, frame)
+        for part, frame in subject._asdict().items():  # The page is no place for rows of data.
+            size = f"{counted(len(frame), 'row')} of {counted(frame.shape[1], 'column')}"
+            section.add(Paragraph(f"{part}: {size}."))
 
 
 def make_page(

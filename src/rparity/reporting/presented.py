@@ -1,11 +1,11 @@
 """What is handed in to be presented: one result or table, a list of them, or several by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from rparity.errors import InputError
+from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.results.result import Result, Text
 
@@ -17,6 +17,18 @@ Names: TypeAlias = str | Sequence[str]
 
 def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def require_among(
+    known: Iterable[str], what: str, key: Callable[[str], object] = str, /, **arguments: Any
+) -> None:
+    """Each argument has names, or is None. `what` says what an unknown one is."""
+    known = list(dict.fromkeys(known))
+    keys = set(map(key, known))
+    for argument, names in arguments.items():
+        for name in (name for name in names or () if key(name) not in keys):
+            advice = suggestion(name, known)
+            raise InputError(f"`{argument}` names {name!r}, which is {what}. {advice}")
 
 
 def named_fits(fits: Fits) -> dict[str, Fit]:

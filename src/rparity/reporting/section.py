@@ -6,6 +6,7 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ import pandas as pd
 from rparity.errors import InputError, RparityError, warnings_to
 from rparity.fitting.wording import Verdict
 from rparity.reporting import blocks
-from rparity.reporting.blocks import Block, Check, Checks, Paragraph, Picture, Pictures
+from rparity.reporting.blocks import Block, Check, Paragraph, Picture
 from rparity.results import Computation
 from rparity.results.result import computation_of
 
@@ -33,11 +34,15 @@ class Section:
 
     @property
     def checks(self) -> list[Check]:
-        return [c for block in self.blocks if isinstance(block, Checks) for c in block.checks]
+        return [block for block in self.blocks if isinstance(block, Check)]
 
     @property
     def concerns(self) -> list[Check]:
         return [check for check in self.checks if check.verdict.status == "concern"]
+
+    def runs(self) -> Iterator[tuple[str, Iterator[Block]]]:
+        """Neighbours of one kind, under the name of their macro."""
+        return groupby(self.blocks, lambda block: type(block).__name__.lower())
 
     def add(self, *added: Block) -> None:
         self.blocks += added
@@ -84,21 +89,13 @@ class Section:
                 verdict = Verdict("unavailable", "", _for_a_reader(error))
         if verdict is None:
             self.warn(notes)
-            return
-        made = Check(name, verdict, self._unseen(notes))
-        if self.blocks and isinstance(self.blocks[-1], Checks):
-            self.blocks[-1].checks.append(made)
         else:
-            self.add(Checks([made]))
+            self.add(Check(name, verdict, self._unseen(notes)))
 
     def picture(self, caption: str, draw: Callable[..., object], height: float = 3.3) -> None:
         """`draw` is given the axes as `ax`."""
         with self.attempt(caption):
-            made = Picture(_drawn(draw, height), caption)
-            if self.blocks and isinstance(self.blocks[-1], Pictures):
-                self.blocks[-1].pictures.append(made)
-            else:
-                self.add(Pictures([made]))
+            self.add(Picture(_drawn(draw, height), caption))
 
 
 def _for_a_reader(error: RparityError) -> str:

@@ -1,7 +1,7 @@
 """Results in APA style. `Markup.format` escapes all that is put into it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -177,9 +177,14 @@ def cautions(doubts: Sequence[Doubt]) -> list[Markup]:
     return [Markup("Caution: {}.").format(doubt.text) for doubt in doubts]
 
 
-def mediation_text(effects: list[dict[Any, Any]], level: float, doubts: Sequence[Doubt]) -> Markup:
+def with_cautions(sentences: Iterable[str], doubts: Sequence[Doubt]) -> Markup:
+    """A result that failed has only its cautions."""
     if any(doubt.failed for doubt in doubts):
         return Markup(" ").join([*cautions(doubts), NOT_WRITTEN_UP])
+    return Markup(" ").join([*sentences, *cautions(doubts)])
+
+
+def mediation_text(result: Any) -> Markup:
     wording = {
         "indirect": "the indirect effect through {mediator}",
         "indirect_total": "the indirect effects together",
@@ -188,10 +193,9 @@ def mediation_text(effects: list[dict[Any, Any]], level: float, doubts: Sequence
     }
     parts = [
         Markup("{}, {}").format(
-            wording[row["effect"]].format(**row), estimate("estimate", row, level)
+            wording[row["effect"]].format(**row), estimate("estimate", row, result._level)
         )
-        for row in effects
+        for row in result.effects().to_dict("records")
         if row["effect"] in wording
     ]
-    found = Markup("The mediation analysis gave {}.").format(Markup("; ").join(parts))
-    return Markup(" ").join([found, *cautions(doubts)])
+    return Markup("The mediation analysis gave {}.").format(Markup("; ").join(parts))

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from rparity.data import label as value_label
-from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
+from rparity.reporting.presented import require_among
 from rparity.script import rcode
 
 _DEGREES = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
@@ -174,10 +174,5 @@ class Terms:
         return f"each unit of {words}"
 
 
-def require_named(given: Iterable[str], known: Iterable[str], argument: str) -> None:
-    known = list(dict.fromkeys(known))
-    spelled = set(map(_loosely, known))
-    for name in (name for name in given if _loosely(name) not in spelled):
-        raise InputError(
-            f"`{argument}` names {name!r}, which is no term. {suggestion(name, known)}"
-        )
+def require_terms(known: Iterable[str], **arguments: Iterable[str] | None) -> None:
+    require_among(known, "no term", _loosely, **arguments)

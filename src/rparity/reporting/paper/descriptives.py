@@ -12,11 +12,11 @@ from rparity.analyses.effects.correlation import correlations
 from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.data import Column, Frame, Snapshot, Source
-from rparity.errors import DataError, InputError, suggestion, warn
+from rparity.errors import DataError, InputError, warn
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.models import Stars, star_levels
 from rparity.reporting.paper.table import Digits, ModelTable
-from rparity.reporting.presented import Names, listed
+from rparity.reporting.presented import Names, listed, require_among
 from rparity.results import Computation, table
 from rparity.script import Code, Script, rcode
 
@@ -52,14 +52,8 @@ def _n_values(column: Column) -> int:
 def _labels(
     source: Source, given: Mapping[str, str] | None, names: Sequence[str]
 ) -> dict[str, str]:
-    _require_among(given or {}, names, "labels")
+    require_among(names, "not in the table", labels=given)
     return {name: (given or {}).get(name) or source.labels.get(name, name) for name in names}
-
-
-def _require_among(given: Any, names: Sequence[str], argument: str) -> None:
-    for name in (name for name in given if name not in names):
-        advice = suggestion(name, names)
-        raise InputError(f"`{argument}` names {name!r}, which is not in the table. {advice}")
 
 
 def _described(
@@ -109,8 +103,7 @@ def table_one(
     if by is None and (tests or not overall):
         raise InputError("`tests` and overall=False need groups in `by`.")
     frame, groups = source.snapshot(names), None if by is None else source.finite_column(by, "by")
-    _require_among(coded, names, "categorical")
-    _require_among(skewed, names, "skewed")
+    require_among(names, "not in the table", categorical=coded, skewed=skewed)
     for column in frame.columns:
         is_binary = np.isin(column.values[~column.missing()], (0, 1)).all()
         coded += [column.name] * bool(

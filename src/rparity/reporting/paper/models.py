@@ -11,7 +11,7 @@ from rparity.base import numbers
 from rparity.base.checks import Proportion, checked
 from rparity.base.glossary import glossary
 from rparity.data import Frame, Label
-from rparity.errors import InputError, suggestion
+from rparity.errors import InputError
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Vcov
 from rparity.reporting import headings
@@ -20,8 +20,8 @@ from rparity.reporting.paper import body
 from rparity.reporting.paper.body import Below, Entries, Layout
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.table import Digits, ModelTable
-from rparity.reporting.presented import Fits, Names, listed, named_fits
-from rparity.reporting.terms import require_named
+from rparity.reporting.presented import Fits, Names, listed, named_fits, require_among
+from rparity.reporting.terms import require_terms
 
 USUAL_STARS = (0.05, 0.01, 0.001)
 Stars = bool | Sequence[Proportion]
@@ -109,8 +109,7 @@ def model_table(
         name for model in models.values() for name in (*model.names(), *model.write_up.terms())
     ]
     keep, omit = None if keep is None else listed(keep), listed(omit)
-    for argument, names in (("keep", keep or ()), ("omit", omit), ("labels", labels)):
-        require_named(names, known, argument)
+    require_terms(known, keep=keep, omit=omit, labels=labels)
     layout = Layout(
         below or _usual_below(models), star_levels(stars), digits, keep, omit, group_levels
     )
@@ -131,8 +130,7 @@ def _by_model(options: Any, names: list[str]) -> dict[str, dict[str, Any]]:
         if len(options) != len(names):
             raise InputError(f"`options` has {len(options)} entries for {len(names)} models.")
         options = dict(zip(names, options, strict=True))
-    for name in (name for name in options or {} if name not in names):
-        raise InputError(f"`options` names {name!r}, which is no model. {suggestion(name, names)}")
+    require_among(names, "no model", options=options)
     return {name: dict(own) for name, own in (options or {}).items()}
 
 
@@ -222,16 +220,14 @@ def _own_rows(columns: list[_Column], digits: int) -> list[Row]:
 
 
 def _foot(columns: list[_Column], statistics: Sequence[str] | None, digits: int) -> list[Row]:
-    known = list(dict.fromkeys(name for column in columns for name in column.glance))
+    known = [name for column in columns for name in column.glance]
     if statistics is None:
         places = {name: column.at_foot for name, column in glossary().items() if column.at_foot}
         usual = sorted(places, key=places.__getitem__)
         statistics = [s for s in usual if any(pd.notna(c.glance.get(s)) for c in columns)]
         if all(c.glance.get("n_cases") in (None, c.glance.get("n_obs")) for c in columns):
             statistics = [s for s in statistics if s != "n_cases"]
-    for name in (name for name in statistics if name not in known):
-        advice = suggestion(name, known)
-        raise InputError(f"`statistics` names {name!r}, which is in no model's glance(). {advice}")
+    require_among(known, "in no model's glance()", statistics=statistics)
     return [
         Row(
             headings.heading(s),

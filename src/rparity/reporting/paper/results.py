@@ -8,11 +8,11 @@ import pandas as pd
 from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.base.glossary import glossary
-from rparity.errors import InputError, suggestion
+from rparity.errors import InputError
 from rparity.reporting import headings
 from rparity.reporting.paper.grid import Cell, Grid, Row
 from rparity.reporting.paper.table import Digits, ModelTable
-from rparity.reporting.presented import with_index
+from rparity.reporting.presented import require_among, with_index
 from rparity.results.doubts import doubts_named
 from rparity.results.result import Result
 
@@ -44,14 +44,8 @@ def paper_table(
     if not 0 < len(frame) <= _MOST_ROWS or not frame.columns.is_unique:
         raise InputError(f"The table must have 1 to {_MOST_ROWS} rows, and no column twice.")
     texts = [value for value in frame.to_numpy(object).ravel() if isinstance(value, str)]
-    for argument, names, known in (
-        ("columns", columns, [*frame]),
-        ("labels", labels, [*frame, *texts]),
-    ):
-        for name in (name for name in names or () if name not in known):
-            raise InputError(
-                f"`{argument}` has {name!r}, unlike the table. {suggestion(name, known)}"
-            )
+    require_among([*frame], "not in the table", columns=columns)
+    require_among([*frame, *texts], "not in the table", labels=labels)
     shown = list(columns or frame.dropna(axis=1, how="all").columns)
     has_limits = {"conf_low", "conf_high"} <= set(shown)
     if has_limits:

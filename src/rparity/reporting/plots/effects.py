@@ -97,7 +97,7 @@ def plot_predictions(
     return ax
 
 
-def _line(ax: Axes, x: Any, part: pd.DataFrame, at: int, lines: int) -> Any:
+def _line(ax: Axes, x: Any, part: pd.DataFrame, at: int, lines: int = 1) -> Any:
     """A curve in its band or, along levels, points with bars."""
     if pd.api.types.is_numeric_dtype(x):
         cv.band(ax, x, part, cv.colour(at))
@@ -140,9 +140,7 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
     stretches = [part for _, part in _series(region.regions(), "tau", "term")]
     entries = []
     for at, ((first, part), regions) in enumerate(zip(series, stretches, strict=True)):
-        x = part["moderator_value"]
-        cv.band(ax, x, part, cv.colour(at))
-        line = cv.curve(ax, x, part["estimate"], linewidth=1.8, **cv.stroke(at))
+        line = _line(ax, part["moderator_value"], part, at)
         entries.append((line, f"{first['term']}{_at_quantile(first)}" if series[1:] else "Slope"))
         significant = regions[regions["significant"].astype(bool)]
         bar = ax.hlines(
@@ -171,8 +169,7 @@ def plot_sensitivity(sensitivity: Sensitivity, *, ax: Axes | None = None) -> Axe
     ax = cv.canvas(ax, "Correlation of the errors, ρ", "Indirect effect")
     entries = []
     for at, (first, part) in enumerate(_series(sensitivity.curve(), "effect")):
-        cv.band(ax, part["rho"], part, cv.colour(at))
-        line = cv.curve(ax, part["rho"], part["estimate"], linewidth=1.8, **cv.stroke(at))
+        line = _line(ax, part["rho"], part, at)
         entries.append((line, first["effect"].replace("_", ", ").capitalize()))
     cv.guide(ax, x=0, y=0)
     cv.legend(ax, entries)

@@ -16,7 +16,7 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.plots.forest import forest
 from rparity.reporting.presented import Fits, Names, listed, named_fits
-from rparity.reporting.terms import require_named
+from rparity.reporting.terms import require_terms
 
 
 @checked
@@ -64,9 +64,7 @@ def plot_coefficients(
         options |= {"exponentiate": True} if exponentiate else {}
         require_options(fit, options)
         table = fit.coefficients(**options).set_index("term", drop=False)
-        require_named(
-            [*(keep or ()), *omit, *(labels or {})], table["term"], "keep`, `omit` or `labels"
-        )
+        require_terms(table["term"], keep=keep, omit=omit, labels=labels)
         left_out = [*omit, *["(Intercept)"] * (not intercept)]
         table = table.reindex(keep).drop(index=left_out, errors="ignore").dropna(subset="term")
         table = table.assign(series="", term=table["term"].replace(dict(labels or {})))
@@ -79,8 +77,7 @@ def plot_coefficients(
         name: Estimates(each, options, labels or {}) for name, each in named_fits(fit).items()
     }
     known = [name for model in models.values() for name in model.names()]
-    for argument, names in (("keep", keep or ()), ("omit", omit), ("labels", labels or {})):
-        require_named(names, known, argument)
+    require_terms(known, keep=keep, omit=omit, labels=labels)
     return plot_estimates(models, ax, intercept, keep, omit, **drawing)
 
 
