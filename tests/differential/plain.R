@@ -341,7 +341,8 @@ answers$polr <- c(as_in_polr, marginal_tests, list(
 ))
 
 answers$clm <- c(as_in_polr, list(
-  confusion = confusion(function(fit) predict(fit, d[rownames(fit$model), names(d) != "y"])$fit),
+  # Of all rows, since a mean in the formula would otherwise be another.
+  confusion = confusion(function(fit) predict(fit, d[names(d) != "y"])$fit[rownames(fit$model), ]),
   slopes = function(fit) {
     tested(coef(summary(fit))[names(fit$beta), ], confint(fit, level = 0.9, type = "Wald")[-1:-3, ])
   },
