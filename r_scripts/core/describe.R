@@ -22,8 +22,19 @@ describe_fit <- function(fit, data, levels = fit$xlevels, contrasts = fit$contra
   list(
     dropped = if (length(rows) < nrow(data)) seq_len(nrow(data))[-rows] else integer(),
     contrasts = as.list(codings),
-    references = as.list(references)
+    references = as.list(references),
+    facts = sample_facts(fit)
   )
+}
+
+# Fields of Python's `Description`.
+sample_facts <- function(fit) {
+  facts <- list(
+    weights_mean = fit$weights_mean, has_fractional_weights = !is_whole(fit$weights),
+    errors = if (is.null(fit$covariance)) "none" else "model"
+  )
+  if (counts_cases(fit)) facts$n_cases <- sum(row_counts(fit))
+  facts
 }
 
 # A factor has no reference level where R gives each of its levels a column.

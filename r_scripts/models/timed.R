@@ -159,7 +159,11 @@ describe_survival <- function(fit, data) {
     doubt("unconverged", "The fit did not converge. Use fewer terms, or rescale the times.")
   }
   note_few_events(events_per_survival_slope(fit))
-  describe_fit(fit, data)
+  found <- describe_fit(fit, data)
+  found$facts$n_events <- count_events(fit)
+  if (is_robust(fit)) found$facts$errors <- "robust"
+  if (length(fit$call$cluster)) found$facts$n_clusters <- length(unique(fit$own$cluster))
+  found
 }
 
 survival_diverging <- function(fit) seq_along(fit$estimate) %in% which(fit$verdict$diverging)

@@ -137,6 +137,17 @@ status_counts <- function(curves) {
   tapply(curves$weights %||% rep(1L, length(status)), list(curves$group, status), sum, default = 0L)
 }
 
+# Fields of Python's `Description`. survfit() makes the variance robust under fractional weights.
+curve_facts <- function(curves) {
+  is_fractional <- !is_whole(curves$weights %||% 1)
+  status <- status_of(curves$y)
+  list(
+    n_events = sum(if (is.null(curves$state)) status > 0 else status == curves$state - 1),
+    weights_mean = if (length(curves$weights)) weight_meaning_of("cases", curves$weights) else "",
+    has_fractional_weights = is_fractional, errors = if (is_fractional) "robust" else "model"
+  )
+}
+
 curve_glance <- function(curves) {
   events <- unname(status_counts(curves))
   counts <- new_table(

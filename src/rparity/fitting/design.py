@@ -20,6 +20,7 @@ from rparity.formula import Formula, check_formula
 from rparity.formula.comparisons import check_terms
 from rparity.formula.grammar import PLAIN, Grammar
 from rparity.formula.tree import Side
+from rparity.results.description import with_facts, with_labels
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -30,12 +31,16 @@ DAT, FIT, NEWDATA = Code("dat"), Code("fit"), Code("newdata")
 class Timing(NamedTuple):
     """Of a time to an event: `kind` is `Surv`'s type, and `event` says what ends the time.
 
-    `n_others` counts the other values of the status.
+    `n_others` counts the other values of the `status`. `is_time` is false in a Tobit model and
+    under left censoring, where the outcome may be any measurement.
     """
 
     kind: str
     event: str
     n_others: int
+    time: str = ""
+    status: str = ""
+    is_time: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,7 @@ class Design:
     response: str = ""
     """R text for the outcome, where it is not the formula's."""
     timing: Timing | None = None
+    subset: str | None = None
 
     def with_response(self, response: str) -> "Design":
         formula = self.formula.text_with_response(response)
@@ -100,7 +106,30 @@ class Design:
 
     def script(self, *lines: str, **facts: Any) -> Script:
         first = [rcode.assign("repair", self.repair), *self.setup()]
-        return Script(*first, *lines, inputs={"dat": self.frame} | self.vectors, **facts)
+        script = Script(*first, *lines, inputs={"dat": self.frame} | self.vectors, **facts)
+        given = [self.vectors[name].columns[0].name for name in self.bound.values()]
+        with_labels(script, self.source.labels, [*self.formula.columns, *given])
+        return with_facts(script, **self._facts())
+
+    def _facts(self) -> dict[str, Any]:
+        """What the formula and the arguments alone say."""
+        response, cluster = self.formula.response, self.bound.get("cluster")
+        strata = (v.symbols for v in self.formula.tree.predictors if v.function == "strata")
+        facts: dict[str, Any] = {
+            "formula": str(self.formula.text),
+            "outcome": str(response.name or response.text),
+            "subset": self.subset or "",
+            "weights": self.weights or "",
+            "strata": tuple(name for names in strata for name in names),
+            "clusters": (self.vectors[cluster].columns[0].name,) if cluster else (),
+        }
+        if self.event is not None:
+            facts |= {"event": self.event, "against": self.outcome_levels[0]}
+        if timing := self.timing:
+            facts |= {"outcome": timing.time, "status": timing.status, "is_time": timing.is_time}
+            facts["censoring"] = {"left": "left", "interval2": "interval"}.get(timing.kind, "right")
+            facts["row_is"] = "interval" if timing.kind == "counting" else "case"
+        return facts
 
     def provenance(self, dropped: Any, **facts: Any) -> Provenance:
         """`dropped` are R's positions of the rows that were not used."""
@@ -227,7 +256,7 @@ def prepare(
     design = Design(
         source, checked, frame, weights, arguments, vectors, bound, tuple(notes), repair
     )
-    design = _with_contrasts(outcome(design), contrasts)
+    design = _with_contrasts(outcome(replace(design, subset=subset)), contrasts)
     if mixups.may_share_names(checked, frame):
         _require_distinct_names(design)
     return design

@@ -23,9 +23,11 @@ from rparity.fitting.repairs import follow_up
 from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
+from rparity.results.description import Description, description_after, facts_of, with_facts
 from rparity.results.doubts import doubts_of, with_warnings
-from rparity.results.provenance import FrozenDict
+from rparity.results.provenance import FrozenDict, Provenance
 from rparity.results.result import Result, Text, table
+from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 from rparity.script.script import Fitting, Script
@@ -205,6 +207,7 @@ class Fit(Result):
             reference_levels=_single_values(found["references"]),
             contrasts=contrasts,
         )
+        _record_facts(script, provenance, single_values(found.get("facts", {})))
         script = with_warnings(script, notes, told["doubts"])
         fit = cls(script, (*own, *warnings), provenance, design, recipe)
         warn(fit.warnings)
@@ -273,6 +276,9 @@ class Fit(Result):
     def _with_defaults(self, options: Mapping[str, Any]) -> Self:
         return self
 
+    def _description(self) -> Description:
+        return description_after(self._script, title=self.handle.title)
+
     def _cautions(self) -> tuple[str, ...]:
         return self.warnings
 
@@ -295,6 +301,13 @@ class Fit(Result):
 def fitting_line(call: Code, seed: int | None = None) -> str:
     """The R line that binds `fit` to the record's checked fit of a package's `call`."""
     return rcode.assign("fit", rcode.call("fit_model", rcode.call("quote", call), seed=seed))
+
+
+def _record_facts(script: Script, provenance: Provenance, from_r: dict[str, Any]) -> None:
+    if "n_cases" in from_r:
+        from_r["n_cases"] = int(from_r["n_cases"])
+        from_r["row_is"] = facts_of(script).get("row_is", "case").replace("case", "count")
+    with_facts(script, **provenance.facts(), **from_r)
 
 
 def _single_values(found: Any) -> FrozenDict:

@@ -8,6 +8,7 @@ from rparity.data import Source
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
 from rparity.fitting.design import FIT
+from rparity.results.description import with_facts, with_labels
 from rparity.script import Code, Script, rcode
 
 Vcov = Literal["HC0", "HC1", "HC2", "HC3", "newey_west", "driscoll_kraay"]
@@ -45,6 +46,12 @@ class Sandwich(NamedTuple):
         if not self.is_asked:
             return script, None
         script = script.then("fit <- without_zero_weights(fit)")
+        with_facts(
+            with_labels(script, source.labels, names),
+            errors=self.vcov or "robust",
+            clusters=tuple(names),
+            is_prewhitened=self.prewhite is not False,
+        )
         if self.vcov == "driscoll_kraay":
             ByRole("times", names[1]).vector(source, "cluster")
         if names:

@@ -69,7 +69,11 @@ def with_times(
     elif event is not None or competing:
         raise InputError(f"{design.formula.response.text} has no status, so no event to choose.")
     texts += [f'type = "{kind}"'] * (kind in ("left", "interval2"))
-    design = replace(design, timing=Timing(kind, words, len(others)))
+    ends = times if kind == "interval2" else times[-1:]
+    time = " to ".join(end.name or end.text for end in ends)
+    is_time = least != "any" and kind != "left"
+    marker = "" if status is None else str(status.name or status.text)
+    design = replace(design, timing=Timing(kind, words, len(others), time, marker, is_time))
     return design.with_response(f"Surv({', '.join(texts)})")
 
 

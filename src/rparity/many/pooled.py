@@ -25,6 +25,7 @@ from rparity.formula.grammar import PLAIN
 from rparity.many.model import Model
 from rparity.models.survey_design import SurveyDesign, designed
 from rparity.parallel.pieces import Jobs, repeat
+from rparity.results.description import facts_of, with_facts
 from rparity.results.doubts import KINDS, Warned, with_warnings
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -218,7 +219,11 @@ def _pooled(
     verdict = _judge_number({"n_imputations": imputations.m, "share": found["share"][0]})
     notes += [f"There are only {verdict.finding}. {verdict.meaning}"] * (verdict.status != "sound")
     warn(notes := list(dict.fromkeys(notes)))
-    script = with_warnings(script, notes, doubts + ["imputation"] * bool(omissions))
+    # Imputed values change the count of events from one imputation to the next.
+    facts = facts_of(first.handle.parameters(errors, None)) | {"n_imputations": imputations.m}
+    if not imputed.isdisjoint(design.formula.response.symbols):
+        facts["n_events"] = None
+    script = with_warnings(with_facts(script, **facts), notes, doubts + ["imputation"] * bool(omissions))
     origin = imputations.provenance
     provenance = replace(first.provenance, seed=origin.seed, data_hash=origin.data_hash)
     recipe = Recipe(_pooled, options | {"pooling": pooling})

@@ -14,6 +14,7 @@ from rparity.errors import DataError, warn
 from rparity.fitting.subset import within
 from rparity.formula.condition import read_condition
 from rparity.results import Result
+from rparity.results.description import with_facts, with_labels
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -35,6 +36,16 @@ def roles_of(sampling: Sampling) -> dict[str, ByRole]:
         f"{argument}{at}": ByRole(role, name)
         for argument, role in _ROLES.items()
         for at, name in enumerate(sampling[argument], start=1)
+    }
+
+
+def facts_of_sampling(sampling: Sampling) -> dict[str, Any]:
+    return {
+        "weights": "".join(sampling["weights"]),
+        "weights_mean": "sampling",
+        "strata": tuple(sampling["strata"]),
+        "clusters": tuple(sampling["ids"]),
+        "errors": "design",
     }
 
 
@@ -125,6 +136,8 @@ def designed(source: Source, sampling: Sampling, domain: str | None) -> SurveyDe
         rows_used=int(holds.sum()),
         rows_dropped=tuple(np.flatnonzero(~holds).tolist()),
     )
+    with_facts(script, **provenance.facts(), **facts_of_sampling(sampling), subset=domain or "")
+    with_labels(script, source.labels, [role.name for role in roles.values()])
     return SurveyDesign(script, warnings, provenance, source, sampling, domain)
 
 

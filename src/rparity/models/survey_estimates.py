@@ -12,6 +12,7 @@ from rparity.errors import DataError, InputError
 from rparity.fitting.sandwich_options import Df
 from rparity.models.survey_design import Columns, SurveyDesign, listed
 from rparity.results import table
+from rparity.results.description import with_labels
 from rparity.script import Code, rcode
 
 IntervalMethod = Literal["logit", "likelihood", "beta", "xlogit", "wilson"]
@@ -34,10 +35,11 @@ def _estimates(
     inputs = {"variables": design._source.snapshot(dict.fromkeys(names))}
     inputs |= {"groups": design._source.snapshot(dict.fromkeys(groups))} if groups else {}
     script = design._script.then(rcode.assign("repair", repair), inputs=inputs)
+    script = with_labels(script, design._source.labels, [*names, *groups])
     given = map(Code, ("design", "variables", "groups" if groups else "NULL"))
     query = rcode.call(function, *given, level, df or Code("NULL"), method=method)
     intervals = method and f"{method} intervals"
-    return table(script, query, since=design._script, level=level, method=intervals)
+    return table(script, query, since=design._script, level=level, method=intervals, interval=method or "Wald")
 
 
 @checked

@@ -23,10 +23,12 @@ from rparity.models.survey_design import (
     Sampling,
     SurveyDesign,
     design_call,
+    facts_of_sampling,
     in_words,
     roles_of,
     whole_columns,
 )
+from rparity.results import with_facts
 from rparity.script import Code, rcode
 
 Family = Literal[
@@ -122,9 +124,11 @@ def svyglm_of_rows(
     plain: list[str] = [rcode.assign("design", making), rcode.assign("design$lonely", lonely)]
     plain += [f"fit <- under_design(design, {call})"]
     try:
-        return SvyglmFit._estimate(recipe, design, call, lines=lines, plain=plain)
+        fit = SvyglmFit._estimate(recipe, design, call, lines=lines, plain=plain)
     except RError as error:
         raise glm.explain_outcome(error, design, in_r) or error from None
+    with_facts(fit._script, **facts_of_sampling(sampling))
+    return fit
 
 
 @checked

@@ -1,6 +1,7 @@
 """What every result is, and the script that reproduces it."""
 
-from rparity.results.result import Headed, Result, table
+from rparity.results.description import Description, with_facts
+from rparity.results.result import Headed, Result, description_of, table
 from rparity.results.standalone import Computation
 
-__all__ = ["Computation", "Headed", "Result", "table"]
+__all__ = ["Computation", "Description", "Headed", "Result", "description_of", "table", "with_facts"]

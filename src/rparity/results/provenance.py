@@ -46,6 +46,15 @@ class Provenance:
     runtime: str = _about("python")
     packages: Mapping[str, str] = field(default_factory=lambda: FrozenDict(package_versions()))
 
+    def facts(self) -> dict[str, Any]:
+        """Those that a `Description` has too."""
+        return {
+            "rows_used": self.rows_used,
+            "rows_dropped": len(self.rows_dropped),
+            "references": dict(self.reference_levels),
+            "codings": dict(self.contrasts),
+        }
+
     def rows_in_words(self) -> str:
         dropped = f", after {len(self.rows_dropped):,} were dropped" if self.rows_dropped else ""
         return f"{self.rows_used:,} rows{dropped}"

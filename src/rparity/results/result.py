@@ -15,7 +15,8 @@ from rparity.base.glossary import Column
 from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
 from rparity.results import standalone
-from rparity.results.doubts import doubts_of, resting_on_doubts
+from rparity.results.description import Description, description_after
+from rparity.results.doubts import resting_on_doubts
 from rparity.results.provenance import Provenance
 from rparity.results.standalone import Computation
 from rparity.runtime.jobs import run
@@ -39,10 +40,11 @@ def table(
     plain: str | Sequence[str] = (),
     is_square: bool = False,
     others: Mapping[str, str] = {},
+    **own: Any,
 ) -> pd.DataFrame:
     """The data frame that `query` gives after `script`, with the warnings that are new `since`.
 
-    `level` is that of its limits. `method` is printed in its corner. A square table's rows are
+    `level`, `method` and its `own` facts are fields of `Description`. A square table's rows are
     named as its columns are. For the rest, see `Computation`.
     """
     plain = tuple(filter(None, [plain] if isinstance(plain, str) else plain))
@@ -57,11 +59,14 @@ def table(
     if index is not None:
         frame.index = index
     if level is not None and any(name.endswith("conf_low") for name in frame.columns):
-        frame.attrs["level"] = level
+        own["level"] = level
+    if "n_clusters" in frame and len(frame):
+        own["n_clusters"] = int(frame["n_clusters"].iloc[0])
     if method is not None:
-        frame.attrs["method"] = frame.columns.name = method
-    if doubts := doubts_of(script):
-        frame.attrs["doubts"] = [doubt.kind for doubt in doubts]
+        frame.columns.name = method
+    described = description_after(script, method=method or "", **own).as_attrs()
+    frame.attrs = {key: described[key] for key in ("level", "method", "doubts") if key in described}
+    frame.attrs["description"] = described
     if warnings := (*notes, *warnings):
         frame.attrs["warnings"] = list(warnings)
         warn(warnings)
@@ -102,6 +107,9 @@ class Result(ABC):
     @abstractmethod
     def _heading(self) -> list[str]:
         """A title, then lines that say what the numbers mean."""
+
+    def _description(self) -> Description:
+        return description_after(self._script, title=self._heading()[0])
 
     def _main(self) -> Computation:
         """The table that stands for this result when it is printed or exported."""
@@ -192,6 +200,11 @@ def _short(value: float) -> str:
 
 
 Computed: TypeAlias = Result | pd.DataFrame
+
+
+def description_of(item: Computed) -> Description:
+    """That of a table from elsewhere is empty."""
+    return item._description() if isinstance(item, Result) else Description.from_attrs(item.attrs)
 
 
 def computation_of(item: Computed) -> Computation:

@@ -28,6 +28,8 @@ class Script:
 
     is_users_code = False
     """Then it may read any label, and do to its session what cannot be undone."""
+    facts: Mapping[str, Any] = {}
+    """What this step adds to the description of its results; see `results.description`."""
 
     def __init__(
         self,

@@ -15,7 +15,8 @@ from rparity.fitting.times import Events, with_times
 from rparity.formula.grammar import Grammar
 from rparity.models.coxph import ConfType
 from rparity.models.timed import Times, in_order
-from rparity.results import Headed, table
+from rparity.results import Headed, table, with_facts
+from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -138,11 +139,13 @@ def survfit(
     state = _FIRST_EVENT if None not in (event, censored) else None
     made = rcode.call("survival_curves", rcode.call("quote", call), state=state)
     script = design.script(rcode.assign("curves", made), call=call)
-    query = "list(seq_len(nrow(dat))[-curves$rows], sum(status_counts(curves)[, -1]))"
+    asked = ("seq_len(nrow(dat))[-curves$rows]", "sum(status_counts(curves)[, -1])")
+    query = rcode.call("list", *map(Code, asked), rcode.call("curve_facts", _CURVES))
     with design.diagnosing():
-        (dropped, events), warnings = run(script, query)
+        (dropped, events, facts), warnings = run(script, query)
     warn(warnings := (*notes, *warnings))
     provenance = design.provenance(dropped)
+    with_facts(script, **provenance.facts(), **single_values(facts), interval=f"{conf_type} scale")
     counted = f"{round(float(events[0]), 1):,.15g} events{' of any kind' * (censored is not None)}"
     counted += ", by weight" * (weights is not None)
     lines = (

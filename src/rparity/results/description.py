@@ -1,0 +1,219 @@
+"""The facts about a result that printing, sentences, tables, plots and reports all draw on.
+
+Each fact is recorded on a step of the script by the code that knows it, and so reaches every
+result that rests on that step. A table carries its description in `attrs`.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, Self, TypeVar
+
+from rparity.results.doubts import Doubt, doubts_named, doubts_of
+from rparity.script import Script
+
+_Step = TypeVar("_Step", bound=Script)
+
+_CODINGS = {
+    "contr.poly": "polynomial contrasts (.L is the linear trend over its ordered levels)",
+    "contr.sum": "sum contrasts (each level against the mean of the levels)",
+    "contr.helmert": "Helmert contrasts (each level against the mean of those before it)",
+    "custom": "the contrasts given",
+}
+_WEIGHTS = {
+    "cases": "numbers of cases",
+    "grouped cases": "numbers of cases",
+    "inverse variances": "inverse-variance weights",
+    "sampling": "sampling weights",
+}
+_ERRORS = {"model": "model-based", "design": "design-based", "robust": "robust", "none": ""}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """Plain values, empty where a fact is unknown or does not apply. Columns go by their names."""
+
+    title: str = ""
+    """Of a result. A table has its `method` instead."""
+    formula: str = ""
+    outcome: str = ""
+    """A column or an expression. Of a censored outcome, it is the time or other value itself."""
+    status: str = ""
+    """The column or expression that says whether the outcome was observed or censored."""
+    event: str = ""
+    """The value of `status`, or of a binary `outcome`, that is modelled `against` the others."""
+    against: str = ""
+    censoring: Literal["", "right", "left", "interval"] = ""
+    is_time: bool = False
+    """Whether the outcome is a time to an event. That of a Tobit model is not."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    rows_used: int | None = None
+    rows_dropped: int = 0
+    subset: str = ""
+    row_is: Literal["case", "interval", "count"] = "case"
+    n_cases: int | None = None
+    """Where a row is a count of cases, their sum."""
+    n_events: int | None = None
+    """The rows with the event, whatever their weights."""
+    n_subjects: int | None = None
+    n_imputations: int | None = None
+
+    weights: str = ""
+    weights_mean: str = ""
+    """As in `r_scripts/core/weights.R`."""
+    has_fractional_weights: bool = False
+    strata: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()
+    n_clusters: int | None = None
+    errors: str = ""
+    """The standard errors: "model", "robust", "design", "none", or a value of `vcov` or `se`."""
+    is_prewhitened: bool = True
+
+    references: Mapping[str, str] = field(default_factory=dict)
+    codings: Mapping[str, str] = field(default_factory=dict)
+    """R's name for the contrasts of each factor, or "custom"."""
+    doubts: tuple[str, ...] = ()
+
+    method: str = ""
+    estimate: str = ""
+    """What the column `estimate` holds, in the singular, as "odds ratio" or "difference"."""
+    statistic: str = ""
+    """The symbol of the column `statistic`, as "t", "z", "F", "χ²" or "W"."""
+    df_denominator: float | None = None
+    """The degrees of freedom of t, or the second ones of F, if no column has them."""
+    interval: str = ""
+    """The method of the confidence intervals, as "Wald" or "profile likelihood"."""
+    level: float | None = None
+
+    def as_attrs(self) -> dict[str, Any]:
+        """The facts that are known, as JSON holds them."""
+        known = ((n, value) for n, value in vars(self).items() if value != getattr(_NOTHING, n))
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in known}
+
+    @classmethod
+    def from_attrs(cls, attrs: Mapping[Any, Any]) -> Self:
+        stored = attrs.get("description")
+        given = stored.items() if isinstance(stored, dict) else ()
+        known = {n: tuple(v) if isinstance(v, list) else v for n, v in given if n in _NAMES}
+        return cls(**known)
+
+    def with_labels(self, labels: Mapping[str, str] | None) -> Self:
+        """The caller's `labels` go before those of the data."""
+        return replace(self, labels={**self.labels, **(labels or {})})
+
+    def label(self, *names: str) -> str:
+        return " and ".join(self.labels.get(name, name) for name in names)
+
+    def event_in_words(self) -> str:
+        """As "status = 2". A label stands alone where the event is a plain yes."""
+        if not self.event:
+            return "an event" * bool(self.censoring)
+        name = self.status or self.outcome
+        is_yes = self.event.casefold() in ("1", "true", "yes")
+        is_condition = bool(self.status) and self.event.casefold() == "true"
+        stands_alone = is_condition or (is_yes and name in self.labels)
+        return self.label(name) + f" = {self.event}" * (not stands_alone)
+
+    def outcome_in_words(self) -> str:
+        if self.is_time:
+            return f"time to {self.event_in_words()}"
+        if self.censoring:
+            return f"{self.label(self.outcome)} ({self.censoring}-censored)"
+        return self.event_in_words() or self.label(self.outcome)
+
+    def rows_in_words(self) -> str:
+        """As "227 rows, after 1 was dropped, where age > 40"."""
+        if self.rows_used is None:
+            return ""
+        text = f"{self.rows_used:,} {'interval' if self.row_is == 'interval' else 'row'}"
+        text += "s" * (self.rows_used != 1) + " of time" * (self.row_is == "interval")
+        if self.n_cases is not None:
+            text += f" that count {self.n_cases:,} cases"
+        if self.n_subjects is not None:
+            text += f" of {self.n_subjects:,} subjects"
+        if dropped := self.rows_dropped:
+            text += f", after {dropped:,} {'was' if dropped == 1 else 'were'} dropped"
+        return text + f", where {self.subset}" * bool(self.subset)
+
+    def weights_in_words(self) -> str:
+        """As "weighted by w (sampling weights)"."""
+        meaning = _WEIGHTS.get(self.weights_mean, "")
+        text = f"weighted by {self.label(self.weights)}" + f" ({meaning})" * bool(meaning)
+        return text * bool(self.weights)
+
+    def strata_in_words(self) -> str:
+        return f"stratified by {self.label(*self.strata)}" * bool(self.strata)
+
+    def errors_in_words(self) -> str:
+        """What follows "Standard errors were", as "robust (HC3)"."""
+        clusters, kind = self.label(*self.clusters), self.errors
+        details = [kind] * kind.startswith("HC")
+        details += [f"{self.n_clusters:,} clusters"] if self.n_clusters else []
+        if kind == "driscoll_kraay":
+            text, details = f"Driscoll-Kraay, for the panel of {clusters}", []
+        elif kind == "newey_west":
+            text = "Newey-West" + ", not prewhitened" * (not self.is_prewhitened)
+        elif clusters:
+            text = "design-based, " * (kind == "design") + f"clustered by {clusters}"
+        elif details:
+            text = "robust to unequal variances"
+        else:
+            text = _ERRORS.get(kind, kind and f"by the method {kind}")
+        return text + f" ({', '.join(details)})" * bool(details)
+
+    def references_in_words(self) -> str:
+        return ", ".join(f"{self.label(name)} = {at}" for name, at in self.references.items())
+
+    def codings_in_words(self) -> list[str]:
+        """One for each factor that has no reference level."""
+        coded = self.codings.items()
+        return [f"{self.label(name)} has {_CODINGS[c]}" for name, c in coded if c in _CODINGS]
+
+    def interval_in_words(self) -> str:
+        """As "95% confidence intervals (Wald)". Without a `level`, none is claimed."""
+        level = f"{100 * self.level:.10g}% " if self.level else ""
+        return f"{level}confidence intervals" + f" ({self.interval})" * bool(self.interval)
+
+    def cautions(self) -> list[Doubt]:
+        """The doubts about the fit, the gravest first, and any about its weights."""
+        found = doubts_named(self.doubts)
+        if self.weights and self.has_fractional_weights and self.errors == "model":
+            is_precision = self.weights_mean == "inverse variances"
+            taken_for = "inverse variances" if is_precision else "numbers of cases"
+            text = (
+                f"the standard errors take the weights for {taken_for}, and sampling or "
+                "inverse-probability weights need robust ones"
+            )
+            found.append(Doubt("weights", text, False))
+        return found
+
+
+_NOTHING = Description()
+_NAMES = frozenset(each.name for each in fields(Description))
+
+
+def with_facts(step: _Step, **facts: Any) -> _Step:
+    """Record fields of `Description` on a step that is new, and so is no other result's yet."""
+    assert _NAMES.issuperset(facts), facts.keys() - _NAMES
+    step.facts = {**step.facts, **facts}
+    return step
+
+
+def with_labels(step: _Step, labels: Mapping[str, str], used: Collection[str]) -> _Step:
+    """Add the labels of the columns that a new step `used`. Those of others may be private."""
+    own = {name: labels[name] for name in used if name in labels}
+    return with_facts(step, labels=facts_of(step).get("labels", {}) | own)
+
+
+def facts_of(script: Script) -> dict[str, Any]:
+    """A later step overrides an earlier one. A script that gathers several has what they share."""
+    if script.parent is not None:
+        return {**facts_of(script.parent), **script.facts}
+    first, *others = [facts_of(other) for other, _ in script.borrowed.values()] or [{}]
+    shared = {n: value for n, value in first.items() if all(o.get(n) == value for o in others)}
+    return {**shared, **script.facts}
+
+
+def description_after(script: Script, **own: Any) -> Description:
+    doubts = tuple(doubt.kind for doubt in doubts_of(script))
+    return Description(**facts_of(script) | own, doubts=doubts)
