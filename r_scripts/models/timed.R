@@ -272,7 +272,9 @@ survival_grid_arguments <- function(fit, data, ...) {
   }
   parameters <- survival_parameters(fit)
   parameters[[1]]$df <- min(parameters[[1]]$df, fit$native$df.residual)
-  linear_grid_arguments(fit, data, parameters = parameters)
+  arguments <- linear_grid_arguments(fit, data, parameters = parameters)
+  arguments$object$x <- within_strata(arguments$object$x, fit$own$strata)
+  arguments
 }
 
 survival_grid <- list(arguments = survival_grid_arguments)
