@@ -223,7 +223,9 @@ def _pooled(
     facts = facts_of(first.handle.parameters(errors, None)) | {"n_imputations": imputations.m}
     if not imputed.isdisjoint(design.formula.response.symbols):
         facts["n_events"] = None
-    script = with_warnings(with_facts(script, **facts), notes, doubts + ["imputation"] * bool(omissions))
+    script = with_warnings(
+        with_facts(script, **facts), notes, doubts + ["imputation"] * bool(omissions)
+    )
     origin = imputations.provenance
     provenance = replace(first.provenance, seed=origin.seed, data_hash=origin.data_hash)
     recipe = Recipe(_pooled, options | {"pooling": pooling})

@@ -20,7 +20,7 @@ from rparity.fitting.wording import Diagnostic, Fact, Row, Verdict, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
-from rparity.results import table
+from rparity.results import table, with_facts
 from rparity.runtime.jobs import run_steps
 from rparity.script import Code, Script, rcode
 
@@ -101,9 +101,8 @@ class RqFit(LinkPredictions):
         if options.get("se") in (None, "rank", self._recipe.arguments["se"]):
             return self
         recipe = Recipe(rq, self._recipe.arguments | {"se": options["se"]})
-        return replace(
-            self, _script=self._with_covariances(self._script, options["se"]), _recipe=recipe
-        )
+        script = self._with_covariances(self._script, options["se"])
+        return replace(self, _script=with_facts(script, errors=options["se"]), _recipe=recipe)
 
     def _with_covariances(self, script: Script, se: StandardErrors) -> Script:
         """`script`, then the steps that give its `fit` the `covariances`."""
@@ -145,9 +144,8 @@ class RqFit(LinkPredictions):
             query, plain = rcode.call("in_own_names", query, FIT), ""
         if se != "rank" and (standardize or se != own):
             script = self._with_covariances(script, se)
-        return table(
-            script, query, since=self._script, level=level, is_coefficients=True, plain=plain
-        )
+        facts: dict[str, Any] = {"level": level, "errors": se, "plain": plain}
+        return table(script, query, since=self._script, is_coefficients=True, **facts)
 
     def coefficient_matrix(self) -> pd.DataFrame:
         """A row for each term: its least-squares estimate, then a column for each `tau`."""
@@ -203,7 +201,7 @@ def rq(
         rcode.assign("covariances", rcode.call("package_covariances", FIT, **errors)),
     ]
     bare = RqFit._estimate(recipe, design, call, plain=plain)
-    script = bare._with_covariances(bare._script, se)
+    script = with_facts(bare._with_covariances(bare._script, se), errors=se)
     return replace(
         bare, _script=script, warnings=(*bare.warnings, *run_steps(script, bare._script))
     )

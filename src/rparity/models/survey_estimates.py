@@ -39,7 +39,14 @@ def _estimates(
     given = map(Code, ("design", "variables", "groups" if groups else "NULL"))
     query = rcode.call(function, *given, level, df or Code("NULL"), method=method)
     intervals = method and f"{method} intervals"
-    return table(script, query, since=design._script, level=level, method=intervals, interval=method or "Wald")
+    return table(
+        script,
+        query,
+        since=design._script,
+        level=level,
+        method=intervals,
+        interval=method or "Wald",
+    )
 
 
 @checked
