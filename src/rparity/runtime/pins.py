@@ -17,6 +17,7 @@ CONDA = (
     "r-cmprsk=2.2_12",
     "r-cvauc=1.1.4",
     "r-emmeans=2.0.4",
+    "r-geepack=1.3.13",
     "r-gglasso=1.6",
     "r-glmmtmb=1.1.14",
     "r-glmnet=5.0",
