@@ -107,6 +107,8 @@ from .models.coxph import coxph as coxph
 from .models.coxph import finegray as finegray
 from .models.firth import FirthFit as FirthFit
 from .models.firth import firth as firth
+from .models.geeglm import GeeglmFit as GeeglmFit
+from .models.geeglm import geeglm as geeglm
 from .models.glm import GlmFit as GlmFit
 from .models.glm import glm as glm
 from .models.glm_nb import GlmNbFit as GlmNbFit
