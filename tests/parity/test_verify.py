@@ -32,7 +32,15 @@ def test_every_documented_number_of_a_section_is_reproduced(section, cli, tmp_pa
 
 @pytest.mark.parametrize(
     ("section", "count"),
-    [("mixed", 39), ("survival", 47), ("effects", 11), ("gam", 15), ("mice", 8), ("survey", 12)],
+    [
+        ("mixed", 39),
+        ("survival", 47),
+        ("effects", 11),
+        ("gam", 15),
+        ("mice", 8),
+        ("survey", 12),
+        ("gee", 22),
+    ],
 )
 def test_every_number_of_the_papers_is_reproduced(section, count, cli):
     finished = cli("verify", "--section", section)
