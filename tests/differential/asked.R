@@ -63,7 +63,7 @@ by_family <- list(
   zeroinfl = by_marginaleffects(), hurdle = by_marginaleffects(), rlm = by_marginaleffects(),
   lmrob = by_marginaleffects(), lmer = by_marginaleffects(),
   gam = if_plain(by_marginaleffects()), bam = if_plain(by_marginaleffects()),
-  svyglm = by_marginaleffects(),
+  svyglm = by_marginaleffects(), geeglm = by_marginaleffects(),
   glmer = by_marginaleffects(has_errors = FALSE),
   gls = by_marginaleffects(function(fit) fit$call$data),
   clm = by_predictions(function(fit, rows) predict(fit, rows[names(rows) != "y"])$fit),

@@ -131,6 +131,15 @@ FAMILIES = (
         offsets=False,
     ),
     Family(
+        "geeglm",
+        "number",
+        "complete_geeglm({formula}, {family}('{link}'), '{corstr}', {weights})",
+        tuple(
+            variant | {"id": "site", "corstr": corstr}
+            for variant, corstr in zip(_USUAL, ("ar1", "exchangeable", "independence"), strict=True)
+        ),
+    ),
+    Family(
         "lmer",
         "number",
         "lmerTest::lmer({formula}, d, '{reml}' == 'True', {weights})",

@@ -84,6 +84,8 @@ def draw(family, seed):
     rng = np.random.default_rng([seed, *family.name.encode()])
     n = int(rng.choice([90, 160, 300]))
     data = predictors(rng, n)
+    if family.name == "geeglm":  # The repair of scattered clusters would excuse any difference.
+        data = data.sort_values("site", kind="stable", ignore_index=True)
     eta = 0.6 * data["x"] + 0.5 * (data["g"] == "b") + 0.3 * (data["h"] == "yes")
     eta += 0.4 * (np.log(data["income"]) - 10.5) + 0.01 * (data["year"] - 2007)
     if family.bar:

@@ -85,3 +85,33 @@ answers$pool <- list(
     list(estimate = pooled[1, ], std_error = sqrt(pooled[2, ]))
   }
 )
+
+# geeglm stops at a missing predictor.
+complete_geeglm <- function(formula, family, corstr, weights) {
+  eval(bquote(geepack::geeglm(
+    .(formula), .(substitute(family)), d, weights = .(substitute(weights)),
+    subset = .(stats::complete.cases(d[all.vars(formula)])), id = site, corstr = .(corstr)
+  )), globalenv())
+}
+
+answers$geeglm <- c(marginal(), list(
+  vif = function(fit) if (length(fit$geese$clusz) >= fit$rank) slope_inflation$vif(fit),
+  coefficients = function(fit) {
+    limits <- named(confint.default(fit), conf_low = 1, conf_high = 2)
+    c(named(coef(summary(fit)), estimate = 1, std_error = 2), limits)
+  },
+  glance = function(fit) {
+    found <- geepack::QIC(fit)
+    list(
+      qic = found[["QIC"]], qicu = found[["QICu"]], cic = found[["CIC"]],
+      dispersion = fit$geese$gamma, n_clusters = length(fit$geese$clusz)
+    )
+  },
+  predict = function(fit) list(estimate = predict(fit, new, type = "response")),
+  type_2 = term_tests(function(fit) car::Anova(fit, test.statistic = "Wald")),
+  simple_slopes = function(fit) {
+    fit$call$subset <- stats::complete.cases(d[c("y", "x", "g")])
+    fit <- with_formula(fit, "y ~ x * g")
+    list(estimate = coef(fit)[["x"]] + c(0, coef(fit)[c("x:gb", "x:gc")]))
+  }
+))

@@ -138,6 +138,9 @@ def draw(family, seed, empty_cell=True):
     # What would otherwise follow the order of the rows.
     if options.get("correlation") == "ar1":
         options["time"] = "visit"
+    if options.get("corstr") == "ar1":
+        data["visit"] = data.groupby("site", observed=True)["visit"].rank()
+        options["time"] = "visit"
     if design.takes("foldid"):
         options["foldid"] = "fold"
     new = data.iloc[:40].set_axis([f"new{at}" for at in range(40)])

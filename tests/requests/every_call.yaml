@@ -17,6 +17,7 @@ steps:
   lmrob: {call: lmrob, formula: mpg ~ wt}
   rq: {call: rq, formula: mpg ~ wt, tau: [0.25, 0.75]}
   gls: {call: gls, formula: mpg ~ wt, correlation: ar1, group: cyl}
+  geeglm: {call: geeglm, formula: mpg ~ wt, id: carb, corstr: exchangeable}
   lmer: {call: lmer, formula: extra ~ group + (1 | ID), data: {dataset: "datasets::sleep"}}
   glmer: {call: glmer, formula: am ~ qsec + (1 | carb), family: binomial}
   glmmtmb: {call: glmmtmb, formula: hp ~ wt}

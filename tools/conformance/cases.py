@@ -236,6 +236,11 @@ def correlated() -> Iterator[Plan]:
     options = {"correlation": "ar1", "time": "visit", "group": "unit"}
     yield case("gls-gaps", "y ~ x + z", "AR(1) in units that miss visits.", "panel", **options)
     yield case("gls-variances", "y ~ x + z", "A variance for each level.", variance_by="g")
+    yield case("geeglm-plain", "y ~ x + z", "Sandwich errors by unit.", "panel", id="unit")
+    options = {"id": "unit", "corstr": "exchangeable"}
+    yield case("geeglm-exchangeable", "y ~ x + z", "Equal correlations.", "panel", **options)
+    options = {"id": "unit", "corstr": "ar1", "time": "visit"}
+    yield case("geeglm-ar1", "y ~ x + z", "AR(1) in units that miss visits.", "panel", **options)
     units = " + (1 | unit)"
     yield from usual("lmer", "y", "plain units weights offset missing", "panel", units)
     for name, effects, probes in (
