@@ -101,6 +101,8 @@ from .models.clm import ClmFit as ClmFit
 from .models.clm import clm as clm
 from .models.clmm import ClmmFit as ClmmFit
 from .models.clmm import clmm as clmm
+from .models.clogit import ClogitFit as ClogitFit
+from .models.clogit import clogit as clogit
 from .models.coxph import CoxphFit as CoxphFit
 from .models.coxph import FinegrayFit as FinegrayFit
 from .models.coxph import coxph as coxph

@@ -1,0 +1,176 @@
+"""Conditional logistic regression, for matched sets of cases and controls."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar, Literal
+
+import pandas as pd
+
+from rparity.base.checks import Proportion, checked
+from rparity.base.glossary import Column
+from rparity.data import Frame, Label
+from rparity.errors import DataError, FormulaError, InputError
+from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import capabilities as can
+from rparity.fitting.design import Design
+from rparity.fitting.fit import fitting_line
+from rparity.fitting.outcome import fractions, outcome_column, with_binary_outcome
+from rparity.fitting.wording import ODDS, Fact, Wording
+from rparity.formula.grammar import Grammar
+from rparity.models.timed import TimedFit, clusters
+from rparity.runtime.jobs import run
+
+_IN_SCOPE = ("coxph <- survival::coxph", "Surv <- survival::Surv")  # clogit() looks these up.
+_MEASURES = {"log_lik": "log-likelihood", "aic": "AIC", "aicc": "AICc", "bic": "BIC"}
+
+
+class ClogitFit(TimedFit):
+    """A conditional logistic model. Its BIC counts cases, as R's does.
+
+    `emmeans` gives log odds against a row of the same set in which every term is 0, so read their
+    contrasts. In `augment`, `fitted` shares a set's cases among its rows: where a set has one case,
+    it is the probability that this row is the one. With `cluster`, terms have Wald tests.
+    """
+
+    declaration = can.Declaration(
+        "clogit_model",
+        Grammar(specials=("survival::strata",)),
+        (
+            can.TermTests(("LR", "Wald")),
+            can.Likelihood(False),
+            can.Parameters(),
+            can.Grid(can.on_either_scale),
+            can.Slopes("link"),
+            can.Inflation(),
+            can.Discrete(),
+        ),
+    )
+    _columns: ClassVar[dict[str, str | Column]] = {
+        "n_sets": Column("The number of matched sets", "Matched sets", at_foot=14),
+        "n_uninformative": Column(
+            "The sets that have no case, no control, or the same predictors in every row",
+            "Sets without information",
+        ),
+        **{
+            f"{name}_given_sets": Column(
+                f"The {heading} of a conditional logistic model, in reports and tables for papers",
+                f"{heading[0].upper()}{heading[1:]}, given the sets",
+                decimals=1,
+                at_foot=42 * (name in ("aic", "bic")),
+            )
+            for name, heading in _MEASURES.items()
+        },
+    }
+    _plain_predict = "relative_hazards"
+
+    def _wording(self, options: Mapping[str, Any]) -> Wording:
+        method, cluster = (self._recipe.arguments[name] for name in ("method", "cluster"))
+        sets, cases = run(self._script, "c(nlevels(fit$own$strata), count_events(fit))").value
+        likelihood = {"exact": "exact", "efron": "Efron's approximation"}
+        errors = f"robust, clustered by {cluster}"
+        return Wording(
+            "Conditional logistic regression",
+            *self._overall(),
+            ratios={"": ODDS},
+            reading=f"Rows are compared within {sets:,} matched sets."
+            + f" Standard errors are {errors}." * bool(cluster),
+            facts=(
+                Fact("Matched sets", f"{sets:,}, with {cases:,} cases"),
+                Fact("Conditional likelihood", likelihood.get(method, "Breslow's approximation")),
+                *[Fact("Standard errors", errors)] * bool(cluster),
+            ),
+            measures={name: f"{name}_given_sets" for name in _MEASURES},
+            quantity="odds relative to a row in which every term is 0",
+        )
+
+    def _diagnostics(self) -> Sequence[str]:
+        return ("infinite estimates", "collinearity")
+
+    def _lacks(self) -> Mapping[type[can.Capability], str]:
+        reason = (
+            "A conditional logistic model does not estimate the sets' intercepts, so it has no "
+            "probability of the outcome. Read its odds ratios, or the contrasts of `emmeans`."
+        )
+        return dict.fromkeys((can.Means, can.Probabilities), reason)
+
+    @follow_up
+    def predict(
+        self,
+        newdata: Frame | None = None,
+        *,
+        scale: Literal["response", "link"] = "response",
+        level: Proportion = 0.95,
+        repair: bool | None = None,
+    ) -> pd.DataFrame:
+        """Each row's odds over those of the mean row of its matched set. It is no probability.
+
+        The log of it and its standard error are those of `predict(type = "lp", se.fit = TRUE)`.
+
+        Args:
+            newdata: Rows of sets that the fit has.
+            scale: The odds ratio, or its logarithm.
+        """
+        method = f"{'log ' * (scale == 'link')}odds relative to the mean row of its matched set"
+        given: dict[str, Any] = {"scale": scale, "reference": "strata", "level": level}
+        return self._predictions(newdata, method=method, **given)
+
+
+@checked
+def clogit(
+    formula: str,
+    data: Frame,
+    *,
+    event: Label | None = None,
+    method: Literal["exact", "efron", "breslow", "approximate"] = "exact",
+    weights: str | None = None,
+    cluster: str | None = None,
+    subset: str | None = None,
+    contrasts: Contrasts | None = None,
+    repair: bool = True,
+) -> ClogitFit:
+    """Fit a conditional logistic regression to matched sets, by `survival::clogit`.
+
+    Args:
+        formula: `case ~ x + strata(set)`, where the outcome has two values. It may have offsets.
+        event: The value of the outcome that marks a case, as in `glm`.
+        method: The exact conditional likelihood, or an approximation; "approximate" is Breslow's.
+            All agree where no set has several cases. "exact" takes no `weights` or `cluster`.
+        weights: The column of weights. A whole number in all rows of a set counts such sets.
+            Weights that are not whole numbers need `cluster`.
+        cluster: The column of the sets or of larger clusters, for robust standard errors.
+    """
+    recipe = Recipe.of(clogit, locals())
+    if method == "exact" and (weights or cluster):
+        raise InputError(
+            'R has no weights or robust standard errors for method="exact". Use "efron", which '
+            "has the same likelihood where no set has several cases."
+        )
+    outcome = partial(_with_cases, event=event)
+    design = ClogitFit._prepare(
+        recipe, formula, data, roles=clusters(cluster), outcome=outcome, set_aside=cluster
+    )
+    given = {"method": method, "cluster": design.bound.get("cluster")}
+    call = design.call("survival::clogit", **given)
+    plain = [*_IN_SCOPE, *design.with_coded_factors("survival::clogit", **given)]
+    lines = [*_IN_SCOPE, fitting_line(call)]
+    return ClogitFit._estimate(recipe, design, call, lines=lines, plain=plain)
+
+
+def _with_cases(design: Design, event: Label | None) -> Design:
+    strata = [v for v in design.formula.tree.predictors if v.function == "strata"]
+    if not strata:
+        raise FormulaError(
+            "The formula must name the matched sets, as in case ~ x + strata(set). For rows that "
+            'are not matched, use glm with family="binomial".'
+        )
+    for each in strata:
+        if not each.arguments() or any(name or not value.name for name, value in each.arguments()):
+            raise FormulaError(f"{each.text} must list columns, and nothing else.")
+    column = outcome_column(design)
+    if event is None and column.kind == "number" and fractions(column).any():
+        raise DataError(f"The outcome {column.name!r} has fractions, but must mark each case by 1.")
+    design = with_binary_outcome(design, event)
+    if event is None and design.outcome_levels[0].casefold() in ("case", "cases"):
+        other, chosen = design.outcome_levels
+        raise DataError(f"The event would be {chosen!r}, the second level. Pass event={other!r}.")
+    return design
