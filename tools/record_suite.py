@@ -23,7 +23,7 @@ from conformance.data import all_data
 from conformance.r_calls import DESIGN, r_call
 
 MATRICES = (Path(__file__).parent / "conformance/matrices.R").read_text("utf-8")
-NO_INTERCEPT = ("polr", "clm", "clmm", "coxph", "finegray", "glmnet", "group_lasso")
+NO_INTERCEPT = ("polr", "clm", "clmm", "coxph", "finegray", "clogit", "glmnet", "group_lasso")
 NO_MATRIX = ("roc", "survfit", "survdiff")
 IMPUTATIONS = 5
 OF_TOLERANCES = ("R could not converge", "R's numbers for")

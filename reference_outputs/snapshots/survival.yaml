@@ -12,3 +12,7 @@ steps:
     event: 1
     censored: 2
     data: {dataset: "MASS::Melanoma"}
+  matched:
+    call: clogit
+    formula: case ~ spontaneous + induced + strata(stratum)
+    data: {dataset: "datasets::infert"}

@@ -7,6 +7,7 @@ import rparity as rp
 from rparity.formula import check_formula
 
 _BY_SITE = " + (1 | site)"
+_IN_SETS = " + strata(site)"
 
 
 class Family(NamedTuple):
@@ -29,6 +30,11 @@ class Family(NamedTuple):
     def bar(self):
         """The random term of a formula that a question makes up."""
         return _BY_SITE * (_BY_SITE in self.endings)
+
+    @property
+    def needed(self):
+        """What such a formula must end in: that term, or the matched sets."""
+        return self.bar + _IN_SETS * (_IN_SETS in self.endings)
 
 
 def _glm(family, link, outcome):
@@ -206,6 +212,14 @@ FAMILIES = (
         None,
         False,
         response="Surv(y, status)",
+    ),
+    Family(
+        "clogit",
+        "binary",
+        "matched({formula}, method = '{method}')",
+        _each("method", "exact", "efron"),
+        weights=None,
+        endings=(_IN_SETS,),
     ),
     *(
         Family(

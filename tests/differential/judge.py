@@ -13,7 +13,7 @@ from support import ROOT, emitted, rscript
 import rparity as rp
 from differential.questions import QUESTIONS
 
-_ANSWERS = ("plain", "mixed", "survival", "wrapped", "asked")
+_ANSWERS = ("plain", "mixed", "survival", "wrapped", "asked", "matched")
 _BY_DEFAULT = "_by_default"
 _ESTIMATES = ("estimate", "fitted", "linear_predictor", "residual")
 _R_PARTS = ("support/emit", *(f"differential/{name}" for name in _ANSWERS))

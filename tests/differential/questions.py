@@ -27,7 +27,9 @@ def _nested(fit, case):
 
 def _with_formula(case, formula, **columns):
     formula = formula.replace("y", case.family.response, 1)
-    return case.family.fit(formula + case.family.bar, case.data.assign(**columns), **case.options)
+    return case.family.fit(
+        formula + case.family.needed, case.data.assign(**columns), **case.options
+    )
 
 
 def _null_and_full(fit, case):

@@ -131,6 +131,8 @@ def draw(family, seed, empty_cell=True):
     if has["offset"] and family.offsets:
         terms += ["offset(log(exposure))"]
     if has["weights"] and design.takes("weights") and family.name != "pool":
+        if options.get("method") == "exact":  # It takes no weights.
+            options["method"] = "breslow"
         data["w"] = _weights(rng, n) if seed else rng.integers(0, 4, n)
         options["weights"] = "w"
     if has["sum contrasts"]:

@@ -136,9 +136,9 @@ EXEMPTIONS = (
         "A relative hazard is relative to a row that R chooses by the coding; a ratio is not.",
         f"origin|exposure's unit|{_CODING}",
         r"(predict|augment|avg_(slopes|predictions))\b.*|avg_comparisons(\(by\))?|emmeans.*means|"
-        r"emtrends\(scale\).*",
+        r"emtrends\(scale\).*|simple_slopes.*lines",
         "estimate|std_error|conf_.*|statistic|p_value|linear_predictor|fitted",
-        models="coxph|finegray",
+        models="coxph|finegray|clogit",
     ),
     Exemption(
         "cox.zph tests the coefficients of a main effect as they are coded beside an interaction.",

@@ -43,7 +43,8 @@ def own_rows_as_new_rows(fit, design):
     for column in {"estimate", "std_error"} & set(own):
         _same(own[column], new[column])
     fitted = fit.augment()
-    if "fitted" in fitted and "response" not in own and design.family.outcome != "time":
+    is_relative = design.family.outcome == "time" or fit.handle.wording().quantity
+    if "fitted" in fitted and "response" not in own and not is_relative:
         _same(fitted.loc[rows.index, "fitted"], new["estimate"])
 
 

@@ -105,4 +105,5 @@ answer <- function(folder, r_call, call, asked) {
   )
 }
 
-list2env(list(Surv = survival::Surv, strata = survival::strata, s = mgcv::s), globalenv())
+in_scope <- c(mget(c("Surv", "strata", "coxph"), asNamespace("survival")), s = mgcv::s)
+list2env(in_scope, globalenv())

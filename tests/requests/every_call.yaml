@@ -30,6 +30,10 @@ steps:
     data: {dataset: "MASS::Melanoma"}
     event: 1
     censored: 2
+  clogit:
+    call: clogit
+    formula: case ~ spontaneous + strata(stratum)
+    data: {dataset: "datasets::infert"}
   glmnet: {call: glmnet, formula: mpg ~ wt + hp + qsec, nfolds: 3}
   group_lasso: {call: group_lasso, formula: mpg ~ wt + factor(cyl), nfolds: 3}
   gam: {call: gam, formula: mpg ~ s(hp)}

@@ -288,6 +288,7 @@ def survival() -> Iterator[Plan]:
         yield case(f"survreg-{dist}", f"{timed} ~ x + z", f"The {dist} distribution.", dist=dist)
     competing = {"event": "relapse", "censored": "censored"}
     yield from usual("finegray", "Surv(time, fate)", "plain missing", **competing)
+    yield from usual("clogit", "binary", "plain missing", "panel", " + strata(unit)")
     asked = {"times": [2, 4, 6]}
     probes = "Kaplan and Meier's curve under heavy ties, with Greenwood's errors."
     yield case("survfit-ties", f"{weeks} ~ 1", probes, call="at", asked=asked)
