@@ -33,6 +33,7 @@ sample_facts <- function(fit) {
     weights_mean = fit$weights_mean, has_fractional_weights = !is_whole(fit$weights),
     errors = if (is.null(fit$covariance)) "none" else "model"
   )
+  if (is.numeric(fit$df) && isTRUE(is.finite(fit$df))) facts$df_residual <- as.numeric(fit$df)
   if (counts_cases(fit)) facts$n_cases <- sum(row_counts(fit))
   facts
 }

@@ -25,6 +25,7 @@ from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
 from rparity.results.description import Description, description_after, facts_of, with_facts
 from rparity.results.doubts import doubts_of, with_warnings
+from rparity.results.printing import Captioned
 from rparity.results.provenance import FrozenDict, Provenance
 from rparity.results.result import Result, Text, table
 from rparity.runtime.decode import single_values
@@ -262,6 +263,7 @@ class Fit(Result):
             is_coefficients=True,
             plain=plain if script is self._script and not profile else "",
             others=others,
+            interval="profile likelihood" if profile else "",
         )
 
     def _standardized(self, script: Script) -> Script:
@@ -280,7 +282,10 @@ class Fit(Result):
         return description_after(self._script, title=self.handle.title)
 
     def _cautions(self) -> tuple[str, ...]:
-        return self.warnings
+        cautions = description_after(self._script).cautions()
+        of_weights = (f"{c.text.capitalize()}." for c in cautions if c.kind == "weights")
+        is_said = any("not whole numbers" in warning for warning in self.warnings)
+        return self.warnings if is_said else (*self.warnings, *of_weights)
 
     def _under(self, repair: bool) -> Self:
         """The same model, fitted with this `repair`. Only its new warnings are raised."""
@@ -293,9 +298,25 @@ class Fit(Result):
         return other
 
     def _heading(self) -> list[str]:
-        handle, wording = self.handle, self._wording({})
-        facts = map(str, [*handle.codings(), *wording.facts])
-        return [f"{wording.title}: {self.formula}", handle.rows_in_words(), *facts]
+        described, wording = description_after(self._script), self._wording({})
+        own = (str(fact) for fact in wording.facts if fact.subject != "Events")
+        title = f"{wording.title}: {self.formula}"
+        return [title, described.sample_in_words(), *described.coding_lines(), *own]
+
+    def _printed(self) -> list[Captioned]:
+        """As R's `summary()`: the coefficients, any ratios, and the family's own tables."""
+        with muted():
+            tables = [("", self._main_table())]
+            if (ratios := self._wording({}).ratios_in_words()) and self._design.timing:
+                shown = self.coefficients(**{"exponentiate": True})  # noqa: PIE804
+                shown = shown.query("component == 'location'") if "component" in shown else shown
+                shown = shown.query("term != '(Intercept)'")[
+                    ["term", "estimate", "conf_low", "conf_high"]
+                ]
+                tables += [(ratios.capitalize(), shown)] * bool(len(shown))
+            for own in self._write_up().tables():
+                tables += [(own.caption, own.table)] * bool(len(own.table))
+        return tables
 
 
 def fitting_line(call: Code, seed: int | None = None) -> str:

@@ -65,7 +65,7 @@ class HazardsFit(TimedFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's hazard over that of a reference row, which the table's corner names.
+        """Each row's hazard over that of a reference row, which the table's method names.
 
         The log of it and its error are those of `predict(type = "lp", se.fit = TRUE)`.
 

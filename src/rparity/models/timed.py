@@ -14,7 +14,7 @@ from rparity.fitting import FIT, FitWithRows, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Df
 from rparity.fitting.wording import Fact
-from rparity.runtime.jobs import run
+from rparity.results.description import description_after
 from rparity.script import Code, rcode
 
 Times = float | Sequence[float]
@@ -53,12 +53,12 @@ class TimedFit(FitWithRows):
         plain: str = rcode.call("survival_table", FIT, level)
         if self._recipe.arguments["cluster"] is None:
             return query, plain
-        count = run(self._script, "length(unique(fit$own$cluster))").value[0]
+        count = description_after(self._script).n_clusters
         plain = f"cbind({plain}, df = Inf, n_clusters = {count}L)"
         return rcode.call("by_covariance", query, Code("clustered_covariance(fit)"), level), plain
 
     def _is_robust(self) -> bool:
-        return bool(run(self._script, "is_robust(fit)").value[0])
+        return description_after(self._script).errors == "robust"
 
     def _overall(self) -> tuple[str, str, str]:
         return "z", "χ²", "Wald test" if self._is_robust() else "likelihood-ratio test"
@@ -66,7 +66,7 @@ class TimedFit(FitWithRows):
     def _facts(self) -> tuple[Fact, ...]:
         timing, cluster = self._design.timing, self._recipe.arguments["cluster"]
         assert timing is not None
-        events = run(self._script, "count_events(fit)").value[0]
+        events = description_after(self._script).n_events
         errors = Fact("Standard errors", "robust" + f", clustered by {cluster}" * bool(cluster))
         return (Fact("Events", f"{events:,} ({timing.event})"), *[errors] * self._is_robust())
 

@@ -68,6 +68,8 @@ class Description:
     errors: str = ""
     """The standard errors: "model", "robust", "design", "none", or a value of `vcov` or `se`."""
     is_prewhitened: bool = True
+    df_residual: float | None = None
+    """Of a fit whose own tests are t and F."""
 
     references: Mapping[str, str] = field(default_factory=dict)
     codings: Mapping[str, str] = field(default_factory=dict)
@@ -168,6 +170,23 @@ class Description:
         """One for each factor that has no reference level."""
         coded = self.codings.items()
         return [f"{self.label(name)} has {_CODINGS[c]}" for name, c in coded if c in _CODINGS]
+
+    def method_in_words(self) -> str:
+        return self.method[:1].upper() + self.method[1:]
+
+    def sample_in_words(self) -> str:
+        """The rows, with any weights and strata."""
+        parts = (self.rows_in_words(), self.weights_in_words(), self.strata_in_words())
+        return ", ".join(filter(None, parts))
+
+    def coding_lines(self) -> list[str]:
+        """For a heading: the event, the reference levels, and any factor that has none."""
+        name = f"{self.label(self.status or self.outcome)} = " * bool(self.censoring)
+        event = f"{'Observed' if self.censoring and not self.is_time else 'Event'}: {name}"
+        event += f"{self.event} (against {self.against})"
+        event += f", in {self.n_events:,} of the rows" if self.n_events is not None else ""
+        references = [f"Reference levels: {self.references_in_words()}"] * bool(self.references)
+        return [*[event] * bool(self.event), *references, *self.codings_in_words()]
 
     def interval_in_words(self) -> str:
         """As "95% confidence intervals (Wald)". Without a `level`, none is claimed."""

@@ -1,6 +1,5 @@
 """What every result can do: give tables, print itself, and show the R code behind it."""
 
-import html
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -14,11 +13,12 @@ from rparity.base.checks import checked
 from rparity.base.glossary import Column
 from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
-from rparity.results import standalone
-from rparity.results.description import Description, description_after
+from rparity.results import printing, standalone
+from rparity.results.description import Description, description_after, facts_of
 from rparity.results.doubts import resting_on_doubts
 from rparity.results.provenance import Provenance
 from rparity.results.standalone import Computation
+from rparity.results.statistics import statistic_of
 from rparity.runtime.jobs import run
 from rparity.script import Script, rcode, sending
 
@@ -63,7 +63,9 @@ def table(
     if "n_clusters" in frame and len(frame):
         own["n_clusters"] = int(frame["n_clusters"].iloc[0])
     if method is not None:
-        frame.columns.name = method
+        printing.show_method(frame)
+    if "statistic" in frame and "p_value" in frame and "statistic" not in own:
+        own |= statistic_of(frame, facts_of(script).get("df_residual"))
     described = description_after(script, method=method or "", **own).as_attrs()
     frame.attrs = {key: described[key] for key in ("level", "method", "doubts") if key in described}
     frame.attrs["description"] = described
@@ -133,6 +135,13 @@ class Result(ABC):
         shown: pd.DataFrame = self._main().value()
         return shown
 
+    def _printed(self) -> list[printing.Captioned]:
+        shown = self._shown()
+        if "statistic" in shown:
+            with muted():
+                shown.attrs = self._main_table().attrs
+        return [("", shown)]
+
     def r_code(self) -> str:
         """A stand-alone R script, data included, that gives this result's numbers."""
         return r_code(self)
@@ -169,20 +178,10 @@ class Result(ABC):
         return self
 
     def __repr__(self) -> str:
-        shown = self._shown().to_string(index=False, float_format=_short, max_rows=60)
-        notes = [f"Warning: {message}" for message in self._cautions()]
-        return "\n".join([*self._heading(), "", shown, *([""] if notes else []), *notes])
+        return printing.as_text(self._heading(), self._printed(), self._cautions())
 
     def _repr_html_(self) -> str:
-        title, *lines = map(html.escape, self._heading())
-        shown = self._shown().to_html(index=False, float_format=_short, max_rows=60, border=0)
-        cautions = map(html.escape, self._cautions())
-        notes = "".join(f"<p><strong>Warning:</strong> {text}</p>" for text in cautions)
-        # The classes keep a notebook from reading dollar signs in names as mathematics.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{title}</strong><br>'
-            f"{'<br>'.join(lines)}</p>{shown}{notes}</div>"
-        )
+        return printing.as_html(self._heading(), self._printed(), self._cautions())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -193,10 +192,6 @@ class Headed(Result):
 
     def _heading(self) -> list[str]:
         return list(self._lines)
-
-
-def _short(value: float) -> str:
-    return f"{value:.5g}"
 
 
 Computed: TypeAlias = Result | pd.DataFrame

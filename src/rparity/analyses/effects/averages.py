@@ -55,7 +55,7 @@ def avg_slopes(
     estimable is missing.
 
     Args:
-        fit: A fitted model. The table's corner says what is predicted.
+        fit: A fitted model. The table's method says what is predicted.
         variables: Columns among the predictors; by default all.
         by: Columns, in the model or not, whose groups of rows are averaged apart.
         at: Values to give a predictor in every row, each in turn.
