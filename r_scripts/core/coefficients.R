@@ -91,6 +91,12 @@ with_aliased <- function(values, estimate) {
 }
 
 # The standard error and the test stay on the scale of the linear predictor.
+# "ln(mean(1) / mean(0))" is the wrong name for what exponentiated() makes of it.
+without_log_labels <- function(table) {
+  table$contrast <- sub("^ln\\((.*)\\)$", "\\1", table$contrast)
+  table
+}
+
 exponentiated <- function(table) {
   columns <- intersect(c("estimate", "conf_low", "conf_high"), names(table))
   table[columns] <- exp(table[columns])

@@ -164,7 +164,7 @@ def test_a_square_is_no_alarm(births):
 
 def test_ratios_are_named(births):
     risks = rp.glm("low ~ smoke", births, family="poisson")
-    assert risks.coefficients(exponentiate=True).columns.name == "risk ratios"
+    assert risks.coefficients(exponentiate=True).attrs["method"] == "risk ratios"
     assert f"RR = {(30 / 74) / (29 / 115):.2f}" in rp.apa(risks)
     for formula in ("ftv ~ smoke", "low ~ smoke + offset(log(age))"):
         assert "IRR = " in rp.apa(rp.glm(formula, births, family="poisson"))

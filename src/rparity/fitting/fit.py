@@ -252,18 +252,23 @@ class Fit(Result):
             query, plain = rcode.call("by_df", query, df, level), ""
         if profile := interval == "profile" and self._wording({"interval": interval}).is_profiled:
             query = rcode.call("with_profile_limits", query, FIT, level)
+        wording = self._wording({}) if exponentiate else None
+        ratios = wording.ratios_in_words() if wording else None
+        estimate = "exponentiated " * exponentiate + "standardized " * standardize + "coefficient"
+        is_profiled = profile or arguments.get("method") == "profile"
         return table(
             script,
             query,
             since=self._script,
-            notes=self._wording({}).no_ratios if exponentiate else (),
+            notes=wording.no_ratios if wording else (),
             level=level,
-            method=self._wording({}).ratios_in_words() if exponentiate else None,
+            method=ratios,
+            estimate=ratios.replace("ratios", "ratio") if ratios else estimate,
             exponentiate=exponentiate,
             is_coefficients=True,
             plain=plain if script is self._script and not profile else "",
             others=others,
-            interval="profile likelihood" if profile else "",
+            interval="profile likelihood" if is_profiled else "Wald",
         )
 
     def _standardized(self, script: Script) -> Script:

@@ -57,12 +57,6 @@ class Handle(Generic[_Fit]):
     def write_up(self) -> WriteUp:
         return self._fit._write_up()
 
-    def rows_in_words(self) -> str:
-        provenance, weights = self._fit.provenance, self.design.weights
-        subset = self.arguments.get("subset")
-        ways = [f"where {subset}"] * bool(subset) + [f"weighted by {weights}"] * bool(weights)
-        return ", ".join([provenance.rows_in_words(), *ways])
-
     def codings(self) -> list[Fact]:
         """The event, the reference levels, and any factor that has none."""
         provenance, facts = self._fit.provenance, []

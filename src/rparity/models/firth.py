@@ -82,7 +82,8 @@ class FirthFit(LinkPredictions):
             exponentiate: Odds ratios; `std_error` and `statistic` are unchanged.
             interval: By default the fit's. With "wald", `statistic` is a z.
         """
-        return self._coefficients(level, exponentiate, standardize, method=interval)
+        method = interval or self._recipe.arguments["interval"]
+        return self._coefficients(level, exponentiate, standardize, method=method)
 
 
 @checked

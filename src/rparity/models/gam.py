@@ -110,15 +110,10 @@ class GamFit(WaldTable, FitWithRows):
         is_safe = all(rcode.name(name) == name for name in self._design.formula.columns)
         return super()._queries(level)[0], rcode.call("parametric_table", FIT, level) * is_safe
 
-    def _heading(self) -> list[str]:
-        found = run(self._script, "model$smooths(fit)").value
-        lines = found.to_string(index=False, float_format="{:.4g}".format).split("\n")
-        return [*super()._heading(), *(["", *lines] if len(found) else [])]
-
     @follow_up
     def smooths(self, *, repair: bool | None = None) -> pd.DataFrame:
         """Its table of smooth terms: F where the scale is estimated, and else chi-square."""
-        return self._table(rcode.call("model$smooths", FIT))
+        return self._table(rcode.call("model$smooths", FIT), statistic=self._wording({}).overall)
 
     @checked
     def curves(

@@ -22,9 +22,10 @@ _CODINGS = {
 _WEIGHTS = {
     "cases": "numbers of cases",
     "grouped cases": "numbers of cases",
-    "inverse variances": "inverse-variance weights",
+    "inverse variances": "taken as inverse variances",
     "sampling": "sampling weights",
 }
+_NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 _ERRORS = {"model": "model-based", "design": "design-based", "robust": "robust", "none": ""}
 
 
@@ -111,7 +112,7 @@ class Description:
         if not self.event:
             return "an event" * bool(self.censoring)
         name = self.status or self.outcome
-        is_yes = self.event.casefold() in ("1", "true", "yes")
+        is_yes = (self.against.casefold(), self.event.casefold()) in _NO_AND_YES
         is_condition = bool(self.status) and self.event.casefold() == "true"
         stands_alone = is_condition or (is_yes and name in self.labels)
         return self.label(name) + f" = {self.event}" * (not stands_alone)

@@ -34,7 +34,7 @@ def _cells(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _headed(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.fillna(dict.fromkeys(table.select_dtypes(object), ""))
+    table = table.fillna({name: "" for name in table if table[name].dtype == "O"})
     return table.rename(
         columns={"statistic": Description.from_attrs(table.attrs).statistic or "statistic"}
     )

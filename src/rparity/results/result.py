@@ -60,6 +60,8 @@ def table(
         frame.index = index
     if level is not None and any(name.endswith("conf_low") for name in frame.columns):
         own["level"] = level
+    else:
+        own["interval"] = ""
     if "n_clusters" in frame and len(frame):
         own["n_clusters"] = int(frame["n_clusters"].iloc[0])
     if method is not None:

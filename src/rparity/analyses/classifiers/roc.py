@@ -277,7 +277,9 @@ class Roc(Result):
         )
 
     def _directed(self, threshold: float | Sequence[float]) -> Code:
-        return Code("-" * self._scores.is_turned + f"{rcode.literal(threshold)}")
+        return Code(
+            "-" * self._scores.is_turned + f"{rcode.literal(threshold)}", statistic="number right"
+        )
 
     def _thresholds(self, query: Code, level: float | None = None) -> pd.DataFrame:
         return self._table(_in_own_sign(query, self._scores), level=level)

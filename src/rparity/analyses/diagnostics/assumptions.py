@@ -1,7 +1,7 @@
 """Tests of what a linear model assumes of its errors and its shape."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 
@@ -34,7 +34,7 @@ def shapiro_test(
         seed: R tests at most 5,000 values. Of more residuals, this draws a sample of 5,000.
     """
     plain = "htest_table(shapiro.test(weighted.residuals(fit)), n = nobs(fit))"
-    return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed), plain=plain)
+    return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed), plain=plain, statistic="W")
 
 
 @follow_up
@@ -81,7 +81,8 @@ def _in_order(
             rcode.call(f"lmtest::{function}", FIT, **options, **of_used_rows),
         )
     )
-    return table(script, query, since=fit.handle.script, plain=plain)
+    named: dict[str, Any] = {"statistic": "DW"} if function == "dwtest" else {}
+    return table(script, query, since=fit.handle.script, plain=plain, **named)
 
 
 @follow_up

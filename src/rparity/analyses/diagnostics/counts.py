@@ -31,7 +31,8 @@ def dispersion_test(
     """
     power = 2 if variance == "quadratic" else 1
     return fit.handle.table(
-        rcode.call("dispersion_score_test", FIT, power, alternative.replace("_", "."))
+        rcode.call("dispersion_score_test", FIT, power, alternative.replace("_", ".")),
+        statistic="z",
     )
 
 

@@ -105,11 +105,17 @@ def avg_comparisons(
     names = _predictors(fit, list(changes) if changes else names_in(variables))  # type: ignore[arg-type]
     changed = [{"name": name, "change": _change(name, changes.get(name))} for name in names]
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
-    kind = {"difference": "differences", "lnor": "odds ratios"}.get(comparison, "ratios")
-    title = "Average " + "log " * (comparison.startswith("ln") and not exponentiate) + kind
+    kind = {"difference": "difference", "lnor": "odds ratio"}.get(comparison, "ratio")
+    is_risk = fit.handle.has(can.Probabilities) and comparison != "lnor"
+    estimate = (
+        "log " * (comparison.startswith("ln") and not exponentiate) + "risk " * is_risk + kind
+    )
+    kind = "log " * (comparison.startswith("ln") and not exponentiate) + kind
+    title = f"Average {kind}s"
     options: dict[str, Any] = {
         "null": 1 if comparison == "ratio" else None,
         "exponentiate": exponentiate,
+        "estimate": estimate,
     }
     return _averages(fit, title, comparison, changed, by, at, level, errors, **options)
 
@@ -229,6 +235,7 @@ def _averages(
     stated: Mapping[str, Any] = {},
     null: float | None = None,
     exponentiate: bool = False,
+    estimate: str = "",
 ) -> pd.DataFrame:
     groups, at = names_in(by), at or {}
     for argument, names in (("at", at), ("variables", stated)):
@@ -250,6 +257,8 @@ def _averages(
         null=null,
         others=Code("others") if others else None,
     )
+    if exponentiate:
+        query = rcode.call("without_log_labels", query)
     steps = ", by central differences" if fit.handle.design.repair else ""
     return table(
         script.then(inputs=others) if others else script,
@@ -258,6 +267,8 @@ def _averages(
         level=level,
         method=f"{title} of {fit.handle.terms_of(can.Means).quantity}{steps}",
         exponentiate=exponentiate,
+        estimate=estimate or title.removeprefix("Average ").removesuffix("s"),
+        interval="delta method",
     )
 
 

@@ -16,6 +16,7 @@ from rparity.formula.grammar import Grammar
 from rparity.models.coxph import ConfType
 from rparity.models.timed import Times, in_order
 from rparity.results import Headed, table, with_facts
+from rparity.results.description import description_after
 from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
@@ -36,20 +37,26 @@ class SurvivalCurves(Headed):
     _level: float
     _event: str
 
-    def _of_event(self, function: str, *arguments: object) -> pd.DataFrame:
+    def _of_event(self, function: str, *arguments: object, estimate: str = "") -> pd.DataFrame:
         query = rcode.call(function, _CURVES, *arguments)
-        return self._table(query, level=self._level, method=f"event: {self._event}")
+        return self._table(
+            query, level=self._level, method=f"event: {self._event}", estimate=estimate
+        )
+
+    def _share(self) -> str:
+        return description_after(self._script).estimate
 
     def glance(self) -> pd.DataFrame:
         """Each group's rows and events, and without competing events its median with limits.
 
-        With weights, `n_events` is the sum of the events' weights, and `n_cases` that of all.
+        Of start-stop data `n_obs` counts intervals of time, and not subjects. With weights,
+        `n_events` is the sum of the events' weights, and `n_cases` that of all.
         """
         return self._of_event("curve_glance")
 
     def curve(self) -> pd.DataFrame:
         """Every step of each curve, as in `summary(censored = TRUE)`."""
-        return self._of_event("curve_table")
+        return self._of_event("curve_table", estimate=self._share())
 
     @checked
     def at(self, times: Times) -> pd.DataFrame:
@@ -62,7 +69,7 @@ class SurvivalCurves(Headed):
         Args:
             times: In the unit of the data.
         """
-        return self._of_event("curve_table", in_order(times, "times"))
+        return self._of_event("curve_table", in_order(times, "times"), estimate=self._share())
 
     @checked
     def quantiles(
@@ -73,7 +80,9 @@ class SurvivalCurves(Headed):
         Args:
             probabilities: Those shares.
         """
-        return self._of_event("curve_quantiles", in_order(probabilities, "probabilities"))
+        return self._of_event(
+            "curve_quantiles", in_order(probabilities, "probabilities"), estimate="quantile"
+        )
 
     @checked
     def restricted_mean(self, time: float | None = None) -> pd.DataFrame:
@@ -82,7 +91,7 @@ class SurvivalCurves(Headed):
         Args:
             time: Where the count stops; by default, as in R, at the last time of all.
         """
-        return self._of_event("restricted_means", time, self._level)
+        return self._of_event("restricted_means", time, self._level, estimate="restricted mean")
 
 
 def _design(
@@ -146,13 +155,15 @@ def survfit(
     warn(warnings := (*notes, *warnings))
     provenance = design.provenance(dropped)
     with_facts(script, **provenance.facts(), **single_values(facts), interval=f"{conf_type} scale")
+    with_facts(script, estimate="survival probability" if censored is None else "probability")
     counted = f"{round(float(events[0]), 1):,.15g} events{' of any kind' * (censored is not None)}"
     counted += ", by weight" * (weights is not None)
+    described = description_after(script)
     lines = (
         f"{'Kaplan-Meier' if censored is None else 'Aalen-Johansen'} curves: {design.formula.text}",
-        provenance.rows_in_words() + f", weighted by {weights}" * (weights is not None),
-        f"Event: {timing.event}; {counted}",
-        f"Limits: on the {conf_type} scale",
+        described.sample_in_words(),
+        f"Event: {described.event_in_words()}; {counted}",
+        f"Confidence intervals: on the {conf_type} scale",
     )
     return SurvivalCurves(script, warnings, provenance, lines, level, timing.event)
 

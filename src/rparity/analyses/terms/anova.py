@@ -68,7 +68,13 @@ def anova(
     method = ", ".join([type_of_tests(number), *fit.handle.wording().of_df() * (test != "LR")])
     plain = _plain_term_tests(fit, number, test) if covariance is None else []
     facts: dict[str, Any] = {"method": method, "others": queries, "plain": plain}
+    facts |= _of_smooths(fit)
     return table(script, query, since=fit.handle.script, notes=zero_means_notes(fit), **facts)
+
+
+def _of_smooths(fit: Fit) -> dict[str, Any]:
+    """The p-value of a smooth is not quite that of its statistic's distribution."""
+    return {"statistic": fit.handle.wording().overall} if fit.handle.has(can.Smooths) else {}
 
 
 def _in_r(test: str | None) -> list[str]:
@@ -170,7 +176,7 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
     plain = [rcode.call("deletion_table", own, FIT) for own in tables]
     if tidy := fit.handle.terms_of(can.TermTests).own_table:
         plain = [rcode.call(tidy, rcode.call("drop1", FIT))]
-    return fit.handle.table(query, notes=zero_means_notes(fit), plain=plain)
+    return fit.handle.table(query, notes=zero_means_notes(fit), plain=plain, **_of_smooths(fit))
 
 
 def require_deletion_test(fit: TestedFit, test: str | None) -> None:

@@ -15,6 +15,7 @@ from rparity.models.penalized import (
     penalized_design,
 )
 from rparity.results import Headed
+from rparity.results.description import description_after
 from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
@@ -81,10 +82,11 @@ def multi_split(
         draws=rcode.call("noted_splits", *given, seed=seed),
     )
     warnings = run_steps(script, whole.handle.script)
+    described = description_after(whole.handle.script)
     heading = (
         f"Multi-split inference: {whole.formula}",
-        whole.handle.rows_in_words(),
-        *map(str, whole.handle.codings()),
+        described.sample_in_words(),
+        *described.coding_lines(),
         f"{whole.handle.title} at lambda.{penalty} in {splits:,} splits; p-values are family-wise",
     )
     return MultiSplit(script, (*whole.warnings, *warnings), whole.provenance, heading)

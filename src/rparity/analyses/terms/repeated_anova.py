@@ -32,7 +32,7 @@ class RepeatedAnova(Headed):
 
     def sphericity(self) -> pd.DataFrame:
         """Mauchly's test, whose `statistic` is W, for each term that needs sphericity."""
-        return self._table("sphericity_tests(found)")
+        return self._table("sphericity_tests(found)", statistic="W")
 
 
 @checked
