@@ -97,7 +97,9 @@ class Description:
     def from_attrs(cls, attrs: Mapping[Any, Any]) -> Self:
         stored = attrs.get("description")
         given = stored.items() if isinstance(stored, dict) else ()
-        known = {n: tuple(v) if isinstance(v, list) else v for n, v in given if n in _NAMES}
+        known: dict[str, Any] = {
+            n: tuple(v) if isinstance(v, list) else v for n, v in given if n in _NAMES
+        }
         return cls(**known)
 
     def with_labels(self, labels: Mapping[str, str] | None) -> Self:

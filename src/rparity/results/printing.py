@@ -82,7 +82,7 @@ def _text(table: pd.DataFrame, *arguments: Any, **options: Any) -> Any:
 
 
 def _html(table: pd.DataFrame) -> str | None:
-    markup = pd.DataFrame._repr_html_(table)  # type: ignore[operator]
+    markup = pd.DataFrame._repr_html_(table)  # type: ignore[attr-defined]
     return markup and _without_mathematics(f"<p>{html.escape(_method(table))}</p>{markup}")
 
 

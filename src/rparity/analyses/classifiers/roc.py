@@ -241,9 +241,8 @@ class Roc(Result):
             level: The coverage of accuracy's exact two-sided interval.
         """
         at = None if threshold is None else self._directed(threshold)
-        return self._thresholds(
-            rcode.call("baseline_test", _CURVE, threshold=at, level=level), level
-        )
+        query = rcode.call("baseline_test", _CURVE, threshold=at, level=level)
+        return self._table(_in_own_sign(query, self._scores), level=level, statistic="number right")
 
     @checked
     def bootstrap(
@@ -277,9 +276,7 @@ class Roc(Result):
         )
 
     def _directed(self, threshold: float | Sequence[float]) -> Code:
-        return Code(
-            "-" * self._scores.is_turned + f"{rcode.literal(threshold)}", statistic="number right"
-        )
+        return Code("-" * self._scores.is_turned + f"{rcode.literal(threshold)}")
 
     def _thresholds(self, query: Code, level: float | None = None) -> pd.DataFrame:
         return self._table(_in_own_sign(query, self._scores), level=level)
