@@ -135,7 +135,9 @@ describe_geeglm <- function(fit, data) {
       "clusters. Use a mixed model, or at least pass the clusters less such coefficients as `df`."
     )
   }
-  describe_fit(fit, data)
+  found <- describe_fit(fit, data)
+  found$facts[c("errors", "n_clusters")] <- list("robust", count)
+  found
 }
 
 is_valid_correlation <- function(fit) {

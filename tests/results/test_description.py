@@ -88,3 +88,8 @@ def test_labels_say_what_was_computed():
     formula = 'Surv(durable, durable > 0, type = "left") ~ age'
     tobit = description_of(rp.survreg(formula, data("survival::tobin"), dist="gaussian"))
     assert tobit.outcome_in_words() == "durable (left-censored)"
+
+
+def test_a_model_whose_errors_are_robust_says_so():
+    gee = description_of(rp.geeglm("distance ~ age", data("nlme::Orthodont"), id="Subject"))
+    assert (gee.errors, gee.errors_in_words()) == ("robust", "clustered by Subject (27 clusters)")

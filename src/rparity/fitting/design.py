@@ -113,7 +113,7 @@ class Design:
 
     def _facts(self) -> dict[str, Any]:
         """What the formula and the arguments alone say."""
-        response, cluster = self.formula.response, self.bound.get("cluster")
+        response, cluster = self.formula.response, self.bound.get("cluster", self.bound.get("id"))
         strata = (v.symbols for v in self.formula.tree.predictors if v.function == "strata")
         facts: dict[str, Any] = {
             "formula": str(self.formula.text),

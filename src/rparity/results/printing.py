@@ -44,7 +44,8 @@ def as_text(heading: Sequence[str], tables: Sequence[Captioned], cautions: Seque
     blocks = ["\n".join(heading)]
     for caption, table in tables:
         shown = _headed(table)
-        blocks.append(f"{caption}:\n" * bool(caption) + shown.to_string(**_cells(shown)))
+        text = shown.to_string(**_cells(shown)) if len(shown) else "The table has no rows."
+        blocks.append(f"{caption}:\n" * bool(caption) + text)
     blocks.append("\n".join(f"Warning: {text}" for text in cautions))
     return "\n\n".join(filter(None, blocks))
 

@@ -10,6 +10,7 @@ from rparity.runtime.jobs import run
 from rparity.script import rcode
 
 _ROWS_CHECKED = 20
+_READ = ("statistic", "p_value", "df", "df_denominator", "df_residual")
 
 
 def statistic_of(table: pd.DataFrame, df_residual: float | None) -> dict[str, Any]:
@@ -17,25 +18,25 @@ def statistic_of(table: pd.DataFrame, df_residual: float | None) -> dict[str, An
 
     R's packages choose between these by the fit and its options, so the table itself is read.
     """
-    values = {name: table[name].to_numpy() for name in table.columns}
+    values = {name: table[name].to_numpy() for name in _READ if name in table}
     is_tested = ~(pd.isna(values["statistic"]) | pd.isna(values["p_value"]))
     if not is_tested.any():
         return {}
     tested = {name: column[is_tested][:_ROWS_CHECKED] for name, column in values.items()}
     if "df_denominator" in tested:
         return {"statistic": "F" if np.isfinite(tested["df_denominator"]).any() else "χ²"}
-    if "estimate" in tested:
+    if "estimate" in table:
         return _of_estimates(tested, df_residual)
     if "df" not in tested:
         return {"statistic": "z"} if _is_normal(tested["statistic"], tested["p_value"]) else {}
     candidates = [tested["df_residual"].tolist()] if "df_residual" in tested else []
-    if "term" in values:
+    if "term" in table:
         candidates += [[df] for df in values["df"][table["term"].isin(["Residuals"])].tolist()]
     if "df_residual" in tested:  # Nested fits are tested on the largest one's.
         candidates.append([float(np.nanmin(values["df_residual"]))])
     candidates += [[df_residual]] if df_residual else []
     # A p-value of 0 agrees with either distribution, and then the first is taken.
-    candidates.insert(len(candidates) if {"sum_sq", "sigma"} & {*values} else 0, [math.inf])
+    candidates.insert(len(candidates) if {"sum_sq", "sigma"} & {*table} else 0, [math.inf])
     given = (tested[name].tolist() for name in ("statistic", "df", "p_value"))
     found = run(None, rcode.call("denominators_of", *given, rcode.call("list", *candidates))).value
     if found is None:
@@ -53,7 +54,10 @@ def _of_estimates(tested: dict[Any, Any], df_residual: float | None) -> dict[str
         is_squared = (statistics >= 0).all() and _is_normal(np.sqrt(statistics), p_values)
         if is_squared and not df_residual:
             return {"statistic": "χ²"}
-        return {"statistic": "t", "df_denominator": df_residual} if df_residual else {}
+        # The equations of a mediation share a table, and may be of different families.
+        has_z = any(p and _is_normal([z], [p]) for z, p in zip(statistics, p_values, strict=True))
+        name = "t or z" if has_z and not df_residual else "t"
+        return {"statistic": name, "df_denominator": df_residual}
     return {"statistic": "z"}
 
 
