@@ -27,11 +27,11 @@ equation_of <- function(fit, frame = fit$frame, recode = identity) {
 one_equation <- function(fit, ...) list(location = equation_of(fit, ...))
 
 # The model frame of new rows, complete or not; of the fit's own rows if there are none.
-frame_to_predict <- function(fit, newdata, levels = fit$xlevels) {
+frame_to_predict <- function(fit, newdata) {
   if (is.null(newdata)) {
     return(fit$frame)
   }
-  model.frame(delete.response(fit$terms), newdata, na.action = na.pass, xlev = levels)
+  model.frame(delete.response(fit$terms), newdata, na.action = na.pass, xlev = fit$xlevels)
 }
 
 frame_weights <- function(frame) as.vector(model.weights(frame) %||% rep(1, nrow(frame)))

@@ -73,6 +73,8 @@ without_draws <- function(expression) {
 
 as_called <- function(call) eval(call, globalenv())
 
+formula_of_call <- function(fit) as_called(fit$call$formula)
+
 # Positions in `dat` of the rows that the fit used.
 used_rows <- function(fit) as.integer(attr(fit$frame, "row.names"))
 

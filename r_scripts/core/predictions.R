@@ -25,11 +25,13 @@ frame_matrix <- function(frame, contrasts = NULL) {
   model.matrix(attr(frame, "terms"), frame, contrasts)
 }
 
-# `values` and `errors` have a row for each row of data, and a column for each of `responses`, or
+# `values` and `errors` have a row for each row to predict, and a column for each of `responses`, or
 # just one. The limits are normal under `link` and transformed back, so they stay within range.
-predictions_with_limits <- function(values, errors, link, level, responses = NULL) {
+predictions_on_all_rows <- function(fit, data, newdata, values, errors, link, level,
+                                    responses = NULL) {
+  values <- on_all_rows(values, fit, data, newdata)
   estimate <- as.vector(t(values))
-  std_error <- as.vector(t(errors))
+  std_error <- as.vector(t(on_all_rows(errors, fit, data, newdata)))
   slope <- switch(link,
     identity = 1,
     log = estimate,
@@ -49,12 +51,6 @@ predictions_with_limits <- function(values, errors, link, level, responses = NUL
     response = if (!is.null(responses)) rep(responses, nrow(values)),
     estimate = estimate, std_error = std_error, conf_low = limit(-1), conf_high = limit(1)
   )
-}
-
-# The same for the rows of `newdata`, or else of `data` with gaps for those that were not used.
-predictions_on_all_rows <- function(fit, data, newdata, values, errors, ...) {
-  of <- function(matrix) on_all_rows(matrix, fit, data, newdata)
-  predictions_with_limits(of(values), of(errors), ...)
 }
 
 # An optimizer that failed can leave a negative variance, which the fit's own warning explains.

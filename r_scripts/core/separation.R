@@ -69,7 +69,8 @@ best_direction <- function(objective, rows) {
 }
 
 # `constants` marks intercepts and thresholds, which are named only if nothing else diverges.
-note_separation <- function(names, diverging, constants, remedy) {
+note_separation <- function(names, diverging, constants = names == "(Intercept)",
+                            remedy = "Merge sparse levels, or drop the term.") {
   if (any(diverging)) {
     if (any(diverging & !constants)) diverging <- diverging & !constants
     doubt(

@@ -25,7 +25,7 @@ known_terms <- function(names, labels, argument) {
 # What the names of coefficients are made of. `pair` has a number's two values, if one apart.
 variable_facts <- function(fit) {
   frame <- fit$frame
-  calls <- as.list(attr(attr(frame, "terms"), "variables"))[-1]
+  calls <- model_variables(fit)
   lapply(seq_along(calls)[-1], function(i) {
     values <- frame[[i]]
     pair <- if (is.numeric(values) && NCOL(values) == 1) as.numeric(range(values))

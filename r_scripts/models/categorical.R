@@ -64,8 +64,7 @@ describe_categorical <- function(fit, data, names, is_constant) {
     )
   }
   note_fault(fit)
-  remedy <- "Merge sparse levels, or drop the term."
-  note_separation(names, found_diverging(fit), is_constant, remedy)
+  note_separation(names, found_diverging(fit), is_constant)
   remedy <- "Use fewer terms, or merge the outcome's rarest level."
   note_few_events(events_per_slope(rarest_class(fit), sum(!is_constant)), remedy)
   describe_fit(fit, data)

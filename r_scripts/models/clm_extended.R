@@ -125,13 +125,11 @@ extended_clm_term_tests <- like(
 
 tight_extended_clm <- function(fit) refit(fit, control = list(gradTol = 1e-10, relTol = 1e-10))
 
-extended_clm_reference <- like(plain_reference, tighten = tight_extended_clm)
-
 extended_clm_model <- like(
   linear_model,
   fit = fit_extended_clm, describe = describe_extended_clm, glance = extended_clm_glance,
   coefficients = clm_coefficients, augment = categorical_augment, equations = clm_location,
   predict = extended_clm_predict, probabilities = extended_clm_probabilities,
   means = extended_clm_means, term_tests = extended_clm_term_tests, grid = NULL, inflation = NULL,
-  reference = extended_clm_reference
+  reference = like(plain_reference, tighten = tight_extended_clm)
 )

@@ -299,8 +299,6 @@ cox_likelihood_tests <- function(fit, type) {
   sound_term_tests(fit, type, if (is_in_r && length(labels(fit$terms)) > 1) faults)
 }
 
-cox_term_tests <- survival_term_tests(cox_likelihood_tests, solved_cox)
-
 cox_reference <- like(
   plain_reference,
   facts = cox_facts, tighten = tight_cox, variant = cox_variant
@@ -310,6 +308,6 @@ coxph_model <- like(
   survival_model,
   fit = fit_coxph, describe = describe_coxph, glance = cox_glance, augment = cox_augment,
   predict = cox_predict, parameters = cox_parameters, means = cox_means, survival = cox_survival,
-  hazards = cox_hazards, term_tests = cox_term_tests, criteria = cox_criteria,
-  reference = cox_reference
+  hazards = cox_hazards, term_tests = survival_term_tests(cox_likelihood_tests, solved_cox),
+  criteria = cox_criteria, reference = cox_reference
 )

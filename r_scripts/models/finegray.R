@@ -44,11 +44,9 @@ finegray_incidence <- function(...) {
   table
 }
 
-finegray_reference <- like(plain_reference, tighten = tight_cox)
-
 finegray_model <- like(
   coxph_model,
   fit = fit_finegray, describe = describe_survival, glance = finegray_glance,
   augment = finegray_augment, survival = finegray_incidence, criteria = NULL,
-  reference = finegray_reference
+  reference = like(plain_reference, tighten = tight_cox)
 )

@@ -344,8 +344,6 @@ firth_grid_faults <- function(fit, ...) {
   }
 }
 
-firth_grid <- list(arguments = firth_grid_arguments, faults = firth_grid_faults)
-
 train_firth <- function(fit, x, y, offset, rows) {
   c(firth_on_columns(x, y, rep(1, length(y)), offset), linkinv = fit$family$linkinv)
 }
@@ -359,16 +357,14 @@ tight_firth <- function(fit) {
   })
 }
 
-firth_reference <- list(facts = firth_facts, tighten = tight_firth)
-
 firth_nested <- function(...) refitted_nested(..., within_largest = TRUE)
-
-firth_term_tests <- like(refitted_term_tests, nested = firth_nested, submodel = firth_submodel)
 
 firth_model <- like(
   linear_model,
   fit = fit_firth, describe = describe_firth, coefficients = firth_coefficients,
   glance = firth_glance, summary = firth_summary_text, augment = firth_augment,
-  ready = for_new_data_and_offset, term_tests = firth_term_tests, criteria = NULL,
-  grid = firth_grid, train = train_firth, reference = firth_reference
+  ready = for_new_data_and_offset,
+  term_tests = like(refitted_term_tests, nested = firth_nested, submodel = firth_submodel),
+  criteria = NULL, grid = list(arguments = firth_grid_arguments, faults = firth_grid_faults),
+  train = train_firth, reference = list(facts = firth_facts, tighten = tight_firth)
 )

@@ -241,11 +241,9 @@ gam_nested <- function(fits, names, test = NULL) {
   )
 }
 
-gam_formula <- function(fit) fit$own$formula
-
 gam_term_tests <- like(
   wald_term_tests,
-  marginal = gam_marginal, nested = gam_nested, formula = gam_formula
+  marginal = gam_marginal, nested = gam_nested, formula = formula_of_call
 )
 
 gam_facts <- function(fit) link_facts(fit, "gam")
@@ -259,13 +257,11 @@ tight_gam <- function(fit) {
   refit(fit, control = do.call(mgcv::gam.control, control))
 }
 
-gam_reference <- like(plain_reference, facts = gam_facts, tighten = tight_gam)
-
 gam_model <- like(
   linear_model,
-  fit = fit_gam, describe = describe_gam, glance = gam_glance,
-  summary = gam_summary_text, augment = glm_augment, ready = gam_ready, predict = gam_predict,
-  equations = gam_equations, parameters = gam_parameters, means = gam_means,
-  term_tests = gam_term_tests, smooths = gam_smooths, reference = gam_reference, grid = NULL,
-  inflation = NULL
+  fit = fit_gam, describe = describe_gam, glance = gam_glance, summary = gam_summary_text,
+  augment = glm_augment, ready = gam_ready, predict = gam_predict, equations = gam_equations,
+  parameters = gam_parameters, means = gam_means, term_tests = gam_term_tests,
+  smooths = gam_smooths, reference = like(plain_reference, facts = gam_facts, tighten = tight_gam),
+  grid = NULL, inflation = NULL
 )

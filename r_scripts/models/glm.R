@@ -5,9 +5,8 @@ fit_glm <- function(call) {
   glm_fit(found$native, call, verdict = found$verdict)
 }
 
-glm_fit <- function(native, call = NULL, ...,
-                    weights_mean = glm_weights_mean(native$family, native$model)) {
-  if (length(call)) native$call <- call
+glm_fit <- function(native, call, verdict) {
+  native$call <- call
   if (!is.null(call$start)) {
     # Starting coefficients suit one design only; the fitted predictor suits any.
     rows <- match(seq_len(nrow(as_called(call$data))), attr(native$model, "row.names"))
@@ -16,9 +15,9 @@ glm_fit <- function(native, call = NULL, ...,
   }
   fit_like_lm(
     native, without_warning("zero weight", summary(native))$cov.scaled,
-    if (estimates_dispersion(native)) native$df.residual else Inf, ...,
+    if (estimates_dispersion(native)) native$df.residual else Inf, verdict = verdict,
     call = call, family = native$family, weights = unname(native$prior.weights),
-    weights_mean = weights_mean
+    weights_mean = glm_weights_mean(native$family, native$model)
   )
 }
 
@@ -96,7 +95,7 @@ glm_table <- function(native, level) summary_table(native, level, interval_df = 
 
 glm_profile <- function(fit, level) matrix(confint(fit$native, level = level), ncol = 2)
 
-glm_criteria <- function(fit) lm_criteria(without_zero_weights(fit))
+glm_criteria <- function(fit) own_criteria(without_zero_weights(fit))
 
 glm_sandwich <- function(fit, ...) robust_covariance(fit$native, ...)
 
@@ -123,7 +122,7 @@ glm_glance <- function(fit, data, covariance = NULL, test = NULL) {
   new_table(
     n_obs = nobs(native), n_dropped = nrow(data) - nobs(native),
     if (family == "binomial") list(n_cases = sum(fit$weights)),
-    overall, glm_deviances(native), dispersion = dispersion, lm_criteria(fit),
+    overall, glm_deviances(native), dispersion = dispersion, own_criteria(fit),
     if (family %in% c("binomial", "poisson")) {
       c(glm_pseudo_r_squared(native), list(events_per_parameter = glm_events(native)))
     },
@@ -167,14 +166,12 @@ glm_grid_arguments <- function(fit, data, response, ...) {
   c(native_grid_arguments(fit, data), if (is_power) link_arguments(link, response))
 }
 
-glm_grid <- like(native_grid, arguments = glm_grid_arguments)
-
 glm_model <- like(
   linear_model,
-  fit = fit_glm, describe = describe_glm, coefficients = glm_coefficients,
-  glance = glm_glance, augment = glm_augment, ready = ready_like_lm, predict = glm_predict,
-  term_tests = glm_term_tests, criteria = glm_criteria, subsets = glm_subset_fitter,
-  sandwich = glm_sandwich, profile = glm_profile, grid = glm_grid, inflation = car_inflation,
-  diverging = glm_infinite_estimates, counts = glm_counts, train = train_fold,
-  reference = glm_reference
+  fit = fit_glm, describe = describe_glm, coefficients = glm_coefficients, glance = glm_glance,
+  augment = glm_augment, ready = ready_like_lm, predict = glm_predict, term_tests = glm_term_tests,
+  criteria = glm_criteria, subsets = glm_subset_fitter, sandwich = glm_sandwich,
+  profile = glm_profile, grid = like(native_grid, arguments = glm_grid_arguments),
+  inflation = car_inflation, diverging = glm_infinite_estimates, counts = glm_counts,
+  train = train_fold, reference = glm_reference
 )

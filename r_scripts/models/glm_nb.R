@@ -31,7 +31,7 @@ fit_glm_nb <- function(call) {
 
 has_settled_theta <- function(native) native$converged && is.null(native$th.warn)
 
-glm_nb_fit <- function(native, call = NULL) {
+glm_nb_fit <- function(native, call) {
   glm_fit(native, call, verdict = list(converged = has_settled_theta(native)))
 }
 
@@ -99,7 +99,7 @@ glm_nb_glance <- function(fit, data, covariance = NULL) {
   compared <- against_null(fit, refitted_null(fit), sum(fit$weights))
   if (!is.null(covariance)) compared <- utils::modifyList(compared, slopes_test(fit, covariance))
   new_table(
-    rows_counted(fit$weights, data), compared, glm_deviances(native), lm_criteria(fit),
+    rows_counted(fit$weights, data), compared, glm_deviances(native), own_criteria(fit),
     theta = native$theta, theta_std_error = native$SE.theta, glm_zero_totals(native),
     events_per_parameter = glm_events(native), iterations = native$iter,
     converged = has_settled_theta(native)
@@ -121,4 +121,4 @@ glm_nb_model <- like(
   reference = glm_nb_reference
 )
 
-fixed_theta_model <- like(glm_model, reference = fixed_theta_reference)
+fixed_theta_model <- like(glm_model, reference = like(glm_reference, facts = link_facts))

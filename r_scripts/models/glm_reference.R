@@ -22,8 +22,6 @@ glm_nb_facts <- function(fit) {
   c(link_facts(fit, "negbin"), list(theta = fit$native$theta, variants = c(variants, "theta_one")))
 }
 
-fixed_theta_facts <- function(fit) link_facts(fit, "glm")
-
 # The fit started again and again from where it stopped. A smaller `epsilon` would not do for glm:
 # it also sets the tolerance for aliased terms, and the standard errors lag one step behind.
 tight_glm <- function(fit) {
@@ -50,7 +48,7 @@ tight_glm_nb <- function(fit) {
   if (fit$family$link != "log") {
     return(tight_glm(fit))
   }
-  best <- glm_nb_summit(native)
+  best <- glm_nb_maximum(native)
   theta <- exp(utils::tail(unname(best$estimate), 1))
   tight <- glm.fit(
     model.matrix(native), native$y, native$prior.weights,
@@ -65,7 +63,7 @@ tight_glm_nb <- function(fit) {
 estimable_columns_of <- function(native) model.matrix(native)[, !is.na(coef(native)), drop = FALSE]
 
 # The maximum over the coefficients and the log of theta together, for the log link.
-glm_nb_summit <- function(native) {
+glm_nb_maximum <- function(native) {
   x <- estimable_columns_of(native)
   own <- seq_len(ncol(x))
   basis <- block_diagonal(list(orthogonal_basis(x), diag(1)))
@@ -76,7 +74,7 @@ glm_nb_summit <- function(native) {
     summed_jet(jet, columns, native$prior.weights, c(rep(1, ncol(x)), 2))
   }
   problem <- list(at = at, basis = basis, reach = rep(1, ncol(basis)))
-  summit(problem, c(stats::na.omit(coef(native)), log(native$theta)))
+  nearest_maximum(problem, c(stats::na.omit(coef(native)), log(native$theta)))
 }
 
 glm_with_link <- function(fit, link) {
@@ -88,7 +86,7 @@ glm_variant <- function(fit, name, level) {
   with_errors <- function(errors) variant_with_errors(fit, errors, level)
   switch(name,
     observed_information = with_errors(observed_errors(tightly_converged(fit)$native)),
-    theta_free = with_errors(utils::head(glm_nb_summit(native)$std_error, -1)),
+    theta_free = with_errors(utils::head(glm_nb_maximum(native)$std_error, -1)),
     theta_one = list(estimate = coef(glm.fit(
       model.matrix(native), native$y, native$prior.weights,
       offset = native$offset, family = MASS::negative.binomial(1, link = fit$family$link)
@@ -160,5 +158,3 @@ glm_reference <- like(
 )
 
 glm_nb_reference <- like(glm_reference, facts = glm_nb_facts, tighten = tight_glm_nb)
-
-fixed_theta_reference <- like(glm_reference, facts = fixed_theta_facts)

@@ -134,7 +134,7 @@ gls_error_structure <- function(fit, level) {
 gls_glance <- function(fit, data) {
   new_table(
     rows_counted(fit$weights, data), sigma = sigma(fit$native),
-    slopes_test(fit, df_residual = fit$df), df_residual = fit$df, lm_criteria(fit)
+    slopes_test(fit, df_residual = fit$df), df_residual = fit$df, own_criteria(fit)
   )
 }
 
@@ -187,13 +187,10 @@ gls_grid_arguments <- function(fit, data, taken, ...) {
   arguments
 }
 
-gls_grid <- list(arguments = gls_grid_arguments)
-
-gls_reference <- like(plain_reference, tighten = tight_gls)
-
 gls_model <- like(
   linear_model,
-  fit = fit_gls, describe = describe_gls, glance = gls_glance,
-  summary = gls_summary_text, augment = gls_augment, ready = gls_ready, term_tests = gls_term_tests,
-  criteria = lm_criteria, grid = gls_grid, reference = gls_reference
+  fit = fit_gls, describe = describe_gls, glance = gls_glance, summary = gls_summary_text,
+  augment = gls_augment, ready = gls_ready, term_tests = gls_term_tests,
+  grid = list(arguments = gls_grid_arguments),
+  reference = like(plain_reference, tighten = tight_gls)
 )

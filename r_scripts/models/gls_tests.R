@@ -34,7 +34,7 @@ gls_nested <- function(fits, names, test = NULL) {
     if (length(unique(errors)) > 1) refuse_input("F compares terms, so the errors must be alike.")
     return(wald_nested(fits, names, test))
   }
-  require_comparable_likelihoods(lapply(fits, `[[`, "compared_given"))
+  require_comparable_fits(fits)
   likelihood_ratios(log_liks[sorted], names[sorted])
 }
 

@@ -252,16 +252,11 @@ drop1_at_tolerance <- function(native, test) {
   method(native, test = test)
 }
 
-# R's anova() takes any two fits with equal numbers of rows for nested.
-linear_nesting_order <- function(fits, names) {
-  equations <- lapply(fits, equation_of)
-  is_within <- function(inner, outer) lies_within(equations[[inner]], equations[[outer]])
-  nesting_order(-vapply(fits, function(fit) fit$native$df.residual, 0), names, is_within)
-}
-
-# A row a fit, from the smallest; each is tested against the one above it.
+# A row a fit, from the smallest; each is tested against the one above it. R's anova() takes any two
+# fits with equal numbers of rows for nested.
 nested_tests <- function(fits, names, test = NULL) {
-  sorted <- linear_nesting_order(fits, names)
+  is_within <- function(i, j) lies_within(equation_of(fits[[i]]), equation_of(fits[[j]]))
+  sorted <- nesting_order(-vapply(fits, function(fit) fit$native$df.residual, 0), names, is_within)
   require_terms(fits[[rev(sorted)[1]]])
   natives <- lapply(fits[sorted], `[[`, "native")
   largest <- natives[[length(natives)]]

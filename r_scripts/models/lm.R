@@ -32,11 +32,6 @@ describe_lm <- function(fit, data) {
 
 lm_sandwich <- function(fit, ...) robust_covariance(fit$native, ..., df = fit$df)
 
-lm_criteria <- function(fit) {
-  log_lik <- logLik(fit$native)
-  information_criteria(log_lik, nobs(fit$native), nobs(log_lik))
-}
-
 lm_glance <- function(fit, data, covariance = NULL) {
   summary <- summary(fit$native)
   f <- summary$fstatistic
@@ -53,7 +48,7 @@ lm_glance <- function(fit, data, covariance = NULL) {
     r_squared = summary$r.squared, adj_r_squared = summary$adj.r.squared,
     r_squared_gap = summary$r.squared - summary$adj.r.squared,
     f_squared = summary$r.squared / (1 - summary$r.squared), sigma = summary$sigma, test,
-    df_residual = fit$df, deviance = deviance(fit$native), lm_criteria(fit)
+    df_residual = fit$df, deviance = deviance(fit$native), own_criteria(fit)
   )
 }
 
@@ -94,12 +89,10 @@ predicted_terms <- function(fit, data, newdata = NULL, level) {
 
 lm_facts <- function(fit) c(plain_facts(fit), variants = if (anyNA(fit$estimate)) "least_norm")
 
-lm_reference <- like(plain_reference, facts = lm_facts)
-
 lm_model <- like(
   linear_model,
-  fit = fit_lm, describe = describe_lm, glance = lm_glance,
-  augment = lm_augment, ready = ready_like_lm, predict = lm_predict,
-  term_tests = linear_term_tests, criteria = lm_criteria, subsets = lm_subset_fitter,
-  sandwich = lm_sandwich, grid = native_grid, inflation = car_inflation, reference = lm_reference
+  fit = fit_lm, describe = describe_lm, glance = lm_glance, augment = lm_augment,
+  ready = ready_like_lm, predict = lm_predict, term_tests = linear_term_tests,
+  subsets = lm_subset_fitter, sandwich = lm_sandwich, grid = native_grid, inflation = car_inflation,
+  reference = like(plain_reference, facts = lm_facts)
 )

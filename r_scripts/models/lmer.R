@@ -225,8 +225,6 @@ with_variances_free <- function(fit, level) {
   own_coefficients(fit, level)
 }
 
-lmer_reference <- like(mixed_reference, facts = lmer_facts, variant = lmer_variant)
-
 lmer_term_tests <- like(
   mixed_term_tests,
   sequential = lmer_sequential, marginal = lmer_marginal, deletions = lmer_deletions,
@@ -249,5 +247,5 @@ lmer_model <- like(
   mixed_model,
   describe = describe_lmer, coefficients = lmer_coefficients, summary = lmer_summary_text,
   parameters = lmer_parameters, term_tests = lmer_term_tests, profile = lmer_profile,
-  reference = lmer_reference, own = lmer_hooks
+  reference = like(mixed_reference, facts = lmer_facts, variant = lmer_variant), own = lmer_hooks
 )

@@ -25,7 +25,7 @@ mixed_design <- function(call) {
       keys <- lapply(data[all.vars(bar[[3]])], function(values) quick_factor(values[rows]))
       by <- interaction(keys, drop = TRUE, sep = ":", lex.order = TRUE)
       grouping <- list(part = part, group = deparse1(bar[[3]]), keys = names(keys), by = by)
-      parted(c(random_equation(formula_of(bar[[2]]), call), grouping), found[[2]])
+      split_block(c(random_equation(formula_of(bar[[2]]), call), grouping), found[[2]])
     })
   })
   blocks <- unlist(unlist(blocks, FALSE), FALSE)
@@ -80,7 +80,7 @@ bars_of <- function(formula) {
   unlist(found, FALSE)
 }
 
-parted <- function(block, by_column) {
+split_block <- function(block, by_column) {
   if (!ncol(block$x)) refuse_formula("The term for ", quoted(block$group), " has no effect in it.")
   if (!by_column) {
     return(list(block))

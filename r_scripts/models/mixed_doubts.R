@@ -13,8 +13,7 @@ describe_mixed <- function(fit, data) {
   diverging <- if (length(model$diverging)) model$diverging(fit)
   is_constant <- names(fit$estimate) == "(Intercept)" | fit$own$part == "threshold"
   is_aside <- fit$own$part %in% c("zero", "dispersion")
-  remedy <- "Merge sparse levels, or drop the term."
-  note_separation(names(fit$estimate), diverging & !is_aside, is_constant, remedy)
+  note_separation(names(fit$estimate), diverging & !is_aside, is_constant)
   for (part in unique(fit$own$part[diverging & is_aside])) {
     doubt(
       "separation", "The ", part, " equation has no finite estimate for ",

@@ -51,7 +51,8 @@ insight_variances <- function(fit, null) {
 # A share for which R has no number is no repair.
 mended_variances <- function(fit, null) {
   ours <- defined_variances(fit, null)
-  raw <- if (is_as_written(fit)) fit else unrepaired_mixed(fit$call)
+  again <- function() attempt_as_written(fit$call, mixed_design(fit$call))$fit
+  raw <- if (is_as_written(fit)) fit else tryCatch(unrepaired(again()), error = function(e) NULL)
   if (is.null(raw)) {
     return(ours)
   }
@@ -63,10 +64,6 @@ mended_variances <- function(fit, null) {
   notes <- if (!is_right) share_faults(raw, theirs)
   if (length(notes)) note_repairs(notes)
   if (is_right && all(is_given) && is_as_written(fit)) theirs else ours
-}
-
-unrepaired_mixed <- function(call) {
-  tryCatch(unrepaired(attempt_as_written(call, mixed_design(call))$fit), error = function(e) NULL)
 }
 
 share_faults <- function(fit, theirs) {

@@ -1,7 +1,5 @@
 # Likelihood-ratio tests of a mixed model's fixed terms, of its random ones, and of nested fits.
 
-mixed_formula <- function(fit) as_called(fit$call$formula)
-
 mixed_submodel <- function(fit, equations = NULL) {
   x <- equations$location$x %||% fixed_columns(fit)
   if (!is_reml(fit) && identical(dim(x), dim(fixed_columns(fit))) && all(x == fixed_columns(fit))) {
@@ -75,7 +73,7 @@ fixed_log_lik <- function(fit) {
 }
 
 mixed_term_tests <- like(
-  refitted_term_tests, nested = mixed_nested, submodel = mixed_submodel, formula = mixed_formula
+  refitted_term_tests, nested = mixed_nested, submodel = mixed_submodel, formula = formula_of_call
 )
 
 # car::Anova has Wald tests, and drop1() the likelihood ratio.

@@ -229,12 +229,10 @@ multinom_grid_faults <- function(fit, at, ...) {
   }
 }
 
-multinom_grid <- list(arguments = multinom_grid_arguments, faults = multinom_grid_faults)
-
 multinom_facts <- function(fit) list(class = "multinom", variants = "default_penalty")
 
 tight_multinom <- function(fit) {
-  at_maximum(fit, summit(multinom_problem(fit), fit$estimate), mend_multinom)
+  at_maximum(fit, nearest_maximum(multinom_problem(fit), fit$estimate), mend_multinom)
 }
 
 # scikit-learn's default penalty is half the squared slopes. It has an equation for every class, and
@@ -253,10 +251,10 @@ multinom_reference <- list(
 
 multinom_model <- like(
   linear_model,
-  fit = fit_multinom, describe = describe_multinom,
-  coefficients = multinom_coefficients, glance = multinom_glance, augment = categorical_augment,
-  predict = multinom_predict, probabilities = multinom_probabilities, means = multinom_means,
-  term_tests = car_term_tests, criteria = categorical_criteria, subsets = multinom_subset_fitter,
-  sandwich = multinom_sandwich, grid = multinom_grid, inflation = column_covariance,
-  diverging = found_diverging, reference = multinom_reference
+  fit = fit_multinom, describe = describe_multinom, coefficients = multinom_coefficients,
+  glance = multinom_glance, augment = categorical_augment, predict = multinom_predict,
+  probabilities = multinom_probabilities, means = multinom_means, term_tests = car_term_tests,
+  criteria = categorical_criteria, subsets = multinom_subset_fitter, sandwich = multinom_sandwich,
+  grid = list(arguments = multinom_grid_arguments, faults = multinom_grid_faults),
+  inflation = column_covariance, diverging = found_diverging, reference = multinom_reference
 )

@@ -232,7 +232,7 @@ ordinal_facts <- function(fit) {
 
 tight_ordinal <- function(fit) {
   mend <- if (inherits(fit$native, "clm")) mend_clm else mend_polr
-  at_maximum(fit, summit(ordinal_problem(fit), na.omit(fit$estimate)), mend)
+  at_maximum(fit, nearest_maximum(ordinal_problem(fit), na.omit(fit$estimate)), mend)
 }
 
 with_other_link <- function(fit, link) {
@@ -242,8 +242,6 @@ with_other_link <- function(fit, link) {
   tightly_converged(refit(fit, method = sub("logit", "logistic", link)))
 }
 
-ordinal_reference <- list(facts = ordinal_facts, tighten = tight_ordinal, other = with_other_link)
-
 polr_model <- like(
   linear_model,
   fit = fit_polr, describe = describe_ordinal, coefficients = ordinal_coefficients,
@@ -251,7 +249,7 @@ polr_model <- like(
   predict = ordinal_predict, probabilities = ordinal_probabilities, means = ordinal_means,
   term_tests = car_term_tests, subsets = refitting_subset_fitter, sandwich = polr_sandwich,
   profile = ordinal_profile, grid = polr_grid, diverging = found_diverging,
-  reference = ordinal_reference
+  reference = list(facts = ordinal_facts, tighten = tight_ordinal, other = with_other_link)
 )
 
 clm_model <- like(

@@ -28,19 +28,16 @@ fit_rlm <- function(given) {
   if (goes_on && native$converged) note_long_run(length(native$conv), 20)
   if (goes_on && is.null(call$acc)) native <- settled_robust_fit(native, call, "acc", rlm_on_frame)
   native$call <- given
-  with_scale_judged(rlm_fit(native))
-}
-
-# lmtest::coeftest tests it by z. summary.rlm() takes columns of very unlike size for singular, and
-# powers of two change no digit.
-rlm_table <- function(native, level) wald_table(coef(native), sqrt(diag(vcov(native))), level)
-
-rlm_fit <- function(native) {
+  # summary.rlm() takes columns of very unlike size for singular, and powers of two change no digit.
   sizes <- 2^round(log2(sqrt(colSums(native$x^2))))
   covariance <- vcov(replace(native, "x", list(sweep(native$x, 2, sizes, "/")))) / tcrossprod(sizes)
   own <- list(robustness = native$w, scale = native$s, iterations = length(native$conv))
-  fit_like_lm(native, covariance, Inf, weights_mean = "inverse variances", own = own)
+  fit <- fit_like_lm(native, covariance, Inf, weights_mean = "inverse variances", own = own)
+  with_scale_judged(fit)
 }
+
+# lmtest::coeftest tests it by z.
+rlm_table <- function(native, level) wald_table(coef(native), sqrt(diag(vcov(native))), level)
 
 # The fit's call keeps the random state, so that every refit draws the same subsamples.
 fit_lmrob <- function(given) {
@@ -58,16 +55,12 @@ fit_lmrob <- function(given) {
   tolerances <- c("rel.tol", "refine.tol")
   if (may_go_on) native <- settled_robust_fit(native, call, tolerances, called_lmrob)
   native$call <- given[names(given) != "seed"]
-  with_scale_judged(lmrob_fit(native, call = given))
-}
-
-lmrob_fit <- function(native, ...) {
   size <- sum(!is.na(coef(native)))
   own <- list(robustness = native$rweights, scale = native$scale, iterations = native[["iter"]])
-  fit_like_lm(
+  with_scale_judged(fit_like_lm(
     native, matrix(as.numeric(native$cov), size, size), native$df.residual,
-    weights_mean = "inverse variances", draws = TRUE, own = own, ...
-  )
+    weights_mean = "inverse variances", draws = TRUE, own = own, call = given
+  ))
 }
 
 called_lmrob <- function(call) {
@@ -234,18 +227,14 @@ rlm_reference <- like(
   facts = rlm_facts, tighten = tight_rlm, variant = rlm_variant
 )
 
-lmrob_reference <- like(plain_reference, tighten = tight_lmrob)
-
-robust_term_tests <- like(wald_term_tests, joint_df = robust_joint_df)
-
 rlm_model <- like(
   linear_model,
-  fit = fit_rlm, describe = describe_robust, glance = robust_glance,
-  augment = robust_augment, predict = rlm_predict, term_tests = robust_term_tests, criteria = NULL,
-  reference = rlm_reference
+  fit = fit_rlm, describe = describe_robust, glance = robust_glance, augment = robust_augment,
+  predict = rlm_predict, term_tests = like(wald_term_tests, joint_df = robust_joint_df),
+  criteria = NULL, reference = rlm_reference
 )
 
 lmrob_model <- like(
   rlm_model,
-  fit = fit_lmrob, predict = lmrob_predict, reference = lmrob_reference
+  fit = fit_lmrob, predict = lmrob_predict, reference = like(plain_reference, tighten = tight_lmrob)
 )

@@ -174,14 +174,11 @@ survreg_likelihood_tests <- function(fit, type) {
   sound_term_tests(fit, type, faults)
 }
 
-survreg_term_tests <- survival_term_tests(survreg_likelihood_tests, solved_survreg)
-
-survreg_reference <- like(plain_reference, tighten = tight_survreg)
-
 survreg_model <- like(
   survival_model,
-  fit = fit_survreg, glance = survreg_glance,
-  augment = survreg_augment, ready = for_new_data_and_offset, predict = survreg_predict,
-  means = survreg_medians, survival = survreg_survival, term_tests = survreg_term_tests,
-  criteria = survreg_criteria, reference = survreg_reference
+  fit = fit_survreg, glance = survreg_glance, augment = survreg_augment,
+  ready = for_new_data_and_offset, predict = survreg_predict, means = survreg_medians,
+  survival = survreg_survival,
+  term_tests = survival_term_tests(survreg_likelihood_tests, solved_survreg),
+  criteria = survreg_criteria, reference = like(plain_reference, tighten = tight_survreg)
 )

@@ -20,9 +20,7 @@ describe_svyglm <- function(fit, data) {
   note_lacking_variance(fit)
   diverging <- if (is_binomial(fit$family) || is_count_fit(fit)) glm_diverging(fit$native)
   note_unfinished_glm(fit$native, any(diverging))
-  names <- names(fit$estimate)
-  remedy <- "Merge sparse levels, or drop the term."
-  note_separation(names, diverging, names == "(Intercept)", remedy)
+  note_separation(names(fit$estimate), diverging)
   described
 }
 
@@ -157,18 +155,14 @@ svyglm_nested <- function(fits, names, test = NULL) {
   table
 }
 
-svyglm_term_tests <- like(wald_term_tests, nested = svyglm_nested, joint_df = svyglm_df)
-
-svyglm_facts <- function(fit) link_facts(fit, "svyglm")
-
 tight_svyglm <- function(fit) refit(fit, epsilon = 1e-13, maxit = 100)
-
-svyglm_reference <- like(plain_reference, facts = svyglm_facts, tighten = tight_svyglm)
 
 svyglm_model <- like(
   linear_model,
-  fit = fit_svyglm, describe = describe_svyglm, glance = svyglm_glance,
-  augment = svyglm_augment, ready = svyglm_ready, predict = svyglm_predict, means = svyglm_means,
-  term_tests = svyglm_term_tests, diverging = glm_infinite_estimates,
-  reference = svyglm_reference, criteria = NULL, grid = NULL, inflation = NULL
+  fit = fit_svyglm, describe = describe_svyglm, glance = svyglm_glance, augment = svyglm_augment,
+  ready = svyglm_ready, predict = svyglm_predict, means = svyglm_means,
+  term_tests = like(wald_term_tests, nested = svyglm_nested, joint_df = svyglm_df),
+  diverging = glm_infinite_estimates,
+  reference = like(plain_reference, facts = link_facts, tighten = tight_svyglm), criteria = NULL,
+  grid = NULL, inflation = NULL
 )

@@ -203,7 +203,8 @@ two_part_facts <- function(fit) {
 }
 
 tight_two_part <- function(fit) {
-  at_maximum(fit, summit(two_part_likelihood(fit), two_part_estimates(fit$native)), mend_two_part)
+  best <- nearest_maximum(two_part_likelihood(fit), two_part_estimates(fit$native))
+  at_maximum(fit, best, mend_two_part)
 }
 
 with_censored_zeros <- function(fit, name) tightly_converged(refit(fit, zero.dist = "poisson"))

@@ -1,6 +1,6 @@
 # R's coefficient table as it would be under other programs' conventions.
 
-link_facts <- function(fit, class) {
+link_facts <- function(fit, class = oldClass(fit$native)[1]) {
   list(class = class, family = sub("[(].*", "", fit$family$family), link = fit$family$link)
 }
 
@@ -84,7 +84,7 @@ ridge_estimates <- function(problem, penalty) {
       information = found$information + penalty
     )
   }
-  summit(problem, numeric(ncol(penalty)))$estimate
+  nearest_maximum(problem, numeric(ncol(penalty)))$estimate
 }
 
 with_other_errors <- function(fit, name, level) {

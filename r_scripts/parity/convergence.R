@@ -26,9 +26,8 @@ plain_reference <- list(facts = plain_facts, slip = refit_with_slip)
 tightly_converged <- function(fit) suppressWarnings((model$reference$tighten %||% identity)(fit))
 
 # The maximum nearest to `estimate`. Each climb ends in one more step of Newton's method.
-summit <- function(problem, estimate) {
-  state <- newton_state(problem, solve(problem$basis, estimate, tol = 0))
-  climb(problem, climb(problem, climb(problem, state)))
+nearest_maximum <- function(problem, estimate) {
+  climb(problem, climb(problem, climb(problem, state_at(problem, estimate))))
 }
 
 # A `set.seed` for the rerun with this number. The step is wide, because an analysis may seed its

@@ -30,11 +30,10 @@ note_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
 }
 
 note_sparse_events <- function(native, diverging) {
-  names <- names(native$coefficients)
   is_binary <- is_binomial(native$family)
   remedy <- if (is_binary) "Use firth(), or merge" else "Those rows are all zero: merge"
   remedy <- paste(remedy, "sparse levels, or drop the term.")
-  note_separation(names, diverging, names == "(Intercept)", remedy)
+  note_separation(names(native$coefficients), diverging, remedy = remedy)
   # A quasi family's outcome need not count anything.
   if (!estimates_dispersion(native)) {
     note_few_events(glm_events(native), if (is_binary) "Use fewer terms, or firth().")

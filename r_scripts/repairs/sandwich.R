@@ -34,7 +34,7 @@ panel_covariance <- function(native, panel, lag) {
 
 # sandwich multiplies cross-products, which squares the conditioning: a predictor a million times
 # its spread from zero leaves it three digits. On orthogonal columns it loses none.
-steady_covariance <- function(native, type, cluster, lag, prewhite) {
+accurate_covariance <- function(native, type, cluster, lag, prewhite) {
   of <- function(native) sandwich_covariance(native, type, cluster, lag, prewhite)
   attempt <- attempted(of(native))
   kept <- seq_len(native$rank)
@@ -64,7 +64,7 @@ steady_covariance <- function(native, type, cluster, lag, prewhite) {
 # `df` are those of R's tests with it.
 robust_covariance <- function(native, type = NULL, cluster = NULL, lag = NULL, prewhite = TRUE,
                               df = Inf) {
-  covariance <- steady_covariance(native, type, cluster, lag, prewhite)
+  covariance <- accurate_covariance(native, type, cluster, lag, prewhite)
   clustered_by(covariance, if (!identical(type, "driscoll_kraay")) cluster, df)
 }
 

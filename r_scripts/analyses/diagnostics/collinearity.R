@@ -4,7 +4,7 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
   equations <- model$equations(fit)
   several <- vapply(equations, function(equation) length(labels(equation$terms)) > 1, NA)
   if (!any(several)) {
-    terms <- unique(unlist(lapply(equations, function(equation) labels(equation$terms))))
+    terms <- term_labels(fit)
     refuse_input(
       "A VIF compares a term with the others, and this model has ",
       if (length(terms)) paste("only", quoted(terms)) else "none",

@@ -91,9 +91,8 @@ chain_terms <- function(chain, formula) {
 
 # Of an lm or a glm, with the tests of summary(). A glm's limits are normal.
 regression_table <- function(regression, level) {
-  found <- coef(summary(regression))
-  df <- if ("t value" %in% colnames(found)) df.residual(regression) else Inf
-  wald_table(coef(regression), found[, 2], level, df, if (inherits(regression, "glm")) Inf else df)
+  interval_df <- if (inherits(regression, "glm")) Inf else df.residual(regression)
+  summary_table(regression, level, interval_df = interval_df)
 }
 
 # `fits` are named by what each equation is for.

@@ -33,9 +33,7 @@ package_sensitivity <- function(fits, rho_by, level, seed = 42, ...) {
   ))
   set.seed(seed)
   # The package's own arithmetic draws this warning from R, on any data.
-  withCallingHandlers(mediation::medsens(fitted, rho.by = rho_by, ...), warning = function(w) {
-    if (startsWith(conditionMessage(w), "Recycling array")) invokeRestart("muffleWarning")
-  })
+  without_warning("^Recycling array", mediation::medsens(fitted, rho.by = rho_by, ...))
 }
 
 # medsens() iterates until the coefficients change by less than about 1e-4, whatever their size: too

@@ -15,7 +15,7 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed, as_
     arguments <- list(coded(units), m, unname(methods), maxit = maxit, printFlag = FALSE)
     if (length(formulas)) arguments$formulas <- models
     set.seed(seed)
-    kept_of(run_mice(arguments), plain, arguments[[1]], units, aliases)
+    imputation_results(run_mice(arguments), plain, arguments[[1]], units, aliases)
   }
   # The draws of a fit saved in version 1 of the format standardized every awkward column.
   far <- if (as_saved) 1e4 else 20
@@ -85,7 +85,7 @@ chosen_methods <- function(plain, given) {
   methods
 }
 
-kept_of <- function(found, plain, scaled, units, aliases) {
+imputation_results <- function(found, plain, scaled, units, aliases) {
   names <- names(aliases)[nzchar(found$method) & found$nmis > 0]
   unit_of <- function(name) units[[name]] %||% list(center = 0, spread = 1)
   values <- lapply(stats::setNames(nm = names), function(name) {

@@ -37,10 +37,6 @@ survival_curves <- function(call, state = NULL) {
   c(times, list(fit = eval(own), state = state))
 }
 
-curve_groups <- function(curves, found) {
-  levels(curves$group)[if (length(found$strata)) as.integer(found$strata) else 1]
-}
-
 # The lines of a table by group and state, each state's in turn.
 by_state <- function(curves, table) {
   states <- curves$fit$states
@@ -89,7 +85,7 @@ curve_table <- function(curves, times = NULL) {
   estimate <- found$surv %||% found$pstate
   each <- function(values) rep_len(values, length(estimate))
   first <- function(values) each(as.matrix(values)[, 1])
-  group <- each(curve_groups(curves, found))
+  group <- each(levels(curves$group)[if (length(found$strata)) as.integer(found$strata) else 1])
   last <- tapply(stop_times(curves$y), curves$group, max)
   if (length(times)) found$n.risk <- numbers_at_risk(curves, found)
   by_state(curves, new_table(

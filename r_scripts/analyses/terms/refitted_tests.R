@@ -34,20 +34,16 @@ refitted_tests <- function(fit, left_out, equations = model$equations(fit)) {
     for (i in seq_along(labels(equation$terms))) {
       others <- left_out(equation$terms, i)
       if (is.null(others)) next
+      larger <- without(others)
+      smaller <- without(c(others, i))
       rows[[length(rows) + 1]] <- new_table(
         component = if (length(equations) > 1) part, term = labels(equation$terms)[i],
-        tested_against(without(others), without(c(others, i)))
+        likelihood_ratio(c(larger), c(smaller), attr(larger, "df") - attr(smaller, "df")),
+        submodel_measures(smaller)
       )
     }
   }
   list(whole = whole, table = do.call(rbind, rows))
-}
-
-tested_against <- function(larger, smaller) {
-  c(
-    likelihood_ratio(c(larger), c(smaller), attr(larger, "df") - attr(smaller, "df")),
-    submodel_measures(smaller)
-  )
 }
 
 # A penalized likelihood has no AIC.

@@ -33,8 +33,7 @@ editable_sides <- function(fit) {
 
 with_sides <- function(fit, sides) {
   joined <- Reduce(function(first, second) call("|", first, second), sides)
-  outcome <- as_called(fit$call$formula)[[2]]
-  refit(fit, formula = as_called(call("~", outcome, joined)))
+  refit(fit, formula = as_called(call("~", formula_of_call(fit)[[2]], joined)))
 }
 
 # Drops the term with the largest p-value until none is above `alpha`. `removed` has, for each

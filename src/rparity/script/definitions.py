@@ -12,6 +12,7 @@ _START = re.compile(r"^(?:#.*\n)*([A-Za-z][\w.]*) <- ", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z][\w.]*")
 _FIELD_USED = re.compile(r"(?<![\w$.])model\$(\w+)")
 _RECORD = re.compile(r"\w+_model <- (?:list\(|like\(\s*(\w+),)(.*)\)", re.DOTALL)
+_FIELD = re.compile(r"(\w+) = ([\w.]+(?:\([^()]*\))?)")  # A name, or one call on names.
 _QUOTED_OR_COMMENT = re.compile(r"""((["'`])(?:\\.|(?!\2).)*\2)|#.*""")
 
 
@@ -32,13 +33,11 @@ def all_definitions() -> dict[str, str]:
 
 @functools.cache
 def record(name: str) -> dict[str, str]:
-    """The fields of a model's record, each with the name of its value. Empty for any other name."""
+    """The fields of a model's record, each with the text of its value. Empty for any other name."""
     found = _RECORD.search(all_definitions()[name])
     if found is None:
         return {}
-    fields = (record(found[1]) if found[1] else {}) | dict(
-        re.findall(r"(\w+) = ([\w.]+)", found[2])
-    )
+    fields = (record(found[1]) if found[1] else {}) | dict(_FIELD.findall(found[2]))
     return {field: value for field, value in fields.items() if value != "NULL"}
 
 
