@@ -10,6 +10,7 @@ from rparity.base import numbers
 from rparity.base.numbers import enumerated
 from rparity.fitting.phrases import pearson_dispersion
 from rparity.fitting.wording import Diagnostic, Row, Shown, Verdict, WriteUp
+from rparity.results import description_of
 
 _FEWEST_GROUPS = 5
 _ENOUGH_FOR_Z = 30
@@ -31,14 +32,14 @@ class RandomEffects(WriteUp):
     def sentences(self, glance: Row) -> list[str]:
         sizes = dict(self.fit.groups()[["group", "n_groups"]].to_numpy().tolist())
         effects: dict[str, list[str]] = {}
-        ending = ""
+        ending, label = "", description_of(self.fit).label
         for row in self.fit.variance_components().to_dict("records"):
             sd = numbers.number(row["sd"] if row["sd"] > 1e-4 else 0, 2, 2)
             if pd.isna(row["term"]):
                 ending = f"; the residual SD was {sd}"
                 continue
-            effect = "the intercept" if row["term"] == "(Intercept)" else row["term"]
-            groups = f"the {sizes[row['group']]:,} groups of {_subject(row)}"
+            effect = "the intercept" if row["term"] == "(Intercept)" else label(row["term"])
+            groups = f"the {sizes[row['group']]:,} groups of {_subject(row | {'group': label(row['group'])})}"
             effects.setdefault(groups, []).append(f"{sd} for {effect}")
         parts = (
             f"across {groups}, the SD was {enumerated(own)}" for groups, own in effects.items()

@@ -46,12 +46,18 @@ class SurvregFit(TimedFit):
         is_log = dist not in _OF_TIME_ITSELF
         none = f"Under the {dist} distribution, exponentiated coefficients are not ratios."
         longer = "A time ratio above 1 means a longer time; it is no hazard ratio. " * is_log
+        title, timing = f"Parametric survival model ({dist})", self._design.timing
+        assert timing is not None
+        is_tobit = dist == "gaussian" and timing.kind != "interval2"
+        if not is_log:
+            title = "Tobit model" if is_tobit else f"Censored regression ({dist})"
         return Wording(
-            f"Parametric survival model ({dist})",
+            title,
             *self._overall(),
             ratios={"location": Ratio("Time ratio", "TR")} if is_log else {},
             no_ratios=() if is_log else (none,),
-            reading=f"{longer}{self._reading()}".strip(),
+            reading=longer.strip(),
+            is_named_after=is_tobit,
             facts=self._facts(),
         )
 

@@ -35,8 +35,9 @@ from rparity.reporting.plots import classifiers, effects, estimates, lines, resi
 from rparity.reporting.plots.canvas import list_height
 from rparity.reporting.plots.imputations import plot_trace
 from rparity.reporting.section import Section
-from rparity.reporting.sentences import mediation_text, with_cautions
-from rparity.results.doubts import doubts_of, resting_on_doubts
+from rparity.reporting.sentences import mediation_text, on_the_setting, with_cautions
+from rparity.reporting.terms import labelled
+from rparity.results import Description, description_of
 from rparity.results.result import Result, computation_of
 
 _MOST_CANDIDATES = 10
@@ -51,10 +52,13 @@ _PICTURES: dict[type, tuple[str, Any, float]] = {
 
 def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.keep(label, table)
-    is_exponentiated = False
+    described, is_exponentiated = description_of(table), False
     with suppress(InputError):  # The caller's own table has no script.
         is_exponentiated = computation_of(table).exponentiated
-        section.warn(resting_on_doubts(computation_of(table).script))
+    if not label:  # Else its result has said this.
+        section.warn(_cautions(described))
+        section.add(*(Paragraph(text, "aside") for text in on_the_setting(described)))
+    table = labelled(table)
     is_plain = table.index.equals(pd.RangeIndex(len(table))) and table.columns.is_unique
     if is_plain and len(table) == 1 and len(table.columns) > _MOST_COLUMNS_IN_A_ROW:
         section.add(
@@ -62,15 +66,25 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
         )
         return
     note = AIC_BANDS if {"delta_aic", "delta_aicc"} & set(table.columns) else ""
-    method = f"{table.attrs['method']}. " if "method" in table.attrs else ""
-    names = {"estimate": "Ratio"} if is_exponentiated else {}
-    section.add(table_block(table, label, f"{method[:1].upper()}{method[1:]}{note}".strip(), names))
+    method = f"{described.method}. " * bool(described.method)
+    estimate = described.estimate or "ratio" * is_exponentiated
+    names = {"estimate": estimate[:1].upper() + estimate[1:], "statistic": described.statistic}
+    names["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else ""
+    note = f"{method[:1].upper()}{method[1:]}{note}".strip()
+    section.add(table_block(table, label, note, {k: v for k, v in names.items() if v}))
+
+
+def _cautions(described: Description) -> list[str]:
+    return [f"This rests on a doubtful fit: {doubt.text}." for doubt in described.cautions()]
 
 
 def add_result(section: Section, result: Result) -> None:
     section.title, *about = result._heading()
     section.add(*(Paragraph(line, "aside") for line in about))
-    section.warn(resting_on_doubts(result._script))
+    described = description_of(result)
+    if described.labels or described.weights:
+        section.add(Paragraph(" ".join(on_the_setting(described)), "aside"))
+    section.warn(_cautions(described))
     with section.attempt("The result"):
         _add_body(result, section)
         if type(result) in _PICTURES:
@@ -142,7 +156,7 @@ def _elimination(result: Elimination | Stepwise, section: Section) -> None:
 
 @_add_body.register
 def _repeated_anova(result: RepeatedAnova, section: Section) -> None:
-    tests = section.keep("", result.tests())
+    tests = labelled(section.keep("", result.tests()))
     corrections = [name for name in tests.columns if name.endswith(("geisser", "feldt"))]
     section.add(table_block(tests.drop(columns=corrections), names={"statistic": "F"}))
     if len(sphericity := result.sphericity()):
@@ -210,7 +224,7 @@ def _stability(result: Stability, section: Section) -> None:
 @_add_body.register
 def _mediation(result: ChainResult, section: Section) -> None:
     if isinstance(result, Mediation | CausalMediation):
-        text = with_cautions([mediation_text(result)], doubts_of(result._script))
+        text = with_cautions([mediation_text(result)], description_of(result).cautions())
         section.add(Paragraph(text, "quotable"))
     _add_main(result, section)
     if isinstance(result, ModeratedMediation):

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -26,14 +27,23 @@ from rparity.fitting.wording import Row
 from rparity.reporting import headings
 from rparity.reporting import sentences as say
 from rparity.reporting.estimates import Estimates
-from rparity.reporting.terms import require_terms
-from rparity.results.doubts import doubts_named, doubts_of
+from rparity.reporting.presented import Names, listed, require_among
+from rparity.reporting.terms import NAMING_COLUMNS, labelled_term, labelled_values, require_terms
+from rparity.results import Description, description_of
 from rparity.results.result import Result, computation_of
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
+_Said = tuple[Any, Row, list[Markup]]
+"""A row of a table, after its label and before the parts of its sentence."""
+
 _MOST_ROWS = 40
-_KEYS = ("effect", "component", "response", "term", "hypothesis", "model", "test", "variable")
+_KEYS = ("equation", "effect", "component", "response", "mediator", "term", "hypothesis", "model")
+_KEYS += ("test", "variable")
+_PLACES = {"time": "time", "probability": "probability", "step": "step", "rho": "ρ", "cost": "cost"}
+_PLACES |= {"tau": "τ", "predictor": "predictor", "predictor_value": "predictor"}
+_PLACES |= {"threshold": "threshold", "specificity": "specificity", "sensitivity": "sensitivity"}
+_RATIO = re.compile(r"(ln\()?(?:mean|odds)\((.*)\) / (?:mean|odds)\((.*)\)(?(1)\))")
 _SIGNS = ("not significant", "significantly positive", "significantly negative")
 _MEASURES = {"emmean": "M", "prob": "probability"}
 
@@ -44,6 +54,7 @@ def apa(
     *,
     options: Mapping[str, Any] | None = None,
     labels: Mapping[str, str] | None = None,
+    keep: Names | None = None,
 ) -> str:
     """A result as sentences in APA style. A model's are the same as in its report.
 
@@ -51,17 +62,43 @@ def apa(
         fit: A fit; another result, as of `repeated_anova`, `mediate` or `roc`; or a table of tests
             or estimates, as of `anova`, `avg_slopes` or `contrasts()`, or up to 40 of its rows.
         options: For a fit, arguments of its `coefficients()`, such as `{"vcov": "HC3"}`.
-        labels: For a fit, as in `model_table`.
+        labels: Labels for columns, which go before those of the data; for a fit, as in
+            `model_table`.
+        keep: The only terms to write up, in this order, of a fit or of a table of terms. A fit's
+            are named as in `model_table`, and may be more than 12.
     """
+    wanted = None if keep is None else listed(keep)
+    if wanted == []:
+        raise InputError("`keep` is empty. Name at least one term.")
     if isinstance(fit, Fit):
         estimates = Estimates(fit, options or {}, labels or {})
+        require_terms([*estimates.names(), *estimates.write_up.terms()], keep=wanted)
         require_terms(estimates.names(), labels=labels)
-        return say.results_text(estimates, estimates.summaries(estimates.glance())).striptags()
-    if options or labels:
-        raise InputError("`options` and `labels` apply only to a fit.")
-    is_table = isinstance(fit, pd.DataFrame)
-    doubts = doubts_named(fit.attrs.get("doubts", ())) if is_table else doubts_of(fit._script)  # type: ignore[union-attr, arg-type]
-    return say.with_cautions(_sentences(fit), doubts).striptags()
+        glances = estimates.summaries(estimates.glance())
+        return say.results_text(estimates, glances, wanted).striptags()
+    if options:
+        raise InputError("`options` applies only to a fit.")
+    if labels or wanted:
+        fit = _chosen(fit, labels, wanted)
+    described = description_of(fit)
+    return say.with_cautions(_sentences(fit), described.cautions()).striptags()
+
+
+def _chosen(
+    table: Result | pd.DataFrame, labels: Mapping[str, str] | None, keep: list[str] | None
+) -> pd.DataFrame:
+    """A copy with only the rows to `keep`, and with the `labels` in its description."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("`labels` and `keep` apply to a fit or a table. Pass this result's table.")
+    described = description_of(table)
+    names = [*table.get("term", ()), *(n for key in NAMING_COLUMNS for n in table.get(key, ()))]
+    columns = [*re.findall(r"[\w.]+", described.formula), *described.labels, described.weights]
+    require_among(map(str, [*names, *columns]), "not in the table", labels=labels)
+    require_among(map(str, table.get("term", ())), "not in the column `term`", keep=keep)
+    rows = [at for name in keep or () for at, term in enumerate(table["term"]) if term == name]
+    chosen = table.iloc[list(dict.fromkeys(rows))].copy() if keep else table.copy()
+    chosen.attrs["description"] = described.with_labels(labels).as_attrs()
+    return chosen
 
 
 @functools.singledispatch
@@ -73,45 +110,95 @@ def _sentences(result: Any) -> Iterator[str]:
 
 @_sentences.register
 def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
-    is_test = {"statistic", "p_value"} <= set(table)
-    if not is_test and "estimate" not in table:
-        raise InputError("This table has no tests or estimates to write up. Use paper_table().")
-    if not 0 < len(table) <= _MOST_ROWS:
-        raise InputError(f"The table has {len(table):,} rows; choose from 1 to {_MOST_ROWS}.")
-    if method := str(table.attrs.get("method", "")):
+    described = description_of(table)
+    if method := described.method.partition("event: ")[0].rstrip("; "):
         yield f"{method[0].upper()}{method[1:]}."
-    is_joint = "estimate" not in table or "df_denominator" in table
-    yield from _tests(table) if is_joint else _estimates(table)
+    yield from say.on_the_setting(described)
+    yield from _rows(table)
     for name in dict.fromkeys(table.get("adjust", ())):
         if name != "none":
             yield f"The p values have the {headings.adjustment(name)} adjustment."
 
 
-def _subject(row: Row) -> str:
-    named = [row[key] for key in _KEYS if isinstance(row.get(key), str)]
-    if isinstance(row.get("other"), str):
-        named[-1] += f" and {row['other']}"
-    if isinstance(row.get("level"), str):
-        named[-1] += f" = {row['level']}"
-    if row.get("contrast") not in (None, "dY/dX") and isinstance(row["contrast"], str):
-        is_bare = "adjust" in row  # emmeans' contrasts name their term.
-        named = [*named[: -1 if is_bare else None], row["contrast"]]
-    if row.get("effect") in ("indirect", "direct", "total"):
-        named[0] = f"the {named[0]} effect"
-    subject = ", ".join(named).replace("_", " " if "effect" in row else "_")
-    if isinstance(row.get("probe"), str):
-        value = row["moderator_value"]
+def _rows(table: pd.DataFrame) -> Iterator[str]:
+    is_test = {"statistic", "p_value"} <= set(table)
+    if not is_test and "estimate" not in table:
+        raise InputError("This table has no tests or estimates to write up. Use paper_table().")
+    if not 0 < len(table) <= _MOST_ROWS:
+        raise InputError(f"The table has {len(table):,} rows; choose from 1 to {_MOST_ROWS}.")
+    described = description_of(table)
+    is_joint = "estimate" not in table or "df_denominator" in table
+    rows = list(_tests(table, described) if is_joint else _estimates(table, described))
+    if not rows:
+        raise InputError("No row of this table has a test to write up.")
+    subjects = [_subject(row, described) for _, row, _ in rows]
+    for (label, _, parts), subject in zip(rows, subjects, strict=True):
+        if subjects.count(subject) > 1 or not (subject or len(rows) == 1):  # As of predictions.
+            subject = ", ".join(filter(None, [f"the row labelled {label}", subject]))
+        yield _sentence(subject, parts)
+
+
+def _subject(row: Row, described: Description) -> str:
+    """All that tells a row from the others."""
+    texts = {key: value for key, value in row.items() if isinstance(value, str)}
+    texts |= {k: labelled_term(texts[k], described) for k in NAMING_COLUMNS if k in texts}
+    if texts.get("term") == "(Intercept)":
+        texts["term"] = "the intercept"
+    if effect := texts.get("effect"):
+        article = "the {} effect" if effect in ("indirect", "direct", "total") else "{}"
+        texts["effect"] = article.format(effect.replace("_", " "))
+    for key, form in {"equation": "the {} equation", "mediator": "through {}"}.items():
+        texts |= {key: form.format(texts[key])} if key in texts else {}
+    named = [texts[key] for key in _KEYS if key in texts]
+    if "other" in texts:
+        named[-1] += f" and {texts['other']}"
+    if "level" in texts:
+        named[-1] += f" = {texts['level']}"
+    if (contrast := texts.get("contrast", "dY/dX")) != "dY/dX":
+        ratio = _RATIO.fullmatch(contrast)
+        is_named = ratio and described.estimate  # R calls an exponentiated ratio its logarithm.
+        named.append(
+            ratio.expand(r"\2 against \3")
+            if ratio and is_named
+            else labelled_values(contrast, described)
+        )
+    if "group" in row:
+        if "term" in texts:  # A random term.
+            named[-1] += f" across the groups of {labelled_term(row['group'], described)}"
+        else:
+            named.insert(0, _group(row, described))
+    if "state" in texts:
+        named.append(_state(texts["state"], described))
+    subject = ", ".join(named)
+    if "probe" in texts:
+        value, probe = row["moderator_value"], texts["probe"]
         shown = value if isinstance(value, str) else numbers.with_minus(numbers.number(value, 2))
-        is_summary = not isinstance(value, str) and row["probe"].startswith(("me", "16th", "84th"))
-        subject += f" at {shown}" + f" ({row['probe']})" * is_summary
-    where = [row["by"]] if isinstance(row.get("by"), str) else []
-    where += [f"τ = {row['tau']:g}"] if "tau" in row else []
-    return subject + "".join(f" where {each}" for each in where)
+        is_summary = not isinstance(value, str) and probe.startswith(("me", "16th", "84th"))
+        subject += f" at {shown}" + f" ({probe})" * is_summary
+    elif "moderator_value" in row:
+        subject += f" at {row['moderator_value']:g}"
+    if "by" in texts:
+        subject += f" where {labelled_values(texts['by'], described)}"
+    for key in (key for key in _PLACES if key not in texts and is_known(row, key)):
+        subject += f"{' at ' * bool(subject)}{_PLACES[key]} = {row[key]:g}"
+    return subject.strip()
 
 
-def _sentence(row: Row, parts: list[Markup]) -> Markup:
+def _group(row: Row, described: Description) -> str:
+    group = labelled_values(str(row["group"]), described)
+    return group if "=" in group else "all rows" if group == "all" else f"the group {group}"
+
+
+def _state(state: str, described: Description) -> str:
+    return (
+        "no event"
+        if state == "(none)"
+        else f"the event {described.label(described.status)} = {state}"
+    )
+
+
+def _sentence(subject: str, parts: list[Markup]) -> Markup:
     text = Markup(", ").join(parts)
-    subject = _subject(row).strip()
     return (
         Markup("For {}, {}.").format(subject, text) if subject else "The result was " + text + "."
     )
@@ -132,9 +219,10 @@ def _denominators(table: pd.DataFrame, tested: pd.DataFrame) -> list[float] | No
     return None if found is None else found.tolist() * (len(tested) // len(found))
 
 
-def _tests(table: pd.DataFrame) -> Iterator[str]:
+def _tests(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
     tested = table.dropna(subset=["statistic", "p_value"])
-    tested = tested[tested["term"] != "(Intercept)"] if "term" in tested else tested
+    if "term" in tested and "group" not in tested and len(tested) > 1:
+        tested = tested[tested["term"] != "(Intercept)"]
     denominators = _denominators(table, tested) if "df" in table and len(tested) else None
     for at, row in enumerate(tested.to_dict("records")):
         if denominators:
@@ -143,40 +231,41 @@ def _tests(table: pd.DataFrame) -> Iterator[str]:
             test = outcome_of_test("statistic", row)
         if "model" in row:
             row["model"] += " against the model before it"
-        yield _sentence(row, [test])
+        yield tested.index[at], row, [test]
 
 
-def _symbol(row: Row, measure: str | None) -> str:
+def _symbol(row: Row, measure: str | None, described: Description) -> str:
     if "auc_a" in row:
         return "difference in AUC"
     if "zero_order" in row:
         return "r"
     if "probe" in row and "effect" not in row:
         return "b"
-    return measure.replace(".", " ") if measure and not measure.endswith("trend") else "estimate"
+    if measure and measure != "estimate" and not measure.endswith("trend"):
+        return measure.replace(".", " ")
+    return described.estimate or "estimate"
 
 
-def _estimates(table: pd.DataFrame) -> Iterator[str]:
-    level = table.attrs.get("level", 0.95)
-    for row in table.to_dict("records"):
+def _estimates(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
+    for label, row in zip(table.index, table.to_dict("records"), strict=True):
         if not is_known(row, "estimate"):
-            yield _sentence(row, [Markup("there is no estimate")])
+            yield label, row, [Markup("there is no estimate")]
             continue
         measure = _MEASURES.get(row.get("measure", ""), row.get("measure"))
-        parts = [say.estimate(_symbol(row, measure), row, level)]
+        parts = [say.estimate(_symbol(row, measure, described), row, described.level)]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
         if is_known(row, "statistic", "p_value") and not (is_mean and "trend" not in str(measure)):
             normal = math.erfc(abs(row["statistic"]) / math.sqrt(2))
             df = row.get("df", math.inf if math.isclose(normal, row["p_value"]) else math.nan)
             by = "z" if math.isinf(df) else "t"
             parts.append(outcome_of_test(by, row, *[df] * math.isfinite(df)))
-        yield _sentence(row, parts)
+        yield label, row, parts
 
 
 @_sentences.register
 def _grid(result: GridResult) -> Iterator[str]:
     title, _, scale, *_ = result._heading()
-    yield f"{title}, o{scale[1:]}."
+    yield f"{labelled_term(title, description_of(result))}, o{scale[1:]}."
     yield from _of_a_table(result._main_table())
 
 
@@ -193,22 +282,24 @@ def _slopes(result: SimpleSlopes) -> Iterator[str]:
 @_sentences.register
 def _region(result: JohnsonNeyman) -> Iterator[str]:
     yield f"{result._heading()[0]}."
+    yield from say.on_the_setting(described := description_of(result))
     for row in result.regions().to_dict("records"):
         ends = " to ".join(numbers.number(row[f"moderator_{end}"], 2) for end in ("low", "high"))
-        slope = f"the slope of {_subject(row)} was {_SIGNS[int(row['sign'])]}"
+        slope = f"the slope of {_subject(row, described)} was {_SIGNS[int(row['sign'])]}"
         yield f"From {numbers.with_minus(ends)} ({row['share']:.0%} of the rows), {slope}."
 
 
 @_sentences.register
 def _mediation(result: Mediation | CausalMediation) -> Iterator[str]:
     yield say.mediation_text(result)
+    yield from say.on_the_design(description_of(result))
 
 
 @_sentences.register
 def _moderated(result: ModeratedMediation) -> Iterator[str]:
     yield from _of_a_table(result.effects())
     yield "The index of moderated mediation follows."
-    yield from _of_a_table(result.index())
+    yield from _rows(result.index())
 
 
 @_sentences.register
@@ -216,16 +307,22 @@ def _area(result: Roc | CvAuc) -> Iterator[str]:
     kind = "cross-validated area" if isinstance(result, CvAuc) else "area"
     area = say.estimate("AUC", result.auc().iloc[0].to_dict())
     yield f"By the {kind} under the ROC curve, discrimination was " + area + "."
+    yield from say.on_the_setting(description_of(result))
 
 
 @_sentences.register
 def _medians(result: SurvivalCurves) -> Iterator[str]:
+    yield from say.on_the_setting(described := description_of(result))
     for row in result.glance().to_dict("records"):
-        what = f" of kind {row['state']}" if "state" in row else ""
-        what += ", by weight" * ("n_cases" in row)
-        size = numbers.count(row.get("n_cases", row["n_obs"]))
-        text = f"In the group {row['group']}, {numbers.count(row['n_events'])} of {size}"
-        text += f" had the event{what}"
+        what = _state(row["state"], described) if "state" in row else "the event"
+        events, size = (
+            numbers.count(row[n]) for n in ("n_events", "n_cases" if "n_cases" in row else "n_obs")
+        )
+        counted = f"{events} of {size} had {what}"
+        if described.row_is == "interval":
+            counted = f"{events} of {size} intervals of follow-up ended in {what}"
+        text = Markup("For {}, {}").format(_group(row, described), counted)
+        text += ", by weight" * ("n_cases" in row)
         if is_known(row, "median"):
             text += ", " + say.estimate(
                 "median", row | {"estimate": row["median"]}, result._level, 1
@@ -235,6 +332,7 @@ def _medians(result: SurvivalCurves) -> Iterator[str]:
 
 @_sentences.register
 def _repeated(result: RepeatedAnova) -> Iterator[str]:
+    yield from say.on_the_setting(described := description_of(result))
     mauchly = {row["term"]: row for row in result.sphericity().to_dict("records")}
     for row in result.tests().to_dict("records"):
         if row["term"] == "(Intercept)":
@@ -248,4 +346,4 @@ def _repeated(result: RepeatedAnova) -> Iterator[str]:
                 equation("ε", numbers.share(epsilon)), outcome_of_test("W", test)
             )
         size = "generalized " + equation("η²", numbers.share(row["generalized_eta_squared"]))
-        yield _sentence(row, [say.wald_test(row), size + aside])
+        yield _sentence(_subject(row, described), [say.wald_test(row), size + aside])

@@ -9,15 +9,14 @@ from typing import Any
 import pandas as pd
 
 from rparity.analyses.diagnostics.separation import separation
-from rparity.base.numbers import counted, percent
+from rparity.base.numbers import percent
 from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
-from rparity.fitting.sandwich_options import cluster_columns
 from rparity.fitting.wording import Ratio, is_sandwich
 from rparity.reporting.curved import Curve, curves_among, joint_test
 from rparity.reporting.terms import Terms
-from rparity.results.doubts import doubts_of
+from rparity.results import description_of
 
 ANY_RATIO = Ratio("exp(b)", "exp(b)")
 ANCILLARY = ("threshold", "scale")
@@ -74,7 +73,8 @@ class Estimates:
         self.wording = self.fit.handle.wording(options)
         self.write_up = self.fit.handle.write_up()
         self.table = fit.coefficients(**options)
-        self.doubts = doubts_of(fit.handle.script)
+        self.description = description_of(self.table).with_labels(labels)
+        self.doubts = self.description.cautions()
         self.has_failed = any(doubt.failed for doubt in self.doubts)
         if "df" in self.table and math.isfinite(self.table["df"].iloc[0]):  # As with few clusters.
             self.wording = replace(self.wording, statistic="t", overall="F")
@@ -135,18 +135,17 @@ class Estimates:
 
     def errors(self) -> str | None:
         """The kind of standard error, where it is not the model's own."""
-        vcov, cluster = self.options.get("vcov"), self.options.get("cluster")
-        cluster = " and ".join(cluster_columns(cluster))
-        if vcov == "driscoll_kraay":
-            return f"Driscoll-Kraay, for the panel of {cluster}"
-        if cluster:
-            clusters = counted(int(self.table["n_clusters"].iloc[0]), "cluster")
-            return f"clustered by {cluster} ({', '.join(filter(None, [vcov, clusters]))})"
-        if vcov == "newey_west":
-            return "Newey-West" + ", not prewhitened" * (self.options.get("prewhite") is False)
-        if vcov:
-            return f"robust to unequal variances ({vcov})"
-        return f"by the method {self.options['se']}" if self.options.get("se") else None
+        is_usual = self.description.errors in ("model", "none")
+        return None if is_usual else self.description.errors_in_words() or None
+
+    def outcome(self) -> str:
+        """In words, with the labels of its columns also where it is an expression."""
+        response, described = self.fit.handle.design.formula.response, self.description
+        if described.censoring and (given := self.terms.given_for(response.text)):
+            return given
+        texts = (described.outcome, described.status)
+        labels = {text: self.terms.of_text(text, response.symbols) for text in texts}
+        return described.with_labels({k: v for k, v in labels.items() if k != v}).outcome_in_words()
 
 
 def size_of(glance: Mapping[Any, Any], fit: Fit) -> float:

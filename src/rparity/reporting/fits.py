@@ -19,7 +19,7 @@ from rparity.reporting.plots.estimates import plot_estimates, plotted
 from rparity.reporting.plots.forest import forest_height
 from rparity.reporting.plots.lines import numeric_predictors, plot_scatter
 from rparity.reporting.section import Section
-from rparity.reporting.sentences import has_interaction, overall_test, results_text
+from rparity.reporting.sentences import on_interactions, overall_test, results_text
 
 _MOST_PLOTTED = 40
 _MOST_ROWS_FOR_CURVES = 20_000
@@ -55,18 +55,27 @@ def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str =
 
 
 def _facts(estimates: Estimates, glance: Mapping[Any, Any]) -> list[tuple[str, str]]:
-    fit = estimates.fit
-    facts = [("Formula", fit.formula), ("Rows", _rows(fit))]
+    fit, described = estimates.fit, estimates.description
+    rows = _rows(fit) + "; each is an interval of follow-up" * (described.row_is == "interval")
+    facts = [("Formula", fit.formula), ("Outcome", estimates.outcome()), ("Rows", rows)]
     if fit.handle.design.formula.dot:
         facts.insert(
             1, ("The dot stands for", numbers.enumerated([*fit.handle.design.formula.dot], 40))
         )
-    if fit.handle.design.weights is not None:
+    if described.weights:
         zero = fit.provenance.rows_used - glance.get("n_obs", fit.provenance.rows_used)
         idle = f"; zero in {numbers.counted(zero, 'row')}, not counted in N" if zero > 0 else ""
-        facts.append(("Weights", f"{fit.handle.design.weights}{idle}"))
-    stated = [*fit.handle.codings(), *estimates.wording.facts]
-    facts += ((fact.subject or "Note", fact.text) for fact in stated)
+        facts.append(("Weights", described.weights_in_words().removeprefix("weighted by ") + idle))
+    if described.against:
+        facts.append(("Event", f"{described.event} (against {described.against})"))
+    stated = [("Strata", described.label(*described.strata))]
+    stated += [("Reference levels", described.references_in_words())]
+    stated += (("Note", text) for text in described.codings_in_words())
+    facts += (fact for fact in stated if fact[1])
+    said = dict(facts).keys() - {"Note"}
+    facts += (
+        (f.subject or "Note", f.text) for f in estimates.wording.facts if f.subject not in said
+    )
     if estimates.errors() or "Standard errors" not in dict(facts):
         facts = [fact for fact in facts if fact[0] != "Standard errors"]
         own = "the model's own" + ", not robust ones" * fit.handle.has(can.Covariance)
@@ -150,23 +159,22 @@ def _add_curves(section: Section, estimates: Estimates) -> None:
     if fit.handle.has(can.Means) and fit.provenance.rows_used <= _MOST_ROWS_FOR_CURVES:
         for along in list(dict.fromkeys(filter(None, (c.along for c in estimates.curves))))[:4]:
             draw = partial(plot_predictions, fit, along, **options)
-            section.picture(f"The curve along {along}", draw)
+            section.picture(f"The curve along {estimates.terms.of_column(along)}", draw)
 
 
 def _coefficient_note(estimates: Estimates) -> str:
-    fit, table, notes = estimates.fit, estimates.table, []
+    table, notes = estimates.table, []
     if estimates.ratios is not None and "conf_low" in table:
         kind = "profile-likelihood" if estimates.wording.is_profiled else "Wald"
         notes.append(f"b and its SE are on the link scale; the {kind} interval is the ratio's.")
     if estimates.options.get("standardize"):
         notes.append("Numeric variables are standardized.")
-    dummies = all(coding == "contr.treatment" for coding in fit.provenance.contrasts.values())
+    dummies = all(coding == "contr.treatment" for coding in estimates.description.codings.values())
     if dummies and len(table) > 1 and (table["term"] == "(Intercept)").any():
         where = "where every other term is zero"
-        where += " and each factor is at its reference" if fit.provenance.reference_levels else ""
+        where += " and each factor is at its reference" if estimates.description.references else ""
         notes.append(f"The intercept is the value {where}, which may lie outside the data.")
-    if has_interaction(fit):
-        notes.append("A term below an interaction is the effect where its partner's term is zero.")
+    notes += filter(None, [on_interactions(estimates)])
     if table["estimate"].isna().any():
         notes.append("An empty row could not be estimated.")
     return " ".join(notes)

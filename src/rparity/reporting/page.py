@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 from markupsafe import Markup
@@ -20,17 +20,20 @@ from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.reporting import analyses
 from rparity.reporting.blocks import Paragraph
-from rparity.reporting.estimates import Estimates, outcome_of
+from rparity.reporting.estimates import Estimates
 from rparity.reporting.exhibits import Exhibit
 from rparity.reporting.fits import add_fit
 from rparity.reporting.paper import grid
 from rparity.reporting.paper.models import side_by_side
-from rparity.reporting.presented import Subjects, named
+from rparity.reporting.paper.table import ModelTable
+from rparity.reporting.presented import Subject, named
 from rparity.reporting.section import Section, noting
 from rparity.results import Computation, Result, standalone
 from rparity.results.citation import references
 from rparity.results.provenance import Provenance
 from rparity.script import sending
+
+Shown: TypeAlias = Subject | ModelTable
 
 _MOST_VALUES_IN_THE_SCRIPT = 40_000
 _MOST_SCRIPT_BYTES = 1_000_000
@@ -86,7 +89,7 @@ def page_path(path: str | Path, *, force: bool) -> Path:
 
 @checked
 def report(
-    results: Subjects,
+    results: Shown | Sequence[Shown] | Mapping[str, Shown | str],
     path: str | Path | None = None,
     *,
     title: str = "Regression report",
@@ -101,7 +104,8 @@ def report(
     with a verdict each, plots and warnings. The page ends with the versions and the R script.
 
     Args:
-        results: A fit, any other result or a table; a list of them; or several by name.
+        results: A fit, any other result or a table, as of `table_one` or `model_table` too; a
+            list of them; or several by name.
         path: Where to save the page, if anywhere.
         title: The page's title.
         options: Arguments of `coefficients()` for every fit, such as `{"vcov": "HC3"}`.
@@ -152,7 +156,7 @@ def make_sections(
         written = ready.get(name) or section_of(name, subject, options, calls.get(name, ""))
         sections.append(written.section)
         if written.estimates:
-            by_outcome.setdefault(outcome_of(subject), {})[name] = written.estimates
+            by_outcome.setdefault(written.estimates.outcome(), {})[name] = written.estimates
     for outcome, models in by_outcome.items():
         if 1 < len(models) <= _MOST_SIDE_BY_SIDE:
             section = Section(f"Models of {outcome}", "Side by side")
@@ -169,6 +173,8 @@ def _add_other(section: Section, subject: Any) -> None:
     elif isinstance(subject, pd.DataFrame):
         section.warn(subject.attrs.get("warnings", ()))
         analyses.add_table(section, subject)
+    elif isinstance(subject, ModelTable):
+        section.add(Paragraph(Markup(subject.to_html()), "frame"))
     elif isinstance(subject, Exhibit):
         section.warn(subject.warnings)
         section.add(subject.block)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
+from rparity.reporting.paper.table import ModelTable
 from rparity.results.result import Result, Text
 
 Subject: TypeAlias = Result | pd.DataFrame | Text
@@ -41,12 +42,13 @@ def named_fits(fits: Fits) -> dict[str, Fit]:
     return dict(fits)
 
 
-def named(results: Subjects) -> dict[str, Any]:
+def named(results: Subjects | ModelTable | Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
     """Without names of their own, they are "Model 1", "Result 1", "Table 1" and so on."""
     if isinstance(results, Mapping):
         found = dict(results)
     else:
-        items = [results] if isinstance(results, Result | pd.DataFrame | str) else list(results)
+        is_one = isinstance(results, Result | pd.DataFrame | ModelTable | str)
+        items = [results] if is_one else list(results)
         kinds = list(map(_kind, items))
         found = {
             f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind: item
@@ -58,7 +60,7 @@ def named(results: Subjects) -> dict[str, Any]:
 
 
 def _kind(item: object) -> str:
-    kinds = {Fit: "Model", pd.DataFrame: "Table", str: "Output"}
+    kinds = {Fit: "Model", pd.DataFrame: "Table", ModelTable: "Table", str: "Output"}
     return next((name for kind, name in kinds.items() if isinstance(item, kind)), "Result")
 
 

@@ -15,6 +15,7 @@ from rparity.errors import InputError, RparityError, warnings_to
 from rparity.fitting.wording import Verdict
 from rparity.reporting import blocks
 from rparity.reporting.blocks import Block, Check, Paragraph, Picture
+from rparity.reporting.terms import labelled
 from rparity.results import Computation
 from rparity.results.result import computation_of
 
@@ -69,7 +70,7 @@ class Section:
     def table(
         self, caption: str, table: pd.DataFrame, note: str = "", names: Mapping[str, str] = {}
     ) -> None:
-        self.add(blocks.table_block(self.keep(caption, table), caption, note, names))
+        self.add(blocks.table_block(labelled(self.keep(caption, table)), caption, note, names))
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:

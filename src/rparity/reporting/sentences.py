@@ -9,29 +9,27 @@ from markupsafe import Markup, escape
 from rparity.base import numbers
 from rparity.base.glossary import glossary
 from rparity.base.numbers import with_minus
-from rparity.fitting import Fit
+from rparity.fitting import capabilities as can
 from rparity.fitting.phrases import MOST_TERMS, TIE, equation, is_known, outcome_of_test
 from rparity.fitting.wording import Ratio, Row, Wording
 from rparity.reporting import headings
 from rparity.reporting.curved import Curve
-from rparity.reporting.estimates import (
-    ANCILLARY,
-    Estimates,
-    block_label,
-    outcome_with_event,
-    size_of,
-)
+from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, size_of
+from rparity.reporting.terms import labelled_term
+from rparity.results import Description, description_of
 from rparity.results.doubts import Doubt
 
 NOT_WRITTEN_UP = Markup("Its estimates and tests are therefore not reported.")
+_CENTRED = ("contr.sum", "contr.helmert", "contr.poly")
 
 
-def estimate(symbol: str, row: Row, level: float = 0.95, least: int = 2) -> Markup:
+def estimate(symbol: str, row: Row, level: float | None = 0.95, least: int = 2) -> Markup:
     low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
     decimals = numbers.decimals_to_tell(low, high, least)
     text = equation(symbol, numbers.number(row["estimate"], decimals, 2 if math.isnan(low) else 1))
     if interval := numbers.interval(low, high, decimals):
-        return text + ", " + f"{numbers.percent(level)} CI {with_minus(interval)}".replace(" ", TIE)
+        name = f"{numbers.percent(level)} CI" if level else "CI"
+        return text + ", " + f"{name} {with_minus(interval)}".replace(" ", TIE)
     return text
 
 
@@ -104,6 +102,8 @@ def _on_a_term(
         subject = f"each unit of {label}"
     if standardized:
         subject = subject.replace("each unit", "each standard deviation", 1)
+    if row["term"] == "(Intercept)":
+        subject = _intercept(estimates)
     subject += _where(row)
     if not is_known(row, "estimate"):
         return Markup("The coefficient of {} could not be estimated.").format(label)
@@ -121,15 +121,32 @@ def _on_a_term(
     return Markup("For {}, {}{}.").format(subject, Markup(", ").join(parts), aside)
 
 
-def _on_the_slopes(estimates: Estimates, meaningful: list[bool], glance: Row) -> list[Markup]:
+def _intercept(estimates: Estimates) -> str:
+    is_alone = len(estimates.table) == 1 and "offset(" not in estimates.description.formula
+    if is_alone and estimates.fit.handle.has(can.LeastSquares):
+        return "the mean"
+    return "the intercept" + " on the link scale" * bool(estimates.wording.ratios)
+
+
+def _on_the_slopes(
+    estimates: Estimates, meaningful: list[bool], glance: Row, keep: Sequence[str] | None
+) -> list[Markup]:
+    """The intercept is quoted if it is asked for, or is all there is. It is never a ratio."""
     curves = {at: curve for curve in estimates.curves for at in curve.rows}
+    plain = estimates.table.to_dict("records")
     slopes = [
-        (at, row, ratio)
+        (at, plain[at], None) if row["term"] == "(Intercept)" else (at, row, ratio)
         for at, (row, ratio) in enumerate(estimates.rows())
-        if row["term"] != "(Intercept)" and row.get("component") not in ANCILLARY
-        if (at == curves[at].rows[0] if at in curves else row.get("status") != "dropped")
+        if row.get("component") not in ANCILLARY
+        if (at == curves[at].rows[0] if at in curves else keep or row.get("status") != "dropped")
     ]
-    if len(slopes) > MOST_TERMS:
+    if keep is not None:
+        ranked = [(estimates.terms.rank(each[1]["term"], keep, ()), each) for each in slopes]
+        slopes = [each for place in range(len(keep)) for rank, each in ranked if rank == place]
+    else:
+        effects = [each for each in slopes if each[1]["term"] != "(Intercept)"]
+        slopes = effects if effects or estimates.write_up.terms() else slopes
+    if keep is None and len(slopes) > MOST_TERMS:
         return [Markup("Its {} slopes are given in the table.").format(len(slopes))]
     return [
         _on_a_curve(estimates, curves[at], row)
@@ -139,36 +156,86 @@ def _on_the_slopes(estimates: Estimates, meaningful: list[bool], glance: Row) ->
     ]
 
 
-def has_interaction(fit: Fit) -> bool:
-    sides = fit.handle.design.formula.tree.sides
-    return any(node.value in (":", "*", "/", "^", "%in%") for s in sides for node in s.outline)
+def on_interactions(estimates: Estimates) -> str:
+    """What the terms below an interaction mean, which depends on how their partners are coded."""
+    sides, terms = estimates.fit.handle.design.formula.tree.sides, estimates.terms
+    if not any(node.value in (":", "*", "/", "^", "%in%") for s in sides for node in s.outline):
+        return ""
+    products = (parts for parts in map(terms.parts, estimates.table["term"]) if parts[1:])
+    codings = {
+        terms.of_variable(p.variable): terms.coding_of(p.variable) for ps in products for p in ps
+    }
+    averaged = [name for name, coding in codings.items() if coding in _CENTRED]
+    if "custom" in codings.values():
+        meaning = "hold where the other variables in it, or their contrasts, are zero"
+    elif not averaged:
+        meaning = "are conditional effects, where the other variables in it are zero or at their reference level"
+    elif len(averaged) == len(codings):
+        meaning = "are averaged over the levels of the other factors in it"
+    else:
+        meaning = (
+            f"are averaged over the levels of {numbers.enumerated(averaged)}, and hold where "
+            "any other variable in it is zero or at its reference level"
+        )
+    return f"Terms below an interaction {meaning}."
 
 
-def results_text(estimates: Estimates, glances: list[dict[Any, Any]]) -> Markup:
+def on_the_setting(described: Description) -> list[str]:
+    """The outcome, with the labels of its columns also in an expression, and the design."""
+    labels = {
+        text: labelled_term(text, described) for text in (described.outcome, described.status)
+    }
+    outcome = described.with_labels({k: v for k, v in labels.items() if k != v}).outcome_in_words()
+    said = f"The outcome was {'the ' * described.is_time}{outcome}."
+    return [said] * bool(outcome) + on_the_design(described)
+
+
+def on_the_design(described: Description) -> list[str]:
+    """The weights, the strata and any standard errors that are not the model's own."""
+    design = " and ".join(filter(None, [described.weights_in_words(), described.strata_in_words()]))
+    errors = "" if described.errors in ("model", "none") else described.errors_in_words()
+    return [
+        *[f"The analysis was {design}."] * bool(design),
+        *[f"Standard errors were {errors}."] * bool(errors),
+    ]
+
+
+def _size(estimates: Estimates, glance: Row) -> Markup:
+    described, size = estimates.description, size_of(glance, estimates.fit)
+    text = equation("N", numbers.count(size))
+    if described.row_is == "interval":
+        text = escape(f"{numbers.counted(size, 'interval')} of follow-up")
+    if "n_events" not in glance:
+        return text
+    if described.is_time or not described.censoring:
+        return text + f", {numbers.counted(glance['n_events'], 'event')}"
+    is_two_sided = described.censoring == "interval"
+    return text + f", {numbers.count(glance['n_events'])} uncensored" * (not is_two_sided)
+
+
+def results_text(
+    estimates: Estimates, glances: list[dict[Any, Any]], keep: Sequence[str] | None = None
+) -> Markup:
     fit = estimates.fit
     first = glances[0] if glances else {}
-    outcome = outcome_with_event(fit, estimates.terms)
+    outcome = estimates.outcome()
     outcome = "the " * outcome.startswith("time to ") + outcome
     kind = fit.handle.title
     if not kind.split()[0].endswith("'s") and kind[1].islower():
         initial = kind[0] if estimates.wording.is_named_after else kind[0].lower()
         kind = f"{'An' if kind[0] in 'AEIOU' else 'A'} {initial}{kind[1:]}"
-    size = equation("N", numbers.count(size_of(first, fit)))
-    size += f", {numbers.counted(first['n_events'], 'event')}" if "n_events" in first else ""
-    sentences = [Markup("{} was fitted to {} ({}).").format(kind, outcome, size)]
-    if errors := estimates.errors():
-        sentences.append(Markup("Standard errors were {}.").format(errors))
+    sentences = [Markup("{} was fitted to {} ({}).").format(kind, outcome, _size(estimates, first))]
+    sentences += map(escape, on_the_design(estimates.description))
     sentences += cautions(estimates.doubts)
     meaningful = estimates.meaningful()
     if estimates.has_failed and not any(meaningful):
         return Markup(" ").join([*sentences, NOT_WRITTEN_UP])
     if not estimates.has_failed:
         sentences += (_on_the_fit(estimates.wording, glance) for glance in glances)
-    sentences += _on_the_slopes(estimates, meaningful, first)
+    sentences += _on_the_slopes(estimates, meaningful, first, keep)
     if not estimates.has_failed:
         sentences += map(escape, estimates.write_up.sentences(first))
-    if has_interaction(fit):
-        sentences.append(Markup("Terms below an interaction are conditional effects."))
+    sentences.append(escape(on_interactions(estimates)))
     sentences.append(escape(estimates.wording.reading))
     return Markup(" ").join(filter(None, sentences))
 
@@ -191,9 +258,11 @@ def mediation_text(result: Any) -> Markup:
         "direct": "the direct effect",
         "total": "the total effect",
     }
+    described = description_of(result)
     parts = [
         Markup("{}, {}").format(
-            wording[row["effect"]].format(**row), estimate("estimate", row, result._level)
+            wording[row["effect"]].format(mediator=labelled_term(str(row["mediator"]), described)),
+            estimate("estimate", row, result._level),
         )
         for row in result.effects().to_dict("records")
         if row["effect"] in wording

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
+
+import pandas as pd
 
 from rparity.data import label as value_label
 from rparity.fitting import Fit
 from rparity.reporting.presented import require_among
+from rparity.results import Description, description_of
 from rparity.script import rcode
 
+NAMING_COLUMNS = ("mediator", "term", "variable", "other")
 _DEGREES = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
 _BASES = {"ns": "spline", "bs": "spline", "poly": "polynomial"}
+_TOKEN = r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(])'
+_NUMBERED = ("contr.sum", "contr.helmert", "custom")
 _AS_IT_IS = ("", "factor", "as.factor", "ordered", "relevel")
 
 
@@ -43,6 +49,8 @@ class Part(NamedTuple):
 
     variable: Variable
     suffix: str
+    is_numbered: bool = False
+    """Whether the suffix is the number of a contrast, though a level may be spelled alike."""
 
 
 def _loosely(name: str) -> tuple[str, ...]:
@@ -62,6 +70,30 @@ class Terms:
 
     def _parts(self, name: str) -> tuple[Part, ...]:
         """Empty for a name that is of no variable, as an intercept's."""
+        parts = self._split(name)
+        return tuple(
+            part._replace(is_numbered=self._is_numbered(parts, at)) for at, part in enumerate(parts)
+        )
+
+    def _is_numbered(self, parts: tuple[Part, ...], at: int) -> bool:
+        """Without its margin in the model, a term has a column for each level under any coding."""
+        variable, suffix, _ = parts[at]
+        if self.coding_of(variable) not in _NUMBERED or not suffix.isdigit():
+            return False
+        if suffix not in variable.levels:
+            return True
+        term = [part.variable for part in parts]
+        own = (each for each in self._all_parts if [part.variable for part in each] == term)
+        return not {each[at].suffix for each in own}.issuperset(variable.levels)
+
+    @cached_property
+    def _all_parts(self) -> list[tuple[Part, ...]]:
+        return list(map(self._split, self._fit.coefficients()["term"]))
+
+    def coding_of(self, variable: Variable) -> str | None:
+        return self._fit.provenance.contrasts.get(variable.name)
+
+    def _split(self, name: str) -> tuple[Part, ...]:
         for variable in filter(None, (self._variables.get(name[:n]) for n in self._lengths)):
             rest = name[len(variable.spelled) :]
             ends = [found.start() for found in re.finditer(":|$", rest)]
@@ -69,7 +101,7 @@ class Terms:
                 if bool(end) == (
                     bool(variable.levels) or variable.width > 1 or variable.head in _BASES
                 ):
-                    others = self.parts(rest[end + 1 :]) if rest[end:] else ()
+                    others = self._split(rest[end + 1 :]) if rest[end:] else ()
                     if others or not rest[end:]:
                         return (Part(variable, rest[:end]), *others)
         return ()
@@ -99,8 +131,7 @@ class Terms:
     def of_text(self, text: str, columns: Iterable[str]) -> str:
         """An expression, with the labels of its columns in it."""
         named = {str(rcode.name(name)): self.of_column(name) for name in columns}
-        pattern = r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(])'
-        return self.given_for(text) or re.sub(pattern, lambda m: named.get(m[0], m[0]), text)
+        return self.given_for(text) or re.sub(_TOKEN, lambda m: named.get(m[0], m[0]), text)
 
     def of_variable(self, variable: Variable) -> str:
         if variable.head in _AS_IT_IS and len(variable.columns) == 1:
@@ -113,11 +144,16 @@ class Terms:
 
     def of_level(self, part: Part) -> str:
         """`.L`, which is no level, becomes "linear trend"."""
-        coding = self._fit.provenance.contrasts.get(part.variable.name)
+        coding = self.coding_of(part.variable)
         if coding == "contr.poly" and re.fullmatch(r"\.[LQC]|\^\d+", part.suffix):
             return f"{_DEGREES.get(part.suffix, f'degree {part.suffix[1:]}')} trend"
-        is_contrast = coding in ("contr.sum", "contr.helmert", "custom")
-        return f"contrast {part.suffix}" if is_contrast and part.suffix.isdigit() else part.suffix
+        if level := self._against_the_mean(part):
+            return f"{level} vs mean"
+        return f"contrast {part.suffix}" if part.is_numbered else part.suffix
+
+    def _against_the_mean(self, part: Part) -> str | None:
+        is_sum = part.is_numbered and self.coding_of(part.variable) == "contr.sum"
+        return part.variable.levels[int(part.suffix) - 1] if is_sum else None
 
     def reference_of(self, variable: Variable) -> str | None:
         return self._fit.provenance.reference_levels.get(variable.name)
@@ -138,7 +174,7 @@ class Terms:
         return self.in_words(name) + f" vs {reference}" * (not is_own)
 
     def label(self, name: str) -> str:
-        """R's name, unless a column of it has a label or it is a polynomial contrast."""
+        """R's name, unless a column of it has a label or it is a contrast among levels."""
         parts = self.parts(name)
         named = [(c, self.of_column(c)) for part in parts for c in part.variable.columns]
         is_given = self.given_for(name) or any(self.given_for(p.variable.spelled) for p in parts)
@@ -146,7 +182,7 @@ class Terms:
             return self.in_words(name)
         levels = [self.of_level(part) for part in parts]
         spelled = (
-            p.variable.spelled + (f" ({level})" if level.endswith(" trend") else p.suffix)
+            p.variable.spelled + (p.suffix if level == p.suffix else f" ({level})")
             for p, level in zip(parts, levels, strict=True)
         )
         return ":".join(spelled) or name
@@ -158,8 +194,10 @@ class Terms:
             return f"the polynomial contrast {self.label(name)}"
         if len(parts) != 1:
             return f"the term {self.label(name)}"
-        ((variable, suffix),) = parts
+        ((variable, suffix, _),) = parts
         words = self.of_variable(variable)
+        if level := self._against_the_mean(parts[0]):
+            return f"{words} = {level} against the mean of the levels"
         if (reference := self.reference_of(variable)) is not None:
             return f"{words} = {suffix} against {reference}"
         formula = self._fit.handle.design.formula
@@ -172,6 +210,46 @@ class Terms:
             low, high = map(value_label, variable.pair)
             return f"{words} = {high} against {low}"
         return f"each unit of {words}"
+
+
+def labelled_term(text: str, described: Description) -> str:
+    """A term or a coefficient of a table that has no fit at hand, with its columns' labels."""
+    in_formula = set(re.findall(_TOKEN, described.formula))
+
+    def one(found: re.Match[str]) -> str:
+        return described.labels.get(found[0].strip("`"), found[0])
+
+    def factor(part: str) -> str:
+        owners = (n for n in described.references if part.startswith(n) and part not in in_formula)
+        if (name := max(owners, key=len, default="")) in described.labels and part != name:
+            return f"{described.label(name)}: {part[len(name) :]}"
+        return described.labels.get(part) or re.sub(_TOKEN, one, part)
+
+    parts = [text] if text in described.labels else re.split(r":(?![^(]*\))", text)
+    labelled = list(map(factor, parts))
+    return text if labelled == parts else " × ".join(labelled)
+
+
+def labelled_values(text: str, described: Description) -> str:
+    """As "Sex = male, Stage = 2" for "sex=male, stage=2"."""
+    pattern = r"(^|, | - | / )((?:(?! [-/] )[^=,<>!])+?) ?=(?!=) ?"
+    return re.sub(pattern, lambda m: f"{m[1]}{labelled_term(m[2], described)} = ", text)
+
+
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """With labels in place of the names of columns of the data, in the cells that hold such."""
+    described = description_of(table)
+    if not described.labels or not table.columns.is_unique:
+        return table
+
+    def cell(key: str, text: Any) -> Any:
+        if not isinstance(text, str):
+            return text
+        is_valued = key in ("by", "contrast") or (key == "group" and "=" in text)
+        return (labelled_values if is_valued else labelled_term)(text, described)
+
+    keys = (key for key in (*NAMING_COLUMNS, "by", "contrast", "group") if key in table)
+    return table.assign(**{key: [cell(key, text) for text in table[key]] for key in keys})
 
 
 def require_terms(known: Iterable[str], **arguments: Iterable[str] | None) -> None:

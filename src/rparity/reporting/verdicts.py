@@ -218,7 +218,8 @@ def discrimination(area: Row) -> Verdict:
     value, marks = area["estimate"], (0.7, 0.8, 0.9)
     grade = ("Poor", "Acceptable", "Good", "Excellent")[bisect_right(marks, value)]
     is_chance = area["conf_low"] <= 0.5
-    status: Status = "sound" if value >= 0.7 and not is_chance else "concern"
+    # Weak discrimination casts no doubt on a model's estimates.
+    status: Status = "sound" if value >= 0.7 and not is_chance else "reading"
     grade += ", but its interval reaches chance" * (value >= 0.7 and is_chance)
     meaning = f"{grade} (acceptable from 0.7, good from 0.8, excellent from 0.9)."
     return Verdict(
@@ -229,12 +230,14 @@ def discrimination(area: Row) -> Verdict:
 def brier_skill(scores: Row) -> Verdict:
     skill = scores["brier_skill"]
     removed = "under 1%" if skill < 0.01 else f"{skill:.0%}"
-    return judged(
-        skill > 1e-9,
-        f"Brier score {number(scores['brier'], 3)}, skill {numbers.with_minus(number(skill, 2))}",
-        f"The model removes {removed} of the error of always predicting the base rate.",
-        "The probabilities are no better than always predicting the base rate.",
+    finding = (
+        f"Brier score {number(scores['brier'], 3)}, skill {numbers.with_minus(number(skill, 2))}"
     )
+    if skill > 1e-9:
+        meaning = f"The model removes {removed} of the error of always predicting the base rate."
+        return Verdict("sound", finding, meaning)
+    meaning = "The probabilities are no better than always predicting the base rate."
+    return Verdict("reading", finding, meaning)
 
 
 def grouped_calibration(test: Row) -> Verdict:
