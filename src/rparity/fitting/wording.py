@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from rparity.results import description_of
+
 Row = Mapping[Any, Any]
 
 
@@ -124,7 +126,7 @@ class WriteUp:
     plots: tuple[str, ...] = ()
 
     def __init__(self, fit: Any) -> None:
-        self.fit = fit
+        self.fit, self.description = fit, description_of(fit)
 
     def tables(self) -> Iterable[Shown]:
         return ()
@@ -132,6 +134,10 @@ class WriteUp:
     def sentences(self, glance: Row) -> Iterable[str]:
         """They follow those on the slopes, in a report and in `apa`."""
         return ()
+
+    def on_a_term(self, name: str, glance: Row) -> str:
+        """The sentence on one of its `terms`."""
+        raise NotImplementedError
 
     def terms(self) -> Mapping[str, tuple[str, float]]:
         """For `model_table`, a cell's text and a p-value for each term without a coefficient."""

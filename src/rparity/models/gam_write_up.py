@@ -9,6 +9,7 @@ from markupsafe import Markup
 from rparity.base import numbers
 from rparity.fitting.phrases import MOST_TERMS, equation, judged, outcome_of_test
 from rparity.fitting.wording import Diagnostic, Row, Shown, Verdict, WriteUp
+from rparity.results.labels import labelled_term
 
 
 class Smooths(WriteUp):
@@ -21,18 +22,18 @@ class Smooths(WriteUp):
         yield Shown("Smooths", self.fit.smooths(), note, names)
 
     def sentences(self, glance: Row) -> list[str]:
-        rows, by = self.fit.smooths().to_dict("records"), self.fit.handle.wording().overall
-        if len(rows) > MOST_TERMS:
-            return [f"Its {len(rows)} smooths are given in the table."]
-        rest = [glance["df_residual"]] * (by == "F")
-        return [
-            Markup("For the smooth {}, {}, {}.").format(
-                row["term"],
-                equation("edf", numbers.number(row["edf"], 2)),
-                outcome_of_test(by, row, row["df"], *rest),
-            )
-            for row in rows
-        ]
+        if len(names := self.terms()) > MOST_TERMS:
+            return [f"Its {len(names)} smooths are given in the table."]
+        return [self.on_a_term(name, glance) for name in names]
+
+    def on_a_term(self, name: str, glance: Row) -> str:
+        row = next(row for row in self.fit.smooths().to_dict("records") if row["term"] == name)
+        by = self.fit.handle.wording().overall
+        return Markup("For the smooth {}, {}, {}.").format(
+            labelled_term(name, self.description),
+            equation("edf", numbers.number(row["edf"], 2)),
+            outcome_of_test(by, row, row["df"], *[glance["df_residual"]] * (by == "F")),
+        )
 
     def terms(self) -> dict[str, tuple[str, float]]:
         rows = self.fit.smooths().to_dict("records")

@@ -10,7 +10,6 @@ from rparity.base import numbers
 from rparity.base.numbers import enumerated
 from rparity.fitting.phrases import pearson_dispersion
 from rparity.fitting.wording import Diagnostic, Row, Shown, Verdict, WriteUp
-from rparity.results import description_of
 
 _FEWEST_GROUPS = 5
 _ENOUGH_FOR_Z = 30
@@ -32,7 +31,7 @@ class RandomEffects(WriteUp):
     def sentences(self, glance: Row) -> list[str]:
         sizes = dict(self.fit.groups()[["group", "n_groups"]].to_numpy().tolist())
         effects: dict[str, list[str]] = {}
-        ending, label = "", description_of(self.fit).label
+        ending, label = "", self.description.label
         for row in self.fit.variance_components().to_dict("records"):
             sd = numbers.number(row["sd"] if row["sd"] > 1e-4 else 0, 2, 2)
             if pd.isna(row["term"]):

@@ -61,7 +61,6 @@ class SvyglmFit(LinkPredictions):
             *("t", "F", "Wald test"),
             ratios={"": ratio} if ratio else {},
             no_ratios=() if ratio else (glm.no_ratios_under(link),),
-            reading="Standard errors follow the survey's design.",
             facts=(Fact("Standard errors", f"by the design ({in_words(given['sampling'])})"),),
             variant=in_words(given["sampling"]),
         )

@@ -36,8 +36,8 @@ from rparity.reporting.plots.canvas import list_height
 from rparity.reporting.plots.imputations import plot_trace
 from rparity.reporting.section import Section
 from rparity.reporting.sentences import mediation_text, on_the_setting, with_cautions
-from rparity.reporting.terms import labelled
 from rparity.results import Description, description_of
+from rparity.results.labels import labelled
 from rparity.results.result import Result, computation_of
 
 _MOST_CANDIDATES = 10

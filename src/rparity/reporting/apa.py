@@ -26,10 +26,11 @@ from rparity.fitting.phrases import equation, is_known, outcome_of_test
 from rparity.fitting.wording import Row
 from rparity.reporting import headings
 from rparity.reporting import sentences as say
-from rparity.reporting.estimates import Estimates
+from rparity.reporting.estimates import ANCILLARY, Estimates
 from rparity.reporting.presented import Names, listed, require_among
-from rparity.reporting.terms import NAMING_COLUMNS, labelled_term, labelled_values, require_terms
+from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
+from rparity.results.labels import NAMING_COLUMNS, labelled_term, labelled_values
 from rparity.results.result import Result, computation_of
 from rparity.runtime.jobs import run
 from rparity.script import rcode
@@ -43,7 +44,6 @@ _KEYS += ("test", "variable")
 _PLACES = {"time": "time", "probability": "probability", "step": "step", "rho": "ρ", "cost": "cost"}
 _PLACES |= {"tau": "τ", "predictor": "predictor", "predictor_value": "predictor"}
 _PLACES |= {"threshold": "threshold", "specificity": "specificity", "sensitivity": "sensitivity"}
-_RATIO = re.compile(r"(ln\()?(?:mean|odds)\((.*)\) / (?:mean|odds)\((.*)\)(?(1)\))")
 _SIGNS = ("not significant", "significantly positive", "significantly negative")
 _MEASURES = {"emmean": "M", "prob": "probability"}
 
@@ -155,18 +155,14 @@ def _subject(row: Row, described: Description) -> str:
     if "level" in texts:
         named[-1] += f" = {texts['level']}"
     if (contrast := texts.get("contrast", "dY/dX")) != "dY/dX":
-        ratio = _RATIO.fullmatch(contrast)
-        is_named = ratio and described.estimate  # R calls an exponentiated ratio its logarithm.
-        named.append(
-            ratio.expand(r"\2 against \3")
-            if ratio and is_named
-            else labelled_values(contrast, described)
-        )
+        named.append(labelled_values(contrast, described))
     if "group" in row:
         if "term" in texts:  # A random term.
             named[-1] += f" across the groups of {labelled_term(row['group'], described)}"
         else:
             named.insert(0, _group(row, described))
+    elif described.censoring and described.method and "n_events" in row and not named:
+        named.append(f"the groups of {_compared(described)}")
     if "state" in texts:
         named.append(_state(texts["state"], described))
     subject = ", ".join(named)
@@ -182,6 +178,11 @@ def _subject(row: Row, described: Description) -> str:
     for key in (key for key in _PLACES if key not in texts and is_known(row, key)):
         subject += f"{' at ' * bool(subject)}{_PLACES[key]} = {row[key]:g}"
     return subject.strip()
+
+
+def _compared(described: Description) -> str:
+    terms = (term.strip() for term in described.formula.partition("~")[2].split("+"))
+    return " and ".join(labelled_term(term, described) for term in terms if "strata(" not in term)
 
 
 def _group(row: Row, described: Description) -> str:
@@ -243,6 +244,9 @@ def _symbol(row: Row, measure: str | None, described: Description) -> str:
         return "b"
     if measure and measure != "estimate" and not measure.endswith("trend"):
         return measure.replace(".", " ")
+    is_no_ratio = row.get("term") == "(Intercept)" or row.get("component") in ANCILLARY
+    if described.estimate.endswith("ratio") and is_no_ratio:
+        return "exp(b)"
     return described.estimate or "estimate"
 
 

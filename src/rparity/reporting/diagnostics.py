@@ -35,6 +35,7 @@ from rparity.reporting.plots.residuals import RowPlots, plot_residuals
 from rparity.reporting.plots.smooths import plot_smooth
 from rparity.reporting.plots.survival import plot_schoenfeld
 from rparity.reporting.section import Section
+from rparity.results.labels import labelled, labelled_term
 from rparity.runtime.jobs import run
 
 # Cross-validation is a hundred fits, each of which costs about rows times coefficients.
@@ -74,7 +75,7 @@ def _add(section: Section, estimates: Estimates, glance: Row, *diagnostics: Diag
     def verdict(own: Diagnostic) -> Verdict | None:
         if (table := own.table() if own.table else pd.DataFrame()) is None:
             return None
-        rows = section.keep(own.label or own.name, table).to_dict("records")
+        rows = labelled(section.keep(own.label or own.name, table)).to_dict("records")
         return own.judge(*rows, **options_for(own.judge, facts))
 
     for each in diagnostics:
@@ -119,7 +120,8 @@ def _add_collinearity(section: Section, _: Estimates, fit: Fit) -> None:
             return None
         has_products = run(script, "has_numeric_products(fit)").value[0]
         title = "VIF, with the variables of interactions centred" if has_products else "VIF"
-        return verdicts.collinearity(section.keep(title, vif(fit, center=True, join_powers=True)))
+        table = section.keep(title, vif(fit, center=True, join_powers=True))
+        return verdicts.collinearity(labelled(table))
 
     section.check("Collinearity", verdict)
 
@@ -169,14 +171,17 @@ def _add_groups(section: Section, estimates: Estimates, fit: Any) -> None:
         for (*_, group, term), own in list(effects.groupby(keys, sort=False))[:_MOST_CATERPILLARS]:
             # A group may be a person, whose name is not for a page that is sent on.
             draw = partial(caterpillar, own, estimates.level, named=False)
-            section.picture(f"The groups of {group}: {term}", draw)
+            label = estimates.description.label
+            section.picture(f"The groups of {label(group)}: {label(term)}", draw)
 
 
 def _add_smooths(section: Section, estimates: Estimates, fit: Any) -> None:
     with section.attempt("The curves"):
         for term in fit.curves(n=2)["term"].unique()[:_MOST_SMOOTHS]:
             draw = partial(plot_smooth, fit, term, level=estimates.level)
-            section.picture(f"{term}, on the link scale", draw)
+            section.picture(
+                f"{labelled_term(term, estimates.description)}, on the link scale", draw
+            )
 
 
 def _add_hazards(section: Section, estimates: Estimates, fit: Fit) -> None:
@@ -188,7 +193,8 @@ def _add_hazards(section: Section, estimates: Estimates, fit: Fit) -> None:
     with section.attempt("The Schoenfeld residuals"):
         worst = cox_zph(fit, terms=False).iloc[:-1].nsmallest(_MOST_SCHOENFELDS, "p_value")
         for term in worst["term"]:
-            section.picture(f"The effect of {term} over time", partial(plot_schoenfeld, fit, term))
+            caption = f"The effect of {estimates.terms.label(term)} over time"
+            section.picture(caption, partial(plot_schoenfeld, fit, term))
 
 
 def _add_counts(section: Section, _: Estimates, fit: Fit) -> None:

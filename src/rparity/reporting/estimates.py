@@ -74,6 +74,7 @@ class Estimates:
         self.write_up = self.fit.handle.write_up()
         self.table = fit.coefficients(**options)
         self.description = description_of(self.table).with_labels(labels)
+        self.write_up.description = self.description
         self.doubts = self.description.cautions()
         self.has_failed = any(doubt.failed for doubt in self.doubts)
         if "df" in self.table and math.isfinite(self.table["df"].iloc[0]):  # As with few clusters.

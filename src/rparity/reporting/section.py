@@ -15,8 +15,8 @@ from rparity.errors import InputError, RparityError, warnings_to
 from rparity.fitting.wording import Verdict
 from rparity.reporting import blocks
 from rparity.reporting.blocks import Block, Check, Paragraph, Picture
-from rparity.reporting.terms import labelled
 from rparity.results import Computation
+from rparity.results.labels import labelled
 from rparity.results.result import computation_of
 
 EASEL: ContextVar[Executor | None] = ContextVar("easel", default=None)

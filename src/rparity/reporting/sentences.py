@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -15,9 +16,9 @@ from rparity.fitting.wording import Ratio, Row, Wording
 from rparity.reporting import headings
 from rparity.reporting.curved import Curve
 from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, size_of
-from rparity.reporting.terms import labelled_term
 from rparity.results import Description, description_of
 from rparity.results.doubts import Doubt
+from rparity.results.labels import labelled_term
 
 NOT_WRITTEN_UP = Markup("Its estimates and tests are therefore not reported.")
 _CENTRED = ("contr.sum", "contr.helmert", "contr.poly")
@@ -46,7 +47,7 @@ def _measures(glance: Row) -> list[Markup]:
     names = {"r_squared": "R²", "adj_r_squared": "adjusted R²", "r2_mcfadden": "McFadden's R²"}
     found = []
     for name, text in (names | own).items():
-        if is_known(glance, name):
+        if is_known(glance, name) and not (text.endswith("R²") and glance.get("df") == 0):
             *words, symbol = text.split()
             value = glance[name]
             shown = numbers.share(value) if abs(value) <= 1 else headings.figure(name, value)
@@ -169,7 +170,10 @@ def on_interactions(estimates: Estimates) -> str:
     if "custom" in codings.values():
         meaning = "hold where the other variables in it, or their contrasts, are zero"
     elif not averaged:
-        meaning = "are conditional effects, where the other variables in it are zero or at their reference level"
+        meaning = (
+            "are conditional effects, where the other variables in it are zero or at their "
+            "reference level"
+        )
     elif len(averaged) == len(codings):
         meaning = "are averaged over the levels of the other factors in it"
     else:
@@ -194,8 +198,9 @@ def on_the_design(described: Description) -> list[str]:
     """The weights, the strata and any standard errors that are not the model's own."""
     design = " and ".join(filter(None, [described.weights_in_words(), described.strata_in_words()]))
     errors = "" if described.errors in ("model", "none") else described.errors_in_words()
+    subject = "The sample" if described.errors == "design" else "The analysis"
     return [
-        *[f"The analysis was {design}."] * bool(design),
+        *[f"{subject} was {design}."] * bool(design),
         *[f"Standard errors were {errors}."] * bool(errors),
     ]
 
@@ -204,13 +209,20 @@ def _size(estimates: Estimates, glance: Row) -> Markup:
     described, size = estimates.description, size_of(glance, estimates.fit)
     text = equation("N", numbers.count(size))
     if described.row_is == "interval":
-        text = escape(f"{numbers.counted(size, 'interval')} of follow-up")
+        text = escape(f"{numbers.counted(round(size), 'interval')} of follow-up")
     if "n_events" not in glance:
         return text
     if described.is_time or not described.censoring:
         return text + f", {numbers.counted(glance['n_events'], 'event')}"
     is_two_sided = described.censoring == "interval"
     return text + f", {numbers.count(glance['n_events'])} uncensored" * (not is_two_sided)
+
+
+def _of_the_family(estimates: Estimates, glance: Row, keep: Sequence[str] | None) -> Iterable[str]:
+    if keep is None or not (terms := estimates.write_up.terms()):
+        return estimates.write_up.sentences(glance)
+    kept = (name for name in terms if estimates.terms.rank(name, keep, ()) is not None)
+    return map(estimates.write_up.on_a_term, kept, repeat(glance))
 
 
 def results_text(
@@ -234,7 +246,7 @@ def results_text(
         sentences += (_on_the_fit(estimates.wording, glance) for glance in glances)
     sentences += _on_the_slopes(estimates, meaningful, first, keep)
     if not estimates.has_failed:
-        sentences += map(escape, estimates.write_up.sentences(first))
+        sentences += map(escape, _of_the_family(estimates, first, keep))
     sentences.append(escape(on_interactions(estimates)))
     sentences.append(escape(estimates.wording.reading))
     return Markup(" ").join(filter(None, sentences))

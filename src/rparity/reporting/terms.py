@@ -5,18 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from rparity.data import label as value_label
 from rparity.fitting import Fit
 from rparity.reporting.presented import require_among
-from rparity.results import Description, description_of
+from rparity.results.labels import NAME_OR_STRING
 from rparity.script import rcode
 
-NAMING_COLUMNS = ("mediator", "term", "variable", "other")
 _DEGREES = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
 _BASES = {"ns": "spline", "bs": "spline", "poly": "polynomial"}
-_TOKEN = r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(])'
 _NUMBERED = ("contr.sum", "contr.helmert", "custom")
 _AS_IT_IS = ("", "factor", "as.factor", "ordered", "relevel")
 
@@ -131,7 +127,7 @@ class Terms:
     def of_text(self, text: str, columns: Iterable[str]) -> str:
         """An expression, with the labels of its columns in it."""
         named = {str(rcode.name(name)): self.of_column(name) for name in columns}
-        return self.given_for(text) or re.sub(_TOKEN, lambda m: named.get(m[0], m[0]), text)
+        return self.given_for(text) or re.sub(NAME_OR_STRING, lambda m: named.get(m[0], m[0]), text)
 
     def of_variable(self, variable: Variable) -> str:
         if variable.head in _AS_IT_IS and len(variable.columns) == 1:
@@ -210,46 +206,6 @@ class Terms:
             low, high = map(value_label, variable.pair)
             return f"{words} = {high} against {low}"
         return f"each unit of {words}"
-
-
-def labelled_term(text: str, described: Description) -> str:
-    """A term or a coefficient of a table that has no fit at hand, with its columns' labels."""
-    in_formula = set(re.findall(_TOKEN, described.formula))
-
-    def one(found: re.Match[str]) -> str:
-        return described.labels.get(found[0].strip("`"), found[0])
-
-    def factor(part: str) -> str:
-        owners = (n for n in described.references if part.startswith(n) and part not in in_formula)
-        if (name := max(owners, key=len, default="")) in described.labels and part != name:
-            return f"{described.label(name)}: {part[len(name) :]}"
-        return described.labels.get(part) or re.sub(_TOKEN, one, part)
-
-    parts = [text] if text in described.labels else re.split(r":(?![^(]*\))", text)
-    labelled = list(map(factor, parts))
-    return text if labelled == parts else " × ".join(labelled)
-
-
-def labelled_values(text: str, described: Description) -> str:
-    """As "Sex = male, Stage = 2" for "sex=male, stage=2"."""
-    pattern = r"(^|, | - | / )((?:(?! [-/] )[^=,<>!])+?) ?=(?!=) ?"
-    return re.sub(pattern, lambda m: f"{m[1]}{labelled_term(m[2], described)} = ", text)
-
-
-def labelled(table: pd.DataFrame) -> pd.DataFrame:
-    """With labels in place of the names of columns of the data, in the cells that hold such."""
-    described = description_of(table)
-    if not described.labels or not table.columns.is_unique:
-        return table
-
-    def cell(key: str, text: Any) -> Any:
-        if not isinstance(text, str):
-            return text
-        is_valued = key in ("by", "contrast") or (key == "group" and "=" in text)
-        return (labelled_values if is_valued else labelled_term)(text, described)
-
-    keys = (key for key in (*NAMING_COLUMNS, "by", "contrast", "group") if key in table)
-    return table.assign(**{key: [cell(key, text) for text in table[key]] for key in keys})
 
 
 def require_terms(known: Iterable[str], **arguments: Iterable[str] | None) -> None:

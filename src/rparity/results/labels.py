@@ -1,0 +1,57 @@
+"""The labels of columns in place of their names, in the text that R puts in a table."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from rparity.results.description import Description
+
+NAMING_COLUMNS = ("mediator", "term", "variable", "other")
+NAME_OR_STRING = r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(])'
+_RATIO = re.compile(r"(ln\()?(?:mean|odds)\((.*)\) / (?:mean|odds)\((.*)\)(?(1)\))")
+
+
+def labelled_term(text: str, described: Description) -> str:
+    """A term or a coefficient of a table that has no fit at hand, with its columns' labels."""
+    in_formula = set(re.findall(NAME_OR_STRING, described.formula))
+
+    def one(found: re.Match[str]) -> str:
+        return described.labels.get(found[0].strip("`"), found[0])
+
+    def factor(part: str) -> str:
+        owners = (n for n in described.references if part.startswith(n) and part not in in_formula)
+        if (name := max(owners, key=len, default="")) in described.labels and part != name:
+            return f"{described.label(name)}: {part[len(name) :]}"
+        return described.labels.get(part) or re.sub(NAME_OR_STRING, one, part)
+
+    parts = [text] if text in described.labels else re.split(r":(?![^(]*\))", text)
+    labelled = list(map(factor, parts))
+    return text if labelled == parts else " × ".join(labelled)
+
+
+def labelled_values(text: str, described: Description) -> str:
+    """As "Sex = male, Stage = 2" for "sex=male, stage=2".
+
+    R's name for a ratio says "ln" even once it is exponentiated, so only its two sides are kept.
+    """
+    if (ratio := _RATIO.fullmatch(text)) and (described.method or described.estimate):
+        return ratio.expand(r"\2 against \3")
+    pattern = r"(^|, | - | / )((?:(?! [-/] )[^=,<>!])+?) ?=(?!=) ?"
+    return re.sub(pattern, lambda m: f"{m[1]}{labelled_term(m[2], described)} = ", text)
+
+
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """With labels in place of the names of columns of the data, in the cells that hold such."""
+    described = Description.from_attrs(table.attrs)
+    if not (described.labels or described.method) or not table.columns.is_unique:
+        return table
+
+    def cell(key: str, text: Any) -> Any:
+        if not isinstance(text, str):
+            return text
+        is_valued = key in ("by", "contrast") or (key == "group" and "=" in text)
+        return (labelled_values if is_valued else labelled_term)(text, described)
+
+    keys = (key for key in (*NAMING_COLUMNS, "by", "contrast", "group") if key in table)
+    return table.assign(**{key: [cell(key, text) for text in table[key]] for key in keys})

@@ -1,0 +1,187 @@
+"""Sentences say what was computed: of every model, and of the tables of every analysis."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from contract import cases
+from contract.tables import tables_of
+from differential.families import FAMILIES
+from invariance.designs import draw
+from support import data
+from support.pages import Page
+
+import rparity as rp
+from rparity.results import description_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
+
+LABELS = {"y": "Yield", "status": "Relapse", "x": "Dose", "g": "Arm", "z": "Depth", "w": "Weight"}
+LABELS |= {"site": "Site", "clinic": "Clinic"}
+# Their tables are like those of others, and they are slow to make.
+SLOW = ("all_subsets", "stability_selection", "multi_split", "cv_auc", "mice", "fit_many")
+FIGURE = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?|-?\.\d+"
+
+
+def said(result, **options):
+    return rp.apa(result, **options).replace("\xa0", " ").replace("−", "-")
+
+
+def quoted(text):
+    """The figures after each symbol, in intervals, and in a statistic's brackets."""
+    spans = re.findall(r"CI \[(.*?)\]|(?:\b[tF]|χ²)\((.*?)\) =", text)
+    after = re.findall(rf"[,;] [^,;=:]*?(?:\([\d., ]+\))? = ({FIGURE})(?=, [^=]*(?:CI| [=<>])|\.(?: |$))", text)  # fmt: skip
+    return after + [n for span in spans for n in re.findall(FIGURE, "".join(span))]
+
+
+def assert_in_tables(text, *tables, others=()):
+    values = [table.select_dtypes("number").astype(float).to_numpy().ravel() for table in tables]
+    values = np.concatenate([*values, np.array(others, float)])
+    for figure in quoted(text):
+        digits, _, power = figure.replace(",", "").partition("e")
+        half_unit = 0.5001 * 10.0 ** (int(power or 0) - len(digits.partition(".")[2]))
+        assert (abs(values - float(figure.replace(",", ""))) <= half_unit).any(), (figure, text)
+
+
+def test_a_wrong_figure_is_caught():
+    table = pd.DataFrame([[2, 50, 7.537, 0.0014]])
+    assert_in_tables("For x, F(2, 50) = 7.54, p = .001.", table)
+    for wrong in ("F(2, 51) = 7.54, p = .001", "F(2, 50) = 7.53, p = .001", "t = 7.54, p = .002"):
+        with pytest.raises(AssertionError):
+            assert_in_tables(f"For x, {wrong}.", table)
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+def test_a_model_is_written_up_with_its_labels_its_design_and_its_own_numbers(family):
+    design = draw(family, 0, empty_cell=False)
+    design = replace(design, terms=("x", "g", "z"), data=design.data.fillna({"x": 0, "g": "a"}))
+    if family.name == "pool":
+        design.data.loc[["r1", "r2"], "x"] = np.nan
+    if design.takes("cluster"):
+        design.options["cluster"] = "site"
+    if " + strata(clinic)" in family.endings:
+        design = replace(design, ending=" + strata(clinic)")
+    design.data.attrs["labels"] = LABELS
+    fit = design.fit()
+    text, facts = said(fit, keep=["z", "x", "g"]), description_of(fit)
+    expected = ["Relapse" if facts.is_time else "Yield", "Depth", "Dose", "Arm"]
+    expected += ["weighted by Weight"] * ("weights" in design.options)
+    expected += ["stratified by Clinic"] * ("clinic" in design.ending)
+    expected += ["clustered by Site"] * bool(design.options.get("cluster"))
+    assert [words for words in expected if words not in text] == [], text
+    assert text.index("Depth") < text.index("Dose")
+    assert not re.search(r"contrast \d|\bnan\b|None| \.(?!\d)|For ,", text), text
+    tables = [fit.coefficients(), fit.glance()]
+    if fit.handle.wording().ratios:
+        tables.append(fit.coefficients(exponentiate=True))
+    tables += (shown.table for shown in fit.handle.write_up().tables())
+    assert len(quoted(text)) >= 3
+    assert_in_tables(text, *tables, others=[1])  # A coefficient's χ² has one degree of freedom.
+
+
+@pytest.mark.parametrize(
+    "make", [pytest.param(make, id=name) for name, make in cases.analyses() if name not in SLOW]
+)
+def test_each_row_of_an_analysis_is_named_and_has_its_own_numbers(make):
+    for name, table in tables_of(make()).items():
+        is_test = {"statistic", "p_value"} <= set(table)
+        part = (table.dropna(subset="p_value") if is_test else table).head(6)
+        facts = description_of(table)
+        if not (len(part) and (is_test or "estimate" in table)) or facts.doubts:
+            continue
+        text = said(part)
+        sentences = re.findall(r"(?:For |The result was ).*?\.(?= [A-Z]|$)", text)
+        assert len(set(sentences)) == len(sentences) >= max(len(part) - 2, 1), (name, text)
+        assert "The result was" not in text or len(sentences) == 1, (name, text)
+        is_by_row = "extrapolated" in table or "leverage" in table or "residual" in table
+        assert "the row labelled" not in text or is_by_row, (name, text)
+        assert "statistic" not in text, (name, text)
+        assert_in_tables(text, table, others=[facts.df_denominator, 1])
+
+
+@pytest.fixture
+def births():
+    rows = data("MASS::birthwt").astype({"race": "category", "ui": "category"})
+    rows["w"] = np.where(rows["smoke"] == 1, 189 / 74, 189 / 115)
+    rows.attrs["labels"] = {"smoke": "Smoking", "race": "Race", "bwt": "Birth weight"}
+    return rows
+
+
+def test_a_ratio_is_not_called_its_logarithm(births):
+    fit = rp.glm("low ~ smoke", births, family="binomial")
+    ratios = rp.avg_comparisons(fit, "smoke", comparison="lnratio", exponentiate=True)
+    assert f"For Smoking, 1 against 0, risk ratio = {(30 / 74) / (29 / 115):.2f}" in said(ratios)
+    assert "ln(" not in "".join(map(str, Page(rp.report(ratios).html).tables))
+    assert "For the intercept, exp(b) =" in said(fit.coefficients(exponentiate=True))
+
+
+def test_weights_and_their_caution_follow_a_fit(births):
+    logit = rp.glm("low ~ smoke", births, family="binomial", weights="w")
+    for fit in (logit, rp.lm("bwt ~ smoke", births, weights="w")):
+        for text in map(said, (fit, rp.anova(fit), rp.avg_comparisons(fit, "smoke"))):
+            assert "weighted by w" in text
+            assert "need robust ones" in text
+        assert "need robust" not in said(fit, options={"vcov": "HC0"})
+
+
+def test_intervals_are_not_people():
+    heart = data("survival::heart").assign(w=1.5)
+    curves = said(rp.survfit("Surv(start, stop, event) ~ 1", heart))
+    assert "75 of 172 intervals of follow-up ended in the event" in curves
+    cox = said(rp.coxph("Surv(start, stop, event) ~ age", heart, weights="w"))
+    assert "(172 intervals of follow-up, 75 events). The analysis was weighted by w" in cox
+    assert "weighted by w" in said(rp.survfit("Surv(start, stop, event) ~ 1", heart, weights="w"))
+
+
+def test_rows_of_survival_tables_are_named():
+    rows, formula = data("MASS::Melanoma"), "Surv(time, status) ~ ulcer"
+    rows.attrs["labels"] = {"ulcer": "Ulceration", "status": "Fate"}
+    gray = said(rp.survdiff(formula, rows, censored=2))
+    assert "For the groups of Ulceration, the event Fate = 3, χ²(1) =" in gray
+    curves = rp.survfit(formula, rows, event=1)
+    assert "the time to Fate = 1" in said(curves)
+    assert "For Ulceration = 1 at time = 1000, survival probability =" in said(curves.at(1000))
+    assert "Ulceration = 0 at time = 2000, restricted mean" in said(curves.restricted_mean(2000))
+
+
+def test_a_lone_intercept_is_written_up(births):
+    assert f"For the mean, b = {births['bwt'].mean():,.2f}" in said(rp.lm("bwt ~ 1", births))
+    tests = rp.lmer("Reaction ~ Days + (1 | Subject)", data("lme4::sleepstudy")).random_term_tests()
+    assert "For the intercept across the groups of Subject, χ²(1) =" in said(tests)
+
+
+def test_a_tobit_model_is_not_of_a_time():
+    formula = "Surv(durable, durable > 0, type = 'left') ~ age"
+    text = said(rp.survreg(formula, data("survival::tobin"), dist="gaussian"))
+    assert "A Tobit model was fitted to durable (left-censored) (N = 20, 7 uncensored)" in text
+
+
+def test_sum_contrasts_name_their_levels(births):
+    means = births.groupby("ui", observed=True)["bwt"].mean()
+    text = said(rp.lm("bwt ~ ui", births, contrasts="sum"))
+    assert f"ui = 0 against the mean of the levels, b = {means[0] - means.mean():.2f}" in text
+    assert "mean of" not in said(rp.lm("bwt ~ 0 + race", births, contrasts="sum"))
+    crossed = said(rp.lm("bwt ~ race * ui", births, contrasts="sum"))
+    assert "averaged over the levels" in crossed
+    assert "conditional" not in crossed
+
+
+def test_keep_chooses_terms(births):
+    fit = rp.lm("bwt ~ smoke + race + age", births)
+    for result in (fit, rp.anova(fit)):
+        text = said(result, keep="smoke")
+        assert ("For Smoking" in text, "Race" in text) == (True, False)
+        with pytest.raises(rp.InputError, match="`keep` names 'smok'"):
+            rp.apa(result, keep="smok")
+    assert "For Years, F(" in said(rp.anova(fit), labels={"age": "Years"})
+
+
+def test_a_report_takes_tables_for_papers_and_does_not_flag_a_low_auc(births):
+    fit = rp.glm("low ~ smoke + race", births, family="binomial")
+    tables = [rp.table_one(births, ["age"], by="smoke"), rp.model_table(fit)]
+    page = rp.report([*tables, fit]).html
+    assert all(table.to_html() in page for table in tables)
+    assert Page(page).statuses["AUC on its own rows"] == "Note"
+    assert tables[0].to_html() in rp.report(tables[0]).html
