@@ -22,6 +22,7 @@ LABELS = {"y": "Yield", "status": "Relapse", "x": "Dose", "g": "Arm", "z": "Dept
 LABELS |= {"site": "Site", "clinic": "Clinic"}
 # Their tables are like those of others, and they are slow to make.
 SLOW = ("all_subsets", "stability_selection", "multi_split", "cv_auc", "mice", "fit_many")
+SLOW += ("pool", "equal_slopes_test")
 FIGURE = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?|-?\.\d+"
 
 
@@ -32,7 +33,8 @@ def said(result, **options):
 def quoted(text):
     """The figures after each symbol, in intervals, and in a statistic's brackets."""
     spans = re.findall(r"CI \[(.*?)\]|(?:\b[tF]|χ²)\((.*?)\) =", text)
-    after = re.findall(rf"[,;] [^,;=:]*?(?:\([\d., ]+\))? = ({FIGURE})(?=, [^=]*(?:CI| [=<>])|\.(?: |$))", text)  # fmt: skip
+    symbol = r"[,;] (?!the event)(?:(?!For )[^,;=:<])*?(?:\([\d., ]+\))?"
+    after = re.findall(rf"{symbol} = ({FIGURE})(?=, [^=]*(?:CI| [=<>])|\.(?: |$))", text)
     return after + [n for span in spans for n in re.findall(FIGURE, "".join(span))]
 
 

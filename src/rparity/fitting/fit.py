@@ -304,7 +304,7 @@ class Fit(Result):
 
     def _heading(self) -> list[str]:
         described, wording = description_after(self._script), self._wording({})
-        own = (str(fact) for fact in wording.facts if fact.subject != "Events")
+        own = map(str, wording.facts)
         title = f"{wording.title}: {self.formula}"
         return [title, described.sample_in_words(), *described.coding_lines(), *own]
 

@@ -17,7 +17,7 @@ from rparity.fitting.capabilities import Capability, Covariance
 from rparity.fitting.design import DAT, FIT, NEWDATA
 from rparity.fitting.sandwich_options import Sandwich
 from rparity.fitting.stored import Contents
-from rparity.fitting.wording import Diagnostic, Fact, Wording, WriteUp
+from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 from rparity.script.definitions import record
@@ -27,13 +27,6 @@ if TYPE_CHECKING:
 
 _Fit = TypeVar("_Fit", bound="Fit")
 _Capability = TypeVar("_Capability", bound=Capability)
-
-_CODINGS = {
-    "contr.poly": "polynomial contrasts (.L is the linear trend over its ordered levels)",
-    "contr.sum": "sum contrasts (each level against the mean of the levels)",
-    "contr.helmert": "Helmert contrasts (each level against the mean of those before it)",
-    "custom": "the contrasts given",
-}
 
 
 class Handle(Generic[_Fit]):
@@ -56,20 +49,6 @@ class Handle(Generic[_Fit]):
 
     def write_up(self) -> WriteUp:
         return self._fit._write_up()
-
-    def codings(self) -> list[Fact]:
-        """The event, the reference levels, and any factor that has none."""
-        provenance, facts = self._fit.provenance, []
-        if provenance.event is not None:
-            facts += [
-                Fact("Event", f"{provenance.event} (against {self.design.outcome_levels[0]})")
-            ]
-        if references := provenance.reference_levels:
-            facts += [Fact("Reference levels", ", ".join(map(" = ".join, references.items())))]
-        codings = provenance.contrasts.items()
-        return facts + [
-            Fact("", f"{name} has {_CODINGS[c]}") for name, c in codings if c in _CODINGS
-        ]
 
     def variables(self) -> list[dict[str, Any]]:
         """R's `variable_facts` of the predictors."""

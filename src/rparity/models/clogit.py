@@ -72,8 +72,7 @@ class ClogitFit(TimedFit):
             "Conditional logistic regression",
             *self._overall(),
             ratios={"": ODDS},
-            reading=f"Rows are compared within {sets:,} matched sets."
-            + f" Standard errors are {errors}." * bool(cluster),
+            reading=f"Rows are compared within {sets:,} matched sets.",
             facts=(
                 Fact("Matched sets", f"{sets:,}, with {cases:,} cases"),
                 Fact("Conditional likelihood", likelihood.get(method, "Breslow's approximation")),

@@ -111,7 +111,7 @@ class CoxphFit(HazardsFit):
             "Cox proportional hazards model",
             *self._overall(),
             ratios={"": HAZARD},
-            reading=f"{self._reading()} {varying}".strip(),
+            reading=varying,
             facts=(
                 *self._facts(),
                 Fact("Ties", ties.capitalize()),
@@ -241,7 +241,7 @@ class FinegrayFit(HazardsFit):
             "Fine-Gray model",
             *self._overall(),
             ratios={"": Ratio("Subdistribution hazard ratio", "SHR")},
-            reading=f"{rivals} {self._reading()}",
+            reading=rivals,
             facts=(*self._facts(), Fact("", rivals)),
             is_named_after=True,
         )

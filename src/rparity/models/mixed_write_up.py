@@ -38,7 +38,8 @@ class RandomEffects(WriteUp):
                 ending = f"; the residual SD was {sd}"
                 continue
             effect = "the intercept" if row["term"] == "(Intercept)" else label(row["term"])
-            groups = f"the {sizes[row['group']]:,} groups of {_subject(row | {'group': label(row['group'])})}"
+            subject = _subject(row | {"group": label(row["group"])})
+            groups = f"the {sizes[row['group']]:,} groups of {subject}"
             effects.setdefault(groups, []).append(f"{sd} for {effect}")
         parts = (
             f"across {groups}, the SD was {enumerated(own)}" for groups, own in effects.items()

@@ -19,6 +19,12 @@ from rparity.script import rcode
 
 Distribution = Literal["weibull", "exponential", "lognormal", "loglogistic", "gaussian", "logistic"]
 _OF_TIME_ITSELF = ("gaussian", "logistic")
+_QUANTITIES = {
+    "weibull": "time by which 63% have had the event",
+    "exponential": "mean time",
+    "lognormal": "median time",
+    "loglogistic": "median time",
+}
 
 _COLUMNS: dict[str, str | Column] = {
     "scale": "The spread of the errors of the (log) time",
@@ -59,6 +65,7 @@ class SurvregFit(TimedFit):
             reading=longer.strip(),
             is_named_after=is_tobit,
             facts=self._facts(),
+            quantity=_QUANTITIES.get(dist, "uncensored outcome's mean"),
         )
 
     def _diagnostics(self) -> Sequence[str]:
@@ -71,7 +78,9 @@ class SurvregFit(TimedFit):
         `std_error` and `statistic` are those of the logarithm.
         """
         query = rcode.call("survreg_hazard_ratios", FIT, level)
-        return self._table(query, level=level, exponentiate=True, method="hazard ratios")
+        return self._table(
+            query, level=level, exponentiate=True, method="hazard ratios", estimate="hazard ratio"
+        )
 
     @follow_up
     def predict(

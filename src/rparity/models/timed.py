@@ -64,18 +64,8 @@ class TimedFit(FitWithRows):
         return "z", "χ²", "Wald test" if self._is_robust() else "likelihood-ratio test"
 
     def _facts(self) -> tuple[Fact, ...]:
-        timing, cluster = self._design.timing, self._recipe.arguments["cluster"]
-        assert timing is not None
-        events = description_after(self._script).n_events
-        errors = Fact("Standard errors", "robust" + f", clustered by {cluster}" * bool(cluster))
-        return (Fact("Events", f"{events:,} ({timing.event})"), *[errors] * self._is_robust())
-
-    def _reading(self) -> str:
-        timing, cluster = self._design.timing, self._recipe.arguments["cluster"]
-        errors = "Standard errors are robust" + f", clustered by {cluster}" * bool(cluster) + "."
-        rows = "N counts intervals of time, not subjects."
-        is_split = timing is not None and timing.kind == "counting"
-        return " ".join([errors] * self._is_robust() + [rows] * is_split)
+        errors = description_after(self._script).errors_in_words()
+        return (Fact("Standard errors", errors),) * self._is_robust()
 
     @follow_up
     def coefficients(

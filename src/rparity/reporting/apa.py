@@ -4,7 +4,6 @@ import functools
 import math
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -20,7 +19,7 @@ from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.analyses.terms.repeated_anova import RepeatedAnova
 from rparity.base import numbers
 from rparity.base.checks import checked
-from rparity.errors import InputError, RparityError
+from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.fitting.phrases import equation, is_known, outcome_of_test
 from rparity.fitting.wording import Row
@@ -31,9 +30,8 @@ from rparity.reporting.presented import Names, listed, require_among
 from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
 from rparity.results.labels import NAMING_COLUMNS, labelled_term, labelled_values
-from rparity.results.result import Result, computation_of
+from rparity.results.result import Result
 from rparity.runtime.jobs import run
-from rparity.script import rcode
 
 _Said = tuple[Any, Row, list[Markup]]
 """A row of a table, after its label and before the parts of its sentence."""
@@ -205,34 +203,29 @@ def _sentence(subject: str, parts: list[Markup]) -> Markup:
     )
 
 
-def _denominators(table: pd.DataFrame, tested: pd.DataFrame) -> list[float] | None:
-    candidates = [
-        tested[name].tolist() for name in ("df_denominator", "df_residual") if name in table
-    ]
-    if "term" in table:
-        candidates += [[df] for df in table.loc[table["term"] == "Residuals", "df"]]
-    with suppress(RparityError):  # A copy has no script, and a test of data no fit.
-        own = run(computation_of(table).script, "as.numeric(df.residual(fit$native))").value
-        candidates += [own.tolist()] * len(own)
-    candidates.insert(len(candidates) if {"df_denominator", "sum_sq"} & {*table} else 0, [math.inf])
-    given = (tested[name].tolist() for name in ("statistic", "df", "p_value"))
-    found = run(None, rcode.call("denominators_of", *given, rcode.call("list", *candidates))).value
-    return None if found is None else found.tolist() * (len(tested) // len(found))
+def _test(row: Row, described: Description) -> Markup:
+    """The statistic under its name, with its degrees of freedom, and the p-value."""
+    symbol, df = described.statistic or "statistic", row.get("df", math.nan)
+    known = described.df_denominator or math.nan
+    if symbol == "F":
+        residual = row.get("df_residual", math.nan) if math.isnan(known) else known
+        return say.wald_test({"df_denominator": residual, **row})
+    if symbol == "t":
+        df = row.get("df", known)
+        symbol = "z" if math.isinf(df) else "t"
+    elif symbol == "χ²" and "estimate" in row:
+        df = row.get("df", 1)
+    return outcome_of_test(symbol, row, *[df] * (symbol != "z" and math.isfinite(df)))
 
 
 def _tests(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
     tested = table.dropna(subset=["statistic", "p_value"])
     if "term" in tested and "group" not in tested and len(tested) > 1:
         tested = tested[tested["term"] != "(Intercept)"]
-    denominators = _denominators(table, tested) if "df" in table and len(tested) else None
-    for at, row in enumerate(tested.to_dict("records")):
-        if denominators:
-            test = say.wald_test(row | {"df_denominator": denominators[at]})
-        else:
-            test = outcome_of_test("statistic", row)
+    for label, row in zip(tested.index, tested.to_dict("records"), strict=True):
         if "model" in row:
             row["model"] += " against the model before it"
-        yield tested.index[at], row, [test]
+        yield label, row, [_test(row, described)]
 
 
 def _symbol(row: Row, measure: str | None, described: Description) -> str:
@@ -242,7 +235,9 @@ def _symbol(row: Row, measure: str | None, described: Description) -> str:
         return "r"
     if "probe" in row and "effect" not in row:
         return "b"
-    if measure and measure != "estimate" and not measure.endswith("trend"):
+    if measure and measure.endswith(".trend"):
+        return f"slope of {labelled_term(measure.removesuffix('.trend'), described)}"
+    if measure and measure != "estimate":
         return measure.replace(".", " ")
     is_no_ratio = row.get("term") == "(Intercept)" or row.get("component") in ANCILLARY
     if described.estimate.endswith("ratio") and is_no_ratio:
@@ -259,17 +254,14 @@ def _estimates(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
         parts = [say.estimate(_symbol(row, measure, described), row, described.level)]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
         if is_known(row, "statistic", "p_value") and not (is_mean and "trend" not in str(measure)):
-            normal = math.erfc(abs(row["statistic"]) / math.sqrt(2))
-            df = row.get("df", math.inf if math.isclose(normal, row["p_value"]) else math.nan)
-            by = "z" if math.isinf(df) else "t"
-            parts.append(outcome_of_test(by, row, *[df] * math.isfinite(df)))
+            parts.append(_test(row, described))
         yield label, row, parts
 
 
 @_sentences.register
 def _grid(result: GridResult) -> Iterator[str]:
     title, _, scale, *_ = result._heading()
-    yield f"{labelled_term(title, description_of(result))}, o{scale[1:]}."
+    yield f"{title}, o{scale[1:]}."
     yield from _of_a_table(result._main_table())
 
 

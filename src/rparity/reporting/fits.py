@@ -67,7 +67,9 @@ def _facts(estimates: Estimates, glance: Mapping[Any, Any]) -> list[tuple[str, s
         idle = f"; zero in {numbers.counted(zero, 'row')}, not counted in N" if zero > 0 else ""
         facts.append(("Weights", described.weights_in_words().removeprefix("weighted by ") + idle))
     if described.against:
-        facts.append(("Event", f"{described.event} (against {described.against})"))
+        count = f", in {described.n_events:,} of the rows" if described.n_events else ""
+        subject = "Observed" if described.censoring and not described.is_time else "Event"
+        facts.append((subject, f"{described.event} (against {described.against}){count}"))
     stated = [("Strata", described.label(*described.strata))]
     stated += [("Reference levels", described.references_in_words())]
     stated += (("Note", text) for text in described.codings_in_words())
