@@ -120,7 +120,7 @@ describe_clogit <- function(fit, data) {
     doubt("unconverged", "The fit did not converge. Use fewer terms.")
   }
   note_few_events(events_per_matched_slope(fit), "Use fewer terms or more matched sets.")
-  describe_fit(fit, data)
+  with_event_facts(describe_fit(fit, data), fit)
 }
 
 clogit_glance <- function(fit, data) {

@@ -159,7 +159,10 @@ describe_survival <- function(fit, data) {
     doubt("unconverged", "The fit did not converge. Use fewer terms, or rescale the times.")
   }
   note_few_events(events_per_survival_slope(fit))
-  found <- describe_fit(fit, data)
+  with_event_facts(describe_fit(fit, data), fit)
+}
+
+with_event_facts <- function(found, fit) {
   found$facts$n_events <- count_events(fit)
   if (is_robust(fit)) found$facts$errors <- "robust"
   if (length(fit$call$cluster)) found$facts$n_clusters <- length(unique(fit$own$cluster))

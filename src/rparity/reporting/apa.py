@@ -129,9 +129,10 @@ def _rows(table: pd.DataFrame) -> Iterator[str]:
     rows = list(_tests(table, described) if is_joint else _estimates(table, described))
     if not rows:
         raise InputError("No row of this table has a test to write up.")
-    subjects = [_subject(row, described) for _, row, _ in rows]
-    for (label, _, parts), subject in zip(rows, subjects, strict=True):
-        if subjects.count(subject) > 1 or not (subject or len(rows) == 1):  # As of predictions.
+    names = [(_subject(row, described), str(row.get("measure", ""))) for _, row, _ in rows]
+    for (label, _, parts), (subject, measure) in zip(rows, names, strict=True):
+        is_unnamed = not (subject or measure or len(rows) == 1)
+        if is_unnamed or names.count((subject, measure)) > 1:  # As are predictions.
             subject = ", ".join(filter(None, [f"the row labelled {label}", subject]))
         yield _sentence(subject, parts)
 
@@ -145,7 +146,8 @@ def _subject(row: Row, described: Description) -> str:
     if effect := texts.get("effect"):
         article = "the {} effect" if effect in ("indirect", "direct", "total") else "{}"
         texts["effect"] = article.format(effect.replace("_", " "))
-    for key, form in {"equation": "the {} equation", "mediator": "through {}"}.items():
+    through = "through {}" if effect else "with the mediator {}"
+    for key, form in {"equation": "the {} equation", "mediator": through}.items():
         texts |= {key: form.format(texts[key])} if key in texts else {}
     named = [texts[key] for key in _KEYS if key in texts]
     if "other" in texts:
