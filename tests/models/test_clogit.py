@@ -42,7 +42,7 @@ def test_the_estimates_and_the_counts_of_sets(fit, in_r):
 
 def test_predictions_are_relative_odds_and_fitted_values_are_shares_of_a_set(fit, in_r):
     assert_close(fit.predict()["estimate"], in_r["relative"])
-    assert "odds relative to the mean row of its matched set" in str(fit.predict())
+    assert "Odds relative to the mean row of its matched set" in str(fit.predict())
     assert_close(fit.augment()["fitted"], in_r["chance"])
 
 

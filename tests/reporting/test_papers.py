@@ -195,7 +195,7 @@ def _cars():
             lambda: rp.emmeans(_warp(), "tension").contrasts().tail(1),
             "t(50) = 1.22, p = .447. The p values have the Tukey",
         ),
-        (lambda: rp.avg_comparisons(_warp(), "wool"), "For wool, B - A, estimate = −5.78"),
+        (lambda: rp.avg_comparisons(_warp(), "wool"), "For wool, B - A, difference = −5.78"),
         (lambda: rp.simple_slopes(_cars(), "wt", "hp"), "(mean), b = −4.13"),
         (lambda: rp.johnson_neyman(_cars(), "wt", "hp"), "wt was significantly negative"),
         (lambda: rp.mediate(data("mtcars"), "hp", "wt", "mpg", sims=40), "estimate = −0.032"),

@@ -150,6 +150,8 @@ def test_every_model_gets_a_whole_section_and_a_paper_table(model):
         )
     trends = {".L": " (linear trend)", ".Q": " (quadratic trend)", ".C": " (cubic trend)"}
     terms = [term[:-2] + trends.get(term[-2:], term[-2:]) for term in terms]
+    sums = {"Species1": "Species (setosa vs mean)", "Species2": "Species (versicolor vs mean)"}
+    terms = [":".join(sums.get(part, part) for part in term.split(":")) for term in terms]
     page = page_of(fit)
     assert page.gaps() == []
     assert page.facts["Formula"] == fit.formula

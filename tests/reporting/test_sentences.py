@@ -99,8 +99,7 @@ def test_each_row_of_an_analysis_is_named_and_has_its_own_numbers(make):
         assert "The result was" not in text or len(sentences) == 1 or "measure" in table, text
         is_by_row = "extrapolated" in table or "leverage" in table or "residual" in table
         assert "the row labelled" not in text or is_by_row, (name, text)
-        # The equations of a mediation have unlike distributions, and their table has no `df`.
-        assert "statistic" not in text or "equation" in table, (name, text)
+        assert "statistic" not in text, (name, text)
         assert_in_tables(text, table, others=[facts.df_denominator, 1])
 
 

@@ -82,7 +82,7 @@ class GeeglmFit(LinkPredictions):
             ratios={"": ratio} if ratio else {},
             no_ratios=() if ratio else (glm.no_ratios_under(link),),
             reading=f"Effects are population averages. The working correlation is {structure}, "
-            f"and standard errors ({given['std_err']}) allow for {count:,} clusters.",
+            f"and the variance estimator is the {given['std_err']}.",
             facts=(
                 Fact("Working correlation", structure),
                 Fact("Standard errors", f"{errors} ({count:,} clusters)"),
