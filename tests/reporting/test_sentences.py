@@ -170,6 +170,18 @@ def test_sum_contrasts_name_their_levels(births):
     assert "conditional" not in crossed
 
 
+def test_a_surveys_estimates_are_named():
+    schools = data("survey::apiclus1")
+    schools.attrs["labels"] = {"api00": "Score", "dnum": "District"}
+    design = rp.svydesign(schools, ids="dnum", weights="pw")
+    text = said(rp.svymean(["api00", "awards"], design))
+    assert f"For Score, mean = {np.average(schools['api00'], weights=schools['pw']):.2f}" in text
+    assert "For awards = Yes, proportion =" in text
+    assert "clustered by District" in text
+    assert "For Score, total =" in said(rp.svytotal("api00", design))
+    assert "proportion =" in said(rp.svyciprop("awards", design))
+
+
 def test_keep_chooses_terms(births):
     fit = rp.lm("bwt ~ smoke + race + age", births)
     for result in (fit, rp.anova(fit)):

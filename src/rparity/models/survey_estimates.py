@@ -46,6 +46,7 @@ def _estimates(
         level=level,
         method=intervals,
         interval=method or "Wald",
+        estimate=function.removeprefix("survey_").removesuffix("s"),
     )
 
 

@@ -60,7 +60,8 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
         section.add(*(Paragraph(text, "aside") for text in on_the_setting(described)))
     table = labelled(table)
     is_plain = table.index.equals(pd.RangeIndex(len(table))) and table.columns.is_unique
-    if is_plain and len(table) == 1 and len(table.columns) > _MOST_COLUMNS_IN_A_ROW:
+    is_summary = len(table) == 1 and "estimate" not in table
+    if is_plain and is_summary and len(table.columns) > _MOST_COLUMNS_IN_A_ROW:
         section.add(
             *([Paragraph(label)] if label else []), figures_block(table.to_dict("records")[0])
         )

@@ -37,11 +37,14 @@ _Said = tuple[Any, Row, list[Markup]]
 """A row of a table, after its label and before the parts of its sentence."""
 
 _MOST_ROWS = 40
-_KEYS = ("equation", "effect", "component", "response", "mediator", "term", "hypothesis", "model")
-_KEYS += ("test", "variable")
+_KEYS = (
+    "equation", "effect", "component", "response", "mediator", "term", "hypothesis", "model",
+    "test", "variable",
+)  # fmt: skip
 _PLACES = {"time": "time", "probability": "probability", "step": "step", "rho": "ρ", "cost": "cost"}
 _PLACES |= {"tau": "τ", "predictor": "predictor", "predictor_value": "predictor"}
 _PLACES |= {"threshold": "threshold", "specificity": "specificity", "sensitivity": "sensitivity"}
+_NO_COLUMNS = {"(Intercept)": "the intercept", "GLOBAL": "all terms together"}
 _SIGNS = ("not significant", "significantly positive", "significantly negative")
 _MEASURES = {"emmean": "M", "prob": "probability"}
 
@@ -141,8 +144,10 @@ def _subject(row: Row, described: Description) -> str:
     """All that tells a row from the others."""
     texts = {key: value for key, value in row.items() if isinstance(value, str)}
     texts |= {k: labelled_term(texts[k], described) for k in NAMING_COLUMNS if k in texts}
-    if texts.get("term") == "(Intercept)":
-        texts["term"] = "the intercept"
+    if texts.get("term") in _NO_COLUMNS:
+        texts["term"] = _NO_COLUMNS[texts["term"]]
+    if texts.get("component") == "location":  # It goes without saying.
+        del texts["component"]
     if effect := texts.get("effect"):
         article = "the {} effect" if effect in ("indirect", "direct", "total") else "{}"
         texts["effect"] = article.format(effect.replace("_", " "))
@@ -244,6 +249,8 @@ def _symbol(row: Row, measure: str | None, described: Description) -> str:
     is_no_ratio = row.get("term") == "(Intercept)" or row.get("component") in ANCILLARY
     if described.estimate.endswith("ratio") and is_no_ratio:
         return "exp(b)"
+    if described.estimate == "mean" and "variable" in row and isinstance(row.get("level"), str):
+        return "proportion"
     return described.estimate or "estimate"
 
 

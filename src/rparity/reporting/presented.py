@@ -14,6 +14,7 @@ Subject: TypeAlias = Result | pd.DataFrame | Text
 Subjects: TypeAlias = Subject | Sequence[Subject] | Mapping[str, Subject | str]
 Fits: TypeAlias = Fit | Sequence[Fit] | Mapping[str, Fit]
 Names: TypeAlias = str | Sequence[str]
+_ONE = (Result, pd.DataFrame, ModelTable, str)
 
 
 def listed(names: Names) -> list[str]:
@@ -47,8 +48,7 @@ def named(results: Subjects | ModelTable | Sequence[Any] | Mapping[str, Any]) ->
     if isinstance(results, Mapping):
         found = dict(results)
     else:
-        is_one = isinstance(results, Result | pd.DataFrame | ModelTable | str)
-        items = [results] if is_one else list(results)
+        items = [results] if isinstance(results, _ONE) else list(results)
         kinds = list(map(_kind, items))
         found = {
             f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind: item
