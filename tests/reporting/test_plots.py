@@ -51,10 +51,10 @@ def test_the_scatter_has_the_data_the_line_both_bands_and_lowess(ax):
     assert_close(smooth.get_xydata(), rp.lowess("dist ~ speed", frame).curve())
 
 
-def test_other_predictors_are_held_where_the_axis_says(ax):
+def test_other_predictors_are_held_where_the_note_says(ax):
     fit = rp.lm("Sepal.Length ~ Species + Petal.Width + Sepal.Width", data("iris").iloc[10:140])
     rp.plot_scatter(fit, "Sepal.Width", smooth=False, ax=ax)
-    assert "Petal.Width = 1.3, Species = versicolor" in ax.get_xlabel().replace("\n", " ")
+    assert "Petal.Width = 1.3, Species = versicolor" in ax.texts[0].get_text()
     x, y = ax.lines[0].get_data()
     held = pd.DataFrame({"Sepal.Width": x, "Species": "versicolor", "Petal.Width": 1.3})
     assert_close(y, fit.predict(held)["estimate"])
@@ -146,6 +146,14 @@ def test_roc_and_calibration(logit):
     assert one.get_legend().get_texts()[0].get_text().startswith("_own: AUC")
     groups = rp.calibration(logit).groups()
     assert_close(two.lines[1].get_xydata(), groups[["mean_score", "estimate"]])
+
+
+@pytest.mark.parametrize("tau", [0.5, [0.25, 0.5, 0.75]])
+def test_the_points_under_a_fan_are_the_data(tau, ax):
+    frame = data("cars").assign(dist=lambda d: d["dist"].mask(d.index == d.index[3]))
+    with quietly():
+        rp.plot_quantile_fan(rp.rq("dist ~ speed", frame, tau=tau), ax=ax)
+    assert_close(ax.collections[0].get_offsets(), frame[["speed", "dist"]].dropna())
 
 
 def test_observed_against_expected_counts(ax):

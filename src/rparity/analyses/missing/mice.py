@@ -12,6 +12,7 @@ from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, FormulaError, InputError, suggestion, warn
 from rparity.formula import Formula, check_formula
 from rparity.results import Result
+from rparity.results.description import with_labels
 from rparity.results.doubts import with_warnings
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
@@ -163,5 +164,5 @@ def mice(
     warn(warnings)
     provenance = Provenance(data_hash=frame.digest, rows_used=frame.n_rows, seed=seed)
     arguments = given | {"formulas": [each.text for each in models.values()], "repair": repair}
-    script = with_warnings(script, warnings, ())
+    script = with_warnings(with_labels(script, source.labels, frame.by_name), warnings, ())
     return Imputations(script, warnings, provenance, m, source, models, arguments)

@@ -1,8 +1,10 @@
 """What all plots share: colours, axes, labels that stay text, and thinning of large data."""
 
+import itertools
+import re
 import textwrap
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
@@ -29,8 +31,13 @@ _MARKERS = "osD^vPX"
 _MOST_POINTS = 10_000
 _SAMPLE = 3_000
 _MOST_VECTOR_POINTS = 400
-_LINE = 0.045  # The height of a small label, as a share of the axes'.
+_LINE = 0.055  # The height of a small label, as a share of the axes'.
 _SMALL, _TINY = 0.833, 0.694  # Sizes of text, as shares of the axis's label.
+LETTER, TEXT_LINE = 0.08, 0.17  # The width of a letter and the height of a line, in inches.
+_LETTERS_ACROSS = 50
+_UNDER = "under the axis"
+OURS = "rparity"
+"""The label of axes whose figure may grow to hold its text. A caller's own keeps its size."""
 WITHOUT_PYPLOT = ContextVar("without_pyplot", default=False)
 """A figure that is only saved need not stay open."""
 _PYPLOT = threading.Lock()  # Two threads would be given the same number, and so one figure.
@@ -40,6 +47,7 @@ def canvas(ax: Axes | None, x: str, y: str, height: float = 4.0) -> Axes:
     with _PYPLOT:
         import matplotlib.axes
 
+        is_ours = ax is None
         if ax is None and WITHOUT_PYPLOT.get():
             from matplotlib.figure import Figure
 
@@ -50,9 +58,25 @@ def canvas(ax: Axes | None, x: str, y: str, height: float = 4.0) -> Axes:
             _, ax = plt.subplots(figsize=(6, height), layout="constrained")
     if not isinstance(ax, matplotlib.axes.Axes):
         raise InputError(f"`ax` must be one matplotlib Axes, but is of type {type(ax).__name__}.")
+    if is_ours:
+        ax.set_label(OURS)
     ax.spines[["top", "right"]].set_visible(False)
-    as_text(ax.set_xlabel(wrapped(x, 52)), ax.set_ylabel(wrapped(y, 36)))
+    letters_up = min(36, int(10 * ax.figure.bbox.height / ax.figure.dpi))
+    x, y = wrapped(x, _LETTERS_ACROSS), wrapped(y, max(letters_up, 20))
+    as_text(ax.set_xlabel(x), ax.set_ylabel(y))
+    grow(ax, TEXT_LINE * y.count("\n"), TEXT_LINE * x.count("\n"))
     return ax
+
+
+def grow(ax: Axes, wider: float = 0, taller: float = 0) -> None:
+    """Inches for text, which would otherwise be taken from the data."""
+    if ax.get_label() == OURS:
+        figure: Any = ax.figure
+        figure.set_size_inches(figure.get_size_inches() + np.maximum([wider, taller], 0))
+
+
+def longest_line(texts: Iterable[str]) -> int:
+    return max((len(line) for text in texts for line in text.split("\n")), default=0)
 
 
 def as_text(*artists: Any) -> None:
@@ -68,7 +92,12 @@ def _lettering(ax: Axes, share: float) -> dict[str, Any]:
 
 
 def wrapped(label: object, width: int = 28) -> str:
-    return "\n".join(textwrap.wrap(printable(label), width, max_lines=3, placeholder="…"))
+    """An interaction that needs several lines has one for each of its variables."""
+    text = printable(label)
+    parts = re.split(" (?=× )", text) if len(text) > width else [text]
+    joined = (part.replace(" = ", "\0=\0") for part in parts)  # No line ends at an equals sign.
+    lines = (textwrap.wrap(part, width, max_lines=8, placeholder="…") for part in joined)
+    return "\n".join(itertools.chain(*lines)).replace("\0", " ")
 
 
 def colour(at: int) -> str:
@@ -99,16 +128,19 @@ def band(ax: Axes, x: ArrayLike, table: pd.DataFrame, tint: str = BLUE) -> Any:
 def legend(ax: Axes, entries: Sequence[tuple[Any, object]], title: str | None = None) -> None:
     """Above the axes, where it hides no data; the left is for the axis's power of ten."""
     labels = [wrapped(label, 44) for _, label in entries]
-    longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
+    title = title and wrapped(title, _LETTERS_ACROSS)
+    columns = max(1, 58 // (longest_line(labels) + 8))
+    lines = sum(text.count("\n") + 1 for text in labels) / columns
+    grow(ax, taller=TEXT_LINE * (lines + len((title or "").splitlines()) - 1))
     lettering = _lettering(ax, _SMALL)
     # matplotlib leaves out a label that starts with `_`, so the words go in afterwards.
     made = ax.legend(
         [handle for handle, _ in entries],
         ["label"] * len(entries),
-        title=title and wrapped(title, 52),
+        title=title,
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=max(1, 58 // (longest + 8)),
+        ncols=columns,
         frameon=False,
         fontsize=lettering["fontsize"],
         title_fontsize=lettering["fontsize"],
@@ -131,10 +163,32 @@ def legend(ax: Axes, entries: Sequence[tuple[Any, object]], title: str | None = 
     as_text(made.get_title(), *made.get_texts())
 
 
-def name_ticks(axis: Any, labels: Sequence[object], width: int = 28) -> None:
-    """One tick for each label, at 0, 1, 2 and so on."""
-    axis.set_ticks(range(len(labels)), [wrapped(label, width) for label in labels])
-    as_text(*axis.get_ticklabels())
+def name_rows(ax: Axes, labels: Sequence[object], pitch: float = 0.3) -> NDArray[np.float64]:
+    """Where each label is on the y axis: 1 apart, or `pitch` inches, and more for several lines."""
+    texts = [wrapped(label, 40) for label in labels]
+    needed = np.array([TEXT_LINE * (text.count("\n") + 1.5) / pitch for text in texts])
+    heights = np.where(["\n" in text for text in texts], np.maximum(needed, 1), 1)
+    places = np.cumsum(heights) - heights / 2 - 0.5
+    ax.set_yticks(places, texts)
+    as_text(*ax.get_yticklabels())
+    ax.set_ylim(heights.sum() - 0.4, -0.6)
+    grow(ax, LETTER * (longest_line(texts) - 8), pitch * (heights.sum() - len(texts)))
+    return np.asarray(places)
+
+
+def name_columns(ax: Axes, labels: Sequence[object]) -> None:
+    """At 0, 1, 2 and so on along the x axis, and upright if they have no room side by side."""
+    room = _LETTERS_ACROSS // len(labels) - 1
+    fits = all(len(word) <= room for label in labels for word in str(label).split())
+    texts = [wrapped(label, max(room, 1) if fits else 28) for label in labels]
+    lines = max(text.count("\n") + 1 for text in texts)
+    ax.set_xticks(range(len(texts)), texts, rotation=0 if fits else 90)
+    ax.set_xlim(-0.5, len(texts) - 0.5)
+    as_text(*ax.get_xticklabels())
+    if fits:
+        grow(ax, taller=TEXT_LINE * (lines - 1))
+    else:
+        grow(ax, TEXT_LINE * (lines + 0.2) * len(texts) - 4, LETTER * longest_line(texts))
 
 
 def list_height(n: int) -> float:
@@ -145,19 +199,20 @@ def list_height(n: int) -> float:
 def tag(ax: Axes, places: Sequence[tuple[float, float]], labels: Sequence[str]) -> None:
     """Labels beside points, towards the middle. One that would cover another moves on a line."""
     ax.autoscale_view()
-    taken: list[tuple[float, float]] = []
+    taken: list[tuple[float, float, float]] = []
     for place, label in zip(places, labels, strict=True):
+        short = textwrap.shorten(printable(label), 30, placeholder="…")
         across, up = ax.transLimits.transform(place)
-        step, lines = -1 if up > 0.5 else 1, 0
-        while any(abs(across - a) < 0.2 and abs(up + lines * _LINE - u) < _LINE for a, u in taken):
-            lines += step
-        taken.append((across, up + lines * _LINE))
-        side = -1 if across > 0.7 else 1
+        side, step, lines = -1 if across > 0.5 else 1, -1 if up > 0.5 else 1, 0
+        left, right = sorted([across, across + side * (0.05 + 0.016 * len(short))])
+        while any(a < right and left < b and abs(up - u) < 0.99 * _LINE for a, b, u in taken):
+            up, lines = up + step * _LINE, lines + 1
+        taken.append((left, right, up))
         text = ax.annotate(
-            textwrap.shorten(printable(label), 30, placeholder="…"),
+            short,
             place,
-            xytext=(side * (12 if lines else 6), 9 * lines),
-            textcoords="offset points",
+            xytext=(side * (12 if lines else 6), ax.transLimits.inverted().transform((0, up))[1]),
+            textcoords=("offset points", "data"),
             ha="left" if side > 0 else "right",
             va="center",
             **_lettering(ax, _TINY),
@@ -181,18 +236,23 @@ def _finite(x: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np
 
 
 def footnote(ax: Axes, text: str) -> None:
-    """Under the axis's label."""
-    ax.annotate(
-        wrapped(text, 80),
+    """Under the axis's label, and under whatever is there already."""
+    above = [ax.xaxis.label, *(each for each in ax.texts if each.get_label() == _UNDER)][-1]
+    text = wrapped(text, 72)
+    made = ax.annotate(
+        text,
         (0.5, 0),
-        xycoords=("axes fraction", ax.xaxis.label),
-        xytext=(0, -3),
+        xycoords=("axes fraction", above),
+        xytext=(0, -5),
         textcoords="offset points",
         ha="center",
         va="top",
         fontsize=_lettering(ax, _TINY)["fontsize"],
         color=GREY,
+        label=_UNDER,
     )
+    as_text(made)
+    grow(ax, taller=_TINY * TEXT_LINE * (text.count("\n") + 1.5))
 
 
 def below(ax: Axes, across: float, line: int, text: str, shift: float = 0, **style: Any) -> None:
@@ -200,7 +260,7 @@ def below(ax: Axes, across: float, line: int, text: str, shift: float = 0, **sty
     lettering = _lettering(ax, _SMALL)
     place = (shift, -4 - 1.4 * lettering["fontsize"] * line)
     style |= {"xycoords": ("axes fraction", ax.xaxis.label), "textcoords": "offset points"}
-    as_text(ax.annotate(text, (across, 0), place, va="top", **lettering, **style))
+    as_text(ax.annotate(text, (across, 0), place, va="top", label=_UNDER, **lettering | style))
 
 
 def beside(ax: Axes, up: float, text: str) -> None:

@@ -9,7 +9,9 @@ from rparity.base.checks import checked
 from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.results import description_of
 
 _MOST_BARS = 50
 
@@ -19,6 +21,13 @@ def _unit_square(ax: Axes | None, x: str, y: str) -> Axes:
     ax.plot([0, 1], [0, 1], color=cv.GREY, linewidth=0.8, linestyle=cv.DOTTED)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     return ax
+
+
+def _facts(result: Roc | Calibration, name: str = "") -> tuple[str, ...]:
+    described = description_of(result)
+    outcome, model = words.outcome(described), f"the model {name}".strip()
+    facts = (f"{model} is {text}" for text in words.facts(described))
+    return (f"outcome: {outcome}" * bool(outcome), *facts)
 
 
 @checked
@@ -42,6 +51,8 @@ def plot_roc(
         line = cv.curve(ax, x, y, linewidth=1.8, **cv.stroke(at))
         entries.append((line, f"{name}{': ' if name else ''}AUC = {area:.3f}"))
     cv.legend(ax, entries)
+    for said in dict.fromkeys(_facts(one, name) for name, one in found.items()):
+        words.note(ax, *said)
     return ax
 
 
@@ -52,8 +63,10 @@ def plot_calibration(groups: Calibration | Scoring, *, ax: Axes | None = None) -
     Args:
         groups: The result of `calibration`, or a binomial fit.
     """
-    table = (calibration(groups) if isinstance(groups, Fit) else groups).groups()
-    ax = _unit_square(ax, "Mean predicted probability", "Observed share of events")
+    groups = calibration(groups) if isinstance(groups, Fit) else groups
+    table = groups.groups()
+    ax = _unit_square(ax, "Mean predicted probability", "Observed proportion of events")
+    words.note(ax, *_facts(groups))
     if len(table) > _MOST_BARS:
         cv.points(ax, table["mean_score"], table["estimate"])
         return ax

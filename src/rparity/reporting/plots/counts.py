@@ -4,9 +4,10 @@ import math
 
 from rparity.analyses.diagnostics.count_frequencies import CountFit, count_frequencies
 from rparity.base.checks import checked
-from rparity.reporting.estimates import outcome_of
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.results import description_of
 
 
 def _class_name(low: float, high: float) -> str:
@@ -23,7 +24,9 @@ def plot_counts(fit: CountFit, *, ax: Axes | None = None) -> Axes:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
     """
     table = count_frequencies(fit)
-    ax = cv.canvas(ax, outcome_of(fit), "Frequency")
+    described = description_of(fit)
+    ax = cv.canvas(ax, words.outcome(described), "Frequency")
+    words.note_model(ax, described)
     places = range(len(table))
     bars = ax.bar(places, table["observed"], width=0.85, color=cv.SKY, linewidth=0)
     line = cv.curve(ax, places, table["expected"], color=cv.VERMILION, marker="o", ms=3.5, mew=1)

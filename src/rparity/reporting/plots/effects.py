@@ -12,10 +12,11 @@ from rparity.analyses.mediation.sensitivity import Sensitivity
 from rparity.base.checks import Proportion, checked
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Vcov
-from rparity.reporting.estimates import block_label, outcome_with_event
+from rparity.reporting.estimates import block_label
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
-from rparity.reporting.terms import Terms
+from rparity.results import description_of
 from rparity.runtime.jobs import run
 
 _POINTS = 25
@@ -24,7 +25,8 @@ _POINTS = 25
 def _variables(result: SimpleSlopes | JohnsonNeyman) -> list[str]:
     """The outcome, the predictor and the moderator."""
     query = "c(names(setup$frame)[1], setup$predictor$label, setup$moderator$label)"
-    return list(run(result._script, query).value)
+    described = description_of(result)
+    return [words.labelled(described, name) for name in run(result._script, query).value]
 
 
 def _series(table: pd.DataFrame, *keys: str) -> Iterator[tuple[dict[Any, Any], pd.DataFrame]]:
@@ -70,11 +72,12 @@ def plot_predictions(
     is_numeric = not column.coded and column.kind != "logical"
     stated: dict[str, Any] = {along: values.tolist() if is_numeric else None}
     options: dict[str, Any] = {"level": level, "vcov": vcov, "cluster": cluster}
-    terms, ratio = Terms(fit), fit.handle.wording().ratios.get("")
+    described, ratio = description_of(fit), fit.handle.wording().ratios.get("")
     if is_numeric and by is None and fit.handle.design.timing and ratio and "HR" in ratio.symbol:
         median = float(np.median(column.values[fit.handle.used_rows()]))
         table = ratios_along(fit, along, values.tolist(), median, options)
-        ax = cv.canvas(ax, terms.of_column(along), f"{ratio.name} against {median:.3g}")
+        y = f"{ratio.name} (reference: {median:.3g})"
+        ax = cv.canvas(ax, described.label(along), y)
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" * (f"{y:e}"[0] in "25"))
@@ -82,19 +85,28 @@ def plot_predictions(
     else:
         table = predictions_at(fit, stated, {} if by is None else {by: None}, options)
         quantity = fit.handle.terms_of(can.Means).quantity
-        if quantity == can.Means.quantity:
-            quantity = "mean" if fit.provenance.event is None else "probability"
-        ax = cv.canvas(ax, terms.of_column(along), f"{outcome_with_event(fit, terms)}: {quantity}")
+        if quantity != can.Means.quantity:
+            y = f"Prediction: {quantity}"
+        else:
+            y = f"{'Probability' if described.event else 'Mean'} of {words.outcome(described)}"
+        ax = cv.canvas(ax, described.label(along), y)
+    if words.outcome(described) not in y:
+        words.note(ax, f"outcome: {words.outcome(described)}")
     series = list(_series(table.fillna({"by": ""}), "tau", "response", "by"))
     entries = []
     for at, (first, part) in enumerate(series):
         line = _line(ax, values if is_numeric else part["level"], part, at, len(series))
-        entries.append((line, ", ".join(filter(None, [block_label(first), first["by"]]))))
+        group = first["by"].removeprefix(f"{by} = ")
+        entries.append((line, ", ".join(filter(None, [block_label(first), group]))))
     if series[1:]:
-        cv.legend(ax, entries)
-    for doubt in fit.doubts[:1]:
-        cv.footnote(ax, f"Caution: {doubt}")
+        cv.legend(ax, entries, by and described.label(by))
+    _note(ax, table, is_numeric)
     return ax
+
+
+def _note(ax: Axes, table: pd.DataFrame, is_band: bool = True) -> None:
+    marks = ("shaded" if is_band else "bars") if table["conf_low"].notna().any() else ""
+    words.note_intervals(ax, description_of(table), marks)
 
 
 def _line(ax: Axes, x: Any, part: pd.DataFrame, at: int, lines: int = 1) -> Any:
@@ -104,7 +116,8 @@ def _line(ax: Axes, x: Any, part: pd.DataFrame, at: int, lines: int = 1) -> Any:
         return cv.curve(ax, x, part["estimate"], 1.8, **cv.stroke(at))
     places = np.arange(len(part)) + 0.3 * ((at + 0.5) / lines - 0.5)
     ax.vlines(places, part["conf_low"], part["conf_high"], color=cv.colour(at), lw=1.5)
-    cv.name_ticks(ax.xaxis, x.tolist(), width=14)
+    if at == 0:
+        cv.name_columns(ax, x.tolist())
     return cv.curve(ax, places, part["estimate"], **cv.stroke(at) | cv.mark(at))
 
 
@@ -124,6 +137,7 @@ def plot_simple_slopes(slopes: SimpleSlopes, *, ax: Axes | None = None) -> Axes:
         line = _line(ax, part["predictor_value"], part, at, len(series))
         entries.append((line, _probe_name(first)))
     cv.legend(ax, entries, title=moderator)
+    _note(ax, table, pd.api.types.is_numeric_dtype(table["predictor_value"]))
     return ax
 
 
@@ -136,7 +150,8 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
     """
     _, predictor, moderator = _variables(region)
     ax = cv.canvas(ax, moderator, f"Slope of {predictor}")
-    series = list(_series(region.band(), "tau", "term"))
+    table = region.band()
+    series = list(_series(table, "tau", "term"))
     stretches = [part for _, part in _series(region.regions(), "tau", "term")]
     entries = []
     for at, ((first, part), regions) in enumerate(zip(series, stretches, strict=True)):
@@ -155,7 +170,9 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
             cv.guide(ax, x=boundary)
     cv.guide(ax, y=0)
     ax.margins(y=0.08 + 0.04 * len(series))
-    cv.legend(ax, [*entries, (bar, "Where it is significant")])
+    has_bar = any(regions["significant"].any() for regions in stretches)
+    cv.legend(ax, entries + [(bar, "Where it is significant")] * has_bar)
+    _note(ax, table)
     return ax
 
 
@@ -167,10 +184,11 @@ def plot_sensitivity(sensitivity: Sensitivity, *, ax: Axes | None = None) -> Axe
         sensitivity: The result of a mediation's `sensitivity()`.
     """
     ax = cv.canvas(ax, "Correlation of the errors, ρ", "Indirect effect")
-    entries = []
-    for at, (first, part) in enumerate(_series(sensitivity.curve(), "effect")):
+    table, entries = sensitivity.curve(), []
+    for at, (first, part) in enumerate(_series(table, "effect")):
         line = _line(ax, part["rho"], part, at)
         entries.append((line, first["effect"].replace("_", ", ").capitalize()))
     cv.guide(ax, x=0, y=0)
+    _note(ax, table)
     cv.legend(ax, entries)
     return ax

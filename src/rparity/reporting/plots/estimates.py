@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rparity.analyses.terms.subsets import Subsets
@@ -13,10 +12,12 @@ from rparity.errors import InputError
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, require_options
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.plots.forest import forest
 from rparity.reporting.presented import Fits, Names, listed, named_fits
-from rparity.reporting.terms import require_terms
+from rparity.reporting.terms import Terms, require_terms
+from rparity.results import Description, description_of
 
 
 @checked
@@ -67,18 +68,20 @@ def plot_coefficients(
         require_terms(table["term"], keep=keep, omit=omit, labels=labels)
         left_out = [*omit, *["(Intercept)"] * (not intercept)]
         table = table.reindex(keep).drop(index=left_out, errors="ignore").dropna(subset="term")
-        table = table.assign(series="", term=table["term"].replace(dict(labels or {})))
+        table = table.assign(series="", term=table["term"].map(Terms(fit._fit, labels or {}).label))
         label = (
             f"Averaged {'ratio' if exponentiate else 'coefficient'}, {percent(level or 0.95)} CI"
         )
-        return forest(table, label, ax, ratios=exponentiate, **drawing)
+        ax = forest(table, label, ax, ratios=exponentiate, **drawing)
+        words.note(ax, *_facts(description_of(fit).with_labels(labels)))
+        return ax
     options["exponentiate"] = exponentiate
     models = {
         name: Estimates(each, options, labels or {}) for name, each in named_fits(fit).items()
     }
     known = [name for model in models.values() for name in model.names()]
     require_terms(known, keep=keep, omit=omit, labels=labels)
-    return plot_estimates(models, ax, intercept, keep, omit, **drawing)
+    return plot_estimates(models, ax, intercept, keep, omit, labels, **drawing)
 
 
 def plotted(
@@ -89,7 +92,7 @@ def plotted(
 ) -> pd.DataFrame:
     """The rows to draw, under their labels, with the `rank` that `keep` gives each."""
     hidden = {at for c in model.curves for at in c.rows if c.basis or model.ratios is not None}
-    rows = []
+    rows, taken = [], set[tuple[str, str]]()
     for at, row in enumerate(
         (model.table if model.ratios is None else model.ratios).to_dict("records")
     ):
@@ -98,6 +101,9 @@ def plotted(
         is_slope = name != "(Intercept)" and component not in ANCILLARY
         if rank is not None and at not in hidden and (is_slope or intercept or keep):
             label = f"{component}: " * (component != "location") + model.terms.in_forest(name)
+            if (label, block_label(row)) in taken:  # Two columns may have one label.
+                label += f" ({name})"
+            taken.add((label, block_label(row)))
             rows.append(row | {"term": label, "series": block_label(row), "rank": rank})
     return pd.DataFrame(rows)
 
@@ -108,6 +114,7 @@ def plot_estimates(
     intercept: bool = False,
     keep: Sequence[str] | None = None,
     omit: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
     **drawing: Any,
 ) -> Axes:
     first, tables = next(iter(models.values())), []
@@ -119,17 +126,18 @@ def plot_estimates(
     kinds = dict.fromkeys(model.ratio_heading() or "Coefficient" for model in models.values())
     label = " or ".join(kinds) + ", standardized" * bool(first.options.get("standardize"))
     label += f", with {percent(first.level)} CI" * ("conf_low" in table)
-    events = {_event_of(model) for model in models.values()}
-    label += "".join(f" (event: {event})" for event in events if event and len(events) == 1)
     ax = forest(table, label, ax, ratios=first.ratios is not None, **drawing)
-    for doubt in [doubt for model in models.values() for doubt in model.doubts][:1]:
-        cv.footnote(ax, f"Caution: {doubt.text}")
+    said = {n: _facts(description_of(m.table).with_labels(labels)) for n, m in models.items()}
+    for_all = [text for text in next(iter(said.values())) if all(text in s for s in said.values())]
+    words.note(ax, *for_all)
+    for name, texts in said.items():
+        if own_facts := [text for text in texts if text not in for_all]:
+            words.note(ax, f"for {name}, {'; '.join(own_facts)}")
     return ax
 
 
-def _event_of(model: Estimates) -> str | None:
-    timing, event = model.fit.handle.design.timing, model.fit.provenance.event
-    return timing.event if timing else None if event == "1" else event
+def _facts(described: Description) -> list[str]:
+    return [f"outcome: {words.outcome(described)}", *words.facts(described, of_intervals=True)]
 
 
 @checked
@@ -141,10 +149,11 @@ def plot_importance(subsets: Subsets, *, ax: Axes | None = None) -> Axes:
     """
     table = subsets.importance().sort_values("importance", ascending=False, kind="stable")
     ax = cv.canvas(ax, "Summed Akaike weight", "", cv.list_height(len(table) + 1))
-    y = np.arange(len(table))
+    described = description_of(subsets)
+    y = cv.name_rows(ax, [words.labelled_term(described, term) for term in table["term"]])
     bars = ax.barh(y, table["importance"], height=0.6, color=cv.SKY, linewidth=0)
     (marks,) = ax.plot(table["prior_share"], y, "|", color=cv.INK, markersize=15, mew=2)
-    cv.name_ticks(ax.yaxis, table["term"].tolist())
-    ax.set(xlim=(0, 1.02), ylim=(len(table) - 0.4, -0.6))
+    ax.set_xlim(0, 1.02)
+    words.note(ax, *words.facts(described))
     cv.legend(ax, [(bars, "Importance"), (marks, "Prior share")])
     return ax

@@ -28,9 +28,10 @@ def forest(
     """`table` has a `term` and a `series` for each row. An arrow marks what the axis cuts off."""
     if table.empty:
         raise InputError("The model has no slope to draw. Pass intercept=True to draw the rest.")
-    places = {term: at for at, term in enumerate(dict.fromkeys(table["term"]))}
+    terms = list(dict.fromkeys(table["term"]))
     series = list(dict.fromkeys(table["series"]))
     ax = cv.canvas(ax, label, "", forest_height(table))
+    places = dict(zip(terms, cv.name_rows(ax, terms, _pitch(table)), strict=True))
     given = table.reindex(columns=["estimate", "conf_low", "conf_high"]).to_numpy(float)
     figures = given.clip(_WIDEST_RATIO**-2, _WIDEST_RATIO**2) if ratios else given
     if ratios:
@@ -65,8 +66,9 @@ def forest(
         for up, row in zip(y, given[chosen], strict=True) if with_numbers else ():
             cv.beside(ax, up, _in_figures(*row))
     cv.guide(ax, x=1 if ratios else 0)
-    cv.name_ticks(ax.yaxis, list(places))
-    ax.set(xlim=(left, right), ylim=(len(places) - 0.4, -0.6))
+    ax.set_xlim(left, right)
+    if with_numbers:
+        cv.grow(ax, cv.LETTER * cv.longest_line(_in_figures(*row) for row in given) - 0.8)
     if len(series) > 1:
         cv.legend(ax, entries)
     return ax
@@ -80,9 +82,13 @@ def _in_figures(estimate: float, low: float, high: float) -> str:
     return numbers.with_minus(text)
 
 
+def _pitch(table: pd.DataFrame) -> float:
+    """Inches for a term, with all its series."""
+    return 0.1 + 0.2 * table["series"].nunique()
+
+
 def forest_height(table: pd.DataFrame) -> float:
-    terms = table["term"].nunique()
-    return cv.list_height(terms + 2 * (len(table) - terms) // 3)
+    return cv.list_height(0) + max(0, _pitch(table) * table["term"].nunique() - 0.9)
 
 
 def _ratio_axis(ax: Axes, figures: Any, limits: Sequence[float] | None) -> None:

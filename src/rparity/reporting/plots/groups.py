@@ -11,7 +11,10 @@ from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.reporting.terms import Terms
+from rparity.results import description_of
 
 _MOST_NAMED = 40
 _MOST_DRAWN = 400
@@ -42,24 +45,32 @@ def plot_random_effects(
                 f"The fit has no random {column} {wanted!r}. {suggestion(wanted, known)}"
             )
         effects = effects[effects[column] == (wanted or known[0])] if known else effects
-    return caterpillar(effects, level, ax, named=True)
+    return caterpillar(effects, level, ax, named=True, terms=Terms(fit))
 
 
-def caterpillar(effects: pd.DataFrame, level: float, ax: Axes | None, *, named: bool) -> Axes:
+def caterpillar(
+    effects: pd.DataFrame, level: float, ax: Axes | None, *, named: bool, terms: Terms | None = None
+) -> Axes:
     """`effects` are those of one term and grouping."""
     first, n = effects.iloc[0], len(effects)
     named = named and n <= _MOST_NAMED
-    label = f"Effect on {first['term']}, with {percent(level)} limits"
+    described, term = description_of(effects), first["term"]
+    slope = terms.label(term) if terms else words.labelled_term(described, term)
+    effect = "intercept" if term == "(Intercept)" else f"effect of {slope}"
+    label = f"Random {effect}, {percent(level)} interval"
+    group = words.labelled_term(described, first["group"])
     height = max(0.19 * n + 1, 3) if named else 4
-    ax = cv.canvas(ax, label, f"{first['group']}{', by rank' * (not named)}", height)
+    ax = cv.canvas(ax, label, group + ", by rank" * (not named), height)
     ranks = np.unique(np.linspace(0, n - 1, min(n, _MOST_DRAWN)).round().astype(int))
     shown = effects.sort_values("estimate", kind="stable").iloc[ranks]
     y, is_dense = ranks + (not named), n > _MOST_NAMED
+    if named:
+        y = cv.name_rows(ax, shown["level"].tolist(), 0.19)
+        ax.invert_yaxis()
     ax.hlines(y, shown["conf_low"], shown["conf_high"], color=cv.SKY, lw=0.6 if is_dense else 1.4)
     ax.plot(shown["estimate"], y, "o", color=cv.BLUE, ms=1.5 if is_dense else 4, mew=0)
     cv.guide(ax, x=0)
-    if named:
-        cv.name_ticks(ax.yaxis, shown["level"].tolist())
+    words.note_model(ax, described)
     if n > _MOST_DRAWN:
         cv.footnote(ax, f"{_MOST_DRAWN} of {n:,} groups, evenly spaced by rank.")
     return ax

@@ -7,6 +7,7 @@ from rparity.base.checks import checked
 from rparity.errors import InputError, suggestion
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
+from rparity.results import description_of
 
 
 @checked
@@ -29,7 +30,8 @@ def plot_trace(
     if variable is not None and variable not in known:
         raise InputError(f"{variable!r} was not imputed. {suggestion(variable, known)}")
     variable = variable or known[0]
-    ax = cv.canvas(ax, "Iteration", f"{'SD' if measure == 'sd' else 'Mean'} of imputed {variable}")
+    label = description_of(imputations).label(variable)
+    ax = cv.canvas(ax, "Iteration", f"{'SD' if measure == 'sd' else 'Mean'} of imputed {label}")
     for at, (_, own) in enumerate(trace[trace["variable"] == variable].groupby("imputation")):
         ax.plot(own["iteration"], own[measure], color=cv.colour(at), lw=1, marker=".", ms=3)
     ax.locator_params("x", integer=True)

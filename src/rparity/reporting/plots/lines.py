@@ -12,9 +12,11 @@ from rparity.errors import DataError, InputError, suggestion
 from rparity.fitting import DAT, FIT, Fit, FitWithRows
 from rparity.models.lm import LmFit
 from rparity.models.rq import RqFit
-from rparity.reporting.estimates import options_for, outcome_of
+from rparity.reporting.estimates import options_for
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.results import description_of
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -27,7 +29,7 @@ class _Along(NamedTuple):
     name: str
     values: Any
     grid: pd.DataFrame
-    label: str
+    held: str
 
 
 def numeric_predictors(fit: Fit) -> list[str]:
@@ -56,23 +58,24 @@ def _along(fit: Fit, predictor: str | None) -> _Along:
     used = values[fit.handle.used_rows()]
     grid: dict[str, Any] = {name: np.linspace(used.min(), used.max(), _GRID_POINTS)}
     others = [column for column in fit.handle.design.formula.predictor_columns() if column != name]
-    held = []
+    held, label = [], description_of(fit).label
     if others:
         rows = run(fit.handle.script, rcode.call("typical_rows", FIT, DAT, others)).value - 1
         for other, row in zip(others, rows, strict=True):
             column = source.series(other)
             grid[other] = column.iloc[np.repeat(row, _GRID_POINTS)].reset_index(drop=True)
             value = column.iloc[row]
-            held.append(
-                f"{other} = {value:.4g}" if isinstance(value, float) else f"{other} = {value}"
-            )
-    label = f"{name} (at {', '.join(held)})" if held else name
-    return _Along(name, values, pd.DataFrame(grid), label)
+            shown = f"{value:.4g}" if isinstance(value, float) else value
+            held.append(f"{label(other)} = {shown}")
+    return _Along(name, values, pd.DataFrame(grid), f"fitted at {', '.join(held)}" * bool(held))
 
 
-def _outcome_label(fit: Fit) -> str:
-    event = fit.provenance.event
-    return outcome_of(fit) if event is None else f"Probability of {outcome_of(fit)} = {event}"
+def _canvas(fit: Fit, along: _Along, ax: Axes | None) -> Axes:
+    described = description_of(fit)
+    y = "Probability of " * bool(described.event) + words.outcome(described)
+    ax = cv.canvas(ax, described.label(along.name), y)
+    words.note(ax, along.held, *words.facts(described, of_intervals=not isinstance(fit, RqFit)))
+    return ax
 
 
 @checked
@@ -86,7 +89,7 @@ def plot_scatter(
 ) -> Axes:
     """The outcome against a predictor, with the fitted line, its bands and the LOWESS curve.
 
-    Other predictors are held at their median or commonest value, which the axis names. The points
+    Other predictors are held at their median or commonest value, which a note names. The points
     and the LOWESS curve are not adjusted for them.
 
     Args:
@@ -107,7 +110,7 @@ def plot_scatter(
     if not pd.api.types.is_numeric_dtype(observed):
         raise InputError(f"The outcome of {fit.formula} is a class, which has no line to draw.")
     along = _along(fit, predictor)
-    ax = cv.canvas(ax, along.label, _outcome_label(fit))
+    ax = _canvas(fit, along, ax)
     cv.points(ax, along.values, observed, cv.GREY)
     x = along.grid[along.name]
     wanted = {"level": level, "random_effects": False}
@@ -121,7 +124,7 @@ def plot_scatter(
         entries.append((edges[0], f"{percent(level)} prediction"))
     if smooth and (smoothed := _smoothed(along.values, observed)) is not None:
         drawn = cv.curve(ax, smoothed["predictor"], smoothed["estimate"], **cv.stroke(1))
-        entries.append((drawn, "LOWESS"))
+        entries.append((drawn, "LOWESS" + ", unweighted" * bool(description_of(fit).weights)))
     cv.legend(ax, entries)
     return ax
 
@@ -138,7 +141,7 @@ def _plot_lowess(smoothed: Lowess, predictor: str | None, ax: Axes | None) -> Ax
     if predictor is not None:
         raise InputError("`predictor` does not apply to a LOWESS curve, which has only one.")
     outcome, _, along = smoothed.formula.partition(" ~ ")
-    ax = cv.canvas(ax, along, outcome)
+    ax = cv.canvas(ax, *(words.labelled(description_of(smoothed), n) for n in (along, outcome)))
     rows, line = smoothed.augment(), smoothed.curve()
     cv.points(ax, rows["predictor"], rows["observed"], cv.GREY)
     drawn = cv.curve(ax, line["predictor"], line["estimate"], color=cv.VERMILION, linewidth=2)
@@ -155,8 +158,9 @@ def plot_quantile_fan(fit: RqFit, predictor: str | None = None, *, ax: Axes | No
         predictor: As in `plot_scatter`, which also says where the others are held.
     """
     along = _along(fit, predictor)
-    ax = cv.canvas(ax, along.label, outcome_of(fit))
-    cv.points(ax, along.values, fit.augment()["observed"].iloc[: len(along.values)], cv.GREY)
+    ax = _canvas(fit, along, ax)
+    rows = fit.augment()  # It has each row once for every quantile.
+    cv.points(ax, along.values, rows["observed"][rows["tau"] == rows["tau"].iloc[0]], cv.GREY)
     lines = fit.predict(along.grid).groupby("tau")["estimate"]
     x = along.grid[along.name]
     entries = [

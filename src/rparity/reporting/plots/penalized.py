@@ -8,7 +8,10 @@ from rparity.errors import InputError, listing
 from rparity.fitting.levels import level_name
 from rparity.models.penalized import PenalizedFit
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.reporting.terms import Terms
+from rparity.results import description_of
 
 _MOST_NAMED = 8
 
@@ -18,6 +21,7 @@ def _along_lambda(fit: PenalizedFit, y: str, ax: Axes | None) -> tuple[Axes, lis
     from matplotlib import ticker
 
     ax = cv.canvas(ax, "Penalty, λ", y)
+    words.note_model(ax, description_of(fit))
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_locator(ticker.NullLocator())
@@ -51,11 +55,12 @@ def plot_paths(fit: PenalizedFit, response: Label | None = None, *, ax: Axes | N
     order = entered.sort_values(["lambda", "size"], ascending=False)["term"].unique()
     lines = {term: part[["lambda", "estimate"]].to_numpy() for term, part in path.groupby("term")}
     ax, marks = _along_lambda(fit, y, ax)
+    terms = Terms(fit)
     rest = [lines[term] for term in order[_MOST_NAMED:]]
     if rest:
         ax.add_collection(LineCollection(rest, colors=cv.PALE, linewidths=0.6, rasterized=True))
     entries = [
-        (cv.curve(ax, *lines[term].T, **cv.stroke(at)), term)
+        (cv.curve(ax, *lines[term].T, **cv.stroke(at)), terms.label(term))
         for at, term in enumerate(order[:_MOST_NAMED])
     ]
     cv.guide(ax, y=0)

@@ -23,6 +23,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 
 from rparity.base.numbers import with_minus
+from rparity.reporting.plots.canvas import OURS
 
 _WIDTH = 4.8
 _POINTS_PER_INCH = 72
@@ -55,6 +56,7 @@ def address_of(figure: Figure) -> str:
 def _plain_axes(figure: Figure) -> Axes:
     place = figure.add_gridspec(left=0.125, right=0.9, bottom=0.11, top=0.88)[0]
     ax = figure.add_subplot(place, facecolor="white", axisbelow="line", xmargin=0.05, ymargin=0.05)
+    ax.set_label(OURS)
     ax.grid(False, which="both")
     ax.spines[:].set(visible=True, color="black", linewidth=0.7)
     ax.tick_params(direction="out", length=3.5, width=0.8, pad=3.5, labelsize=_FONT_SIZE)

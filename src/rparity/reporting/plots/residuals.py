@@ -14,7 +14,9 @@ from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.models.lm import LmFit
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.results import description_of
 
 _NAMED_ROWS = 3
 
@@ -45,6 +47,7 @@ class RowPlots:
             "Fitted value" if is_linear else "Linear predictor",
             "Residual" if is_linear and fit.handle.design.weights is None else "Pearson residual",
         )
+        words.note_model(ax, description_of(fit))
         x = rows["linear_predictor"]
         _residuals(ax, x, rows["pearson_residual"])
         order = np.argsort(x.to_numpy())
@@ -55,6 +58,7 @@ class RowPlots:
     def qq(self, ax: Axes | None) -> Axes:
         x, y = self._points["normal_quantile"], self._points["std_residual"]
         ax = cv.canvas(ax, "Normal quantile", "Standardized residual")
+        words.note_model(ax, description_of(self.measured._fit))
         cv.points(ax, x, y)
         ends = np.array([x.argmin(), x.argmax()])
         heights = self._points["quartile_line"].iloc[ends]
@@ -67,6 +71,7 @@ class RowPlots:
         x, y = self.measures["leverage"], self.measures["std_residual"]
         cutoffs = self.measured.cutoffs().set_index("measure")["cutoff"]
         ax = cv.canvas(ax, "Leverage", "Standardized residual")
+        words.note_model(ax, description_of(self.measured._fit))
         cv.points(ax, x, y)
         cv.guide(ax, x=cutoffs["leverage"], y=cutoffs["std_residual"])
         cv.guide(ax, y=-cutoffs["std_residual"])
@@ -106,6 +111,7 @@ def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> A
     rows = fit.augment()
     if "time" in rows and "deviance_residual" in rows:
         ax = cv.canvas(ax, "Linear predictor", "Deviance residual")
+        words.note_model(ax, description_of(fit))
         _residuals(ax, rows["linear_predictor"], rows["deviance_residual"])
         return ax
     if "residual" not in rows or "tau" in rows:
@@ -114,6 +120,7 @@ def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> A
         )
     pearson = "pearson_residual" in rows
     ax = cv.canvas(ax, "Fitted value", "Pearson residual" if pearson else "Residual")
+    words.note_model(ax, description_of(fit))
     _residuals(ax, rows["fitted"], rows["pearson_residual" if pearson else "residual"])
     return ax
 

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import Proportion, checked
-from rparity.base.numbers import percent
 from rparity.errors import InputError
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.reporting.terms import Terms
+from rparity.results import description_of
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -43,12 +45,18 @@ def plot_smooth(
     keys = [key for key in ("term", "level") if key in curves]
     lines = list(curves.groupby(keys, sort=False))
     has_bands = len(lines) <= _MOST_BANDS
-    ax = cv.canvas(ax, name, term + f", with {percent(level)} limits" * has_bands)
+    described = description_of(curves)
+    by = term.partition("):")[2]  # mgcv spells a factor and its level as a coefficient does.
+    y = f"Partial effect of {words.labelled(described, name)}"
+    y += f", for {Terms(fit).label(by)}" if by else ""
+    ax = cv.canvas(ax, words.labelled(described, name), y)
+    words.note(ax, f"outcome: {words.outcome(described)}, on the scale of the linear predictor")
+    words.note_intervals(ax, described, "shaded" if has_bands else "")
     entries = []
     for at, (key, own) in enumerate(lines):
         style = cv.stroke(at) if has_bands else {"color": cv.BLUE, "linewidth": 0.7}
         line = cv.curve(ax, own["predictor"], own["estimate"], **style)
-        entries.append((line, str(key[-1]).removeprefix(f"{term}:")))
+        entries.append((line, Terms(fit).label(str(key[-1]).removeprefix(f"{term}:"))))
         if has_bands:
             cv.band(ax, own["predictor"], own, cv.colour(at))
     marks = np.quantile(values, np.linspace(0, 1, min(len(values), _MOST_MARKS)), method="nearest")
@@ -65,11 +73,15 @@ def _surface(curves: pd.DataFrame, axes: dict[str, Any], ax: Axes | None) -> Axe
     if not axes or curves.duplicated(["predictor", "other_predictor"]).any():
         raise InputError("Name one smooth of one or two numbers, as `smooths()` lists it.")
     (x, across), (y, up) = axes.items()
-    ax = cv.canvas(ax, x, y)
+    described = description_of(curves)
+    ax = cv.canvas(ax, words.labelled(described, x), words.labelled(described, y))
     grid = curves.pivot(index="other_predictor", columns="predictor", values="estimate")
     cv.points(ax, across, up, cv.PALE)
     ax.clabel(
         ax.contour(grid.columns, grid.index, grid, 10, colors=cv.BLUE, linewidths=1), fontsize=8
     )
-    cv.footnote(ax, f"Contours of {curves['term'].iloc[0]}. Away from the points they are guesses.")
+    term = words.labelled(described, curves["term"].iloc[0])
+    words.note(
+        ax, f"contours of {term}, extrapolated away from the points", *words.facts(described)
+    )
     return ax

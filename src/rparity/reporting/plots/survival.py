@@ -1,5 +1,7 @@
 """Curves of survival and of cumulative incidence, and Schoenfeld residuals."""
 
+import math
+import re
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,13 +17,17 @@ from rparity.files import FILE_ROW
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.reporting.plots import canvas as cv
+from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
+from rparity.reporting.terms import Terms
+from rparity.results import Description, description_of
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
 _MOST_CURVES = 12
 _MOST_STEPS = 1_500
 _MOST_MARKS = 300
+_SCALES = {"km": ", on the Kaplan-Meier scale", "rank": ", by rank", "log": ", on a log scale"}
 
 
 def curves_height(groups: int) -> float:
@@ -50,9 +56,9 @@ def plot_survival(
     if isinstance(curves, Fit) == (newdata is None):
         raise InputError("`newdata` gives the rows of a fit's curves, and only a fit needs it.")
     if isinstance(curves, Fit):
-        table, event, is_risk = _of_rows(curves, Source.of(newdata, "newdata"))
+        table, is_risk = _of_rows(curves, Source.of(newdata, "newdata"))
     else:
-        table, event = curves.curve(), curves._event
+        table = curves.curve()
         is_risk = "state" in table
         table = table[table["state"] != "(none)"] if is_risk else table
     keys = [key for key in ("group", "state") if key in table and table[key].nunique() > 1]
@@ -60,21 +66,48 @@ def plot_survival(
     _require_few(len(series))
     has_table = at_risk and isinstance(curves, SurvivalCurves)
     height = curves_height(table["group"].nunique()) if has_table else 4
-    what = "Cumulative incidence of" if is_risk or cumulative else "Share free of"
-    ax = cv.canvas(ax, "Time", f"{what} {event}", height)
+    described = words.with_expressions(description_of(curves))
+    event = described.event_in_words()
+    if "state" in keys:
+        y = "Cumulative incidence"
+    elif is_risk or cumulative:
+        y = f"Cumulative incidence (event: {event})"
+    else:
+        y = f"Survival probability (event: {event})"
+    ax = cv.canvas(ax, words.time(described), y, height)
+    title, names = _group_names(described, list(dict.fromkeys(table["group"])))
     entries = []
     for at, part in enumerate(series):
         values = part[["estimate", "conf_low", "conf_high"]]
         risks = values if is_risk else 1 - values
         line = _steps(ax, part, risks, is_risk or cumulative, bands, at)
-        entries.append((line, ", ".join(part[key].iloc[0] for key in keys)))
+        first = {**part.iloc[0], "group": names[part["group"].iloc[0]]}
+        if first.get("state", "").isdigit():
+            first["state"] = f"{described.label(described.status)} = {first['state']}"
+        entries.append((line, ", ".join(first[key] for key in keys)))
     ax.set_ylim(0, None if is_risk or cumulative else 1.02)
     ax.set_xlim(left=min(0, table["time"].min()))
     if keys:
-        cv.legend(ax, entries)
+        cv.legend(ax, entries, title if "group" in keys else None)
     if has_table and isinstance(curves, SurvivalCurves):
-        _list_at_risk(ax, curves)
+        _list_at_risk(ax, curves, names)
+    has_bands = bands and table["conf_low"].notna().any()
+    words.note_intervals(ax, description_of(table), "shaded" if has_bands else "")
     return ax
+
+
+def _group_names(described: Description, groups: list[str]) -> tuple[str | None, dict[str, str]]:
+    """R's "arm=Placebo" becomes "Placebo", under a title. A bare number keeps its variable."""
+    variable = described.formula.partition("~")[2].strip().strip("`")
+    levels = [group.removeprefix(f"{variable}=") for group in groups]
+    if not set(levels) & set(groups):
+        title = words.labelled(described, re.sub(r"^factor\(([\w.]+)\)$", r"\1", variable))
+        if not all(re.fullmatch(r"[-\d.]+|TRUE|FALSE", level) for level in levels):
+            return title, dict(zip(groups, levels, strict=True))
+        return None, {g: f"{title} = {level}" for g, level in zip(groups, levels, strict=True)}
+    columns = "|".join(map(re.escape, described.labels)) or "(?!)"
+    start = re.compile(rf"(^|, )(?:factor\()?({columns})\)?=(?!=)")
+    return None, {g: start.sub(lambda m: f"{m[1]}{described.label(m[2])} = ", g) for g in groups}
 
 
 def _require_few(n: int) -> None:
@@ -82,7 +115,7 @@ def _require_few(n: int) -> None:
         raise InputError(f"There are {n:,} curves, and a plot shows at most {_MOST_CURVES}.")
 
 
-def _of_rows(fit: Any, rows: Source) -> tuple[pd.DataFrame, str, bool]:
+def _of_rows(fit: Any, rows: Source) -> tuple[pd.DataFrame, bool]:
     _require_few(len(rows))
     is_risk = hasattr(fit, "incidence")
     table = (fit.incidence if is_risk else fit.survival)(rows)
@@ -90,10 +123,17 @@ def _of_rows(fit: Any, rows: Source) -> tuple[pd.DataFrame, str, bool]:
     if is_unlabelled(rows.index) or rows.index.name == FILE_ROW or not rows.index.is_unique:
         frame = rows.frame()[fit.handle.design.formula.predictor_columns()]
         varying = frame.loc[:, frame.nunique() > 1].to_dict("records") or [{}] * len(rows)
-        names = [", ".join(f"{k} = {v}" for k, v in row.items()) for row in varying]
+        label = description_of(fit).label
+        names = [
+            ", ".join(f"{label(str(k))} = {_shown(v)}" for k, v in row.items()) for row in varying
+        ]
     table = table.assign(group=np.repeat(names, len(table) // len(rows)))
     table = table.drop_duplicates(["group", "time"]).dropna(subset="estimate")
-    return table, fit.handle.design.timing.event, is_risk
+    return table, is_risk
+
+
+def _shown(value: object) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _steps(ax: Axes, part: pd.DataFrame, risks: Any, rising: bool, bands: bool, at: int) -> Any:
@@ -110,17 +150,25 @@ def _steps(ax: Axes, part: pd.DataFrame, risks: Any, rising: bool, bands: bool, 
     return cv.curve(ax, x, y, drawstyle="steps-post", **cv.stroke(at))
 
 
-def _list_at_risk(ax: Axes, curves: SurvivalCurves) -> None:
+def _list_at_risk(ax: Axes, curves: SurvivalCurves, names: dict[str, str]) -> None:
     low, high = ax.get_xlim()
     ticks = [float(tick) for tick in ax.get_xticks() if low <= tick <= high]
-    ax.set_xticks(ticks)
     counts = curves.at(ticks).drop_duplicates(["group", "time"])
-    cv.below(ax, 0, 0, "Number at risk", ha="left")
-    for line, (group, own) in enumerate(counts.groupby("group", sort=False), start=1):
+    digits = len(f"{counts['n_risk'].max():,.0f}")
+    ticks = ticks[:: math.ceil(len(ticks) * (digits + 1) / 60)]
+    ax.set_xticks(ticks)
+    is_weighted = bool(description_of(curves).weights)
+    cv.below(ax, 0, 0, "Number at risk" + ", weighted" * is_weighted, ha="left")
+    texts, line = {group: cv.wrapped(name, 36) for group, name in names.items()}, 1
+    for group, own in counts[counts["time"].isin(ticks)].groupby("group", sort=False):
         if group != "all":
-            cv.below(ax, 0, line, cv.wrapped(group, 22).replace("\n", " "), -16, ha="right")
+            cv.below(ax, 0, line, texts[str(group)], -10 - 3 * digits, ha="right")
+        line += texts[str(group)].count("\n")
         for time, n in zip(own["time"], own["n_risk"], strict=True):
             cv.below(ax, (time - low) / (high - low), line, f"{n:,.0f}", ha="center")
+        line += 1
+    wider = cv.LETTER * (cv.longest_line(texts.values()) - 8)
+    cv.grow(ax, wider, cv.TEXT_LINE * (line - 1 - len(texts)))
 
 
 @checked
@@ -151,7 +199,10 @@ def plot_schoenfeld(
         script, rcode.call("schoenfeld_points", FIT, transform, term), since=script
     )
     warn(warnings)
-    ax = cv.canvas(ax, f"Time, on the {transform} scale", f"Coefficient of {term}")
+    described = description_of(fit)
+    x = words.time(described) + _SCALES.get(transform, "")
+    ax = cv.canvas(ax, x, f"Coefficient of {Terms(fit).in_forest(term)}")
+    words.note_model(ax, described)
     cv.points(ax, found["x"], found["residual"], cv.GREY)
     smooth = found["smooth"]
     band = cv.band(ax, smooth["x"], smooth)
@@ -160,6 +211,8 @@ def plot_schoenfeld(
     places, times = np.sort(found["x"]), np.sort(found["time"])
     evenly = np.interp(np.linspace(places[0], places[-1], 7)[1:-1], places, times)
     rounded = sorted({float(f"{time:.2g}") for time in evenly})
-    ax.set_xticks(np.interp(rounded, times, places), [f"{time:g}" for time in rounded])
+    ticks = np.interp(rounded, times, places)
+    is_clear = np.diff(ticks, prepend=-np.inf) > 0.1 * np.ptp(places)
+    ax.set_xticks(ticks[is_clear], [f"{time:g}" for time in np.compress(is_clear, rounded)])
     cv.legend(ax, [(line, "Spline"), (band, "Two standard errors")])
     return ax
