@@ -147,7 +147,7 @@ def test_the_figures_that_take_no_weights(rows):
     chains = rp.plot_trace(rp.mice(rows[["x", "z", "u"]].assign(x=rows["x"].shift()), m=2, maxit=2))
     assert LABELS["x"] in checked_words(chains.figure)
     assert LABELS["x"] in checked_words(rp.plot_scatter(rp.lowess("y ~ x", rows)).figure)
-    mediation = rp.mediate(rows.dropna(), "x", "z", "y", boot_n=20)
+    mediation = rp.mediate(rows.dropna(), "x", "z", "y", sims=100)
     assert "95% confidence" in checked_words(rp.plot_sensitivity(mediation.sensitivity()).figure)
 
 
