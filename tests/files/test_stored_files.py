@@ -103,7 +103,7 @@ def test_yes_is_the_event_in_every_format(read, name, tmp_path):
             assert_close(each.coefficients()["estimate"], oracle("stored_files")["cured"])
         outputs = [repr(fit), rp.apa(fit), repr(rp.model_table(fit)), rp.report(fit).html]
         book = openpyxl.load_workbook(rp.write_workbook(fit, tmp_path / "fit.xlsx"))
-        outputs += [str(list(book["Contents"].values)), rp.plot_coefficients(fit).get_xlabel()]
+        outputs += [str(list(book["Contents"].values)), str(rp.plot_coefficients(fit).texts[0])]
     assert [text for text in outputs if "Yes" not in text] == []
 
 

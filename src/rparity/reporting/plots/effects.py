@@ -17,6 +17,7 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.results import description_of
+from rparity.results.labels import labelled_term
 from rparity.runtime.jobs import run
 
 _POINTS = 25
@@ -26,7 +27,7 @@ def _variables(result: SimpleSlopes | JohnsonNeyman) -> list[str]:
     """The outcome, the predictor and the moderator."""
     query = "c(names(setup$frame)[1], setup$predictor$label, setup$moderator$label)"
     described = description_of(result)
-    return [words.labelled(described, name) for name in run(result._script, query).value]
+    return [labelled_term(name, described) for name in run(result._script, query).value]
 
 
 def _series(table: pd.DataFrame, *keys: str) -> Iterator[tuple[dict[Any, Any], pd.DataFrame]]:

@@ -18,6 +18,7 @@ from rparity.reporting.plots.forest import forest
 from rparity.reporting.presented import Fits, Names, listed, named_fits
 from rparity.reporting.terms import Terms, require_terms
 from rparity.results import Description, description_of
+from rparity.results.labels import labelled_term
 
 
 @checked
@@ -73,7 +74,8 @@ def plot_coefficients(
             f"Averaged {'ratio' if exponentiate else 'coefficient'}, {percent(level or 0.95)} CI"
         )
         ax = forest(table, label, ax, ratios=exponentiate, **drawing)
-        words.note(ax, *_facts(description_of(fit).with_labels(labels)))
+        described = description_of(fit).with_labels(labels)
+        words.note(ax, *_facts(described, words.outcome(described)))
         return ax
     options["exponentiate"] = exponentiate
     models = {
@@ -81,7 +83,7 @@ def plot_coefficients(
     }
     known = [name for model in models.values() for name in model.names()]
     require_terms(known, keep=keep, omit=omit, labels=labels)
-    return plot_estimates(models, ax, intercept, keep, omit, labels, **drawing)
+    return plot_estimates(models, ax, intercept, keep, omit, **drawing)
 
 
 def plotted(
@@ -114,7 +116,6 @@ def plot_estimates(
     intercept: bool = False,
     keep: Sequence[str] | None = None,
     omit: Sequence[str] = (),
-    labels: Mapping[str, str] | None = None,
     **drawing: Any,
 ) -> Axes:
     first, tables = next(iter(models.values())), []
@@ -127,7 +128,7 @@ def plot_estimates(
     label = " or ".join(kinds) + ", standardized" * bool(first.options.get("standardize"))
     label += f", with {percent(first.level)} CI" * ("conf_low" in table)
     ax = forest(table, label, ax, ratios=first.ratios is not None, **drawing)
-    said = {n: _facts(description_of(m.table).with_labels(labels)) for n, m in models.items()}
+    said = {n: _facts(m.description, m.outcome()) for n, m in models.items()}
     for_all = [text for text in next(iter(said.values())) if all(text in s for s in said.values())]
     words.note(ax, *for_all)
     for name, texts in said.items():
@@ -136,8 +137,10 @@ def plot_estimates(
     return ax
 
 
-def _facts(described: Description) -> list[str]:
-    return [f"outcome: {words.outcome(described)}", *words.facts(described, of_intervals=True)]
+def _facts(described: Description, outcome: str) -> list[str]:
+    if reference := described.references.get(described.outcome):
+        outcome += f", each class against {reference}"
+    return [f"outcome: {outcome}", *words.facts(described, of_intervals=True)]
 
 
 @checked
@@ -150,7 +153,7 @@ def plot_importance(subsets: Subsets, *, ax: Axes | None = None) -> Axes:
     table = subsets.importance().sort_values("importance", ascending=False, kind="stable")
     ax = cv.canvas(ax, "Summed Akaike weight", "", cv.list_height(len(table) + 1))
     described = description_of(subsets)
-    y = cv.name_rows(ax, [words.labelled_term(described, term) for term in table["term"]])
+    y = cv.name_rows(ax, [labelled_term(term, described) for term in table["term"]])
     bars = ax.barh(y, table["importance"], height=0.6, color=cv.SKY, linewidth=0)
     (marks,) = ax.plot(table["prior_share"], y, "|", color=cv.INK, markersize=15, mew=2)
     ax.set_xlim(0, 1.02)

@@ -15,6 +15,7 @@ from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.terms import Terms
 from rparity.results import description_of
+from rparity.results.labels import labelled_term
 
 _MOST_NAMED = 40
 _MOST_DRAWN = 400
@@ -55,10 +56,10 @@ def caterpillar(
     first, n = effects.iloc[0], len(effects)
     named = named and n <= _MOST_NAMED
     described, term = description_of(effects), first["term"]
-    slope = terms.label(term) if terms else words.labelled_term(described, term)
+    slope = terms.label(term) if terms else labelled_term(term, described)
     effect = "intercept" if term == "(Intercept)" else f"effect of {slope}"
     label = f"Random {effect}, {percent(level)} interval"
-    group = words.labelled_term(described, first["group"])
+    group = labelled_term(first["group"], described)
     height = max(0.19 * n + 1, 3) if named else 4
     ax = cv.canvas(ax, label, group + ", by rank" * (not named), height)
     ranks = np.unique(np.linspace(0, n - 1, min(n, _MOST_DRAWN)).round().astype(int))
@@ -70,6 +71,8 @@ def caterpillar(
     ax.hlines(y, shown["conf_low"], shown["conf_high"], color=cv.SKY, lw=0.6 if is_dense else 1.4)
     ax.plot(shown["estimate"], y, "o", color=cv.BLUE, ms=1.5 if is_dense else 4, mew=0)
     cv.guide(ax, x=0)
+    if not named:
+        ax.locator_params("y", integer=True)
     words.note_model(ax, described)
     if n > _MOST_DRAWN:
         cv.footnote(ax, f"{_MOST_DRAWN} of {n:,} groups, evenly spaced by rank.")

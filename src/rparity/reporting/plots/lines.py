@@ -17,6 +17,7 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.results import description_of
+from rparity.results.labels import labelled_term
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -141,7 +142,8 @@ def _plot_lowess(smoothed: Lowess, predictor: str | None, ax: Axes | None) -> Ax
     if predictor is not None:
         raise InputError("`predictor` does not apply to a LOWESS curve, which has only one.")
     outcome, _, along = smoothed.formula.partition(" ~ ")
-    ax = cv.canvas(ax, *(words.labelled(description_of(smoothed), n) for n in (along, outcome)))
+    described = description_of(smoothed)
+    ax = cv.canvas(ax, labelled_term(along, described), labelled_term(outcome, described))
     rows, line = smoothed.augment(), smoothed.curve()
     cv.points(ax, rows["predictor"], rows["observed"], cv.GREY)
     drawn = cv.curve(ax, line["predictor"], line["estimate"], color=cv.VERMILION, linewidth=2)

@@ -14,6 +14,7 @@ from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.terms import Terms
 from rparity.results import description_of
+from rparity.results.labels import labelled_term
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -47,9 +48,9 @@ def plot_smooth(
     has_bands = len(lines) <= _MOST_BANDS
     described = description_of(curves)
     by = term.partition("):")[2]  # mgcv spells a factor and its level as a coefficient does.
-    y = f"Partial effect of {words.labelled(described, name)}"
+    y = f"Partial effect of {labelled_term(name, described)}"
     y += f", for {Terms(fit).label(by)}" if by else ""
-    ax = cv.canvas(ax, words.labelled(described, name), y)
+    ax = cv.canvas(ax, labelled_term(name, described), y)
     words.note(ax, f"outcome: {words.outcome(described)}, on the scale of the linear predictor")
     words.note_intervals(ax, described, "shaded" if has_bands else "")
     entries = []
@@ -74,13 +75,13 @@ def _surface(curves: pd.DataFrame, axes: dict[str, Any], ax: Axes | None) -> Axe
         raise InputError("Name one smooth of one or two numbers, as `smooths()` lists it.")
     (x, across), (y, up) = axes.items()
     described = description_of(curves)
-    ax = cv.canvas(ax, words.labelled(described, x), words.labelled(described, y))
+    ax = cv.canvas(ax, labelled_term(x, described), labelled_term(y, described))
     grid = curves.pivot(index="other_predictor", columns="predictor", values="estimate")
     cv.points(ax, across, up, cv.PALE)
     ax.clabel(
         ax.contour(grid.columns, grid.index, grid, 10, colors=cv.BLUE, linewidths=1), fontsize=8
     )
-    term = words.labelled(described, curves["term"].iloc[0])
+    term = labelled_term(curves["term"].iloc[0], described)
     words.note(
         ax, f"contours of {term}, extrapolated away from the points", *words.facts(described)
     )

@@ -21,6 +21,7 @@ from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.terms import Terms
 from rparity.results import Description, description_of
+from rparity.results.labels import labelled_term, labelled_values
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -101,13 +102,11 @@ def _group_names(described: Description, groups: list[str]) -> tuple[str | None,
     variable = described.formula.partition("~")[2].strip().strip("`")
     levels = [group.removeprefix(f"{variable}=") for group in groups]
     if not set(levels) & set(groups):
-        title = words.labelled(described, re.sub(r"^factor\(([\w.]+)\)$", r"\1", variable))
+        title = labelled_term(re.sub(r"^factor\(([\w.]+)\)$", r"\1", variable), described)
         if not all(re.fullmatch(r"[-\d.]+|TRUE|FALSE", level) for level in levels):
             return title, dict(zip(groups, levels, strict=True))
         return None, {g: f"{title} = {level}" for g, level in zip(groups, levels, strict=True)}
-    columns = "|".join(map(re.escape, described.labels)) or "(?!)"
-    start = re.compile(rf"(^|, )(?:factor\()?({columns})\)?=(?!=)")
-    return None, {g: start.sub(lambda m: f"{m[1]}{described.label(m[2])} = ", g) for g in groups}
+    return None, {group: labelled_values(group, described) for group in groups}
 
 
 def _require_few(n: int) -> None:

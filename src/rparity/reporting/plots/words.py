@@ -1,29 +1,14 @@
 """What a figure says of its result, all from the result's description."""
 
-import re
-
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 from rparity.results import Description
-
-_NAME = re.compile(r'"[^"]*"|`([^`]*)`|([\w.]+)(?![\w.(])')
-
-
-def labelled(described: Description, text: str) -> str:
-    """A column or an expression, under the labels of its columns."""
-    labels = described.labels
-    return labels.get(text) or _NAME.sub(lambda m: labels.get(m[1] or m[2], m[1] or m[0]), text)
-
-
-def labelled_term(described: Description, term: str) -> str:
-    parts = re.split(r":(?![^(]*\))", term)
-    is_plain = labelled(described, term) == term
-    return term if is_plain else " × ".join(labelled(described, part) for part in parts)
+from rparity.results.labels import labelled_term
 
 
 def with_expressions(described: Description) -> Description:
     """The outcome and the status may be expressions of labelled columns."""
-    texts = {text: labelled(described, text) for text in (described.outcome, described.status)}
+    texts = {text: labelled_term(text, described) for text in (described.outcome, described.status)}
     return described.with_labels({text: new for text, new in texts.items() if new != text})
 
 
@@ -32,7 +17,7 @@ def outcome(described: Description) -> str:
 
 
 def time(described: Description) -> str:
-    label = labelled(described, described.outcome)
+    label = labelled_term(described.outcome, described)
     return "Time" if label == described.outcome else label
 
 
