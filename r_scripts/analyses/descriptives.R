@@ -69,6 +69,12 @@ difference_test <- function(parts, is_skewed, name) {
     Fisher = fisher.test(counts, workspace = 2e6),
     chisq.test(counts)
   ))
+  # The exact test runs out of workspace on a large table.
+  if (test == "Fisher" && is.null(found$value) && all(dim(counts) > 1)) {
+    test <- "simulated Fisher"
+    set.seed(1)
+    found <- attempted(fisher.test(counts, simulate.p.value = TRUE, B = 1e5))
+  }
   is_tested <- length(parts) > 1 && length(unique(values)) > 1 && isTRUE(found$value$p.value >= 0)
   if (!is_tested) {
     note("The ", test, " test of ", quoted(name), " cannot be computed on these rows.")

@@ -37,7 +37,7 @@ def number(value: float, decimals: int = 3, least: int = 1) -> str:
 
 def count(value: float) -> str:
     """Degrees of freedom and sums of weights need not be whole."""
-    return f"{value:,.0f}" if float(value).is_integer() else number(value, 1)
+    return f"{value:,.0f}" if round(float(value), 6).is_integer() else number(value, 1)
 
 
 def share(value: float, decimals: int = 2) -> str:
@@ -68,6 +68,13 @@ def decimals_to_tell(low: float, high: float, least: int = 2) -> int:
     if not 0 < high - low < math.inf:
         return least
     return max(least, min(1 - math.floor(math.log10(high - low)), _MOST_DECIMALS))
+
+
+def decimals_to_differ(values: Sequence[float], least: int) -> int:
+    """Enough decimals that an estimate and the ends of its interval do not read alike."""
+    distinct = {value for value in values if math.isfinite(value)}
+    tried = range(least, _MOST_DECIMALS + 1)
+    return next((d for d in tried if len({number(v, d) for v in distinct}) == len(distinct)), least)
 
 
 def decimals_within_band(value: float, limits: Sequence[float], least: int) -> int:

@@ -96,6 +96,8 @@ def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
     if isinstance(value, float):
         if column in _P_VALUES:
             return numbers.p_value(value)
+        if re.search("(^|_)(r_squared|r2)(_|$)", column) and 0 < abs(value) < 1e-4:
+            return "< 0.001" if value > 0 else "0.000"
         if column in glossary() and (own := glossary()[column].decimals) is not None:
             return numbers.number(value, own)
         if column.removeprefix("reml_") in _ROUGH or column.endswith("log_lik"):

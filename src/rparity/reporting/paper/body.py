@@ -22,6 +22,7 @@ class Layout(NamedTuple):
     keep: Sequence[str] | None = None
     omit: Sequence[str] = ()
     group_levels: bool = True
+    one_line: bool = False
 
 
 class Key(NamedTuple):
@@ -49,7 +50,7 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
     """By quantile or response, or under "" if the model has none."""
     terms, found = model.terms, dict[str, Entries]()
     curves = {at: c for c in model.curves for at in c.rows if c.basis or model.ratios is not None}
-    for at, ((row, _), is_meaningful) in enumerate(
+    for at, ((row, ratio), is_meaningful) in enumerate(
         zip(model.rows(), model.meaningful(), strict=True)
     ):
         own, name = found.setdefault(block_label(row), Entries()), row["term"]
@@ -85,7 +86,7 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
             while key in own.cells:  # Two terms were given one label.
                 key = key._replace(label=f"{key.label} ({name})")
             own.cells[key] = _of_estimate(
-                row if is_meaningful else row | {"p_value": math.nan}, layout
+                row if is_meaningful else row | {"p_value": math.nan}, layout, ratio is not None
             )
         own.ranks[key] = rank
     for name, (text, p_value) in model.write_up.terms().items():
@@ -111,20 +112,23 @@ def _of_test(test: Mapping[Any, Any] | None, layout: Layout) -> tuple[Cell, Cell
     return Cell(text, marks(test["p_value"], layout.stars)), _of_p(test["p_value"])
 
 
-def _of_estimate(row: Mapping[Any, Any], layout: Layout) -> tuple[Cell, Cell]:
+def _of_estimate(row: Mapping[Any, Any], layout: Layout, is_ratio: bool) -> tuple[Cell, Cell]:
     if math.isnan(row["estimate"]):
         return Cell("not estimable"), _BLANK
     p, error = row.get("p_value", math.nan), row.get("std_error", math.nan)
     low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
+    digits = layout.digits
+    if layout.below == "interval":
+        digits = numbers.decimals_to_differ([low, row["estimate"], high, *[1.0] * is_ratio], digits)
     under = {
         "std_error": _BLANK
         if math.isnan(error)
         else Cell(f"({numbers.number(error, layout.digits)})"),
-        "interval": Cell(numbers.interval(low, high, layout.digits)),
+        "interval": Cell(numbers.interval(low, high, digits)),
         "p_value": _of_p(p),
         "nothing": _BLANK,
     }
-    figure = Cell(numbers.number(row["estimate"], layout.digits), marks(p, layout.stars))
+    figure = Cell(numbers.number(row["estimate"], digits), marks(p, layout.stars))
     return figure, under[layout.below]
 
 
@@ -140,6 +144,9 @@ def coefficient_rows(columns: list[Entries], layout: Layout) -> Iterator[Row]:
             yield Row(prefix + key.group, [_BLANK] * len(columns))
         heading = prefix + key.group
         upper, lower = zip(*(c.cells.get(key, (_BLANK, _BLANK)) for c in columns), strict=True)
+        if layout.one_line and layout.below != "nothing":
+            upper = tuple(a._replace(after=b.text) for a, b in zip(upper, lower, strict=True))
+            lower = ()
         yield Row(key.label if key.group else prefix + key.label, list(upper), bool(key.group))
         if layout.below != "nothing" and any(cell.text for cell in lower):
             yield Row("", list(lower))

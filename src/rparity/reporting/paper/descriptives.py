@@ -27,6 +27,7 @@ _TESTS = {
     "Kruskal-Wallis": "the Kruskal-Wallis test for medians",
     "chi-square": "the chi-square test for counts (with Yates's correction in a 2 × 2 table)",
     "Fisher": "Fisher's exact test where an expected count is below 5",
+    "simulated Fisher": "Fisher's test by 100,000 simulated tables where the exact one is too large",
 }
 
 
@@ -88,12 +89,13 @@ def table_one(
         categorical: Other columns of numbers that are codes.
         skewed: Columns to describe by their median and quartiles.
         tests: Add the p-values of `oneway.test`, `kruskal.test` or `chisq.test`, or of
-            `fisher.test` where an expected count is below 5.
+            `fisher.test` where an expected count is below 5. If that is too large to compute, it
+            is simulated, with `B = 1e5` after `set.seed(1)`.
         smd: Add the standardized difference, averaged over the pairs of groups. It is of the means
             for a skewed column too.
         overall: Add a column of all the groups together.
         labels: As in `model_table`, for columns.
-        digits: The decimals. A small value gets more.
+        digits: The decimals. A small value gets more, as does a column with a small spread.
         title: The caption.
     """
     source, names = Source.of(data), list(dict.fromkeys(listed(variables)))
@@ -166,6 +168,9 @@ def _rows(
         ),
         "p_value": lambda: numbers.p_value(first["p_value"]),
     }
+    if digits and not isinstance(first.get("level"), str):
+        spread = first["upper_quartile"] - first["lower_quartile"] if is_skewed else first["sd"]
+        digits = numbers.decimals_to_tell(0, spread, digits)
     ends = [Cell(spelled[name]()) for name in own]
 
     def cells(level: Any) -> list[Cell]:
@@ -189,7 +194,9 @@ def _summary(row: Mapping[Any, Any], is_level: bool, is_skewed: bool, digits: in
     if row["n_missing"] == row["n_obs"]:
         return "—"
     if is_level:
-        return f"{row['n']:,.0f} ({100 * row['share']:.{digits}f})"
+        percentage = 100 * row["share"]
+        decimals = numbers.decimals_within_band(percentage, (0, 100), digits)
+        return f"{row['n']:,.0f} ({percentage:.{max(digits, decimals)}f})"
 
     def figure(name: str) -> str:
         return numbers.number(row[name], digits, 2 if digits else 1) or "—"

@@ -18,11 +18,16 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$^#!@]")
 
 
 class Cell(NamedTuple):
-    """Numbers with their marks of significance, or else words."""
+    """Numbers with their marks of significance, or else words. More numbers may come `after`."""
 
     text: str = ""
     stars: str = ""
     is_words: bool = False
+    after: str = ""
+
+    @property
+    def ending(self) -> str:
+        return f" {self.after}" * bool(self.after)
 
     @property
     def shown(self) -> str:
@@ -69,7 +74,7 @@ def to_html(grid: Grid) -> str:
         figures = "".join(
             f'<td style="text-align:center;white-space:nowrap;padding:0 .6em">{text(cell.shown)}'
             + (f"<sup>{cell.stars}</sup>" if cell.stars else "")
-            + "</td>"
+            + f"{html.escape(with_minus(cell.ending))}</td>"
             for cell in cells
         )
         style = "text-align:left;font-weight:normal" + ";padding-left:1.5em" * indent
@@ -106,7 +111,8 @@ def to_markdown(grid: Grid) -> str:
 
     def figure(cell: Cell) -> str:
         is_plain = not cell.is_words and "<" not in cell.text
-        return (cell.text if is_plain else text(cell.text)) + text(cell.stars)
+        ending = cell.ending.replace("<", r"\<")
+        return (cell.text if is_plain else text(cell.text)) + text(cell.stars) + ending
 
     first, *others = ([" ", *map(text, names)] for names in grid.header)
     body = [
@@ -130,7 +136,8 @@ def to_latex(grid: Grid) -> str:
         return latex_text(one_line(value))
 
     def figure(cell: Cell) -> str:
-        return text(cell.shown) + (f"$^{{{cell.stars}}}$" if cell.stars else "")
+        stars = f"$^{{{cell.stars}}}$" if cell.stars else ""
+        return text(cell.shown) + stars + latex_text(with_minus(cell.ending))
 
     def row(cells: list[str]) -> str:
         return " & ".join(cells) + r" \\"

@@ -15,7 +15,7 @@ from rparity.errors import InputError
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Vcov
 from rparity.reporting import headings
-from rparity.reporting.estimates import Estimates, block_label, options_for, outcome_with_event
+from rparity.reporting.estimates import Estimates, block_label, options_for
 from rparity.reporting.paper import body
 from rparity.reporting.paper.body import Below, Entries, Layout
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
@@ -59,6 +59,7 @@ def model_table(
     data: Frame | None = None,
     options: Mapping[str, Mapping[str, Any]] | Sequence[Mapping[str, Any]] | None = None,
     below: Below | None = None,
+    one_line: bool = False,
     stars: Stars = True,
     digits: Digits = 3,
     statistics: Sequence[str] | None = None,
@@ -84,8 +85,10 @@ def model_table(
         options: Further arguments of each model's `coefficients()`: by its name, or one for each.
         below: What stands below each estimate. By default its standard error, or its interval if
             the table has ratios or profile limits.
+        one_line: Put that beside the estimate instead, which halves the table's length.
         stars: The p-values below which a star is added; by default .05, .01 and .001.
-        digits: The decimals. A value that would round to zero gets more.
+        digits: The decimals. A value gets more if it would read as zero, or as an end of its
+            interval.
         statistics: The columns of `glance()` to list at the foot.
         r_squared_change: For each linear model, the gain in R² over the one before, with the F test
             of `anova`. Each must contain the one before it, on the same rows.
@@ -111,7 +114,13 @@ def model_table(
     keep, omit = None if keep is None else listed(keep), listed(omit)
     require_terms(known, keep=keep, omit=omit, labels=labels)
     layout = Layout(
-        below or _usual_below(models), star_levels(stars), digits, keep, omit, group_levels
+        below or _usual_below(models),
+        star_levels(stars),
+        digits,
+        keep,
+        omit,
+        group_levels,
+        one_line,
     )
     extra = _changes(models, layout) if r_squared_change else {}
     for label, values in (rows or {}).items():
@@ -180,7 +189,7 @@ def side_by_side(
     entries = [column.entries for column in columns]
     header = [
         [f"{column.name} {column.block}".rstrip() for column in columns],
-        [outcome_with_event(column.model.fit, column.model.terms) for column in columns],
+        [column.model.outcome() for column in columns],
     ]
     if any(model.ratios is not None for model in models.values()):
         header.append([column.model.ratio_heading() or "b" for column in columns])
@@ -192,7 +201,14 @@ def side_by_side(
         _own_rows(columns, layout.digits),
         [*body.factor_rows(entries), *_foot(columns, statistics, layout.digits), *own],
     ]
-    doubts = (f"{name}: {doubt.text}." for name, model in models.items() for doubt in model.doubts)
+    texts = {name: [doubt.text for doubt in model.doubts] for name, model in models.items()}
+    doubts = (
+        sentence
+        for text in dict.fromkeys(text for own in texts.values() for text in own)
+        for sentence in _of_each(
+            {n: text * (text in own) for n, own in texts.items()}, "caution: {}."
+        )
+    )
     notes = [*doubts, *_notes(models, entries, layout), note]
     return Grid(title, header, [part for part in parts if part], " ".join(filter(None, notes)))
 
@@ -257,16 +273,22 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
         logged = any(model.ratios is not None for model in models.values())
         notes.append(f"Standard errors in parentheses{', those of log ratios' * logged}.")
     notes += _of_each({name: m.errors() for name, m in models.items()}, "standard errors are {}.")
+    facts = {name: model.description for name, model in models.items()}
+    notes += _of_each(
+        {name: d.weights_in_words() for name, d in facts.items()}, "estimates are {}."
+    )
+    notes += _of_each(
+        {name: d.strata_in_words() for name, d in facts.items()}, "the analysis is {}."
+    )
     scaled = {
         n: "standardized" if m.options.get("standardize") else None for n, m in models.items()
     }
     notes += _of_each(scaled, "numeric variables are {}.")
-    fits = [model.fit for model in models.values()]
     settled = {name for own in entries for name in own.settled}
     references = dict.fromkeys(
-        f"{name} = {level}"
-        for fit in fits
-        for name, level in fit.provenance.reference_levels.items()
+        f"{described.label(name)} = {level}"
+        for described in facts.values()
+        for name, level in described.references.items()
         if name not in settled
     )
     notes += [f"Reference levels: {', '.join(references)}."] * bool(references)
@@ -277,6 +299,6 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
     ):
         notes.append("A spline or polynomial is shown by the Wald test of all its columns.")
     notes += _of_each({name: model.wording.reading for name, model in models.items()}, "{}")
-    if len({(fit.provenance.rows_used, fit.provenance.rows_dropped) for fit in fits}) > 1:
+    if len({(d.rows_used, d.rows_dropped) for d in facts.values()}) > 1:
         notes.append("The models use different rows, so their measures of fit are not comparable.")
     return [*notes, marks_in_words(layout.stars)]

@@ -1,5 +1,6 @@
 """Any result's table, for a paper."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,10 +14,23 @@ from rparity.reporting import headings
 from rparity.reporting.paper.grid import Cell, Grid, Row
 from rparity.reporting.paper.table import Digits, ModelTable
 from rparity.reporting.presented import require_among, with_index
-from rparity.results.doubts import doubts_named
+from rparity.results import description_of
+from rparity.results.description import Description
+from rparity.results.labels import labelled
 from rparity.results.result import Result
 
 _MOST_ROWS = 500
+_ESTIMATED = ("conf_low", "estimate", "conf_high")
+_SETTINGS = (
+    "adjust",
+    "test",
+    "method",
+    "measure",
+    "vcov",
+    "correction",
+    "df_denominator",
+    "n_clusters",
+)
 
 
 @checked
@@ -33,9 +47,11 @@ def paper_table(
 
     Args:
         result: A table of up to 500 rows, or a result for its main table.
-        columns: Those to show, the first of them naming the rows. By default all that have a value.
+        columns: Those to show, the first of them naming the rows. By default all that have a value,
+            except that a setting which is the same in every row goes to the note.
         labels: What to print for a column's heading, or for a cell of text.
-        digits: The decimals. A value that would round to zero gets more.
+        digits: The decimals. A value gets more if it would read as zero, or as an end of its
+            interval.
         title: The caption.
         note: Text of your own to end the note with.
     """
@@ -46,31 +62,74 @@ def paper_table(
     texts = [value for value in frame.to_numpy(object).ravel() if isinstance(value, str)]
     require_among([*frame], "not in the table", columns=columns)
     require_among([*frame, *texts], "not in the table", labels=labels)
+    described = description_of(given).with_labels(labels)
+    frame.attrs = {"description": described.as_attrs()}
+    records = zip(frame.to_dict("records"), labelled(frame).to_dict("records"), strict=True)
     shown = list(columns or frame.dropna(axis=1, how="all").columns)
+    constant = [] if columns else [n for n in shown[1:] if _is_setting(frame[n])]
+    shown = [name for name in shown if name not in constant]
     has_limits = {"conf_low", "conf_high"} <= set(shown)
     if has_limits:
         shown.remove("conf_high")
-        level = given.attrs.get("level")
-        labels.setdefault("conf_low", f"{numbers.percent(level)} CI" if level else "Interval")
+    is_ratio = "ratio" in described.estimate
+    heads = _headings(frame, described, has_limits) | labels
 
-    def cell(row: Mapping[Any, Any], name: str) -> Cell:
+    def cell(row: Mapping[Any, Any], in_words: Mapping[Any, Any], name: str) -> Cell:
+        decimals = digits
+        if has_limits and name in _ESTIMATED:
+            figures = [row[n] for n in _ESTIMATED if isinstance(row.get(n), float)]
+            decimals = numbers.decimals_to_differ(figures + [1.0] * is_ratio, digits)
         if name == "conf_low" and has_limits:
-            return Cell(numbers.interval(row[name], row["conf_high"], digits))
+            return Cell(numbers.interval(row[name], row["conf_high"], decimals))
         if isinstance(row[name], str):
-            return Cell(labels.get(row[name], row[name]), is_words=True)
-        return Cell(headings.figure(name, row[name], digits))
+            return Cell(labels.get(row[name], in_words[name]), is_words=True)
+        return Cell(headings.figure(name, row[name], decimals))
 
     is_named = isinstance(frame[shown[0]].iloc[0], str)
-    rows = [
-        Row(cell(row, shown[0]).text if is_named else "", [cell(row, n) for n in shown[is_named:]])
-        for row in frame.to_dict("records")
-    ]
-    heads = [
-        labels.get(n) or (headings.heading(n) if n in glossary() else n) for n in shown[is_named:]
-    ]
-    method = str(given.attrs.get("method", ""))
-    notes = [f"Caution: {doubt.text}." for doubt in doubts_named(given.attrs.get("doubts", ()))]
-    notes += [f"{method[:1].upper()}{method[1:]}."] * bool(method)
+    cells = [[cell(*record, name) for name in shown] for record in records]
+    rows = [Row(own[0].text if is_named else "", own[is_named:]) for own in cells]
+    notes = _notes(described, has_limits)
     adjusted = sorted(set(frame.get("adjust", ())) - {"none"}) if "adjust" not in shown else []
-    notes += [f"Adjustment for multiplicity: {headings.adjustment(name)}." for name in adjusted]
-    return ModelTable(Grid(title, [heads], [rows], " ".join([*notes, note]).strip()))
+    notes += [f"Adjustment for multiplicity: {headings.adjustment(name)}" for name in adjusted]
+    values = {name: frame[name].iloc[0] for name in constant if name != "adjust"}
+    notes += [
+        f"{heads[name]}: {labels.get(value) or headings.figure(name, value, digits)}"
+        for name, value in values.items()
+        if value not in ("none", "estimate", math.inf)
+    ]
+    sentences = [f"{text[0].upper()}{text[1:]}." for text in notes if text]
+    header = [[heads[name] for name in shown[is_named:]]]
+    return ModelTable(Grid(title, header, [rows], " ".join([*sentences, note]).strip()))
+
+
+def _is_setting(column: "pd.Series[Any]") -> bool:
+    """Whether it says how the table was computed, and says the same in every row."""
+    if column.name == "df":
+        return bool((column == math.inf).all())
+    return column.name in _SETTINGS and column.nunique(dropna=False) == 1
+
+
+def _headings(frame: pd.DataFrame, described: Description, has_limits: bool) -> dict[str, str]:
+    heads = {n: headings.heading(n) if n in glossary() else described.label(n) for n in frame}
+    own = {
+        "statistic": described.statistic,
+        "estimate": described.estimate[:1].upper() + described.estimate[1:],
+    }
+    if has_limits:
+        own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
+    return {str(name): own.get(str(name)) or text for name, text in heads.items()}
+
+
+def _notes(described: Description, has_limits: bool) -> list[str]:
+    facts = {
+        "Outcome: {}": described.outcome_in_words(),
+        "Estimates are {}": described.weights_in_words(),
+        "The analysis is {}": described.strata_in_words(),
+        "Standard errors are {}": described.errors_in_words() * (described.errors != "model"),
+        "Confidence intervals: {}": described.interval * has_limits,
+    }
+    if (df := described.df_denominator) is not None and math.isfinite(df):
+        kind = "Denominator degrees" if described.statistic == "F" else "Degrees"
+        facts[kind + " of freedom: {}"] = numbers.count(df)
+    cautions = [f"Caution: {doubt.text}" for doubt in described.cautions()]
+    return [*cautions, described.method, *(form.format(t) for form, t in facts.items() if t)]

@@ -29,7 +29,7 @@ class ModelTable:
         """The cells as text: a column `term`, then the others."""
         names, *others = self._grid.header
         rows = [["", *row] for row in others] + [
-            ["  " * row.indent + row.label, *(cell.text + cell.stars for cell in row.cells)]
+            ["  " * row.indent + row.label, *(c.text + c.stars + c.ending for c in row.cells)]
             for part in self._grid.parts
             for row in part
         ]

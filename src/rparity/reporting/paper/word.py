@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+from rparity.base.numbers import with_minus
 from rparity.errors import InputError, SetupError
 from rparity.reporting.paper.grid import Cell, Grid, Row, one_line
 from rparity.reporting.paper.office import repeatable
@@ -19,7 +20,7 @@ def _widths(rows: list[Row], n_header: int) -> list[float]:
         [max(map(len, c.text.split()), default=0) for c in row.cells] for row in rows[:n_header]
     ]
     texts = [
-        [min(len(c.text + c.stars), _LONGEST_UNWRAPPED) for c in row.cells]
+        [min(len(c.text + c.stars + c.ending), _LONGEST_UNWRAPPED) for c in row.cells]
         for row in rows[n_header:]
     ]
     labels = min(max(len(row.label) + 3 * row.indent for row in rows), _LONGEST_UNWRAPPED)
@@ -69,6 +70,8 @@ def to_word(grid: Grid) -> bytes:
                 paragraph.add_run(cell.shown)
                 if cell.stars:
                     paragraph.add_run(cell.stars).font.superscript = True
+                if cell.after:
+                    paragraph.add_run(with_minus(cell.ending))
                 paragraph.paragraph_format.space_after = 0
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
                 sides = ["top"] * (at == 0) + ["bottom"] * (at == len(part) - 1)
