@@ -1,4 +1,4 @@
-"""A table for a paper states how it was computed, under the data's labels and with enough digits."""
+"""A table for a paper states how it was computed, with the data's labels and enough digits."""
 
 import docx
 import numpy as np
@@ -20,15 +20,19 @@ pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
 def test_every_models_tables_have_its_labels_and_weights(model):
     frame = model.frame()
     frame["w"] = 1 + np.arange(len(frame)) % 2
-    frame.attrs["labels"] = {model.gappy: "A predictor", "w": "A weight"}
+    frame.attrs["labels"] = {name: f"Label of {name}" for name in frame} | {"w": "A weight"}
     is_weighted = "weights" in Signature.of(getattr(rp, model.function)).keys()  # noqa: SIM118
     if is_weighted:
-        model = model._replace(arguments={**model.arguments, "weights": "w"})
+        # The exact conditional likelihood takes no weights.
+        own = {"method": "efron"} if model.function == "clogit" else {}
+        model = model._replace(arguments={**model.arguments, **own, "weights": "w"})
     fit = model.fit(frame)
-    beside, alone = repr(rp.model_table(fit, one_line=True)), repr(rp.paper_table(fit))
-    assert "A predictor" in beside
-    for text in (beside, alone):
-        assert "weighted by A weight" in text or not is_weighted
+    beside, alone = rp.model_table(fit, one_line=True), rp.paper_table(fit)
+    terms = beside.to_frame()["term"]
+    assert terms.str.contains("Label of").any()
+    assert not terms.isin(frame.columns).any()
+    for table in (beside, alone):
+        assert "weighted by A weight" in repr(table) or not is_weighted
 
 
 def test_weights_strata_and_the_caution_are_stated():
@@ -55,7 +59,7 @@ def test_a_statistic_is_named_and_no_column_repeats_a_setting():
 def test_one_line_for_each_estimate_in_every_format(tmp_path):
     table = rp.model_table(rp.lm("mpg ~ wt", data("mtcars")), one_line=True)
     assert table.to_frame().iloc[2].tolist() == ["wt", "-5.344*** (0.559)"]
-    assert Page(table.to_html()).tables[0][3] == ["wt", "−5.344*** (0.559)"]
+    assert Page(table.to_html()).tables[0][3] == ["wt", "-5.344*** (0.559)"]
     assert r"-5.344\*\*\* (0.559)" in table.to_markdown()
     assert "5.344$^{***}$ (0.559)" in table.to_latex()
     word = docx.Document(table.save(tmp_path / "table.docx")).tables[0]

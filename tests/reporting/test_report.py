@@ -210,7 +210,7 @@ def test_collinearity_and_separation_name_their_terms():
         separated = rp.glm("y ~ g", frame, family="binomial")
     assert page_of(separated).checks["Separation"][1].startswith("Infinite: g")
     assert "some estimates are infinite" in rp.apa(separated)
-    assert "(1): some estimates are infinite" in repr(rp.model_table(separated))
+    assert "Caution: some estimates are infinite" in repr(rp.model_table(separated))
 
 
 AWKWARD = {

@@ -27,7 +27,7 @@ _TESTS = {
     "Kruskal-Wallis": "the Kruskal-Wallis test for medians",
     "chi-square": "the chi-square test for counts (with Yates's correction in a 2 × 2 table)",
     "Fisher": "Fisher's exact test where an expected count is below 5",
-    "simulated Fisher": "Fisher's test by 100,000 simulated tables where the exact one is too large",
+    "simulated Fisher": "Fisher's test from 100,000 simulated tables for large sparse counts",
 }
 
 

@@ -110,14 +110,15 @@ def _is_setting(column: "pd.Series[Any]") -> bool:
 
 
 def _headings(frame: pd.DataFrame, described: Description, has_limits: bool) -> dict[str, str]:
-    heads = {n: headings.heading(n) if n in glossary() else described.label(n) for n in frame}
+    names = map(str, frame)
+    heads = {n: headings.heading(n) if n in glossary() else described.label(n) for n in names}
     own = {
         "statistic": described.statistic,
         "estimate": described.estimate[:1].upper() + described.estimate[1:],
     }
     if has_limits:
         own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
-    return {str(name): own.get(str(name)) or text for name, text in heads.items()}
+    return {name: own.get(name) or text for name, text in heads.items()}
 
 
 def _notes(described: Description, has_limits: bool) -> list[str]:
