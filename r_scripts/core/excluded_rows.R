@@ -7,7 +7,7 @@
 learned_by <- function(call, whole, data) {
   trained <- function(part = call, table = whole) suppressWarnings(eval(part, table, globalenv()))
   learn <- function(head) {
-    if (head %in% column_summaries()) {
+    if (head %in% column_summaries) {
       return(list(value = trained()))
     }
     kept <- attributes(trained())
@@ -34,7 +34,7 @@ as_if_whole <- function(original, name, arguments, numbers) {
     if (!identical(list(...), arguments)) {
       return(original(...))
     }
-    if (name %in% column_summaries()) {
+    if (name %in% column_summaries) {
       return(numbers$value)
     }
     with_numbers <- function(method) {

@@ -13,6 +13,12 @@ pseudo_r_squared <- function(log_lik, null_log_lik, k, n) {
 
 likelihood_ratio <- function(larger, smaller, df) {
   # An optimizer's last digits can put the larger model a hair below the smaller.
+  if (any(df > 0 & larger < smaller - 1e-3, na.rm = TRUE)) {
+    note(
+      "A smaller model has a higher likelihood than one that contains it, so that one is not at ",
+      "its maximum. Their likelihood ratio is given as 0."
+    )
+  }
   statistic <- ifelse(df > 0, pmax(2 * (larger - smaller), 0), NA_real_)
   p_value <- pchisq(statistic, df, lower.tail = FALSE)
   list(statistic = statistic, df = as.integer(df), p_value = p_value)

@@ -67,9 +67,7 @@ note_if_changed <- function(variable, raw, frozen, newdata) {
   }
 }
 
-column_summaries <- function() {
-  c("mean", "median", "sd", "var", "min", "max", "sum", "quantile", "IQR", "mad")
-}
+column_summaries <- c("mean", "median", "sd", "var", "min", "max", "sum", "quantile", "IQR", "mad")
 
 # The expression, with all that it learns from whole columns fixed at the training data's values.
 freeze <- function(expression, data) {
@@ -78,7 +76,7 @@ freeze <- function(expression, data) {
   }
   head <- sub("^splines::", "", deparse(expression[[1]]))
   trained <- function(call = expression) suppressWarnings(eval(call, data, globalenv()))
-  if (head %in% column_summaries()) {
+  if (head %in% column_summaries) {
     return(trained())
   }
   frozen <- as.call(c(expression[[1]], lapply(as.list(expression)[-1], freeze, data)))

@@ -40,4 +40,4 @@ like <- function(record, ...) replace(record, ...names(), list(...))
 
 native_summary_text <- function(fit, ...) printed(summary(fit$native, ...))
 
-printed <- function(value) paste(utils::capture.output(print(value)), collapse = "\n")
+printed <- function(value, ...) paste(utils::capture.output(print(value, ...)), collapse = "\n")

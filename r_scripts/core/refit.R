@@ -32,9 +32,7 @@ refit_on_columns <- function(fit, equations, frame = fit$frame) {
 # The `verdict` of a fit that was mended. Its `fault` is a `repair_note`, and `shortfall` is how far
 # R's log-likelihood lay below this one. A verdict may also say that a fit is not `settled`, and
 # which estimates are `diverging`.
-mended_verdict <- function(fault, shortfall = Inf) {
-  list(repaired = TRUE, fault = fault, shortfall = shortfall)
-}
+mended_verdict <- function(fault) list(repaired = TRUE, fault = fault, shortfall = Inf)
 
 is_repaired <- function(fit) isTRUE(fit$verdict$repaired)
 

@@ -150,17 +150,13 @@ clogit_grid_arguments <- function(fit, ...) {
   arguments
 }
 
-clogit_grid <- list(arguments = clogit_grid_arguments)
-
 clogit_tests <- survival_term_tests(cox_likelihood_tests, solved_clogit)
-
-clogit_term_tests <- like(clogit_tests, nested = clogit_nested)
-
-clogit_reference <- like(plain_reference, tighten = tight_cox)
 
 clogit_model <- like(
   survival_model,
   fit = fit_clogit, describe = describe_clogit, glance = clogit_glance, augment = clogit_augment,
-  predict = cox_predict, parameters = cox_parameters, term_tests = clogit_term_tests,
-  criteria = cox_criteria, grid = clogit_grid, reference = clogit_reference
+  predict = cox_predict, parameters = cox_parameters,
+  term_tests = like(clogit_tests, nested = clogit_nested), criteria = cox_criteria,
+  grid = list(arguments = clogit_grid_arguments),
+  reference = like(plain_reference, tighten = tight_cox)
 )

@@ -237,8 +237,6 @@ gee_grid_arguments <- function(fit, data, ...) {
   linear_grid_arguments(fit, data)
 }
 
-gee_grid <- list(arguments = gee_grid_arguments)
-
 gee_inflation <- function(fit, ...) {
   if (length(fit$native$geese$clusz) < length(fit$estimate)) {
     refuse("With fewer clusters than coefficients the covariance is singular, and has no VIFs.")
@@ -246,17 +244,13 @@ gee_inflation <- function(fit, ...) {
   own_slope_covariance(fit, ...)
 }
 
-gee_facts <- function(fit) link_facts(fit, "geeglm")
-
 tight_geeglm <- function(fit) {
   refit(fit, control = quote(geepack::geese.control(epsilon = 1e-10, maxit = 100)))
 }
 
-gee_reference <- like(plain_reference, facts = gee_facts, tighten = tight_geeglm)
-
 geeglm_model <- like(
   linear_model,
   fit = fit_geeglm, describe = describe_geeglm, glance = gee_glance, summary = gee_summary_text,
-  augment = gee_augment, grid = gee_grid, inflation = gee_inflation, reference = gee_reference,
-  criteria = NULL
+  augment = gee_augment, grid = list(arguments = gee_grid_arguments), inflation = gee_inflation,
+  reference = like(plain_reference, facts = link_facts, tighten = tight_geeglm), criteria = NULL
 )

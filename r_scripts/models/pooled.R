@@ -231,10 +231,7 @@ pooled_table <- function(fit, query, parameters, level, null) {
   }))
 }
 
-pooled_summary_text <- function(fit) {
-  table <- pooled_coefficients(fit, 0.95)
-  paste(utils::capture.output(print(table, row.names = FALSE)), collapse = "\n")
-}
+pooled_summary_text <- function(fit) printed(pooled_coefficients(fit, 0.95), row.names = FALSE)
 
 pooled_model <- list(
   coefficients = pooled_coefficients, glance = pooled_glance, summary = pooled_summary_text,

@@ -276,7 +276,10 @@ survival_grid_arguments <- function(fit, data, ...) {
   parameters <- survival_parameters(fit)
   parameters[[1]]$df <- min(parameters[[1]]$df, fit$native$df.residual)
   arguments <- linear_grid_arguments(fit, data, parameters = parameters)
-  arguments$object$x <- within_strata(arguments$object$x, fit$own$strata)
+  # Where strata stand in for the intercept, what is constant within them cannot be estimated.
+  if (!"(Intercept)" %in% names(fit$estimate)) {
+    arguments$object$x <- within_strata(arguments$object$x, fit$own$strata)
+  }
   arguments
 }
 

@@ -61,7 +61,7 @@ learning_variables <- function(fit) {
     calls <- setdiff(all.names(variable), all.vars(variable))
     # R keeps what the outermost of these has learnt.
     inner <- if (is.call(variable)) unlist(lapply(variable[-1], all.names))
-    any(calls %in% c(column_summaries(), "cut"), inner %in% c("scale", "poly", "ns", "bs"))
+    any(calls %in% c(column_summaries, "cut"), inner %in% c("scale", "poly", "ns", "bs"))
   }
   vapply(Filter(learns, model_variables(fit)[-1]), deparse1, "")
 }

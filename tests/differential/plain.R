@@ -387,7 +387,9 @@ answers$zeroinfl <- answers$hurdle <- c(marginal(), score_sandwiches, by_likelih
     without <- function(part, term) {
       sides[[part]] <- paste(sides[[part]], "-", term)
       formula <- paste("y ~", sides$count, "|", sides$zero)
-      2 * c(logLik(fit) - logLik(with_formula(fit, formula, d[rownames(fit$model), ])))
+      # By `subset`, so that scale(z) keeps its values: where pscl stops short depends on them.
+      fit$call$subset <- match(rownames(fit$model), rownames(d))
+      max(2 * c(logLik(fit) - logLik(with_formula(fit, formula))), 0)
     }
     tested <- function(part) vapply(drop.scope(fit$terms[[part]]), without, 0, part = part)
     list(statistic = c(tested("count"), tested("zero")))

@@ -179,3 +179,16 @@ def test_an_unrepaired_follow_up_of_a_cox_model_is_a_short_script(call, lines, f
     assert call in script
     assert "model$" not in script
     assert script.count("\n") <= lines
+
+
+@pytest.mark.filterwarnings("ignore::rparity.RWarning")
+def test_a_factor_that_is_constant_within_strata_has_contrasts_only_beside_an_intercept():
+    lung = data("survival::lung")
+    lung = lung.assign(group=lung["sex"].map({1: "m", 2: "f"}), twice=2 * lung["age"])
+    formula = "Surv(time, status) ~ group + age + twice + strata(sex)"
+    cox = rp.coxph(formula, lung, event=2)
+    assert rp.emmeans(cox, "group").contrasts()["estimate"].isna().all()
+    weibull = rp.survreg(formula, lung, event=2)
+    slope = weibull.coefficients().set_index("term")["estimate"]["groupm"]
+    contrast = rp.emmeans(weibull, "group").contrasts().set_index("contrast")["estimate"]
+    assert contrast["m sex1 - f sex2"] == pytest.approx(slope)

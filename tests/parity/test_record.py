@@ -67,7 +67,7 @@ def test_a_request_is_recorded_with_every_bit_and_its_provenance(cli, request_fi
         assert step["rows_dropped"] == list(fit.provenance.rows_dropped)
     assert steps["split"]["seed"] == 7
     assert "Residual standard error" in steps["text"]["text"]
-    assert "fit <- lm(Ozone ~ Wind, data = dat)" in document["script"]
+    assert "fit <- fit_model(quote(lm(Ozone ~ Wind, data = dat)))" in document["script"]
 
 
 def test_no_path_and_no_data_are_kept_unless_asked_for(cli, request_file, tmp_path):

@@ -58,7 +58,7 @@ CHECKS = {
 def names_in_the_source():
     """A name that is not written out in its call could escape this list."""
     paths = [*(ROOT / "r_scripts").rglob("*.R"), *(ROOT / "src").rglob("*.py")]
-    paths.remove(ROOT / "r_scripts/repairs/repairs.R")
+    paths.remove(ROOT / "r_scripts/core/repairing.R")
     calls = [
         (path.name, *found)
         for path in paths

@@ -79,7 +79,8 @@ def with_ids(frame, model):
     takes = inspect.signature(getattr(rp, model.function)).parameters
     ids = [f"{TEXT} ward {at % 20}" for at in range(len(frame))]
     if "cluster" in takes:
-        return frame.assign(ward=ids), model.arguments | {"cluster": "ward"}
+        inexact = {"method": "efron"} if model.function == "clogit" else {}
+        return frame.assign(ward=ids), model.arguments | inexact | {"cluster": "ward"}
     return frame, model.arguments
 
 

@@ -135,7 +135,7 @@ trend_grid <- function(fit, arguments, trend, mode, response) {
   from <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels[[trend]]
   step <- 0.001 * diff(range(as.numeric(arguments$data[[trend]])))
   arguments$at[[trend]] <- c(from, from + step)
-  grid <- regridded(reference_grid(fit, arguments, mode, response))
+  grid <- response_scale_grid(reference_grid(fit, arguments, mode, response))
   first <- grid@grid[[trend]] %in% from
   change <- grid@linfct[!first, , drop = FALSE] - grid@linfct[first, , drop = FALSE]
   slopes <- with_grid_rows(grid, first, change / step)
@@ -146,7 +146,7 @@ trend_grid <- function(fit, arguments, trend, mode, response) {
 }
 
 # regrid() keeps every weight in its covariance, so only what can be estimated is at stake.
-regridded <- function(grid) {
+response_scale_grid <- function(grid) {
   at_stake <- can_be_rescaled(grid) &&
     any(estimable_rows(grid) != estimable_rows(with_unit_weights(grid)))
   grid <- emmeans::regrid(if (at_stake) in_even_units(grid) else grid, "response")

@@ -101,7 +101,7 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
       replace(numeric(length(levels)), at, unlist(weights))
     })
   }
-  if (differences) grid <- regridded(grid)
+  if (differences) grid <- response_scale_grid(grid)
   arguments <- list(grid, method = method)
   if (length(interaction)) {
     if (length(means$specs) < 2 || !length(interaction) %in% c(1, length(means$specs))) {

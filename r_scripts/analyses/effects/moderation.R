@@ -15,7 +15,7 @@ moderation_setup <- function(fit, data, predictor, moderator, holding = list()) 
     values <- frame[[name]]
     frame[[name]] <- if (is.logical(values)) factor(values, c(FALSE, TRUE)) else factor(values)
   }
-  variables <- as.list(attr(terms, "variables"))[-1]
+  variables <- model_variables(fit)
   setup <- list(
     frame = frame, terms = delete.response(fit$terms), contrasts = fit$contrasts, data = data,
     rows = data[rows, , drop = FALSE], variables = variables, offsets = attr(terms, "offset"),

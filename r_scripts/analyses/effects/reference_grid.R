@@ -9,11 +9,8 @@ grid_arguments <- function(fit, data, parameters, mode, response) {
   if (repairing() && is_counted_unevenly(fit)) {
     arguments$cov.reduce <- function(values) weighted.mean(values, row_counts(fit))
   }
-  c(arguments, if (length(parameters)) covariance_arguments(parameters[[1]]))
-}
-
-covariance_arguments <- function(parameters) {
-  list(vcov. = parameters$covariance[, , drop = FALSE], df = parameters$df)
+  own <- parameters[[1]]
+  c(arguments, if (length(own)) list(vcov. = own$covariance[, , drop = FALSE], df = own$df))
 }
 
 # Given the rows, emmeans would count them without some packages' weights when it averages.
@@ -122,9 +119,8 @@ checked_at <- function(fit, at, arguments) {
 }
 
 sloped_columns <- function(fit) {
-  terms <- attr(fit$frame, "terms")
-  variables <- as.list(attr(terms, "variables"))[-1]
-  unlist(lapply(variables[-c(1, attr(terms, "offset"))], all.vars))
+  offsets <- attr(attr(fit$frame, "terms"), "offset")
+  unlist(lapply(model_variables(fit)[-c(1, offsets)], all.vars))
 }
 
 require_in_grid <- function(names, levels) {
@@ -140,7 +136,7 @@ coerced_columns <- function(fit) {
 
 factor_variables <- function(fit) {
   frame <- fit$frame
-  calls <- as.list(attr(attr(frame, "terms"), "variables"))[-1]
+  calls <- model_variables(fit)
   at <- setdiff(which(vapply(frame, is_coded, NA)), 1)
   lapply(at, function(i) list(call = calls[[i]], levels = length(unique(frame[[i]]))))
 }

@@ -53,11 +53,8 @@ class TermTests(Capability, needs="term_tests fit equations"):
     own_table: str = ""
 
 
-@dataclass(frozen=True)
 class Likelihood(Capability, needs="criteria"):
     """`aic_table` and `step`."""
-
-    counts_cases: bool | None = None
 
 
 class Subsets(Capability, needs="subsets equations"):

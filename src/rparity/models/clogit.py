@@ -37,7 +37,7 @@ class ClogitFit(TimedFit):
         Grammar(specials=("survival::strata",)),
         (
             can.TermTests(("LR", "Wald")),
-            can.Likelihood(False),
+            can.Likelihood(),
             can.Parameters(),
             can.Grid(can.on_either_scale),
             can.Slopes("link"),

@@ -19,7 +19,7 @@ from rparity.script import rcode
 Effects = bool | Literal["average"]
 
 AS_MIXED: tuple[can.Capability, ...] = (
-    can.Likelihood(counts_cases=False),
+    can.Likelihood(),
     can.Groups(),
     can.Inflation(),
     can.Parameters(),
