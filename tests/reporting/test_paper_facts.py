@@ -30,7 +30,7 @@ def test_every_models_tables_have_its_labels_and_weights(model):
     beside, alone = rp.model_table(fit, one_line=True), rp.paper_table(fit)
     terms = beside.to_frame()["term"]
     assert terms.str.contains("Label of").any()
-    assert not terms.isin(frame.columns).any()
+    assert not terms.str.removeprefix("Groups: ").isin(frame.columns).any()
     for table in (beside, alone):
         assert "weighted by A weight" in repr(table) or not is_weighted
 
@@ -74,7 +74,7 @@ def test_digits_show_the_difference():
     assert shown["b"].tolist()[1:] == ["7.36 (0.12)", "0 (0.0)"]
     near = pd.DataFrame({"estimate": [1.021], "conf_low": 1.018, "conf_high": 1.024})
     assert rp.paper_table(near).to_frame().iloc[0].tolist()[1:] == ["1.021", "[1.018, 1.024]"]
-    assert numbers.count(165 + 3e-14) == "165"
+    assert numbers.counted(165.0, "event") == "165 events"
     assert headings.figure("r_squared", 2.09e-5) == "< 0.001"
 
 

@@ -37,7 +37,7 @@ def number(value: float, decimals: int = 3, least: int = 1) -> str:
 
 def count(value: float) -> str:
     """Degrees of freedom and sums of weights need not be whole."""
-    return f"{value:,.0f}" if round(float(value), 6).is_integer() else number(value, 1)
+    return f"{value:,.0f}" if float(value).is_integer() else number(value, 1)
 
 
 def share(value: float, decimals: int = 2) -> str:
@@ -111,8 +111,8 @@ def with_minus(figures: str) -> str:
     return figures.replace("-", "−")
 
 
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+def counted(n: float, noun: str) -> str:
+    return f"{count(n)} {noun}{'' if n == 1 else 's'}"
 
 
 def enumerated(items: list[str], most: int = 10) -> str:

@@ -47,13 +47,20 @@ class RandomEffects(WriteUp):
         return [f"A{'; '.join(parts)[1:]}{ending}."]
 
     def rows(self) -> dict[tuple[int, str], float]:
+        def labelled(table: pd.DataFrame) -> list[dict[Any, Any]]:
+            label = self.description.labels.get
+            keys = [key for key in ("group", "term", "other") if key in table]
+            return [
+                row | {k: label(row[k], row[k]) for k in keys} for row in table.to_dict("records")
+            ]
+
         rows = {}
-        for row in self.fit.variance_components().to_dict("records"):
+        for row in labelled(self.fit.variance_components()):
             name = _subject(row) + ("" if pd.isna(row["term"]) else f" {row['term']}")
             rows[2 if name == "Residual" else 1, f"Variance: {name}"] = row["variance"]
-        for row in self.fit.random_correlations().to_dict("records"):
+        for row in labelled(self.fit.random_correlations()):
             rows[3, f"Correlation: {_subject(row)} {row['term']}, {row['other']}"] = row["estimate"]
-        for row in self.fit.groups().to_dict("records"):
+        for row in labelled(self.fit.groups()):
             rows[4, f"Groups: {row['group']}"] = row["n_groups"]
         return rows
 

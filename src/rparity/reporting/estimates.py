@@ -23,20 +23,6 @@ ANCILLARY = ("threshold", "scale")
 """The components that hold no effect of a predictor."""
 
 
-def outcome_of(fit: Fit) -> str:
-    response = fit.handle.design.formula.response
-    return str(response.name or response.text)
-
-
-def outcome_with_event(fit: Fit, terms: Terms | None = None) -> str:
-    design, event = fit.handle.design, fit.provenance.event
-    response = design.formula.response
-    if design.timing is not None:
-        return (terms and terms.given_for(response.text)) or f"time to {design.timing.event}"
-    name = terms.of_text(response.text, response.symbols) if terms else outcome_of(fit)
-    return name + ("" if event is None else f" = {event}")
-
-
 def options_for(method: Callable[..., Any], options: Mapping[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in options.items() if k in inspect.signature(method).parameters}
 
