@@ -128,7 +128,7 @@ SHOWN_BY = {
     can.Smooths: {"smooths"},
     can.Hazards: {"hazards"},
     can.Survival: {"curves"},
-    can.Inflation: {"vif"},
+    can.Vif: {"vif"},
     can.Leverage: {"influence"},
     can.LeastSquares: {"bptest"},
 }

@@ -1,4 +1,4 @@
-"""Fits by group against a loop in many.R."""
+"""Fits by group against a loop in many_fits.R."""
 
 import pytest
 from support import assert_close, data, oracle

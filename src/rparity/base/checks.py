@@ -16,7 +16,7 @@ import numpy as np
 
 import rparity
 from rparity.base.arguments import whole_docstring
-from rparity.base.pointers import ArgumentError, for_argument
+from rparity.base.name_hints import ArgumentError, for_argument
 from rparity.base.progress import working
 from rparity.errors import InputError, either
 

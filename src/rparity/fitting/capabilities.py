@@ -140,7 +140,7 @@ class Survival(Capability, needs="survival"):
     """A curve over time for each new row: `plot_survival`."""
 
 
-class Inflation(Capability, needs="inflation equations"):
+class Vif(Capability, needs="inflation equations"):
     """`vif`."""
 
 

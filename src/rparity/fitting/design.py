@@ -12,7 +12,7 @@ from rparity.data.newdata import conform
 from rparity.data.roles import ByRole
 from rparity.data.snapshot import TIME_UNITS, Column, Snapshot
 from rparity.errors import DataError, FormulaError, RError
-from rparity.fitting import limits, mixups
+from rparity.fitting import column_checks, limits
 from rparity.fitting.contrasts import Contrasts, asked_codings, stored_codings
 from rparity.fitting.repairs import repair_note
 from rparity.fitting.subset import remembering, within, without_excluded_levels
@@ -211,7 +211,7 @@ def prepare(
     not_in_dot = [name for name in (weights if repair else None, set_aside) if name is not None]
     with source.naming_the_pickle():
         checked = check_formula(formula, source.names, grammar, not_in_dot, more)
-    mixups.require_own_names(checked)
+    column_checks.require_own_names(checked)
     if not len(source):
         raise DataError("`data` has no rows.")
     source, rows = source.whole(), source.held_rows
@@ -223,11 +223,11 @@ def prepare(
         rows = np.flatnonzero(holds) if rows is None else rows[holds[rows]]
         notes += source.exclusion.warnings
     frame = source.snapshot(checked.columns)
-    frame, exact = mixups.with_exact_ids(checked, frame) if repair else (frame, [])
+    frame, exact = column_checks.with_exact_ids(checked, frame) if repair else (frame, [])
     notes += exact
     if source.exclusion is not None and repair and not source.is_imputed:
         frame = without_excluded_levels(frame, checked)
-    mixups.require_own_codes(checked, frame, source)
+    column_checks.require_own_codes(checked, frame, source)
     limits.check_text_levels(checked, frame)
     try:
         limits.check_memory(checked, frame, remembering(checked, source))
@@ -245,7 +245,7 @@ def prepare(
     arguments: dict[str, object] = {"formula": checked.text, "data": DAT}
     arguments |= {"weights": bound.get("weights"), "subset": bound.pop("subset", None)}
     if times := [column for column in frame.columns if column.kind in TIME_UNITS]:
-        mixups.require_one_clock(checked, source)
+        column_checks.require_one_clock(checked, source)
         notes += (
             f"Column {column.name!r} holds times, which R counts in {TIME_UNITS[column.kind]}."
             for column in times
@@ -257,7 +257,7 @@ def prepare(
         source, checked, frame, weights, arguments, vectors, bound, tuple(notes), repair
     )
     design = _with_contrasts(outcome(replace(design, subset=subset)), contrasts)
-    if mixups.may_share_names(checked, frame):
+    if column_checks.may_share_names(checked, frame):
         _require_distinct_names(design)
     return design
 

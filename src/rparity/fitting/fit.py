@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple,
 import pandas as pd
 
 from rparity.base.checks import checked
-from rparity.base.pointers import for_attribute
+from rparity.base.name_hints import for_attribute
 from rparity.data import Frame
 from rparity.errors import InputError, muted, warn
 from rparity.fitting import stored

@@ -16,8 +16,8 @@ from rparity.data.exclusion import Exclusion
 from rparity.data.source import Rows, Source
 from rparity.errors import InputError, RError, RparityError, RTimeoutError, WorkerError
 from rparity.fitting import Fit
+from rparity.fitting.column_checks import may_share_names
 from rparity.fitting.design import DAT, FIT, prepare
-from rparity.fitting.mixups import may_share_names
 from rparity.formula.tree import read_tree
 from rparity.many.model import Model
 from rparity.models.lm import lm

@@ -32,7 +32,7 @@ class ClmmFit(WaldTable, MixedFit):
         (
             can.Likelihood(),
             can.Groups(),
-            can.Inflation(),
+            can.Vif(),
             can.Parameters(),
             can.Means("each class's probability with each group's own effects"),
             can.TermTests(("LR",)),

@@ -17,7 +17,7 @@ from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import fractions, outcome_column, with_binary_outcome
 from rparity.fitting.wording import ODDS, Fact, Wording
 from rparity.formula.grammar import Grammar
-from rparity.models.timed import TimedFit, clusters
+from rparity.models.time_to_event import TimedFit, clusters
 from rparity.runtime.jobs import run
 
 _IN_SCOPE = ("coxph <- survival::coxph", "Surv <- survival::Surv")  # clogit() looks these up.
@@ -41,7 +41,7 @@ class ClogitFit(TimedFit):
             can.Parameters(),
             can.Grid(can.on_either_scale),
             can.Slopes("link"),
-            can.Inflation(),
+            can.Vif(),
             can.Discrete(),
         ),
     )

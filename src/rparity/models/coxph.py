@@ -16,7 +16,7 @@ from rparity.fitting.design import Design
 from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import HAZARD, Fact, Ratio, Wording
 from rparity.formula.grammar import Grammar
-from rparity.models.timed import AS_TIMED, TimedFit, Times, clusters
+from rparity.models.time_to_event import TIME_TO_EVENT, TimedFit, Times, clusters
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -101,7 +101,7 @@ class CoxphFit(HazardsFit):
     declaration = can.Declaration(
         "coxph_model",
         Grammar(("survival::Surv",), ("survival::strata", "tt")),
-        (*AS_TIMED, _RELATIVE, can.TermTests(("LR", "Wald")), can.Likelihood(), can.Hazards()),
+        (*TIME_TO_EVENT, _RELATIVE, can.TermTests(("LR", "Wald")), can.Likelihood(), can.Hazards()),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
@@ -125,7 +125,7 @@ class CoxphFit(HazardsFit):
         return any(v.function == "tt" for v in self._design.formula.tree.predictors)
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
-        constant = (can.Grid, can.Inflation, can.Hazards, can.Survival, can.Means) * self._varies()
+        constant = (can.Grid, can.Vif, can.Hazards, can.Survival, can.Means) * self._varies()
         return dict.fromkeys(constant, "R has none for a fit whose effects vary with time.")
 
     def _diagnostics(self) -> Sequence[str]:
@@ -231,7 +231,7 @@ class FinegrayFit(HazardsFit):
     declaration = can.Declaration(
         "finegray_model",
         Grammar(("survival::Surv",), ("survival::strata",)),
-        (*AS_TIMED, _RELATIVE, can.TermTests(("Wald",)), can.Hazards()),
+        (*TIME_TO_EVENT, _RELATIVE, can.TermTests(("Wald",)), can.Hazards()),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:

@@ -20,7 +20,7 @@ BY_LIKELIHOOD: tuple[can.Capability, ...] = (
     can.Likelihood(),
     can.Subsets(),
     can.Discrete(),
-    can.Inflation(),
+    can.Vif(),
     can.Parameters(),
 )
 

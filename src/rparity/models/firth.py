@@ -34,7 +34,7 @@ class FirthFit(LinkPredictions):
             can.Grid(can.on_either_scale),
             can.Slopes("link"),
             can.Probabilities(by_likelihood=False),
-            can.Inflation(),
+            can.Vif(),
             can.Parameters(),
             can.Means(),
         ),

@@ -59,7 +59,7 @@ class GeeglmFit(LinkPredictions):
             can.TermTests(("Wald",)),
             can.Grid(can.on_either_scale),
             can.Slopes("link"),
-            can.Inflation(),
+            can.Vif(),
             can.Parameters(),
             can.Means(),
         ),

@@ -46,7 +46,7 @@ class GlsFit(LinkPredictions):
             can.TermTests(("Wald", "F", "LR")),
             can.Likelihood(),
             can.Grid(can.on_either_scale),
-            can.Inflation(),
+            can.Vif(),
             can.Parameters(),
             can.Means(),
         ),

@@ -18,7 +18,7 @@ AS_IN_LM: tuple[can.Capability, ...] = (
     can.Subsets(),
     can.Covariance(),
     can.Grid(can.on_either_scale),
-    can.Inflation(),
+    can.Vif(),
     can.Parameters(),
     can.Means(),
     can.Leverage(),

@@ -21,7 +21,7 @@ Effects = bool | Literal["average"]
 AS_MIXED: tuple[can.Capability, ...] = (
     can.Likelihood(),
     can.Groups(),
-    can.Inflation(),
+    can.Vif(),
     can.Parameters(),
     can.Means("the prediction with each group's own effects"),
 )

@@ -24,7 +24,7 @@ _CAPABILITIES = (
     can.TermTests(("Wald", "F")),
     can.Grid(can.on_either_scale),
     can.Slopes("outcome"),
-    can.Inflation(),
+    can.Vif(),
     can.Parameters(),
     can.Means("the robust line"),
 )

@@ -61,7 +61,7 @@ class RqFit(LinkPredictions):
             can.TermTests(("F", "rank")),
             can.Grid(can.on_either_scale),
             can.Slopes("outcome"),
-            can.Inflation(),
+            can.Vif(),
             can.Parameters(),
             can.Means("the quantile"),
         ),

@@ -14,7 +14,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import Ratio, Wording
 from rparity.formula.grammar import Grammar
-from rparity.models.timed import AS_TIMED, TimedFit, Times, clusters, in_order
+from rparity.models.time_to_event import TIME_TO_EVENT, TimedFit, Times, clusters, in_order
 from rparity.script import rcode
 
 Distribution = Literal["weibull", "exponential", "lognormal", "loglogistic", "gaussian", "logistic"]
@@ -40,7 +40,7 @@ class SurvregFit(TimedFit):
         "survreg_model",
         Grammar(("survival::Surv",), ("survival::strata",)),
         (
-            *AS_TIMED,
+            *TIME_TO_EVENT,
             can.Means("the median time"),
             can.TermTests(("LR", "Wald")),
             can.Likelihood(),

@@ -14,7 +14,7 @@ from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.wording import Ratio, is_sandwich
-from rparity.reporting.curved import Curve, curves_among, joint_test
+from rparity.reporting.curve_terms import Curve, curves_among, joint_test
 from rparity.reporting.terms import Terms
 from rparity.results import description_of
 

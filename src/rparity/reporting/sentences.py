@@ -14,7 +14,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.phrases import MOST_TERMS, TIE, equation, is_known, outcome_of_test
 from rparity.fitting.wording import Ratio, Row, Wording
 from rparity.reporting import headings
-from rparity.reporting.curved import Curve
+from rparity.reporting.curve_terms import Curve
 from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, size_of
 from rparity.results import Description, description_of
 from rparity.results.doubts import Doubt

@@ -15,7 +15,7 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from rparity.base.checks import describe, fits, options_of
-from rparity.base.pointers import for_argument
+from rparity.base.name_hints import for_argument
 from rparity.errors import RequestError
 
 MOST_BYTES = 2**20

@@ -11,7 +11,7 @@ from rparity.script import rcode
 
 @follow_up
 def vif(
-    fit: Annotated[Fit, can.Inflation],
+    fit: Annotated[Fit, can.Vif],
     *,
     center: bool | None = None,
     join_powers: bool = False,

@@ -14,7 +14,7 @@ from rparity.fitting.design import Design, Timing, prepare
 from rparity.fitting.times import Events, with_times
 from rparity.formula.grammar import Grammar
 from rparity.models.coxph import ConfType
-from rparity.models.timed import Times, in_order
+from rparity.models.time_to_event import Times, in_order
 from rparity.results import Headed, table, with_facts
 from rparity.results.description import description_after
 from rparity.runtime.decode import single_values

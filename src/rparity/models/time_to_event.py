@@ -18,9 +18,9 @@ from rparity.results.description import description_after
 from rparity.script import Code, rcode
 
 Times = float | Sequence[float]
-AS_TIMED: tuple[can.Capability, ...] = (
+TIME_TO_EVENT: tuple[can.Capability, ...] = (
     can.Grid(can.on_either_scale),
-    can.Inflation(),
+    can.Vif(),
     can.Parameters(),
     can.Discrete(),
     can.Survival(),
