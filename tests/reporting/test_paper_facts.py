@@ -85,3 +85,17 @@ def test_a_fisher_test_too_large_to_compute_is_simulated():
     # In plain R: set.seed(1); fisher.test(t(counts), simulate.p.value = TRUE, B = 1e5)
     assert_close(table.numbers()["p_value"][0], 0.447505524944751)
     assert "100,000 simulated tables" in repr(table)
+
+
+def test_marginal_means_on_the_link_scale_say_so_in_a_table_and_in_sentences():
+    births = rp.datasets.load("MASS::birthwt")
+    logit = rp.glm("low ~ factor(race)", births, family="binomial")
+    means = rp.emmeans(logit, "race")
+    for found in (means, means.means(), means.contrasts()):
+        for text in (rp.apa(found), str(rp.paper_table(found))):
+            assert " ".join(text.split()).count("scale of the linear predictor (log odds)") == 1
+    for found in (
+        rp.emmeans(logit, "race", scale="response"),
+        rp.emmeans(rp.lm("bwt ~ factor(race)", births), "race"),
+    ):
+        assert "linear predictor" not in rp.apa(found.means())

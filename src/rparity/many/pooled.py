@@ -102,6 +102,7 @@ class PooledFit(WaldTable):
             "imputations by Rubin's rules.".strip(),
             facts=(Fact("Standard errors", f"pooled{within} over {m} imputations, seed {seed}"),),
             variant=f"{own.variant} pooled{within}".strip(),
+            is_named_after=own.is_named_after,
         )
 
     def _diagnostics(self) -> Sequence[Diagnostic]:

@@ -270,8 +270,9 @@ def _estimates(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
 @_sentences.register
 def _grid(result: GridResult) -> Iterator[str]:
     title, _, scale, *_ = result._heading()
-    yield f"{title}, o{scale[1:]}."
-    yield from _of_a_table(result._main_table())
+    table = result._main_table()
+    yield f"{title}." if "method" in table.attrs else f"{title}, o{scale[1:]}."
+    yield from _of_a_table(table)
 
 
 @_sentences.register

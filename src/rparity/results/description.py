@@ -142,7 +142,9 @@ class Description:
 
     def weights_in_words(self) -> str:
         """As "weighted by w (sampling weights)"."""
-        meaning = _WEIGHTS.get(self.weights_mean, "")
+        # Such weights are only guessed to be a sample's, and `cautions` says how they were taken.
+        is_guessed = (self.weights_mean, self.errors) == ("sampling", "model")
+        meaning = "" if is_guessed else _WEIGHTS.get(self.weights_mean, "")
         text = f"weighted by {self.label(self.weights)}" + f" ({meaning})" * bool(meaning)
         return text * bool(self.weights)
 

@@ -48,6 +48,7 @@ def table(
     named as its columns are. For the rest, see `Computation`.
     """
     plain = tuple(filter(None, [plain] if isinstance(plain, str) else plain))
+    method = method or facts_of(script).get("method")
     if exponentiate:
         method = method or "exponentiated"
         query, *plain = (rcode.call("exponentiated", rcode.Code(q)) for q in (query, *plain))

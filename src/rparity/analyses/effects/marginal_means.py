@@ -14,7 +14,8 @@ from rparity.fitting import DAT, FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.contrasts import ContrastMatrix
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.results import Computation, Headed
+from rparity.fitting.wording import ODDS
+from rparity.results import Computation, Headed, with_facts
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 
@@ -295,14 +296,19 @@ class _Grid:
             trend=self.trend,
         )
         script = script.then(rcode.assign("means", call))
+        wording = fit.handle.wording()
+        # A model that has ratios, or warns that it has none, has a link.
+        if not response and (wording.ratios or wording.no_ratios):
+            of_odds = " (log odds)" * (set(wording.ratios.values()) == {ODDS})
+            with_facts(script, method=f"on the scale of the linear predictor{of_odds}")
         held, warnings = run(script, "marginal_description(means)", since=fit.handle.script)
         warn(warnings)
-        quantity = fit.handle.wording().quantity or "response"
+        quantity = wording.quantity or "response"
         scale = f"On the scale of the {quantity if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""
         title = "Marginal means" if self.trend is None else f"Marginal trends in {self.trend}"
         lines: tuple[str, ...] = (title, f"{fit.handle.title}: {fit.formula}", scale, *held)
-        lines += tuple(fit.handle.wording().of_df())
+        lines += tuple(wording.of_df())
         return kind(script, warnings, fit.provenance, lines, response, self)
 
     def _check_names(self, fit: Fit) -> None:
