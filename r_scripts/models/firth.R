@@ -366,5 +366,6 @@ firth_model <- like(
   ready = for_new_data_and_offset,
   term_tests = like(refitted_term_tests, nested = firth_nested, submodel = firth_submodel),
   criteria = NULL, grid = list(arguments = firth_grid_arguments, faults = firth_grid_faults),
-  train = train_firth, reference = list(facts = firth_facts, tighten = tight_firth)
+  train = train_firth,
+  reference = like(plain_reference, facts = firth_facts, tighten = tight_firth)
 )

@@ -245,7 +245,8 @@ with_multinom_ridge <- function(fit, name, level) {
   list(estimate = ridge_estimates(multinom_problem(fit), penalty))
 }
 
-multinom_reference <- list(
+multinom_reference <- like(
+  plain_reference,
   facts = multinom_facts, tighten = tight_multinom, variant = with_multinom_ridge
 )
 

@@ -242,6 +242,11 @@ with_other_link <- function(fit, link) {
   tightly_converged(refit(fit, method = sub("logit", "logistic", link)))
 }
 
+ordinal_reference <- like(
+  plain_reference,
+  facts = ordinal_facts, tighten = tight_ordinal, other = with_other_link
+)
+
 polr_model <- like(
   linear_model,
   fit = fit_polr, describe = describe_ordinal, coefficients = ordinal_coefficients,
@@ -249,7 +254,7 @@ polr_model <- like(
   predict = ordinal_predict, probabilities = ordinal_probabilities, means = ordinal_means,
   term_tests = car_term_tests, subsets = refitting_subset_fitter, sandwich = polr_sandwich,
   profile = ordinal_profile, grid = polr_grid, diverging = found_diverging,
-  reference = list(facts = ordinal_facts, tighten = tight_ordinal, other = with_other_link)
+  reference = ordinal_reference
 )
 
 clm_model <- like(

@@ -216,7 +216,8 @@ with_separate_parts <- function(fit, name, level) {
   variant_with_errors(fit, sqrt(diag(solve(information, tol = 0))), level)[-1]
 }
 
-two_part_reference <- list(
+two_part_reference <- like(
+  plain_reference,
   facts = two_part_facts, tighten = tight_two_part, other = with_censored_zeros,
   variant = with_separate_parts
 )
