@@ -46,7 +46,8 @@ weighted_rows <- function(fit) own_rows(fit)[(model.weights(fit$model) %||% 1) >
 
 clmm_shares <- function(fit, rows) {
   eta <- model.matrix(fit$terms, rows)[, names(fit$beta)] %*% fit$beta
-  eta <- c(eta) + nlme::ranef(fit)$site[as.character(rows$site), 1] + model.offset(fit$model) %||% 0
+  offset <- model.offset(fit$model[rownames(rows), ]) %||% 0
+  eta <- c(eta) + nlme::ranef(fit)$site[as.character(rows$site), 1] + offset
   t(diff(t(cbind(0, make.link(fit$link)$linkinv(outer(-eta, fit$alpha, `+`)), 1))))
 }
 

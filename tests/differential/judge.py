@@ -57,6 +57,10 @@ def plain_answers(cases):
     return answers
 
 
+# docs/departures.md, "Where R has no answer": a variance of 0, and glmmTMB's singular Hessian.
+_ANSWERED_WHERE_R_IS_NOT = ("icc", "log_lik", "aic", "bic")
+
+
 def differences(table, expected):
     """Beyond one part in 10,000. A p-value's part is of its logarithm, where that is the larger."""
     for column, theirs in expected.items():
@@ -68,6 +72,7 @@ def differences(table, expected):
         if column == "p_value":
             share *= np.maximum(1, -np.log(np.nan_to_num(theirs, nan=1).clip(1e-300)))
         is_close = np.vectorize(np.isclose, [bool])(ours, theirs, share, 1e-12, True)
+        is_close |= np.isnan(theirs) & (column in _ANSWERED_WHERE_R_IS_NOT)
         for at in np.flatnonzero(~is_close)[:1]:
             yield column, f"{column}[{at}] is {ours[at]:.8g}, and {theirs[at]:.8g} in R"
 
