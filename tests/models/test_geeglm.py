@@ -152,3 +152,12 @@ REFUSED = {
 def test_what_geeglm_cannot_fit_is_refused(cause):
     with pytest.raises(rp.InputError, match=cause):
         REFUSED[cause]()
+
+
+def test_ids_that_start_again_in_each_centre_are_not_merged():
+    rows = data("geepack::respiratory")
+    with pytest.raises(rp.DataError, match=r"111 runs of equal `id`, but .* only 56"):
+        wheeze(rows, "outcome ~ treat")
+    with pytest.raises(rp.DataError, match="`time` repeats"):
+        wheeze(rows, "outcome ~ treat", corstr="ar1", time="visit")
+    assert wheeze(rows, "outcome ~ treat", repair=False).glance()["n_clusters"].item() == 111

@@ -151,8 +151,9 @@ def geeglm(
 ) -> GeeglmFit:
     """Fit generalized estimating equations by `geepack::geeglm`, on the complete rows.
 
-    The rows may be in any order. A cluster may have 1,000 of them. Fewer than 50 clusters get a
-    warning, as does a fit that has not converged. Separation is refused.
+    The rows may be in any order, but ids that recur in runs are refused as ambiguous. A cluster
+    may have 1,000 rows. Fewer than 50 clusters get a warning, as does a fit that has not
+    converged. Separation is refused.
 
     Args:
         formula: An R formula; offsets go in it. A binomial outcome is two-valued, or a proportion
