@@ -97,6 +97,13 @@ note_sets <- function(design) {
       'the conditional likelihood, and draws odds ratios towards 1. method="exact" does not.'
     )
   }
+  is_unclustered <- length(design$weights) && !length(design$cluster)
+  if (is_unclustered && any(differs_in_set(design, cbind(design$weights)))) {
+    note(
+      "The weights vary within sets, and are taken for numbers of equal rows. If they are sampling ",
+      "weights, the standard errors are too small: name the column of the sets in `cluster`."
+    )
+  }
   if (length(design$cluster) && any(differs_in_set(design, cbind(design$cluster)))) {
     note(
       "Some matched sets lie in several clusters. The rows of a set are not independent, so the ",
@@ -120,7 +127,11 @@ describe_clogit <- function(fit, data) {
     doubt("unconverged", "The fit did not converge. Use fewer terms.")
   }
   note_few_events(events_per_matched_slope(fit), "Use fewer terms or more matched sets.")
-  with_event_facts(describe_fit(fit, data), fit)
+  found <- with_event_facts(describe_fit(fit, data), fit)
+  # Here a case is a row with the event, and not any row that a weight counts.
+  found$facts$n_cases <- NULL
+  if (counts_cases(fit)) found$facts$weights_mean <- "rows"
+  found
 }
 
 clogit_glance <- function(fit, data) {

@@ -100,6 +100,19 @@ def test_weights_count_sets_or_need_clusters(infert, in_r):
     assert_close(numbers(found), in_r["sampled"])
 
 
+def test_weights_that_vary_within_sets(infert):
+    with warning("taken for numbers of equal rows"):
+        fit = rp.clogit(FORMULA, infert.eval("w = 10 - 9 * case"), weights="w", method="efron")
+    assert "83 cases, before weighting" in str(fit)
+    assert "248 rows, weighted by w (numbers of equal rows)" in str(fit)
+
+
+def test_a_paper_table_names_the_scale_of_the_standard_errors(infert):
+    fit = rp.clogit(FORMULA, infert)
+    assert "SE of log" in str(rp.paper_table(fit.coefficients(exponentiate=True)))
+    assert "SE of log" not in str(rp.paper_table(fit.coefficients()))
+
+
 def test_clusters_that_split_sets(infert):
     with warning("lie in several clusters"):
         rp.clogit(FORMULA, infert.assign(id=range(len(infert))), method="efron", cluster="id")

@@ -66,15 +66,16 @@ class ClogitFit(TimedFit):
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         method, cluster = (self._recipe.arguments[name] for name in ("method", "cluster"))
         sets, cases = run(self._script, "c(nlevels(fit$own$strata), count_events(fit))").value
+        unweighted = ", before weighting" * bool(self._recipe.arguments["weights"])
         likelihood = {"exact": "exact", "efron": "Efron's approximation"}
         errors = f"robust, clustered by {cluster}"
         return Wording(
             "Conditional logistic regression",
             *self._overall(),
             ratios={"": ODDS},
-            reading=f"Rows are compared within {sets:,} matched sets.",
+            reading=f"Rows are compared within {sets:,} matched sets{unweighted}.",
             facts=(
-                Fact("Matched sets", f"{sets:,}, with {cases:,} cases"),
+                Fact("Matched sets", f"{sets:,}, with {cases:,} cases{unweighted}"),
                 Fact("Conditional likelihood", likelihood.get(method, "Breslow's approximation")),
                 *[Fact("Standard errors", errors)] * bool(cluster),
             ),
@@ -134,8 +135,8 @@ def clogit(
         event: The value of the outcome that marks a case, as in `glm`.
         method: The exact conditional likelihood, or an approximation; "approximate" is Breslow's.
             All agree where no set has several cases. "exact" takes no `weights` or `cluster`.
-        weights: The column of weights. A whole number in all rows of a set counts such sets.
-            Weights that are not whole numbers need `cluster`.
+        weights: The column of weights. A whole number in all rows of a set counts such sets, and
+            whole numbers that vary in a set count equal rows. Sampling weights need `cluster`.
         cluster: The column of the sets or of larger clusters, for robust standard errors.
     """
     recipe = Recipe.of(clogit, locals())

@@ -22,6 +22,7 @@ _CODINGS = {
 _WEIGHTS = {
     "cases": "numbers of cases",
     "grouped cases": "numbers of cases",
+    "rows": "numbers of equal rows",
     "inverse variances": "taken as inverse variances",
     "sampling": "sampling weights",
 }
@@ -61,7 +62,7 @@ class Description:
 
     weights: str = ""
     weights_mean: str = ""
-    """As in `r_scripts/core/weights.R`."""
+    """As in `r_scripts/core/weights.R`, or "rows" where a case is a row with the event."""
     has_fractional_weights: bool = False
     strata: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()
@@ -80,6 +81,8 @@ class Description:
     method: str = ""
     estimate: str = ""
     """What the column `estimate` holds, in the singular, as "odds ratio" or "difference"."""
+    is_exponentiated: bool = False
+    """Whether the estimates and limits are exponentiated, and their standard errors are not."""
     statistic: str = ""
     """The symbol of the column `statistic`, as "t", "z", "F", "χ²" or "W"."""
     df_denominator: float | None = None

@@ -51,6 +51,7 @@ def table(
     method = method or facts_of(script).get("method")
     if exponentiate:
         method = method or "exponentiated"
+        own["is_exponentiated"] = True
         query, *plain = (rcode.call("exponentiated", rcode.Code(q)) for q in (query, *plain))
         others = {n: rcode.call("exponentiated", rcode.Code(q)) for n, q in others.items()}
     frame, warnings = run(script, query, since=since)

@@ -116,6 +116,8 @@ def _headings(frame: pd.DataFrame, described: Description, has_limits: bool) -> 
         "statistic": described.statistic,
         "estimate": described.estimate[:1].upper() + described.estimate[1:],
     }
+    if described.is_exponentiated:
+        own["std_error"] = "SE of log"
     if has_limits:
         own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
     return {name: own.get(name) or text for name, text in heads.items()}
