@@ -48,7 +48,9 @@ require_own_parameters <- function(parts) {
 }
 
 profiled <- function(fit, which, level) {
-  limits <- attempted(suppressMessages(confint(fit$native, which, level, signames = FALSE)))
+  # A glmer's profile overwrites the fit in place, whose random effects can then all be 0.
+  copy <- unserialize(serialize(fit$native, NULL, xdr = FALSE))
+  limits <- attempted(suppressMessages(confint(copy, which, level, signames = FALSE)))
   if (length(limits$error)) {
     refuse("lme4's profile ", limits$failure, ". Use a simpler model, or other limits.")
   }

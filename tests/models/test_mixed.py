@@ -37,6 +37,16 @@ def test_profile_limits_are_those_of_confint():
     assert_close(pd.concat(tables)[LIMITS], r("profile"), 1e-6)
 
 
+def test_a_profile_leaves_the_fit_as_it_was():
+    herds = data("lme4::cbpp")
+    formula = "cbind(incidence, size - incidence) ~ period + (1 | herd)"
+    with quietly():
+        fit = rp.glmer(formula, herds, family="binomial")
+    before = fit.random_effects(level=0.9)
+    fit.variance_components(interval="profile")
+    assert_close(fit.random_effects()[["estimate", "std_error"]], before[["estimate", "std_error"]])
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_bootstrap_limits_are_those_of_confint_on_any_workers(slopes, jobs):
     options = {"interval": "bootstrap", "level": 0.9, "boot_n": 50, "seed": 7, "jobs": jobs}
