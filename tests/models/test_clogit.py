@@ -113,6 +113,19 @@ def test_a_paper_table_names_the_scale_of_the_standard_errors(infert):
     assert "SE of log" not in str(rp.paper_table(fit.coefficients()))
 
 
+def test_weighted_odds_ratios_do_not_depend_on_a_distant_origin(infert):
+    rows = infert.assign(w=1 + infert["stratum"] % 3, year=infert["induced"] - 2000)
+    rows["g"] = np.where(rows["spontaneous"] > 0, "some", "none")
+    rows["x"] = np.arange(len(rows)) % 5 + rows["w"]
+    fit = rp.clogit("case ~ g * x + year + strata(stratum)", rows, weights="w", method="efron")
+    with quietly():
+        ratio, difference = (
+            rp.emmeans(fit, "g", scale=scale).contrasts()["estimate"]
+            for scale in ("response", "link")
+        )
+    assert_close(ratio, np.exp(difference))
+
+
 def test_clusters_that_split_sets(infert):
     with warning("lie in several clusters"):
         rp.clogit(FORMULA, infert.assign(id=range(len(infert))), method="efron", cluster="id")

@@ -31,7 +31,8 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   }
   faults <- if (repairing()) grid_faults(fit, data, at, response, options$mode, trend)
   means <- if (length(faults)) {
-    numbers <- function(means) grid_numbers(means$grid, response)
+    # An inverse link can round different means to one value, whose contrasts still differ.
+    numbers <- function(means) unlist(lapply(unique(c(response, FALSE)), grid_numbers, means$grid))
     mended(unrepaired(estimated()), estimated(), faults, numbers)
   } else {
     estimated()
@@ -45,7 +46,7 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
 }
 
-grid_numbers <- function(grid, response) {
+grid_numbers <- function(response, grid) {
   table <- suppressMessages(summary(grid, type = if (response) "response" else "link"))
   unlist(as.list(table)[length(grid@levels) + 1:3])
 }
