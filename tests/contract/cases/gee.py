@@ -7,7 +7,7 @@ MODELS = [
         "outcome ~ treat + age",
         "age",
         ". ~ treat",
-        {"id": "id", "family": "binomial", "corstr": "exchangeable"},
+        {"id": "id", "family": "binomial", "corstr": "exchangeable", "subset": "center == 2"},
     ),
     Model(
         "geeglm",
