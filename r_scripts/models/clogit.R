@@ -100,7 +100,7 @@ note_sets <- function(design) {
   is_unclustered <- length(design$weights) && !length(design$cluster)
   if (is_unclustered && any(differs_in_set(design, cbind(design$weights)))) {
     note(
-      "The weights vary within sets, and are taken for numbers of equal rows. If they are sampling ",
+      "The weights vary within sets, and are taken for numbers of equal rows. For sampling ",
       "weights, the standard errors are too small: name the column of the sets in `cluster`."
     )
   }

@@ -59,7 +59,8 @@ check_fit <- function(fit) {
   )
   holds(!is.name(fit$compared_given), "`compared_given` must be stated, if only as NULL")
   holds(length(fit$weights) == NROW(fit$frame), "`weights` must have a number for each row")
-  holds(fit$weights_mean %in% c("none", get("weight_meanings", "rparity")), "`weights_mean` must say what they are")
+  meanings <- c("none", get("weight_meanings", "rparity"))
+  holds(fit$weights_mean %in% meanings, "`weights_mean` must say what they are")
 }
 
 # Of a script's own fit: its `record`, its codings, and that its rows are those of `data`.
