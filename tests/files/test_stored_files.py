@@ -199,11 +199,11 @@ def test_a_frame_that_cannot_be_chosen(read, name, options, message):
 
 def test_a_frame_is_chosen_in_a_request_and_on_the_command_line(read, cli, tmp_path):
     read("many.RData", frame="esoph")
-    path = (tmp_path / "мой many_fits.RData").rename(tmp_path / "many.RData")
+    path = (tmp_path / "мой many.RData").rename(tmp_path / "many.RData")
     printed = cli("fit", "lm", "mpg ~ wt", path, "--frame", "mtcars", "--format", "csv").out
     (tmp_path / "request.yaml").write_text(
         "version: 1\n"
-        "data: {path: many_fits.RData, frame: mtcars}\nsteps:\n  m: {call: lm, formula: mpg ~ wt}\n"
+        "data: {path: many.RData, frame: mtcars}\nsteps:\n  m: {call: lm, formula: mpg ~ wt}\n"
         "  table: {call: coefficients, of: m}\n"
     )
     assert cli("run", tmp_path / "request.yaml", "--out", tmp_path / "out").status == 0

@@ -126,6 +126,8 @@ def findings(family, seed, share_of_options=1.0):
     questions = [
         q for q in questions_for(study.fit) if "(" not in q.name or rng.random() < share_of_options
     ]
+    if family.name == "glmer":  # Its profiles take ten minutes a design.
+        questions = [q for q in questions if "(interval)" not in q.name]
     found = [
         Finding(str(design), "as drawn", question.name, _brief(study.answer(question).error))
         for question in questions

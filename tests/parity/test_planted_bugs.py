@@ -149,7 +149,8 @@ def refits():
         if "x_gaps" in case.formula:
             yield case, "dropna", fitted(case, data=case.read().dropna()), "Different rows"
         if case.name.endswith("plain"):
-            yield case, "first rows lost", fitted(case, data=case.read().iloc[3:]), None
+            lost = 8 if case.model == "clogit" else 3  # Its first set has no case, and so no say.
+            yield case, "first rows lost", fitted(case, data=case.read().iloc[lost:]), None
 
 
 def in_statsmodels():
