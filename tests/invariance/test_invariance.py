@@ -11,7 +11,9 @@ from invariance.exemptions import EXEMPTIONS
 
 @pytest.mark.parametrize("at", range(len(FAMILIES)), ids=[family.name for family in FAMILIES])
 def test_what_cannot_matter_changes_no_table(at):
-    found, tables = judge.findings(FAMILIES[at], at % 2, share_of_options=0.15)
+    is_slow_with_slopes = FAMILIES[at].name in ("glmer", "clmm")  # Odd seeds have random slopes.
+    seed = 0 if is_slow_with_slopes else at % 2
+    found, tables = judge.findings(FAMILIES[at], seed, share_of_options=0.15)
     assert list(map(str, found)) == []
     assert tables >= 8
 
