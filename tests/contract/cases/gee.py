@@ -3,11 +3,11 @@ from contract.cases import Model
 MODELS = [
     Model(
         "geeglm",
-        "geepack::respiratory",
-        "outcome ~ treat + age",
-        "age",
-        ". ~ treat",
-        {"id": "id", "family": "binomial", "corstr": "exchangeable", "subset": "center == 2"},
+        "MASS::bacteria",
+        "y ~ trt + week",
+        "week",
+        ". ~ trt",
+        {"id": "ID", "family": "binomial", "corstr": "exchangeable"},
     ),
     Model(
         "geeglm",
