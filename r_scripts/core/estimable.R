@@ -14,19 +14,23 @@ is_predictable <- function(fit, data, newdata, from = NULL) {
   own <- data[used_rows(fit)[fit$weights > 0], , drop = FALSE]
   Reduce(`&`, lapply(model$equations(fit), function(equation) {
     matrix_of <- matrix_maker(fit, equation, data, own)
-    seen <- matrix_of(own)
-    # estimability's tolerance would otherwise depend on the columns' units and origins.
-    origins <- if ("(Intercept)" %in% colnames(seen)) colMeans(seen) else 0 * seen[1, ]
-    origins[colnames(seen) == "(Intercept)"] <- 0
-    units <- apply(abs(sweep(seen, 2, origins)), 2, max)
-    units[units <= 1e-12 * abs(origins)] <- 1
-    standardized <- function(x) scale(x, origins, units)
-    wanted <- standardized(matrix_of(newdata))
-    if (length(from)) wanted <- wanted - standardized(matrix_of(from))
-    null_space <- estimability::nonest.basis(standardized(seen))
+    wanted <- matrix_of(newdata) - if (length(from)) matrix_of(from) else 0
     wanted[!stats::complete.cases(wanted), ] <- 0
-    estimability::is.estble(wanted, null_space)
+    is_estimable_sum(wanted, matrix_of(own))
   }))
+}
+
+# Whether each row of `weights` on the coefficients can be estimated from the model matrix `seen`.
+# The columns are standardized, or estimability's tolerance would depend on their units and origins.
+is_estimable_sum <- function(weights, seen) {
+  is_constant <- colnames(seen) == "(Intercept)"
+  origins <- colMeans(seen) * any(is_constant) * !is_constant
+  units <- apply(abs(sweep(seen, 2, origins)), 2, max)
+  units[units <= 1e-12 * abs(origins)] <- 1
+  standardized <- function(x) {
+    scale(x - rowSums(x[, is_constant, drop = FALSE]) %o% origins, FALSE, units)
+  }
+  estimability::is.estble(standardized(weights), estimability::nonest.basis(standardized(seen)))
 }
 
 # A function of rows that gives their model matrix. Strata each have an intercept, so there a row

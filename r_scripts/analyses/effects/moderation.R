@@ -202,7 +202,7 @@ weighted_coefficients <- function(setup, parameters, weights) {
   if (!all(known)) {
     design <- model.matrix(setup$terms, setup$frame, setup$contrasts)
     design <- within_strata(design, strata_of(attr(setup$frame, "terms"), setup$rows))
-    unknown <- !estimability::is.estble(weights, estimability::nonest.basis(design))
+    unknown <- !is_estimable_sum(weights, design)
     if (any(unknown)) note_not_estimable()
     used[unknown, ] <- NA
   }
