@@ -122,7 +122,7 @@ mixed_grid_arguments <- function(fit, data, response, ...) {
   if (response && length(fit$own$equations$zero)) {
     note("These are the means of the rows that are no excess zeros.")
   }
-  linear_grid_arguments(fit, data, weights = frame_weights(fit$frame))
+  linear_grid_arguments(fit, data)
 }
 
 mixed_grid <- list(arguments = mixed_grid_arguments)

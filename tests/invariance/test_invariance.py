@@ -39,3 +39,17 @@ def test_it_finds_the_faults_of_unrepaired_r(name, seed, change, table):
     questions = [question for question in judge.questions_for(study.fit) if question.name == table]
     (finding,) = judge.after_changes(study, [c for c in CHANGES if c.name == change], questions)
     assert (finding.check, finding.table) == (change, table)
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "change", "table"),
+    [
+        ("lm", 4, "units", "simple_slopes"),
+        ("glmer", 2, "successes and failures", "emmeans(weights)"),
+    ],
+)
+def test_designs_beyond_the_sample_that_once_disagreed(name, seed, change, table):
+    study = judge.Study(draw(next(family for family in FAMILIES if family.name == name), seed))
+    (question,) = (each for each in judge.questions_for(study.fit) if each.name == table)
+    assert study.answer(question).tables
+    assert judge.after_changes(study, [c for c in CHANGES if c.name == change], [question]) == []
