@@ -47,29 +47,57 @@ require_own_parameters <- function(parts) {
   }
 }
 
-profiled <- function(fit, which, level) {
+# The attempt at lme4's profile. By default it stops at a deviance 1e-9 below the fit's, which is
+# far finer than its optimizers are.
+profile_attempt <- function(fit, which, level) {
   # A glmer's profile overwrites the fit in place, whose random effects can then all be 0.
   copy <- unserialize(serialize(fit$native, NULL, xdr = FALSE))
-  limits <- attempted(suppressMessages(confint(copy, which, level, signames = FALSE)))
-  if (length(limits$error)) {
-    refuse("lme4's profile ", limits$failure, ". Use a simpler model, or other limits.")
+  tolerance <- if (repairing()) 1e-3 else 1e-9
+  attempted(without_warning("^slightly lower deviances", suppressMessages(
+    confint(copy, which, level, signames = FALSE, devtol = tolerance)
+  )))
+}
+
+profiled <- function(attempt) {
+  if (length(attempt$error)) {
+    refuse("lme4's profile ", attempt$failure, ". Use a simpler model, or other limits.")
   }
-  if (length(limits$warnings)) {
+  if (length(attempt$warnings)) {
     note("lme4's profile is not smooth, as near a singular fit, so its limits are rough.")
   }
-  limits$value
+  attempt$value
 }
 
 lme4_profile <- function(fit, level) {
   require_own_parameters(fit$own$equations)
+  attempt <- profile_attempt(fit, "beta_", level)
+  if (repairing() && length(c(attempt$failure, attempt$warnings))) {
+    rescaled <- highest_refit(fit, function(x) {
+      diag(1 / column_reach(x), ncol(x))[, is_estimable(x, 1e-7), drop = FALSE]
+    })
+    is_same_fit <- isTRUE(abs(rescaled$own$log_lik - fit$own$log_lik) < 0.01)
+    second <- if (is_same_fit) profile_attempt(rescaled, "beta_", level)
+    if (length(second$value) && !length(second$warnings)) {
+      note_repair(
+        "mixed-profile",
+        "lme4's profile fails or is erratic on this fit, as it can be with a predictor in large ",
+        "or small units. These confidence intervals are from the same model on rescaled predictors."
+      )
+      fit <- rescaled
+      attempt <- second
+    }
+  }
+  basis <- fit$own$joint_basis
   limits <- matrix(NA_real_, length(fit$estimate), 2)
-  limits[!is.na(fit$estimate), ] <- fit$own$joint_basis %*% profiled(fit, "beta_", level)
+  # A matrix product would spread one missing limit to all.
+  own <- profiled(attempt)[max.col(basis != 0, "first"), ]
+  limits[!is.na(fit$estimate), ] <- rowSums(basis) * own
   limits
 }
 
 profile_limits <- function(fit, level) {
   require_own_parameters(fit$own$blocks)
-  limits <- profiled(fit, "theta_", level)
+  limits <- profiled(profile_attempt(fit, "theta_", level))
   function(names) limits[names, , drop = FALSE]
 }
 

@@ -226,9 +226,12 @@ tight_mixed <- function(fit) {
     basis <- standardizing_basis(x)
     sweep(basis, 2, ifelse(apply(x %*% basis == 1, 2, all), 1, 2), `/`)
   }
-  attempts <- careful_attempts(fit$call, fit$own, halved)
-  tight <- attempts[[which.max(vapply(attempts, `[[`, 0, "height"))]]$fit
-  replace(tight, c("call", "verdict"), list(fit$call, fit$verdict))
+  replace(highest_refit(fit, halved), c("call", "verdict"), list(fit$call, fit$verdict))
+}
+
+highest_refit <- function(fit, basis_of) {
+  attempts <- careful_attempts(fit$call, fit$own, basis_of)
+  attempts[[which.max(vapply(attempts, `[[`, 0, "height"))]]$fit
 }
 
 mixed_model <- like(

@@ -137,6 +137,15 @@ local({
 })
 
 local({
+  in_unit <- function(unit) {
+    fit <- glmer(incidence ~ x + (1 | herd), transform(herds, x = size * unit), poisson)
+    c(confint(fit, "beta_", quiet = TRUE) * c(1, unit))
+  }
+  exact <- confint(tmb(incidence ~ size + (1 | herd), herds, poisson), 1:2, method = "uniroot")
+  proof("profile_in_large_units", r = in_unit(1000), twin = in_unit(0.1), right = c(exact[, 1:2]))
+})
+
+local({
   formula <- incidence ~ period + (1 | herd)
   # glmmTMB has the same approximation, and differentiates it exactly.
   exact <- errors(tmb(formula, herds, poisson))

@@ -128,6 +128,15 @@ def errors_glmer(repair, twin=False):
     return fit.coefficients()["std_error"] * [1, 400 if twin else 1000]
 
 
+@proves("mixed-profile", "invariance", reaches="inference", rtol=1e-3)
+def profile_in_large_units(repair, twin=False):
+    unit = 0.1 if twin else 1000
+    rows = data("lme4::cbpp").assign(x=lambda rows: rows["size"] * unit)
+    fit = rp.glmer("incidence ~ x + (1 | herd)", rows, family="poisson", repair=repair)
+    limits = fit.coefficients(interval="profile")[["conf_low", "conf_high"]]
+    return limits.to_numpy() * [[1], [unit]]
+
+
 @proves("mixed-errors", "consistency", reaches="inference", rtol=3e-4)
 def errors_of_a_rough_likelihood(repair, twin=False):
     model = rp.glmmtmb if twin else rp.glmer
