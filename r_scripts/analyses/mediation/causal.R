@@ -143,6 +143,18 @@ watched_mediate <- function(sims, boot) {
   mediate
 }
 
+# Far from the data both probabilities round to 0 or 1, and the package stops at 0 / 0.
+naming_distant_contrast <- function(chain, contrast, mediating) {
+  withCallingHandlers(mediating, simpleError = function(error) {
+    if (is.numeric(contrast) && any(beyond_range(contrast, chain$frame$treatment))) {
+      refuse(
+        "The effects cannot be computed at values of ", quoted(chain$labels[["treatment"]]),
+        " so far from the observed ones. Choose others with `control_value` and `treat_value`."
+      )
+    }
+  })
+}
+
 # One analysis for each mediator, each from the same seed.
 causal_mediations <- function(chain, contrast, family, link = NULL, interaction, boot, sims, level,
                               seed, ordinal_fitter = NULL) {
@@ -168,11 +180,11 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
       fits <- causal_fits(chain, mediator, family, link, interaction)
     }
     set.seed(seed)
-    result <- watched_mediate(sims, boot)(
+    result <- naming_distant_contrast(chain, contrast, watched_mediate(sims, boot)(
       fits$mediator, fits$outcome,
       sims = sims, boot = boot, treat = "treatment", mediator = mediator,
       control.value = contrast[1], treat.value = contrast[2], conf.level = level
-    )
+    ))
     result[c("equations", "doubts")] <- list(reported, judged$doubts)
     result
   }

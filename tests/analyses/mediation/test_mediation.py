@@ -1,5 +1,6 @@
 """Mediation against mediation.R: a loop of `lm(formula)`, and the mediation package itself."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import assert_close, data, oracle
@@ -168,3 +169,13 @@ def test_a_categorical_moderator():
     moderated = rp.moderated_mediation(data("iris"), *roles, moderate_direct=True, sims=200)
     assert_close(conditional_and_index(moderated), expected("levels"))
     assert moderated.index()["contrast"].tolist() == ["versicolor - setosa", "virginica - setosa"]
+
+
+def test_a_contrast_where_every_probability_is_zero_is_refused_with_the_cause():
+    rng = np.random.default_rng(1)
+    dose, noise, other = rng.normal(size=(3, 150))
+    rows = pd.DataFrame({"dose": 1e9 + 1e7 * dose, "m": dose / 2 + noise})
+    rows["y"] = rows["m"] / 2 + dose / 5 + other > 0
+    options = {"family": "binomial", "method": "quasi_bayesian", "sims": 20}
+    with pytest.raises(rp.DataError, match="so far from"):
+        rp.mediate(rows, treatment="dose", mediators="m", outcome="y", **options)
