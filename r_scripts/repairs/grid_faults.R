@@ -42,6 +42,21 @@ grid_faults <- function(fit, data, at, response, mode, trend) {
   )
 }
 
+# emmeans looks for nested factors among the cells that `at` leaves, where one empty cell can make
+# crossed factors look nested. It then averages over the other cells alone.
+without_false_nesting <- function(arguments, unrestricted) {
+  may_seem_nested <- is.null(unrestricted@model.info$nesting) && any(unrestricted@grid$.wgt. == 0)
+  if (repairing() && may_seem_nested && length(quiet_grid(arguments)@model.info$nesting)) {
+    note_repair(
+      "emmeans-nesting",
+      "within the levels of `at`, emmeans would take crossed factors for nested ones, and leave ",
+      "the empty cells out of its averages. These means agree with those of the whole grid."
+    )
+    arguments["nesting"] <- list(NULL)
+  }
+  arguments
+}
+
 is_counted_unevenly <- function(fit) any(row_counts(fit) != 1)
 
 emmeans_own_rows <- function(fit, data, mode) {

@@ -253,3 +253,13 @@ proof(
   r = means(penalized, "race"), twin = tapply(penalized$linear.predictors, graded$race, mean),
   right = qlogis((tapply(births$low, births$race, sum) + 0.5) / (table(births$race) + 1))
 )
+
+local({
+  fit <- lm(bwt ~ race + smoke + ui, subset(births, race != 3 | smoke == 0))
+  proof(
+    "means_at_a_level_with_an_empty_cell",
+    r = means(fit, "ui", by = "race", at = list(race = "3")),
+    twin = tail(means(fit, "ui", by = "race"), 2),
+    right = predict(fit, data.frame(race = "3", smoke = 0.5, ui = 0:1))
+  )
+})

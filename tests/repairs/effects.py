@@ -78,6 +78,14 @@ def prediction_in_an_empty_cell(repair, twin=False):
     return fit.predict(pd.DataFrame({"wool": "B", "tension": ["L", "H"]}))["estimate"]
 
 
+@proves("emmeans-nesting", "consistency", reaches="estimates")
+def means_at_a_level_with_an_empty_cell(repair, twin=False):
+    rows = births().query("race.astype('int') != 3 or smoke == 0")
+    fit = rp.lm("bwt ~ race + smoke + ui", rows, repair=repair)
+    means = rp.emmeans(fit, "ui", by="race", at=None if twin else {"race": 3}).means()
+    return means["estimate"][-2:]
+
+
 @proves("emmeans-groups", "invariance", reaches="estimates")
 def means_over_groups_of_a_number(repair, twin=False):
     term = "heavy" if twin else "I(lwt > 150)"

@@ -58,9 +58,13 @@ whole_grid <- function(fit, arguments, at, response, mode, trend) {
     refuse_input(quoted(trend), " is categorical here, so it has no trend. Use emmeans.")
   }
   arguments <- with_groups_as_levels(arguments, groups)
-  if (length(at)) at <- checked_at(fit, at, arguments)
+  unrestricted <- if (length(at)) quiet_grid(arguments)
+  if (length(at)) at <- checked_at(fit, at, arguments$data, unrestricted@levels)
   coerced <- names(at) %in% coerced_columns(fit) & repairing()
-  if (!all(coerced)) arguments$at <- at[!coerced]
+  if (!all(coerced)) {
+    arguments$at <- at[!coerced]
+    arguments <- without_false_nesting(arguments, unrestricted)
+  }
   grid <- if (length(trend)) {
     trend_grid(fit, arguments, trend, mode, response)
   } else {
@@ -133,7 +137,7 @@ trend_grid <- function(fit, arguments, trend, mode, response) {
     return(do.call(emmeans::emtrends, c(arguments, list(var = trend))))
   }
   # The same difference as emtrends() takes, which pairs the wrong rows of an ordinal fit's grid.
-  from <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels[[trend]]
+  from <- quiet_grid(arguments)@levels[[trend]]
   step <- 0.001 * diff(range(as.numeric(arguments$data[[trend]])))
   arguments$at[[trend]] <- c(from, from + step)
   grid <- response_scale_grid(reference_grid(fit, arguments, mode, response))

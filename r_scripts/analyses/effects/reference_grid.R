@@ -34,6 +34,8 @@ reference_grid <- function(fit, arguments, mode, response) {
   if (is_checked) model$grid$check(grid, fit, mode) else grid
 }
 
+quiet_grid <- function(arguments) suppressMessages(do.call(emmeans::ref_grid, arguments))
+
 # A two-part model has a list of terms.
 terms_for_grid <- function(terms, data) {
   if (!inherits(terms, "terms")) {
@@ -95,13 +97,12 @@ with_emmeans_notes <- function(expression) {
 }
 
 # emmeans drops a level of `at` that it does not know, without a word.
-checked_at <- function(fit, at, arguments) {
-  known <- suppressMessages(do.call(emmeans::ref_grid, arguments))@levels
+checked_at <- function(fit, at, rows, known) {
   require_in_grid(names(at), known)
   coerced <- coerced_columns(fit)
   with_slopes <- sloped_columns(fit)
   for (name in names(at)) {
-    column <- arguments$data[[name]]
+    column <- rows[[name]]
     values <- at[[name]]
     if (is_categorical(column) || name %in% coerced) {
       levels <- as.character(known[[name]])
