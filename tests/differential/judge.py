@@ -61,7 +61,7 @@ def plain_answers(cases):
 _ANSWERED_WHERE_R_IS_NOT = ("icc", "log_lik", "aic", "bic")
 
 
-def differences(table, expected):
+def differences(table, expected, is_mixed=False):
     """Beyond one part in 10,000. A p-value's part is of its logarithm, where that is the larger."""
     for column, theirs in expected.items():
         ours = table[column].to_numpy(float, na_value=np.nan)
@@ -72,7 +72,7 @@ def differences(table, expected):
         if column == "p_value":
             share *= np.maximum(1, -np.log(np.nan_to_num(theirs, nan=1).clip(1e-300)))
         is_close = np.vectorize(np.isclose, [bool])(ours, theirs, share, 1e-12, True)
-        is_close |= np.isnan(theirs) & (column in _ANSWERED_WHERE_R_IS_NOT)
+        is_close |= np.isnan(theirs) & (is_mixed and column in _ANSWERED_WHERE_R_IS_NOT)
         for at in np.flatnonzero(~is_close)[:1]:
             yield column, f"{column}[{at}] is {ours[at]:.8g}, and {theirs[at]:.8g} in R"
 
@@ -123,7 +123,7 @@ def judge(case, answers, repair):
         elif repairs and not repair:
             verdict, detail = "silent", "repaired under repair=False"
         else:
-            found = dict(differences(table, expected))
+            found = dict(differences(table, expected, bool(case.family.bar)))
             silent = [c for c in found if not _is_excused(c, repairs, table, expected)]
             verdict = "silent" if silent else "repaired" if found else "same"
             detail = "; ".join(found[column] for column in silent or found)

@@ -15,7 +15,7 @@ _IN_A_UNIT = re.compile(r"(?<![a-z])[xz](?![a-z])")
 _LIKE_AN_ESTIMATE = {"estimate", "conf_low", "conf_high"}
 _HAS_A_UNIT = re.compile(
     "estimate|.*std_error|conf_.*|variance|sd|covariance|least_squares|dfbeta|tau_.*|unpenalized|"
-    "refit_estimate|predictor_value"
+    "scale|refit_estimate|predictor_value|(other_)?predictor"
 )
 _ABOUT_THE_RUN = ["iterations", "row"]
 _COUNTS_OF_ROWS = ["n_obs", "n_dropped", "n_cases", "n_smallest", "n_largest"]
@@ -35,8 +35,9 @@ def _key(cells):
 def _keyed_rows(table):
     """The numbers of each row, by its text. Rows with the same text keep their order."""
     if len(table) and table.columns.tolist() == table.index.tolist():
+        errors = np.sqrt(np.abs(np.diag(table)))
         table = table.stack(future_stack=True).rename("covariance").rename_axis(["a", "b"])
-        table = table.reset_index()
+        table = table.reset_index().assign(scale=np.outer(errors, errors).ravel())
     labels = [str(label) if _ROW.fullmatch(str(label)) else "" for label in table.index]
     numbers = table.select_dtypes(["number", "bool", "boolean"])
     texts = table.drop(columns=numbers.columns).astype(object).fillna("").map(str).map(_plain)
@@ -61,17 +62,31 @@ def _moved(keys, changes, design, is_of_groups):
 
 
 def _slack(column, table, share, is_rough):
-    """A `share` of each number, or after an optimizer what a fiftieth of a standard error does."""
+    """A `share` of each number, or after an optimizer what the repairs' own thresholds allow.
+
+    R's answer stands while its estimates are within a fiftieth of a standard error of a stricter
+    fit's, and its standard errors within 0.5%. Two such answers may err in opposite directions.
+    """
     values = np.nan_to_num(np.abs(table[column].to_numpy()), posinf=0)
     typical = np.median(values[values > 0]) if values.any() else 0
     if column in _LIKE_AN_ESTIMATE and "std_error" in table and table["std_error"].any():
-        return (
-            share * values + (0.02 if is_rough else share) * table["std_error"].fillna(0).to_numpy()
-        )
+        errors = table["std_error"].fillna(0).to_numpy()
+        if not is_rough:
+            return share * (values + errors)
+        if "predictor" in table:  # The band of a straight smooth narrows to a point.
+            errors = np.maximum(errors, np.median(errors))
+        # A transformed interval is longer on one side, so a limit goes by its own distance.
+        distance = (table[column] - table.get("estimate", table[column])).abs().fillna(0)
+        return share * values + 0.02 * np.maximum(errors, distance.to_numpy())
+    is_squared = "df_denominator" in table or ("df" in table and "estimate" not in table)
+    if column == "statistic" and is_rough and is_squared:
+        return 0.04 * np.sqrt(values) + 0.02 * values + 0.02**2
     if column == "statistic":
         return 0.02 + 0.01 * values if is_rough else share * (values + 1)
     if re.search("(^|_)p_", column):
-        return 0.01 if is_rough else share
+        return 0.02 * 2 / np.sqrt(2 * np.pi) if is_rough else share
+    if column == "covariance" and "scale" in table and is_rough:
+        return 0.01 * table["scale"].fillna(0).to_numpy()
     return (0.01 if is_rough else share) * (values + typical) + 1e-8
 
 

@@ -26,6 +26,27 @@ class Exemption(NamedTuple):
         return all(map(re.fullmatch, patterns, texts)) and re.search(self.calls, call)
 
 
+class NotAsked(NamedTuple):
+    """Questions that some designs are spared, with the `reason`. The rest are patterns."""
+
+    reason: str
+    models: str
+    questions: str
+    calls: str = ""
+
+    def covers(self, design, question):
+        is_named = re.fullmatch(self.models, design.family.name)
+        return is_named and re.fullmatch(self.questions, question) and self.calls in design.formula
+
+
+NOT_ASKED = (
+    NotAsked(
+        "Its profiles take ten minutes a design. The proof of mixed-profile changes their units.",
+        "glmer",
+        r".*\(interval\)",
+    ),
+)
+
 _CODING = "order of levels|contrasts"
 _ROWS = "order of rows|repeated rows"
 
@@ -94,12 +115,31 @@ EXEMPTIONS = (
         calls="offset.*binomial",
     ),
     Exemption(
-        "lme4's standard errors stand where they are within 0.5% of a stricter fit's, and the "
-        "upper limit of a small probability magnifies that.",
-        "origin",
-        r"simple_slopes.*lines",
-        "conf_high",
-        models="glmer",
+        "Beside an interaction, a group's slope is that at the factor's zero, as it is coded.",
+        _CODING,
+        "group_coefficients",
+        calls="x:g",
+    ),
+    Exemption(
+        "nlme whitens equally correlated errors one after another, in the order of their rows.",
+        "order of rows",
+        "augment",
+        "std_residual",
+        calls="compound_symmetry",
+    ),
+    Exemption(
+        "nlme measures the variances against that of the first row's level.",
+        "order of rows",
+        "error_structure",
+        calls="variance_by",
+    ),
+    Exemption(
+        "Sigma is that of the first row's level, and emmeans' numerical Satterthwaite degrees of "
+        "freedom move by a few percent with it. The p-values and intervals are still compared.",
+        "order of rows",
+        "glance|em(means|trends).*",
+        "sigma|df",
+        calls="variance_by",
     ),
     Exemption(
         "Firth's penalty is the determinant of the information.",
@@ -120,6 +160,13 @@ EXEMPTIONS = (
         "scale_test",
         ".*",
         calls="offset",
+    ),
+    Exemption(
+        "Beside an empty cell, the order of an interaction's variables decides that too.",
+        "order of terms",
+        "scale_test",
+        ".*",
+        calls="g:h.*offset",
     ),
     Exemption(
         "Type III tests of rq are refused, with that advice, unless the contrasts sum to zero.",
@@ -164,8 +211,22 @@ EXEMPTIONS = (
     Exemption(
         "Coordinate descent takes the columns in turn, and stops within its tolerance of the path.",
         "order of terms",
-        "path",
+        "path|cv_curve",
         models="glmnet|group_lasso",
+    ),
+    Exemption(
+        "Within that tolerance, a flat curve of errors can have its minimum at the next lambda.",
+        "order of terms",
+        "glance|cv_errors",
+        "lambda(_min)?|std_error",
+        models="group_lasso",
+    ),
+    Exemption(
+        "An optimizer's last digits decide at a point of the band that lies on a boundary.",
+        "units|origin",
+        r"johnson_neyman.*band",
+        "significant",
+        models="glmer",
     ),
     Exemption(
         "It is the largest over the coefficients as they are coded.", _CODING, "glance", "fmi"

@@ -12,7 +12,7 @@ from invariance import routes
 from invariance.agreement import differences
 from invariance.changes import CHANGES
 from invariance.designs import draw, weight_meaning
-from invariance.exemptions import EXEMPTIONS
+from invariance.exemptions import EXEMPTIONS, NOT_ASKED
 from invariance.questions import Answer, questions_for
 
 _PER_UNIT = re.compile("emtrends|simple_slopes|johnson_neyman")
@@ -126,8 +126,7 @@ def findings(family, seed, share_of_options=1.0):
     questions = [
         q for q in questions_for(study.fit) if "(" not in q.name or rng.random() < share_of_options
     ]
-    if family.name == "glmer":  # Its profiles take ten minutes a design.
-        questions = [q for q in questions if "(interval)" not in q.name]
+    questions = [q for q in questions if not any(e.covers(design, q.name) for e in NOT_ASKED)]
     found = [
         Finding(str(design), "as drawn", question.name, _brief(study.answer(question).error))
         for question in questions

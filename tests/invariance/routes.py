@@ -1,6 +1,7 @@
 """Two routes to one number agree, and what is not estimable is missing, with a warning."""
 
 import pickle
+import re
 import tempfile
 from pathlib import Path
 
@@ -136,7 +137,9 @@ def empty_cell(fit, design):
     for name, ask in asked.items():
         answer = Answer.of(lambda ask=ask: {"": ask()})
         if answer.error:
-            assert "aliased" in str(answer.error), f"{name} gives {answer.error}"
+            assert re.search("aliased|with an offset", str(answer.error)), (
+                f"{name} gives {answer.error}"
+            )
             continue
         assert answer.tables[""]["estimate"].isna().all(), f"{name} gives a number"
         assert any("empty cell" in text for text in answer.warnings), f"{name} does not warn"
