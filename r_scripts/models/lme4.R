@@ -35,10 +35,12 @@ lme4_modes <- function(native, term, with_variances) {
 
 # ---- Limits ----
 
+is_on_centred_columns <- function(part) any(rowSums(part$basis != 0) > 1)
+
 # Limits belong to the package's own parameters, and carry over to the user's only by a scale.
 require_own_parameters <- function(parts) {
   for (each in parts) {
-    if (any(rowSums(each$basis != 0) > 1)) {
+    if (is_on_centred_columns(each)) {
       refuse_input(
         "The fit was repaired on centred columns, whose limits are not those of ",
         quoted(colnames(each$x)), ". Centre the predictor in the formula, and fit again."
@@ -68,25 +70,31 @@ profiled <- function(attempt) {
   attempt$value
 }
 
+# The same `fit` on columns that reach 1, and the `attempt` at its profile. NULL unless it is sound.
+profile_on_unit_columns <- function(fit, level) {
+  rescaled <- highest_refit(fit, function(x) {
+    diag(1 / column_reach(x), ncol(x))[, is_estimable(x, 1e-7), drop = FALSE]
+  })
+  is_same_fit <- isTRUE(abs(rescaled$own$log_lik - fit$own$log_lik) < 0.01)
+  attempt <- if (is_same_fit) profile_attempt(rescaled, "beta_", level)
+  if (length(attempt$value) && !length(attempt$warnings)) list(fit = rescaled, attempt = attempt)
+}
+
 lme4_profile <- function(fit, level) {
-  require_own_parameters(fit$own$equations)
-  attempt <- profile_attempt(fit, "beta_", level)
-  if (repairing() && length(c(attempt$failure, attempt$warnings))) {
-    rescaled <- highest_refit(fit, function(x) {
-      diag(1 / column_reach(x), ncol(x))[, is_estimable(x, 1e-7), drop = FALSE]
-    })
-    is_same_fit <- isTRUE(abs(rescaled$own$log_lik - fit$own$log_lik) < 0.01)
-    second <- if (is_same_fit) profile_attempt(rescaled, "beta_", level)
-    if (length(second$value) && !length(second$warnings)) {
-      note_repair(
-        "mixed-profile",
-        "lme4's profile fails or is erratic on this fit, as it can be with a predictor in large ",
-        "or small units. These confidence intervals are from the same model on rescaled predictors."
-      )
-      fit <- rescaled
-      attempt <- second
-    }
+  fixed <- fit$own$equations$location
+  attempt <- if (!is_on_centred_columns(fixed)) profile_attempt(fit, "beta_", level)
+  is_sound <- length(attempt$value) && !length(attempt$warnings)
+  second <- if (repairing() && !is_sound) profile_on_unit_columns(fit, level)
+  if (length(second)) {
+    note_repair(
+      "mixed-profile",
+      "lme4's profile fails or is erratic on this fit, as it can be with a predictor in large or ",
+      "small units. These confidence intervals are from the same model on rescaled predictors."
+    )
+    fit <- second$fit
+    attempt <- second$attempt
   }
+  require_own_parameters(fit$own$equations)
   basis <- fit$own$joint_basis
   limits <- matrix(NA_real_, length(fit$estimate), 2)
   # A matrix product would spread one missing limit to all.

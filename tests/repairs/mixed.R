@@ -138,11 +138,11 @@ local({
 
 local({
   in_unit <- function(unit) {
-    fit <- glmer(incidence ~ x + (1 | herd), transform(herds, x = size * unit), poisson)
+    fit <- glmer(y ~ x + (1 | subject), transform(epil, x = lbase * unit), poisson)
     c(confint(fit, "beta_", quiet = TRUE) * c(1, unit))
   }
-  exact <- confint(tmb(incidence ~ size + (1 | herd), herds, poisson), 1:2, method = "uniroot")
-  proof("profile_in_large_units", r = in_unit(1000), twin = in_unit(0.1), right = c(exact[, 1:2]))
+  exact <- confint(tmb(y ~ lbase + (1 | subject), epil, poisson), 1:2, method = "uniroot")
+  proof("profile_in_large_units", r = in_unit(1e4), twin = in_unit(1), right = c(exact[, 1:2]))
 })
 
 local({

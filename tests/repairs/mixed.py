@@ -130,9 +130,9 @@ def errors_glmer(repair, twin=False):
 
 @proves("mixed-profile", "invariance", reaches="inference", rtol=1e-3)
 def profile_in_large_units(repair, twin=False):
-    unit = 0.1 if twin else 1000
-    rows = data("lme4::cbpp").assign(x=lambda rows: rows["size"] * unit)
-    fit = rp.glmer("incidence ~ x + (1 | herd)", rows, family="poisson", repair=repair)
+    unit = 1 if twin else 1e4
+    rows = data("MASS::epil").assign(x=lambda rows: rows["lbase"] * unit)
+    fit = rp.glmer("y ~ x + (1 | subject)", rows, family="poisson", repair=repair)
     limits = fit.coefficients(interval="profile")[["conf_low", "conf_high"]]
     return limits.to_numpy() * [[1], [unit]]
 
