@@ -135,6 +135,8 @@ def draw(family, seed, empty_cell=True):
             options["method"] = "breslow"
         data["w"] = _weights(rng, n) if seed else rng.integers(0, 4, n)
         options["weights"] = "w"
+        if family.name == "clogit" and (data["w"] % 1).any():  # It asks for that.
+            options["cluster"] = "site"
     if has["sum contrasts"]:
         options["contrasts"] = "sum"
     # What would otherwise follow the order of the rows.

@@ -193,6 +193,12 @@ EXEMPTIONS = (
         "cox_zph",
         calls="x:g|g:h",
     ),
+    Exemption(
+        "k.check compares the residuals of a surface's nearest rows, in the predictors' own units.",
+        "units",
+        "k_check",
+        calls=r"ti\(",
+    ),
     Exemption("A hazard ratio is a power of that for another unit.", "units", "hazard_ratios"),
     Exemption(
         "Imputations are random draws, which mice makes in the order of the rows and from the "
@@ -252,6 +258,25 @@ EXEMPTIONS = (
         models="survreg",
     ),
     Exemption(
+        "R centres a Cox model's offset at its mean over the rows, whatever their weights.",
+        "repeated rows",
+        r"(predict|augment|avg_(slopes|predictions))\b.*|avg_comparisons(\(by\))?",
+        "estimate|std_error|conf_.*|statistic|p_value|linear_predictor",
+        models="coxph",
+        calls="offset",
+    ),
+    Exemption(
+        "cox.zph spaces the times by a Kaplan-Meier curve of the rows. Any spacing gives a test.",
+        "repeated rows",
+        "cox_zph",
+    ),
+    Exemption(
+        "mgcv centres each smooth over the rows, and the intercept takes up the difference.",
+        "repeated rows",
+        r"coefficients|vcov|curves|concurvity|anova\(type\)",
+        models="gam|bam",
+    ),
+    Exemption(
         "R's Pearson and deviance residuals are those of all the cases of a row.",
         "repeated rows",
         columns="(pearson|deviance)_residual",
@@ -263,9 +288,11 @@ EXEMPTIONS = (
         weights="grouped cases",
     ),
     Exemption(
-        "R counts a row of grouped cases once in degrees of freedom, BIC, AICc and events.",
+        "R counts a row of grouped cases once in degrees of freedom, BIC, AICc, events and the "
+        "jackknife of a concordance.",
         "repeated rows",
-        columns="df_residual|df_null|bic|aicc|delta_bic|n_events",
+        columns="df_residual|df_null|bic|aicc|delta_bic|n_events|adj_r_squared|"
+        "concordance_std_error",
         weights="grouped cases",
     ),
 )
