@@ -67,13 +67,6 @@ describe_glmer <- function(fit, data) {
   describe_mixed(fit, data)
 }
 
-# As performance::check_overdispersion has it.
-mixed_dispersion <- function(fit) {
-  df <- df.residual(fit$native)
-  statistic <- sum(residuals(fit$native, type = "pearson")^2)
-  new_table(chisq_or_f(statistic, df, Inf), dispersion = statistic / df)
-}
-
 glmer_hooks <- list(
   fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes, is_delicate = is_glmer_delicate,
   controls = glmer_controls, double_bar = "by term", without_groups = "glm",

@@ -91,6 +91,11 @@ mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
   row_table(fit, data, table, new_group = is_new, newdata = newdata)
 }
 
+# For a plain script, where they have each group's own effects.
+predictions_in_groups <- function(native, newdata = NULL, scale, ...) {
+  new_table(estimate = predict(native, newdata, type = scale), new_group = FALSE)
+}
+
 # The groups' effects stay as they were fitted.
 mixed_means <- function(fit, newdata) {
   parts <- fit$own$part[!is.na(fit$estimate)]

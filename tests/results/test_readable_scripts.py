@@ -77,6 +77,58 @@ FOLLOW_UPS = {
 }
 
 
+def follow_ups_of_other_models():
+    rows = data("survival::veteran").iloc[::3].assign(grade=lambda rows: rows["karno"] // 34)
+    rows = rows.assign(ward=[at % 8 for at in range(len(rows))], slow=rows["time"] > 60)
+    fits = {
+        "coxph": lambda: rp.coxph("Surv(time, status) ~ karno + factor(trt)", rows),
+        "survreg": lambda: rp.survreg("Surv(time, status) ~ karno + factor(trt)", rows),
+        "clm": lambda: rp.clm("grade ~ slow + factor(trt)", rows),
+        "lmrob": lambda: rp.lmrob("log(time) ~ karno + factor(trt)", rows),
+        "glmmtmb": lambda: rp.glmmtmb("time ~ slow + factor(trt) + (1 | celltype)", rows),
+    }
+    asked = {"anova": rp.anova, "drop1": rp.drop1}
+    return [
+        pytest.param(fit, ask, id=f"{name}-{question}")
+        for name, fit in fits.items()
+        for question, ask in asked.items()
+    ]
+
+
+@pytest.mark.parametrize(("fit", "follow_up"), follow_ups_of_other_models())
+def test_other_models_tests_of_terms_have_plain_scripts_that_give_them(fit, follow_up, tmp_path):
+    table = follow_up(fit())
+    script = rp.r_code(table)
+    assert not re.search("repairing|model\\$", script)
+    assert without_data(script).count("\n") <= 150
+    found = results_of_script(rp.export(table, tmp_path))
+    rtol = 1e-8 if "8 significant digits" in script else 0
+    for column in ("df", "statistic", "p_value"):
+        assert_close(found[f"result/{column}"], table[column].astype(float), rtol=rtol, atol=0)
+
+
+@pytest.mark.parametrize("moderator", ["hp", "am"])
+def test_simple_slopes_are_those_of_emtrends(moderator):
+    slopes = rp.simple_slopes(rp.lm(f"mpg ~ wt * {moderator}", cars()), "wt", moderator)
+    for script in map(rp.r_code, (slopes, slopes.slopes())):
+        assert "emmeans::emtrends(" in script
+        assert script.count("\n") <= 150
+
+
+@pytest.mark.parametrize(
+    ("call", "follow_up"),
+    [
+        ("sandwich::vcovHC(fit", lambda fit: rp.anova(fit, vcov="HC3")),
+        ("cameron_trivedi_test(fit", rp.dispersion_test),
+        ("deviance_and_pearson_tests(fit", rp.count_fit_test),
+    ],
+)
+def test_so_are_a_poisson_fits_checks(call, follow_up):
+    script = rp.r_code(follow_up(rp.glm("carb ~ wt + am", cars(), family="poisson")))
+    assert call in script
+    assert script.count("\n") <= 150
+
+
 @pytest.mark.parametrize("follow_up", [rp.anova, rp.drop1])
 def test_a_linear_mixed_models_tests_are_lmertests_own_call(follow_up):
     script = rp.r_code(follow_up(rp.lmer("extra ~ group + (1 | ID)", data("sleep"))))

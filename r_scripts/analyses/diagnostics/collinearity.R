@@ -29,7 +29,8 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
       centred <- model$equations(fit, centred_frame(fit$frame, means))[[part]]$x
       generalized_vif(covariance, equation$x, centred)
     }
-    rows <- vif_rows(if (length(equations) > 1) part, terms, equation$x, as.matrix(inflation)[, 1])
+    df <- tabulate(attr(equation$x, "assign"), length(terms))
+    rows <- vif_rows(if (length(equations) > 1) part, terms, df, as.matrix(inflation)[, 1])
     note_hopeless_terms(rows$term[rows$collinearity == "not assessable"])
     if (!join) rows$collinearity[is_power & rows$collinearity != "low"] <- "own powers"
     if (is.null(center)) note_uncentred_products(rows, equation$terms, fit$frame)
@@ -67,8 +68,12 @@ joined_powers <- function(equation) {
   match(keys, unique(keys))
 }
 
-vif_rows <- function(component, terms, x, inflation) {
-  df <- tabulate(attr(x, "assign"), length(terms))
+# For a plain script. car leaves out the degrees of freedom if they are all 1.
+vif_of_car <- function(found) {
+  vif_rows(NULL, rownames(found), as.integer(cbind(found, 1)[, 2]), found[, 1])
+}
+
+vif_rows <- function(component, terms, df, inflation) {
   per_df <- inflation^(1 / df)
   hopeless <- !(is.finite(per_df) & per_df > 0 & per_df <= 1e6)
   grade <- c("low", "moderate", "high")[findInterval(per_df, c(5, 10)) + 1]

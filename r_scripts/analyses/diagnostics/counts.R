@@ -28,28 +28,26 @@ on_counts <- function(fit, what, test) {
   mended(test(plain, df.residual(fit$native)), test(rows, df), fault)
 }
 
-pearson_statistic <- function(fit) sum(residuals(fit$native, type = "pearson")^2)
+pearson_statistic <- function(native) sum(residuals(native, type = "pearson")^2)
 
-# Cameron and Trivedi's test of alpha = 0, where the variance is mu + alpha * mu^power.
 dispersion_score_test <- function(fit, power, alternative) {
   on_counts(fit, "The dispersion test", function(rows, df) {
-    mu <- rows$mu
-    auxiliary <- lm.wfit(cbind(mu^(power - 1)), ((rows$y - mu)^2 - rows$y) / mu, rows$cases)
-    variance <- sum(rows$cases * auxiliary$residuals^2) / (sum(rows$cases) - 1)
-    std_error <- sqrt(variance / sum(rows$cases * mu^(2 * power - 2)))
-    z <- auxiliary$coefficients / std_error
-    new_table(
-      dispersion = pearson_statistic(fit) / df,
-      estimate = auxiliary$coefficients,
-      std_error = std_error,
-      statistic = z,
-      p_value = switch(alternative,
-        two.sided = 2 * pnorm(-abs(z)),
-        greater = pnorm(-z),
-        less = pnorm(z)
-      )
-    )
+    cameron_trivedi_test(fit$native, power, alternative, rows, df)
   })
+}
+
+# The test of alpha = 0, where the variance is mu + alpha * mu^power.
+cameron_trivedi_test <- function(native, power, alternative, rows, df = df.residual(native)) {
+  mu <- rows$mu
+  auxiliary <- lm.wfit(cbind(mu^(power - 1)), ((rows$y - mu)^2 - rows$y) / mu, rows$cases)
+  variance <- sum(rows$cases * auxiliary$residuals^2) / (sum(rows$cases) - 1)
+  std_error <- sqrt(variance / sum(rows$cases * mu^(2 * power - 2)))
+  z <- auxiliary$coefficients / std_error
+  p_values <- list(two.sided = 2 * pnorm(-abs(z)), greater = pnorm(-z), less = pnorm(z))
+  new_table(
+    dispersion = pearson_statistic(native) / df, estimate = auxiliary$coefficients,
+    std_error = std_error, statistic = z, p_value = p_values[[alternative]]
+  )
 }
 
 # The share of the counts whose means are too small for the tests of fit.
@@ -60,17 +58,17 @@ small_count_share <- function(fit) {
 
 has_small_counts <- function(fit) small_count_share(fit) > 0.2
 
+deviance_and_pearson_tests <- function(native, df = df.residual(native)) {
+  statistic <- c(deviance(native), pearson_statistic(native))
+  new_table(
+    test = c("deviance", "Pearson"), statistic = statistic, df = as.integer(df),
+    p_value = pchisq(statistic, df, lower.tail = FALSE), dispersion = statistic / df
+  )
+}
+
 count_fit_tests <- function(fit) {
-  statistic <- c(deviance(fit$native), pearson_statistic(fit))
-  table <- on_counts(fit, "The test of fit", function(rows, df) {
-    new_table(
-      test = c("deviance", "Pearson"),
-      statistic = statistic,
-      df = as.integer(df),
-      p_value = pchisq(statistic, df, lower.tail = FALSE),
-      dispersion = statistic / df
-    )
-  })
+  tests <- function(rows, df) deviance_and_pearson_tests(fit$native, df)
+  table <- on_counts(fit, "The test of fit", tests)
   if (has_small_counts(fit)) {
     note(
       round(100 * small_count_share(fit)), "% of the fitted counts are below 5. With over a ",
@@ -90,5 +88,6 @@ can_show_dispersion <- function(fit) {
 pearson_dispersion <- function(fit) {
   repeats <- if (fit$weights_mean == "cases") sum(row_counts(fit)) - sum(fit$weights > 0) else 0
   df <- df.residual(fit$native) + repeats
-  new_table(chisq_or_f(pearson_statistic(fit), df, Inf), dispersion = pearson_statistic(fit) / df)
+  statistic <- pearson_statistic(fit$native)
+  new_table(chisq_or_f(statistic, df, Inf), dispersion = statistic / df)
 }

@@ -15,11 +15,11 @@ from rparity.data.source import Frame, Rows, Source
 from rparity.errors import InputError
 from rparity.fitting.capabilities import Capability, Covariance
 from rparity.fitting.design import DAT, FIT, NEWDATA
-from rparity.fitting.sandwich_options import Sandwich
+from rparity.fitting.sandwich_options import Sandwich, SandwichCode
 from rparity.fitting.stored import Contents
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.runtime.jobs import run
-from rparity.script import Code, Script, rcode
+from rparity.script import Script, rcode
 from rparity.script.definitions import record
 
 if TYPE_CHECKING:
@@ -109,14 +109,14 @@ class Handle(Generic[_Fit]):
         ready = rcode.assign("ready", rcode.call("model$ready", FIT, DAT, NEWDATA))
         return self.script.then(*recoding, ready, inputs=inputs)
 
-    def covariance(self, asked: Sandwich, data: Frame | None) -> tuple[Script, Code | None]:
+    def covariance(self, asked: Sandwich, data: Frame | None) -> tuple[Script, SandwichCode | None]:
         """For a follow-up: the script whose `fit` has this covariance, and R text for it if any."""
         if asked.is_asked and not self.has(Covariance):
             wanted, given = map(describe, [Annotated[rparity.Fit, Covariance], type(self._fit)])
             raise InputError(f"Here `vcov`, `cluster` and `lag` are for {wanted}, not {given}.")
         return self.sandwich(asked, data)
 
-    def sandwich(self, asked: Sandwich, data: Frame | None) -> tuple[Script, Code | None]:
+    def sandwich(self, asked: Sandwich, data: Frame | None) -> tuple[Script, SandwichCode | None]:
         """The same for a model's own method, whose signature says what it takes."""
         if asked.is_asked and "sandwich" not in record(self._fit.declaration.record):
             raise InputError(f"R has no sandwich covariance for this fit. {self.wording().reading}")

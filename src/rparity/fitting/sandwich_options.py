@@ -23,8 +23,14 @@ def cluster_columns(cluster: Cluster | None) -> list[str]:
     return [] if cluster is None else [cluster] if isinstance(cluster, str) else list(cluster)
 
 
-class NeweyWest(Code):
-    """R text for this covariance. `other` names and gives it under the other `prewhite`."""
+class SandwichCode(Code):
+    """R text for a sandwich covariance. `plain` is the package's own call."""
+
+    plain: Code
+
+
+class NeweyWest(SandwichCode):
+    """`other` names and gives it under the other `prewhite`."""
 
     other: tuple[str, Code]
 
@@ -39,7 +45,7 @@ class Sandwich(NamedTuple):
     def is_asked(self) -> bool:
         return any(value is not None for value in self)
 
-    def after(self, script: Script, source: Source) -> tuple[Script, Code | None]:
+    def after(self, script: Script, source: Source) -> tuple[Script, SandwichCode | None]:
         """The script whose `fit` has this covariance, and R text for it if there is one."""
         names = cluster_columns(self.cluster)
         self._check(names)
@@ -65,12 +71,20 @@ class Sandwich(NamedTuple):
             "cluster": Code("cluster") if names else None,
             "lag": self.lag,
         }
-        covariance = rcode.call("model$sandwich", FIT, **options, prewhite=self.prewhite)
+        text = rcode.call("model$sandwich", FIT, **options, prewhite=self.prewhite)
+        covariance = SandwichCode(text)
         if self.vcov == "newey_west":
-            covariance, is_plain = NeweyWest(covariance), self.prewhite is False
+            covariance, is_plain = NeweyWest(text), self.prewhite is False
             other = rcode.call("model$sandwich", FIT, **options, prewhite=is_plain)
             covariance.other = ("prewhitened" if is_plain else "not_prewhitened", other)
+        covariance.plain = self._plain(options["cluster"])
         return script, covariance
+
+    def _plain(self, cluster: object) -> Code:
+        if self.vcov == "newey_west":
+            return rcode.call("sandwich::NeweyWest", FIT, lag=self.lag, prewhite=self.prewhite)
+        function = "sandwich::vcovCL" if cluster else "sandwich::vcovHC"
+        return rcode.call(function, FIT, cluster=cluster, type=self.vcov)
 
     def _check(self, names: list[str]) -> None:
         if self.lag is not None and self.vcov not in ("newey_west", "driscoll_kraay"):

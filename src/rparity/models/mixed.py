@@ -69,6 +69,7 @@ class MixedFit(FitWithRows):
     """
 
     _columns = _COLUMNS
+    _plain_predict = "predictions_in_groups"
 
     @classmethod
     def _prepare_mixed(

@@ -77,7 +77,7 @@ def checks_of_groups(fit: Any) -> tuple[Diagnostic, ...]:
 def check_of_dispersion(fit: Any) -> Diagnostic:
     def test() -> pd.DataFrame | None:
         is_binary = fit.augment()["observed"].dropna().isin([0, 1]).all()
-        return None if is_binary else fit.handle.table("mixed_dispersion(fit)")
+        return None if is_binary else fit.handle.table("pearson_dispersion(fit)")
 
     remedy = "a random effect for each row, or negative binomial counts"
     return Diagnostic("Dispersion", test, partial(pearson_dispersion, remedy=remedy), "dispersion")

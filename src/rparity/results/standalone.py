@@ -9,6 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from rparity.base.output import Folder
 from rparity.data import Snapshot
 from rparity.errors import RparityError
@@ -16,11 +19,12 @@ from rparity.results import data_text
 from rparity.results.doubts import Warned, with_warnings
 from rparity.runtime import pins
 from rparity.runtime.jobs import run
-from rparity.script import Script, definitions, rcode
+from rparity.script import Code, Script, definitions, rcode
 from rparity.script.sending import without_unused_labels
 
 _ASSIGNED = re.compile(r"^([A-Za-z][\w.]*)\S* <- ", re.MULTILINE)
 _MOST_INLINE_VALUES = 200_000
+_ROUNDING = "This agrees with rparity's table to 8 significant digits."
 _NO_DATA = 'stop("The data are not recorded. Record with data=True, or --data, to have them here.")'
 
 
@@ -51,7 +55,7 @@ class Computation(NamedTuple):
 
 
 def readable(computations: Mapping[str, Computation]) -> Mapping[str, Computation]:
-    """By the packages' own calls alone, if nothing was repaired and they give every bit."""
+    """By the packages' own calls alone, if nothing was repaired and they give the same table."""
     if not all(each.plain and not each.all_repairs() for each in computations.values()):
         return computations
     return {name: _by_plain_call(each) for name, each in computations.items()}
@@ -62,9 +66,32 @@ def _by_plain_call(computation: Computation) -> Computation:
     for query in computation.plain:
         script = _plain_script(computation.script, has_record="model$" in query)
         with suppress(RparityError):  # As where the package takes no `contrasts`.
-            if run(script, query).value.equals(own):
+            query = _with_columns_of(own, query, run(script, query).value)
+            found = run(script, query).value
+            if found.equals(own):
                 return Computation(with_warnings(script, notes, ()), query)
+            if not computation.is_coefficients and _differs_by_rounding(found, own):
+                return Computation(with_warnings(script, notes, ()), f"{query}  # {_ROUNDING}")
     return computation
+
+
+def _with_columns_of(own: pd.DataFrame, query: str, found: pd.DataFrame) -> str:
+    """With the labels that are the same in every row, such as a test's name, and in that order."""
+    lacking = own.drop(columns=found.columns, errors="ignore").select_dtypes(exclude="number")
+    labels = {name: cells.iloc[0] for name, cells in lacking.items() if cells.nunique() == 1}
+    if labels:
+        query = rcode.call("new_table", Code(query), **labels)  # type: ignore[arg-type]
+    is_in_order = [*found, *labels] == [*own]
+    return query if is_in_order else f"{query}[{rcode.literal(own.columns)}]"
+
+
+def _differs_by_rounding(found: pd.DataFrame, own: pd.DataFrame) -> bool:
+    if found.shape != own.shape:
+        return False
+    numbers = own.select_dtypes("number").columns
+    theirs, ours = (each[numbers].to_numpy(float, na_value=np.nan) for each in (found, own))
+    has_labels = found.drop(columns=numbers).equals(own.drop(columns=numbers))
+    return has_labels and np.allclose(theirs, ours, rtol=1e-8, atol=0, equal_nan=True)
 
 
 def _fitted(script: Script) -> Script:

@@ -179,4 +179,5 @@ def _is_own(fit: Fit, scores: Scores) -> bool:
 
 
 def _table_of(scores: Scores, query: Code) -> pd.DataFrame:
-    return table(scores.script, query, since=scores.script, notes=scores.warnings)
+    plain = f"{{ scored <- list2DF(list(observed = fit$y, score = fitted(fit))); {query} }}"
+    return table(scores.script, query, since=scores.script, notes=scores.warnings, plain=plain)

@@ -33,5 +33,4 @@ def vif(
             they would be moderate or high, since a curve's terms always follow one another.
     """
     query = rcode.call("vif_table", FIT, center=center, join=join_powers or None)
-    plain = "vif_rows(NULL, labels(terms(fit)), model.matrix(fit), as.matrix(car::vif(fit))[, 1])"
-    return fit.handle.table(query, plain=plain)
+    return fit.handle.table(query, plain="vif_of_car(as.matrix(car::vif(fit)))")

@@ -7,7 +7,7 @@ import pandas as pd
 from rparity.fitting import FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.models.glm import GlmFit, LinkFit
-from rparity.script import rcode
+from rparity.script import Code, rcode
 
 
 @follow_up
@@ -29,11 +29,11 @@ def dispersion_test(
         variance: Against mu + alpha * mu^2, or mu + alpha * mu; `estimate` is alpha.
         alternative: "greater" tests for overdispersion only, and "less" for underdispersion.
     """
-    power = 2 if variance == "quadratic" else 1
-    return fit.handle.table(
-        rcode.call("dispersion_score_test", FIT, power, alternative.replace("_", ".")),
-        statistic="z",
-    )
+    options = (2 if variance == "quadratic" else 1, alternative.replace("_", "."))
+    query = rcode.call("dispersion_score_test", FIT, *options)
+    rows = Code("list(y = fit$y, mu = fitted(fit), cases = fit$prior.weights)")
+    plain = rcode.call("cameron_trivedi_test", FIT, *options, rows)
+    return fit.handle.table(query, statistic="z", plain=plain)
 
 
 @follow_up
@@ -47,7 +47,7 @@ def count_fit_test(
     Args:
         fit: A Poisson or negative binomial fit.
     """
-    return fit.handle.table(rcode.call("count_fit_tests", FIT))
+    return fit.handle.table("count_fit_tests(fit)", plain="deviance_and_pearson_tests(fit)")
 
 
 @follow_up

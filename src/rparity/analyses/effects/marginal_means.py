@@ -44,6 +44,7 @@ class GridResult(Headed):
 
     _on_response: bool
     _grid: "_Grid"
+    _is_by_satterthwaite: bool
 
     def _plain(self, level: float, adjust: str | None, **contrast: object) -> tuple[Code, ...]:
         """The same table by emmeans' own calls."""
@@ -51,6 +52,7 @@ class GridResult(Headed):
         names = {"specs": grid.specs or "1", "by": grid.by or None}
         at = {name: rcode.call("unlist", values_in_r(name, v)) for name, v in grid.at.items()}
         given = {"var": grid.trend, "at": at or None, "weights": grid.weights, "data": DAT}
+        given |= {"lmer.df": "satterthwaite"} if self._is_by_satterthwaite else {}
         function = "emmeans::emtrends" if grid.trend else "emmeans::emmeans"
         found = rcode.call(function, FIT, **names, **given)
         found = rcode.call("emmeans::contrast", found, **contrast) if contrast else found
@@ -309,7 +311,8 @@ class _Grid:
         title = "Marginal means" if self.trend is None else f"Marginal trends in {self.trend}"
         lines: tuple[str, ...] = (title, f"{fit.handle.title}: {fit.formula}", scale, *held)
         lines += tuple(wording.of_df())
-        return kind(script, warnings, fit.provenance, lines, response, self)
+        by_satterthwaite = wording.df == "Satterthwaite"
+        return kind(script, warnings, fit.provenance, lines, response, self, by_satterthwaite)
 
     def _check_names(self, fit: Fit) -> None:
         known = fit.handle.design.formula.predictor_columns()

@@ -13,7 +13,7 @@ from rparity.errors import warn
 from rparity.fitting import DAT, FIT, Fit, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.results import Headed
+from rparity.results import Computation, Headed
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 
@@ -25,15 +25,19 @@ _SETUP, _INFERENCES, _PROBES, _LINES = map(Code, ("setup", "sets", "probes", "li
 class SimpleSlopes(Headed):
     """A predictor's slope at chosen values of a moderator."""
 
-    _main_query = "slopes"
     _level: float
     _has_family: bool
-    _quantity: str = ""
+    _quantity: str
+    _by_emtrends: Code
+
+    def _main(self) -> Computation:
+        return Computation(self._script, "slopes", plain=(self._by_emtrends,))
 
     @checked
     def slopes(self, *, exponentiate: bool = False) -> pd.DataFrame:
         """A row for each probe, and for a categorical predictor each level against the first."""
-        return self._table("slopes", level=self._level, exponentiate=exponentiate)
+        plain = self._by_emtrends
+        return self._table("slopes", level=self._level, exponentiate=exponentiate, plain=plain)
 
     @checked
     def lines(self, *, scale: Literal["response", "link"] = "response") -> pd.DataFrame:
@@ -101,6 +105,7 @@ def simple_slopes(
     """The slope of a predictor at values of a moderator, on the scale of the linear predictor.
 
     Each is a sum of coefficients, tested with the fit's own covariance and degrees of freedom.
+    Where the slope depends on the moderator alone, it is that of `emmeans::emtrends`.
 
     Args:
         fit: A fit in which the two interact.
@@ -130,7 +135,24 @@ def simple_slopes(
     warnings, heading = _finish(fit, script, "Simple slopes", holding)
     has_family = fit.handle.terms_of(can.Slopes).scale == "link"
     quantity = fit.handle.wording().quantity
-    return SimpleSlopes(script, warnings, fit.provenance, heading, level, has_family, quantity)
+    plain = _by_emtrends(run(script, _PROBES).value, predictor, moderator, holding, level)
+    return SimpleSlopes(
+        script, warnings, fit.provenance, heading, level, has_family, quantity, plain
+    )
+
+
+def _by_emtrends(
+    probes: pd.DataFrame,
+    predictor: str,
+    moderator: str,
+    holding: Mapping[str, Label] | None,
+    level: float,
+) -> Code:
+    at = {moderator: probes["moderator_value"].tolist(), **(holding or {})}
+    trends = rcode.call("emmeans::emtrends", FIT, moderator, predictor, at=at, data=DAT)
+    found = rcode.call("marginal_rows", rcode.call("summary", trends, infer=True, level=level))
+    labels = {str(name): values.tolist() for name, values in probes.items()}
+    return rcode.call("new_table", Code(f"{found}[-1]"), term=predictor, **labels)
 
 
 @follow_up

@@ -66,7 +66,11 @@ def anova(
     queries["type_3_as_coded"] = rcode.call("unrepaired", queries["type_3"])
     query = queries.pop(f"type_{number}")
     method = ", ".join([type_of_tests(number), *fit.handle.wording().of_df() * (test != "LR")])
-    plain = _plain_term_tests(fit, number, test) if covariance is None else []
+    plain = _plain_term_tests(fit, number, test)
+    if covariance is not None:
+        options = ({"vcov.": covariance.plain, "test.statistic": own} for own in (None, "Wald"))
+        tables = (rcode.call("car::Anova", FIT, type=number, **each) for each in options)
+        plain = [rcode.call("term_table", own) for own in tables]
     facts: dict[str, Any] = {"method": method, "others": queries, "plain": plain}
     facts |= _of_smooths(fit)
     return table(script, query, since=fit.handle.script, notes=zero_means_notes(fit), **facts)
@@ -85,11 +89,18 @@ def _in_r(test: str | None) -> list[str]:
 def _plain_term_tests(fit: TestedFit, number: Any, test: str | None) -> list[str]:
     if tidy := fit.handle.terms_of(can.TermTests).own_table:
         return [rcode.call(tidy, rcode.call("anova", FIT, type=number))]
+    by_update = rcode.call("tests_by_update", FIT, type=number)
     if number != 1:
         by_car = rcode.call("car::Anova", FIT, type=number, **{"test.statistic": test})
-        return [rcode.call("term_table", by_car)]
+        return [rcode.call("term_table", by_car), *_plain_wald_tests(number), by_update]
     tables = (rcode.call("anova", FIT, test=name) for name in _in_r(test))
-    return ["term_table(anova(fit))", *(f"deviance_table({own}[-1, ], fit)" for own in tables)]
+    by_deviance = (f"deviance_table({own}[-1, ], fit)" for own in tables)
+    return ["term_table(anova(fit))", *by_deviance, "wald_rows(anova(fit))", by_update]
+
+
+def _plain_wald_tests(number: Any) -> list[str]:
+    tests = ({"test.statistic": name} for name in ("Chisq", "F", "Wald"))
+    return [f"wald_rows({rcode.call('car::Anova', FIT, type=number, **own)})" for own in tests]
 
 
 def _plain_nested(names: list[str], test: str | None) -> list[str]:
@@ -99,8 +110,11 @@ def _plain_nested(names: list[str], test: str | None) -> list[str]:
     for models, labels in ((fits, names), (fits[::-1], names[::-1])):
         tables = (rcode.call("anova", *models, test=name) for name in _in_r(test))
         queries += [rcode.call("nested_table", own, labels, models[-1]) for own in tables]
-        log_liks = rcode.call("list", *(rcode.call("logLik", model) for model in models))
-        queries.append(rcode.call("likelihood_ratios", log_liks, labels))
+        for form in ("logLik({})", "logLik(lme4::refitML({}))"):
+            log_liks = rcode.call("list", *(Code(form.format(model)) for model in models))
+            queries.append(rcode.call("likelihood_ratios", log_liks, labels))
+        tables = (rcode.call("lmtest::waldtest", *models, test=name) for name in _in_r(None))
+        queries += [rcode.call("wald_steps", own, labels) for own in tables]
     return queries
 
 
@@ -173,7 +187,8 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
     require_deletion_test(fit, test)
     query = rcode.call("model$term_tests$deletions", FIT, test=test)
     tables = (rcode.call("drop1", FIT, test=name) for name in _in_r(test))
-    plain = [rcode.call("deletion_table", own, FIT) for own in tables]
+    plain: list[str] = [rcode.call("deletion_table", own, FIT) for own in tables]
+    plain += ['likelihood_deletions(drop1(fit, test = "Chisq"), fit)', *_plain_wald_tests(2)]
     if tidy := fit.handle.terms_of(can.TermTests).own_table:
         plain = [rcode.call(tidy, rcode.call("drop1", FIT))]
     return fit.handle.table(query, notes=zero_means_notes(fit), plain=plain, **_of_smooths(fit))
