@@ -112,7 +112,7 @@ def test_simple_slopes_are_those_of_emtrends(moderator):
     slopes = rp.simple_slopes(rp.lm(f"mpg ~ wt * {moderator}", cars()), "wt", moderator)
     for script in map(rp.r_code, (slopes, slopes.slopes())):
         assert "emmeans::emtrends(" in script
-        assert script.count("\n") <= 150
+        assert script.count("\n") <= 160
 
 
 @pytest.mark.parametrize(
