@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 
+import pandas as pd
 import pytest
 from support import data, lacking, needs_cran
 
@@ -60,6 +61,18 @@ def test_a_mismatch_is_named_and_an_erratum_needs_its_correction(cli, tmp_path, 
     assert finished.status == 1
     assert "309 of 311 passed, 2 differ" in finished.out
     assert "managers.lm.sigma: expected 0.2236, computed 0.2234" in finished.out
+
+
+def test_a_printed_number_cannot_come_from_two_cells(monkeypatch):
+    def case():
+        yield "toy", pd.Series({"Accuracy": 9 / 11, "unprinted": 0})
+
+    monkeypatch.setattr(documented, "_cases", lambda _: [case])
+    passed = [check.id for check in documented.verify("managers") if check.status == "pass"]
+    assert passed == ["managers.toy.accuracy"]
+    monkeypatch.setattr(documented, "_cases", lambda _: [case, case])
+    with pytest.raises(ValueError, match="several values for managers.toy.accuracy"):
+        documented.verify("managers")
 
 
 def test_a_case_that_cannot_run_is_never_a_pass(cli, tmp_path, monkeypatch):

@@ -5,13 +5,14 @@ import importlib
 import inspect
 import math
 import operator
+import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rparity.base.resources import REFERENCE_OUTPUTS
 from rparity.errors import RparityError, muted
-from rparity.parity.verify.cases import Numbers
+from rparity.parity.verify.cases import Numbers, cells
 
 _FOLDER = REFERENCE_OUTPUTS / "documented"
 _OF_PAPERS = REFERENCE_OUTPUTS / "published"
@@ -56,14 +57,14 @@ def verify(section: str) -> list[Check]:
     folder = _OF_PAPERS if section in published_sections() else _FOLDER
     with (folder / f"{section}.csv").open(encoding="utf-8", newline="") as file:
         numbers = list(csv.DictReader(file))
-    if unknown := values.keys() - {number["id"] for number in numbers}:
-        raise ValueError(f"The cases yield ids that no text prints: {sorted(unknown)}")
     checks = []
     for number in numbers:
         name, printed = number["id"], number["printed"]
         expected = number.get("corrected") or printed
-        if name in values:
-            value = values[name] * (100 if printed.endswith("%") else 1)
+        if found := values.get(_words(name)):
+            if len(found) > 1:
+                raise ValueError(f"The cases yield several values for {name}: {found}")
+            value = float(found[0]) * (100 if printed.endswith("%") else 1)
             passed = agrees(value, expected)
             checks.append(Check(name, printed, expected, value, "pass" if passed else "fail"))
         else:
@@ -72,15 +73,20 @@ def verify(section: str) -> list[Check]:
     return checks
 
 
-def _run_cases(section: str) -> tuple[dict[str, float], list[str]]:
-    values: dict[str, float] = {}
+def _words(name: str) -> str:
+    """Case and punctuation do not count in an id."""
+    return " ".join(re.findall(r"[a-z\d]+", name.lower()))
+
+
+def _run_cases(section: str) -> tuple[dict[str, list[Any]], list[str]]:
+    values: dict[str, list[Any]] = {}
     failures: dict[str, None] = {}
     for case in _cases(section):
         try:
             with muted():
                 # The texts show doubtful fits on purpose.
-                for name, value in case():
-                    values[f"{section}.{name}"] = float(value)
+                for name, value in (cell for found in case() for cell in cells(*found)):
+                    values.setdefault(_words(f"{section}.{name}"), []).append(value)
         except RparityError as error:
             failures[f"{type(error).__name__}: {error}"] = None
     return values, list(failures)

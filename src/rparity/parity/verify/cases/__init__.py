@@ -1,8 +1,9 @@
 """The texts' analyses, as worked examples of the public interface.
 
 A module bears the name of a section of `reference_outputs/documented/` or `published/`. Each of its
-public generator functions is a case, and yields (id without the section, value). A value that the
-text prints as a percentage is yielded as a proportion.
+public generator functions is a case, and yields (id without the section, value). A Series stands
+for its cells, as `<id>.<label>`, and a frame for its rows; the cells that no text prints are passed
+over. A value that the text prints as a percentage is yielded as a proportion.
 """
 
 from collections.abc import Iterator
@@ -12,19 +13,30 @@ import pandas as pd
 
 Numbers = Iterator[tuple[str, Any]]
 
+# The texts' other words for rparity's labels. An estimate mostly has the id of its row.
+_WORDS: dict[Any, tuple[str, ...]] = {
+    "estimate": ("",),
+    "std_error": ("se",),
+    "statistic": ("t", "t_value", "z", "z_value", "f", "f_statistic", "chisq", "lr_chisq", "lrt"),
+    "p_value": ("p", "f_p_value"),
+    "conf_low": ("ci_low",),
+    "conf_high": ("ci_high",),
+    "df": ("df1", "f_df1", "model_df", "n_slopes"),
+    "df_residual": ("df2", "f_df2", "residual_df"),
+    "df_null": ("null_df",),
+    "n_obs": ("n",),
+    "r_squared": ("r2",),
+    "adj_r_squared": ("adj_r2",),
+    "log_lik": ("loglik",),
+    "branchStation": ("station",),
+}
 
-_SUFFIXES = {"se": "std_error", "t": "statistic", "df": "df", "p": "p_value"}
-_SUFFIXES |= {"ci_low": "conf_low", "ci_high": "conf_high"}
 
-
-def row(prefix: str, values: pd.Series, *same: str, **columns: str) -> Numbers:
-    """`<prefix>.<key>` for each key, with the value in the column that it names, or is named as."""
-    for key, column in ({name: name for name in same} | columns).items():
-        yield f"{prefix}.{key}", values[column]
-
-
-def coefficient(name: str, values: pd.Series | pd.DataFrame, *suffixes: str) -> Numbers:
-    """The estimate as `name`, then as `<name>_<suffix>` the column that each suffix stands for."""
-    yield name, values["estimate"]
-    for suffix in suffixes:
-        yield f"{name}_{suffix}", values[_SUFFIXES[suffix]]
+def cells(name: str, value: Any) -> Numbers:
+    """Each cell of what a case yields, under every id that a text may give it."""
+    if not isinstance(value, pd.Series | pd.DataFrame):
+        yield name, value
+        return
+    for label, part in value.iterrows() if isinstance(value, pd.DataFrame) else value.items():
+        for word in (label, *_WORDS.get(label, ())):
+            yield from cells(f"{name}.{word}", part)

@@ -3,48 +3,41 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers
 
 ITEMS = ["taste", "fresh", "value", "friendly", "quick", "slow"]
 
 
 def spending_before_and_after() -> Numbers:
     cafe = rp.datasets.load("cafe")
-    yield "data.n_spend_after", cafe["spend_after"].count()
-    yield "data.n_age", cafe["age"].count()
+    yield "data.n", cafe.count()
     yield "spend.r", rp.correlations(cafe, ["spend_after", "spend_before"]).loc[0, "estimate"]
 
 
 def a_line_and_a_curve_through_the_waits() -> Numbers:
     cafe = rp.datasets.load("cafe")
-    yield from row("wait", rp.correlations(cafe, ["overall", "wait"]).iloc[0], n="n", r="estimate")
+    yield "wait", rp.correlations(cafe, ["overall", "wait"]).iloc[0].rename({"estimate": "r"})
 
     longest = cafe.dropna(subset="overall").nlargest(2, "wait")
-    yield from row("wait", longest.iloc[0], longest_wait="wait", longest_wait_overall="overall")
-    yield from row(
-        "wait", longest.iloc[1], second_longest_wait="wait", second_longest_wait_overall="overall"
-    )
+    guests = longest.set_axis(["longest", "second_longest"])
+    yield "wait", guests.rename(columns={"overall": "wait_overall"})
 
     line = rp.lm("overall ~ wait", cafe)
-    ends = line.predict(pd.DataFrame({"wait": [0, longest["wait"].max()]}))["estimate"]
     yield "wait.slope", line.coefficients().loc[1, "estimate"]
-    yield "wait.line_at_0", ends[0]
-    yield "wait.line_at_max", ends[1]
+    ends = pd.DataFrame({"wait": [0, longest["wait"].max()]}, index=["0", "max"])
+    yield "wait.line_at", line.predict(ends)
     trimmed = rp.lm("overall ~ wait", cafe.drop(index=longest.index))
     yield "wait_trimmed.slope", trimmed.coefficients().loc[1, "estimate"]
 
-    for _, point in rp.lowess("overall ~ wait", cafe).curve(at=[1, 4, 8, 10]).iterrows():
-        yield f"wait.lowess_at_{point['predictor']:g}", point["estimate"]
+    curve = rp.lowess("overall ~ wait", cafe).curve(at=[1, 4, 8, 10])
+    yield "wait.lowess_at", curve.set_index(curve["predictor"].astype(int))
 
 
 def what_each_predictor_adds() -> Numbers:
     cafe = rp.datasets.load("cafe")
     fit = rp.lm("overall ~ taste + wait", cafe)
     table = rp.partial_correlations(fit).set_index("term")
-    for term, values in table.iterrows():
-        for column in ("zero_order", "partial", "semipartial"):
-            yield f"partial.{term}_{column}", values[column]
-        yield f"partial.{term}_semipartial_sq", values["unique_r_squared"]
+    yield "partial", table.rename(columns={"unique_r_squared": "semipartial_sq"})
     unique = table["unique_r_squared"].sum()
     yield "partial.unique_r2", unique
     yield "partial.shared_r2", fit.glance()["r_squared"].item() - unique

@@ -1,15 +1,16 @@
 """Additive models from a post of Simpson's, and a paper of Pedersen, Miller, Simpson and Ross."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, coefficient, row
+from rparity.parity.verify.cases import Numbers
 
 
 def motorcycle() -> Numbers:
     fit = rp.gam("accel ~ s(times)", rp.datasets.load("MASS::mcycle"), method="REML")
+    yield "mcycle.intercept", fit.coefficients().iloc[0]
+    yield "mcycle", fit.smooths().iloc[0].rename({"df": "ref_df"})
+    words = {"adj_r_squared": "r2", "smoothing_score": "reml", "dispersion": "scale"}
     glance = fit.glance().iloc[0]
-    yield from coefficient("mcycle.intercept", fit.coefficients().iloc[0], "se")
-    yield from row("mcycle", fit.smooths().iloc[0], edf="edf", ref_df="df", f="statistic")
-    yield from row("mcycle", glance, r2="adj_r_squared", reml="smoothing_score", scale="dispersion")
+    yield "mcycle", glance[list(words)].rename(words)
     yield "mcycle.deviance_explained", 100 * glance["deviance_explained"]
 
 
@@ -23,4 +24,4 @@ def hierarchical() -> Numbers:
     }.items():
         formula = f"log(uptake) ~ {smooths} + s(Plant, bs = 're', k = 12)"
         glance = rp.gam(formula, plants, method="REML").glance().iloc[0]
-        yield from row(f"co2_{name}", glance, df="n_parameters", aic="aic")
+        yield f"co2_{name}", glance[["n_parameters", "aic"]].set_axis(["df", "aic"])

@@ -6,7 +6,7 @@ Who is a manager: from a linear model, through a logistic one, to held-out metri
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, row
+from rparity.parity.verify.cases import Numbers
 
 FORMULA = "lvl ~ ."
 
@@ -17,39 +17,24 @@ def the_data() -> Numbers:
     yield "data.n_columns", len(published.columns)
     yield "data.n_missing", published.isna().sum().sum()
     counts = rp.datasets.load("managers")["lvl"].value_counts()
-    yield "data.n_managers", counts[1]
-    yield "data.n_employees", counts[0]
+    yield "data.n", counts.rename({1: "managers", 0: "employees"})
 
 
 def linear_probability_model() -> Numbers:
     fit = rp.lm(FORMULA, rp.datasets.load("managers"))
-    yield from _quartiles("lm.residual", fit.augment()["residual"])
-    yield from _coefficients("lm", fit, statistic="t_value")
-    yield from row(
-        "lm",
-        fit.glance().iloc[0],
-        "sigma",
-        "r_squared",
-        "adj_r_squared",
-        f_statistic="statistic",
-        model_df="df",
-        residual_df="df_residual",
-        f_p_value="p_value",
-    )
+    yield "lm.residual", _quartiles(fit.augment()["residual"])
+    yield "lm", fit.coefficients().set_index("term")
+    yield "lm", fit.glance().iloc[0]
 
 
 def full_model_and_backward_elimination() -> Numbers:
     full = rp.glm(FORMULA, rp.datasets.load("managers"), family="binomial")
     yield from _logistic("full", full)
-    against_null = rp.anova(full.update("lvl ~ 1"), full).iloc[-1]
-    yield from row("full", against_null, lr_df="df", lr_chisq="statistic", lr_p_value="p_value")
+    yield "full.lr", rp.anova(full.update("lvl ~ 1"), full).iloc[-1]
 
     elimination = rp.backward(full)
-    for _, test in elimination.tests().query("step > 0").iterrows():
-        prefix = f"step_{test['step']}.drop1.{test['term'].strip('<>')}"
-        yield from row(prefix, test, deviance="deviance", aic="aic")
-        if test["term"] != "<none>":
-            yield from row(prefix, test, df="df", lrt="statistic", p_value="p_value")
+    for step, tests in elimination.tests().groupby("step"):
+        yield f"step_{step}.drop1", tests.set_index("term")
     yield from _logistic("final", elimination.fit)
     assert isinstance(elimination.fit, rp.GlmFit)
     ratios = elimination.fit.coefficients(exponentiate=True).set_index("term")
@@ -64,34 +49,19 @@ def a_classifier_that_always_says_no() -> Numbers:
 def held_out_metrics() -> Numbers:
     train, test = rp.train_test_split(rp.datasets.load("managers"), 0.7, seed=5432)
     fit = rp.glm(FORMULA, train, family="binomial")
-    for number, probability in enumerate(fit.predict()["estimate"].head(6), start=1):
-        yield f"train.fitted_{number}", probability
-    scores = ("accuracy", "precision", "recall", "f1")
-    on_train = rp.confusion_matrix(fit, threshold=0.8).metrics().iloc[0]
-    yield from row("train", on_train, "tn", "fp", "fn", "tp", *scores)
+    yield "train.fitted", fit.predict().head(6).set_axis(range(1, 7))
+    yield "train", rp.confusion_matrix(fit, threshold=0.8).metrics().iloc[0]
     yield "train.auc", rp.roc(fit).auc().loc[0, "estimate"]
-    on_test = rp.confusion_matrix(fit, test, threshold=0.8).metrics().iloc[0]
-    yield from row("test", on_test, *scores)
+    yield "test", rp.confusion_matrix(fit, test, threshold=0.8).metrics().iloc[0]
 
 
 def _logistic(name: str, fit: rp.Fit) -> Numbers:
     assert isinstance(fit, rp.GlmFit)
-    yield from _quartiles(f"{name}.deviance_residual", fit.augment()["deviance_residual"])
-    yield from _coefficients(name, fit, statistic="z_value")
-    same = ("null_deviance", "deviance", "aic", "n_parameters", "iterations")
-    yield from row(name, fit.glance().iloc[0], *same, null_df="df_null", residual_df="df_residual")
-    for _, test in rp.anova(fit).iterrows():
-        prefix = f"{name}.anova.{test['term']}"
-        yield from row(prefix, test, lr_chisq="statistic", df="df", p_value="p_value")
+    yield f"{name}.deviance_residual", _quartiles(fit.augment()["deviance_residual"])
+    yield name, fit.coefficients().set_index("term")
+    yield name, fit.glance().iloc[0].drop("statistic")  # The text takes it from anova().
+    yield f"{name}.anova", rp.anova(fit).set_index("term")
 
 
-def _coefficients(name: str, fit: rp.Fit, statistic: str) -> Numbers:
-    same = ("estimate", "std_error", "p_value")
-    for _, values in fit.coefficients().iterrows():
-        term = values["term"].replace("(Intercept)", "intercept")
-        yield from row(f"{name}.{term}", values, *same, **{statistic: "statistic"})
-
-
-def _quartiles(prefix: str, values: pd.Series) -> Numbers:
-    for name, share in {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}.items():
-        yield f"{prefix}_{name}", values.quantile(share)
+def _quartiles(values: pd.Series) -> pd.Series:
+    return values.describe().rename({"25%": "q1", "50%": "median", "75%": "q3"})

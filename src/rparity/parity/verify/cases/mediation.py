@@ -1,7 +1,7 @@
 """The café: whether taste and waiting act through overall satisfaction."""
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, coefficient
+from rparity.parity.verify.cases import Numbers
 
 
 def continuous_outcome() -> Numbers:
@@ -10,19 +10,11 @@ def continuous_outcome() -> Numbers:
     )
     assert isinstance(mediation, rp.Mediation)
     yield "linear.n", mediation.provenance.rows_used
-    effects = mediation.effects().set_index("effect")
-    for path in ("a", "b", "direct", "total"):
-        yield from coefficient(f"linear.{path}", effects.loc[path], "se", "p")
-    yield from coefficient("linear.indirect", effects.loc["indirect"], "ci_low", "ci_high")
-    yield from coefficient("linear.proportion", effects.loc["proportion"])
-    sobel = mediation.sobel().iloc[0]
-    yield "linear.sobel_z", sobel["statistic"]
-    yield from list(coefficient("linear.sobel", sobel, "se", "p", "ci_low", "ci_high"))[1:]
+    yield "linear", mediation.effects().set_index("effect")
+    yield "linear.sobel", mediation.sobel().iloc[0]
 
     sensitivity = mediation.sensitivity(rho_by=0.1)
-    curve = sensitivity.curve().set_index("rho")
-    yield from coefficient("sensitivity.acme_rho_0", curve.loc[0])
-    yield from coefficient("sensitivity.acme_rho_01", curve.loc[0.1], "ci_low", "ci_high")
+    yield "sensitivity.acme_rho", sensitivity.curve().set_index("rho").rename({0: "0", 0.1: "01"})
     threshold = sensitivity.threshold().iloc[0]
     yield "sensitivity.rho_at_zero", threshold["rho"]
     yield "sensitivity.residual_variance_share", threshold["residual_share"]
@@ -33,18 +25,9 @@ def binary_outcome() -> Numbers:
     cafe = rp.datasets.load("cafe")
     for treatment in ("taste", "wait"):
         mediation = rp.mediate(cafe, treatment, ["overall"], "recommend", family="binomial")
-        prefix, about = f"causal_{treatment}", mediation.glance().iloc[0]
-        yield f"{prefix}.n", about["n_obs"]
-        yield f"{prefix}.control_value", about["control_value"]
-        yield f"{prefix}.treat_value", about["treat_value"]
+        yield f"causal_{treatment}", mediation.glance().iloc[0]
         effects = mediation.effects().set_index("effect")
-        yield from coefficient(f"{prefix}.acme", effects.loc["indirect"], "ci_low", "ci_high", "p")
-        yield from coefficient(f"{prefix}.ade", effects.loc["direct"], "ci_low", "ci_high", "p")
-        yield from coefficient(f"{prefix}.total", effects.loc["total"], "ci_low", "ci_high")
-        if treatment == "taste":
-            yield from coefficient(f"{prefix}.proportion", effects.loc["proportion"])
-        else:
-            yield f"{prefix}.total_p", effects.loc["total", "p_value"]
+        yield f"causal_{treatment}", effects.rename({"indirect": "acme", "direct": "ade"})
 
 
 def waiting_moderates_both_paths() -> Numbers:
@@ -52,11 +35,10 @@ def waiting_moderates_both_paths() -> Numbers:
         rp.datasets.load("cafe"), "taste", ["overall"], "spend_after", moderator="wait"
     )
     yield "moderated.n", moderated.provenance.rows_used
-    indirect = moderated.effects().query("effect == 'indirect'")
-    for probe, (_, effect) in zip(("low", "mean", "high"), indirect.iterrows(), strict=True):
-        yield f"moderated.probe_{probe}", effect["moderator_value"]
-        yield from coefficient(f"moderated.indirect_{probe}", effect, "ci_low", "ci_high")
-    yield from coefficient("moderated.change", moderated.index().iloc[0], "ci_low", "ci_high")
+    indirect = moderated.effects().query("effect == 'indirect'").set_axis(["low", "mean", "high"])
+    yield "moderated.probe", indirect["moderator_value"]
+    yield "moderated.indirect", indirect
+    yield "moderated.change", moderated.index().iloc[0]
 
 
 def waiting_moderates_the_first_path() -> Numbers:
@@ -66,4 +48,4 @@ def waiting_moderates_the_first_path() -> Numbers:
     estimates = moderated.coefficients().set_index(["equation", "term"])["estimate"]
     yield "first_stage.interaction", estimates["mediator", "taste:wait"]
     yield "first_stage.b", estimates["outcome", "overall"]
-    yield from coefficient("first_stage.index", moderated.index().iloc[0], "ci_low", "ci_high")
+    yield "first_stage.index", moderated.index().iloc[0]

@@ -3,25 +3,20 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, coefficient, row
+from rparity.parity.verify.cases import Numbers
 
 
 def sleep_study() -> Numbers:
     sleep = rp.datasets.load("lme4::sleepstudy")
     fit = rp.lmer("Reaction ~ Days + (Days | Subject)", sleep)
     yield "sleep.reml", -2 * fit.glance()["log_lik"][0]
-    intercept, days = (terms for _, terms in fit.coefficients().iterrows())
-    yield from coefficient("sleep.intercept", intercept, "se")
-    yield from coefficient("sleep.days", days, "se")
-    names = ("sleep.sd_intercept", "sleep.sd_days", "sleep.sigma")
-    yield from zip(names, fit.variance_components()["sd"], strict=True)
+    yield "sleep", fit.coefficients().set_index("term")
+    yield "sleep", fit.variance_components()["sd"].set_axis(["sd_intercept", "sd_days", "sigma"])
     yield "sleep.correlation", fit.random_correlations()["estimate"][0]
     smaller = (rp.lmer(f"Reaction ~ Days + ({bar} Subject)", sleep) for bar in ("1 |", "Days ||"))
     ratios = rp.anova(next(smaller), next(smaller), fit)["statistic"][1:]
-    yield from zip(("sleep.lr_slope", "sleep.lr_correlation"), ratios, strict=True)
-    columns = {"f": "statistic", "df": "df_denominator", "p": "p_value"}
-    columns = {f"satterthwaite_{key}": column for key, column in columns.items()}
-    yield from row("sleep_tests", rp.anova(fit).iloc[0], **columns)
+    yield "sleep.lr", ratios.set_axis(["slope", "correlation"])
+    yield "sleep_tests.satterthwaite", _f_test(rp.anova(fit).iloc[0])
     adjusted = rp.lmer(fit.formula, sleep, df="kenward_roger")
     yield "sleep_tests.kr_f", rp.anova(adjusted)["statistic"][0]
 
@@ -34,17 +29,15 @@ def worn_shoes() -> Numbers:
     }
     shoes = pd.DataFrame(wear).assign(boy=range(10)).melt("boy", None, "material", "wear")
     fit = rp.lmer("wear ~ material + (1 | boy)", shoes.drop([0, 11]), df="kenward_roger")
-    test = rp.anova(fit.update(". ~ . - material"), fit, test="F").iloc[1]
-    yield from row("shoes", test, kr_f="statistic", kr_df="df_denominator", kr_p="p_value")
+    yield "shoes.kr", _f_test(rp.anova(fit.update(". ~ . - material"), fit, test="F").iloc[1])
 
 
 def infected_herds() -> Numbers:
     formula = "cbind(incidence, size - incidence) ~ period + (1 | herd)"
     fit = rp.glmer(formula, rp.datasets.load("lme4::cbpp"), family="binomial")
-    yield from row("cbpp", fit.glance().iloc[0], aic="aic", loglik="log_lik")
+    yield "cbpp", fit.glance().iloc[0]
     yield "cbpp.sd_herd", fit.variance_components()["sd"][0]
-    estimates = fit.coefficients().set_index("term")["estimate"]
-    yield from row("cbpp", estimates, intercept="(Intercept)", period2="period2", period4="period4")
+    yield "cbpp", fit.coefficients().set_index("term")
 
 
 def salamanders() -> Numbers:
@@ -54,20 +47,18 @@ def salamanders() -> Numbers:
     yield "salamanders.sd_site", plain.variance_components()["sd"][0]
     more = {"ziformula": "~ spp + mined", "dispformula": "~ DOY"}
     inflated = rp.glmmtmb("count ~ spp + mined + (1 | site)", counts, **more)  # type: ignore[arg-type]
-    for name, fit, component, term in (
-        ("salamanders.intercept", plain, "location", "(Intercept)"),
-        ("salamanders.minedno", plain, "location", "minedno"),
-        ("salamanders_zi.minedno", inflated, "location", "minedno"),
-        ("salamanders_zi.zero_minedno", inflated, "zero", "minedno"),
-    ):
-        table = fit.coefficients().set_index(["component", "term"])
-        yield from coefficient(name, table.loc[component].loc[term], "se")
+    yield "salamanders", plain.coefficients().query("component == 'location'").set_index("term")
+    table = inflated.coefficients().query("term == 'minedno'").set_index("component")
+    yield "salamanders_zi", table.rename({"location": "minedno", "zero": "zero_minedno"})
 
 
 def bitter_wine() -> Numbers:
     wine = rp.datasets.load("ordinal::wine")
     fit = rp.clmm("rating ~ temp + contact + (1 | judge)", wine, nagq=10)
-    table = fit.coefficients().set_index("term")
-    yield from coefficient("wine.temp", table.loc["tempwarm"], "se")
-    yield from row("wine", table["estimate"], contact="contactyes", threshold1="1|2")
+    words = {"tempwarm": "temp", "contactyes": "contact", "1|2": "threshold1"}
+    yield "wine", fit.coefficients().set_index("term").rename(words)
     yield "wine.loglik", fit.glance()["log_lik"][0]
+
+
+def _f_test(test: pd.Series) -> pd.Series:
+    return test.drop("df").rename({"df_denominator": "df"})

@@ -3,26 +3,20 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, coefficient, row
-
-_TERMS = {"wait": "wait", "station": "branchStation"}
+from rparity.parity.verify.cases import Numbers
 
 
 def slopes_thresholds_and_size() -> Numbers:
     fit = _slowness()
     table = fit.coefficients().set_index("term")
     ratios = fit.coefficients(exponentiate=True).set_index("term")
-    for name, term in _TERMS.items():
-        yield from coefficient(f"slow.{name}.odds_ratio", ratios.loc[term], "ci_low", "ci_high")
-        yield f"slow.{name}.estimate", table["estimate"][term]
-        yield f"slow.{name}.p_value", table["p_value"][term]
-    yield "slow.wait.std_error", table["std_error"]["wait"]
-    for cut, estimate in table.query("component == 'threshold'")["estimate"].items():
-        yield f"slow.threshold_{str(cut).replace('|', '_')}", estimate
+    yield "slow", table
+    yield "slow.threshold", table.query("component == 'threshold'")
+    yield "slow.wait.odds_ratio", ratios.loc["wait"]
+    yield "slow.station.odds_ratio", ratios.loc["branchStation"]
     yield "slow.baseline_odds_above_1", 1 / ratios["estimate"]["1|2"]
     yield "slow.baseline_odds_above_3", 1 / ratios["estimate"]["3|4"]
-    same = ("n_parameters", "aic", "events_per_parameter")
-    yield from row("slow", fit.glance().iloc[0], *same, n="n_obs")
+    yield "slow", fit.glance().iloc[0]
     yield "slow.n_rarest", fit.augment()["observed"].value_counts().min()
 
 
@@ -37,19 +31,14 @@ def probabilities() -> Numbers:
 def the_branches_differ_in_spread() -> Numbers:
     cafe = rp.datasets.load("cafe").dropna(subset="wait")
     for branch, answers in cafe.groupby("branch", observed=True)["slow"]:
-        prefix = f"counts.{str(branch).lower()}"
-        yield f"{prefix}.n", len(answers)
-        yield f"{prefix}.n_slow_1", (answers == 1).sum()
-        yield f"{prefix}.n_slow_5", (answers == 5).sum()
+        yield f"counts.{branch}.n", len(answers)
+        yield f"counts.{branch}.n_slow", answers.value_counts()
     slopes = _slowness().splits().query("term == 'branchStation'")["estimate"]
-    for level, slope in enumerate(slopes, start=1):
-        yield f"splits.station_above_{level}", slope
+    yield "splits.station_above", slopes.set_axis(range(1, 5))
 
 
 def brants_test() -> Numbers:
-    tests = rp.brant(_slowness()).set_index("term").T
-    for name, term in {"omnibus": "Omnibus", **_TERMS}.items():
-        yield from row(f"brant.{name}", tests[term], "df", "p_value", chisq="statistic")
+    yield "brant", rp.brant(_slowness()).set_index("term")
 
 
 def _slowness() -> rp.PolrFit:

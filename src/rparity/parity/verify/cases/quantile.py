@@ -3,7 +3,7 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, coefficient
+from rparity.parity.verify.cases import Numbers
 
 FORMULA = "spend_after ~ spend_before"
 TAUS = (0.1, 0.25, 0.5, 0.75, 0.9)
@@ -11,15 +11,10 @@ TAUS = (0.1, 0.25, 0.5, 0.75, 0.9)
 
 def a_fan_of_lines() -> Numbers:
     fit = rp.rq(FORMULA, rp.datasets.load("cafe_with_outlier"), tau=TAUS)
-    table = fit.coefficients().set_index(["tau", "term"])
-    for tau in (0.1, 0.5, 0.9):
-        yield f"{_name(tau)}.intercept", table["estimate"][tau, "(Intercept)"]
-        yield from coefficient(f"{_name(tau)}.slope", table.loc[tau].loc["spend_before"], "se")
-    yield "tau_75.slope", table["estimate"][0.75, "spend_before"]
-    glance = fit.glance().set_index("tau")
     for tau in TAUS:
-        yield f"{_name(tau)}.share_below", glance["share_below"][tau]
-    yield "tau_50.r1", glance["r1"][0.5]
+        line = fit.coefficients().set_index("tau").loc[[tau]]
+        yield _name(tau), line.set_axis(["intercept", "slope"])
+        yield _name(tau), fit.glance().set_index("tau").loc[tau]
     for before in (5, 12):
         predicted = fit.predict(pd.DataFrame({"spend_before": [before]})).set_index("tau")
         for tau in (0.1, 0.9):
@@ -28,11 +23,9 @@ def a_fan_of_lines() -> Numbers:
 
 def without_the_outlier() -> Numbers:
     fit = rp.rq(FORMULA, rp.datasets.load("cafe"), tau=TAUS)
-    matrix = fit.coefficient_matrix().set_index("term")
-    for tau in (0.1, 0.5):
-        yield f"{_name(tau)}_clean.intercept", matrix[f"tau_{tau}"]["(Intercept)"]
-    for tau in (0.1, 0.5, 0.75, 0.9):
-        yield f"{_name(tau)}_clean.slope", matrix[f"tau_{tau}"]["spend_before"]
+    matrix = fit.coefficient_matrix().set_axis(["intercept", "slope"])
+    for tau in TAUS:
+        yield f"{_name(tau)}_clean", matrix[f"tau_{tau}"]
 
 
 def _name(tau: float) -> str:

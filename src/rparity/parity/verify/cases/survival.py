@@ -3,16 +3,15 @@
 import pandas as pd
 
 import rparity as rp
-from rparity.parity.verify.cases import Numbers, coefficient, row
+from rparity.parity.verify.cases import Numbers
 
 
-def _by_hand(name: str, fit: rp.CoxphFit, *, has_log_lik: bool = True) -> Numbers:
+def _by_hand(name: str, fit: rp.CoxphFit) -> Numbers:
     slope, whole = fit.coefficients().iloc[0], fit.glance().iloc[0]
     yield f"{name}.beta", slope["estimate"]
     yield f"{name}.information", slope["std_error"] ** -2
     yield f"{name}.loglik0", whole["null_log_lik"]
-    if has_log_lik:
-        yield f"{name}.loglik", whole["log_lik"]
+    yield f"{name}.loglik", whole["log_lik"]
 
 
 def tied_times() -> Numbers:
@@ -20,12 +19,10 @@ def tied_times() -> Numbers:
     breslow = rp.coxph("Surv(time, status) ~ x", pd.DataFrame(six), ties="breslow")
     yield from _by_hand("hand1_breslow", breslow)
     residuals = breslow.residuals()["residual"]
-    yield "hand1_breslow.martingale1", residuals[0]
-    yield "hand1_breslow.martingale3", residuals[2]
+    yield "hand1_breslow", residuals.rename({0: "martingale1", 2: "martingale3"})
     first = breslow.survival(pd.DataFrame({"x": [0]}), 1).iloc[0]
     yield "hand1_breslow.cumhaz_variance1", (first["std_error"] / first["estimate"]) ** 2
-    efron = rp.coxph(breslow.formula, pd.DataFrame(six))
-    yield from _by_hand("hand1_efron", efron, has_log_lik=False)
+    yield from _by_hand("hand1_efron", rp.coxph(breslow.formula, pd.DataFrame(six)))
 
 
 def late_entries() -> Numbers:
@@ -53,10 +50,10 @@ def case_weights() -> Numbers:
 
 def ovarian_cancer() -> Numbers:
     curves = rp.survfit("Surv(futime, fustat) ~ resid.ds", rp.datasets.load("survival::ovarian"))
-    columns = {"survival730": "estimate", "se730": "std_error", "lower730": "conf_low"}
-    yield from row("ovarian", curves.at(730).iloc[0], **columns)
+    words = {"estimate": "survival730", "std_error": "se730", "conf_low": "lower730"}
+    yield "ovarian", curves.at(730).iloc[0].rename(words)
     yield "ovarian.median2", curves.glance()["median"][1]
-    yield from coefficient("ovarian.rmean1", curves.restricted_mean(730).iloc[0], "se")
+    yield "ovarian.rmean1", curves.restricted_mean(730).iloc[0]
 
 
 def leukaemia() -> Numbers:
@@ -68,26 +65,20 @@ def leukaemia() -> Numbers:
 def lung_cancer() -> Numbers:
     lung = rp.datasets.load("survival::lung")
     fit = rp.coxph("Surv(time, status) ~ age + sex + wt.loss", lung, event=2)
-    table = fit.coefficients().set_index("term")
-    yield from row("lung", table["estimate"], age="age", sex="sex")
-    yield "lung.sex_se", table["std_error"]["sex"]
+    yield "lung", fit.coefficients().set_index("term")
     yield "lung.sex_hr_lower", fit.coefficients(exponentiate=True)["conf_low"][1]
-    columns = {"concordance": "concordance", "concordance_se": "concordance_std_error"}
-    yield from row("lung", fit.glance().iloc[0], **columns)
+    yield "lung", fit.glance().iloc[0].rename({"concordance_std_error": "concordance_se"})
     tests = fit.overall_tests().set_index("test")["statistic"]
-    yield from row("lung", tests, lr="likelihood ratio", score="score")
-    trends = rp.cox_zph(fit).set_index("term")["statistic"]
-    yield from row("lung", trends, zph_sex="sex", zph_global="GLOBAL")
-    stratified = fit.update(". ~ . + strata(inst)").coefficients().set_index("term")
-    yield from row("lung_strata", stratified["estimate"], age="age", sex="sex")
+    yield "lung", tests.rename({"likelihood ratio": "lr"})
+    yield "lung.zph", rp.cox_zph(fit).set_index("term")["statistic"]
+    yield "lung_strata", fit.update(". ~ . + strata(inst)").coefficients().set_index("term")
     weibull = rp.survreg("Surv(time, status) ~ age + sex + ph.karno", lung, event=2)
     yield "weibull.loglik", weibull.glance()["log_lik"][0]
 
 
 def repeated_infections() -> Numbers:
     formula = "Surv(tstart, tstop, status) ~ treat + inherit + steroids + age + strata(hos.cat)"
-    table = rp.coxph(formula, rp.datasets.load("survival::cgd")).coefficients()
-    yield from row("cgd", table.iloc[0], treat="estimate", treat_se="std_error")
+    yield "cgd.treat", rp.coxph(formula, rp.datasets.load("survival::cgd")).coefficients().iloc[0]
 
 
 def competing_deaths() -> Numbers:
@@ -97,7 +88,7 @@ def competing_deaths() -> Numbers:
     mgus["status"] = mgus["death"].map({0: "censored", 1: "death"}).mask(progressed, "pcm")
     formula = "Surv(time, status) ~ sex"
     mean = rp.survfit(formula, mgus, event="pcm", censored="censored").restricted_mean().iloc[0]
-    yield from coefficient("aalen_johansen.rmean_pcm_female", mean, "se")
+    yield "aalen_johansen.rmean_pcm_female", mean
     slope = rp.finegray(formula, mgus, event="pcm", censored="censored").coefficients().iloc[0]
-    columns = {"sex": "estimate", "robust_se": "std_error", "naive_se": "naive_std_error"}
-    yield from row("fine_gray", slope, **columns)
+    words = {"estimate": "sex", "std_error": "robust_se", "naive_std_error": "naive_se"}
+    yield "fine_gray", slope.rename(words)
