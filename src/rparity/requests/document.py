@@ -61,33 +61,30 @@ def compose(text: str, name: str) -> Node:
         raise RequestError(f"{name} is nested too deeply.") from None
     if root is None:
         raise RequestError(f"{name} is empty.")
-    pending = [root]
-    for _ in range(MOST_VALUES):
-        if not pending:
-            return root
-        node = pending.pop()
+    for node in _nodes_under(root):
         if node.tag not in _STANDARD_TAGS:
             raise error_at(node, f"The tag {node.tag} has no meaning in a request.")
-        if isinstance(node, SequenceNode):
-            pending += node.value
-        elif isinstance(node, MappingNode):
-            pending += (part for pair in node.value for part in pair)
-        if len(pending) > MOST_VALUES:
-            break
-    raise RequestError(f"{name} expands, with its aliases, to over {MOST_VALUES:,} values.")
+    return root
 
 
-def texts_under(node: Node) -> Iterator[str]:
-    """Every key and value below `node` in the file's order."""
-    pending = [node]
+def _nodes_under(root: Node) -> Iterator[Node]:
+    """In the file's order. An alias counts each time that it is used."""
+    pending, n_nodes = [root], 1
     while pending:
-        node = pending.pop()
-        if isinstance(node, ScalarNode):
-            yield unicodedata.normalize("NFC", node.value)
-        elif isinstance(node, SequenceNode):
-            pending += reversed(node.value)
-        else:
-            pending += reversed([part for pair in node.value for part in pair])
+        yield (node := pending.pop())
+        parts = node.value if isinstance(node, SequenceNode) else []
+        if isinstance(node, MappingNode):
+            parts = [part for pair in node.value for part in pair]
+        pending += reversed(parts)
+        if (n_nodes := n_nodes + len(parts)) > MOST_VALUES:
+            name = root.start_mark.name
+            raise RequestError(f"{name} expands, with its aliases, to over {MOST_VALUES:,} values.")
+
+
+def texts_under(node: Node) -> list[str]:
+    """Every key and value below `node` in the file's order."""
+    scalars = (each for each in _nodes_under(node) if isinstance(each, ScalarNode))
+    return [unicodedata.normalize("NFC", each.value) for each in scalars]
 
 
 def place(node: Node) -> str:
@@ -151,12 +148,9 @@ def _readings(node: Node, hint: Any, name: str, special: Special | None) -> Iter
         origin, parts = typing.get_origin(option), typing.get_args(option)
         if origin is Mapping and isinstance(node, MappingNode):
             entries = Entries(node, f"`{name}`")
-            yield {
-                read_as(entries.key_nodes[key], parts[0], name): read_as(
-                    value, parts[1], key, special
-                )
-                for key, value in entries.items()
-            }
+            keys = (read_as(key, parts[0], name) for key in entries.key_nodes.values())
+            values = (read_as(value, parts[1], key, special) for key, value in entries.items())
+            yield dict(zip(keys, values, strict=True))
         elif origin is Sequence and not isinstance(node, MappingNode):
             items = node.value if isinstance(node, SequenceNode) else [node]
             yield [read_as(item, parts[0], name, special) for item in items]

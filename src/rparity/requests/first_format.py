@@ -15,15 +15,6 @@ def brought_forward(contents: Contents) -> Contents:
     return {**contents, "data": data}
 
 
-def without_repairs(contents: Contents) -> Contents:
-    return {**contents, "arguments": {**contents["arguments"], "repair": False}}
-
-
-def with_former_draws(contents: Contents) -> Contents:
-    data = contents["data"]
-    return {**contents, "data": {**data, "as_saved": {**data["as_saved"], "draws": True}}}
-
-
 def _in_order_of_terms(contents: Contents) -> list[dict[str, Any]]:
     """The columns that mice excluded were written last, though `.` took them in their places.
 

@@ -54,15 +54,16 @@ def _of_version_1(stored_then: dict[str, Any]) -> tuple[Fit, list[str]]:
         try:
             fit, moved = _opened(contents)
         except InputError as refusal:
-            contents = first_format.without_repairs(contents)
+            contents["arguments"]["repair"] = False
             try:
                 fit, moved = _opened(contents)
             except RparityError:
                 raise refusal from None
             notes.append(f"This fit is opened with repair=False, as it is now refused. {refusal}")
     if moved and "mice" in contents:
+        contents["data"]["as_saved"]["draws"] = True
         with muted():
-            former, still_moved = _opened(first_format.with_former_draws(contents))
+            former, still_moved = _opened(contents)
         if not still_moved:
             fit, moved = former, []
             notes.append(
@@ -86,10 +87,8 @@ def _refitted(contents: dict[str, Any]) -> Fit:
         design = design if domain is None else design.subset(domain)
     if "pool" not in contents:
         return model.fit(design or rows)
-    options = {
-        **contents["pool"],
-        "dfcom": contents["pool"]["dfcom"] and float(contents["pool"]["dfcom"]),
-    }
+    options = dict(contents["pool"])
+    options["dfcom"] = options["dfcom"] and float(options["dfcom"])
     with muted():  # The pooled fit repeats them.
         imputations = mice(rows, **contents["mice"])
     return pool(model, imputations, design=design, **options)

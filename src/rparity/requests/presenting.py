@@ -36,9 +36,5 @@ def taken_by_name(signature: Signature) -> Any:
     return next((typing.get_args(mapping)[1] for mapping in mappings), None)
 
 
-def making(called: str) -> Callable[..., Exhibit]:
-    def make(*subjects: Any, formats: Sequence[str] = (), **named: Any) -> Exhibit:
-        function = functions()[called]
-        return exhibit(lambda: function(*subjects, **named), formats or usual_formats(called))
-
-    return make
+def make(function: Callable[..., Any], formats: Sequence[str], *of: Any, **named: Any) -> Exhibit:
+    return exhibit(lambda: function(*of, **named), formats)

@@ -45,7 +45,6 @@ class Run:
     tables: dict[str, pd.DataFrame]
     warnings: dict[str, tuple[str, ...]]
     files_read: tuple[Path, ...]
-    _calls: dict[str, str]
     _page: dict[str, Any]
     _inputs: tuple[Path, ...]
 
@@ -66,13 +65,8 @@ class Run:
         for name, result in self.results.items():
             own = result.files if isinstance(result, Exhibit) else {}
             files |= {f"{name}.{ending}": content for ending, content in own.items()}
-        page: dict[str, Any] = {"title": self.request.stem} | self._page
         files |= run_files(
-            results=self.results,
-            tables=self.tables,
-            warnings=self.warnings,
-            calls=self._calls,
-            **page,
+            results=self.results, tables=self.tables, warnings=self.warnings, **self._page
         )
         Folder(folder, "run", self._inputs, force).write(files)
         return list(files)
@@ -155,7 +149,7 @@ def _run(path: Path, drafts: Drafts | None) -> Run:
             # They are raised below, with the step's name.
             call = read_step(name, node, scope)
             assert call is not None
-            scope.values[name] = result = call.function(*call.positional, **call.named)
+            scope.values[name] = result = call.run()
             made = _tables_of(name, result)
         tables |= made
         own = result.warnings if isinstance(result, Result | Exhibit) else ()
@@ -164,13 +158,14 @@ def _run(path: Path, drafts: Drafts | None) -> Run:
         warn(f"{name}: {note}" for note in noted[name])
         if drafts:
             drafts.begin(name, result, _in_words(node))
-    calls = {name: _in_words(node) for name, node in steps.items()}
-    page = _page_options(request) | {"files_read": list(scope.files_read.values())}
+    page = {"title": path.stem} | _page_options(request)
+    page["calls"] = {name: _in_words(node) for name, node in steps.items()}
+    page["files_read"] = list(scope.files_read.values())
     page["ready"] = drafts.finished() if drafts else {}
     read = (path, *scope.files_read)
     # The working directory may change before the run is written.
     inputs = tuple(file.absolute() for file in read)
-    return Run(path, scope.values, tables, noted, read, calls, page, inputs)
+    return Run(path, scope.values, tables, noted, read, page, inputs)
 
 
 def _page_options(request: Entries) -> dict[str, Any]:

@@ -19,9 +19,10 @@ from rparity.errors import suggestion
 from rparity.files import load_data
 from rparity.files.names import Mentions
 from rparity.fitting import Fit
-from rparity.many import ManyFits, Model
+from rparity.many import ManyFits, Model, fit_many
+from rparity.parallel.executors import Jobs
 from rparity.reporting.exhibits import Exhibit
-from rparity.requests import catalog, grouped, presenting
+from rparity.requests import catalog, presenting
 from rparity.requests.catalog import Signature
 from rparity.requests.document import Entries, error_at, read_as, texts_under
 from rparity.results import Result
@@ -47,6 +48,17 @@ class Call(NamedTuple):
     positional: list[Any]
     named: dict[str, Any]
     result: Pending
+
+    def run(self) -> Any:
+        """What was doubtful in reading the step's data is shown with its result."""
+        frames = (value for value in self.named.values() if isinstance(value, pd.DataFrame))
+        notes = [note for frame in frames for note in frame.attrs.get("warnings", ())]
+        result = self.function(*self.positional, **self.named)
+        if notes and isinstance(result, Result | Exhibit):
+            return replace(result, warnings=(*notes, *result.warnings))
+        if notes and isinstance(result, pd.DataFrame):
+            result.attrs["warnings"] = [*notes, *result.attrs.get("warnings", ())]
+        return result
 
 
 @dataclass
@@ -162,22 +174,6 @@ def _mentions(request: Entries) -> Mentions:
     return Mentions(tuple(words))
 
 
-def _with_data_warnings(function: Callable[..., Any], named: dict[str, Any]) -> Callable[..., Any]:
-    """What was doubtful in reading a step's data is shown with its result."""
-    frames = (value for value in named.values() if isinstance(value, pd.DataFrame))
-    notes = [note for frame in frames for note in frame.attrs.get("warnings", ())]
-
-    def call(*positional: Any, **arguments: Any) -> Any:
-        result = function(*positional, **arguments)
-        if isinstance(result, Result | Exhibit):
-            return replace(result, warnings=(*notes, *result.warnings))
-        if isinstance(result, pd.DataFrame):
-            result.attrs["warnings"] = [*notes, *result.attrs.get("warnings", ())]
-        return result
-
-    return call if notes else function
-
-
 def kind_of(value: object) -> type | None:
     return value.kind if isinstance(value, Pending) else type(value)
 
@@ -210,12 +206,22 @@ def read_step(name: str, node: Node, scope: Scope) -> Call | None:
     result = pending(kind if signature.returns is typing.Self else signature.returns)
     asks_for_many = "by" in entries or isinstance(entries.get("formula"), SequenceNode)
     if not subjects and called in catalog.models() and asks_for_many:
-        function, signature = grouped.fitting_many(function), grouped.many_signature(signature)
-        result = Pending(ManyFits, each=result.kind)
+        many = signature.offering(ManyFits, by=Sequence[str], jobs=Jobs)
+        many.hints["formula"] = str | Sequence[str]
+        named = scope.arguments(entries, many, also=["call", "of"])
+        return Call(_fit_many, [function], named, Pending(ManyFits, each=result.kind))
     if not subjects and "formula" in entries and "formula" not in signature.parameters:
         entries.rename("formula", next(iter(signature.parameters)))
     named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
-    return Call(_with_data_warnings(function, named), subjects, named, result)
+    return Call(function, subjects, named, result)
+
+
+def _fit_many(function: Callable[..., Fit], formula: Any, data: Frame, **named: Any) -> ManyFits:
+    """A model with `by` or a list of formulas."""
+    by, jobs = named.pop("by", ()), named.pop("jobs", None)
+    if isinstance(formula, str):
+        return fit_many(Model(function, formula, **named), data, by=by, jobs=jobs)
+    return fit_many([Model(function, each, **named) for each in formula], data, by=by, jobs=jobs)
 
 
 def _read_exhibit(called: str, entries: Entries, nodes: list[Node], scope: Scope) -> Call:
@@ -227,9 +233,9 @@ def _read_exhibit(called: str, entries: Entries, nodes: list[Node], scope: Scope
     else:
         _check_subjects(called, signature, nodes, scope)
     named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
-    formats = named.get("formats") or presenting.usual_formats(called)
-    making = _with_data_warnings(presenting.making(called), named)
-    return Call(making, subjects, named, Pending(Exhibit, formats=formats))
+    formats = named.pop("formats", None) or presenting.usual_formats(called)
+    given = [presenting.functions()[called], formats, *subjects]
+    return Call(presenting.make, given, named, Pending(Exhibit, formats=formats))
 
 
 def _read_step_on_many(called: str, entries: Entries, subjects: list[Any], scope: Scope) -> Call:
@@ -243,7 +249,7 @@ def _read_step_on_many(called: str, entries: Entries, subjects: list[Any], scope
     function = _look_up(called, catalog.functions() | methods, entries)
     named = scope.arguments(entries, Signature.of(function), 1, also=["call", "of"])
     given = [many, called if called in methods else function]
-    return Call(_with_data_warnings(ManyFits.apply, named), given, named, Pending(pd.DataFrame))
+    return Call(ManyFits.apply, given, named, Pending(pd.DataFrame))
 
 
 def _look_up(called: str, offered: dict[str, Any], entries: Entries) -> Any:
