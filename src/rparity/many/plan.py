@@ -15,17 +15,7 @@ from rparity.errors import DataError, InputError, listing
 from rparity.fitting.subset import is_row_by_row
 from rparity.formula.condition import truths
 from rparity.many.model import Model
-from rparity.many.tasks import (
-    Ask,
-    Piece,
-    Report,
-    Share,
-    Task,
-    Whole,
-    run_task,
-    source_for,
-    with_data,
-)
+from rparity.many.tasks import Ask, Piece, Report, Share, Task, Whole, run_task
 from rparity.parallel.executors import Jobs, Workers
 from rparity.results import Computation
 from rparity.script import Script, rcode
@@ -34,7 +24,7 @@ _MOST_GROUPS_IN_A_TASK = 250
 
 
 class Stack(NamedTuple):
-    table: pd.DataFrame | None
+    table: pd.DataFrame
     reports: dict[int, Report]
     computation: Callable[[], Computation]
 
@@ -107,8 +97,10 @@ class Plan:
         outcomes = self.workers.map(run_task, list(self._tasks(ask, members)), "Fitting")
         reports = dict(sorted(pair for outcome in outcomes for pair in outcome.reports.items()))
         pieces = [piece for outcome in outcomes for piece in outcome.pieces]
-        computation = functools.partial(self._computation, pieces)
-        return Stack(self._stacked(pieces) if pieces else None, reports, computation)
+        if not pieces:
+            member, error = next((at, r.error) for at, r in reports.items() if r.error)
+            raise type(error)(f"Every fit failed; the first, {self.label(member)}: {error}")
+        return Stack(self._stacked(pieces), reports, functools.partial(self._computation, pieces))
 
     def _tasks(self, ask: Ask, members: Rows) -> Iterator[Task]:
         size = min(-(-len(members) // self.workers.parts_for(len(members))), _MOST_GROUPS_IN_A_TASK)
@@ -133,8 +125,7 @@ class Plan:
     def _computation(self, pieces: list[Piece]) -> Computation:
         borrowed = {}
         for at, piece in enumerate(pieces, start=1):
-            source = source_for(self.source, piece.model, piece.share, self.by)
-            script, query, *_ = with_data(piece.code, source)
+            script, query, *_ = piece.computation(self.source, self.by)
             borrowed[f"part_{at}"] = script.then(rcode.assign("part", rcode.Code(query))), "part"
         members = pd.Series(np.concatenate([piece.members for piece in pieces]) + 1)
         inputs = {

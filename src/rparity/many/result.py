@@ -14,7 +14,7 @@ from rparity.fitting import Fit
 from rparity.formula import check_formula
 from rparity.many.model import Model
 from rparity.many.plan import Plan, Stack
-from rparity.many.tasks import Ask, Report, source_for
+from rparity.many.tasks import Ask, source_for
 from rparity.parallel.executors import Jobs
 from rparity.results import Computation
 from rparity.results.provenance import Provenance
@@ -63,12 +63,10 @@ class ManyFits(Result):
                 check_call(getattr(model.fit_class, what), None, **options)
         fitted = [member for member, report in self._first.reports.items() if not report.error]
         stack = plan.stack(Ask(what, options), np.array(fitted))
-        table = _table_of(stack, self._plan)
-        noted = _by_message(self._plan, stack, lambda r: (*_failure(r), *r.table_warnings))
-        if noted:
-            table.attrs["warnings"] = list(noted)
+        if noted := _by_message(plan, stack, of_fits=False):
+            stack.table.attrs["warnings"] = list(noted)
             warn(noted)
-        return remember(table, stack.computation)
+        return remember(stack.table, stack.computation)
 
     def failures(self) -> pd.DataFrame:
         """A row for each fit that failed, with the kind of `error` and its `message`."""
@@ -104,7 +102,7 @@ class ManyFits(Result):
         return remember(self._shown().copy(), self._first.computation)
 
     def _shown(self) -> pd.DataFrame:
-        return _table_of(self._first, self._plan)
+        return self._first.table
 
     def _heading(self) -> list[str]:
         plan = self._plan
@@ -141,15 +139,11 @@ def fit_many(
         for name in check_formula(model.formula, source.names, model.grammar).columns
     }
     first = plan.stack(Ask("coefficients", {}), np.arange(len(plan.keys)))
-    _table_of(first, plan)
     plan.reports = first.reports
     source.mark_used(used.union(*(report.columns for report in first.reports.values())))
     for name in {name for report in first.reports.values() for name in report.ids}:
         source.keep_ids(name)
-    warnings = _by_message(
-        plan, first, lambda r: (*_failure(r), *r.fit_warnings, *r.table_warnings)
-    )
-    warnings += _check_coding(plan, first)
+    warnings = _by_message(plan, first, of_fits=True) + _check_coding(plan, first)
     events = {report.event for report in first.reports.values() if not report.error}
     dropped = _rows_in_no_fit(plan, first)
     provenance = Provenance(
@@ -162,25 +156,13 @@ def fit_many(
     return ManyFits(Script(), warnings, provenance, plan, first)
 
 
-def _table_of(stack: Stack, plan: Plan) -> pd.DataFrame:
-    if stack.table is None:
-        member, report = next(iter(stack.reports.items()))
-        assert report.error is not None
-        raise type(report.error)(
-            f"Every fit failed; the first, {plan.label(member)}: {report.error}"
-        )
-    return stack.table
-
-
-def _failure(report: Report) -> tuple[str, ...]:
-    return (f"Failed, and left out: {report.error}",) if report.error else ()
-
-
-def _by_message(plan: Plan, stack: Stack, of: Callable[[Report], Sequence[str]]) -> tuple[str, ...]:
-    """Each message once, after the fits that gave it."""
+def _by_message(plan: Plan, stack: Stack, *, of_fits: bool) -> tuple[str, ...]:
+    """Each message once, after the fits that gave it. A later table leaves out the fits' own."""
     members: dict[str, list[int]] = {}
     for member, report in stack.reports.items():
-        for message in dict.fromkeys(of(report)):
+        failure = [f"Failed, and left out: {report.error}"] if report.error else []
+        own = report.fit_warnings if of_fits else ()
+        for message in dict.fromkeys([*failure, *own, *report.table_warnings]):
             members.setdefault(message, []).append(member)
     lines = []
     for message, found in list(members.items())[:_MOST_WARNINGS]:

@@ -34,12 +34,8 @@ class Ask(NamedTuple):
     options: dict[str, Any]
 
     def of(self, fit: Fit) -> tuple[pd.DataFrame, tuple[str, ...]]:
-        what = self.what
-        answer = (
-            getattr(fit, what)(**self.options)
-            if isinstance(what, str)
-            else what(fit, **self.options)
-        )
+        function = getattr(type(fit), self.what) if isinstance(self.what, str) else self.what
+        answer = function(fit, **self.options)
         own = answer.warnings if isinstance(answer, Result) and not isinstance(answer, Fit) else ()
         table = answer._main_table() if isinstance(answer, Result) else answer
         if not isinstance(table, pd.DataFrame):
@@ -107,6 +103,16 @@ class Piece(NamedTuple):
     model: Model
     share: Share
     code: bytes
+
+    def computation(self, whole: Source, by: Sequence[str]) -> Computation:
+        source = source_for(whole, self.model, self.share, by)
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, name: str) -> Column:
+                return source.column(name)
+
+        computation: Computation = Unpickler(io.BytesIO(self.code)).load()
+        return computation
 
 
 class Outcome(NamedTuple):
@@ -236,12 +242,3 @@ def _without_data(computation: Computation, source: Source) -> bytes:
     file = io.BytesIO()
     Pickler(file).dump(computation)
     return file.getvalue()
-
-
-def with_data(code: bytes, source: Source) -> Computation:
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, name: str) -> Column:
-            return source.column(name)
-
-    computation: Computation = Unpickler(io.BytesIO(code)).load()
-    return computation
