@@ -8,7 +8,7 @@ import typer
 
 from rparity import __version__
 from rparity.cli import analyse, parity, runtime, suite, verify
-from rparity.cli.status import BAD_INPUT, FAILURE
+from rparity.cli.shared import BAD_INPUT, FAILURE
 from rparity.errors import InputError, RparityError, holding, warnings_to
 from rparity.requests.steps import ON_READING
 

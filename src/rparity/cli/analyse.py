@@ -13,7 +13,7 @@ from yaml import ScalarNode
 from rparity.base.checks import describe, options_of
 from rparity.base.output import csv_text, protect
 from rparity.base.paths import user_path
-from rparity.cli.options import Force
+from rparity.cli.shared import Force
 from rparity.errors import InputError, RequestError, muted, suggestion, warn
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
@@ -54,10 +54,7 @@ def fit(
         protect(data)
     if report is not None:
         page.page_path(report, force=force)
-    signature = Signature.of(models[model])
-    of_model, of_table, of_data = _read_options(
-        context.args, signature, Signature.of(signature.returns.coefficients)
-    )
+    of_model, of_table, of_data = _read_options(context.args, Signature.of(models[model]))
     of_data |= {"path": user_path(data)} if is_file else {"dataset": data}
     mentions = Mentions.among([formula, *_texts([*of_model.values(), *of_table.values()])])
     frame = load_data(mentions=mentions, **of_data)
@@ -79,13 +76,12 @@ def fit(
         print(*fitted._heading(), *chosen, "", shown, sep="\n")
 
 
-def _read_options(
-    words: list[str], model: Signature, table: Signature
-) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+def _read_options(words: list[str], model: Signature) -> list[dict[str, Any]]:
+    """The arguments of the model, of its coefficients() and of read_data()."""
     of_model: dict[str, Any] = {}
     of_table: dict[str, Any] = {}
     of_data: dict[str, Any] = {}
-    reader = Signature.of(read_data)
+    reader, table = Signature.of(read_data), Signature.of(model.returns.coefficients)
     known = {name: (reader.hints[name], of_data) for name in reader.keys(after=1)}
     known |= {name: (table.hints[name], of_table) for name in table.keys(after=1)}
     known |= {name: (model.hints[name], of_model) for name in model.keys(after=2)}
@@ -110,7 +106,7 @@ def _read_options(
                 raise InputError(f"{option} needs a value: {describe(hint)}.")
             text = words.pop(0) if follows else "true"
         chosen[name] = _read_value(text, hint, option)
-    return of_model, of_table, of_data
+    return [of_model, of_table, of_data]
 
 
 def _is_flag(hint: Any) -> bool:

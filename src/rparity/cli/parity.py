@@ -8,8 +8,7 @@ import typer
 
 from rparity.base.output import write_file
 from rparity.base.paths import user_path
-from rparity.cli.options import Force
-from rparity.cli.status import MISMATCH
+from rparity.cli.shared import MISMATCH, Force
 from rparity.errors import InputError
 from rparity.parity.compare import comparison
 from rparity.parity.record import drift, recording

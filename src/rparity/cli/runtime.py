@@ -9,7 +9,7 @@ import typer
 from rparity import __version__
 from rparity.base import settings
 from rparity.base.progress import working
-from rparity.cli.status import FAILURE
+from rparity.cli.shared import FAILURE
 from rparity.errors import SetupError, listing
 from rparity.runtime import health, lock, pins
 from rparity.runtime.install import install

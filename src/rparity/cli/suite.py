@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rparity.cli.options import Force
-from rparity.cli.status import MISMATCH
+from rparity.cli.shared import MISMATCH, Force
 from rparity.parity.suite import cases, scoreboard, scoring
 
 app = typer.Typer(

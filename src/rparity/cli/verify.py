@@ -10,8 +10,7 @@ import typer
 
 from rparity.base.output import check_file, write_file
 from rparity.base.progress import counting
-from rparity.cli.options import Force
-from rparity.cli.status import FAILURE, MISMATCH
+from rparity.cli.shared import FAILURE, MISMATCH, Force
 from rparity.errors import InputError, suggestion
 from rparity.parity.verify import documented, snapshots
 from rparity.parity.verify.documented import Check
