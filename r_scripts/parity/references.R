@@ -11,7 +11,8 @@ model_facts <- function(fit, data) {
   levels <- paste0("level_", c(90, 95, 99))
   own$variants <- c(own$variants, if (length(model$sandwich)) other_errors, levels)
   found$slips <- slips_of(fit$frame)
-  c(own, found, tryCatch(describe_fit(fit, data), error = function(e) NULL))
+  described <- tryCatch(describe_fit(fit, data), error = function(e) NULL)
+  Filter(Negate(is.null), c(own, found, described))
 }
 
 plain_facts <- function(fit) list(class = oldClass(fit$native)[1])

@@ -116,7 +116,7 @@ def _against_file(
 
 
 def _against_results(given: Results, candidate: Any, settings: Settings) -> Comparison:
-    results, _ = recording.results_of(given)
+    results = recording.results_of(given)
     named = [settings.table or "", *(candidate if isinstance(candidate, Mapping) else ())]
     methods = ("coefficients", "glance", *(str(name).rpartition(".")[2] for name in named))
     # The refits behind tolerances and causes are needed only if the least tolerances are missed.

@@ -27,18 +27,18 @@ def added(
         others |= _refits(computation, facts, owner)
     if computation.is_coefficients:
         settings = {"level": table.level or 0.95, "ratios": table.exponentiated}
-        for name in _names(facts, "variants"):
+        for name in facts.get("variants", ()):
             query = rcode.call(
                 "table_as_others_give", name, FIT, Code(computation.query), **settings
             )
             others[name] = computation._replace(query=query)
-    elif "log_lik" in table.values and any(_names(facts, "has_other_likelihood")):
+    elif "log_lik" in table.values and any(facts.get("has_other_likelihood", ())):
         query = rcode.call("with_other_likelihood", Code(computation.query), FIT)
         others["other_likelihood"] = computation._replace(query=query)
     if computation.all_repairs():
         others["unrepaired"] = reruns.unrepaired(computation)
-    frames = reruns.rerun(others, dict.fromkeys(others, table))
-    found = {name: columns for name, f in frames.items() if (columns := _changed(table, f))}
+    changes = {name: _changed(table, reruns.rerun(other, table)) for name, other in others.items()}
+    found = {name: columns for name, columns in changes.items() if columns}
     is_loose = computation.is_coefficients and facts["has_solutions"][0]
     solutions = _solutions(table, computation) if is_loose else ()
     return replace(table, alternatives=found, solutions=solutions)
@@ -50,7 +50,7 @@ def _refits(
     found = {
         name: reruns.refitted(computation, f"model$reference${function}", name)
         for function, key in (("other", "refits"), ("slip", "slips"))
-        for name in _names(facts, key)
+        for name in facts.get(key, ())
     }
     if isinstance(owner, Fit) and 0 < len(gappy := _used_with_gaps(owner)) <= _MOST_ROWS_LEFT_OUT:
         found["complete_rows"] = reruns.refitted(computation, "refit_without_rows", gappy)
@@ -69,16 +69,11 @@ def _changed(table: Table, frame: pd.DataFrame) -> dict[str, Floats]:
     return theirs if "estimate" in differing else differing
 
 
-def _names(facts: dict[str, Any], key: str) -> list[str]:
-    return [] if facts.get(key) is None else list(facts[key])
-
-
 def _used_with_gaps(fit: Fit) -> list[int]:
     """The fit's rows, from 1, that pandas' dropna() would drop for a gap in another column."""
     used = fit.handle.used_rows()
-    with decimal.localcontext(
-        decimal.Context(traps=[])
-    ):  # pandas compares a signalling NaN with itself.
+    # pandas compares a signalling NaN with itself.
+    with decimal.localcontext(decimal.Context(traps=[])):
         gappy = fit.handle.design.source.frame().isna().any(axis=1).to_numpy()[used]
     return [] if gappy.all() else (used[gappy] + 1).tolist()
 

@@ -14,14 +14,7 @@ from rparity.errors import InputError, listing
 from rparity.parity.record import fingerprints, recording, reruns
 from rparity.parity.record.recording import Depth, Results
 from rparity.parity.reference import cells
-from rparity.parity.reference.contents import (
-    Reference,
-    Step,
-    Table,
-    full_name,
-    magnitudes,
-    numbers_of,
-)
+from rparity.parity.reference.contents import Reference, Step, Table, full_name
 from rparity.parity.reference.storage import read_reference
 from rparity.results.result import computation_of
 
@@ -74,7 +67,7 @@ def check_reference(source: str | Path | Results, reference: Reference | str | P
             raise InputError(f"{source} is a folder, so the reference must be a folder too.")
         return _of_folder(user_path(source), user_path(reference))
     old = reference if isinstance(reference, Reference) else read_reference(reference)
-    results, _ = recording.results_of(source)
+    results = recording.results_of(source)
     new = recording.capture(results, Depth(derived=False, draws=old.options.get("draws", False)))
     findings = [
         Finding(name, "the reference lacks this step")
@@ -164,7 +157,7 @@ def _of_table(name: str, table: Table, now: pd.DataFrame) -> Finding:
     if len(before) != len(now):
         return Finding(name, f"it had {len(before):,} rows, and has {len(now):,}")
     labels = cells.labels(cells.keys_of(before, table.keys), len(before))
-    sizes = magnitudes(numbers_of(before), table.exponentiated)
+    sizes = table.magnitudes()
     fewest, problems = float(cells.MOST_DIGITS), []
     # Where an optimizer stops can turn on the last bit.
     for column in (column for column in before if column != "iterations"):

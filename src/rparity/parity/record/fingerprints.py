@@ -18,8 +18,8 @@ def request_beside(reference: Path) -> Path | None:
     return next((path for path in map(reference.with_suffix, ENDINGS) if path.is_file()), None)
 
 
-def of(request: Path) -> list[str]:
-    return [digest for _, digest in _digests(request)]
+def of(request: Path) -> tuple[str, ...]:
+    return tuple(digest for _, digest in _digests(request))
 
 
 def edited(reference: Reference, request: Path | None) -> str | None:

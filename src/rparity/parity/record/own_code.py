@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -27,12 +27,6 @@ class OwnCode(Script):
 
     draws_numbers = True
     is_users_code = True
-
-
-class Outcome(NamedTuple):
-    tables: dict[str, pd.DataFrame]
-    warnings: tuple[str, ...]
-    drew_numbers: bool
 
 
 @checked
@@ -63,21 +57,21 @@ def evaluate_r(
     line = rcode.assign("own", rcode.call("evaluate_own_code", code.split("\n"), seen_as))
     script = OwnCode(rcode.call("set.seed", seed), line, inputs=inputs)
     outcome = run_apart(script)
-    warn(outcome.warnings)
-    for name, table in outcome.tables.items():
-        if outcome.warnings:
-            table.attrs["warnings"] = list(outcome.warnings)
+    warn(warnings := list(outcome["warnings"]))
+    for name, table in outcome["tables"].items():
+        if warnings:
+            table.attrs["warnings"] = list(warnings)
         remember(table, Computation(script, query_of(name)))
-    script.draws_numbers = outcome.drew_numbers
-    return outcome.tables
+    script.draws_numbers = bool(outcome["random"][0])
+    return dict(outcome["tables"])
 
 
 def query_of(name: str) -> str:
     return f"own$tables[[{rcode.literal(name)}]]"
 
 
-def run_apart(script: Script) -> Outcome:
-    """Run the exported script by Rscript, and read back what it left in `own`."""
+def run_apart(script: Script) -> Any:
+    """Run the exported script by Rscript, and read back the list that `evaluate_own_code` gave."""
     files = standalone.folder_files({"own": Computation(script, "NULL")})
     files["analysis.R"] += 'writeBin(serialize(own, NULL, xdr = FALSE, version = 2), "own")\n'
     rscript = Path(jobs.run(None, 'R.home("bin")').value[0], "Rscript")
@@ -108,4 +102,4 @@ def run_apart(script: Script) -> Outcome:
         raise RError(f"Your R code stopped with: {found['error'][0]}")
     if "refusal" in found:
         raise InputError(found["refusal"][0])
-    return Outcome(found["tables"], tuple(found["warnings"]), bool(found["random"][0]))
+    return found

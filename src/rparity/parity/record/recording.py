@@ -105,28 +105,23 @@ def requests_in(folder: Path) -> list[Path]:
 
 def _recorded(source: Path | Results, path: Path | None, depth: Depth, force: bool) -> Reference:
     of_request = fingerprints.of(source) if isinstance(source, Path) else ()
-    results, inputs = results_of(source)
-    if path is not None and path.exists() and any(map(path.samefile, inputs)):
-        raise InputError(f"{path} is an input of this request. Record to another file.")
+    results = results_of(source)
     if path is not None:
         check_file(path, "reference", force=force)
-    reference = replace(capture(results, depth, with_script=True), fingerprints=tuple(of_request))
+    reference = replace(capture(results, depth, with_script=True), fingerprints=of_request)
     if path is not None:
         reference.write(path, force=force)
     return reference
 
 
-def results_of(source: str | Path | Results) -> tuple[Mapping[str, Any], tuple[Path, ...]]:
-    """The results by name, and the files that they were read from."""
+def results_of(source: str | Path | Results) -> Mapping[str, Any]:
     if isinstance(source, str | Path):
         from rparity.requests import run_request
 
-        finished = run_request(source)
-        kept = {n: r for n, r in finished.results.items() if not isinstance(r, Exhibit)}
-        return kept, finished.files_read
+        return {n: r for n, r in run_request(source).results.items() if not isinstance(r, Exhibit)}
     if isinstance(source, Mapping) and not source:
         raise InputError("There is nothing to record: the mapping is empty.")
-    return source if isinstance(source, Mapping) else {"result": source}, ()
+    return source if isinstance(source, Mapping) else {"result": source}
 
 
 def capture(results: Mapping[str, Any], depth: Depth, *, with_script: bool = False) -> Reference:
@@ -264,7 +259,7 @@ def _about(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The step's provenance and its model's facts. A table has those of its result."""
     kept = ("class", "family", "link", "n_obs", "theta")
-    model = {name: facts[name].tolist()[0] for name in kept if facts.get(name) is not None}
+    model = {name: facts[name].tolist()[0] for name in kept if name in facts}
     about: dict[str, Any] = {"seed": reruns.seed_of(computation)}
     if owner is not None:
         provenance = owner.provenance
@@ -283,7 +278,7 @@ def _about(
     digests = list(dict.fromkeys(snapshot.digest for snapshot in inputs))
     joined = hashlib.sha256("".join(digests).encode()).hexdigest()
     about["data_hash"] = joined if len(digests) > 1 else next(iter(digests), None)
-    if facts.get("dropped") is not None:
+    if "dropped" in facts:
         about["rows_dropped"] = (facts["dropped"] - 1).tolist()
         about["rows_used"] = inputs[0].n_rows - len(facts["dropped"])
         about["reference_levels"] = {n: v[0] for n, v in dict(facts["references"]).items()} or None

@@ -1,6 +1,6 @@
 """A table's script run again with one thing changed: the seed, or the fit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -74,30 +74,19 @@ def _rewritten(script: Script, code_of: Callable[[Script], str]) -> Script:
     )
 
 
-def rerun(
-    computations: Mapping[str, Computation], tables: Mapping[str, Table]
-) -> dict[str, pd.DataFrame]:
-    """Each table anew, in the rows of the first one. One that R cannot compute is left out."""
-    found = {}
-    apart: dict[str, dict[str, pd.DataFrame]] = {}
-    for name, (script, query, *_) in computations.items():
-        try:
-            if not isinstance(script, OwnCode):
-                frame = run(script, query).value
-            else:
-                if script.key not in apart:
-                    apart[script.key] = {
-                        query_of(n): t for n, t in run_apart(script).tables.items()
-                    }
-                frame = apart[script.key].get(query)
-        except (RError, InputError):
-            continue
-        if isinstance(frame, pd.DataFrame):
-            found[name] = _in_rows_of(tables[name], plain(frame))
-    return found
-
-
-def _in_rows_of(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+def rerun(computation: Computation, table: Table) -> pd.DataFrame:
+    """The table anew, in the rows of `table`. It has no columns if R cannot compute it."""
+    script, query, *_ = computation
+    try:
+        if isinstance(script, OwnCode):
+            found = {query_of(n): t for n, t in run_apart(script)["tables"].items()}.get(query)
+        else:
+            found = run(script, query).value
+    except (RError, InputError):
+        found = None
+    if not isinstance(found, pd.DataFrame):
+        return pd.DataFrame()
+    frame = plain(found)
     keys = tuple(key for key in table.keys if key in frame)
     given = Given(len(frame), False, cells.keys_of(frame, keys))
     rows = cells.line_up(cells.keys_of(table.values, keys), len(table.values), given)

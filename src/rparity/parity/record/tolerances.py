@@ -11,16 +11,10 @@ from rparity.base.progress import counting
 from rparity.errors import listing, warn
 from rparity.parity.record import reruns
 from rparity.parity.reference import cells
-from rparity.parity.reference.contents import (
-    LEAST_TOLERANCE,
-    LIMITS,
-    Floats,
-    Table,
-    magnitudes,
-    numbers_of,
-)
+from rparity.parity.reference.contents import LIMITS, Floats, Table, magnitudes, numbers_of
 from rparity.results import Computation
 
+LEAST_TOLERANCE = 1e-8
 TIMES_THE_GAP = 10
 # A gap this large, of a number's magnitude, is no stopping error: the fit has no optimum.
 _UNSETTLED = 0.05
@@ -54,13 +48,11 @@ def _rounded_up(values: Floats) -> Floats:
 
 def from_convergence(table: Table, computation: Computation) -> Table:
     """Ten times each number's distance from that of the tightly converged fit."""
-    tight = reruns.refitted(computation, "tightly_converged")
-    found = reruns.rerun({"": tight}, {"": table})
-    if not found:
+    tight = reruns.rerun(reruns.refitted(computation, "tightly_converged"), table)
+    if tight.columns.empty:
         warn(["R could not converge this fit further, so its tolerances are the least ones."])
         return table
-    ours, theirs = numbers_of(table.values), numbers_of(found[""])
-    sizes = magnitudes(ours, table.exponentiated)
+    ours, theirs, sizes = numbers_of(table.values), numbers_of(tight), table.magnitudes()
     gaps = {}
     unsettled = np.zeros(len(table.values), bool)
     for name in ours.keys() & theirs.keys() - {"iterations"}:
@@ -94,9 +86,10 @@ def from_seeds(
     runs: dict[str, list[pd.DataFrame]] = {name: [] for name in random}
     with counting("record") as show:
         for number in range(1, seeds + 1) if random else ():
-            changed = {name: reruns.reseeded(c, number) for name, c in random.items()}
-            for name, frame in reruns.rerun(changed, tables).items():
-                runs[name].append(frame)
+            for name, computation in random.items():
+                frame = reruns.rerun(reruns.reseeded(computation, number), tables[name])
+                if not frame.columns.empty:
+                    runs[name].append(frame)
             show("Spread over seeds", number, seeds)
     return {
         name: _with_spread(table, runs[name]) if runs.get(name) else table

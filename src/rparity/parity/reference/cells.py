@@ -1,7 +1,8 @@
 """Lines a candidate's rows up with R's, and judges each cell."""
 
-from collections import Counter
-from collections.abc import Mapping
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,12 +72,8 @@ def line_up(keys: Mapping[str, list[str]], n_rows: int, given: Given) -> Rows:
 def _numbered(columns: list[list[str]], n_rows: int) -> list[Any]:
     if not columns:
         return list(range(n_rows))
-    seen: Counter[tuple[str, ...]] = Counter()
-    rows = []
-    for key in zip(*columns, strict=True):
-        rows.append((key, seen[key]))
-        seen[key] += 1
-    return rows
+    repeats: dict[tuple[str, ...], Iterator[int]] = defaultdict(itertools.count)
+    return [(key, next(repeats[key])) for key in zip(*columns, strict=True)]
 
 
 def excess(expected: Floats, column: Numbers, at: Positions) -> Floats:

@@ -15,7 +15,6 @@ from rparity.errors import InputError, suggestion
 
 Floats = NDArray[np.float64]
 
-LEAST_TOLERANCE = 1e-8
 LIMITS = ("conf_low", "conf_high")
 ONLY_TABLE = "table"
 """The name, within its step, of the table of a step that is just that table."""
@@ -52,6 +51,9 @@ class Table:
     alternatives: Mapping[str, Mapping[str, Floats]] = field(default_factory=dict)
     solutions: tuple[Solutions, ...] = ()
     widths: Floats | None = None
+
+    def magnitudes(self) -> dict[str, Floats]:
+        return magnitudes(numbers_of(self.values), self.exponentiated)
 
 
 @dataclass(frozen=True, eq=False)

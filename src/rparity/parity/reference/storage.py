@@ -34,30 +34,19 @@ _WORDS: dict[type, str] = {
     float: "a number",
     _NULL: "null",
 }
-_ABOUT: dict[str, tuple[type, ...]] = {
-    "title": (str,),
-    "seed": (int,),
-    "data_hash": (str,),
-    "rows_used": (int,),
-    "rows_dropped": (list,),
-    "event": (str,),
-    "reference_levels": (dict,),
-    "contrasts": (dict,),
+_ABOUT = {
+    "title": str,
+    "seed": int,
+    "data_hash": str,
+    "rows_used": int,
+    "rows_dropped": list,
+    "event": str,
+    "reference_levels": dict,
+    "contrasts": dict,
 }
-_MODEL: dict[str, tuple[type, ...]] = {
-    "class": (str,),
-    "family": (str,),
-    "link": (str,),
-    "n_obs": (int, float),
-    "theta": (int, float),
-}
-_OPTIONS: dict[str, tuple[type, ...]] = {"draws": (bool,), "data": (bool,), "seeds": (int,)}
-_VERSIONS: dict[str, tuple[type, ...]] = {
-    "rparity": (str,),
-    "r": (str,),
-    "blas": (str,),
-    "packages": (dict,),
-}
+_MODEL = {"class": str, "family": str, "link": str, "n_obs": float, "theta": float}
+_OPTIONS = {"draws": bool, "data": bool, "seeds": int}
+_VERSIONS = {"rparity": str, "r": str, "blas": str, "packages": dict}
 
 
 class _Json(str):
@@ -159,7 +148,8 @@ class _Node:
         return InputError(f"{self.path}, at {self.place or 'the top'}: {message} Record it again.")
 
     def of(self, *kinds: type) -> Any:
-        if type(self.value) not in kinds:
+        """A whole number is a number too."""
+        if type(self.value) not in kinds and not (float in kinds and type(self.value) is int):
             wanted = " or ".join(_WORDS[kind] for kind in kinds)
             raise self.error(f"expected {wanted}, but found {reprlib.repr(self.value)}.")
         return self.value
@@ -179,9 +169,9 @@ class _Node:
     def each(self) -> list["_Node"]:
         return [_Node(v, self.path, f"{self.place}/{at}") for at, v in enumerate(self.of(list))]
 
-    def fields(self, kinds: Mapping[str, tuple[type, ...]]) -> dict[str, Any]:
+    def fields(self, kinds: Mapping[str, type]) -> dict[str, Any]:
         given = self.of(dict)
-        return {k: self[k].of(*kind) for k, kind in kinds.items() if given.get(k) is not None}
+        return {k: self[k].of(kind) for k, kind in kinds.items() if given.get(k) is not None}
 
     def array(self, length: int | None, *kinds: type) -> list[Any]:
         values: list[Any] = self.of(list)
@@ -332,4 +322,4 @@ def _read_solutions(node: _Node, n_rows: int) -> Solutions:
     directions = node["directions"].matrix(len(rows))
     normals = node["normals"].matrix(len(directions))
     bounds = node["bounds"].numbers(len(normals))
-    return Solutions(np.array(rows), node["loss"].of(float, int), directions, normals, bounds)
+    return Solutions(np.array(rows), node["loss"].of(float), directions, normals, bounds)
