@@ -65,7 +65,7 @@ def test_a_mismatch_is_named_and_an_erratum_needs_its_correction(cli, tmp_path, 
 
 def test_a_printed_number_cannot_come_from_two_cells(monkeypatch):
     def case():
-        yield "toy", pd.Series({"Accuracy": 9 / 11, "unprinted": 0})
+        yield "toy", pd.Series({"Accuracy": 8 / 11, "unprinted": 0})
 
     monkeypatch.setattr(documented, "_cases", lambda _: [case])
     passed = [check.id for check in documented.verify("managers") if check.status == "pass"]

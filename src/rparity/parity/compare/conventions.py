@@ -1,6 +1,7 @@
 """Other programs' ways to test and to limit, each as a change to R's table."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -66,18 +67,15 @@ def t_limits(guess: Guess, seen: Evidence) -> Explained | None:
     return Explained(changed, cause("t limits", words))
 
 
-def _on_other_df(of: str) -> Hypothesis:
-    def hypothesis(guess: Guess, seen: Evidence) -> Explained | None:
-        df = seen.residual_df() if of == "residual" else seen.counts().get("G", 0) - 1
-        if not guess.has("estimate", "std_error") or not df > 0:
-            return None
-        words = f"the tests or limits use Student's t on the {df:g} {of} degrees of freedom"
-        if np.all(seen.df_of(guess) == np.inf):
-            words += ", where R's use the normal distribution. Pass use_t=False in statsmodels."
-            return Explained(_on(df, guess, seen), cause("t for z", words))
-        return Explained(_on(df, guess, seen), cause("Other degrees of freedom", f"{words}."))
-
-    return hypothesis
+def _on_other_df(of: str, guess: Guess, seen: Evidence) -> Explained | None:
+    df = seen.residual_df() if of == "residual" else seen.counts().get("G", 0) - 1
+    if not guess.has("estimate", "std_error") or not df > 0:
+        return None
+    words = f"the tests or limits use Student's t on the {df:g} {of} degrees of freedom"
+    if np.all(seen.df_of(guess) == np.inf):
+        words += ", where R's use the normal distribution. Pass use_t=False in statsmodels."
+        return Explained(_on(df, guess, seen), cause("t for z", words))
+    return Explained(_on(df, guess, seen), cause("Other degrees of freedom", f"{words}."))
 
 
 def tail_by_subtraction(guess: Guess, seen: Evidence) -> Explained | None:
@@ -114,8 +112,8 @@ HYPOTHESES: tuple[Hypothesis, ...] = (
     t_limits,
     z_for_t,
     z_limits,
-    _on_other_df("residual"),
-    _on_other_df("clusters'"),
+    partial(_on_other_df, "residual"),
+    partial(_on_other_df, "clusters'"),
     tail_by_subtraction,
     aic_without_sigma,
 )

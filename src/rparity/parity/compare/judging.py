@@ -210,9 +210,8 @@ def _among_solutions(
             expected["estimate"] = expected["estimate"].copy()
             expected["estimate"][at] += directions.T @ shift
             for name in allowed.keys() - {"estimate"}:
-                allowed[name] = np.where(
-                    np.isin(np.arange(len(table.values)), at), np.nan, allowed[name]
-                )
+                allowed[name] = allowed[name].copy()
+                allowed[name][at] = np.nan
             notes.append(
                 f"At tau = {tau} many fits have the least loss, {loss:.10g}. The candidate was "
                 "held to the nearest of them, and its errors and tests were not judged."

@@ -129,8 +129,6 @@ def _with_our_headings(table: Table) -> Table:
     """A table from the caller's own R code has R's: Estimate, Std. Error, Pr(>|t|)."""
     found = ((candidates.meaning(ours, table.values), ours) for ours in libraries.OF_TERMS)
     names = {theirs: ours for theirs, ours in found if theirs not in (None, ours)}
-    if not names:
-        return table
     values = table.values.rename(columns=names)
     tolerance, spread = (
         {names.get(name, name): each for name, each in own.items()}
@@ -158,9 +156,6 @@ def _beside(place: Located, fit: Any, settings: Settings) -> list[Judged]:
 
 
 def _closest(options: list[Judged]) -> Judged:
-    if len(options) == 1:
-        return options[0]
-
     def unpaired(judged: Judged) -> tuple[bool, int]:
         strays = judged.cells["status"].isin([cells.MISSING, cells.EXTRA])
         return bool(strays.all()), int(strays.sum())

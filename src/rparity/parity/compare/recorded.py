@@ -1,6 +1,7 @@
 """The causes that need R's answer to another question, which the reference carries."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -170,20 +171,17 @@ _WORDS = {
 }
 
 
-def _alternative(name: str) -> Hypothesis:
-    def hypothesis(guess: Guess, seen: Evidence) -> Explained | None:
-        carried = seen.table.alternatives[name].items()
-        columns = {n: np.where(guess.foreign, np.nan, own[guess.origin]) for n, own in carried}
-        refitted = "estimate" in columns
-        changed = (guess.knowing_only("estimate") if refitted else guess).showing(columns)
-        if name.startswith("type_") and "term" in seen.given.keys:
-            changed = _with_their_intercept(changed, seen)
-        if name == "other_likelihood":
-            changed = replace(changed, leeway=_through_the_dispersion(seen))
-        rough = seen.given.lenient and name in ("default_penalty", *_PENALTIES)
-        return Explained(changed, cause(*_WORDS[name]), rough, refitted)
-
-    return hypothesis
+def _alternative(name: str, guess: Guess, seen: Evidence) -> Explained | None:
+    carried = seen.table.alternatives[name].items()
+    columns = {n: np.where(guess.foreign, np.nan, own[guess.origin]) for n, own in carried}
+    refitted = "estimate" in columns
+    changed = (guess.knowing_only("estimate") if refitted else guess).showing(columns)
+    if name.startswith("type_") and "term" in seen.given.keys:
+        changed = _with_their_intercept(changed, seen)
+    if name == "other_likelihood":
+        changed = replace(changed, leeway=_through_the_dispersion(seen))
+    rough = seen.given.lenient and name in ("default_penalty", *_PENALTIES)
+    return Explained(changed, cause(*_WORDS[name]), rough, refitted)
 
 
 def _through_the_dispersion(seen: Evidence) -> dict[str, float]:
@@ -217,5 +215,5 @@ def _kernel_errors(guess: Guess, seen: Evidence) -> Explained | None:
 
 def hypotheses(seen: Evidence) -> list[Hypothesis]:
     carried = seen.table.alternatives
-    found = [_alternative(name) for name in _WORDS if name in carried]
+    found: list[Hypothesis] = [partial(_alternative, name) for name in _WORDS if name in carried]
     return found + [_kernel_errors] * ({"kernel_low", "kernel_high"} <= carried.keys())

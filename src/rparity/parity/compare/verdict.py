@@ -60,13 +60,9 @@ class Comparison:
     def to_json(self) -> str:
         """`passed`, `causes`, `notes`, `allowed` and `cells`. A number not finite is null."""
         finite = self.table.replace([np.inf, -np.inf], np.nan).astype(object)
-        rows = finite.to_numpy(object, na_value=None).tolist()  # type: ignore[arg-type]
-        found = [dict(zip(cells.COLUMNS, row, strict=True)) for row in rows]
-        document = {"passed": self.passed, "causes": self.causes, "notes": self.notes}
-        return (
-            json.dumps(document | {"allowed": self.allowed, "cells": found}, ensure_ascii=False)
-            + "\n"
-        )
+        rows = finite.where(finite.notna(), None).to_dict("records")  # type: ignore[arg-type]
+        document = {name: getattr(self, name) for name in ("passed", "causes", "notes", "allowed")}
+        return json.dumps(document | {"cells": rows}, ensure_ascii=False) + "\n"
 
 
 def failure(reason: str) -> Comparison:

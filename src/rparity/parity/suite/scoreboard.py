@@ -90,15 +90,10 @@ class Scoreboard:
     @property
     def families(self) -> pd.DataFrame:
         """A row for each family, and one for them all."""
-        groups: dict[str, list[Outcome]] = {}
-        for outcome in self.outcomes:
-            groups.setdefault(outcome.case.family, []).append(outcome)
-        rows = []
-        for family, own in (groups | {"all": list(self.outcomes)}).items():
-            digits = [each.digits for each in own if not np.isnan(each.digits)]
-            counts = (sum(each.status == status for each in own) for status in STATUSES)
-            rows.append((family, *counts, np.median(digits) if digits else np.nan))
-        return pd.DataFrame(rows, columns=["family", *STATUSES, "digits"])
+        cases = self.cases
+        cases = cases.assign(**{status: cases["status"] == status for status in STATUSES})
+        groups = pd.concat([cases, cases.assign(family="all")]).groupby("family", sort=False)
+        return groups.agg(dict.fromkeys(STATUSES, "sum") | {"digits": "median"}).reset_index()
 
     def _counts(self) -> Rows:
         """The families with no attempt share a row."""
@@ -185,7 +180,8 @@ class Scoreboard:
 
     def to_junit(self) -> str:
         """A test for each case. One not attempted, or expected to fail, is skipped."""
-        suite = ElementTree.Element("testsuite", name=_MARK)
+        root = ElementTree.Element("testsuites")
+        suite = ElementTree.SubElement(root, "testsuite", name=_MARK)
         for each in self.outcomes:
             test = ElementTree.SubElement(
                 suite, "testcase", classname=each.case.family, name=each.case.name
@@ -206,8 +202,6 @@ class Scoreboard:
             ElementTree.SubElement(test, "failure", message=self._verdict())
         for attribute, tag in (("tests", "."), ("failures", "failure"), ("skipped", "skipped")):
             suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
-        root = ElementTree.Element("testsuites")
-        root.append(suite)
         ElementTree.indent(root)
         return ElementTree.tostring(root, "unicode") + "\n"
 
