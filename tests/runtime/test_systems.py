@@ -1,6 +1,5 @@
 """What other systems need, as far as it can be driven from any one."""
 
-import errno
 import json
 import os
 import shutil
@@ -80,26 +79,17 @@ def test_windows_finds_its_programs_and_keeps_what_they_need(tmp_path):
     assert WINDOWS.apart_from_terminal().keys() == {"creationflags"}
 
 
-def test_only_windows_tells_of_a_dead_worker_by_einval():
-    invalid = OSError(errno.EINVAL, "Invalid argument")
-    assert (WINDOWS.is_broken_pipe(invalid), MAC.is_broken_pipe(invalid)) == (True, False)
-
-
 @on_linux
 def test_a_write_that_fails_as_on_windows_is_replayed():
     code = """
         import errno
-        from rparity.runtime import jobs, process, system, wire
-        jobs.run(None, "1")
-        failures, send = [OSError(errno.EINVAL, "Invalid argument")], wire.send
-        system.System.is_broken_pipe = lambda _, error: error.errno == errno.EINVAL
-        def failing(*given):
-            if failures:
-                raise failures.pop()
-            send(*given)
-        wire.send = failing
-        print(jobs.run(None, "6 * 7").value[0])"""
-    assert python(code) == "42.0\n"
+        from unittest.mock import Mock
+        from rparity.runtime import jobs
+        with jobs.POOL.lease() as worker:
+            worker._requests = Mock(wraps=worker._requests)
+            worker._requests.write.side_effect = OSError(errno.EINVAL, "Invalid argument")
+        print(jobs.run(None, "6 * 7").value[0], worker._requests.write.call_count)"""
+    assert python(code) == "42.0 1\n"
 
 
 def test_windows_waits_on_its_parent_s_handle(monkeypatch):

@@ -57,7 +57,8 @@ class Column:
 
     def used_labels(self) -> list[str]:
         """A Categorical keeps the labels of rows that were filtered out; these are the others."""
-        return [self.labels[code - 1] for code in np.unique(self.values[~self.missing()])]
+        codes = np.sort(pd.unique(self.values)).tolist()
+        return [self.labels[code - 1] for code in codes if code != NA_INTEGER]
 
     def take(self, rows: NDArray[Any]) -> "Column":
         return Column(self.name, self.kind, self.values[rows], self.labels)
@@ -110,7 +111,7 @@ class Snapshot:
             "is_vector": self.is_vector,
             "names": [column.name for column in self.columns],
             "kinds": [column.kind for column in self.columns],
-            "labels": [column.labels if column.coded else None for column in self.columns],
+            "labels": [column.labels for column in self.columns if column.coded],
         }
 
 

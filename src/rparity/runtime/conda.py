@@ -19,19 +19,6 @@ _COMPILERS = re.compile(r"(gcc|gxx|gfortran|clang|clangxx|sysroot)_")
 _SECONDS_FOR_AN_INDEX = 180
 
 
-class _Reporter:
-    """Counts linked packages. Rattler calls many other hooks, some of which return a token."""
-
-    def __init__(self, advance: Callable[[], None]) -> None:
-        self._advance = advance
-
-    def on_link_complete(self, _index: int) -> None:
-        self._advance()
-
-    def __getattr__(self, _hook: str) -> Callable[..., int]:
-        return lambda *_: 0
-
-
 async def solve_pins(cache: Path, platform: str, installed: Sequence[Record] = ()) -> list[Record]:
     """Without the compilers, and without any R package that the channel cannot give."""
     client = rattler.Client([RetryMiddleware(downloads.TRIES - 1)], timeout=_SECONDS_FOR_AN_INDEX)
@@ -103,12 +90,17 @@ async def link(
     cache: Path,
     advance: Callable[[], None],
 ) -> None:
-    """Adds `records` to the packages that are `kept`."""
+    """Adds `records` to the packages that are `kept`, and calls `advance` after each."""
+
+    class Reporter(rattler.InstallerReporter):
+        def on_link_complete(self, index: int) -> None:
+            advance()
+
     await rattler.install(
         [*kept, *records],
         prefix,
         cache_dir=cache,
         installed_packages=kept,
         show_progress=False,
-        reporter=_Reporter(advance),  # type: ignore[arg-type]
+        reporter=Reporter(),  # type: ignore[abstract]  # Its other hooks do nothing.
     )

@@ -124,8 +124,6 @@ def _vector(kind: int, values: Any, attributes: dict[str, Any]) -> Any:
         if kind == _LOGICAL:
             return pd.arrays.BooleanArray(values != 0, missing) if missing.any() else values != 0
         values = np.where(missing, np.nan, values) if missing.any() else values.astype(np.int64)
-    if not classes:
-        return values
     if classes & {"Date", "POSIXct"}:
         return _microseconds(values * (86_400 if "Date" in classes else 1)).view("datetime64[us]")
     if "difftime" in classes:

@@ -2,6 +2,7 @@
 
 import functools
 import weakref
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rparity import errors
@@ -67,16 +68,13 @@ def _exchange_or_replay(
     cache_bytes = settings.cache_bytes()
     cause = "it was killed as it started"
     for _ in range(_ATTEMPTS):
-        try:
-            with POOL.lease(script.root if script else "") as worker:
-                try:
-                    with stoppable(worker), counting("working in R") as show:
-                        return worker.exchange(script, query, cache_bytes, show, new_keys)
-                except (EOFError, BrokenPipeError):
-                    cause = worker.last_words()
-                    raise
-        except (EOFError, BrokenPipeError):
-            continue
+        with suppress(EOFError), POOL.lease(script.root if script else "") as worker:
+            try:
+                with stoppable(worker), counting("working in R") as show:
+                    return worker.exchange(script, query, cache_bytes, show, new_keys)
+            except EOFError:
+                cause = worker.last_words()
+                raise
     raise errors.WorkerError(f"R's process died {_ATTEMPTS} times on this job: {cause}")
 
 

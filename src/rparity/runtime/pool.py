@@ -13,12 +13,15 @@ from rparity.runtime.process import WorkerProcess
 
 class Pool:
     def __init__(self) -> None:
-        self._start_empty()
+        self._workers: set[WorkerProcess] = set()
+        self.start_empty()
 
-    def _start_empty(self) -> None:
+    def start_empty(self) -> None:
+        """A forked child starts so too, and leaves the workers that it inherited to its parent."""
+        while self._workers:
+            self._workers.pop().disown()
         self._changed = threading.Condition()
         self._installing = threading.Lock()
-        self._workers: set[WorkerProcess] = set()
         self._idle: list[WorkerProcess] = []
         self._leases = 0
 
@@ -83,14 +86,8 @@ class Pool:
         for worker in idle:
             self._discard(worker)
 
-    def reset_after_fork(self) -> None:
-        inherited = self._workers
-        self._start_empty()
-        for worker in inherited:
-            worker.disown()
-
 
 POOL = Pool()
 atexit.register(POOL.close)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=POOL.reset_after_fork)
+    os.register_at_fork(after_in_child=POOL.start_empty)

@@ -107,22 +107,16 @@ class WorkerProcess:
             "query": query,
             "cache_bytes": cache_bytes,
         }
-        self._send(job, *(part for step in unasked for part in _buffers(step)))
+        wire.send(self._requests, job, *(part for step in unasked for part in _buffers(step)))
         while True:
             reply = wire.receive(self._replies)
             if "need" in reply:
                 step = steps[reply["need"]]
-                self._send(_layouts(step), *_buffers(step))
+                wire.send(self._requests, _layouts(step), *_buffers(step))
             elif "progress" in reply:
                 on_progress(reply["progress"], int(reply["done"]), int(reply["total"]))
             else:
                 return reply, wire.receive_bytes(self._replies, reply.get("size", 0))
-
-    def _send(self, header: dict[str, Any], *buffers: memoryview) -> None:
-        try:
-            wire.send(self._requests, header, *buffers)
-        except OSError as error:
-            raise BrokenPipeError if HERE.is_broken_pipe(error) else error from None
 
     def last_words(self) -> str:
         """How a worker that stopped answering ended."""

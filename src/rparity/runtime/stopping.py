@@ -19,11 +19,11 @@ class AbandonedError(Exception):
 
 
 class Team:
-    """The workers that several threads are using for one call, so that Ctrl-C can end them all."""
+    """Workers that are stopped together: at Ctrl-C, those that threads are using for one call."""
 
-    def __init__(self) -> None:
+    def __init__(self, *busy: WorkerProcess) -> None:
         self.abandoned = False
-        self.busy: set[WorkerProcess] = set()
+        self.busy = set(busy)
 
     def abandon(self) -> None:
         self.abandoned = True
@@ -55,14 +55,8 @@ def seconds_allowed() -> float | None:
 def stoppable(worker: WorkerProcess) -> Iterator[None]:
     """Around a job: tells a worker that was stopped on purpose from one that died."""
     seconds, team = seconds_allowed(), TEAM.get() or Team()
-    expired = False
-
-    def expire() -> None:
-        nonlocal expired
-        expired = True
-        worker.kill()
-
-    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), expire) if seconds else None
+    timed = Team(worker)  # The time limit stops this worker alone.
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), timed.abandon) if seconds else None
     team.busy.add(worker)
     try:
         if team.abandoned:
@@ -71,10 +65,10 @@ def stoppable(worker: WorkerProcess) -> Iterator[None]:
             timer.daemon = True
             timer.start()
         yield
-    except (EOFError, BrokenPipeError):
+    except EOFError:
         if team.abandoned:
             raise AbandonedError from None
-        if expired:
+        if timed.abandoned:
             raise RTimeoutError(
                 f"R was stopped after the time limit of {seconds:g} seconds. "
                 "Earlier results are unharmed."

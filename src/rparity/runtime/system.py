@@ -3,7 +3,6 @@
 The worker imports this file too, so it uses the standard library alone.
 """
 
-import errno
 import functools
 import importlib
 import os
@@ -111,9 +110,6 @@ class System(NamedTuple):
             return {"creationflags": _NEW_PROCESS_GROUP | _NO_WINDOW}
         return {"start_new_session": True}
 
-    def is_broken_pipe(self, error: OSError) -> bool:
-        return error.errno == errno.EPIPE or (self.is_windows and error.errno == errno.EINVAL)
-
     def widen(self, pipe: int) -> None:
         """A wider pipe moves a large frame in fewer steps."""
         if self.name == "linux":
@@ -142,10 +138,5 @@ def _first_locale(names: tuple[str, ...]) -> str:
     return next((name for name in names if new_locale(3, name.encode(), None)), "C")
 
 
-def _is_musl() -> bool:
-    with suppress(AttributeError, OSError, ValueError):
-        return not os.confstr("CS_GNU_LIBC_VERSION")
-    return sys.platform == "linux"
-
-
-HERE = System(sys.platform, platform.machine(), _is_musl())
+_IS_MUSL = sys.platform == "linux" and platform.libc_ver()[0] != "glibc"
+HERE = System(sys.platform, platform.machine(), _IS_MUSL)

@@ -1,8 +1,10 @@
 """Messages on the pipes between a caller and its worker: a JSON header, then raw buffers.
 
-Both sides import this file, so it uses the standard library alone.
+Both sides import this file, so it uses the standard library alone. To read or write once the other
+side is gone raises `EOFError`.
 """
 
+import errno
 import json
 import struct
 from io import RawIOBase
@@ -17,10 +19,13 @@ def send(pipe: RawIOBase, header: dict[str, Any], *buffers: memoryview) -> None:
     parts = [memoryview(_LENGTH.pack(len(text)) + text), *buffers]
     if sum(part.nbytes for part in parts) <= _ONE_WRITE:
         parts = [memoryview(b"".join(parts))]
-    for buffer in parts:
-        rest = buffer.cast("B") if buffer.nbytes else memoryview(b"")
-        while rest:
-            rest = rest[pipe.write(rest) or 0 :]
+    try:
+        for buffer in parts:
+            rest = buffer.cast("B") if buffer.nbytes else memoryview(b"")
+            while rest:
+                rest = rest[pipe.write(rest) or 0 :]
+    except OSError as error:  # Windows tells of a closed pipe by EINVAL.
+        raise EOFError if error.errno in (errno.EPIPE, errno.EINVAL) else error from None
 
 
 def fill(pipe: RawIOBase, buffer: memoryview) -> None:

@@ -86,14 +86,13 @@ class Worker:
         steps = {step["key"]: step for step in job["steps"]}
         state, warnings, packages = self.r.NULL, {}, []
         sent = {key: self.receive_inputs(layouts) for key, layouts in job["inputs"].items()}
-        if steps:
-            if not steps.keys() <= self.cache.keys():
-                self.evict(job["cache_bytes"], keep=set(steps))
-            for key, step in steps.items():
-                entry = self.cache.get(key) or self.compute(step, sent.pop(key, None))
-                self.cache.move_to_end(key)
-                state, warnings[key] = entry.state, entry.warnings
-                packages += entry.packages
+        if not steps.keys() <= self.cache.keys():
+            self.evict(job["cache_bytes"], keep=set(steps))
+        for key, step in steps.items():
+            entry = self.cache.get(key) or self.compute(step, sent.pop(key, None))
+            self.cache.move_to_end(key)
+            state, warnings[key] = entry.state, entry.warnings
+            packages += entry.packages
         outcome = self.run_query(state, job["query"])
         value, warnings["query"], used = self.checked(outcome, job["query"])
         payload = self.memory_of(value)
@@ -128,14 +127,13 @@ class Worker:
             wire.fill(self.requests, self.memory_of(vector))
             vectors.append(vector)
         text = self.r.StrSexpVector
-        labels = [text(labels) for labels in layout["labels"] if labels is not None]
         return self.make_frame(
             self.r.ListSexpVector(vectors),
             text(layout["names"]),
             text(layout["kinds"]),
             layout["rows"],
             layout["is_vector"],
-            *labels,
+            *map(text, layout["labels"]),
         )
 
     def allocate(self, kind: str, rows: int) -> Any:
@@ -201,10 +199,6 @@ def main(r_scripts: str, folder: str, kind: str) -> None:
     try:
         Worker(requests, replies, r_scripts, private=kind == "private").serve()
     except EOFError:
-        leave(folder)
-    except OSError as error:
-        if not HERE.is_broken_pipe(error):
-            raise
         leave(folder)
 
 
