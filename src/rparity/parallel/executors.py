@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from rparity import __version__
 from rparity.base import settings
@@ -20,6 +20,7 @@ from rparity.runtime.jobs import about_runtime, package_versions
 from rparity.runtime.stopping import TEAM, TIME_LIMIT, Team, seconds_allowed
 
 _T = TypeVar("_T")
+_Work = Callable[[Any, Any], _T]
 _PARTS_PER_WORKER = 4
 _ASSUMED_EXECUTOR_SIZE = 8
 _SECONDS_TO_CONNECT = 15
@@ -49,9 +50,9 @@ class Workers:
         # A Dask executor hides its client, which alone can keep data on the nodes.
         client = getattr(jobs, "_client", None)
         self.jobs = client if isinstance(client, DaskClient) else jobs or 1
-        self._options = getattr(jobs, "_kwargs", {}) if self.jobs is client else {}
+        options = getattr(jobs, "_kwargs", {}) if self.jobs is client else {}
+        self._options = options | {"pure": False}
         self.shared = shared
-        self._on_nodes: Any = None
 
     def parts_for(self, n: int) -> int:
         """Into how many parts to cut `n` pieces: enough to even out the load and show progress."""
@@ -61,12 +62,13 @@ class Workers:
             size = _ASSUMED_EXECUTOR_SIZE if isinstance(self.jobs, Executor) else self.jobs
         return int(min(n, max(size, 2) * _PARTS_PER_WORKER))
 
-    def map(self, function: Callable[[Any, Any], _T], parts: Sequence[Any], label: str) -> list[_T]:
+    def map(self, function: _Work[_T], parts: Sequence[Any], label: str) -> list[_T]:
         """The results in the parts' order. An error or Ctrl-C gives up the parts not yet done."""
         if isinstance(self.jobs, Executor | DaskClient):
-            terms = _Terms(__version__, pins.r_packages(), seconds_allowed())
-            task = functools.partial(_on_node, terms, function)
-            return _gather([self._submit(task, part) for part in parts], label)
+            versions = pins.r_packages() | {"rparity": __version__}
+            task = functools.partial(_on_node, versions, seconds_allowed(), function)
+            executor, shared = self._remote
+            return _gather([executor.submit(task, shared, part) for part in parts], label)
         team = Team()
         task = functools.partial(_in_background, seconds_allowed(), team, function, self.shared)
         with ThreadPoolExecutor(min(self.jobs, settings.most_workers())) as threads:
@@ -75,15 +77,23 @@ class Workers:
             finally:
                 team.abandon()
 
-    def _submit(self, task: Callable[[Any, Any], _T], part: Any) -> Future[_T]:
-        if isinstance(self.jobs, Executor):
-            return self.jobs.submit(task, self.shared, part)
-        assert isinstance(self.jobs, DaskClient)
-        if self._on_nodes is None:
-            self._on_nodes = _sent_to_nodes(self.jobs, self.shared, self._options)
-        executor = self.jobs.get_executor(**self._options | {"pure": False})
-        future: Future[_T] = executor.submit(task, self._on_nodes, part)
-        return future
+    @functools.cached_property
+    def _remote(self) -> tuple[Any, object]:
+        """The executor, and `shared` as its tasks get it.
+
+        Dask gets it by tasks, as the data of `scatter` are lost with the last node that holds them.
+        """
+        if not isinstance(client := self.jobs, DaskClient):
+            return self.jobs, self.shared
+        from distributed.protocol.pickle import dumps
+
+        content = dumps(self.shared)  # type: ignore[no-untyped-call]
+        pieces = [
+            client.submit(bytes, content[at : at + _BYTES_IN_A_TASK], **self._options)
+            for at in range(0, len(content), _BYTES_IN_A_TASK)
+        ]
+        on_nodes = client.submit(_joined, *pieces, **self._options)
+        return client.get_executor(**self._options), on_nodes
 
 
 def dask_client(address: str) -> Any:
@@ -98,19 +108,6 @@ def dask_client(address: str) -> Any:
         raise InputError(f"{address!r} is not an address like tcp://host:8786: {error}") from None
     except OSError as error:
         raise SetupError(f"No Dask scheduler answers at {address}: {error}") from None
-
-
-def _sent_to_nodes(client: DaskClient, shared: object, options: dict[str, Any]) -> Any:
-    """By tasks and not by `scatter`, whose data is lost with the last node that holds it."""
-    from distributed.protocol.pickle import dumps
-
-    content = dumps(shared)  # type: ignore[no-untyped-call]
-    options = options | {"pure": False}
-    pieces = [
-        client.submit(bytes, content[at : at + _BYTES_IN_A_TASK], **options)
-        for at in range(0, len(content), _BYTES_IN_A_TASK)
-    ]
-    return client.submit(_joined, *pieces, **options)
 
 
 def _joined(*pieces: bytes) -> object:
@@ -135,7 +132,7 @@ def _gather(futures: list[Future[_T]], label: str) -> list[_T]:
 
 
 def _in_background(
-    seconds: float | None, team: Team, function: Callable[[Any, Any], _T], shared: Any, part: Any
+    seconds: float | None, team: Team, function: _Work[_T], shared: Any, part: Any
 ) -> _T:
     def call() -> _T:
         IN_BACKGROUND.set(True)
@@ -146,37 +143,26 @@ def _in_background(
     return contextvars.Context().run(call)
 
 
-class _Terms(NamedTuple):
-    """What a caller asks of a node."""
-
-    version: str
-    packages: dict[str, str]
-    seconds: float | None
-
-
-def _on_node(terms: _Terms, function: Callable[[Any, Any], _T], shared: Any, part: Any) -> _T:
+def _on_node(
+    versions: dict[str, str], seconds: float | None, function: _Work[_T], shared: Any, part: Any
+) -> _T:
     try:
-        differences = _differences(terms)
+        found = {name.lower(): version for name, version in package_versions().items()}
+        found |= {"base": about_runtime()["r_version"], "rparity": __version__}
     except RparityError as error:
         raise SetupError(f"The node {_node_name()} has no working R: {error}") from None
+    # An absent package changes no number: the calls that need it say so.
+    differences = [
+        f"{'R' if name == 'base' else name} {found[name]}, not {version}"
+        for name, version in versions.items()
+        if found.get(name, version) != version
+    ]
     if differences:
         raise SetupError(
             f"The node {_node_name()} is refused, as its numbers could differ: it has "
             f"{'; '.join(differences)}. Give it this rparity and its private R, or remove it."
         )
-    return _in_background(terms.seconds, Team(), function, shared, part)
-
-
-def _differences(terms: _Terms) -> list[str]:
-    found = {name.lower(): version for name, version in package_versions().items()}
-    found |= {"R": about_runtime()["r_version"], "rparity": __version__}
-    wanted = {"R" if name == "base" else name: v for name, v in terms.packages.items()}
-    # An absent package changes no number: the calls that need it say so.
-    return [
-        f"{name} {found[name]}, not {version}"
-        for name, version in (wanted | {"rparity": terms.version}).items()
-        if found.get(name, version) != version
-    ]
+    return _in_background(seconds, Team(), function, shared, part)
 
 
 def _node_name() -> str:
