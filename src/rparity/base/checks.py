@@ -77,43 +77,27 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
 
 def check_call(function: Callable[..., Any], /, *args: object, **kwargs: object) -> None:
     """Check a call that will be made later, the names of its arguments included."""
-    signature = inspect.signature(function)
-    _check_names(function, kwargs)
+    _check_values(function, args, kwargs)
     try:
-        signature.bind(*args, **kwargs)
+        inspect.signature(function).bind(*args, **kwargs)
     except TypeError as error:
         raise InputError(f"{function.__name__}: {error}.") from None
-    _check_values(function, args, kwargs)
 
 
 @functools.cache
-def _declaration(function: Callable[..., Any]) -> tuple[dict[str, Any], list[str], str]:
+def _declaration(function: Callable[..., Any]) -> tuple[dict[str, Any], inspect.FullArgSpec]:
     hints = typing.get_type_hints(function, include_extras=True)
-    parameters = inspect.signature(function).parameters.values()
-    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    return hints, positional, next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), "")
-
-
-@functools.cache
-def _names(function: Callable[..., Any]) -> list[str] | None:
-    parameters = inspect.signature(function).parameters.values()
-    takes_any = any(p.kind == p.VAR_KEYWORD for p in parameters)
-    return None if takes_any else [p.name for p in parameters if p.name != "self"]
-
-
-def _check_names(function: Callable[..., Any], kwargs: Mapping[str, object]) -> None:
-    known = _names(function)
-    for name in (name for name in kwargs if known is not None and name not in known):
-        advice = for_argument(name, known or ())
-        raise ArgumentError(f"{function.__name__} takes no `{name}`. {advice}")
+    return hints, inspect.getfullargspec(inspect.unwrap(function))
 
 
 def _check_values(
     function: Callable[..., Any], args: Sequence[object], kwargs: Mapping[str, object]
 ) -> None:
-    _check_names(function, kwargs)
-    hints, positional, rest = _declaration(function)
-    names = positional + [rest] * (len(args) - len(positional))
+    hints, takes = _declaration(function)
+    known = [name for name in takes.args + takes.kwonlyargs if name != "self"]
+    for name in (name for name in kwargs if not takes.varkw and name not in known):
+        raise ArgumentError(f"{function.__name__} takes no `{name}`. {for_argument(name, known)}")
+    names = takes.args + [takes.varargs or ""] * (len(args) - len(takes.args))
     for name, value in (*zip(names, args, strict=False), *kwargs.items()):
         if name in hints and value is not LATER and not fits(value, hints[name]):
             subject = "this" if name == "self" else f"`{name}`"

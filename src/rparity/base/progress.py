@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TextIO
 
-from rparity.errors import IN_BACKGROUND
+from rparity.errors import IN_BACKGROUND, holding
 
 AFTER_SECONDS = 2
 _BAR = 20
@@ -100,13 +100,12 @@ def working(label: str) -> Iterator[None]:
         yield
         return
     work = _Work(label, time.monotonic(), stream)
-    token = _CURRENT.set(work)
     _LINE.add(work)
     try:
-        yield
+        with holding(_CURRENT, work):
+            yield
     finally:
         _LINE.remove(work)
-        _CURRENT.reset(token)
 
 
 @contextmanager

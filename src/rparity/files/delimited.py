@@ -4,13 +4,12 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
 from statistics import mode
 
 from rparity.errors import DataError, InputError
 from rparity.files.dates import is_date
 from rparity.files.decoding import as_seen, decode
-from rparity.files.numbers import MOST_CELLS, Cell, Rows, is_number
+from rparity.files.numbers import MOST_CELLS, Rows, has_number, is_number
 from rparity.files.options import Options
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -52,7 +51,7 @@ def read_rows(content: bytes, options: Options, notes: list[str]) -> tuple[Rows,
     top = next((at for at, row in enumerate(rows) if row), 0)
     for first in rows[top + 1 : top + 2] if from_r or separator == " " else ():
         is_short = len(rows[top]) + 1 == len(first) == mode(map(len, filter(None, rows[::-1])))
-        if is_short and first[-1] and (from_r or _has_number(first)):
+        if is_short and first[-1] and (from_r or has_number(first)):
             rows[top] = (None, *rows[top])  # R's write.table() puts no name over the row names.
             names = [row[0] for row in rows[top + 1 :] if row]
             start = int(str(first[0])) if re.fullmatch(r"[0-9]{1,9}", str(first[0])) else 1
@@ -116,13 +115,9 @@ def _split_by_spaces(lines: list[str]) -> int:
     even = [line.strip() for line in lines if len(line.split()) == width]
     if width < 2 or any(map(_OTHER_SEPARATOR.search, even)):
         return 0
-    has_names = len(rows[0]) > 1 or not _has_number(even[0].split())
-    has_values = any(_has_number(s.split()) for s in even if not (is_number(s) or is_date(s)))
+    has_names = len(rows[0]) > 1 or not has_number(even[0].split())
+    has_values = any(has_number(s.split()) for s in even if not (is_number(s) or is_date(s)))
     return len(even) + (len(rows[0]) == width - 1) if has_names and has_values else 0
-
-
-def _has_number(cells: Iterable[Cell | None]) -> bool:
-    return any(is_number(cell) for cell in cells if cell)
 
 
 def _evenly_split(lines: list[str], mark: str) -> int:

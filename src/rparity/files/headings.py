@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.data import label
 from rparity.errors import DataError, listing
 from rparity.files.dates import is_date
-from rparity.files.numbers import Cells, is_number
+from rparity.files.numbers import Cells, has_number, is_number
 
 _SAMPLE_ROWS = 200
 
@@ -25,7 +25,7 @@ def find_header(sheet: pd.DataFrame, skipped: Collection[int], notes: list[str])
     top = next((row for row in candidates if covers[row]), candidates[0])
     before, below = max(sheet.index[sheet.index < top], default=top), sheet.loc[top + 1 :]
     could_head = before in candidates or filled.loc[before, usual[-1:]].any()
-    if could_head and not _has_numbers(sheet.loc[before]) and _is_data(sheet.loc[top:]):
+    if could_head and not has_number(sheet.loc[before]) and _is_data(sheet.loc[top:]):
         top = before  # It leaves some columns unnamed.
     elif _is_set_off(top, below, skipped) and covers[below.index[0]] and _could_head(below):
         notes.append(f"Row {top} was taken for a title, not for column names. State `header_row`.")
@@ -67,18 +67,14 @@ def without_headings(
     return body
 
 
-def _has_numbers(cells: Cells) -> bool:
-    return any(map(is_number, cells.dropna()))
-
-
 def _could_head(rows: pd.DataFrame) -> bool:
     """Whether the first has no number, and no level that comes again."""
-    return not _has_numbers(rows.iloc[0]) and not (rows[1:] == rows.iloc[0]).any(axis=None)
+    return not has_number(rows.iloc[0]) and not (rows[1:] == rows.iloc[0]).any(axis=None)
 
 
 def _is_data(rows: pd.DataFrame) -> bool:
     """Whether the first has numbers that are no headings or, among text, a level."""
-    has_numbers = any(_has_numbers(cells) for _, cells in rows.iterrows())
+    has_numbers = any(has_number(cells) for _, cells in rows.iterrows())
     return not (_counts_up(rows.iloc[0].dropna()) if has_numbers else _could_head(rows))
 
 

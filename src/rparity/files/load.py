@@ -98,7 +98,7 @@ def read_data(
 def load_data(
     *,
     path: Path | None = None,
-    dataset: str | None = None,
+    dataset: str = "",
     mentions: Mentions | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -109,17 +109,15 @@ def load_data(
     sees no frame. Warnings are left in `attrs` for the caller to raise.
     """
     chosen, notes = Options(**options), list[str]()
-    if dataset is not None and path is None:
+    if path is None:
         chosen.allow("a named data set")
         frame = _assemble(_Table(datasets.load(dataset)), chosen, None, notes)
-    elif path is not None and dataset is None:
+    else:
         try:
             frame = _assemble(_read(path, chosen, notes), chosen, mentions, notes)
         except InputError as error:
             # The first guesses, such as that of the sheet, are often the cause.
             raise type(error)(" ".join([f"{path}: {error}", *notes[:3]])) from None
-    else:
-        raise InputError("Give either `path` or `dataset`.")
     if notes:
         frame.attrs["warnings"] = [f"{path.name if path else dataset}: {note}" for note in notes]
     return frame

@@ -57,6 +57,10 @@ def is_number(cell: Cell) -> bool:
     return any(to_number(cell, mark) is not None for mark in OTHER_MARK)
 
 
+def has_number(cells: Iterable[Any]) -> bool:
+    return any(map(is_number, filter(pd.notna, cells)))
+
+
 def lines_of(cells: Iterable[Cell]) -> str:
     """The cells that are text, a line each, for patterns to scan at once."""
     return "\n".join([cell for cell in cells if isinstance(cell, str)])

@@ -29,9 +29,7 @@ def without_unused_labels(columns: Iterable[Column], text: str) -> dict[Column, 
     found = {column: column for column in columns}
     factors = [column for column in found if column.kind in ("factor", "ordered")]
     unused = {label for column in factors for label in column.labels}
-    for column in factors:
-        codes = pd.unique(column.values[~column.missing()])
-        unused.difference_update(column.labels[code - 1] for code in codes.tolist())
+    unused.difference_update(*(column.used_labels() for column in factors))
     words = set(_WORD.findall(text)) if unused else set()
 
     def is_mentioned(label: str) -> bool:
