@@ -3,12 +3,14 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from rparity.data import Source
-from rparity.data.snapshot import NA_INTEGER, Column, Snapshot, label
+from rparity.data.snapshot import Snapshot, to_column
 from rparity.errors import DataError, FormulaError, listing
 from rparity.fitting.repairs import repair_note
 from rparity.formula import Formula, Variable
+from rparity.formula.operands import CONVERSIONS, MOMENTS
 from rparity.runtime.jobs import run
 from rparity.script import Script, rcode
 
@@ -16,7 +18,6 @@ _OF_MODEL_FRAMES = frozenset({"(weights)", "(offset)", "(etastart)", "(mustart)"
 _MAKE_LABELS = frozenset(
     {"factor", "as.factor", "ordered", "interaction", "as.character", "strata"}
 )
-_MAKE_NUMBERS = frozenset({"as.numeric", "as.integer", "as.double"})
 _SIXTEEN_DIGITS = 1e15
 
 
@@ -46,7 +47,7 @@ def may_share_names(formula: Formula, frame: Snapshot) -> bool:
 
 def require_one_clock(formula: Formula, source: Source) -> None:
     for variable in (formula.response, *formula.tree.predictors):
-        times = [s for s in variable.symbols if s in source and _is_moment(source.column(s))]
+        times = [s for s in variable.symbols if s in source and source.column(s).kind in MOMENTS]
         if len(times) > 1 and len({source.is_zoned(name) for name in times}) > 1:
             raise DataError(
                 f"{variable.text} combines {listing(times)}, of which only some have a time zone. "
@@ -58,7 +59,7 @@ def require_own_codes(formula: Formula, frame: Snapshot, source: Source) -> None
     """as.numeric() of a factor numbers its levels, where in Stata or SPSS it had its own codes."""
     for variable in (formula.response, *formula.tree.predictors):
         for call, node in pairwise(variable.nodes):
-            if call.kind != "call" or call.value not in _MAKE_NUMBERS or node.kind != "symbol":
+            if call.kind != "call" or call.value not in CONVERSIONS or node.kind != "symbol":
                 continue
             column = frame.by_name.get(node.value)
             labels = source.value_labels(column) if column else {}
@@ -68,10 +69,6 @@ def require_own_codes(formula: Formula, frame: Snapshot, source: Source) -> None
                     f"{call.value}({node.value}) would number its levels 1, 2, 3, in place of "
                     f"the file's codes {', '.join(labels)}. Read the file with labels=False."
                 )
-
-
-def _is_moment(column: Column) -> bool:
-    return column.kind in ("date", "datetime")
 
 
 def with_exact_ids(formula: Formula, frame: Snapshot) -> tuple[Snapshot, list[str]]:
@@ -88,7 +85,7 @@ def with_exact_ids(formula: Formula, frame: Snapshot) -> tuple[Snapshot, list[st
         variables = (formula.response, *formula.tree.predictors)
         uses = (v for v in variables if column.name in v.symbols and column.name not in v.groups)
         if column.name not in formula.bare_predictors() and all(map(_only_labels, uses)):
-            exact[column.name] = _as_factor(column)
+            exact[column.name] = to_column(column.name, pd.Series(column.values, dtype="category"))
             fault = f"factor() would merge different values of {column.name!r}, kept apart here."
             notes += [repair_note("long-ids", fault)] if merges else []
         elif merges:
@@ -104,11 +101,3 @@ def with_exact_ids(formula: Formula, frame: Snapshot) -> tuple[Snapshot, list[st
 def _only_labels(variable: Variable) -> bool:
     is_plain = all(node.kind in ("call", "symbol") and not node.argument for node in variable.nodes)
     return variable.name is not None or (is_plain and variable.calls <= _MAKE_LABELS)
-
-
-def _as_factor(column: Column) -> Column:
-    present = ~column.missing()
-    distinct, inverse = np.unique(column.values[present], return_inverse=True)
-    codes = np.full(len(present), NA_INTEGER, dtype=np.int32)
-    codes[present] = inverse + 1
-    return Column(column.name, "factor", codes, tuple(map(label, distinct.tolist())))

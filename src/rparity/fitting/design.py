@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`arguments` go into the model's call; `recoding` lines run before it, on `dat`.
+    """`arguments` go into the model's call; any `recoding` runs before it, on `dat`.
 
     `bound` has, for each argument that named a column, the R name of its one among `vectors`.
     """
@@ -59,8 +59,8 @@ class Design:
     bound: dict[str, Code]
     notes: tuple[str, ...]
     repair: bool
-    recoding: dict[str, str] = field(default_factory=dict)
-    """Column name -> R text for its new values, with `{}` for the old ones."""
+    recoding: str = ""
+    """R text for the new values of an outcome that is a column, with `{}` for the old ones."""
     outcome_levels: tuple[str, ...] = ()
     """For a binary outcome, the other value and then the event."""
     response: str = ""
@@ -75,13 +75,6 @@ class Design:
     @property
     def event(self) -> str | None:
         return self.outcome_levels[1] if len(self.outcome_levels) == 2 else None
-
-    def data_hash(self) -> str:
-        """Folds are draws, and no part of the data."""
-        given = (self.vectors[name] for key, name in self.bound.items() if key != "foldid")
-        columns = tuple(vector.columns[0] for vector in given)
-        whole = Snapshot(self.frame.columns + columns, self.frame.n_rows) if columns else self.frame
-        return whole.digest
 
     def weights_in(self, rows: Source) -> dict[str, Snapshot]:
         """The input `new_weights`, if the fit has weights."""
@@ -133,8 +126,11 @@ class Design:
 
     def provenance(self, dropped: Any, **facts: Any) -> Provenance:
         """`dropped` are R's positions of the rows that were not used."""
+        # Folds are draws, and no part of the data.
+        given = [self.vectors[name] for key, name in self.bound.items() if key != "foldid"]
+        columns = (*self.frame.columns, *(vector.columns[0] for vector in given))
         return Provenance(
-            data_hash=self.data_hash(),
+            data_hash=(Snapshot(columns, self.frame.n_rows) if given else self.frame).digest,
             rows_used=self.frame.n_rows - len(dropped),
             rows_dropped=tuple((dropped - 1).tolist()),
             event=self.event,
@@ -150,11 +146,8 @@ class Design:
         return conform(new, self.source, like, self.formula.group_columns())
 
     def recode(self, frame: str) -> list[str]:
-        lines = []
-        for name, template in self.recoding.items():
-            column = f"{frame}${rcode.name(name)}"
-            lines.append(f"{column} <- {template.replace('{}', column, 1)}")
-        return lines
+        column = f"{frame}${self.formula.response.text}"
+        return [f"{column} <- {self.recoding.replace('{}', column, 1)}"] if self.recoding else []
 
     def model_frame(self, **arguments: object) -> Code:
         """R's model frame for this design, the variables of both parts of a formula together."""
@@ -168,7 +161,9 @@ class Design:
         try:
             return run(self.script(), query).value
         except RError as error:
-            raise _formula_failure(error) from None
+            hint = " For text, write relevel(factor(g), ...)." * ("relevel" in error.r_message)
+            cause = f"The formula cannot be computed from these columns. {error.brief}{hint}"
+            raise FormulaError(cause) from None
 
     @contextmanager
     def diagnosing(self) -> Iterator[None]:
@@ -179,11 +174,6 @@ class Design:
             frame = self.model_frame(**{"na.action": Code("na.pass")})
             self.evaluate(f"{rcode.call('diagnose_frame', frame)}; NULL")
             raise
-
-
-def _formula_failure(error: RError) -> FormulaError:
-    hint = " For text, write relevel(factor(g), ...)." if "relevel" in error.r_message else ""
-    return FormulaError(f"The formula cannot be computed from these columns. {error.brief}{hint}")
 
 
 def prepare(
@@ -229,10 +219,6 @@ def prepare(
         frame = without_excluded_levels(frame, checked)
     column_checks.require_own_codes(checked, frame, source)
     limits.check_text_levels(checked, frame)
-    try:
-        limits.check_memory(checked, frame, remembering(checked, source))
-    except RError as error:
-        raise _formula_failure(error) from None
     named = {"weights": ByRole("weights", weights), **roles} if weights is not None else roles
     given = {argument: column.vector(source, argument) for argument, column in named.items()}
     if "cluster" in named:
@@ -256,6 +242,7 @@ def prepare(
     design = Design(
         source, checked, frame, weights, arguments, vectors, bound, tuple(notes), repair
     )
+    limits.check_memory(checked, frame, design.evaluate)
     design = _with_contrasts(outcome(replace(design, subset=subset)), contrasts)
     if column_checks.may_share_names(checked, frame):
         _require_distinct_names(design)

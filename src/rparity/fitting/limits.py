@@ -3,26 +3,24 @@
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rparity.data import Snapshot
 from rparity.errors import DataError
 from rparity.formula import Formula, Variable
-from rparity.runtime.jobs import run
-from rparity.script import Script, rcode
+from rparity.script import rcode
 
 MOST_TEXT_LEVELS = 1_000
 _MATRIX_COPIES = 2  # The model matrix and its QR decomposition.
 
 
 def check_text_levels(formula: Formula, frame: Snapshot) -> None:
-    if all(len(column.labels) <= MOST_TEXT_LEVELS for column in frame.columns):
-        return
-    for name in formula.bare_predictors():
-        column = frame.by_name[name]
-        if column.kind == "text" and len(column.labels) > MOST_TEXT_LEVELS:
+    for name, column in frame.by_name.items():
+        has_too_many = column.kind == "text" and len(column.labels) > MOST_TEXT_LEVELS
+        if has_too_many and name in formula.bare_predictors():
             raise DataError(
                 f"The text column {name!r} has {len(column.labels):,} different values; the limit "
                 f"for a predictor is {MOST_TEXT_LEVELS:,}. Convert it to numbers, leave it out, or "
@@ -30,7 +28,7 @@ def check_text_levels(formula: Formula, frame: Snapshot) -> None:
             )
 
 
-def check_memory(formula: Formula, frame: Snapshot, setup: Sequence[str]) -> None:
+def check_memory(formula: Formula, frame: Snapshot, evaluate: Callable[[str], Any]) -> None:
     """R is asked for the exact size only when a cheap upper bound does not settle it."""
 
     def column_width(name: str) -> float:
@@ -49,8 +47,7 @@ def check_memory(formula: Formula, frame: Snapshot, setup: Sequence[str]) -> Non
         if _bytes_needed(frame.n_rows, side.size(width, len(formula.dot)) + 1) <= memory_limit():
             continue
         text = formula.of_columns([side])
-        script = Script(*formula.setup(), *setup, inputs={"dat": frame})
-        columns = run(script, rcode.call("count_columns", text, rcode.Code("dat"))).value[0]
+        columns = evaluate(rcode.call("count_columns", text, rcode.Code("dat")))[0]
         needed = _bytes_needed(frame.n_rows, columns)
         if needed > memory_limit():
             raise DataError(

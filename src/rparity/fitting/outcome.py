@@ -143,7 +143,7 @@ def _recoded(design: Design, function: str, **arguments: object) -> Design:
     values = rcode.Code("{}" if response.name else response.text)
     recoded = rcode.call(function, values, **arguments)
     if response.name:
-        return replace(design, recoding={response.name: recoded})
+        return replace(design, recoding=recoded)
     return design.with_response(recoded)
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from rparity.data import Column, Source, label
 from rparity.errors import DataError, FormulaError, InputError, suggestion
 from rparity.formula import operands, syntax
 from rparity.formula.operands import CONVERSIONS, MOMENTS, Operand, Value
-from rparity.formula.syntax import Node
 from rparity.formula.tree import Variable
 from rparity.script import rcode
 
@@ -42,37 +41,23 @@ _IN_WORDS = {
 }
 
 
-class Checked(NamedTuple):
-    """`text` says in R what was meant."""
-
-    text: rcode.Code
-    warnings: list[str]
-
-
-def check_condition(
-    condition: Variable, source: Source, said: str, *, refuses_absent: bool
-) -> Checked:
-    """`said` names it in messages."""
-    return _Checker(condition.nodes, source, said, True, refuses_absent).checked()
-
-
 def check_terms(variables: Sequence[Variable], source: Source) -> list[str]:
     """The warnings for a formula's variables. Their text is their name, so none is rewritten."""
     notes = []
     for variable in variables:
         if variable.calls.intersection((*COMPARISONS, "c", ":", "-")):
             said = f"The term {variable.text}"
-            if source.as_saved.has(variable.text):
-                notes += as_r_reads(variable, source, said).warnings
+            if any(variable.text in saved for saved in source.as_saved.texts):
+                notes += as_r_reads(variable, source, said)
             else:
-                notes += _Checker(variable.nodes, source, said, False).checked().warnings
+                notes += Checker(variable, source, said).check()
     return list(dict.fromkeys(notes))
 
 
-def as_r_reads(saved: Variable, source: Source, said: str) -> Checked:
-    """For a fit that was saved before comparisons were checked. A refusal is only a warning."""
+def as_r_reads(saved: Variable, source: Source, said: str) -> list[str]:
+    """The warnings of a fit saved before comparisons were checked. A refusal is only a warning."""
     try:
-        notes = _Checker(saved.nodes, source, said, may_rewrite=False).checked().warnings
+        notes = Checker(saved, source, said).check()
     except InputError as refusal:
         notes = [
             f"{refusal} This fit was saved before that was checked, and keeps R's reading, which "
@@ -84,22 +69,25 @@ def as_r_reads(saved: Variable, source: Source, said: str) -> Checked:
             f"{said} has a time that is read in UTC, as it was when this fit was saved. A new fit "
             "reads it in its column's time zone."
         )
-    return Checked(rcode.Code(saved.text), notes)
+    return notes
 
 
 @dataclass
-class _Checker:
-    nodes: Sequence[Node]
+class Checker:
+    """`said` names the expression in messages. Once checked, `rewritten` says what was meant."""
+
+    expression: Variable
     source: Source
     said: str
-    may_rewrite: bool
+    may_rewrite: bool = False
     refuses_absent: bool = False
 
     def __post_init__(self) -> None:
-        self.rewritten = list(self.nodes)
+        self.nodes, self.rewritten = self.expression.nodes, list(self.expression.nodes)
         self.warnings: list[str] = []
 
-    def checked(self) -> Checked:
+    def check(self) -> list[str]:
+        """Returns the warnings."""
         compared = {
             inner
             for at, node in enumerate(self.nodes)
@@ -118,7 +106,7 @@ class _Checker:
             elif len(parts) == 1 and (node.value in CONVERSIONS or (node.value, at) == ("I", 0)):
                 self.mind_the_unit(parts[0])
             stack.append(operands.result(node.value, at, parts))
-        return Checked(syntax.render(self.rewritten), self.warnings[::-1])
+        return self.warnings[::-1]
 
     def text(self, operand: Operand) -> str:
         head, *rest = self.nodes[operand.at : syntax.subtree_end(self.nodes, operand.at)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rparity.data import Snapshot, Source
 from rparity.errors import DataError, FormulaError, InputError, RError, suggestion
 from rparity.formula import syntax
-from rparity.formula.comparisons import as_r_reads, check_condition
+from rparity.formula.comparisons import Checker, as_r_reads
 from rparity.formula.grammar import PLAIN
 from rparity.formula.tree import Variable
 from rparity.runtime.jobs import run
@@ -48,19 +48,20 @@ def truths(text: str, source: Source, what: str, *, refuses_absent: bool = False
             advice = _OF_PYTHON.get(name) or suggestion(name, source.names)
             raise FormulaError(f"{said} has {name!r}, no column. {advice}")
     if text in source.as_saved.texts:
-        checked = as_r_reads(condition, source, said)
+        notes, meant = as_r_reads(condition, source, said), condition.text
     else:
-        checked = check_condition(condition, source, said, refuses_absent=refuses_absent)
+        checker = Checker(condition, source, said, may_rewrite=True, refuses_absent=refuses_absent)
+        notes, meant = checker.check(), syntax.render(checker.rewritten)
     script = Script(inputs={"dat": Snapshot(tuple(map(source.column, names)), len(source))})
     try:
-        found, warnings = run(script, f"as.vector(with(dat, {checked.text}))")
+        found, warnings = run(script, f"as.vector(with(dat, {meant}))")
     except RError as error:
         raise FormulaError(f"{said} cannot be computed. {error.brief}") from None
     if not pd.api.types.is_bool_dtype(found) or len(found) != len(source):
         raise FormulaError(f"{said} is not true or false of each row. {_SPELLING}")
     known = pd.array(found, dtype="boolean")
     holds = known.to_numpy(np.bool_, na_value=False)
-    return Truths(holds, int(known.isna().sum()), [*checked.warnings, *warnings])
+    return Truths(holds, int(known.isna().sum()), [*notes, *warnings])
 
 
 def columns_in(text: str) -> tuple[str, ...]:

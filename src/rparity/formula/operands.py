@@ -78,11 +78,9 @@ def result(function: str, at: int, parts: Sequence[Operand]) -> Operand:
         )
         return Operand(at, "number", first.size, None, negated)
     kind = _type_of(function, parts)
-    keeps_column = kind == first.type or function in ("as.character", "as.factor")
-    if function == "factor" and len(parts) == 1:
-        keeps_column = True
-    elif function in ("factor", "ordered", "cut", "interaction", "ifelse", *syntax.LOGIC):
-        keeps_column = False
+    labels_it = function in ("as.character", "as.factor") or (function, len(parts)) == ("factor", 1)
+    is_new = function in ("factor", "ordered", "cut", "interaction", "ifelse", *syntax.LOGIC)
+    keeps_column = labels_it or (kind == first.type and not is_new)
     column = first.column if keeps_column and first.type != "number" else None
     if function == "quantile":
         return Operand(at, kind, parts[1].size if parts[1:] else "several", column)

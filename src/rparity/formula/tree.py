@@ -177,16 +177,11 @@ def _within(variables: list[Variable], functions: Collection[str]) -> list[Varia
 
 @functools.lru_cache(maxsize=256)
 def read_tree(text: str, grammar: Grammar = PLAIN) -> Tree:
-    nodes = syntax.parse(text, grammar)
-    start = syntax.subtree_end(nodes, 1) if nodes[0].n_children == 2 else 1
-    response = Variable(nodes[1:start]) if start > 1 else None
-    right = nodes[start:]
-    if right[0][:2] == ("call", "|"):
-        middle = syntax.subtree_end(right, 1)
-        sides: tuple[Side, ...] = (_read_side(right[1:middle]), _read_side(right[middle:]))
-    else:
-        sides = (_read_side(right),)
-    tree = Tree(syntax.render(nodes), response, sides, grammar)
+    whole = Variable(syntax.parse(text, grammar))
+    *left, right = (part for _, part in whole.arguments())
+    parts = [part for _, part in right.arguments()] if right.function == "|" else [right]
+    sides = tuple(_read_side(part.nodes) for part in parts)
+    tree = Tree(whole.text, left[0] if left else None, sides, grammar)
     _check_grammar(tree, grammar)
     return tree
 
