@@ -7,15 +7,16 @@ import graphlib
 import itertools
 import weakref
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rparity.data.exclusion import Exclusion, Mask, blanked, blanked_index
+from rparity.data import pickling
+from rparity.data.exclusion import Exclusion, Mask
 from rparity.data.frozen import frozen_columns, frozen_index
 from rparity.data.snapshot import Column, Snapshot, float_column, to_column
 from rparity.errors import DataError, FormulaError, listing, suggestion
@@ -64,9 +65,6 @@ class AsSaved(NamedTuple):
 
     texts: tuple[str, ...] = ()
     draws: bool = False
-
-    def has(self, text: str) -> bool:
-        return any(text in saved for saved in self.texts)
 
 
 class Source:
@@ -176,13 +174,6 @@ class Source:
         """With the rows outside the subset, if it still has them."""
         return self if self.exclusion is None or self.is_blanked else self.without(None)
 
-    def only_where(self, cells: Mapping[str, Mask], rows: Mask) -> "Source":
-        """A table that has lost all but these `cells` of some columns, and other `rows`' labels."""
-        twin = copy.copy(self)
-        twin._arrays = self._arrays | {n: blanked(self._arrays[n], k) for n, k in cells.items()}
-        twin._index, twin._converted, twin.is_blanked = blanked_index(self._index, rows), {}, True
-        return twin
-
     @contextmanager
     def naming_the_pickle(self) -> Iterator[None]:
         """Around the check of a formula against `names`, which may lack what was left behind."""
@@ -237,20 +228,6 @@ class Source:
         given = self._attrs.get("labels")
         pairs = given.items() if isinstance(given, dict) else ()
         return {str(name): text for name, text in pairs if isinstance(text, str) and text.strip()}
-
-    def _attrs_of(self, columns: list[Column]) -> dict[str, dict[str, Any]]:
-        """Without the names of unused levels. R drops a matrix of contrasts that has any."""
-        attrs: dict[str, dict[str, Any]] = {key: {} for key in _KEPT_ATTRS}
-        names = {column.name for column in columns}
-        attrs["labels"] = {name: text for name, text in self.labels.items() if name in names}
-        for column in (column for column in columns if column.coded):
-            used = set(column.comparable()) - {None}
-            for name, coding in self.codings([column]).items():
-                if isinstance(coding, str) or len(used) == len(column.labels):
-                    attrs["contrasts"][name] = coding
-            if labels := {c: text for c, text in self.value_labels(column).items() if text in used}:
-                attrs["value_labels"][column.name] = labels
-        return {key: found for key, found in attrs.items() if found}
 
     def zone(self, name: str) -> datetime.tzinfo | None:
         """The time zone of a column's first value."""
@@ -360,7 +337,7 @@ class Source:
         own, index = ([], given._index) if self.is_blanked else (own, self._index)
         joined = copy.copy(self)
         joined._attrs = dict(given._attrs)
-        for key, found in self._attrs_of(list(map(self.column, used))).items():
+        for key, found in pickling.attrs_of(self, list(map(self.column, used))).items():
             joined._attrs[key] = joined._attrs.get(key, {}) | found
         joined._hold(given._arrays | {name: self._arrays[name] for name in own}, index)
         joined._ids = dict(self._ids)
@@ -396,58 +373,15 @@ class Source:
         twin._ids = dict(self._ids)
         return twin
 
-    def __getstate__(self) -> dict[str, Any]:
-        used = {name: self._stored(name) for name in self.names if name in self._used}
-        is_partial = self.is_partial or len(used) < len(self._arrays)
-        exclusion = self.exclusion
-        index = self.index if exclusion is None else blanked_index(self.index, exclusion.kept)
-        if isinstance(index, pd.MultiIndex):  # Its levels outlast the rows that were filtered out.
-            levels = map(index.get_level_values, range(index.nlevels))
-            index = pd.MultiIndex.from_arrays([_bare(level) for level in levels])
-        facts = ("argument", "is_refit", "is_imputed", "held_rows", "exclusion", "as_saved", "_ids")
-        state = {key: getattr(self, key) for key in facts}
-        state["is_blanked"] = self.is_blanked or exclusion is not None
-        state["_attrs"] = self._attrs_of([c for c, _ in used.values() if isinstance(c, Column)])
-        return state | {"is_partial": is_partial, "columns": used, "index": _bare(index)}
-
-    def _stored(self, name: str) -> tuple[Any, np.dtype[Any] | None]:
-        """A converted column where it can stand for the caller's, as scripts hold it already."""
-        values = self._arrays[name]
-        if (shown := self._rows_shown(name)) is not None:
-            values = blanked(values, shown)
-        dtype = values.dtype if isinstance(values, np.ndarray) else None
-        with suppress(DataError):
-            column = self.column(name)
-            if column.coded or (dtype is not None and dtype.kind in "fiu"):
-                return column, dtype
-        return values.take(np.arange(len(self))), None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        stored, index = state.pop("columns"), state.pop("index")
-        self._hold({name: _restored(*parts) for name, parts in stored.items()}, index)
-        vars(self).update(state)
-        self._converted = {n: kept for n, (kept, _) in stored.items() if isinstance(kept, Column)}
-        self._used = set(stored)
+    # What is sent on, and what is withheld from it.
+    __getstate__ = pickling.state_of
+    __setstate__ = pickling.restore
+    only_where = pickling.only_where
 
 
 def _same_codes(one: Column, other: Column) -> bool:
     alike = one.coded and (one.kind, len(one.labels)) == (other.kind, len(other.labels))
     return alike and np.array_equal(one.values, other.values)
-
-
-def _bare(index: "pd.Index[Any]") -> "pd.Index[Any]":
-    return index.remove_unused_categories() if isinstance(index, pd.CategoricalIndex) else index  # type: ignore[attr-defined]
-
-
-def _restored(kept: Any, dtype: np.dtype[Any] | None) -> Any:
-    if not isinstance(kept, Column):
-        return kept
-    if kept.kind == "text":
-        return kept.comparable()
-    if kept.coded:
-        codes = np.where(kept.missing(), 0, kept.values) - 1
-        return pd.Categorical.from_codes(codes, pd.Index(kept.labels), kept.kind == "ordered")
-    return kept.values.astype(dtype, copy=False)
 
 
 def shared_column(column: Column) -> Column:
