@@ -228,11 +228,12 @@ EXEMPTIONS = (
         models="group_lasso",
     ),
     Exemption(
-        "An optimizer's last digits decide at a point of the band that lies on a boundary.",
+        "An optimizer's last digits decide on which side of a boundary the nearest rows lie. The "
+        "boundaries themselves are compared.",
         "units|origin",
-        r"johnson_neyman.*band",
-        "significant",
-        models="glmer",
+        r"johnson_neyman.*(band|regions|glance)",
+        "significant|n|share.*",
+        models="glmer|clmm",
     ),
     Exemption(
         "It is the largest over the coefficients as they are coded.", _CODING, "glance", "fmi"
