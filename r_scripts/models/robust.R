@@ -36,8 +36,8 @@ fit_rlm <- function(given) {
   with_scale_judged(fit)
 }
 
-# lmtest::coeftest tests it by z.
-rlm_table <- function(native, level) wald_table(coef(native), sqrt(diag(vcov(native))), level)
+# For a plain script of a fit whose tests are z, as are those of lmtest::coeftest for rlm.
+z_table <- function(native, level) wald_table(coef(native), sqrt(diag(vcov(native))), level)
 
 # The fit's call keeps the random state, so that every refit draws the same subsamples.
 fit_lmrob <- function(given) {
@@ -222,16 +222,12 @@ rlm_variant <- function(fit, name, level) {
   wald_table(fit$estimate, errors, level)
 }
 
-rlm_reference <- like(
-  plain_reference,
-  facts = rlm_facts, tighten = tight_rlm, variant = rlm_variant
-)
-
 rlm_model <- like(
   linear_model,
   fit = fit_rlm, describe = describe_robust, glance = robust_glance, augment = robust_augment,
   predict = rlm_predict, term_tests = like(wald_term_tests, joint_df = robust_joint_df),
-  criteria = NULL, reference = rlm_reference
+  criteria = NULL,
+  reference = like(plain_reference, facts = rlm_facts, tighten = tight_rlm, variant = rlm_variant)
 )
 
 lmrob_model <- like(

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import pandas as pd
-
 from rparity.base.checks import checked
 from rparity.data import Frame, Label
 from rparity.errors import FormulaError, InputError
@@ -17,7 +15,6 @@ from rparity.formula.grammar import PLAIN
 from rparity.formula.tree import read_equation
 from rparity.models.categorical import OF_CLASSES
 from rparity.models.ordinal import AS_ORDINAL, Link, OrdinalFit
-from rparity.script import Code, Script
 
 Threshold = Literal["flexible", "symmetric", "symmetric2", "equidistant"]
 
@@ -62,20 +59,6 @@ class ExtendedClmFit(ClmFit):
 
     def _require_plain(self, what: str) -> None:
         raise InputError(f"{what} needs a fit with no `scale`, `nominal` or `threshold`.")
-
-    def _coefficients(
-        self,
-        level: float,
-        exponentiate: bool = False,
-        standardize: bool = False,
-        interval: str = "wald",
-        sandwich: tuple[Script, Code | None] | None = None,
-        df: float | None = None,
-        **arguments: Any,
-    ) -> pd.DataFrame:
-        if standardize or interval != "wald":
-            self._require_plain("`standardize`" if standardize else "A profile")
-        return super()._coefficients(level, exponentiate, df=df)
 
 
 @checked

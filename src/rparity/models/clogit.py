@@ -17,7 +17,8 @@ from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import fractions, outcome_column, with_binary_outcome
 from rparity.fitting.wording import ODDS, Fact, Wording
 from rparity.formula.grammar import Grammar
-from rparity.models.time_to_event import TimedFit, clusters
+from rparity.models.linear_predictor import AS_LINEAR
+from rparity.models.time_to_event import TimedFit
 from rparity.runtime.jobs import run
 
 _IN_SCOPE = ("coxph <- survival::coxph", "Surv <- survival::Surv")  # clogit() looks these up.
@@ -36,12 +37,10 @@ class ClogitFit(TimedFit):
         "clogit_model",
         Grammar(specials=("survival::strata",)),
         (
+            *AS_LINEAR,
             can.TermTests(("LR", "Wald")),
             can.Likelihood(),
-            can.Parameters(),
-            can.Grid(can.on_either_scale),
             can.Slopes("link"),
-            can.Vif(),
             can.Discrete(),
         ),
     )
@@ -146,9 +145,7 @@ def clogit(
             "has the same likelihood where no set has several cases."
         )
     outcome = partial(_with_cases, event=event)
-    design = ClogitFit._prepare(
-        recipe, formula, data, roles=clusters(cluster), outcome=outcome, set_aside=cluster
-    )
+    design = ClogitFit._prepare(recipe, formula, data, outcome=outcome)
     given = {"method": method, "cluster": design.bound.get("cluster")}
     call = design.call("survival::clogit", **given)
     plain = [*_IN_SCOPE, *design.with_coded_factors("survival::clogit", **given)]

@@ -16,7 +16,7 @@ from rparity.fitting.design import Design
 from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import HAZARD, Fact, Ratio, Wording
 from rparity.formula.grammar import Grammar
-from rparity.models.time_to_event import TIME_TO_EVENT, TimedFit, Times, clusters
+from rparity.models.time_to_event import TIME_TO_EVENT, TimedFit, Times
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -198,9 +198,7 @@ def coxph(
     if ties == "exact" and (cluster or weights or robust):
         raise InputError('ties="exact" takes no `cluster`, `weights` or `robust`. Use "efron".')
     outcome = partial(with_times, kinds=("right", "counting"), event=event)
-    design = CoxphFit._prepare(
-        recipe, formula, data, roles=clusters(cluster, robust), outcome=outcome, set_aside=cluster
-    )
+    design = CoxphFit._prepare(recipe, formula, data, outcome=outcome)
     assert design.timing is not None
     if robust and cluster is None and design.timing.kind == "counting":
         raise InputError("Robust errors of start-stop data need the subjects. Pass `cluster`.")
@@ -289,9 +287,7 @@ def finegray(
     """
     recipe = Recipe.of(finegray, locals())
     outcome = partial(with_times, kinds=("right",), event=event, censored=censored, competing=True)
-    design = FinegrayFit._prepare(
-        recipe, formula, data, roles=clusters(cluster), outcome=outcome, set_aside=cluster
-    )
+    design = FinegrayFit._prepare(recipe, formula, data, outcome=outcome)
     call = design.call("survival::finegray", cluster=design.bound.get("cluster"))
     stratified = [v.text for v in design.formula.tree.predictors if v.function == "strata"]
     formula = design.formula.text_with_response("Surv(fgstart, fgstop, fgstatus)")

@@ -14,7 +14,7 @@ from rparity.fitting.outcome import with_binary_outcome
 from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import ODDS, Diagnostic, Fact, Verdict, Wording
 from rparity.formula.grammar import OF_TRIALS
-from rparity.models.linear_predictor import Interval
+from rparity.models.linear_predictor import AS_LINEAR, Interval
 from rparity.script import Code, rcode
 
 
@@ -30,12 +30,10 @@ class FirthFit(LinkPredictions):
         "firth_model",
         OF_TRIALS,
         (
+            *AS_LINEAR,
             can.TermTests(("LR",)),
-            can.Grid(can.on_either_scale),
             can.Slopes("link"),
             can.Probabilities(by_likelihood=False),
-            can.Vif(),
-            can.Parameters(),
             can.Means(),
         ),
         by_optimizer=True,

@@ -9,8 +9,8 @@ import pandas as pd
 from rparity.base.checks import Positive, Proportion, Range, Seed, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame, Label
-from rparity.errors import FormulaError, InputError, RError, either
-from rparity.fitting import FIT, Contrasts, FitWithRows, Recipe, follow_up
+from rparity.errors import FormulaError, InputError, either
+from rparity.fitting import FIT, Contrasts, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import with_count_outcome
@@ -51,7 +51,7 @@ _COLUMNS: dict[str, str | Column] = {
 }
 
 
-class GamFit(WaldTable, FitWithRows):
+class GamFit(WaldTable, glm.FamilyFit):
     """An additive model. `coefficients()` has the parametric terms, and `smooths()` the others.
 
     `anova` gives the Wald tests of both, and of nested fits `anova.gam`'s approximate test. `drop1`
@@ -74,24 +74,17 @@ class GamFit(WaldTable, FitWithRows):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        given = self._recipe.arguments
-        family = glm.r_family(given["family"]).replace("nb", "negbin")
-        link = given["link"] or glm.DEFAULT_LINKS.get(family, "log")
         method = run(self._script, "fit$native$method").value[0]
         advice = ", which overfits more often than REML" * (method in ("GCV", "UBRE"))
-        ratio = glm.ratio_of_link(family.removeprefix("quasi"), link, self._design)
-        by_z = family in ("binomial", "poisson", "negbin")
-        return Wording(
-            f"Generalized additive model ({given['family']}, {link} link)",
-            *(("z", "χ²") if by_z else ("t", "F")),
-            "Wald test",
-            ratios={"": ratio} if ratio else {},
-            no_ratios=() if ratio else (glm.no_ratios_under(link),),
+        by_z = self.family in ("binomial", "poisson", "negbin")
+        return self._with_ratios(
+            f"Generalized additive model ({self._recipe.arguments['family']}, {self.link} link)",
+            ("z", "χ²", "Wald test") if by_z else ("t", "F", "Wald test"),
             facts=(Fact("Smoothness", f"chosen by {method}{advice}"),),
         )
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
-        is_quasi = self._recipe.arguments["family"].startswith("quasi")
+        is_quasi = self.family.startswith("quasi")
         tree = self._design.formula.tree
         reasons = {
             can.Likelihood: is_quasi and "A quasi family has no likelihood, hence no AIC.",
@@ -224,9 +217,9 @@ def _design(recipe: Recipe, formula: str, data: Frame) -> Design:
 
 def _fitted(function: str, recipe: Recipe, formula: str, data: Frame, **own: object) -> GamFit:
     given, design = recipe.arguments, _design(recipe, formula, data)
-    family = glm.r_family(given["family"])
+    family = glm.r_family(given["family"]).replace("negbin", "mgcv::nb")
     own |= {
-        "family": rcode.call(family.replace("nb", "mgcv::nb"), link=given["link"]),
+        "family": rcode.call(family, link=given["link"]),
         "method": given["method"],
         "select": given["select"] or None,
         "gamma": given["gamma"],
@@ -235,10 +228,7 @@ def _fitted(function: str, recipe: Recipe, formula: str, data: Frame, **own: obj
     texts = [column.name for column in design.frame.columns if column.kind == "text"]
     plain = [f"dat${name} <- factor(dat${name})" for name in map(rcode.name, texts)]
     plain += design.with_coded_factors(function, **own)
-    try:
-        return GamFit._estimate(recipe, design, design.call(function, **own), plain=plain)
-    except RError as error:
-        raise glm.explain_outcome(error, design, family) or error from None
+    return GamFit._estimate(recipe, design, design.call(function, **own), plain=plain)
 
 
 @checked

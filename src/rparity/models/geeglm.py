@@ -9,14 +9,14 @@ from rparity.base.checks import Count, Positive, Proportion, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.data.roles import ByRole
-from rparity.errors import InputError, RError
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.errors import InputError
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
-from rparity.fitting.sandwich_options import Df
 from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
+from rparity.models.linear_predictor import AS_LINEAR, ClusteredFit
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -41,46 +41,36 @@ _COLUMNS: dict[str, str | Column] = {
 }
 
 
-class GeeglmFit(LinkPredictions):
+class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     """A model of the population's mean, with standard errors that allow for clusters.
 
     It has no likelihood. `anova` and `drop1` give Wald's chi-squares, as `car::Anova` would by the
     fit's covariance, and nested fits get the Wald test of `anova.geeglm`. `glance` has
     `geepack::QIC`, the scale as `dispersion`, and Wald's test of all slopes. `predict` gives the
     means of `predict.glm`, with standard errors from the fit's own covariance. `emmeans` takes that
-    covariance too, even the jackknife's, and as in R has the residual degrees of freedom.
+    covariance too, even the jackknife's, and as in R has the residual degrees of freedom. A
+    coefficient's `statistic` is z, whose square is R's Wald statistic.
     """
 
     _columns = _COLUMNS
+    _plain_table = "z_table"
     declaration = can.Declaration(
         "geeglm_model",
         PLAIN,
-        (
-            can.TermTests(("Wald",)),
-            can.Grid(can.on_either_scale),
-            can.Slopes("link"),
-            can.Vif(),
-            can.Parameters(),
-            can.Means(),
-        ),
+        (*AS_LINEAR, can.TermTests(("Wald",)), can.Slopes("link"), can.Means()),
         by_optimizer=True,
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         given = self._recipe.arguments
-        family = glm.r_family(given["family"])
-        link = given["link"] or glm.DEFAULT_LINKS[family]
-        ratio = glm.ratio_of_link(family, link, self._design)
         structure = given["corstr"].replace("ar1", "AR(1)")
         if given["corstr"] in _FOLLOW_TIME:
             structure += " in " + (given["time"] or "the rows' order")
         errors = f"{given['std_err']}, clustered by {given['id']}"
         count = int(run(self._script, "length(fit$native$geese$clusz)").value[0])
-        return Wording(
-            f"Generalized estimating equations model ({family}, {link} link)",
-            *("z" if options.get("df") is None else "t", "χ²", "Wald test"),
-            ratios={"": ratio} if ratio else {},
-            no_ratios=() if ratio else (glm.no_ratios_under(link),),
+        return self._with_ratios(
+            f"Generalized estimating equations model ({self.family}, {self.link} link)",
+            ("z" if options.get("df") is None else "t", "χ²", "Wald test"),
             reading=f"Effects are population averages. The working correlation is {structure}, "
             f"and the variance estimator is the {given['std_err']}.",
             facts=(
@@ -95,28 +85,6 @@ class GeeglmFit(LinkPredictions):
 
     def _diagnostics(self) -> Sequence[str]:
         return ("collinearity", "residuals")
-
-    def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
-        plain = f"wald_table(coef(fit), sqrt(diag(vcov(fit))), {rcode.literal(level)})"
-        return super()._queries(level)[0], plain
-
-    @follow_up
-    def coefficients(
-        self,
-        *,
-        level: Proportion = 0.95,
-        exponentiate: bool = False,
-        df: Df | None = None,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """The table of `summary.geeglm`, with the intervals of `confint.default`.
-
-        `statistic` is z, whose square is R's Wald statistic.
-
-        Args:
-            df: For t tests and intervals on these degrees of freedom, where clusters are few.
-        """
-        return self._coefficients(level, exponentiate, df=df)
 
     @checked
     def working_correlation(self, *, level: Proportion = 0.95) -> pd.DataFrame:
@@ -195,7 +163,4 @@ def geeglm(
         given["waves"] = None
     given["subset"] = design.arguments["subset"] or Code("complete.cases(dat)")
     plain = design.with_coded_factors("geepack::geeglm", **given)
-    try:
-        return GeeglmFit._estimate(recipe, design, call, plain=plain)
-    except RError as error:
-        raise glm.explain_outcome(error, design, in_r) or error from None
+    return GeeglmFit._estimate(recipe, design, call, plain=plain)

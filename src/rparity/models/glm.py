@@ -1,8 +1,7 @@
-"""Generalized linear models."""
+"""Generalized linear models, and what other models of R's families share with them."""
 
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import Count, Positive, Proportion, checked
 from rparity.data import Frame, Label
 from rparity.errors import DataError, InputError, RError
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, FitWithRows, Recipe, follow_up
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import (
@@ -34,8 +33,9 @@ from rparity.fitting.wording import (
     limits_fact,
 )
 from rparity.formula.grammar import OF_TRIALS
+from rparity.models.discrete import z_tests
 from rparity.models.linear_predictor import AS_IN_LM, LinearPredictorFit
-from rparity.script import rcode
+from rparity.script import Code, rcode
 
 Family = Literal[
     "gaussian", "binomial", "poisson", "Gamma", "gamma", "inverse_gaussian", "inverse.gaussian",
@@ -46,11 +46,12 @@ Link = Literal[
 ]
 Variance = Literal["constant", "mu(1-mu)", "mu", "mu^2", "mu^3"]
 
-_R_NAMES = {"gamma": "Gamma", "inverse_gaussian": "inverse.gaussian"}
-DEFAULT_LINKS = {
+_R_NAMES = {"gamma": "Gamma", "inverse_gaussian": "inverse.gaussian", "nb": "negbin"}
+_DEFAULT_LINKS = {
     "gaussian": "identity",
     "binomial": "logit",
     "poisson": "log",
+    "negbin": "log",
     "Gamma": "inverse",
     "inverse.gaussian": "1/mu^2",
     "quasibinomial": "logit",
@@ -62,6 +63,10 @@ _NEEDS_START = ("starting values", "no valid set of coefficients", "cannot corre
 
 def r_family(family: str) -> str:
     return _R_NAMES.get(family, family)
+
+
+def _family_of(recipe: Recipe) -> str:
+    return r_family(recipe.arguments.get("family", "nb"))
 
 
 def no_ratios_under(link: str) -> str:
@@ -95,26 +100,42 @@ def ratio_of_link(family: str, link: str, design: Design) -> Ratio | None:
     return {"logit": ODDS, "cloglog": HAZARD}.get(link)
 
 
-class LinkFit(LinearPredictorFit):
+class FamilyFit(FitWithRows):
+    """A fit of one of R's families of distributions, through a link."""
+
+    @classmethod
+    def _estimate(cls, recipe: Recipe, design: Design, call: Code, **options: Any) -> Self:
+        try:
+            return super()._estimate(recipe, design, call, **options)
+        except RError as error:
+            raise _explained(error, design, recipe) from None
+
+    @property
+    def family(self) -> str:
+        """The family's name in R, or "negbin" for the negative binomial."""
+        return _family_of(self._recipe)
+
+    @property
+    def link(self) -> str:
+        """The link's name in R."""
+        link = self._recipe.arguments["link"] or _DEFAULT_LINKS[self.family]
+        return link if isinstance(link, str) else f"mu^{link:g}"
+
+    def _with_ratios(self, title: str, tests: tuple[str, str, str], **own: Any) -> Wording:
+        if ratio := ratio_of_link(self.family.removeprefix("quasi"), self.link, self._design):
+            return Wording(title, *tests, ratios={"": ratio}, **own)
+        return Wording(title, *tests, no_ratios=(no_ratios_under(self.link),), **own)
+
+
+class LinkFit(FamilyFit, LinearPredictorFit):
     """A fit whose R object is, or extends, one from `glm`."""
 
     _plain_table, _plain_predict = "glm_table", "glm_predictions"
 
-    @property
-    @abstractmethod
-    def link(self) -> str:
-        """The link's name in R."""
-
-    def _link_wording(self, title: str, family: str, options: Mapping[str, Any]) -> Wording:
-        sandwich, link = is_sandwich(options), self.link
-        by_t = family not in ("binomial", "poisson", "negbin") and not sandwich
-        by_z = ("z", "χ²", "Wald test" if sandwich else "likelihood-ratio test")
-        ratio = ratio_of_link(family.removeprefix("quasi"), link, self._design)
-        return Wording(
+    def _link_wording(self, title: str, options: Mapping[str, Any], by_t: bool) -> Wording:
+        return self._with_ratios(
             title,
-            *(("t", "F", "F test") if by_t else by_z),
-            ratios={"": ratio} if ratio else {},
-            no_ratios=() if ratio else (no_ratios_under(link),),
+            ("t", "F", "F test") if by_t and not is_sandwich(options) else z_tests(options),
             facts=(limits_fact(options),),
             variant=self._recipe.arguments.get("variance") or "",
             is_profiled=options.get("interval") == "profile",
@@ -168,20 +189,9 @@ class GlmFit(LinkFit):
         ),
     )
 
-    @property
-    def family(self) -> str:
-        """The family's name in R."""
-        return r_family(self._recipe.arguments["family"])
-
-    @property
-    def link(self) -> str:
-        """The link's name in R."""
-        link = self._recipe.arguments["link"] or DEFAULT_LINKS[self.family]
-        return link if isinstance(link, str) else f"mu^{link:g}"
-
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         title = f"Generalized linear model ({self.family}, {self.link} link)"
-        return self._link_wording(title, self.family, options)
+        return self._link_wording(title, options, by_t=self.family not in ("binomial", "poisson"))
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
         family, is_quasi = self.family, self.family.startswith("quasi")
@@ -290,14 +300,11 @@ def glm(
         epsilon=epsilon,
         maxit=maxit,
     )
-    try:
-        return GlmFit._estimate(recipe, design, call)
-    except RError as error:
-        raise explain_glm(error, design, in_r) from None
+    return GlmFit._estimate(recipe, design, call)
 
 
-def explain_outcome(error: RError, design: Design, family: str) -> Exception | None:
-    message = error.r_message
+def _explained(error: RError, design: Design, recipe: Recipe) -> Exception:
+    message, family = error.r_message, _family_of(recipe)
     if "values" in message and ("negative" in message or "positive" in message):
         column = outcome_column(design)
         counts = family.endswith("poisson")
@@ -307,16 +314,9 @@ def explain_outcome(error: RError, design: Design, family: str) -> Exception | N
             f"{design.source.index[at]}, but the {family} family needs values "
             f"{'of zero or more' if counts else 'above zero'}. Mend it or choose another family."
         )
-    return None
-
-
-def explain_glm(error: RError, design: Design, family: str) -> Exception:
-    message = error.r_message
-    if found := explain_outcome(error, design, family):
-        return found
     if "length of 'start'" in message:
         return InputError(f"`start` needs one value for each coefficient. {error.brief}")
-    if any(sign in message for sign in _NEEDS_START):
+    if "start" in recipe.arguments and any(sign in message for sign in _NEEDS_START):
         return DataError(
             f"{error.brief}\nWith this link the means can leave the family's range. Give `start` "
             "values that keep them inside it, or use the family's default link."

@@ -5,13 +5,12 @@ from typing import Any, Literal
 
 from rparity.base.checks import Count, Positive, checked
 from rparity.data import Frame
-from rparity.errors import RError
 from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_count_outcome
 from rparity.fitting.wording import Wording
 from rparity.formula.grammar import PLAIN
-from rparity.models.glm import LinkFit, explain_glm
+from rparity.models.glm import LinkFit
 from rparity.models.linear_predictor import AS_IN_LM
 from rparity.script import rcode
 
@@ -32,14 +31,9 @@ class GlmNbFit(LinkFit):
         by_optimizer=True,
     )
 
-    @property
-    def link(self) -> str:
-        """The link's name in R."""
-        return str(self._recipe.arguments["link"])
-
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         title = f"Negative binomial regression ({self.link} link)"
-        return self._link_wording(title, "negbin", options)
+        return self._link_wording(title, options, by_t=False)
 
     def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
         # The null model of its likelihood ratio always has an intercept.
@@ -61,7 +55,7 @@ class FixedThetaFit(GlmNbFit):
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         theta = self._recipe.arguments["theta"]
         title = f"Negative binomial regression ({self.link} link, theta fixed at {theta:g})"
-        return self._link_wording(title, "quasinegbin", options)
+        return self._link_wording(title, options, by_t=True)
 
     def _diagnostics(self) -> Sequence[str]:
         return ("collinearity", "rows")
@@ -98,12 +92,7 @@ def glm_nb(
     recipe = Recipe.of(glm_nb, locals())
     design = with_count_outcome(GlmNbFit._prepare(recipe, formula, data), whole=False)
     given = {"start": start, "epsilon": epsilon, "maxit": maxit}
-    try:
-        if theta is None:
-            return GlmNbFit._estimate(
-                recipe, design, design.call("MASS::glm.nb", link=link, **given)
-            )
-        family = rcode.call("MASS::negative.binomial", theta, link=link)
-        return FixedThetaFit._estimate(recipe, design, design.call("glm", family=family, **given))
-    except RError as error:
-        raise explain_glm(error, design, "negbin") from None
+    if theta is None:
+        return GlmNbFit._estimate(recipe, design, design.call("MASS::glm.nb", link=link, **given))
+    family = rcode.call("MASS::negative.binomial", theta, link=link)
+    return FixedThetaFit._estimate(recipe, design, design.call("glm", family=family, **given))

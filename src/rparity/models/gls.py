@@ -15,6 +15,7 @@ from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import OF_REML, Diagnostic, Fact, Verdict, Wording
 from rparity.formula.grammar import PLAIN
+from rparity.models.linear_predictor import AS_LINEAR
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -42,14 +43,7 @@ class GlsFit(LinkPredictions):
     declaration = can.Declaration(
         "gls_model",
         PLAIN,
-        (
-            can.TermTests(("Wald", "F", "LR")),
-            can.Likelihood(),
-            can.Grid(can.on_either_scale),
-            can.Vif(),
-            can.Parameters(),
-            can.Means(),
-        ),
+        (*AS_LINEAR, can.TermTests(("Wald", "F", "LR")), can.Likelihood(), can.Means()),
         by_optimizer=True,
     )
 

@@ -1,4 +1,4 @@
-"""Fits that the sandwich package serves: their coefficient tables take any covariance."""
+"""What the fits with one linear predictor share."""
 
 from typing import Literal
 
@@ -12,21 +12,35 @@ from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
 
 Interval = Literal["wald", "profile"]
 
-
-AS_IN_LM: tuple[can.Capability, ...] = (
+AS_LINEAR: tuple[can.Capability, ...] = (can.Grid(can.on_either_scale), can.Vif(), can.Parameters())
+AS_IN_LM = (
+    *AS_LINEAR,
     can.Likelihood(),
     can.Subsets(),
     can.Covariance(),
-    can.Grid(can.on_either_scale),
-    can.Vif(),
-    can.Parameters(),
     can.Means(),
     can.Leverage(),
 )
 
 
+class ClusteredFit(FitWithRows):
+    """A fit that allows for any clusters itself, so that its table takes no other covariance."""
+
+    @follow_up
+    def coefficients(
+        self,
+        *,
+        level: Proportion = 0.95,
+        exponentiate: bool = False,
+        df: Df | None = None,
+        repair: bool | None = None,
+    ) -> pd.DataFrame:
+        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN."""
+        return self._coefficients(level, exponentiate, df=df)
+
+
 class LinearPredictorFit(FitWithRows):
-    """A fit whose R object is, or extends, one from `lm` or `glm`."""
+    """A fit whose R object is, or extends, one from `lm` or `glm`, which sandwich serves."""
 
     @follow_up
     def coefficients(

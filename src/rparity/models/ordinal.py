@@ -98,6 +98,8 @@ class OrdinalFit(CategoricalFit):
                 Below 50 clusters, tests and limits are repaired to t on the clusters less one.
         """
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster), data)
+        if standardize or interval != "wald":
+            self._require_plain("`standardize`" if standardize else "A profile")
         return self._coefficients(level, exponentiate, standardize, interval, sandwich, df)
 
     @checked

@@ -77,19 +77,17 @@ class PenalizedFit(FitWithRows):
         own: Penalty = self._recipe.arguments["penalty"]
         return own if given is None else given
 
-    def _penalty_line(self, penalty: Penalty) -> str:
+    def _penalized_wording(self, title: str, *conventions: Fact) -> Wording:
+        penalty = self._penalty(None)
         value = run(self._script, rcode.call("chosen_lambda", _TUNED, penalty)).value[0]
         rule = f"lambda.{penalty}, by {self.measure}" if isinstance(penalty, str) else "as given"
-        return f"lambda = {value:.5g} ({rule})"
-
-    def _penalized_wording(self, title: str, *conventions: Fact) -> Wording:
         ratio = {"binomial": ODDS, "poisson": RATE}.get(self.family)
         return Wording(
             f"{title} ({self.family})",
             *("Statistic", "statistic", "overall test"),
             ratios={"": ratio} if ratio else {},
             reading="Penalized estimates are shrunk towards zero, and have no tests or intervals.",
-            facts=(*conventions, Fact("", self._penalty_line(self._penalty(None)))),
+            facts=(*conventions, Fact("", f"lambda = {value:.5g} ({rule})")),
             measures={} if self.family == "gaussian" else {"r_squared": "deviance_explained"},
         )
 

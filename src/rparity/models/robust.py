@@ -17,15 +17,14 @@ from rparity.fitting.phrases import judged
 from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Diagnostic, Row, Verdict, Wording
 from rparity.formula.grammar import PLAIN
+from rparity.models.linear_predictor import AS_LINEAR
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 
 _CAPABILITIES = (
+    *AS_LINEAR,
     can.TermTests(("Wald", "F")),
-    can.Grid(can.on_either_scale),
     can.Slopes("outcome"),
-    can.Vif(),
-    can.Parameters(),
     can.Means("the robust line"),
 )
 _READING = "R² is the robust one."
@@ -117,7 +116,7 @@ class RobustFit(LinkPredictions):
 class RlmFit(RobustFit):
     """An M-estimate of a linear model."""
 
-    _plain_table = "rlm_table"
+    _plain_table = "z_table"
     declaration = can.Declaration("rlm_model", PLAIN, _CAPABILITIES)
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:

@@ -18,6 +18,7 @@ from rparity.fitting.phrases import holds, outcome_of_test, terms_apart
 from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Diagnostic, Fact, Row, Verdict, Wording
 from rparity.formula.grammar import PLAIN
+from rparity.models.linear_predictor import AS_LINEAR
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
 from rparity.results import table, with_facts
@@ -58,11 +59,9 @@ class RqFit(LinkPredictions):
         "rq_model",
         PLAIN,
         (
+            *AS_LINEAR,
             can.TermTests(("F", "rank")),
-            can.Grid(can.on_either_scale),
             can.Slopes("outcome"),
-            can.Vif(),
-            can.Parameters(),
             can.Means("the quantile"),
         ),
     )

@@ -14,7 +14,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import Ratio, Wording
 from rparity.formula.grammar import Grammar
-from rparity.models.time_to_event import TIME_TO_EVENT, TimedFit, Times, clusters, in_order
+from rparity.models.time_to_event import TIME_TO_EVENT, TimedFit, Times, in_order
 from rparity.script import rcode
 
 Distribution = Literal["weibull", "exponential", "lognormal", "loglogistic", "gaussian", "logistic"]
@@ -155,9 +155,7 @@ def survreg(
     recipe = Recipe.of(survreg, locals())
     least = "any" if dist in _OF_TIME_ITSELF else "above"
     outcome = partial(with_times, kinds=("right", "left", "interval2"), event=event, least=least)
-    design = SurvregFit._prepare(
-        recipe, formula, data, roles=clusters(cluster, robust), outcome=outcome, set_aside=cluster
-    )
+    design = SurvregFit._prepare(recipe, formula, data, outcome=outcome)
     given = {"dist": dist, "cluster": design.bound.get("cluster"), "robust": robust}
     plain = design.with_coded_factors("survival::survreg", **given)
     call = design.call("survival::survreg", **given)

@@ -5,20 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import pandas as pd
-
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import checked
 from rparity.data import Frame, Label
-from rparity.errors import FormulaError, RError
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.errors import FormulaError
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.fit import fitting_line
-from rparity.fitting.sandwich_options import Df
 from rparity.fitting.stored import Contents
 from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
+from rparity.models.linear_predictor import ClusteredFit
 from rparity.models.survey_design import (
     Sampling,
     SurveyDesign,
@@ -36,13 +34,14 @@ Family = Literal[
 ]
 
 
-class SvyglmFit(LinkPredictions):
+class SvyglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     """A regression whose errors follow a survey's design. It has no likelihood.
 
     `drop1` gives the F tests of `survey::regTermTest`, and `anova` those of `car::Anova(test =
     "F")`; test="Wald" makes them chi-squares. For marginal means use `avg_predictions`. `glance`
     has the design's sizes on the rows used, and Wald's F of all slopes. `predict` is
-    `predict.svyglm`.
+    `predict.svyglm`. As in `summary.svyglm`, `coefficients` has t tests and intervals on the
+    design's degrees of freedom less the slopes.
     """
 
     declaration = can.Declaration(
@@ -52,21 +51,16 @@ class SvyglmFit(LinkPredictions):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        given = self._recipe.arguments
-        family = glm.r_family(given["family"])
-        link = given["link"] or glm.DEFAULT_LINKS[family]
-        ratio = glm.ratio_of_link(family.removeprefix("quasi"), link, self._design)
-        return Wording(
-            f"Survey-weighted generalized linear model ({family}, {link} link)",
-            *("t", "F", "Wald test"),
-            ratios={"": ratio} if ratio else {},
-            no_ratios=() if ratio else (glm.no_ratios_under(link),),
-            facts=(Fact("Standard errors", f"by the design ({in_words(given['sampling'])})"),),
-            variant=in_words(given["sampling"]),
+        sampling = in_words(self._recipe.arguments["sampling"])
+        return self._with_ratios(
+            f"Survey-weighted generalized linear model ({self.family}, {self.link} link)",
+            ("t", "F", "Wald test"),
+            facts=(Fact("Standard errors", f"by the design ({sampling})"),),
+            variant=sampling,
         )
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
-        is_discrete = self._recipe.arguments["family"].endswith(("binomial", "poisson"))
+        is_discrete = self.family.endswith(("binomial", "poisson"))
         return {} if is_discrete else {can.Discrete: "This fit is of neither classes nor counts."}
 
     def _stored(self) -> Contents:
@@ -76,22 +70,6 @@ class SvyglmFit(LinkPredictions):
 
     def _diagnostics(self) -> Sequence[str]:
         return (*["separation"] * self.handle.has(can.Discrete), "residuals")
-
-    @follow_up
-    def coefficients(
-        self,
-        *,
-        level: Proportion = 0.95,
-        exponentiate: bool = False,
-        df: Df | None = None,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """The table of `summary.svyglm`, with t limits on its degrees of freedom.
-
-        Args:
-            df: In place of the design's degrees of freedom less the slopes; inf gives z.
-        """
-        return self._coefficients(level, exponentiate, df=df)
 
 
 @checked
@@ -122,10 +100,7 @@ def svyglm_of_rows(
     lines += [fitting_line(call)]
     plain: list[str] = [rcode.assign("design", making), rcode.assign("design$lonely", lonely)]
     plain += [f"fit <- under_design(design, {call})"]
-    try:
-        fit = SvyglmFit._estimate(recipe, design, call, lines=lines, plain=plain)
-    except RError as error:
-        raise glm.explain_outcome(error, design, in_r) or error from None
+    fit = SvyglmFit._estimate(recipe, design, call, lines=lines, plain=plain)
     with_facts(fit._script, **facts_of_sampling(sampling))
     return fit
 

@@ -6,25 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import Proportion
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import FIT, FitWithRows, follow_up
+from rparity.fitting import FIT, Recipe
 from rparity.fitting import capabilities as can
-from rparity.fitting.sandwich_options import Df
+from rparity.fitting.design import Design
 from rparity.fitting.wording import Fact
+from rparity.models.linear_predictor import AS_LINEAR, ClusteredFit
 from rparity.results.description import description_after
 from rparity.script import Code, rcode
 
 Times = float | Sequence[float]
-TIME_TO_EVENT: tuple[can.Capability, ...] = (
-    can.Grid(can.on_either_scale),
-    can.Vif(),
-    can.Parameters(),
-    can.Discrete(),
-    can.Survival(),
-)
+TIME_TO_EVENT = (*AS_LINEAR, can.Discrete(), can.Survival())
 
 
 def in_order(values: Times, argument: str) -> list[float]:
@@ -33,20 +27,23 @@ def in_order(values: Times, argument: str) -> list[float]:
     return list(np.unique(values).astype(float))
 
 
-def clusters(cluster: str | None, robust: bool | None = None) -> dict[str, ByRole]:
-    if cluster is not None and robust is False:
-        raise InputError("`cluster` asks for robust errors. Leave it or robust=False out.")
-    return {} if cluster is None else {"cluster": ByRole("ids", cluster)}
-
-
-class TimedFit(FitWithRows):
+class TimedFit(ClusteredFit):
     """A model of a time to an event.
 
     `anova` and `drop1` give the likelihood ratio of two refits, as `anova(smaller, larger)` does.
     That is a repair where R's own tests of terms would change the rows, the weights or the offset.
     With robust errors they give `car::Anova`'s Wald tests. The test of all slopes in `glance` is
-    chosen in the same way.
+    chosen in the same way. A robust `std_error` stands beside `naive_std_error`. Below 50 clusters,
+    tests and intervals use t on the clusters less one; repair=False gives z.
     """
+
+    @classmethod
+    def _prepare(cls, recipe: Recipe, formula: str, data: Frame, **options: Any) -> Design:
+        cluster = recipe.arguments["cluster"]
+        if cluster is not None and recipe.arguments.get("robust") is False:
+            raise InputError("`cluster` asks for robust errors. Leave it or robust=False out.")
+        roles = {} if cluster is None else {"cluster": ByRole("ids", cluster)}
+        return super()._prepare(recipe, formula, data, roles=roles, set_aside=cluster, **options)
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         query, _ = super()._queries(level, **arguments)
@@ -66,22 +63,6 @@ class TimedFit(FitWithRows):
     def _facts(self) -> tuple[Fact, ...]:
         errors = description_after(self._script).errors_in_words()
         return (Fact("Standard errors", errors),) * self._is_robust()
-
-    @follow_up
-    def coefficients(
-        self,
-        *,
-        level: Proportion = 0.95,
-        exponentiate: bool = False,
-        df: Df | None = None,
-        repair: bool | None = None,
-    ) -> pd.DataFrame:
-        """The table of `summary()`, with the Wald limits of `confint`. Aliased terms are NaN.
-
-        Where the errors are robust, `std_error` is the robust one, beside `naive_std_error`.
-        Below 50 clusters, tests and limits use t on the clusters less one; repair=False gives z.
-        """
-        return self._coefficients(level, exponentiate, df=df)
 
     def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
         return ()  # Its null model always has a baseline.
