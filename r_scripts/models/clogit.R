@@ -115,17 +115,7 @@ note_sets <- function(design) {
 describe_clogit <- function(fit, data) {
   note_sets(fit$own)
   note_aliased(fit$estimate, " A term that is constant within every matched set has no estimate.")
-  diverging <- names(fit$estimate)[fit$verdict$diverging]
-  if (length(diverging)) {
-    doubt(
-      "separation", "The likelihood keeps rising, as when no control is more exposed than its ",
-      "case, so there is no finite estimate for ", quoted(diverging),
-      ". Such an estimate, its standard error and its p-value only show where the fit stopped. ",
-      "Merge sparse levels, or drop the term."
-    )
-  } else if (!fit$verdict$converged) {
-    doubt("unconverged", "The fit did not converge. Use fewer terms.")
-  }
+  doubt_survival_verdict(fit, "no control is more exposed than its case", "Use fewer terms.")
   note_few_events(events_per_matched_slope(fit), "Use fewer terms or more matched sets.")
   found <- with_event_facts(describe_fit(fit, data), fit)
   # Here a case is a row with the event, and not any row that a weight counts.
@@ -137,7 +127,7 @@ describe_clogit <- function(fit, data) {
 clogit_glance <- function(fit, data) {
   table <- survival_glance(
     fit, data, n_sets = nlevels(fit$own$strata), n_uninformative = sum(!is_informative(fit$own)),
-    null_log_lik = fit$native$loglik[1], cox_criteria(fit)
+    null_log_lik = fit$native$loglik[1], own_criteria(fit)
   )
   replace(table, "events_per_parameter", events_per_matched_slope(fit))
 }
@@ -148,11 +138,6 @@ clogit_augment <- function(fit, data) {
   row_table(fit, data, observed = observed, fitted = observed - residual, residual = residual)
 }
 
-clogit_nested <- function(fits, ...) {
-  require_comparable_likelihoods(lapply(fits, `[[`, "compared_given"))
-  survival_nested(fits, ...)
-}
-
 # The sets are no part of the grid, which would otherwise have rows for each of them.
 clogit_grid_arguments <- function(fit, ...) {
   fit$terms[[3]] <- as.call(c(quote(list), as.list(attr(fit$terms, "variables"))[-(1:2)]))
@@ -161,13 +146,11 @@ clogit_grid_arguments <- function(fit, ...) {
   arguments
 }
 
-clogit_tests <- survival_term_tests(cox_likelihood_tests, solved_clogit)
-
 clogit_model <- like(
   survival_model,
   fit = fit_clogit, describe = describe_clogit, glance = clogit_glance, augment = clogit_augment,
   predict = cox_predict, parameters = cox_parameters,
-  term_tests = like(clogit_tests, nested = clogit_nested), criteria = cox_criteria,
+  term_tests = survival_term_tests(cox_likelihood_tests, solved_clogit),
   grid = list(arguments = clogit_grid_arguments),
   reference = like(plain_reference, tighten = tight_cox)
 )

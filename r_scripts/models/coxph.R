@@ -102,14 +102,12 @@ describe_coxph <- function(fit, data) {
   describe_survival(fit, data)
 }
 
-cox_criteria <- function(fit) information_criteria(stats::logLik(fit$native), count_events(fit))
-
 cox_glance <- function(fit, data) {
   concordance <- fit$native$concordance
   survival_glance(
     fit, data, concordance = concordance[["concordance"]] %||% NA_real_,
     concordance_std_error = concordance[["std"]] %||% NA_real_,
-    null_log_lik = fit$native$loglik[1], cox_criteria(fit)
+    null_log_lik = fit$native$loglik[1], own_criteria(fit)
   )
 }
 
@@ -299,15 +297,10 @@ cox_likelihood_tests <- function(fit, type) {
   sound_term_tests(fit, type, if (is_in_r && length(labels(fit$terms)) > 1) faults)
 }
 
-cox_reference <- like(
-  plain_reference,
-  facts = cox_facts, tighten = tight_cox, variant = cox_variant
-)
-
 coxph_model <- like(
   survival_model,
   fit = fit_coxph, describe = describe_coxph, glance = cox_glance, augment = cox_augment,
   predict = cox_predict, parameters = cox_parameters, means = cox_means, survival = cox_survival,
   hazards = cox_hazards, term_tests = survival_term_tests(cox_likelihood_tests, solved_cox),
-  criteria = cox_criteria, reference = cox_reference
+  reference = like(plain_reference, facts = cox_facts, tighten = tight_cox, variant = cox_variant)
 )

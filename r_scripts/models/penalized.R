@@ -84,8 +84,7 @@ note_path_end <- function(design) {
 # `eta` is a matrix with a column for each response.
 penalized_mean <- function(eta, family) {
   if (family == "multinomial") {
-    eta <- exp(eta - apply(eta, 1, max))
-    return(eta / rowSums(eta))
+    return(exp(log_softmax(eta)))
   }
   list(gaussian = identity, binomial = plogis, poisson = exp)[[family]](eta)
 }
@@ -143,17 +142,15 @@ unpenalized_estimates <- function(design, rows = TRUE, columns = TRUE) {
 
 # On z-scores, since nnet stops early on columns far from zero.
 multinomial_estimates <- function(x, y, weights) {
-  center <- colMeans(x)[-1]
-  spread <- apply(x, 2, sd)[-1]
-  spread[spread == 0] <- 1
+  units <- z_moments(x[, -1], TRUE, rep(1, nrow(x)))
   fitted <- nnet::multinom(
     y ~ z,
-    list(y = y, z = scale(x[, -1], center, spread)),
+    list(y = y, z = z_score(x[, -1], units$center, units$spread)),
     weights = weights, trace = FALSE, maxit = 5000, reltol = 1e-12, MaxNWts = Inf
   )
   scaled <- cbind(0, t(rbind(coef(fitted))))
-  slopes <- scaled[-1, , drop = FALSE] / spread
-  rbind(scaled[1, ] - colSums(slopes * center), slopes)
+  slopes <- scaled[-1, , drop = FALSE] / units$spread
+  rbind(scaled[1, ] - colSums(slopes * units$center), slopes)
 }
 
 has_rows_to_spare <- function(design, rows = TRUE, columns = TRUE) {

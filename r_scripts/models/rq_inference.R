@@ -126,9 +126,8 @@ rq_resamples <- function(native, resamples) {
   problem <- rq_problem(native)
   shape <- c(length(problem$y), resamples, length(native$tau))
   rows <- array(sample(shape[1], prod(shape), replace = TRUE), shape)
-  triangle <- qr.R(qr(problem$x, tol = 0)) / sqrt(shape[1])
-  basis <- backsolve(triangle, diag(ncol(triangle)))
-  is_fragile <- max(abs(basis) * pmax(sqrt(colSums(triangle^2)), 1)) > 30
+  basis <- orthogonal_basis(problem$x)
+  is_fragile <- max(abs(basis) * pmax(sqrt(colMeans(problem$x^2)), 1)) > 30
   c(problem, list(tau = native$tau, rows = rows, basis = if (repairing() && is_fragile) basis))
 }
 

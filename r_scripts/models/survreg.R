@@ -77,13 +77,11 @@ survreg_hazard_ratios <- function(fit, level) {
   wald_table(estimate, errors + 0 * estimate, level, survival_df(fit))
 }
 
-survreg_criteria <- function(fit) information_criteria(stats::logLik(fit$native), nrow(fit$frame))
-
 survreg_glance <- function(fit, data) {
   scale <- if (length(fit$native$scale) == 1) unname(fit$native$scale)
   survival_glance(
     fit, data, scale = scale, shape = if (fit$call$dist == "weibull" && length(scale)) 1 / scale,
-    null_log_lik = fit$native$loglik[1], survreg_criteria(fit)
+    null_log_lik = fit$native$loglik[1], own_criteria(fit)
   )
 }
 
@@ -180,5 +178,5 @@ survreg_model <- like(
   ready = for_new_data_and_offset, predict = survreg_predict, means = survreg_medians,
   survival = survreg_survival,
   term_tests = survival_term_tests(survreg_likelihood_tests, solved_survreg),
-  criteria = survreg_criteria, reference = like(plain_reference, tighten = tight_survreg)
+  reference = like(plain_reference, tighten = tight_survreg)
 )

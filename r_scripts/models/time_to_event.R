@@ -34,8 +34,7 @@ require_known_clusters <- function(call) {
 without_empty_levels <- function(frame) {
   is_used <- names(frame) %in% names(predictors_of(frame))
   is_used[which(calls_of(attr(frame, "terms"), "strata"))] <- FALSE
-  has_empty <- function(values) is.factor(values) && !all(tabulate(values, nlevels(values)))
-  with_empty <- names(Filter(has_empty, frame[is_used]))
+  with_empty <- names(Filter(has_empty_level, frame[is_used]))
   if (length(with_empty) && repairing()) {
     note_repair(
       "survival-empty-levels",
@@ -145,21 +144,25 @@ events_per_survival_slope <- function(fit) {
 describe_survival <- function(fit, data) {
   estimate <- location_estimates(fit)
   note_aliased(estimate, if (length(fit$own$strata)) " A term may also be constant within strata.")
-  names <- names(estimate)
-  diverging <- fit$verdict$diverging & names != "(Intercept)"
-  if (any(diverging)) {
+  doubt_survival_verdict(fit, "a group has no event", "Use fewer terms, or rescale the times.")
+  note_few_events(events_per_survival_slope(fit))
+  with_event_facts(describe_fit(fit, data), fit)
+}
+
+# `example` is a cause of an infinite estimate, and `remedy` is for a fit that did not converge.
+doubt_survival_verdict <- function(fit, example, remedy) {
+  diverging <- setdiff(names(location_estimates(fit))[fit$verdict$diverging], "(Intercept)")
+  if (length(diverging)) {
     doubt(
-      "separation", "The likelihood keeps rising, as when a group has no event, so there is no ",
-      "finite estimate for ", quoted(names[diverging]), ". Such an estimate, its standard error ",
+      "separation", "The likelihood keeps rising, as when ", example, ", so there is no ",
+      "finite estimate for ", quoted(diverging), ". Such an estimate, its standard error ",
       "and its p-value only show where the fit stopped. ",
       if (!is_robust(fit)) "The likelihood ratios of anova() still hold. ",
       "Merge sparse levels, or drop the term."
     )
   } else if (!fit$verdict$converged) {
-    doubt("unconverged", "The fit did not converge. Use fewer terms, or rescale the times.")
+    doubt("unconverged", "The fit did not converge. ", remedy)
   }
-  note_few_events(events_per_survival_slope(fit))
-  with_event_facts(describe_fit(fit, data), fit)
 }
 
 with_event_facts <- function(found, fit) {
@@ -283,11 +286,10 @@ survival_grid_arguments <- function(fit, data, ...) {
   arguments
 }
 
-survival_grid <- list(arguments = survival_grid_arguments)
-
 survival_model <- like(
   linear_model,
   describe = describe_survival, coefficients = survival_coefficients,
   summary = survival_summary_text, equations = survival_equations, parameters = survival_parameters,
-  grid = survival_grid, inflation = survival_inflation, diverging = survival_diverging
+  grid = list(arguments = survival_grid_arguments), inflation = survival_inflation,
+  diverging = survival_diverging
 )

@@ -74,12 +74,13 @@ refitted_of_type <- function(fit, type) {
 varies_in_offset <- function(fit) any(fit$own$offset != fit$own$offset[1])
 
 survival_nested <- function(fits, names, test = NULL) {
+  require_comparable_fits(fits)
   setting <- function(fit) {
-    list(partition(fit$own$strata), partition(fit$own$cluster), is_robust(fit), fit$native$method)
+    list(partition(fit$own$strata), partition(fit$own$cluster), is_robust(fit))
   }
   transforms <- unique(Filter(length, lapply(fits, function(fit) fit$call$tt[[3]])))
   if (length(unique(lapply(fits, setting))) > 1 || length(transforms) > 1) {
-    refuse_input("Nested fits must have the same strata, ties, clusters and kind of errors.")
+    refuse_input("Nested fits must have the same strata, clusters and kind of errors.")
   }
   is_wald <- is_by_wald(fits[[1]], test)
   table <- (if (is_wald) wald_nested else refitted_nested)(fits, names)

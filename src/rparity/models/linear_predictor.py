@@ -13,7 +13,7 @@ from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
 Interval = Literal["wald", "profile"]
 
 AS_LINEAR: tuple[can.Capability, ...] = (can.Grid(can.on_either_scale), can.Vif(), can.Parameters())
-AS_IN_LM = (
+AS_IN_LM: tuple[can.Capability, ...] = (
     *AS_LINEAR,
     can.Likelihood(),
     can.Subsets(),
