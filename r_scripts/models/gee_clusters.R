@@ -6,7 +6,7 @@ gee_layout <- function(call, frame) {
   at <- gee_weighted_rows(frame)
   ids <- as.integer(as_called(call$id))
   is_ordered <- call$corstr %in% c("ar1", "unstructured")
-  clusters <- gee_clusters(ids[rows[at]], is_ordered, has_time = !is.null(call$waves))
+  clusters <- gee_clusters(ids[rows[at]], follows_rows = is_ordered && is.null(call$waves))
   layout <- new_table(at = at, row = rows[at], cluster = clusters, visit = 1)
   if (is_ordered) layout$visit <- as_called(call$waves)[layout$row] %||% row_visits(layout, ids)
   if (any(is.infinite(layout$visit))) refuse("`time` is infinite in some rows. Drop them.")
@@ -32,25 +32,28 @@ gee_weighted_rows <- function(frame) {
 }
 
 # To geeglm a cluster is a run of equal ids.
-gee_clusters <- function(ids, is_ordered, has_time) {
+gee_clusters <- function(ids, follows_rows) {
   runs <- cumsum(c(TRUE, diff(ids) != 0))
   clusters <- match(ids, unique(ids))
   if (!repairing() || max(runs) == max(clusters)) {
     return(runs)
   }
-  # Ids that start again in each centre come in runs too, and then R is right. Their times repeat.
-  if (!has_time && length(ids) >= 2 * max(runs)) {
+  # Ids that start again in each centre come in runs too, and then R is right. Rows that are sorted
+  # by visit have runs of one.
+  remedy <- paste(
+    "If different subjects share an id, as in several centres, make a column that tells them apart."
+  )
+  if (length(ids) >= 2 * max(runs)) {
     refuse(
       "The rows come in ", max(runs), " runs of equal `id`, but there are only ", max(clusters),
-      " distinct ids. If different subjects share an id, as in several centres, make a column ",
-      "that tells them apart. If each id is one subject, sort the rows by it."
+      " distinct ids. ", remedy, " If each id is one subject, sort the rows by it."
     )
   }
   note_repair(
     "gee-scattered-clusters",
     "The rows of a cluster are not all adjacent, so geeglm would see ", max(runs), " clusters ",
-    "where there are ", max(clusters), ". The rows were sorted by `id`.",
-    if (is_ordered && !has_time) " If they were not in the order of the visits, give `time`."
+    "where there are ", max(clusters), ". The rows were sorted by `id`. ", remedy,
+    if (follows_rows) " If they were not in the order of the visits, give `time`."
   )
   clusters
 }

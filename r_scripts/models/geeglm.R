@@ -136,7 +136,8 @@ describe_geeglm <- function(fit, data) {
     )
   }
   found <- describe_fit(fit, data)
-  found$facts[c("errors", "n_clusters")] <- list("robust", count)
+  errors <- if (fit$native$std.err == "san.se") "robust" else "jackknife"
+  found$facts[c("errors", "n_clusters")] <- list(errors, count)
   found
 }
 
@@ -221,6 +222,18 @@ gee_augment <- function(fit, data) {
   )
 }
 
+# As in anova.geeglm, each term has Wald's test in the fit that ends with it.
+gee_sequential <- function(fit, test = NULL) {
+  require_a_term(fit)
+  texts <- term_texts(fit$terms)$terms
+  bind_tables(lapply(seq_along(texts), function(last) {
+    without <- function(side, text) call("-", side, str2lang(text))
+    sides <- list(Reduce(without, texts[-seq_len(last)], editable_sides(fit)[[1]]))
+    own <- if (last < length(texts)) with_refit_noted(with_sides(fit, sides)) else fit
+    wald_term_table(own, test, 3, function(terms, i) i == last)
+  }))
+}
+
 # With the user's call and names. geepack's print method leaves the option `digits` changed.
 gee_summary_text <- function(fit) {
   before <- options("digits")
@@ -252,5 +265,6 @@ geeglm_model <- like(
   linear_model,
   fit = fit_geeglm, describe = describe_geeglm, glance = gee_glance, summary = gee_summary_text,
   augment = gee_augment, grid = list(arguments = gee_grid_arguments), inflation = gee_inflation,
+  term_tests = like(wald_term_tests, sequential = gee_sequential),
   reference = like(plain_reference, facts = link_facts, tighten = tight_geeglm), criteria = NULL
 )

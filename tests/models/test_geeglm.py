@@ -118,6 +118,23 @@ def test_nested_fits_get_the_wald_test_of_r():
     np.testing.assert_allclose(found, oracle("gee")["nested"], rtol=1e-5)
 
 
+@pytest.mark.parametrize("contrasts", [None, "sum"])
+def test_terms_are_added_in_order_as_in_r(contrasts):
+    formula = "Weight ~ Time * Cu + Evit + offset(Start)"
+    table = rp.anova(growth(formula=formula, corstr="ar1", contrasts=contrasts), type=1)
+    assert list(table["term"]) == ["Time", "Cu", "Evit", "Time:Cu"]
+    assert_close(by_column(table, "df", "statistic"), oracle("gee")["sequential"])
+
+
+@pytest.mark.parametrize("std_err", ["sandwich", "jackknife"])
+def test_write_ups_name_the_clusters_the_standard_errors_and_the_tests(std_err, tmp_path):
+    fit = growth(std_err=std_err)
+    page = fit.report(tmp_path / "gee.html").read_text("utf-8").replace("&#39;", "'")
+    for text in (rp.apa(fit), " ".join(str(rp.model_table(fit)).split()), page):
+        assert "861 observations in 72 clusters" in text
+        assert f"Tests are Wald's, with {std_err} standard errors" in text
+
+
 @pytest.mark.parametrize("analysis", [lambda fit: rp.aic_table(fit, fit), rp.step])
 def test_comparisons_by_aic_are_refused_with_advice(analysis):
     with pytest.raises(rp.InputError, match="QIC"):
@@ -158,6 +175,10 @@ def test_ids_that_start_again_in_each_centre_are_not_merged():
     rows = data("geepack::respiratory")
     with pytest.raises(rp.DataError, match=r"111 runs of equal `id`, but .* only 56"):
         wheeze(rows, "outcome ~ treat")
-    with pytest.raises(rp.DataError, match="`time` repeats"):
-        wheeze(rows, "outcome ~ treat", corstr="ar1", time="visit")
+    rows["day"] = rows["visit"] + 4 * rows["center"].astype(int)
+    for time in ("visit", "day"):
+        with pytest.raises(rp.DataError, match="as in several centres"):
+            wheeze(rows, "outcome ~ treat", corstr="ar1", time=time)
+    with pytest.warns(rp.RWarning, match="as in several centres"):
+        wheeze(rows.sort_values("day", kind="stable"), "outcome ~ treat", corstr="ar1", time="day")
     assert wheeze(rows, "outcome ~ treat", repair=False).glance()["n_clusters"].item() == 111

@@ -23,6 +23,12 @@ smaller <- geepack::geeglm(Weight ~ Time, data = dietox, id = Pig, corstr = "exc
 larger <- geepack::geeglm(Weight ~ Time + Cu, data = dietox, id = Pig, corstr = "exchangeable")
 emit("nested", unlist(anova(larger, smaller)))
 
+sequence <- geepack::geeglm(
+  Weight ~ Time * Cu + Evit + offset(Start), data = dietox, id = Pig, corstr = "ar1"
+)
+geese.fit <- geepack::geese.fit # anova.geeglm looks for it by name.
+emit("sequential", unlist(anova(sequence)[1:2]))
+
 weighed <- muscatine[!is.na(muscatine$obese), ]
 weighed <- weighed[order(weighed$id, weighed$occasion), ]
 pairs <- geepack::genZcor(rle(weighed$id)$lengths, weighed$occasion, 4)

@@ -45,7 +45,7 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     """A model of the population's mean, with standard errors that allow for clusters.
 
     It has no likelihood. `anova` and `drop1` give Wald's chi-squares, as `car::Anova` would by the
-    fit's covariance, and nested fits get the Wald test of `anova.geeglm`. `glance` has
+    fit's covariance, and type 1 and nested fits get those of `anova.geeglm`. `glance` has
     `geepack::QIC`, the scale as `dispersion`, and Wald's test of all slopes. `predict` gives the
     means of `predict.glm`, with standard errors from the fit's own covariance. `emmeans` takes that
     covariance too, even the jackknife's, and as in R has the residual degrees of freedom. A
@@ -67,15 +67,18 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
         if given["corstr"] in _FOLLOW_TIME:
             structure += " in " + (given["time"] or "the rows' order")
         errors = f"{given['std_err']}, clustered by {given['id']}"
-        count = int(run(self._script, "length(fit$native$geese$clusz)").value[0])
+        sizes = "c(sum(fit$weights > 0), length(fit$native$geese$clusz))"
+        rows, count = run(self._script, sizes).value
+        tests = f"Wald's, with {given['std_err']} standard errors"
         return self._with_ratios(
             f"Generalized estimating equations model ({self.family}, {self.link} link)",
             ("z" if options.get("df") is None else "t", "χ²", "Wald test"),
-            reading=f"Effects are population averages. The working correlation is {structure}, "
-            f"and the variance estimator is the {given['std_err']}.",
+            reading=f"Effects are population averages, from {rows:,} observations in {count:,} "
+            f"clusters. The working correlation is {structure}. Tests are {tests}.",
             facts=(
                 Fact("Working correlation", structure),
                 Fact("Standard errors", f"{errors} ({count:,} clusters)"),
+                Fact("Tests", tests),
             ),
             variant=f"{structure}; {errors}",
         )
