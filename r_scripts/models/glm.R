@@ -1,12 +1,14 @@
 # Generalized linear models, through stats::glm.
 
 fit_glm <- function(call) {
-  found <- converged_glm(call)
+  # describe_glm() says why the successes are not whole numbers.
+  found <- without_warning("non-integer .* binomial", converged_glm(call))
   glm_fit(found$native, call, verdict = found$verdict)
 }
 
 glm_fit <- function(native, call, verdict) {
   native$call <- call
+  if (is_binomial(native$family)) native$family <- with_quiet_start(native$family)
   if (!is.null(call$start)) {
     # Starting coefficients suit one design only; the fitted predictor suits any.
     rows <- match(seq_len(nrow(as_called(call$data))), attr(native$model, "row.names"))
@@ -19,6 +21,13 @@ glm_fit <- function(native, call, verdict) {
     call = call, family = native$family, weights = unname(native$prior.weights),
     weights_mean = glm_weights_mean(native$family, native$model)
   )
+}
+
+# A family's start warns of such successes in every refit of anova(), drop1() and confint().
+with_quiet_start <- function(family) {
+  quietly <- function(step) call("suppressWarnings", step)
+  family$initialize <- as.expression(lapply(as.expression(family$initialize), quietly))
+  family
 }
 
 describe_glm <- function(fit, data) {
@@ -36,13 +45,25 @@ describe_glm <- function(fit, data) {
   diverging <- if (is_discrete) glm_diverging(native)
   note_unfinished_glm(native, any(diverging), isTRUE(fit$verdict$astray))
   if (is_discrete) note_sparse_events(native, diverging)
-  if (is_binomial(fit$family) && all(native$y %in% 0:1) && !is_whole(fit$weights)) {
+  if (is_binomial(fit$family)) note_fractional_cases(fit)
+  described
+}
+
+# A quasi family takes any proportions. The slack is R's, for proportions that were rounded.
+note_fractional_cases <- function(fit) {
+  is_quasi <- fit$family$family != "binomial"
+  counts <- fit$weights * cbind(fit$native$y, 1)
+  if (!is_whole(frame_weights(fit$frame)) && (!is_quasi || all(fit$native$y %in% 0:1))) {
     note(
       "The weights are not whole numbers, but these standard errors take them for numbers of ",
       "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to the table."
     )
+  } else if (!is_quasi && any(abs(counts - round(counts)) > 0.001)) {
+    note(
+      "The outcome does not give whole numbers of successes and failures, as a binomial ",
+      'likelihood needs. Give a proportion its trials as `weights`, or use family="quasibinomial".'
+    )
   }
-  described
 }
 
 # Against an intercept and any offset, so that y ~ 0 + g and y ~ g agree. Binomial rows count trial

@@ -1,5 +1,7 @@
 """Pseudo-R-squared, separation and `firth` against logistic.R."""
 
+import warnings
+
 import pandas as pd
 import pytest
 from support import assert_close, data, oracle, quietly, repairing, warning
@@ -79,3 +81,25 @@ def test_a_firth_limit_that_cannot_be_reached_is_missing():
     with warning("^Some confidence limits are missing"):
         slope = rp.firth("y ~ x", rows).coefficients().iloc[1]
     assert slope[["conf_low", "conf_high", "p_value"]].isna().tolist() == [False, True, False]
+
+
+def test_fractional_weights_are_warned_of_once_and_in_no_refit(births):
+    with pytest.warns(rp.RWarning, match="weights are not whole numbers") as caught:
+        fit = rp.glm(
+            "low ~ lwt + smoke", births.eval("w = age / 20"), family="binomial", weights="w"
+        )
+    assert len(caught) == len(fit.warnings) == 1
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for kind in (1, 2, 3):
+            rp.anova(fit, type=kind)
+        rp.drop1(fit)
+        rp.all_subsets(fit)
+        fit.coefficients(interval="profile")
+
+
+@pytest.mark.parametrize("outcome", ["I(lwt / 300)", "cbind(lwt / 7, age)"])
+def test_fractional_successes_are_warned_of_once(births, outcome):
+    with pytest.warns(rp.RWarning, match="whole numbers of successes") as caught:
+        rp.glm(f"{outcome} ~ smoke", births, family="binomial")
+    assert len(caught) == 1

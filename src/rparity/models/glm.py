@@ -66,7 +66,7 @@ def r_family(family: str) -> str:
 
 
 def _family_of(recipe: Recipe) -> str:
-    return r_family(recipe.arguments.get("family", "nb"))
+    return r_family(recipe.arguments.get("family", "nb"))  # glm_nb has no such argument.
 
 
 def no_ratios_under(link: str) -> str:
