@@ -220,3 +220,12 @@ def test_nothing_is_presented_as_a_probability_or_a_hazard(fit):
     for text in (str(fit), table, str(rp.apa(fit)), str(means)):
         assert not re.search(r"(?i)hazard|\btimes?\b|\bties\b", text)
     assert f"fit <- survival::clogit({FORMULA}" in fit.r_code()
+
+
+@pytest.mark.parametrize("method", ["efron", "breslow"])
+def test_sentences_name_the_approximation_and_the_sets_without_information(infert, method):
+    alike = infert.groupby("stratum")[["spontaneous", "induced"]].nunique().eq(1).all(axis=1)
+    text = rp.apa(rp.clogit(FORMULA, infert, method=method))
+    assert f"{method.capitalize()}'s approximation" in text
+    assert f"83 matched sets. Of these, {alike.sum()} gave no information" in text
+    assert "approximation" not in rp.apa(rp.clogit(FORMULA, infert))

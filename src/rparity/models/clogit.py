@@ -22,6 +22,7 @@ from rparity.models.time_to_event import TimedFit
 from rparity.runtime.jobs import run
 
 _IN_SCOPE = ("coxph <- survival::coxph", "Surv <- survival::Surv")  # clogit() looks these up.
+_LIKELIHOODS = {"exact": "exact", "efron": "Efron's approximation"}
 _MEASURES = {"log_lik": "log-likelihood", "aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 
 
@@ -63,20 +64,23 @@ class ClogitFit(TimedFit):
     _plain_predict = "relative_hazards"
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        method, cluster = (self._recipe.arguments[name] for name in ("method", "cluster"))
-        sets, cases = run(self._script, "c(nlevels(fit$own$strata), count_events(fit))").value
+        counts = "c(nlevels(fit$own$strata), sum(!is_informative(fit$own)), count_events(fit))"
+        sets, idle, cases = run(self._script, counts).value
+        method = self._recipe.arguments["method"]
+        likelihood = _LIKELIHOODS.get(method, "Breslow's approximation")
         unweighted = ", before weighting" * bool(self._recipe.arguments["weights"])
-        likelihood = {"exact": "exact", "efron": "Efron's approximation"}
-        errors = f"robust, clustered by {cluster}"
+        reading = f"Rows are compared within {sets:,} matched sets{unweighted}."
+        reading += f" Of these, {idle:,} gave no information." * bool(idle)
+        reading += f" The conditional likelihood is {likelihood}." * (method != "exact")
         return Wording(
             "Conditional logistic regression",
             *self._overall(),
             ratios={"": ODDS},
-            reading=f"Rows are compared within {sets:,} matched sets{unweighted}.",
+            reading=reading,
             facts=(
                 Fact("Matched sets", f"{sets:,}, with {cases:,} cases{unweighted}"),
-                Fact("Conditional likelihood", likelihood.get(method, "Breslow's approximation")),
-                *[Fact("Standard errors", errors)] * bool(cluster),
+                Fact("Conditional likelihood", likelihood),
+                *self._facts(),
             ),
             measures={name: f"{name}_given_sets" for name in _MEASURES},
             quantity="odds relative to a row in which every term is 0",
