@@ -99,7 +99,19 @@ describe_coxph <- function(fit, data) {
       )
     }
   }
-  describe_survival(fit, data)
+  found <- describe_survival(fit, data)
+  if (has_subjects(fit$own)) found$facts$n_subjects <- found$facts$n_clusters
+  found
+}
+
+# Whether the clusters of start-stop data are subjects. A hospital's intervals would overlap.
+has_subjects <- function(design) {
+  if (attr(design$y, "type") != "counting" || is.null(design$cluster)) {
+    return(FALSE)
+  }
+  rows <- order(design$cluster, stop_times(design$y))
+  later <- which(duplicated(design$cluster[rows]))
+  all(design$y[rows[later], "start"] >= design$y[rows[later - 1], "stop"])
 }
 
 cox_glance <- function(fit, data) {

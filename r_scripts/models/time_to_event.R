@@ -96,7 +96,9 @@ survival_native <- function(design, ...) {
   # coxph's search for 0/1 columns is a quarter of its time, and the first rows can rule it out.
   may_be_dummy <- apply(utils::head(design$x, 20), 2, function(values) all(values %in% -1:1))
   if (is.null(call$dist) && !any(may_be_dummy[-1])) call["nocenter"] <- list(NULL)
-  as_called(call)
+  native <- as_called(call)
+  # With exact ties in start-stop data, coxph returns a bare list that does not name its method.
+  if (is.object(native)) native else structure(like(native, method = "exact"), class = "coxph")
 }
 
 # A term that a step has taken away, as in `tt(x) - tt(x)`, is still among the variables.
@@ -275,6 +277,9 @@ survival_inflation <- function(...) at_stated_df(own_slope_covariance(...))
 survival_grid_arguments <- function(fit, data, ...) {
   if (any(calls_of(fit$terms, "strata"))) {
     refuse_input("emmeans cannot follow an interaction with strata(). Use predict() instead.")
+  }
+  if (any(vapply(variables_of(fit$terms, fit$frame), has_empty_level, NA))) {
+    refuse_input("emmeans cannot take a level that no row has. Drop it, or leave out repair=False.")
   }
   parameters <- survival_parameters(fit)
   parameters[[1]]$df <- min(parameters[[1]]$df, fit$native$df.residual)

@@ -192,3 +192,36 @@ def test_a_factor_that_is_constant_within_strata_has_contrasts_only_beside_an_in
     slope = weibull.coefficients().set_index("term")["estimate"]["groupm"]
     contrast = rp.emmeans(weibull, "group").contrasts().set_index("contrast")["estimate"]
     assert contrast["m sex1 - f sex2"] == pytest.approx(slope)
+
+
+def test_clusters_of_intervals_are_subjects_unless_they_overlap():
+    heart = data("survival::heart").eval("hospital = id % 60")
+    formula = "Surv(start, stop, event) ~ age + transplant"
+    assert f"of {heart['id'].nunique()} subjects" in str(rp.coxph(formula, heart, cluster="id"))
+    assert "subjects" not in str(rp.coxph(formula, heart, cluster="hospital"))
+
+
+def test_marginal_means_refuse_an_empty_level_that_r_has_kept(veteran):
+    with quietly():
+        rows = veteran.query("celltype != 'large'")
+        fit = rp.coxph("Surv(time, status) ~ celltype + karno", rows, repair=False)
+    with pytest.raises(rp.InputError, match="a level that no row has"):
+        rp.emmeans(fit, "celltype", at={"karno": 60})
+
+
+def test_exact_ties_in_intervals_from_zero_are_those_of_plain_times(veteran):
+    """R's own object for such intervals has no class, and so no logLik() or summary()."""
+    rows = veteran.assign(start=0)
+    plain = rp.coxph("Surv(time, status) ~ karno + age", rows, ties="exact")
+    split = rp.coxph("Surv(start, time, status) ~ karno + age", rows, ties="exact")
+    tables = [
+        lambda fit: fit.coefficients(),
+        lambda fit: fit.glance(),
+        lambda fit: fit.augment(),
+        lambda fit: fit.predict(rows.head(2)),
+        lambda fit: fit.survival(rows.head(2), [30, 90]),
+        rp.anova,
+        rp.cox_zph,
+    ]
+    for table in tables:
+        pd.testing.assert_frame_equal(table(split), table(plain), rtol=1e-6)
