@@ -13,6 +13,15 @@ fit_glmnet <- function(call) {
   penalized_fit(native, under_rule(c(design, native), design$penalty))
 }
 
+# glmnet seeks a binomial intercept by Newton's steps from 0, and beside an offset far from 0 never
+# stops. So it gets the offset less this constant, which the intercept takes back.
+offset_centre <- function(design) {
+  centre <- mean(design$offset %||% 0)
+  if (design$family == "binomial" && abs(centre) > 1) centre else 0
+}
+
+solver_offset <- function(design) if (length(design$offset)) design$offset - offset_centre(design)
+
 # glmnet calls its `exclude` function before every path, the one place to report progress from.
 fold_progress <- function(foldid) {
   done <- -1
@@ -37,7 +46,8 @@ under_rule <- function(design, penalty) {
 
 glmnet_solution <- function(design, path = design$glmnet.fit) {
   coefficients <- lapply(unname(c(coef(path, gamma = design[["gamma"]]))), function(each) {
-    rbind("(Intercept)" = each[1, ], own_slopes(design, as.matrix(each[-1, , drop = FALSE])))
+    slopes <- own_slopes(design, as.matrix(each[-1, , drop = FALSE]))
+    rbind("(Intercept)" = each[1, ] - offset_centre(design), slopes)
   })
   list(lambda = path$lambda, coefficients = coefficients)
 }
@@ -47,7 +57,7 @@ glmnet_solution <- function(design, path = design$glmnet.fit) {
 glmnet_again <- function(solver, design, rows = TRUE, ...) {
   do.call(solver, list(
     solver_columns(design)[rows, , drop = FALSE], design$y[rows],
-    family = design$family, weights = design$weights[rows], offset = design$offset[rows],
+    family = design$family, weights = design$weights[rows], offset = solver_offset(design)[rows],
     alpha = design$alpha, standardize = design$standardize,
     penalty.factor = as.numeric(design$penalized), ...
   ))

@@ -320,3 +320,16 @@ def test_held_out_scores_do_not_depend_on_the_origin_of_an_unpenalized_quadratic
 
     # Each is as precise as glmnet's stopping rule.
     assert_close(scores(2000), scores(-23), rtol=1e-3)
+
+
+def test_a_binomial_offset_far_from_zero_moves_only_the_intercept():
+    """R's own call never returns."""
+    rows = data("MASS::birthwt").assign(near=lambda rows: rows["age"] / 20 - 1)
+    with rp.time_limit(60):
+        near, far = (
+            rp.glmnet(f"low ~ lwt + smoke + ht + offset({each})", rows, family="binomial")
+            for each in ("near", "near + 6")
+        )
+        assert "cv.glmnet" in far.r_code()
+    shifted, usual = (fit.coefficients(penalty="min")["estimate"] for fit in (far, near))
+    assert_close(shifted.add([6, 0, 0, 0]), usual, 1e-6)

@@ -47,7 +47,7 @@ def tuned_glmnet(recipe: Recipe, design: Design, *checks: str, **options: Any) -
     relax = given.get("relax") or None
     call = rcode.call(
         "glmnet::cv.glmnet",
-        Code("design$x, design$y, design$weights, design$offset"),
+        Code("design$x, design$y, design$weights, solver_offset(design)"),
         family=given["family"],
         foldid=FOLDID,
         alpha=given["alpha"],
