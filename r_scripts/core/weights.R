@@ -34,9 +34,8 @@ glm_weights_mean <- function(family, frame) {
 is_binomial <- function(family) isTRUE(grepl("binomial$", family$family))
 
 # The weights, multiplied by the trials of an outcome of successes and failures.
-weights_with_trials <- function(family, frame) {
-  has_trials <- is_binomial(family) && is.matrix(frame[[1]])
-  frame_weights(frame) * if (has_trials) rowSums(frame[[1]]) else 1
+weights_with_trials <- function(frame) {
+  frame_weights(frame) * if (is.matrix(frame[[1]])) rowSums(frame[[1]]) else 1
 }
 
 counts_cases <- function(fit) fit$weights_mean %in% c("cases", "grouped cases")

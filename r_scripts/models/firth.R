@@ -103,7 +103,7 @@ fit_firth <- function(call, estimator = firth_estimates) {
   x <- frame_matrix(frame, eval(call$contrasts))
   y <- frame[[1]]
   y <- if (is.matrix(y)) ifelse(rowSums(y) > 0, y[, 1] / rowSums(y), 0) else as.numeric(y)
-  weights <- weights_with_trials(binomial(), frame)
+  weights <- weights_with_trials(frame)
   own <- firth_on_columns(x, y, weights, model.offset(frame) %||% numeric(nrow(x)), estimator)
   own$interval <- if (isFALSE(call$pl)) "wald" else "profile"
   covariance <- firth_covariance(own$x, weights, own$mu, own$interval)

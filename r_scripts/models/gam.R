@@ -11,8 +11,8 @@ fit_gam <- function(call) {
   require_lone_smooths(as_called(call$formula))
   parts <- mgcv::interpret.gam(formula)
   frame <- frame_of_call(call, restored(parts$fake.formula), drop.unused.levels = TRUE)
-  if (repairing() && any(frame_weights(frame) == 0)) {
-    call$subset <- rows_that_count(frame, frame_weights(frame), "mgcv")
+  if (repairing() && any(weights_with_trials(frame) == 0)) {
+    call$subset <- rows_that_count(frame, weights_with_trials(frame), "mgcv")
     frame <- frame_of_call(call, restored(parts$fake.formula), drop.unused.levels = TRUE)
   }
   diagnose_frame(frame)
@@ -43,7 +43,7 @@ fit_gam <- function(call) {
     gam_df(native), compared_given = NULL, call = call,
     contrasts = if (length(native$contrasts)) by_variable(native$contrasts),
     xlevels = by_variable(native$xlevels), family = native$family,
-    weights = weights_with_trials(native$family, frame),
+    weights = weights_with_trials(frame),
     weights_mean = glm_weights_mean(native$family, frame), own = own
   )
   if (repairing()) require_estimable_gam(fit)
@@ -101,7 +101,8 @@ with_contrasts_set <- function(data, frame, codings) {
       refuse_input("mgcv takes contrasts only for a column. Make ", quoted(name), " one.")
     }
     data[[name]] <- factor(data[[name]], levels(factor(frame[[name]])))
-    contrasts(data[[name]]) <- codings[[name]]
+    # `contrasts<-` would fill out a matrix of fewer contrasts than the levels allow.
+    attr(data[[name]], "contrasts") <- codings[[name]]
   }
   data
 }

@@ -10,7 +10,7 @@ mixed_design <- function(call) {
   formula_of <- function(side) as.formula(call("~", call$formula[[2]], side), globalenv())
   whole <- reformulas::subbars(formula_of(Reduce(function(a, b) call("+", a, b), sides)))
   frame <- frame_of_call(call, whole)
-  weights <- frame_weights(frame) * if (NCOL(frame[[1]]) == 2) rowSums(frame[[1]]) else 1
+  weights <- weights_with_trials(frame)
   counted_by <- if (!isTRUE(model$own$drops_zero_weights)) "R"
   is_dropping <- any(weights == 0) && (repairing() || is.null(counted_by))
   rows <- rows_that_count(frame, if (is_dropping) weights else TRUE, counted_by)

@@ -84,7 +84,7 @@ mixed_fit <- function(native, design, bases) {
     native, location$frame, location$terms, mapped$estimate, mapped$covariance %||% diag(0),
     df = if (is_linear) function(weights) satterthwaite_df(native, weights %*% basis) else Inf,
     contrasts = location$contrasts, xlevels = location$xlevels, family = family,
-    weights = weights_with_trials(family, location$frame),
+    weights = weights_with_trials(location$frame),
     weights_mean = model$own$weights_mean %||% glm_weights_mean(family, location$frame),
     compared_given = if (is_linear && lme4::isREML(native)) given_reml(location$x), own = design
   )

@@ -268,3 +268,19 @@ def test_it_is_written_up_with_its_smooths(counts, tmp_path):
     assert_close(ax.lines[1].get_ydata(), counts.curves("s(Wind):halflate")["estimate"])
     assert ax.get_xlabel() == "Wind"
     plt.close("all")
+
+
+def test_fewer_contrasts_than_the_levels_allow_give_the_model_that_lm_fits():
+    rows, trend = data("warpbreaks"), {"tension": {"trend": {"L": -1, "M": 0, "H": 1}}}
+    found, linear = (f("breaks ~ tension", rows, contrasts=trend) for f in (rp.gam, rp.lm))
+    assert_close(found.coefficients()[BOTH], linear.coefficients()[BOTH], 1e-8)
+
+
+def test_rows_of_no_trials_are_left_out_as_those_of_weight_zero_are():
+    rows = data("lme4::cbpp").assign(order=range(56))
+    idle = rows.head(9).assign(incidence=0, size=0, order=range(60, 69))
+    formula = "cbind(incidence, size - incidence) ~ s(order, k = 4)"
+    with repairing():
+        fit = rp.gam(formula, pd.concat([rows, idle], ignore_index=True), family="binomial")
+    without = rp.gam(formula, rows, family="binomial")
+    assert_close(fit.coefficients()[BOTH], without.coefficients()[BOTH], 1e-8)
