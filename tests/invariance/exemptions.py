@@ -45,6 +45,12 @@ NOT_ASKED = (
         "glmer",
         r".*\(interval\)",
     ),
+    NotAsked(
+        "With random slopes its refits take ten minutes a design. The other designs have them.",
+        "clmm",
+        r"(anova|add1|drop1|backward|step)\b.*",
+        calls="||",
+    ),
 )
 
 _CODING = "order of levels|contrasts"
