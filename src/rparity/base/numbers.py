@@ -111,6 +111,10 @@ def with_minus(figures: str) -> str:
     return figures.replace("-", "−")
 
 
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def counted(n: float, noun: str) -> str:
     return f"{count(n)} {noun}{'' if n == 1 else 's'}"
 

@@ -23,7 +23,7 @@ from rparity.fitting.repairs import follow_up
 from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
-from rparity.results.description import Description, description_after, facts_of, with_facts
+from rparity.results.description import description_after, facts_of, with_facts
 from rparity.results.doubts import doubts_of, with_warnings
 from rparity.results.printing import Captioned
 from rparity.results.provenance import FrozenDict, Provenance
@@ -198,14 +198,14 @@ class Fit(Result):
         with design.diagnosing():
             told, warnings = run(script, f"with_doubts({rcode.call(describe, FIT, DAT)})")
         found, noted = told["value"], set(told["notes"])
-        contrasts = _single_values(found["contrasts"])
+        contrasts = FrozenDict(single_values(found["contrasts"]))
         chosen: Any = design.arguments.get("contrasts") or ()
         own = (*design.notes, *trend_notes(contrasts, chosen, design.frame))
         notes = (*own, *(warning for warning in warnings if warning in noted))
         provenance = design.provenance(
             found["dropped"],
             seed=seed,
-            reference_levels=_single_values(found["references"]),
+            reference_levels=FrozenDict(single_values(found["references"])),
             contrasts=contrasts,
         )
         _record_facts(script, provenance, single_values(found.get("facts", {})))
@@ -283,9 +283,6 @@ class Fit(Result):
     def _with_defaults(self, options: Mapping[str, Any]) -> Self:
         return self
 
-    def _description(self) -> Description:
-        return description_after(self._script, title=self.handle.title)
-
     def _cautions(self) -> tuple[str, ...]:
         cautions = description_after(self._script).cautions()
         of_weights = (f"{c.text.capitalize()}." for c in cautions if c.kind == "weights")
@@ -304,8 +301,7 @@ class Fit(Result):
 
     def _heading(self) -> list[str]:
         described, wording = description_after(self._script), self._wording({})
-        own = map(str, wording.facts)
-        title = f"{wording.title}: {self.formula}"
+        title, own = f"{wording.title}: {self.formula}", map(str, wording.facts)
         return [title, described.sample_in_words(), *described.coding_lines(), *own]
 
     def _printed(self) -> list[Captioned]:
@@ -334,7 +330,3 @@ def _record_facts(script: Script, provenance: Provenance, from_r: dict[str, Any]
         from_r["n_cases"] = int(from_r["n_cases"])
         from_r["row_is"] = facts_of(script).get("row_is", "case").replace("case", "count")
     with_facts(script, **provenance.facts(), **from_r)
-
-
-def _single_values(found: Any) -> FrozenDict:
-    return FrozenDict({name: value[0] for name, value in dict(found).items()})

@@ -1,7 +1,7 @@
 """The pieces of sentences and verdicts. `Markup.format` escapes all that is put into it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -19,6 +19,22 @@ _EQUALS = f"{TIE}={TIE}"
 
 def is_known(row: Row, *names: str) -> bool:
     return all(not math.isnan(row.get(name, math.nan)) for name in names)
+
+
+def as_sentence(clause: str) -> str:
+    return f"{numbers.capitalized(clause).removesuffix('.')}."
+
+
+def said_of_each(clauses: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each clause once, after the names of those that it holds for unless it holds for all."""
+    holders: dict[str, list[str]] = {}
+    for name, own in clauses.items():
+        for clause in filter(None, own):
+            holders.setdefault(clause.removesuffix("."), []).append(name)
+    return [
+        as_sentence(text) if names == [*clauses] else f"{numbers.enumerated(names, 99)}: {text}."
+        for text, names in holders.items()
+    ]
 
 
 def equation(symbol: str, figure: str) -> Markup:

@@ -1,6 +1,5 @@
 """The sections of results other than fits. Any result gets a sound one; some get more."""
 
-from contextlib import suppress
 from functools import partial, singledispatch
 from typing import Any
 
@@ -25,8 +24,7 @@ from rparity.analyses.terms.stability import Stability
 from rparity.analyses.terms.stepwise import Stepwise
 from rparity.analyses.terms.subsets import Subsets
 from rparity.base import numbers
-from rparity.errors import InputError
-from rparity.fitting.phrases import AIC_BANDS
+from rparity.fitting.phrases import AIC_BANDS, as_sentence
 from rparity.reporting import verdicts
 from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
 from rparity.reporting.diagnostics import add_threshold
@@ -38,7 +36,7 @@ from rparity.reporting.section import Section
 from rparity.reporting.sentences import mediation_text, on_the_setting, with_cautions
 from rparity.results import Description, description_of
 from rparity.results.labels import labelled
-from rparity.results.result import Result, computation_of
+from rparity.results.result import Result
 
 _MOST_CANDIDATES = 10
 _MOST_TRACES = 6
@@ -52,9 +50,7 @@ _PICTURES: dict[type, tuple[str, Any, float]] = {
 
 def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.keep(label, table)
-    described, is_exponentiated = description_of(table), False
-    with suppress(InputError):  # The caller's own table has no script.
-        is_exponentiated = computation_of(table).exponentiated
+    described = description_of(table)
     if not label:  # Else its result has said this.
         section.warn(_cautions(described))
         section.add(*(Paragraph(text, "aside") for text in on_the_setting(described)))
@@ -66,13 +62,9 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
             *([Paragraph(label)] if label else []), figures_block(table.to_dict("records")[0])
         )
         return
-    note = AIC_BANDS if {"delta_aic", "delta_aicc"} & set(table.columns) else ""
-    method = f"{described.method}. " * bool(described.method)
-    estimate = described.estimate or "ratio" * is_exponentiated
-    names = {"estimate": estimate[:1].upper() + estimate[1:], "statistic": described.statistic}
-    names["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else ""
-    note = f"{method[:1].upper()}{method[1:]}{note}".strip()
-    section.add(table_block(table, label, note, {k: v for k, v in names.items() if v}))
+    notes = [as_sentence(described.method)] * bool(described.method)
+    notes += [AIC_BANDS] * bool({"delta_aic", "delta_aicc"} & set(table.columns))
+    section.add(table_block(table, label, " ".join(notes)))
 
 
 def _cautions(described: Description) -> list[str]:
@@ -95,10 +87,7 @@ def add_result(section: Section, result: Result) -> None:
 
 @singledispatch
 def _add_body(result: Any, section: Section) -> None:
-    names = (
-        {"conf_low": f"{numbers.percent(result._level)} CI"} if hasattr(result, "_level") else {}
-    )
-    section.table("", main := result._main_table(), names=names)
+    section.table("", main := result._main_table())
     if callable(getattr(result, "glance", None)):
         with section.attempt("The summary"):
             glance = section.keep("summary", result.glance())
@@ -128,7 +117,7 @@ def _cv_auc(result: CvAuc, section: Section) -> None:
 
 @_add_body.register
 def _calibration(result: Calibration, section: Section) -> None:
-    section.table("", result.groups(), names={"estimate": "Share", "conf_low": "95% CI"})
+    section.table("", result.groups(), names={"estimate": "Share"})
     section.picture("Calibration", lambda ax: classifiers.plot_calibration(result, ax=ax))
 
 
@@ -159,17 +148,16 @@ def _elimination(result: Elimination | Stepwise, section: Section) -> None:
 def _repeated_anova(result: RepeatedAnova, section: Section) -> None:
     tests = labelled(section.keep("", result.tests()))
     corrections = [name for name in tests.columns if name.endswith(("geisser", "feldt"))]
-    section.add(table_block(tests.drop(columns=corrections), names={"statistic": "F"}))
+    section.add(table_block(tests.drop(columns=corrections)))
     if len(sphericity := result.sphericity()):
-        section.table("Mauchly's test of sphericity", sphericity, names={"statistic": "W"})
+        section.table("Mauchly's test of sphericity", sphericity)
         corrected = tests[["term", *corrections]].dropna().reset_index(drop=True)
         section.add(table_block(corrected, "Corrected for a lack of sphericity"))
 
 
 @_add_body.register
 def _curves(result: SurvivalCurves, section: Section) -> None:
-    glance = result.glance()
-    section.table("", glance, names={"conf_low": f"{numbers.percent(result._level)} CI"})
+    section.table("", glance := result.glance())
     height = survival.curves_height(glance["group"].nunique()) - 0.7
     section.picture("The curves", lambda ax: survival.plot_survival(result, ax=ax), height)
 
@@ -205,7 +193,7 @@ def _subsets(result: Subsets, section: Section) -> None:
         "Coefficients averaged over all candidates",
         result.coefficients(),
         "A coefficient counts as zero where its term is absent. The errors are Buckland's.",
-        {"estimate": "b", "statistic": "z", "conf_low": "95% CI"},
+        {"estimate": "b"},
     )
     importance = result.importance()
     section.table(

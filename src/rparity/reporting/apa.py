@@ -12,7 +12,7 @@ from markupsafe import Markup
 from rparity.analyses.classifiers.cv_auc import CvAuc
 from rparity.analyses.classifiers.roc import Roc
 from rparity.analyses.effects.marginal_means import GridResult
-from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
+from rparity.analyses.effects.moderation import JohnsonNeyman
 from rparity.analyses.mediation.mediate import CausalMediation, Mediation
 from rparity.analyses.mediation.moderated import ModeratedMediation
 from rparity.analyses.survival.curves import SurvivalCurves
@@ -21,7 +21,7 @@ from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.errors import InputError
 from rparity.fitting import Fit
-from rparity.fitting.phrases import equation, is_known, outcome_of_test
+from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test
 from rparity.fitting.wording import Row
 from rparity.reporting import headings
 from rparity.reporting import sentences as say
@@ -31,7 +31,6 @@ from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
 from rparity.results.labels import NAMING_COLUMNS, labelled_term, labelled_values
 from rparity.results.result import Result
-from rparity.runtime.jobs import run
 
 _Said = tuple[Any, Row, list[Markup]]
 """A row of a table, after its label and before the parts of its sentence."""
@@ -113,7 +112,7 @@ def _sentences(result: Any) -> Iterator[str]:
 def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
     described = description_of(table)
     if method := described.method.partition("event: ")[0].rstrip("; "):
-        yield f"{method[0].upper()}{method[1:]}."
+        yield as_sentence(method)
     yield from say.on_the_setting(described)
     yield from _rows(table)
     for name in dict.fromkeys(table.get("adjust", ())):
@@ -272,16 +271,6 @@ def _grid(result: GridResult) -> Iterator[str]:
     title, _, scale, *_ = result._heading()
     table = result._main_table()
     yield f"{title}." if "method" in table.attrs else f"{title}, o{scale[1:]}."
-    yield from _of_a_table(table)
-
-
-@_sentences.register
-def _slopes(result: SimpleSlopes) -> Iterator[str]:
-    table = result.slopes()
-    df = run(result._script, "as.numeric(sets[[1]][['df']])").value
-    if "df" not in table and len(df) == 1:
-        table = table.assign(df=df[0])
-    yield f"{result._heading()[0]}."
     yield from _of_a_table(table)
 
 

@@ -14,6 +14,7 @@ from rparity.base.glossary import glossary
 from rparity.fitting.wording import Verdict
 from rparity.reporting import headings
 from rparity.reporting.presented import with_index
+from rparity.results import description_of
 
 MOST_ROWS = 100
 _MOST_COLUMNS = 40
@@ -86,7 +87,7 @@ def table_block(
     names: Mapping[str, str] = {},
     most: int = MOST_ROWS,
 ) -> Table:
-    """`names` replace the usual headings. The two limits share the column of `conf_low`."""
+    """`names` replace the usual headings."""
     left = [
         f"The first {limit:,} of {size:,} {what}."
         for what, size, limit in zip(
@@ -97,22 +98,18 @@ def table_block(
     shown = with_index(table.iloc[:most, :_MOST_COLUMNS])
     floats = list(shown.select_dtypes(float).columns)
     has_interval = floats.count("conf_low") == floats.count("conf_high") == 1
+    heads = {**headings.of_table(map(str, shown), description_of(table)), **names}
     columns, cells = [], []
     for label, values in shown.items():
         name, is_numeric = str(label), is_numeric_dtype(values) and not is_bool_dtype(values)
         if has_interval and name == "conf_high":
             continue
-        # A column that is not ours is a user's, and keeps the name that they gave it.
-        heading = headings.heading(name) if name in glossary() else numbers.printable(name)
+        columns.append(Column(heads[name], is_numeric, glossary().get(name, [""])[0]))
         if has_interval and name == "conf_low":
             pairs = zip(values, shown["conf_high"], strict=True)
             limits = (numbers.interval(low, high, least=2) for low, high in pairs)
-            columns.append(Column(names.get(name, "Interval"), True))
             cells.append(list(map(numbers.with_minus, limits)))
         else:
-            columns.append(
-                Column(names.get(name, heading), is_numeric, glossary().get(name, [""])[0])
-            )
             cells.append([_text(name, value, is_numeric) for value in values])
     rows = [list(row) for row in zip(*cells, strict=True)]
     return Table(columns, rows, caption, " ".join(filter(None, [*left, note])))

@@ -37,7 +37,7 @@ def curves_among(rows: list[dict[Any, Any]], terms: Terms) -> list[Curve]:
     def words(part: Part) -> str:
         if not kind(part):
             return terms.of_variable(part.variable)
-        return f"{', '.join(map(terms.of_column, part.variable.columns))} ({kind(part)})"
+        return f"{', '.join(map(terms.described.label, part.variable.columns))} ({kind(part)})"
 
     found: dict[tuple[Any, ...], Curve] = {}
     for at, row in enumerate(rows):

@@ -70,7 +70,11 @@ def add_diagnostics(section: Section, estimates: Estimates, glance: Row) -> None
 
 
 def _add(section: Section, estimates: Estimates, glance: Row, *diagnostics: Diagnostic) -> None:
-    facts = {"glance": glance, "options": estimates.options, "errors": estimates.errors()}
+    facts = {
+        "glance": glance,
+        "options": estimates.options,
+        "errors": estimates.description.errors_in_words(),
+    }
 
     def verdict(own: Diagnostic) -> Verdict | None:
         if (table := own.table() if own.table else pd.DataFrame()) is None:
@@ -170,7 +174,7 @@ def _add_groups(section: Section, estimates: Estimates, fit: Any) -> None:
         keys = [name for name in ("component", "group", "term") if name in effects]
         for (*_, group, term), own in list(effects.groupby(keys, sort=False))[:_MOST_CATERPILLARS]:
             # A group may be a person, whose name is not for a page that is sent on.
-            draw = partial(caterpillar, own, estimates.level, named=False)
+            draw = partial(caterpillar, own, named=False)
             label = estimates.description.label
             section.picture(f"The groups of {label(group)}: {label(term)}", draw)
 
@@ -217,7 +221,7 @@ def _offer_robust_errors(section: Section, estimates: Estimates, fit: Fit) -> No
             "The coefficients with robust standard errors (HC3), since the variance is unequal"
         )
         section.keep("HC3", robust.table)
-        section.add(table_block(robust.table, caption, names=robust.headings()))
+        section.add(table_block(robust.table, caption, names={"estimate": robust.symbol}))
 
 
 def _add_classification(section: Section, estimates: Estimates, fit: Fit) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from rparity.analyses.diagnostics.separation import separation
-from rparity.base.numbers import percent
 from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
@@ -59,13 +58,13 @@ class Estimates:
         self.wording = self.fit.handle.wording(options)
         self.write_up = self.fit.handle.write_up()
         self.table = fit.coefficients(**options)
-        self.description = description_of(self.table).with_labels(labels)
+        self.terms = Terms(fit, labels)
+        self.description = description_of(self.table).with_labels(self.terms.described.labels)
         self.write_up.description = self.description
         self.doubts = self.description.cautions()
         self.has_failed = any(doubt.failed for doubt in self.doubts)
         if "df" in self.table and math.isfinite(self.table["df"].iloc[0]):  # As with few clusters.
             self.wording = replace(self.wording, statistic="t", overall="F")
-        self.terms = Terms(fit, labels)
         self.curves = curves_among(self.table.to_dict("records"), self.terms)
         self.ratios: pd.DataFrame | None = None
         if wanted or (wanted is None and self.wording.ratios):
@@ -115,30 +114,14 @@ class Estimates:
             return " or ".join(ratio.symbol for ratio in kinds)
         return kinds[0].name if kinds else None
 
-    def headings(self) -> dict[str, str]:
-        symbol = "β" if self.options.get("standardize") else "b"
-        interval = f"{percent(self.level)} CI"
-        return {"estimate": symbol, "statistic": self.wording.statistic, "conf_low": interval}
-
-    def errors(self) -> str | None:
-        """The kind of standard error, where it is not the model's own."""
-        is_usual = self.description.errors in ("model", "none")
-        return None if is_usual else self.description.errors_in_words() or None
+    @property
+    def symbol(self) -> str:
+        return "β" if self.options.get("standardize") else "b"
 
     def outcome(self) -> str:
-        """In words, with the labels of its columns also where it is an expression."""
-        response, described = self.fit.handle.design.formula.response, self.description
-        if described.censoring and (given := self.terms.given_for(response.text)):
-            return given
-        texts = (described.outcome, described.status)
-        labels = {text: self.terms.of_text(text, response.symbols) for text in texts}
-        return described.with_labels({k: v for k, v in labels.items() if k != v}).outcome_in_words()
-
-
-def size_of(glance: Mapping[Any, Any], fit: Fit) -> float:
-    """N: the cases where whole weights count them, and else the rows."""
-    cases = float(glance.get("n_cases", math.nan))
-    return cases if cases.is_integer() else float(glance.get("n_obs", fit.provenance.rows_used))
+        """The caller may have labelled a whole `Surv()`."""
+        given = self.terms.given_for(self.fit.handle.design.formula.response.text)
+        return (self.description.censoring and given) or self.description.outcome_in_words()
 
 
 def block_label(row: Mapping[Any, Any]) -> str:

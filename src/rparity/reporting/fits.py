@@ -56,34 +56,23 @@ def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str =
 
 def _facts(estimates: Estimates, glance: Mapping[Any, Any]) -> list[tuple[str, str]]:
     fit, described = estimates.fit, estimates.description
-    rows = _rows(fit) + "; each is an interval of follow-up" * (described.row_is == "interval")
-    facts = [("Formula", fit.formula), ("Outcome", estimates.outcome()), ("Rows", rows)]
-    if fit.handle.design.formula.dot:
-        facts.insert(
-            1, ("The dot stands for", numbers.enumerated([*fit.handle.design.formula.dot], 40))
+    used = fit.provenance.rows_used
+    stated = {
+        "Formula": fit.formula,
+        "The dot stands for": numbers.enumerated([*(fit.handle.design.formula.dot or ())], 40),
+        "Rows": _rows(fit)
+        + "; each is an interval of follow-up" * (described.row_is == "interval"),
+        **described.setting(),
+    }
+    if described.weights and (zero := used - glance.get("n_obs", used)) > 0:
+        stated["Weights"] += f"; zero in {numbers.counted(zero, 'row')}, not counted in N"
+    others = (*described.coding_facts(), *estimates.wording.facts)
+    facts = [*stated.items(), *((f[0] or "Note", f[1]) for f in others if f[0] not in stated)]
+    if "Standard errors" not in dict(facts):
+        facts.append(
+            ("Standard errors", "model-based" if "std_error" in estimates.table else "none")
         )
-    if described.weights:
-        zero = fit.provenance.rows_used - glance.get("n_obs", fit.provenance.rows_used)
-        idle = f"; zero in {numbers.counted(zero, 'row')}, not counted in N" if zero > 0 else ""
-        facts.append(("Weights", described.weights_in_words().removeprefix("weighted by ") + idle))
-    if described.against:
-        count = f", in {described.n_events:,} of the rows" if described.n_events else ""
-        subject = "Observed" if described.censoring and not described.is_time else "Event"
-        facts.append((subject, f"{described.event} (against {described.against}){count}"))
-    stated = [("Strata", described.label(*described.strata))]
-    stated += [("Reference levels", described.references_in_words())]
-    stated += (("Note", text) for text in described.codings_in_words())
-    facts += (fact for fact in stated if fact[1])
-    said = dict(facts).keys() - {"Note"}
-    facts += (
-        (f.subject or "Note", f.text) for f in estimates.wording.facts if f.subject not in said
-    )
-    if estimates.errors() or "Standard errors" not in dict(facts):
-        facts = [fact for fact in facts if fact[0] != "Standard errors"]
-        own = "the model's own" + ", not robust ones" * fit.handle.has(can.Covariance)
-        own = own if "std_error" in estimates.table else "none"
-        facts.append(("Standard errors", estimates.errors() or own))
-    return facts
+    return [fact for fact in facts if fact[1]]
 
 
 def _rows(fit: Fit) -> str:
@@ -113,7 +102,7 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
     fit, table = estimates.fit, estimates.table
     table = table.assign(term=list(map(estimates.terms.label, table["term"])))
     table = table.drop(columns="n_clusters", errors="ignore")  # The facts have it.
-    names = estimates.headings()
+    names = {"estimate": estimates.symbol}
     if estimates.ratios is not None:
         section.keep("ratios", estimates.ratios)
         quoted = pd.DataFrame([row if ratio else {} for row, ratio in estimates.rows()])
@@ -161,7 +150,7 @@ def _add_curves(section: Section, estimates: Estimates) -> None:
     if fit.handle.has(can.Means) and fit.provenance.rows_used <= _MOST_ROWS_FOR_CURVES:
         for along in list(dict.fromkeys(filter(None, (c.along for c in estimates.curves))))[:4]:
             draw = partial(plot_predictions, fit, along, **options)
-            section.picture(f"The curve along {estimates.terms.of_column(along)}", draw)
+            section.picture(f"The curve along {estimates.description.label(along)}", draw)
 
 
 def _coefficient_note(estimates: Estimates) -> str:
@@ -190,8 +179,9 @@ def _add_glance(section: Section, wording: Wording, glances: list[dict[Any, Any]
         return
     row = dict(glances[0])
     if test := overall_test(wording, row):
-        name = wording.overall_by[0].upper() + wording.overall_by[1:]
-        section.add(Paragraph(f"{name} of all slopes: " + test + "."))
+        section.add(
+            Paragraph(f"{numbers.capitalized(wording.overall_by)} of all slopes: " + test + ".")
+        )
     if row.get("n_cases") == row.get("n_obs"):
         row.pop("n_cases", None)
     if row.get("dispersion") == 1:  # The family fixes it; it would be taken for an estimate.

@@ -1,10 +1,12 @@
 """Columns under the names that a reader knows them by."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from rparity.base import numbers
 from rparity.base.glossary import glossary
+from rparity.results import Description
 
 _HEADINGS = {
     "conf_low": "Lower limit",
@@ -87,8 +89,21 @@ def heading(column: str) -> str:
     if column.startswith("delta_"):
         return "Δ" + heading(column.removeprefix("delta_"))
     first, *rest = re.sub("|".join(_PHRASES), lambda found: _PHRASES[found[0]], column).split("_")
-    initial = first[:1].upper() + first[1:] if first.isascii() else first
+    initial = numbers.capitalized(first) if first.isascii() else first
     return " ".join([_WORDS.get(first, initial), *(_WORDS.get(w, w) for w in rest)])
+
+
+def of_table(columns: Iterable[str], described: Description) -> dict[str, str]:
+    """Two limits share the column of `conf_low`. A column that is not ours is a user's."""
+    heads = {n: heading(n) if n in glossary() else described.label(n) for n in columns}
+    own = {
+        "statistic": described.statistic,
+        "estimate": numbers.capitalized(described.estimate),
+        "std_error": "SE of log" * described.is_exponentiated,
+    }
+    if "conf_high" in heads:
+        own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
+    return {name: own.get(name) or numbers.printable(text) for name, text in heads.items()}
 
 
 def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:

@@ -11,11 +11,18 @@ from rparity.base import numbers
 from rparity.base.glossary import glossary
 from rparity.base.numbers import with_minus
 from rparity.fitting import capabilities as can
-from rparity.fitting.phrases import MOST_TERMS, TIE, equation, is_known, outcome_of_test
+from rparity.fitting.phrases import (
+    MOST_TERMS,
+    TIE,
+    as_sentence,
+    equation,
+    is_known,
+    outcome_of_test,
+)
 from rparity.fitting.wording import Ratio, Row, Wording
 from rparity.reporting import headings
 from rparity.reporting.curve_terms import Curve
-from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, size_of
+from rparity.reporting.estimates import ANCILLARY, Estimates, block_label
 from rparity.results import Description, description_of
 from rparity.results.doubts import Doubt
 from rparity.results.labels import labelled_term
@@ -110,7 +117,7 @@ def _on_a_term(
         return Markup("The coefficient of {} could not be estimated.").format(label)
     if not is_finite:
         return Markup("For {}, there is no finite estimate.").format(subject)
-    symbol = ratio.symbol if ratio else "β" if standardized else "b"
+    symbol = ratio.symbol if ratio else estimates.symbol
     parts, aside = [estimate(symbol, row, estimates.level)], ""
     if is_known(row, "statistic", "p_value"):
         statistic = estimates.wording.statistic
@@ -185,28 +192,21 @@ def on_interactions(estimates: Estimates) -> str:
 
 
 def on_the_setting(described: Description) -> list[str]:
-    """The outcome, with the labels of its columns also in an expression, and the design."""
-    labels = {
-        text: labelled_term(text, described) for text in (described.outcome, described.status)
-    }
-    outcome = described.with_labels({k: v for k, v in labels.items() if k != v}).outcome_in_words()
+    outcome = described.outcome_in_words()
     said = f"The outcome was {'the ' * described.is_time}{outcome}."
     return [said] * bool(outcome) + on_the_design(described)
 
 
 def on_the_design(described: Description) -> list[str]:
-    """The weights, the strata and any standard errors that are not the model's own."""
-    design = " and ".join(filter(None, [described.weights_in_words(), described.strata_in_words()]))
-    errors = "" if described.errors in ("model", "none") else described.errors_in_words()
-    subject = "The sample" if described.errors == "design" else "The analysis"
-    return [
-        *[f"{subject} was {design}."] * bool(design),
-        *[f"Standard errors were {errors}."] * bool(errors),
-    ]
+    errors = described.errors_in_words()
+    design = map(as_sentence, described.design_in_words(verb="was"))
+    return [*design, *[f"Standard errors were {errors}."] * bool(errors)]
 
 
 def _size(estimates: Estimates, glance: Row) -> Markup:
-    described, size = estimates.description, size_of(glance, estimates.fit)
+    """N is the number of cases where whole weights count them, and else of rows."""
+    described, cases = estimates.description, float(glance.get("n_cases", math.nan))
+    size = cases if cases.is_integer() else glance.get("n_obs", described.rows_used)
     text = equation("N", numbers.count(size))
     if described.row_is == "interval":
         text = escape(f"{numbers.counted(round(size), 'interval')} of follow-up")

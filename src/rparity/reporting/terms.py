@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from rparity.data import label as value_label
 from rparity.fitting import Fit
 from rparity.reporting.presented import require_among
-from rparity.results.labels import NAME_OR_STRING
-from rparity.script import rcode
+from rparity.results import description_of
 
 _DEGREES = {".L": "linear", ".Q": "quadratic", ".C": "cubic"}
 _BASES = {"ns": "spline", "bs": "spline", "poly": "polynomial"}
@@ -58,7 +57,11 @@ class Terms:
 
     def __init__(self, fit: Fit, given: Mapping[str, str] = {}) -> None:
         self._fit, self._given = fit, {_loosely(name): text for name, text in given.items()}
-        self._stored = fit.handle.design.source.labels
+        own = description_of(fit)
+        names = (*fit.handle.design.formula.columns, own.outcome, own.status)
+        self.described = own.with_labels(
+            {**given, **{n: t for n in names if (t := self.given_for(n))}}
+        )
         self._variables = {v.spelled: v for v in map(Variable.of, fit.handle.variables())}
         self._lengths = sorted({len(spelled) for spelled in self._variables}, reverse=True)
         self.powered = {v.columns[0] for v in self._variables.values() if v.is_power}
@@ -87,7 +90,7 @@ class Terms:
         return list(map(self._split, self._fit.coefficients()["term"]))
 
     def coding_of(self, variable: Variable) -> str | None:
-        return self._fit.provenance.contrasts.get(variable.name)
+        return self.described.codings.get(variable.name)
 
     def _split(self, name: str) -> tuple[Part, ...]:
         for variable in filter(None, (self._variables.get(name[:n]) for n in self._lengths)):
@@ -121,18 +124,10 @@ class Terms:
     def given_for(self, name: str) -> str | None:
         return self._given.get(_loosely(name))
 
-    def of_column(self, name: str) -> str:
-        return self.given_for(name) or self._stored.get(name, name)
-
-    def of_text(self, text: str, columns: Iterable[str]) -> str:
-        """An expression, with the labels of its columns in it."""
-        named = {str(rcode.name(name)): self.of_column(name) for name in columns}
-        return self.given_for(text) or re.sub(NAME_OR_STRING, lambda m: named.get(m[0], m[0]), text)
-
     def of_variable(self, variable: Variable) -> str:
-        if variable.head in _AS_IT_IS and len(variable.columns) == 1:
-            return self.given_for(variable.spelled) or self.of_column(variable.columns[0])
-        return self.of_text(variable.spelled, variable.columns)
+        is_a_column = variable.head in _AS_IT_IS and len(variable.columns) == 1
+        text = variable.columns[0] if is_a_column else variable.spelled
+        return self.given_for(variable.spelled) or self.described.label(text)
 
     def of_term(self, name: str) -> str:
         parts = (self.of_variable(part.variable) for part in self.parts(name))
@@ -152,7 +147,7 @@ class Terms:
         return part.variable.levels[int(part.suffix) - 1] if is_sum else None
 
     def reference_of(self, variable: Variable) -> str | None:
-        return self._fit.provenance.reference_levels.get(variable.name)
+        return self.described.references.get(variable.name)
 
     def in_words(self, name: str) -> str:
         """As in "Age × Sex: male"."""
@@ -172,9 +167,8 @@ class Terms:
     def label(self, name: str) -> str:
         """R's name, unless a column of it has a label or it is a contrast among levels."""
         parts = self.parts(name)
-        named = [(c, self.of_column(c)) for part in parts for c in part.variable.columns]
         is_given = self.given_for(name) or any(self.given_for(p.variable.spelled) for p in parts)
-        if is_given or any(column != text for column, text in named):
+        if is_given or any(c in self.described.labels for p in parts for c in p.variable.columns):
             return self.in_words(name)
         levels = [self.of_level(part) for part in parts]
         spelled = (

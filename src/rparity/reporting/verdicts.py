@@ -16,6 +16,7 @@ from rparity.base.numbers import (
 )
 from rparity.fitting.phrases import (
     ALPHA,
+    as_sentence,
     equation,
     holds,
     is_known,
@@ -38,7 +39,7 @@ def convergence(glance: Row) -> Verdict | None:
 def failure(doubt: Doubt) -> Verdict:
     if doubt.kind == "unconverged":
         return Verdict("concern", "Not reached", "The estimates are where the search stopped.")
-    return Verdict("concern", "Failed", f"{doubt.text[0].upper()}{doubt.text[1:]}.")
+    return Verdict("concern", "Failed", as_sentence(doubt.text))
 
 
 def _chance(glance: Row) -> str:
@@ -104,7 +105,7 @@ def linearity(test: Row) -> Verdict:
     )
 
 
-def equal_variance(test: Row, errors: str | None) -> Verdict:
+def equal_variance(test: Row, errors: str) -> Verdict:
     is_equal = holds(test)
     finding = "Breusch-Pagan " + outcome_of_test("χ²", test, test["df"])
     if errors and not is_equal:

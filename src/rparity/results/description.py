@@ -4,6 +4,7 @@ Each fact is recorded on a step of the script by the code that knows it, and so 
 result that rests on that step. A table carries its description in `attrs`.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeVar
@@ -27,15 +28,14 @@ _WEIGHTS = {
     "sampling": "sampling weights",
 }
 _NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
-_ERRORS = {"model": "model-based", "design": "design-based", "robust": "robust", "none": ""}
+_ERRORS = {"model": "", "design": "design-based", "robust": "robust", "none": ""}
+_NAME_OR_STRING = re.compile(r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(]| = )')
 
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
     """Plain values, empty where a fact is unknown or does not apply. Columns go by their names."""
 
-    title: str = ""
-    """Of a result. A table has its `method` instead."""
     formula: str = ""
     outcome: str = ""
     """A column or an expression. Of a censored outcome, it is the time or other value itself."""
@@ -110,7 +110,13 @@ class Description:
         return replace(self, labels={**self.labels, **(labels or {})})
 
     def label(self, *names: str) -> str:
-        return " and ".join(self.labels.get(name, name) for name in names)
+        """Of columns, or of expressions in them."""
+        return " and ".join(map(self._label, names))
+
+    def _label(self, text: str) -> str:
+        if text in self.labels or f"`{text}`" in self.formula or re.fullmatch(r"[\w. ]*", text):
+            return self.labels.get(text, text)
+        return _NAME_OR_STRING.sub(lambda m: self.labels.get(n := m[0].strip("`"), n), text)
 
     def event_in_words(self) -> str:
         """As "status = 2". A label stands alone where the event is a plain yes."""
@@ -119,7 +125,7 @@ class Description:
         name = self.status or self.outcome
         is_yes = (self.against.casefold(), self.event.casefold()) in _NO_AND_YES
         is_condition = bool(self.status) and self.event.casefold() == "true"
-        stands_alone = is_condition or (is_yes and name in self.labels)
+        stands_alone = is_condition or (is_yes and self.label(name) != name)
         return self.label(name) + f" = {self.event}" * (not stands_alone)
 
     def outcome_in_words(self) -> str:
@@ -155,7 +161,7 @@ class Description:
         return f"stratified by {self.label(*self.strata)}" * bool(self.strata)
 
     def errors_in_words(self) -> str:
-        """What follows "Standard errors were", as "robust (HC3)"."""
+        """What follows "Standard errors were", as "robust". It is empty for the model's own."""
         clusters, kind = self.label(*self.clusters), self.errors
         details = [kind] * kind.startswith("HC")
         details += [f"{self.n_clusters:,} clusters"] if self.n_clusters else []
@@ -171,30 +177,52 @@ class Description:
             text = _ERRORS.get(kind, kind and f"by the method {kind}")
         return text + f" ({', '.join(details)})" * bool(details)
 
-    def references_in_words(self) -> str:
-        return ", ".join(f"{self.label(name)} = {at}" for name, at in self.references.items())
+    def setting(self) -> dict[str, str]:
+        """By subject, what no write-up may leave out."""
+        facts = {
+            "Outcome": self.outcome_in_words(),
+            "Weights": self.weights_in_words().removeprefix("weighted by "),
+            "Strata": self.label(*self.strata),
+            "Standard errors": self.errors_in_words(),
+        }
+        return {subject: text for subject, text in facts.items() if text}
 
-    def codings_in_words(self) -> list[str]:
-        """One for each factor that has no reference level."""
-        coded = self.codings.items()
-        return [f"{self.label(name)} has {_CODINGS[c]}" for name, c in coded if c in _CODINGS]
+    def design_in_words(self, subject: str = "the analysis", verb: str = "is") -> list[str]:
+        """Clauses on any weights and strata."""
+        design = " and ".join(filter(None, [self.weights_in_words(), self.strata_in_words()]))
+        return [f"{subject} {verb} {design}"] * bool(design)
 
-    def method_in_words(self) -> str:
-        return self.method[:1].upper() + self.method[1:]
+    def analysis_in_words(self) -> list[str]:
+        """Clauses for the note of a table or figure, with what its tests and intervals rest on."""
+        errors = self.errors_in_words()
+        cautions = (f"caution: {doubt.text}" for doubt in self.cautions())
+        return [
+            *self.design_in_words(),
+            *[f"standard errors are {errors}"] * bool(errors),
+            *cautions,
+        ]
 
     def sample_in_words(self) -> str:
         """The rows, with any weights and strata."""
         parts = (self.rows_in_words(), self.weights_in_words(), self.strata_in_words())
         return ", ".join(filter(None, parts))
 
-    def coding_lines(self) -> list[str]:
-        """For a heading: the event, the reference levels, and any factor that has none."""
-        name = f"{self.label(self.status or self.outcome)} = " * bool(self.censoring)
-        event = f"{'Observed' if self.censoring and not self.is_time else 'Event'}: {name}"
+    def coding_facts(self) -> list[tuple[str, str]]:
+        """With their subjects: the event, the reference levels, and any factor that has none."""
+        event = f"{self.label(self.status or self.outcome)} = " * bool(self.censoring)
         event += f"{self.event} (against {self.against})"
         event += f", in {self.n_events:,} of the rows" if self.n_events is not None else ""
-        references = [f"Reference levels: {self.references_in_words()}"] * bool(self.references)
-        return [*[event] * bool(self.event), *references, *self.codings_in_words()]
+        references = ", ".join(f"{self.label(n)} = {at}" for n, at in self.references.items())
+        coded = ((name, c) for name, c in self.codings.items() if c in _CODINGS)
+        facts = [
+            ("Observed" if self.censoring and not self.is_time else "Event", self.event and event),
+            ("Reference levels", references),
+            *(("", f"{self.label(name)} has {_CODINGS[c]}") for name, c in coded),
+        ]
+        return [fact for fact in facts if fact[1]]
+
+    def coding_lines(self) -> list[str]:
+        return [f"{subject}: {text}".removeprefix(": ") for subject, text in self.coding_facts()]
 
     def interval_in_words(self) -> str:
         """As "95% confidence intervals (Wald)". Without a `level`, none is claimed."""

@@ -8,22 +8,18 @@ import pandas as pd
 from rparity.results.description import Description
 
 NAMING_COLUMNS = ("mediator", "term", "variable", "other")
-NAME_OR_STRING = r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(])'
 _RATIO = re.compile(r"(ln\()?(?:mean|odds)\((.*)\) / (?:mean|odds)\((.*)\)(?(1)\))")
 
 
 def labelled_term(text: str, described: Description) -> str:
     """A term or a coefficient of a table that has no fit at hand, with its columns' labels."""
-    in_formula = set(re.findall(NAME_OR_STRING, described.formula))
-
-    def one(found: re.Match[str]) -> str:
-        return described.labels.get(found[0].strip("`"), found[0])
+    in_formula = set(re.findall(r"[\w.]+", described.formula))
 
     def factor(part: str) -> str:
         owners = (n for n in described.references if part.startswith(n) and part not in in_formula)
         if (name := max(owners, key=len, default="")) in described.labels and part != name:
             return f"{described.label(name)}: {part[len(name) :]}"
-        return described.labels.get(part) or re.sub(NAME_OR_STRING, one, part)
+        return described.label(part)
 
     parts = [text] if text in described.labels else re.split(r":(?![^(]*\))", text)
     labelled = list(map(factor, parts))

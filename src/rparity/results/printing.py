@@ -88,4 +88,4 @@ def _html(table: pd.DataFrame) -> str | None:
 
 
 def _method(table: pd.DataFrame) -> str:
-    return Description.from_attrs(table.attrs).method_in_words()
+    return numbers.capitalized(Description.from_attrs(table.attrs).method)

@@ -114,9 +114,6 @@ class Result(ABC):
     def _heading(self) -> list[str]:
         """A title, then lines that say what the numbers mean."""
 
-    def _description(self) -> Description:
-        return description_after(self._script, title=self._heading()[0])
-
     def _main(self) -> Computation:
         """The table that stands for this result when it is printed or exported."""
         return Computation(self._script, self._main_query)
@@ -203,7 +200,9 @@ Computed: TypeAlias = Result | pd.DataFrame
 
 def description_of(item: Computed) -> Description:
     """That of a table from elsewhere is empty."""
-    return item._description() if isinstance(item, Result) else Description.from_attrs(item.attrs)
+    if isinstance(item, Result):
+        return description_after(item._script)
+    return Description.from_attrs(item.attrs)
 
 
 def computation_of(item: Computed) -> Computation:

@@ -91,7 +91,7 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
         own.ranks[key] = rank
     for name, (text, p_value) in model.write_up.terms().items():
         own = found.setdefault("", Entries())
-        key = Key("", "", terms.of_text(name, model.fit.handle.design.formula.columns))
+        key = Key("", "", terms.given_for(name) or model.description.label(name))
         if (rank := terms.rank(name, layout.keep, layout.omit)) is None:
             own.others[key.label] = None
             continue

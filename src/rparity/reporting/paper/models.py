@@ -1,7 +1,7 @@
 """Several models side by side."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -13,6 +13,7 @@ from rparity.base.glossary import glossary
 from rparity.data import Frame, Label
 from rparity.errors import InputError
 from rparity.fitting import capabilities as can
+from rparity.fitting.phrases import said_of_each
 from rparity.fitting.sandwich_options import Cluster, Lag, Vcov
 from rparity.reporting import headings
 from rparity.reporting.estimates import Estimates, block_label, options_for
@@ -201,25 +202,14 @@ def side_by_side(
         _own_rows(columns, layout.digits),
         [*body.factor_rows(entries), *_foot(columns, statistics, layout.digits), *own],
     ]
-    texts = {name: [doubt.text for doubt in model.doubts] for name, model in models.items()}
-    doubts = (
-        sentence
-        for text in dict.fromkeys(text for own in texts.values() for text in own)
-        for sentence in _of_each(
-            {n: text * (text in own) for n, own in texts.items()}, "caution: {}."
-        )
-    )
-    notes = [*doubts, *_notes(models, entries, layout), note]
+    notes = [*_notes(models, entries, layout), note]
     return Grid(title, header, [part for part in parts if part], " ".join(filter(None, notes)))
 
 
 def _columns(name: str, model: Estimates, layout: Layout) -> list[_Column]:
     glances = {block_label(row): row for row in model.summaries(model.glance())}
-    clusters = (
-        {"n_clusters": int(model.table["n_clusters"].iloc[0])}
-        if "n_clusters" in model.table
-        else {}
-    )
+    count = model.description.n_clusters
+    clusters = {"n_clusters": count} if count else {}
     return [
         _Column(name, block, model, entries, clusters | (glances.get(block) or glances.get("", {})))
         for block, entries in body.entries_of(model, layout).items()
@@ -253,41 +243,23 @@ def _foot(columns: list[_Column], statistics: Sequence[str] | None, digits: int)
     ]
 
 
-def _of_each(found: Mapping[str, str | None], form: str) -> list[str]:
-    """Said once if it holds for all the models, and else for each that it holds for."""
-    sets = {text: [n for n in found if found[n] == text] for text in found.values() if text}
-    if any(len(names) == len(found) for names in sets.values()):
-        return [(form[0].upper() + form[1:]).format(*sets)]
-    return [f"{numbers.enumerated(names, 99)}: {form.format(text)}" for text, names in sets.items()]
-
-
 def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layout) -> list[str]:
-    notes = _of_each({name: model.fit.handle.title for name, model in models.items()}, "{}.")
+    def of_each(clauses: Callable[[Estimates], list[str]]) -> list[str]:
+        return said_of_each({name: clauses(model) for name, model in models.items()})
+
+    notes = of_each(lambda m: [m.fit.handle.title])
     if layout.below == "interval":
-        kinds = {
-            name: numbers.percent(model.level) + " profile-likelihood" * model.wording.is_profiled
-            for name, model in models.items()
-        }
-        notes += _of_each(kinds, "{} confidence intervals in brackets.")
+        notes += of_each(lambda m: [f"{m.description.interval_in_words()} in brackets"])
     elif layout.below == "std_error":
         logged = any(model.ratios is not None for model in models.values())
         notes.append(f"Standard errors in parentheses{', those of log ratios' * logged}.")
-    notes += _of_each({name: m.errors() for name, m in models.items()}, "standard errors are {}.")
-    facts = {name: model.description for name, model in models.items()}
-    notes += _of_each(
-        {name: d.weights_in_words() for name, d in facts.items()}, "estimates are {}."
-    )
-    notes += _of_each(
-        {name: d.strata_in_words() for name, d in facts.items()}, "the analysis is {}."
-    )
-    scaled = {
-        n: "standardized" if m.options.get("standardize") else None for n, m in models.items()
-    }
-    notes += _of_each(scaled, "numeric variables are {}.")
+    notes += of_each(lambda m: m.description.analysis_in_words())
+    notes += of_each(lambda m: ["numeric variables are standardized"] * (m.symbol == "β"))
+    facts = [model.description for model in models.values()]
     settled = {name for own in entries for name in own.settled}
     references = dict.fromkeys(
         f"{described.label(name)} = {level}"
-        for described in facts.values()
+        for described in facts
         for name, level in described.references.items()
         if name not in settled
     )
@@ -298,7 +270,7 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
         "(spline)" in k.label or "(polynomial)" in k.label for own in entries for k in own.cells
     ):
         notes.append("A spline or polynomial is shown by the Wald test of all its columns.")
-    notes += _of_each({name: model.wording.reading for name, model in models.items()}, "{}")
-    if len({(d.rows_used, d.rows_dropped) for d in facts.values()}) > 1:
+    notes += of_each(lambda m: [m.wording.reading])
+    if len({(d.rows_used, d.rows_dropped) for d in facts}) > 1:
         notes.append("The models use different rows, so their measures of fit are not comparable.")
     return [*notes, marks_in_words(layout.stars)]

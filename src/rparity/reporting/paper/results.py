@@ -8,8 +8,8 @@ import pandas as pd
 
 from rparity.base import numbers
 from rparity.base.checks import checked
-from rparity.base.glossary import glossary
 from rparity.errors import InputError
+from rparity.fitting.phrases import as_sentence
 from rparity.reporting import headings
 from rparity.reporting.paper.grid import Cell, Grid, Row
 from rparity.reporting.paper.table import Digits, ModelTable
@@ -67,12 +67,12 @@ def paper_table(
     records = zip(frame.to_dict("records"), labelled(frame).to_dict("records"), strict=True)
     shown = list(columns or frame.dropna(axis=1, how="all").columns)
     constant = [] if columns else [n for n in shown[1:] if _is_setting(frame[n])]
+    heads = headings.of_table(shown, described) | labels
     shown = [name for name in shown if name not in constant]
     has_limits = {"conf_low", "conf_high"} <= set(shown)
     if has_limits:
         shown.remove("conf_high")
     is_ratio = "ratio" in described.estimate
-    heads = _headings(frame, described, has_limits) | labels
 
     def cell(row: Mapping[Any, Any], in_words: Mapping[Any, Any], name: str) -> Cell:
         decimals = digits
@@ -97,7 +97,7 @@ def paper_table(
         for name, value in values.items()
         if value not in ("none", "estimate", math.inf)
     ]
-    sentences = [f"{text[0].upper()}{text[1:]}." for text in notes if text]
+    sentences = map(as_sentence, filter(None, notes))
     header = [[heads[name] for name in shown[is_named:]]]
     return ModelTable(Grid(title, header, [rows], " ".join([*sentences, note]).strip()))
 
@@ -109,30 +109,13 @@ def _is_setting(column: "pd.Series[Any]") -> bool:
     return column.name in _SETTINGS and column.nunique(dropna=False) == 1
 
 
-def _headings(frame: pd.DataFrame, described: Description, has_limits: bool) -> dict[str, str]:
-    names = map(str, frame)
-    heads = {n: headings.heading(n) if n in glossary() else described.label(n) for n in names}
-    own = {
-        "statistic": described.statistic,
-        "estimate": described.estimate[:1].upper() + described.estimate[1:],
-    }
-    if described.is_exponentiated:
-        own["std_error"] = "SE of log"
-    if has_limits:
-        own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
-    return {name: own.get(name) or text for name, text in heads.items()}
-
-
 def _notes(described: Description, has_limits: bool) -> list[str]:
     facts = {
         "Outcome: {}": described.outcome_in_words(),
-        "Estimates are {}": described.weights_in_words(),
-        "The analysis is {}": described.strata_in_words(),
-        "Standard errors are {}": described.errors_in_words() * (described.errors != "model"),
         "Confidence intervals: {}": described.interval * has_limits,
     }
     if (df := described.df_denominator) is not None and math.isfinite(df):
         kind = "Denominator degrees" if described.statistic == "F" else "Degrees"
         facts[kind + " of freedom: {}"] = numbers.count(df)
-    cautions = [f"Caution: {doubt.text}" for doubt in described.cautions()]
-    return [*cautions, described.method, *(form.format(t) for form, t in facts.items() if t)]
+    stated = (form.format(text) for form, text in facts.items() if text)
+    return [described.method, *stated, *described.analysis_in_words()]

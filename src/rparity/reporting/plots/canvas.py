@@ -21,9 +21,8 @@ else:  # Requests read the annotations of every public function, and must not lo
     Axes = Any
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Lines differ in dash too.
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = _COLOURS = (
-    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
-)  # fmt: skip
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+BLUE, VERMILION, *_, SKY = _COLOURS
 INK, GREY, PALE = "#222222", "#6B6B6B", "#C4C4C4"
 DASHED, DOTTED = (0, (3.7, 1.6)), (0, (1, 1.65))
 _DASHES = ("-", DASHED, (0, (6.4, 1.6, 1, 1.6)), DOTTED, (0, (5, 1, 1, 1, 1, 1)))

@@ -25,9 +25,9 @@ def _unit_square(ax: Axes | None, x: str, y: str) -> Axes:
 
 def _facts(result: Roc | Calibration, name: str = "") -> tuple[str, ...]:
     described = description_of(result)
-    outcome, model = words.outcome(described), f"the model {name}".strip()
-    facts = (f"{model} is {text}" for text in words.facts(described))
-    return (f"outcome: {outcome}" * bool(outcome), *facts)
+    outcome = described.outcome_in_words()
+    design = described.design_in_words(f"the model {name}".strip())
+    return (f"outcome: {outcome}" * bool(outcome), *design)
 
 
 @checked

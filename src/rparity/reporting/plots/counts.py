@@ -24,9 +24,7 @@ def plot_counts(fit: CountFit, *, ax: Axes | None = None) -> Axes:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
     """
     table = count_frequencies(fit)
-    described = description_of(fit)
-    ax = cv.canvas(ax, words.outcome(described), "Frequency")
-    words.note_model(ax, described)
+    ax = words.of_a_model(ax, description_of(fit).outcome_in_words(), "Frequency", fit)
     places = range(len(table))
     bars = ax.bar(places, table["observed"], width=0.85, color=cv.SKY, linewidth=0)
     line = cv.curve(ax, places, table["expected"], color=cv.VERMILION, marker="o", ms=3.5, mew=1)

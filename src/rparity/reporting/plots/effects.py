@@ -89,10 +89,10 @@ def plot_predictions(
         if quantity != can.Means.quantity:
             y = f"Prediction: {quantity}"
         else:
-            y = f"{'Probability' if described.event else 'Mean'} of {words.outcome(described)}"
+            y = f"{'Probability' if described.event else 'Mean'} of {described.outcome_in_words()}"
         ax = cv.canvas(ax, described.label(along), y)
-    if words.outcome(described) not in y:
-        words.note(ax, f"outcome: {words.outcome(described)}")
+    if described.outcome_in_words() not in y:
+        words.note(ax, f"outcome: {described.outcome_in_words()}")
     series = list(_series(table.fillna({"by": ""}), "tau", "response", "by"))
     entries = []
     for at, (first, part) in enumerate(series):

@@ -9,6 +9,7 @@ from rparity.analyses.terms.subsets import Subsets
 from rparity.base.checks import Proportion, checked
 from rparity.base.numbers import percent
 from rparity.errors import InputError
+from rparity.fitting.phrases import said_of_each
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, require_options
 from rparity.reporting.plots import canvas as cv
@@ -75,7 +76,7 @@ def plot_coefficients(
         )
         ax = forest(table, label, ax, ratios=exponentiate, **drawing)
         described = description_of(fit).with_labels(labels)
-        words.note(ax, *_facts(described, words.outcome(described)))
+        words.note(ax, *_facts(described, described.outcome_in_words()))
         return ax
     options["exponentiate"] = exponentiate
     models = {
@@ -129,18 +130,14 @@ def plot_estimates(
     label += f", with {percent(first.level)} CI" * ("conf_low" in table)
     ax = forest(table, label, ax, ratios=first.ratios is not None, **drawing)
     said = {n: _facts(m.description, m.outcome()) for n, m in models.items()}
-    for_all = [text for text in next(iter(said.values())) if all(text in s for s in said.values())]
-    words.note(ax, *for_all)
-    for name, texts in said.items():
-        if own_facts := [text for text in texts if text not in for_all]:
-            words.note(ax, f"for {name}, {'; '.join(own_facts)}")
+    cv.footnote(ax, " ".join(said_of_each(said)))
     return ax
 
 
 def _facts(described: Description, outcome: str) -> list[str]:
     if reference := described.references.get(described.outcome):
         outcome += f", each class against {reference}"
-    return [f"outcome: {outcome}", *words.facts(described, of_intervals=True)]
+    return [f"outcome: {outcome}", *described.analysis_in_words()]
 
 
 @checked
@@ -151,12 +148,11 @@ def plot_importance(subsets: Subsets, *, ax: Axes | None = None) -> Axes:
         subsets: The result of `all_subsets`.
     """
     table = subsets.importance().sort_values("importance", ascending=False, kind="stable")
-    ax = cv.canvas(ax, "Summed Akaike weight", "", cv.list_height(len(table) + 1))
+    ax = words.of_a_model(ax, "Summed Akaike weight", "", subsets, cv.list_height(len(table) + 1))
     described = description_of(subsets)
     y = cv.name_rows(ax, [labelled_term(term, described) for term in table["term"]])
     bars = ax.barh(y, table["importance"], height=0.6, color=cv.SKY, linewidth=0)
     (marks,) = ax.plot(table["prior_share"], y, "|", color=cv.INK, markersize=15, mew=2)
     ax.set_xlim(0, 1.02)
-    words.note(ax, *words.facts(described))
     cv.legend(ax, [(bars, "Importance"), (marks, "Prior share")])
     return ax

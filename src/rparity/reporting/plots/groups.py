@@ -13,7 +13,6 @@ from rparity.fitting import capabilities as can
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
-from rparity.reporting.terms import Terms
 from rparity.results import description_of
 from rparity.results.labels import labelled_term
 
@@ -46,22 +45,19 @@ def plot_random_effects(
                 f"The fit has no random {column} {wanted!r}. {suggestion(wanted, known)}"
             )
         effects = effects[effects[column] == (wanted or known[0])] if known else effects
-    return caterpillar(effects, level, ax, named=True, terms=Terms(fit))
+    return caterpillar(effects, ax, named=True)
 
 
-def caterpillar(
-    effects: pd.DataFrame, level: float, ax: Axes | None, *, named: bool, terms: Terms | None = None
-) -> Axes:
+def caterpillar(effects: pd.DataFrame, ax: Axes | None, *, named: bool) -> Axes:
     """`effects` are those of one term and grouping."""
     first, n = effects.iloc[0], len(effects)
     named = named and n <= _MOST_NAMED
     described, term = description_of(effects), first["term"]
-    slope = terms.label(term) if terms else labelled_term(term, described)
-    effect = "intercept" if term == "(Intercept)" else f"effect of {slope}"
-    label = f"Random {effect}, {percent(level)} interval"
+    effect = "intercept" if term == "(Intercept)" else f"effect of {labelled_term(term, described)}"
+    label = f"Random {effect}, {percent(effects.attrs['level'])} interval"
     group = labelled_term(first["group"], described)
     height = max(0.19 * n + 1, 3) if named else 4
-    ax = cv.canvas(ax, label, group + ", by rank" * (not named), height)
+    ax = words.of_a_model(ax, label, group + ", by rank" * (not named), effects, height)
     ranks = np.unique(np.linspace(0, n - 1, min(n, _MOST_DRAWN)).round().astype(int))
     shown = effects.sort_values("estimate", kind="stable").iloc[ranks]
     y, is_dense = ranks + (not named), n > _MOST_NAMED
@@ -73,7 +69,6 @@ def caterpillar(
     cv.guide(ax, x=0)
     if not named:
         ax.locator_params("y", integer=True)
-    words.note_model(ax, described)
     if n > _MOST_DRAWN:
         cv.footnote(ax, f"{_MOST_DRAWN} of {n:,} groups, evenly spaced by rank.")
     return ax

@@ -17,7 +17,6 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.results import description_of
-from rparity.results.labels import labelled_term
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -73,9 +72,10 @@ def _along(fit: Fit, predictor: str | None) -> _Along:
 
 def _canvas(fit: Fit, along: _Along, ax: Axes | None) -> Axes:
     described = description_of(fit)
-    y = "Probability of " * bool(described.event) + words.outcome(described)
+    y = "Probability of " * bool(described.event) + described.outcome_in_words()
     ax = cv.canvas(ax, described.label(along.name), y)
-    words.note(ax, along.held, *words.facts(described, of_intervals=not isinstance(fit, RqFit)))
+    said = described.design_in_words() if isinstance(fit, RqFit) else described.analysis_in_words()
+    words.note(ax, along.held, *said)
     return ax
 
 
@@ -143,7 +143,7 @@ def _plot_lowess(smoothed: Lowess, predictor: str | None, ax: Axes | None) -> Ax
         raise InputError("`predictor` does not apply to a LOWESS curve, which has only one.")
     outcome, _, along = smoothed.formula.partition(" ~ ")
     described = description_of(smoothed)
-    ax = cv.canvas(ax, labelled_term(along, described), labelled_term(outcome, described))
+    ax = cv.canvas(ax, described.label(along), described.label(outcome))
     rows, line = smoothed.augment(), smoothed.curve()
     cv.points(ax, rows["predictor"], rows["observed"], cv.GREY)
     drawn = cv.curve(ax, line["predictor"], line["estimate"], color=cv.VERMILION, linewidth=2)

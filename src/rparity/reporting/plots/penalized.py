@@ -11,7 +11,6 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.terms import Terms
-from rparity.results import description_of
 
 _MOST_NAMED = 8
 
@@ -20,8 +19,7 @@ def _along_lambda(fit: PenalizedFit, y: str, ax: Axes | None) -> tuple[Axes, lis
     """Axes with the two usual choices of lambda marked, and the legend's entries for those."""
     from matplotlib import ticker
 
-    ax = cv.canvas(ax, "Penalty, λ", y)
-    words.note_model(ax, description_of(fit))
+    ax = words.of_a_model(ax, "Penalty, λ", y, fit)
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_locator(ticker.NullLocator())

@@ -13,10 +13,10 @@ from rparity.errors import InputError
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.models.lm import LmFit
+from rparity.reporting.headings import heading
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
-from rparity.results import description_of
 
 _NAMED_ROWS = 3
 
@@ -42,12 +42,12 @@ class RowPlots:
     def residuals(self, ax: Axes | None) -> Axes:
         fit, rows = self.measured._fit, self._points
         is_linear = isinstance(fit, LmFit)
-        ax = cv.canvas(
+        ax = words.of_a_model(
             ax,
             "Fitted value" if is_linear else "Linear predictor",
             "Residual" if is_linear and fit.handle.design.weights is None else "Pearson residual",
+            fit,
         )
-        words.note_model(ax, description_of(fit))
         x = rows["linear_predictor"]
         _residuals(ax, x, rows["pearson_residual"])
         order = np.argsort(x.to_numpy())
@@ -57,8 +57,7 @@ class RowPlots:
 
     def qq(self, ax: Axes | None) -> Axes:
         x, y = self._points["normal_quantile"], self._points["std_residual"]
-        ax = cv.canvas(ax, "Normal quantile", "Standardized residual")
-        words.note_model(ax, description_of(self.measured._fit))
+        ax = words.of_a_model(ax, "Normal quantile", "Standardized residual", self._given)
         cv.points(ax, x, y)
         ends = np.array([x.argmin(), x.argmax()])
         heights = self._points["quartile_line"].iloc[ends]
@@ -70,8 +69,7 @@ class RowPlots:
     def influence(self, ax: Axes | None) -> Axes:
         x, y = self.measures["leverage"], self.measures["std_residual"]
         cutoffs = self.measured.cutoffs().set_index("measure")["cutoff"]
-        ax = cv.canvas(ax, "Leverage", "Standardized residual")
-        words.note_model(ax, description_of(self.measured._fit))
+        ax = words.of_a_model(ax, "Leverage", "Standardized residual", self._given)
         cv.points(ax, x, y)
         cv.guide(ax, x=cutoffs["leverage"], y=cutoffs["std_residual"])
         cv.guide(ax, y=-cutoffs["std_residual"])
@@ -109,19 +107,15 @@ def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> A
     if isinstance(fit, Influence) or fit.handle.has(can.Leverage):
         return RowPlots(fit).residuals(ax)
     rows = fit.augment()
+    x, y = "fitted", "pearson_residual" if "pearson_residual" in rows else "residual"
     if "time" in rows and "deviance_residual" in rows:
-        ax = cv.canvas(ax, "Linear predictor", "Deviance residual")
-        words.note_model(ax, description_of(fit))
-        _residuals(ax, rows["linear_predictor"], rows["deviance_residual"])
-        return ax
-    if "residual" not in rows or "tau" in rows:
+        x, y = "linear_predictor", "deviance_residual"
+    elif "residual" not in rows or "tau" in rows:
         raise InputError(
             f"This model has no single residual a row: {fit.handle.title}: {fit.formula}."
         )
-    pearson = "pearson_residual" in rows
-    ax = cv.canvas(ax, "Fitted value", "Pearson residual" if pearson else "Residual")
-    words.note_model(ax, description_of(fit))
-    _residuals(ax, rows["fitted"], rows["pearson_residual" if pearson else "residual"])
+    ax = words.of_a_model(ax, "Fitted value" if x == "fitted" else heading(x), heading(y), fit)
+    _residuals(ax, rows[x], rows[y])
     return ax
 
 

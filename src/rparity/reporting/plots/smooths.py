@@ -51,7 +51,7 @@ def plot_smooth(
     y = f"Partial effect of {labelled_term(name, described)}"
     y += f", for {Terms(fit).label(by)}" if by else ""
     ax = cv.canvas(ax, labelled_term(name, described), y)
-    words.note(ax, f"outcome: {words.outcome(described)}, on the scale of the linear predictor")
+    words.note(ax, f"outcome: {described.outcome_in_words()}, on the scale of the linear predictor")
     words.note_intervals(ax, described, "shaded" if has_bands else "")
     entries = []
     for at, (key, own) in enumerate(lines):
@@ -83,6 +83,6 @@ def _surface(curves: pd.DataFrame, axes: dict[str, Any], ax: Axes | None) -> Axe
     )
     term = labelled_term(curves["term"].iloc[0], described)
     words.note(
-        ax, f"contours of {term}, extrapolated away from the points", *words.facts(described)
+        ax, f"contours of {term}, extrapolated away from the points", *described.design_in_words()
     )
     return ax

@@ -67,7 +67,7 @@ def plot_survival(
     _require_few(len(series))
     has_table = at_risk and isinstance(curves, SurvivalCurves)
     height = curves_height(table["group"].nunique()) if has_table else 4
-    described = words.with_expressions(description_of(curves))
+    described = description_of(curves)
     event = described.event_in_words()
     if "state" in keys:
         y = "Cumulative incidence"
@@ -198,10 +198,8 @@ def plot_schoenfeld(
         script, rcode.call("schoenfeld_points", FIT, transform, term), since=script
     )
     warn(warnings)
-    described = description_of(fit)
-    x = words.time(described) + _SCALES.get(transform, "")
-    ax = cv.canvas(ax, x, f"Coefficient of {Terms(fit).in_forest(term)}")
-    words.note_model(ax, described)
+    x = words.time(description_of(fit)) + _SCALES.get(transform, "")
+    ax = words.of_a_model(ax, x, f"Coefficient of {Terms(fit).in_forest(term)}", fit)
     cv.points(ax, found["x"], found["residual"], cv.GREY)
     smooth = found["smooth"]
     band = cv.band(ax, smooth["x"], smooth)
