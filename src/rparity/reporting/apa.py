@@ -29,7 +29,7 @@ from rparity.reporting.estimates import ANCILLARY, Estimates
 from rparity.reporting.presented import Names, listed, require_among
 from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
-from rparity.results.labels import NAMING_COLUMNS, labelled_term, labelled_values
+from rparity.results.labels import NAMING_COLUMNS, effect_in_words, labelled_term, labelled_values
 from rparity.results.result import Result
 
 _Said = tuple[Any, Row, list[Markup]]
@@ -148,8 +148,7 @@ def _subject(row: Row, described: Description) -> str:
     if texts.get("component") == "location":  # It goes without saying.
         del texts["component"]
     if effect := texts.get("effect"):
-        article = "the {} effect" if effect in ("indirect", "direct", "total") else "{}"
-        texts["effect"] = article.format(effect.replace("_", " "))
+        texts["effect"] = f"the {effect_in_words(effect)}"
     through = "through {}" if effect else "with the mediator {}"
     for key, form in {"equation": "the {} equation", "mediator": through}.items():
         texts |= {key: form.format(texts[key])} if key in texts else {}
@@ -287,13 +286,11 @@ def _region(result: JohnsonNeyman) -> Iterator[str]:
 @_sentences.register
 def _mediation(result: Mediation | CausalMediation) -> Iterator[str]:
     yield say.mediation_text(result)
-    yield from say.on_the_design(description_of(result))
 
 
 @_sentences.register
 def _moderated(result: ModeratedMediation) -> Iterator[str]:
     yield from _of_a_table(result.effects())
-    yield "The index of moderated mediation follows."
     yield from _rows(result.index())
 
 

@@ -25,7 +25,7 @@ from rparity.reporting.curve_terms import Curve
 from rparity.reporting.estimates import ANCILLARY, Estimates, block_label
 from rparity.results import Description, description_of
 from rparity.results.doubts import Doubt
-from rparity.results.labels import labelled_term
+from rparity.results.labels import labelled
 
 NOT_WRITTEN_UP = Markup("Its estimates and tests are therefore not reported.")
 _CENTRED = ("contr.sum", "contr.helmert", "contr.poly")
@@ -264,19 +264,15 @@ def with_cautions(sentences: Iterable[str], doubts: Sequence[Doubt]) -> Markup:
 
 
 def mediation_text(result: Any) -> Markup:
-    wording = {
-        "indirect": "the indirect effect through {mediator}",
-        "indirect_total": "the indirect effects together",
-        "direct": "the direct effect",
-        "total": "the total effect",
-    }
-    described = description_of(result)
-    parts = [
-        Markup("{}, {}").format(
-            wording[row["effect"]].format(mediator=labelled_term(str(row["mediator"]), described)),
-            estimate("estimate", row, result._level),
-        )
-        for row in result.effects().to_dict("records")
-        if row["effect"] in wording
-    ]
-    return Markup("The mediation analysis gave {}.").format(Markup("; ").join(parts))
+    described, effects = description_of(result), result.effects()
+    quoted = effects[effects["effect"].isin(["indirect", "indirect_total", "direct", "total"])]
+    opening = (
+        f"A mediation analysis of {described.outcome_in_words()} in {described.sample_in_words()} "
+        f"estimated {result._contrast}. It used {result._method.text}."
+    )
+    sentences = [escape(opening)]
+    for row in labelled(quoted).to_dict("records"):
+        through = f" through {row['mediator']}" * (row["effect"] == "indirect effect")
+        figures = estimate("estimate", row, result._level)
+        sentences.append(Markup("For the {}{}, {}.").format(row["effect"], through, figures))
+    return Markup(" ").join(sentences)

@@ -9,6 +9,21 @@ from rparity.results.description import Description
 
 NAMING_COLUMNS = ("mediator", "term", "variable", "other")
 _RATIO = re.compile(r"(ln\()?(?:mean|odds)\((.*)\) / (?:mean|odds)\((.*)\)(?(1)\))")
+_EFFECTS = {
+    "[abd]": r"path \g<0>",
+    "direct|indirect|total": r"\g<0> effect",
+    "indirect_total": "total indirect effect",
+    "proportion": "proportion mediated",
+    "index": "index of moderated mediation",
+    "change_at_mean": "change in the indirect effect at the mean",
+}
+
+
+def effect_in_words(effect: str) -> str:
+    """Of a mediation, as "direct effect under treatment" for "direct_treated"."""
+    kind, *side = re.split("_(?=control$|treated$)", effect)
+    named = (m.expand(text) for key, text in _EFFECTS.items() if (m := re.fullmatch(key, kind)))
+    return " under ".join([next(named, kind), *(s.replace("treated", "treatment") for s in side)])
 
 
 def labelled_term(text: str, described: Description) -> str:
@@ -46,8 +61,10 @@ def labelled(table: pd.DataFrame) -> pd.DataFrame:
     def cell(key: str, text: Any) -> Any:
         if not isinstance(text, str):
             return text
+        if key == "effect":
+            return effect_in_words(text)
         is_valued = key in ("by", "contrast") or (key == "group" and "=" in text)
         return (labelled_values if is_valued else labelled_term)(text, described)
 
-    keys = (key for key in (*NAMING_COLUMNS, "by", "contrast", "group") if key in table)
+    keys = (key for key in (*NAMING_COLUMNS, "by", "contrast", "group", "effect") if key in table)
     return table.assign(**{key: [cell(key, text) for text in table[key]] for key in keys})

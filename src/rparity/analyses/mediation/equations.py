@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import pandas as pd
 
+from rparity.base.numbers import capitalized, enumerated
 from rparity.data import Frame, Label, Source, label
 from rparity.errors import FormulaError, InputError, warn
 from rparity.fitting.design import DAT, Design, prepare
@@ -17,11 +18,13 @@ from rparity.fitting.outcome import (
     with_numeric_outcome,
     with_ordered_outcome,
 )
+from rparity.fitting.wording import Fact
 from rparity.formula import Variable
 from rparity.formula.tree import read_tree
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
-from rparity.results import Result
+from rparity.results import Result, description_of, with_facts
+from rparity.results.description import description_after
 from rparity.results.provenance import FrozenDict, Provenance
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -56,7 +59,6 @@ class Chain:
     levels: dict[str, list[str]]
     provenance: Provenance
     notes: tuple[str, ...]
-    weights: str | None
 
     @classmethod
     def of(cls, design: Design, roles: list[Role], seed: int, call: str) -> "Chain":
@@ -71,10 +73,13 @@ class Chain:
         provenance = design.provenance(
             found["dropped"], seed=seed, reference_levels=FrozenDict(firsts)
         )
-        return cls(script, labels, levels, provenance, design.notes, design.weights)
+        with_facts(script, **provenance.facts(), weights_mean="sampling")
+        return cls(script, labels, levels, provenance, design.notes)
 
     def named(self, kind: str) -> list[str]:
-        return [text for key, text in self.labels.items() if key.startswith(kind)]
+        """The variables in a role, under their labels."""
+        label = description_after(self.script).label
+        return [label(text) for key, text in self.labels.items() if key.startswith(kind)]
 
     def with_contrast(self, control: Label | None, treated: Label | None, per_unit: bool) -> Script:
         """The script that also binds `contrast`, the treatment's two values."""
@@ -197,10 +202,11 @@ class ChainResult(Result):
     """A mediation. Its script binds `mediated`, the table of effects."""
 
     _main_query = "mediated"
+    _title: ClassVar[str] = "Mediation"
     _chain: Chain
     _level: float
     _contrast: str
-    _method: str
+    _method: Fact
 
     def _glance(self, sims: Code, failed: Code) -> pd.DataFrame:
         return self._table(rcode.call("chain_glance", CHAIN, DAT, CONTRAST, sims, failed))
@@ -211,33 +217,38 @@ class ChainResult(Result):
     def _limits(self, query: str) -> pd.DataFrame:
         return self._table(query, level=self._level)
 
-    def _headed(self, title: str, *details: str) -> list[str]:
-        return [*self._described(title, *details), self._method, ASSUMPTION]
+    def _main_table(self) -> pd.DataFrame:
+        return self._table(self._main_query, level=self._level, method=self._contrast)
 
-    def _described(self, title: str, *details: str) -> list[str]:
-        chain, provenance = self._chain, self.provenance
-        path = (", ".join(chain.named(kind)) for kind in ("treatment", "mediator", "outcome"))
-        rows = provenance.rows_in_words() + f", weighted by {chain.weights}" * bool(chain.weights)
-        if covariates := chain.named("covariate"):
-            rows += f"; adjusted for {', '.join(covariates)}"
-        event = [] if provenance.event is None else [f"Event: {provenance.event}"]
-        return [f"{title}: {' -> '.join(path)}", rows, *event, self._contrast, *details]
+    def _heading(self) -> list[str]:
+        return [*self._described(self._title), str(self._method), ASSUMPTION]
+
+    def _described(self, title: str) -> list[str]:
+        described = description_of(self)
+        path = (", ".join(self._chain.named(kind)) for kind in ("treatment", "mediator", "outcome"))
+        event = [line for line in described.coding_lines() if line.startswith("Event")]
+        rows, contrast = described.sample_in_words(), capitalized(self._contrast)
+        return [f"{title}: {' -> '.join(path)}", rows, *event, contrast]
 
 
 def path_method(sims: int, interval: str) -> str:
     bootstrap = f"a {interval.replace('_', '-')} bootstrap of {sims:,} resamples"
-    return f"Method: products of least-squares paths, by {bootstrap}"
+    return f"products of least-squares paths, with {bootstrap}"
 
 
-def finish(chain: Chain, script: Script, per_unit: bool = False) -> tuple[tuple[str, ...], str]:
-    """Run it all. Returns its warnings, once raised, and the contrast in words."""
+def finish(
+    chain: Chain, script: Script, per_unit: bool, *details: str
+) -> tuple[tuple[str, ...], str]:
+    """Run it all. Returns its warnings, once raised, and in words what the effects are."""
     values, warnings = run(script, CONTRAST)
-    warnings = (*chain.notes, *warnings)
-    warn(warnings)
-    if per_unit and list(values) == [0, 1]:
-        return warnings, f"Effects per unit of {chain.labels['treatment']}"
+    warn(warnings := (*chain.notes, *warnings))
     control, treated = (v if isinstance(v, str) else f"{v:.5g}" for v in values)
-    return warnings, f"Effects of changing {chain.labels['treatment']} from {control} to {treated}"
+    (treatment,), covariates = chain.named("treatment"), enumerated(chain.named("covariate"), 99)
+    effects = f"effects of changing {treatment} from {control} to {treated}"
+    if per_unit and list(values) == [0, 1]:
+        effects = f"effects per unit of {treatment}"
+    adjusted = [f"adjusted for {covariates}"] * bool(covariates)
+    return warnings, ", ".join([effects, *details, *adjusted])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -25,6 +25,7 @@ from rparity.base.checks import Proportion, Range, Seed, checked
 from rparity.data import Frame, Label
 from rparity.errors import DataError, InputError
 from rparity.fitting import limits
+from rparity.fitting.wording import Fact
 from rparity.parallel.executors import Jobs
 from rparity.results.doubts import with_warnings
 from rparity.runtime.jobs import run
@@ -32,7 +33,12 @@ from rparity.script import Code, rcode
 
 OutcomeFamily = Literal["gaussian", "binomial", "poisson", "quasipoisson", "negbin", "ordinal"]
 Draws = Annotated[int, Range(2, 10**7, closed=True)]
-_FOR_R = ' (R\'s default: method="quasi_bayesian")'
+_FOR_R = 'method="quasi_bayesian"'
+_SCALES = {
+    "binomial": "the event's probability",
+    "gaussian": "the outcome's mean",
+    "ordinal": "each category's probability",
+}
 _MEDIATIONS = Code("mediations")
 _SIMS = Code("mediations[[1]]$sims")
 
@@ -50,7 +56,7 @@ class Mediation(PathResult):
         `method` says where each interval comes from. A product of paths is not normal, so it has
         a bootstrap interval and no p-value.
         """
-        return self._limits("mediated")
+        return self._main_table()
 
     def sobel(self) -> pd.DataFrame:
         """Sobel's normal test of each indirect effect."""
@@ -73,13 +79,12 @@ class Mediation(PathResult):
             self, binary=False, interaction=self._interaction, rho_by=rho_by, repair=repair
         )
 
-    def _heading(self) -> list[str]:
-        return self._headed("Mediation")
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimulatedResult(ChainResult):
     """A mediation by the mediation package. Its script binds `mediations`, one a mediator."""
+
+    _title = "Causal mediation"
 
     def glance(self) -> pd.DataFrame:
         """One row: the rows used, the treatment's two values, and the draws made and failed."""
@@ -103,7 +108,7 @@ class CausalMediation(SimulatedResult):
         The first two are averages of the rows `_control` and `_treated`, which hold the rest of
         the system at one value of the treatment.
         """
-        return self._limits("mediated")
+        return self._main_table()
 
     @checked
     def sensitivity(
@@ -148,27 +153,18 @@ class CausalMediation(SimulatedResult):
         )
         return replace(found_by, provenance=replace(self.provenance, seed=seed))
 
-    def _heading(self) -> list[str]:
-        scales = {"binomial": "the event's probability", "gaussian": "the outcome's mean"}
-        scale = scales.get(self._family, "the mean count")
-        return self._headed("Causal mediation", f"Effects are changes in {scale}")
-
 
 class OrdinalMediation(SimulatedResult):
     """A mediation with an ordinal outcome."""
 
     def effects(self) -> pd.DataFrame:
         """For each category (`response`): ACME and ADE at both treatment values, and `total`."""
-        return self._limits("mediated")
+        return self._main_table()
 
     def draws(self) -> pd.DataFrame:
         """The resamples: for each `draw`, the `row`s of the data, as positions from 1."""
         rows = rcode.call("boot_rows", self.provenance.rows_used, _SIMS, self.provenance.seed)
         return self._table(rcode.call("resample_table", CHAIN, rows))
-
-    def _heading(self) -> list[str]:
-        scale = "Effects are changes in each category's probability"
-        return self._headed("Causal mediation", scale)
 
 
 @checked
@@ -261,7 +257,9 @@ def mediate(
         arguments = (CHAIN, CONTRAST, EQUATIONS, PATHS, level, interval)
         script = script.then(rcode.assign("mediated", rcode.call("mediation_effects", *arguments)))
         warnings, contrast = finish(chain, script, per_unit)
-        how = path_method(sims, interval) + (", in series" if serial else _FOR_R)
+        how = Fact(
+            "Method", path_method(sims, interval) + ", in series" * serial, _FOR_R * (not serial)
+        )
         return Mediation(
             script, warnings, chain.provenance, chain, level, contrast, how, interaction
         )
@@ -285,11 +283,12 @@ def mediate(
         ),
         rcode.assign("mediated", rcode.call("causal_effects", CHAIN, _MEDIATIONS, level)),
     )
-    warnings, contrast = finish(chain, script, per_unit)
+    scale = f"as changes in {_SCALES.get(family, 'the mean count')}"
+    warnings, contrast = finish(chain, script, per_unit, scale)
     script = with_warnings(script, (), run(script, "causal_doubts(mediations)").value)
-    how = f"Method: mediation::mediate, with {sims:,} "
-    how += "bootstrap resamples" if boot else "quasi-Bayesian draws"
-    how += _FOR_R * (method != "quasi_bayesian" and family != "ordinal")
+    draws = f"{sims:,} {'bootstrap resamples' if boot else 'quasi-Bayesian draws'}"
+    is_usual = method == "quasi_bayesian" or family == "ordinal"
+    how = Fact("Method", f"R's mediation package, with {draws}", _FOR_R * (not is_usual))
     shared = (script, warnings, chain.provenance, chain, level, contrast, how)
     return (
         OrdinalMediation(*shared)

@@ -23,6 +23,7 @@ from rparity.analyses.mediation.equations import (
 from rparity.analyses.mediation.mediate import Draws
 from rparity.base.checks import Proportion, Seed, checked
 from rparity.data import Frame, Label
+from rparity.fitting.wording import Fact
 from rparity.parallel.executors import Jobs
 from rparity.script import rcode
 
@@ -35,11 +36,11 @@ _PATHS_MODERATED = {"first": "path a", "second": "path b", "both": "paths a and 
 class ModeratedMediation(PathResult):
     """A mediation whose paths depend on a moderator."""
 
-    _stage: Stage
+    _title = "Moderated mediation"
 
     def effects(self) -> pd.DataFrame:
         """The `indirect` effect through each mediator, and the `direct` one, at each probe."""
-        return self._limits("mediated")
+        return self._main_table()
 
     def index(self) -> pd.DataFrame:
         """The index of moderated mediation: the change in the indirect effect with the moderator.
@@ -52,10 +53,6 @@ class ModeratedMediation(PathResult):
     def coefficients(self) -> pd.DataFrame:
         """The regressions of each `mediator` and of the `outcome`."""
         return self._coefficients("equation_fits(equations)")
-
-    def _heading(self) -> list[str]:
-        moderated = f"{self._chain.labels['moderator']} moderates {_PATHS_MODERATED[self._stage]}"
-        return self._headed("Moderated mediation", moderated)
 
 
 @checked
@@ -114,8 +111,7 @@ def moderated_mediation(
     script = chain.resampled(script, sims, jobs).then(
         rcode.assign("mediated", effects), rcode.assign("index", index)
     )
-    warnings, contrast = finish(chain, script, per_unit=True)
-    method = path_method(sims, interval)
-    return ModeratedMediation(
-        script, warnings, chain.provenance, chain, level, contrast, method, stage
-    )
+    moderated = f"with {chain.named('moderator')[0]} moderating {_PATHS_MODERATED[stage]}"
+    warnings, contrast = finish(chain, script, True, moderated)
+    method = Fact("Method", path_method(sims, interval))
+    return ModeratedMediation(script, warnings, chain.provenance, chain, level, contrast, method)

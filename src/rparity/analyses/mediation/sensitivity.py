@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.analyses.mediation.equations import CHAIN, CONTRAST, ChainResult
 from rparity.base.checks import Range
 from rparity.errors import InputError
-from rparity.results import Headed
+from rparity.results import Headed, description_of
 from rparity.runtime.jobs import run_steps
 from rparity.script import rcode
 
@@ -36,7 +36,7 @@ def sensitivity_of(
 ) -> Sensitivity:
     """`options` are those of the R function `sensitivity_curve`."""
     chain = mediation._chain
-    if chain.weights:
+    if description_of(mediation).weights:
         raise InputError("medsens would ignore the weights, so this has no sensitivity analysis.")
     if len(chain.named("mediator")) > 1:
         raise InputError(
@@ -49,6 +49,6 @@ def sensitivity_of(
         *own, rcode.assign("curve", curve), "vanishing <- sensitivity_threshold(curve)"
     )
     warnings = run_steps(script, mediation._script)
-    lines = mediation._described("Sensitivity of the indirect effect", *details)
+    lines = [*mediation._described("Sensitivity of the indirect effect"), *details]
     lines.append("Sequential ignorability assumes rho = 0; the effect vanishes at the rho shown.")
     return Sensitivity(script, warnings, mediation.provenance, tuple(lines), mediation._level)

@@ -11,6 +11,7 @@ from rparity.data import Frame, Snapshot, Source
 from rparity.data.snapshot import label, to_column
 from rparity.errors import DataError, InputError, listing, warn
 from rparity.results import Headed
+from rparity.results.description import description_after, with_facts, with_labels
 from rparity.results.doubts import with_warnings
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run
@@ -32,7 +33,7 @@ class RepeatedAnova(Headed):
 
     def sphericity(self) -> pd.DataFrame:
         """Mauchly's test, whose `statistic` is W, for each term that needs sphericity."""
-        return self._table("sphericity_tests(found)", statistic="W")
+        return self._table("sphericity_tests(found)", statistic="W", method="Mauchly's test")
 
 
 @checked
@@ -82,15 +83,19 @@ def repeated_anova(
     script = Script(rcode.assign("found", call), inputs={"dat": kept}, call=plain)
     subjects, raised = run(script, "found$n_subjects")
     warn(warnings := tuple(dict.fromkeys((*notes, *raised))))
-    script = with_warnings(script, (note for note in notes if note not in raised), ())
     provenance = Provenance(
         data_hash=frame.digest,
         rows_used=int(is_kept.sum()),
         rows_dropped=tuple((dropped - 1).tolist()),
     )
-    lines = (
-        f"Repeated-measures ANOVA of {outcome}",
-        f"{subjects[0]:,} subjects; {provenance.rows_in_words()}",
-        f"Type {'I' * type} tests",
-    )
+    with_labels(script, source.labels, [outcome, *within, *between])
+    facts = {
+        "outcome": outcome,
+        "n_subjects": int(subjects[0]),
+        "method": f"Type {'I' * type} tests",
+    }
+    described = description_after(with_facts(script, **provenance.facts(), **facts))
+    script = with_warnings(script, (note for note in notes if note not in raised), ())
+    title = f"Repeated-measures ANOVA of {described.label(outcome)}"
+    lines = (title, described.sample_in_words(), described.method)
     return RepeatedAnova(script, warnings, provenance, lines)
