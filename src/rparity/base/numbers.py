@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 # XML has no spelling for these, so one in a label would spoil a whole picture or document.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _MOST_DECIMALS = 6
+_OTHER_P_VALUES = ("p_bonferroni", "p_greenhouse_geisser", "p_huynh_feldt")
 
 
 def printable(text: object) -> str:
@@ -55,6 +56,10 @@ def p_value(value: float) -> str:
     if 0.0495 <= value < 0.05:  # It would read .050 beside a verdict of significance.
         return "< .050"
     return "> .999" if value >= 0.9995 else share(value, 3)
+
+
+def is_p_value(column: str) -> bool:
+    return column.endswith("p_value") or column in _OTHER_P_VALUES
 
 
 def p_relation(value: float) -> str:

@@ -307,13 +307,11 @@ class Fit(Result):
     def _printed(self) -> list[Captioned]:
         """As R's `summary()`: the coefficients, any ratios, and the family's own tables."""
         with muted():
-            tables = [("", self._main_table())]
+            tables = [("", self._main_table().drop(columns="n_clusters", errors="ignore"))]
             if (ratios := self._wording({}).ratios_in_words()) and self._design.timing:
                 shown = self.coefficients(**{"exponentiate": True})  # noqa: PIE804
-                shown = shown.query("component == 'location'") if "component" in shown else shown
-                shown = shown.query("term != '(Intercept)'")[
-                    ["term", "estimate", "conf_low", "conf_high"]
-                ]
+                is_slope = shown["term"].ne("(Intercept)") & (shown.get("component") != "scale")
+                shown = shown.loc[is_slope, ["term", "estimate", "conf_low", "conf_high"]]
                 tables += [(ratios.capitalize(), shown)] * bool(len(shown))
             for own in self._write_up().tables():
                 tables += [(own.caption, own.table)] * bool(len(own.table))

@@ -72,12 +72,9 @@ def _cautions(described: Description) -> list[str]:
 
 
 def add_result(section: Section, result: Result) -> None:
-    section.title, *about = result._heading()
+    section.title, *about = result._about()
     section.add(*(Paragraph(line, "aside") for line in about))
-    described = description_of(result)
-    if described.labels or described.weights:
-        section.add(Paragraph(" ".join(on_the_setting(described)), "aside"))
-    section.warn(_cautions(described))
+    section.warn(_cautions(description_of(result)))
     with section.attempt("The result"):
         _add_body(result, section)
         if type(result) in _PICTURES:

@@ -73,7 +73,6 @@ _WORDS = {word: word.upper() for word in _CAPITALS} | {
     "theta": "θ",
     "lambda": "λ",
 }
-_P_VALUES = ("p_value", "p_bonferroni", "auc_p_value", "p_greenhouse_geisser", "p_huynh_feldt")
 _ROUGH = ("aic", "aicc", "bic", "deviance", "null_deviance", "events_per_parameter")
 
 
@@ -109,7 +108,7 @@ def of_table(columns: Iterable[str], described: Description) -> dict[str, str]:
 def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
     """A value to the precision that its column deserves."""
     if isinstance(value, float):
-        if column in _P_VALUES:
+        if numbers.is_p_value(column):
             return numbers.p_value(value)
         if re.search("(^|_)(r_squared|r2)(_|$)", column) and 0 < abs(value) < 1e-4:
             return "< 0.001" if value > 0 else "0.000"

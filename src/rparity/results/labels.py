@@ -8,6 +8,7 @@ import pandas as pd
 from rparity.results.description import Description
 
 NAMING_COLUMNS = ("mediator", "term", "variable", "other")
+_BY_LEVEL = ("contr.treatment", "contr.SAS")
 _RATIO = re.compile(r"(ln\()?(?:mean|odds)\((.*)\) / (?:mean|odds)\((.*)\)(?(1)\))")
 _EFFECTS = {
     "[abd]": r"path \g<0>",
@@ -28,13 +29,21 @@ def effect_in_words(effect: str) -> str:
 
 def labelled_term(text: str, described: Description) -> str:
     """A term or a coefficient of a table that has no fit at hand, with its columns' labels."""
-    in_formula = set(re.findall(r"[\w.]+", described.formula))
+    in_formula = set(re.findall(r"[\w.]+\(?", described.formula))
+    factors = {s: n for n in (*described.references, *described.codings) for s in (n, f"`{n}`")}
 
     def factor(part: str) -> str:
-        owners = (n for n in described.references if part.startswith(n) and part not in in_formula)
-        if (name := max(owners, key=len, default="")) in described.labels and part != name:
-            return f"{described.label(name)}: {part[len(name) :]}"
-        return described.label(part)
+        # The factor `s` does not own the column `size` or the smooth `s(x)`.
+        head = re.split(r"(?<=\()", part)[0]
+        owners = (
+            s for s in factors if part.startswith(s) and (head not in in_formula or head in s)
+        )
+        owner = max(owners, key=len, default="")
+        name, suffix = factors.get(owner, ""), part[len(owner) :]
+        if described.label(name) == name or not suffix:
+            return described.label(part)
+        is_level = described.codings.get(name, "contr.treatment") in _BY_LEVEL
+        return described.label(name) + (f": {suffix}" if is_level else f" ({suffix})")
 
     parts = [text] if text in described.labels else re.split(r":(?![^(]*\))", text)
     labelled = list(map(factor, parts))
@@ -52,9 +61,9 @@ def labelled_values(text: str, described: Description) -> str:
     return re.sub(pattern, lambda m: f"{m[1]}{labelled_term(m[2], described)} = ", text)
 
 
-def labelled(table: pd.DataFrame) -> pd.DataFrame:
+def labelled(table: pd.DataFrame, described: Description | None = None) -> pd.DataFrame:
     """With labels in place of the names of columns of the data, in the cells that hold such."""
-    described = Description.from_attrs(table.attrs)
+    described = described or Description.from_attrs(table.attrs)
     if not (described.labels or described.method) or not table.columns.is_unique:
         return table
 

@@ -1,7 +1,8 @@
 """Results and tables at a prompt and in a notebook."""
 
 import html
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,54 +10,67 @@ import pandas as pd
 
 from rparity.base import numbers
 from rparity.results.description import Description
+from rparity.results.labels import NAMING_COLUMNS, labelled
 
 Captioned = tuple[str, pd.DataFrame]
+Lines = Sequence[str]
 
 _MOST_ROWS = 60
 _MOST_ROWS_CAPTIONED = 10_000
 
 
-def _cells(table: pd.DataFrame) -> dict[str, Any]:
-    """The arguments of `to_string` and `to_html`. A column's numbers share their decimals."""
-    formatters: dict[str, Any] = {}
-    for name, column in table.select_dtypes("float").items():
-        sizes = column.abs()[lambda size: size.between(0, float("inf"), inclusive="neither")]
-        if str(name).endswith("p_value"):
-            formatters[str(name)] = numbers.p_value
-        elif (sizes % 1 == 0).all() and not sizes.max() >= 1e9:
-            formatters[str(name)] = "{:.0f}".format
-        elif sizes.min() < 1e-5 or sizes.max() >= 1e9:
-            formatters[str(name)] = "{:.3e}".format
-        else:
-            decimals = max(1, 3 - int(f"{sizes.min():e}".split("e")[1]))
-            formatters[str(name)] = f"{{:.{min(decimals, 7)}f}}".format
-    return {"index": False, "max_rows": _MOST_ROWS, "formatters": formatters, "na_rep": ""}
+def _formatter(name: str, column: "pd.Series[float]") -> Callable[[float], str]:
+    """A column's numbers share their decimals."""
+    sizes = column.abs()[lambda size: size.between(0, float("inf"), inclusive="neither")]
+    if numbers.is_p_value(name):
+        return numbers.p_value
+    if (sizes % 1 == 0).all() and not sizes.max() >= 1e9:
+        return "{:.0f}".format
+    if sizes.max() >= 1e9 or (sizes.min() < 1e-5 and name != "statistic"):
+        return "{:.3e}".format
+    decimals = 3 if name == "statistic" else max(1, 3 - int(f"{sizes.min():e}".split("e")[1]))
+    return f"{{:.{min(decimals, 7)}f}}".format
 
 
-def _headed(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.fillna({name: "" for name in table if table[name].dtype == "O"})
-    return table.rename(
-        columns={"statistic": Description.from_attrs(table.attrs).statistic or "statistic"}
-    )
+def _cells(table: pd.DataFrame, described: Description) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A table and the arguments of its `to_string`. Hypotheses need R's names, so labels follow."""
+    heads = {"statistic": Description.from_attrs(table.attrs).statistic or "statistic"}
+    floats = table.select_dtypes("float").items()
+    formatters = {heads.get(str(n), n): _formatter(str(n), column) for n, column in floats}
+    shown = table.fillna({name: "" for name in table if table[name].dtype == "O"})
+    keys = [key for key in ("group", *NAMING_COLUMNS, "by") if key in table and described.labels]
+    names, in_words = shown[keys].to_numpy(), labelled(shown[keys], described).to_numpy()
+    labels = [
+        ", ".join(new[(new != old) & pd.notna(new)])
+        for old, new in zip(names, in_words, strict=True)
+    ]
+    if width := max(map(len, labels), default=0):
+        shown[" label".ljust(width + 1)] = [f" {text:{max(width, 5)}}" for text in labels]
+    options = {"index": False, "max_rows": _MOST_ROWS, "formatters": formatters, "na_rep": ""}
+    return shown.rename(columns=heads), options
 
 
-def as_text(heading: Sequence[str], tables: Sequence[Captioned], cautions: Sequence[str]) -> str:
+def as_text(
+    heading: Lines, tables: Sequence[Captioned], cautions: Lines, facts: Description
+) -> str:
     blocks = ["\n".join(heading)]
     for caption, table in tables:
-        shown = _headed(table)
-        text = shown.to_string(**_cells(shown)) if len(shown) else "The table has no rows."
-        blocks.append(f"{caption}:\n" * bool(caption) + text)
+        shown, options = _cells(table, facts)
+        text = shown.to_string(**options) if len(shown) else "The table has no rows."
+        blocks.append(f"{caption}:\n" * bool(caption) + re.sub("(?m) +$", "", text))
     blocks.append("\n".join(f"Warning: {text}" for text in cautions))
     return "\n\n".join(filter(None, blocks))
 
 
-def as_html(heading: Sequence[str], tables: Sequence[Captioned], cautions: Sequence[str]) -> str:
+def as_html(
+    heading: Lines, tables: Sequence[Captioned], cautions: Lines, facts: Description
+) -> str:
     title, *lines = map(html.escape, heading)
     parts = [f"<p><strong>{title}</strong><br>{'<br>'.join(lines)}</p>"]
     for caption, table in tables:
-        shown = _headed(table)
+        shown, options = _cells(table, facts)
         parts += [f"<p>{html.escape(caption)}</p>"] * bool(caption)
-        parts.append(shown.to_html(border=0, **_cells(shown)))
+        parts.append(shown.to_html(border=0, **options))
     parts += (f"<p><strong>Warning:</strong> {html.escape(text)}</p>" for text in cautions)
     return _without_mathematics("".join(parts))
 

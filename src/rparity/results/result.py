@@ -24,6 +24,12 @@ from rparity.script import Script, rcode, sending
 
 # Beside the tables and not in their `attrs`, which pandas copies to derived tables and to files.
 _origins: dict[int, Computation | Callable[[], Computation]] = {}
+_CUES = {
+    "Weights": "weighted by",
+    "Strata": "stratified by",
+    "Offset": "offset(",
+    "Standard errors": "Standard errors:",
+}
 
 
 def table(
@@ -114,6 +120,16 @@ class Result(ABC):
     def _heading(self) -> list[str]:
         """A title, then lines that say what the numbers mean."""
 
+    def _about(self) -> list[str]:
+        """The heading, with any fact of the description that it does not state."""
+        heading, described = self._heading(), description_of(self)
+        said, facts = " ".join(heading), described.setting()
+        cues = _CUES | {"Outcome": facts.get("Outcome", "") * bool(described.labels)}
+        return [
+            *heading,
+            *(f"{name}: {text}" for name, text in facts.items() if cues[name] not in said),
+        ]
+
     def _main(self) -> Computation:
         """The table that stands for this result when it is printed or exported."""
         return Computation(self._script, self._main_query)
@@ -179,10 +195,14 @@ class Result(ABC):
         return self
 
     def __repr__(self) -> str:
-        return printing.as_text(self._heading(), self._printed(), self._cautions())
+        return printing.as_text(
+            self._about(), self._printed(), self._cautions(), description_of(self)
+        )
 
     def _repr_html_(self) -> str:
-        return printing.as_html(self._heading(), self._printed(), self._cautions())
+        return printing.as_html(
+            self._about(), self._printed(), self._cautions(), description_of(self)
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
