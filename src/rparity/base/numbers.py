@@ -82,6 +82,11 @@ def decimals_to_differ(values: Sequence[float], least: int) -> int:
     return next((d for d in tried if len({number(v, d) for v in distinct}) == len(distinct)), least)
 
 
+def decimals_of_interval(low: float, high: float, least: int = 2) -> int:
+    """An end that only rounds to 1 would seem to admit a ratio of 1."""
+    return decimals_to_differ([low, high, 1.0], decimals_to_tell(low, high, least))
+
+
 def decimals_within_band(value: float, limits: Sequence[float], least: int) -> int:
     """Enough decimals that the figure lies on the value's side of every limit, and not on one."""
     for decimals in range(least, _MOST_DECIMALS):
@@ -98,7 +103,7 @@ def banded(value: float, limits: Sequence[float], least: int) -> str:
 def interval(low: float, high: float, decimals: int = 3, least: int = 1) -> str:
     if math.isnan(low) and math.isnan(high):
         return ""
-    return f"[{', '.join(number(limit, decimals, least) or 'none' for limit in (low, high))}]"
+    return f"[{', '.join(number(end, decimals, least) or 'not estimable' for end in (low, high))}]"
 
 
 def cell(value: Any) -> str:

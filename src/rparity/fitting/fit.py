@@ -26,7 +26,7 @@ from rparity.results import Computation
 from rparity.results.description import description_after, facts_of, with_facts
 from rparity.results.doubts import doubts_of, with_warnings
 from rparity.results.printing import Captioned
-from rparity.results.provenance import FrozenDict, Provenance
+from rparity.results.provenance import FrozenDict
 from rparity.results.result import Result, Text, table
 from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
@@ -208,7 +208,13 @@ class Fit(Result):
             reference_levels=FrozenDict(single_values(found["references"])),
             contrasts=contrasts,
         )
-        _record_facts(script, provenance, single_values(found.get("facts", {})))
+        offsets = (
+            v.text[len("offset(") : -1]
+            for v in design.formula.tree.predictors
+            if v.function == "offset"
+        )
+        with_facts(script, **provenance.facts(), offsets=tuple(offsets))
+        _record_facts(script, single_values(found.get("facts", {})))
         script = with_warnings(script, notes, told["doubts"])
         fit = cls(script, (*own, *warnings), provenance, design, recipe)
         warn(fit.warnings)
@@ -323,8 +329,8 @@ def fitting_line(call: Code, seed: int | None = None) -> str:
     return rcode.assign("fit", rcode.call("fit_model", rcode.call("quote", call), seed=seed))
 
 
-def _record_facts(script: Script, provenance: Provenance, from_r: dict[str, Any]) -> None:
+def _record_facts(script: Script, from_r: dict[str, Any]) -> None:
     if "n_cases" in from_r:
         from_r["n_cases"] = int(from_r["n_cases"])
         from_r["row_is"] = facts_of(script).get("row_is", "case").replace("case", "count")
-    with_facts(script, **provenance.facts(), **from_r)
+    with_facts(script, **from_r)

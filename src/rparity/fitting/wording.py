@@ -25,8 +25,8 @@ class Fact(NamedTuple):
 
 def limits_fact(options: Mapping[str, Any]) -> Fact:
     if options.get("interval") == "profile":
-        return Fact("Limits", "profile likelihood")
-    return Fact("Limits", "Wald", 'interval="profile"')
+        return Fact("Confidence intervals", "profile likelihood")
+    return Fact("Confidence intervals", "Wald", 'interval="profile"')
 
 
 def is_sandwich(options: Mapping[str, Any]) -> bool:

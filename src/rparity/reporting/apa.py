@@ -115,9 +115,7 @@ def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
         yield as_sentence(method)
     yield from say.on_the_setting(described)
     yield from _rows(table)
-    for name in dict.fromkeys(table.get("adjust", ())):
-        if name != "none":
-            yield f"The p values have the {headings.adjustment(name)} adjustment."
+    yield from headings.on_adjustment(table)
 
 
 def _rows(table: pd.DataFrame) -> Iterator[str]:
@@ -228,7 +226,7 @@ def _tests(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
     if "term" in tested and "group" not in tested and len(tested) > 1:
         tested = tested[tested["term"] != "(Intercept)"]
     for label, row in zip(tested.index, tested.to_dict("records"), strict=True):
-        if "model" in row:
+        if "model" in row and described.statistic:  # Else the column may be the caller's.
             row["model"] += " against the model before it"
         yield label, row, [_test(row, described)]
 
@@ -242,7 +240,7 @@ def _symbol(row: Row, measure: str | None, described: Description) -> str:
         return "b"
     if measure and measure.endswith(".trend"):
         return f"slope of {labelled_term(measure.removesuffix('.trend'), described)}"
-    if measure and measure != "estimate":
+    if measure and measure != "estimate" and not (measure == "ratio" and described.estimate):
         return measure.replace(".", " ")
     is_no_ratio = row.get("term") == "(Intercept)" or row.get("component") in ANCILLARY
     if described.estimate.endswith("ratio") and is_no_ratio:

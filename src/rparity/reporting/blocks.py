@@ -67,14 +67,14 @@ class Picture:
 Block = Heading | Paragraph | Facts | Check | Table | Picture
 
 
-def _text(name: str, value: Any, is_numeric: bool) -> str:
+def _text(name: str, value: Any, is_numeric: bool, decimals: int = 3) -> str:
     if is_numeric:
         # A user's whole numbers may be years or codes.
         is_code = (
             name not in glossary() and pd.notna(value) and abs(value) < 1e15 and value % 1 == 0
         )
         is_label = is_code or (name in ("tau", "rho", "row") and pd.notna(value))
-        text = f"{value:.15g}" if is_label else headings.figure(name, value, least=2)
+        text = f"{value:.15g}" if is_label else headings.figure(name, value, decimals, 2)
         return numbers.with_minus(text)
     text = numbers.cell(value) if pd.api.types.is_scalar(value) else numbers.printable(value)
     return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
@@ -105,12 +105,15 @@ def table_block(
         if has_interval and name == "conf_high":
             continue
         columns.append(Column(heads[name], is_numeric, glossary().get(name, [""])[0]))
+        decimals = 1 if name in floats and is_numeric and values.abs().min() >= 1000 else 3
         if has_interval and name == "conf_low":
             pairs = zip(values, shown["conf_high"], strict=True)
-            limits = (numbers.interval(low, high, least=2) for low, high in pairs)
+            limits = (
+                numbers.interval(*p, numbers.decimals_of_interval(*p, decimals), 2) for p in pairs
+            )
             cells.append(list(map(numbers.with_minus, limits)))
         else:
-            cells.append([_text(name, value, is_numeric) for value in values])
+            cells.append([_text(name, value, is_numeric, decimals) for value in values])
     rows = [list(row) for row in zip(*cells, strict=True)]
     return Table(columns, rows, caption, " ".join(filter(None, [*left, note])))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -25,7 +26,7 @@ from rparity.fitting.phrases import pearson_dispersion
 from rparity.fitting.wording import Diagnostic, Row, Verdict
 from rparity.models.penalized import PenalizedFit
 from rparity.reporting import verdicts
-from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
+from rparity.reporting.blocks import Check, Heading, Paragraph, figures_block, table_block
 from rparity.reporting.estimates import Estimates, options_for
 from rparity.reporting.plots.classifiers import plot_calibration, plot_roc
 from rparity.reporting.plots.counts import plot_counts
@@ -65,8 +66,10 @@ def add_diagnostics(section: Section, estimates: Estimates, glance: Row) -> None
             PARTS[each](section, estimates, fit)
         else:
             _add(section, estimates, glance, *checks(fit)[each])
-    if section.blocks[start:] and not isinstance(section.blocks[start], Heading):
-        section.blocks.insert(start, Heading("Diagnostics"))
+    own = list(takewhile(lambda block: not isinstance(block, Heading), section.blocks[start:]))
+    # The verdicts, then the pictures side by side, then what is said of them.
+    own.sort(key=lambda block: (not isinstance(block, Check), isinstance(block, Paragraph)))
+    section.blocks[start : start + len(own)] = [Heading("Diagnostics")] * bool(own) + own
 
 
 def _add(section: Section, estimates: Estimates, glance: Row, *diagnostics: Diagnostic) -> None:
@@ -221,7 +224,7 @@ def _offer_robust_errors(section: Section, estimates: Estimates, fit: Fit) -> No
             "The coefficients with robust standard errors (HC3), since the variance is unequal"
         )
         section.keep("HC3", robust.table)
-        section.add(table_block(robust.table, caption, names={"estimate": robust.symbol}))
+        section.add(table_block(robust.labelled(), caption, names={"estimate": robust.symbol}))
 
 
 def _add_classification(section: Section, estimates: Estimates, fit: Fit) -> None:
@@ -229,6 +232,8 @@ def _add_classification(section: Section, estimates: Estimates, fit: Fit) -> Non
     curve = cache(lambda: roc(fit))
     section.add(Heading("Classification"))
     section.check("AUC on its own rows", lambda: verdicts.discrimination(row("AUC", curve().auc())))
+    if section.checks[-1].verdict.status == "unavailable":  # The rest would fail alike.
+        return
     if by_likelihood:
         size = fit.provenance.rows_used * len(estimates.table)
         section.check("Cross-validated AUC", lambda: _cross_validated(section, fit, size))

@@ -76,6 +76,12 @@ class Estimates:
     def summaries(self, glance: pd.DataFrame) -> list[dict[Any, Any]]:
         return glance.rename(columns=dict(self.wording.measures)).to_dict("records")
 
+    def labelled(self) -> pd.DataFrame:
+        """For a report, whose facts give the clusters. Infinite degrees of freedom only mean z."""
+        idle = ["n_clusters", *["df"] * (self.description.statistic == "z")]
+        shown = self.table.drop(columns=idle, errors="ignore")
+        return shown.assign(term=list(map(self.terms.label, shown["term"])))
+
     def meaningful(self) -> list[bool]:
         """For each coefficient, whether it may be written up."""
         failures = [doubt.kind for doubt in self.doubts if doubt.failed]
@@ -110,9 +116,8 @@ class Estimates:
 
     def ratio_heading(self) -> str | None:
         kinds = list(dict.fromkeys(filter(None, map(self.ratio_of, self.table.to_dict("records")))))
-        if len(kinds) > 1:
-            return " or ".join(ratio.symbol for ratio in kinds)
-        return kinds[0].name if kinds else None
+        names = (ratio.name.lower() if at else ratio.name for at, ratio in enumerate(kinds))
+        return " or ".join(names) or None
 
     @property
     def symbol(self) -> str:
@@ -127,3 +132,10 @@ class Estimates:
 def block_label(row: Mapping[Any, Any]) -> str:
     """The quantile or the response that a row belongs to, if any."""
     return f"τ = {row['tau']:g}" if "tau" in row else str(row.get("response", ""))
+
+
+def component_label(row: Mapping[Any, Any]) -> str:
+    """What goes before the row's term, if it is not of the model's one main equation."""
+    component = row.get("component", "location")
+    name = component.capitalize() + " equation" * (component not in ANCILLARY)
+    return f"{name}: " * (component != "location")

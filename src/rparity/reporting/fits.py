@@ -100,12 +100,14 @@ def _rows(fit: Fit) -> str:
 
 def _add_coefficients(section: Section, estimates: Estimates) -> None:
     fit, table = estimates.fit, estimates.table
-    table = table.assign(term=list(map(estimates.terms.label, table["term"])))
-    table = table.drop(columns="n_clusters", errors="ignore")  # The facts have it.
+    table = estimates.labelled()
     names = {"estimate": estimates.symbol}
     if estimates.ratios is not None:
         section.keep("ratios", estimates.ratios)
-        quoted = pd.DataFrame([row if ratio else {} for row, ratio in estimates.rows()])
+        rows = estimates.rows()
+        quoted = pd.DataFrame(
+            [r if ratio and r["term"] != "(Intercept)" else {} for r, ratio in rows]
+        )
         quoted = quoted.reindex(index=table.index, columns=table.columns)
         limits = {name: quoted[name] for name in ("conf_low", "conf_high") if name in table}
         table = table.drop(columns=list(limits)).assign(ratio=quoted["estimate"], **limits)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from rparity.base import numbers
 from rparity.base.glossary import glossary
 from rparity.results import Description
@@ -14,9 +16,10 @@ _HEADINGS = {
     "p_value": "p",
     "p_bonferroni": "Bonferroni p",
     "auc_p_value": "DeLong's p",
-    "sum_sq": "Sum of squares",
+    "score_low": "Lowest score",
+    "score_high": "Highest score",
     "mean_sq": "Mean square",
-    "n_obs": "Rows used",
+    "n_obs": "Observations",
     "n_dropped": "Rows dropped",
     "n_parameters": "Parameters",
     "n_events": "Events",
@@ -25,7 +28,7 @@ _HEADINGS = {
     "n_terms": "Terms",
     "n_models": "Models",
     "n_groups": "Groups",
-    "n_cases": "Cases",
+    "n_cases": "Weighted N",
     "n_clusters": "Clusters",
     "df_denominator": "Denominator df",
     "n_strata": "Strata",
@@ -63,6 +66,7 @@ _CAPITALS = (
     "sd", "reml", "edf", "fmi", "riv",
 )  # fmt: skip
 _PHRASES = {"std_error": "SE", "log_lik": "log-likelihood", "r_squared": "R²", "eta_squared": "η²"}
+_PHRASES |= {"sum_sq": "sum of squares", "treat_value": "treatment value"}
 _WORDS = {word: word.upper() for word in _CAPITALS} | {
     "aicc": "AICc",
     "adj": "Adjusted",
@@ -76,10 +80,14 @@ _WORDS = {word: word.upper() for word in _CAPITALS} | {
 _ROUGH = ("aic", "aicc", "bic", "deviance", "null_deviance", "events_per_parameter")
 
 
-def adjustment(name: str) -> str:
-    """One of emmeans' corrections for multiplicity."""
+def on_adjustment(table: pd.DataFrame) -> list[str]:
+    """A sentence for each of emmeans' corrections for multiplicity."""
     known = {"mvt": "multivariate t", "dunnettx": "Dunnett", "BY": "Benjamini-Yekutieli"}
-    return "Benjamini-Hochberg" if name in ("fdr", "BH") else known.get(name, name.capitalize())
+    known |= dict.fromkeys(("fdr", "BH"), "Benjamini-Hochberg")
+    names = dict.fromkeys(table.get("adjust", ()))
+    form = f"{'Some' if len(names) > 1 else 'The'} p values have the {{}} adjustment."
+    adjusted = (name for name in names if isinstance(name, str) and name != "none")
+    return [form.format(known.get(name, name.capitalize())) for name in adjusted]
 
 
 def heading(column: str) -> str:

@@ -33,7 +33,7 @@ _CENTRED = ("contr.sum", "contr.helmert", "contr.poly")
 
 def estimate(symbol: str, row: Row, level: float | None = 0.95, least: int = 2) -> Markup:
     low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
-    decimals = numbers.decimals_to_tell(low, high, least)
+    decimals = numbers.decimals_of_interval(low, high, least)
     text = equation(symbol, numbers.number(row["estimate"], decimals, 2 if math.isnan(low) else 1))
     if interval := numbers.interval(low, high, decimals):
         name = f"{numbers.percent(level)} CI" if level else "CI"
@@ -210,6 +210,10 @@ def _size(estimates: Estimates, glance: Row) -> Markup:
     text = equation("N", numbers.count(size))
     if described.row_is == "interval":
         text = escape(f"{numbers.counted(round(size), 'interval')} of follow-up")
+    elif described.clusters or estimates.fit.handle.has(can.Groups):
+        text += " observations"
+    if described.n_subjects is not None:
+        text += f" of {numbers.counted(described.n_subjects, 'subject')}"
     if "n_events" not in glance:
         return text
     if described.is_time or not described.censoring:

@@ -28,7 +28,17 @@ _WEIGHTS = {
     "sampling": "sampling weights",
 }
 _NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
-_ERRORS = {"model": "", "design": "design-based", "robust": "robust", "none": ""}
+_ERRORS = {
+    "model": "",
+    "none": "",
+    "design": "design-based",
+    "jackknife": "by the jackknife",
+    "boot": "by the bootstrap",
+    "iid": "for identically distributed errors (iid)",
+    "nid": "by a sandwich with local estimates of the sparsity (nid)",
+    "ker": "by Powell's kernel sandwich",
+    "rank": "not computed, since the confidence intervals invert a rank test",
+}
 _NAME_OR_STRING = re.compile(r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(]| = )')
 
 
@@ -65,6 +75,7 @@ class Description:
     """As in `r_scripts/core/weights.R`, or "rows" where a case is a row with the event."""
     has_fractional_weights: bool = False
     strata: tuple[str, ...] = ()
+    offsets: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()
     n_clusters: int | None = None
     errors: str = ""
@@ -81,6 +92,8 @@ class Description:
     method: str = ""
     estimate: str = ""
     """What the column `estimate` holds, in the singular, as "odds ratio" or "difference"."""
+    ratio: str = ""
+    """What the ratio of two marginal means is, as "hazard ratio"."""
     is_exponentiated: bool = False
     """Whether the estimates and limits are exponentiated, and their standard errors are not."""
     statistic: str = ""
@@ -116,7 +129,9 @@ class Description:
     def _label(self, text: str) -> str:
         if text in self.labels or f"`{text}`" in self.formula or re.fullmatch(r"[\w. ]*", text):
             return self.labels.get(text, text)
-        return _NAME_OR_STRING.sub(lambda m: self.labels.get(n := m[0].strip("`"), n), text)
+        bare = re.sub(r"^(?:as\.)?factor\(([\w.]+)\)$|^I(?=\()", r"\1", text)
+        labelled = _NAME_OR_STRING.sub(lambda m: self.labels.get(n := m[0].strip("`"), n), bare)
+        return text if labelled == bare else labelled
 
     def event_in_words(self) -> str:
         """As "status = 2". A label stands alone where the event is a plain yes."""
@@ -153,9 +168,9 @@ class Description:
         """As "weighted by w (sampling weights)"."""
         # Such weights are only guessed to be a sample's, and `cautions` says how they were taken.
         is_guessed = (self.weights_mean, self.errors) == ("sampling", "model")
-        meaning = "" if is_guessed else _WEIGHTS.get(self.weights_mean, "")
-        text = f"weighted by {self.label(self.weights)}" + f" ({meaning})" * bool(meaning)
-        return text * bool(self.weights)
+        label, meaning = self.label(self.weights), _WEIGHTS.get(self.weights_mean, "")
+        is_plain = is_guessed or meaning.removesuffix("s") in label.casefold()
+        return (f"weighted by {label}" + f" ({meaning})" * (not is_plain)) * bool(self.weights)
 
     def strata_in_words(self) -> str:
         return f"stratified by {self.label(*self.strata)}" * bool(self.strata)
@@ -170,11 +185,11 @@ class Description:
         elif kind == "newey_west":
             text = "Newey-West" + ", not prewhitened" * (not self.is_prewhitened)
         elif clusters:
-            text = "design-based, " * (kind == "design") + f"clustered by {clusters}"
+            text = ", ".join(filter(None, [_ERRORS.get(kind), f"clustered by {clusters}"]))
         elif details:
             text = "robust to unequal variances"
         else:
-            text = _ERRORS.get(kind, kind and f"by the method {kind}")
+            text = _ERRORS.get(kind, kind)
         return text + f" ({', '.join(details)})" * bool(details)
 
     def setting(self) -> dict[str, str]:
@@ -183,14 +198,16 @@ class Description:
             "Outcome": self.outcome_in_words(),
             "Weights": self.weights_in_words().removeprefix("weighted by "),
             "Strata": self.label(*self.strata),
+            "Offset": " + ".join(map(self.label, self.offsets)),
             "Standard errors": self.errors_in_words(),
         }
         return {subject: text for subject, text in facts.items() if text}
 
     def design_in_words(self, subject: str = "the analysis", verb: str = "is") -> list[str]:
-        """Clauses on any weights and strata."""
+        """Clauses on any weights, strata and offset."""
         design = " and ".join(filter(None, [self.weights_in_words(), self.strata_in_words()]))
-        return [f"{subject} {verb} {design}"] * bool(design)
+        clauses = {subject: design, "the offset": self.setting().get("Offset")}
+        return [f"{name} {verb} {text}" for name, text in clauses.items() if text]
 
     def analysis_in_words(self) -> list[str]:
         """Clauses for the note of a table or figure, with what its tests and intervals rest on."""

@@ -72,6 +72,8 @@ def table(
         own["interval"] = ""
     if "n_clusters" in frame and len(frame):
         own["n_clusters"] = int(frame["n_clusters"].iloc[0])
+    if (ratio := facts_of(script).get("ratio")) and {*frame.get("measure", ())} == {"ratio"}:
+        own.setdefault("estimate", ratio)
     if method is not None:
         printing.show_method(frame)
     if "statistic" in frame and "p_value" in frame and "statistic" not in own:

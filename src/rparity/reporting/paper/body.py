@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from rparity.base import numbers
-from rparity.reporting.estimates import Estimates, block_label
+from rparity.reporting.estimates import Estimates, block_label, component_label
 from rparity.reporting.paper.grid import Cell, Row, marks
 
 Below = Literal["std_error", "interval", "p_value", "nothing"]
 
-_MAIN_COMPONENTS = ("", "location", "count")
 _BLANK = Cell()
 
 
@@ -44,6 +43,8 @@ class Entries:
     """The omitted factors, and the other omitted terms."""
     settled: set[str] = field(default_factory=set)
     """The factors whose reference level needs no note."""
+    no_ratios: dict[str, None] = field(default_factory=dict)
+    """Clauses on the rows that the heading of a column of ratios does not describe."""
 
 
 def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
@@ -54,12 +55,12 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
         zip(model.rows(), model.meaningful(), strict=True)
     ):
         own, name = found.setdefault(block_label(row), Entries()), row["term"]
-        component = "" if row.get("component", "") in _MAIN_COMPONENTS else row["component"]
+        component = component_label(row) * (row.get("component") != "count")
         parts = terms.parts(name)
         if (rank := terms.rank(name, layout.keep, layout.omit)) is None:
             label = curves[at].label if at in curves else terms.of_term(name)
             if any(part.variable.levels for part in parts):
-                own.factors[f"{component}: {label}" if component else label] = None
+                own.factors[component + label] = None
                 own.settled.update(p.variable.name for p in parts if len(parts) == 1)
             elif parts:
                 own.others[label] = None
@@ -83,6 +84,10 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
                     )
                     own.ranks[key._replace(label=reference)] = rank
                     own.settled.add(parts[0].variable.name)
+            if ratio and name == "(Intercept)":
+                own.no_ratios["an intercept is exponentiated too, but is no ratio"] = None
+            elif model.ratios is not None and not ratio:
+                own.no_ratios[f"{component[:-2].lower()} estimates are not exponentiated"] = None
             while key in own.cells:  # Two terms were given one label.
                 key = key._replace(label=f"{key.label} ({name})")
             own.cells[key] = _of_estimate(
@@ -139,7 +144,7 @@ def coefficient_rows(columns: list[Entries], layout: Layout) -> Iterator[Row]:
     places = {k: firsts[k.component, k.group] if k.group else at for at, k in enumerate(keys)}
     heading = None
     for key in sorted(keys, key=lambda key: (key.component, ranks[key], places[key])):
-        prefix = f"{key.component}: " * bool(key.component)
+        prefix = key.component
         if key.group and heading != prefix + key.group:
             yield Row(prefix + key.group, [_BLANK] * len(columns))
         heading = prefix + key.group

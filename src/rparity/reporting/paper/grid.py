@@ -60,6 +60,8 @@ class Grid:
     header: list[list[str]]
     parts: list[list[Row]]
     note: str
+    stub: str = ""
+    """The heading over the rows' labels."""
 
 
 def one_line(text: str) -> str:
@@ -84,7 +86,7 @@ def to_html(grid: Grid) -> str:
         return "\n".join([f'<{tag} style="border-block:1px solid">', *rows, f"</{tag}>"])
 
     heads = [
-        "<tr><td></td>"
+        f"<tr><td>{text(grid.stub)}</td>"
         + "".join(f'<th scope="col" style="text-align:center">{text(n)}</th>' for n in names)
         + "</tr>"
         for names in grid.header
@@ -114,7 +116,7 @@ def to_markdown(grid: Grid) -> str:
         ending = cell.ending.replace("<", r"\<")
         return (cell.text if is_plain else text(cell.text)) + text(cell.stars) + ending
 
-    first, *others = ([" ", *map(text, names)] for names in grid.header)
+    first, *others = ([text(grid.stub) or " ", *map(text, names)] for names in grid.header)
     body = [
         ["&emsp;" * indent + text(label), *map(figure, cells)]
         for part in grid.parts
@@ -145,7 +147,7 @@ def to_latex(grid: Grid) -> str:
     lines = [r"\begin{table}[htbp]", r"\centering"]
     lines += [rf"\caption{{{text(grid.title)}}}\smallskip"] if grid.title else []
     lines += [r"\sbox0{%", rf"\begin{{tabular}}{{l{'c' * len(grid.header[0])}}}", r"\toprule"]
-    lines += [row(["", *map(text, names)]) for names in grid.header]
+    lines += [row([*map(text, [grid.stub, *names])]) for names in grid.header]
     for part in grid.parts:
         lines += [r"\midrule"]
         lines += (

@@ -13,7 +13,7 @@ from rparity.base.glossary import glossary
 from rparity.data import Frame, Label
 from rparity.errors import InputError
 from rparity.fitting import capabilities as can
-from rparity.fitting.phrases import said_of_each
+from rparity.fitting.phrases import as_sentence, said_of_each
 from rparity.fitting.sandwich_options import Cluster, Lag, Vcov
 from rparity.reporting import headings
 from rparity.reporting.estimates import Estimates, block_label, options_for
@@ -249,12 +249,15 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
 
     notes = of_each(lambda m: [m.fit.handle.title])
     if layout.below == "interval":
-        notes += of_each(lambda m: [f"{m.description.interval_in_words()} in brackets"])
-    elif layout.below == "std_error":
+        notes += of_each(
+            lambda m: [f"{m.description.interval_in_words()} in brackets"] * ("conf_low" in m.table)
+        )
+    elif layout.below == "std_error" and any("std_error" in m.table for m in models.values()):
         logged = any(model.ratios is not None for model in models.values())
         notes.append(f"Standard errors in parentheses{', those of log ratios' * logged}.")
     notes += of_each(lambda m: m.description.analysis_in_words())
     notes += of_each(lambda m: ["numeric variables are standardized"] * (m.symbol == "β"))
+    notes += map(as_sentence, dict.fromkeys(text for own in entries for text in own.no_ratios))
     facts = [model.description for model in models.values()]
     settled = {name for own in entries for name in own.settled}
     references = dict.fromkeys(

@@ -88,18 +88,19 @@ def paper_table(
     is_named = isinstance(frame[shown[0]].iloc[0], str)
     cells = [[cell(*record, name) for name in shown] for record in records]
     rows = [Row(own[0].text if is_named else "", own[is_named:]) for own in cells]
-    notes = _notes(described, has_limits)
-    adjusted = sorted(set(frame.get("adjust", ())) - {"none"}) if "adjust" not in shown else []
-    notes += [f"Adjustment for multiplicity: {headings.adjustment(name)}" for name in adjusted]
+    kind = result._heading()[0].partition(": ")[0] if isinstance(result, Result) else ""
+    notes = [kind, *_notes(described, has_limits)]
+    notes += headings.on_adjustment(frame) * ("adjust" not in shown)
     values = {name: frame[name].iloc[0] for name in constant if name != "adjust"}
     notes += [
         f"{heads[name]}: {labels.get(value) or headings.figure(name, value, digits)}"
         for name, value in values.items()
-        if value not in ("none", "estimate", math.inf)
+        if value not in ("none", "estimate", math.inf) and not (value == "ratio" and is_ratio)
     ]
     sentences = map(as_sentence, filter(None, notes))
     header = [[heads[name] for name in shown[is_named:]]]
-    return ModelTable(Grid(title, header, [rows], " ".join([*sentences, note]).strip()))
+    stub = heads[shown[0]] * is_named
+    return ModelTable(Grid(title, header, [rows], " ".join([*sentences, note]).strip(), stub))
 
 
 def _is_setting(column: "pd.Series[Any]") -> bool:

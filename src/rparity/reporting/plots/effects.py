@@ -10,6 +10,7 @@ from rparity.analyses.effects.averages import AveragedFit, predictions_at, ratio
 from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
 from rparity.analyses.mediation.sensitivity import Sensitivity
 from rparity.base.checks import Proportion, checked
+from rparity.base.numbers import capitalized
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import block_label
@@ -74,7 +75,9 @@ def plot_predictions(
     stated: dict[str, Any] = {along: values.tolist() if is_numeric else None}
     options: dict[str, Any] = {"level": level, "vcov": vcov, "cluster": cluster}
     described, ratio = description_of(fit), fit.handle.wording().ratios.get("")
-    if is_numeric and by is None and fit.handle.design.timing and ratio and "HR" in ratio.symbol:
+    is_curve, outcome = is_numeric and len(values) > 2, described.outcome_in_words()
+    said = [f"outcome: {outcome}"]
+    if is_curve and by is None and fit.handle.design.timing and ratio and "HR" in ratio.symbol:
         median = float(np.median(column.values[fit.handle.used_rows()]))
         table = ratios_along(fit, along, values.tolist(), median, options)
         y = f"{ratio.name} (reference: {median:.3g})"
@@ -86,22 +89,26 @@ def plot_predictions(
     else:
         table = predictions_at(fit, stated, {} if by is None else {by: None}, options)
         quantity = fit.handle.terms_of(can.Means).quantity
-        if quantity != can.Means.quantity:
-            y = f"Prediction: {quantity}"
+        if fit.handle.design.timing:
+            y = capitalized(quantity.removeprefix("the "))
+        elif "response" in table:
+            y = "Predicted probability"
         else:
-            y = f"{'Probability' if described.event else 'Mean'} of {described.outcome_in_words()}"
+            y, said = f"Probability of {outcome}" if described.event else f"Predicted {outcome}", []
+        said += [f"shown is {quantity}"] * (
+            quantity != can.Means.quantity and not described.censoring
+        )
         ax = cv.canvas(ax, described.label(along), y)
-    if described.outcome_in_words() not in y:
-        words.note(ax, f"outcome: {described.outcome_in_words()}")
     series = list(_series(table.fillna({"by": ""}), "tau", "response", "by"))
     entries = []
     for at, (first, part) in enumerate(series):
-        line = _line(ax, values if is_numeric else part["level"], part, at, len(series))
+        line = _line(ax, values if is_curve else part["level"], part, at, len(series))
         group = first["by"].removeprefix(f"{by} = ")
         entries.append((line, ", ".join(filter(None, [block_label(first), group]))))
     if series[1:]:
         cv.legend(ax, entries, by and described.label(by))
-    _note(ax, table, is_numeric)
+    words.note(ax, *said)
+    _note(ax, table, is_curve)
     return ax
 
 

@@ -11,7 +11,13 @@ from rparity.base.numbers import percent
 from rparity.errors import InputError
 from rparity.fitting.phrases import said_of_each
 from rparity.fitting.sandwich_options import Cluster, Vcov
-from rparity.reporting.estimates import ANCILLARY, Estimates, block_label, require_options
+from rparity.reporting.estimates import (
+    ANCILLARY,
+    Estimates,
+    block_label,
+    component_label,
+    require_options,
+)
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
@@ -103,7 +109,7 @@ def plotted(
         rank = model.terms.rank(name, keep, omit)
         is_slope = name != "(Intercept)" and component not in ANCILLARY
         if rank is not None and at not in hidden and (is_slope or intercept or keep):
-            label = f"{component}: " * (component != "location") + model.terms.in_forest(name)
+            label = component_label(row) + model.terms.in_forest(name)
             if (label, block_label(row)) in taken:  # Two columns may have one label.
                 label += f" ({name})"
             taken.add((label, block_label(row)))

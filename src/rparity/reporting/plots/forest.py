@@ -77,7 +77,7 @@ def forest(
 def _in_figures(estimate: float, low: float, high: float) -> str:
     if math.isnan(estimate):
         return "not estimable"
-    decimals = numbers.decimals_to_tell(low, high)
+    decimals = numbers.decimals_of_interval(low, high)
     text = f"{numbers.number(estimate, decimals)} {numbers.interval(low, high, decimals)}"
     return numbers.with_minus(text)
 

@@ -76,7 +76,9 @@ def plot_survival(
     else:
         y = f"Survival probability (event: {event})"
     ax = cv.canvas(ax, words.time(described), y, height)
-    title, names = _group_names(described, list(dict.fromkeys(table["group"])))
+    title, names = None, {group: group for group in table["group"].unique()}
+    if isinstance(curves, SurvivalCurves):  # A fit's curves are named by labels already.
+        title, names = _group_names(described, list(names))
     entries = []
     for at, part in enumerate(series):
         values = part[["estimate", "conf_low", "conf_high"]]
