@@ -1,6 +1,7 @@
 """A finished table as a Word document."""
 
 import io
+import re
 from typing import Any
 
 from rparity.base.numbers import with_minus
@@ -10,22 +11,32 @@ from rparity.reporting.paper.office import repeatable
 
 _FONT = "Times New Roman"
 _PAGE, _MARGIN = (8.5, 11), 1.0  # Inches
-_LONGEST_UNWRAPPED = 34
+_PADDING = 0.16
 _MOST_COLUMNS = 63
+# From the best to the last resort: the page's width, the inches at which words wrap, and what
+# parts an estimate from the interval beside it.
+_LAYOUTS = ((_PAGE[0], 2.6, " "), (_PAGE[1], 2.6, " "), (_PAGE[1], 1.4, " "), (_PAGE[1], 1.4, "\n"))
 
 
-def _widths(rows: list[Row], n_header: int) -> list[float]:
-    """Inches at 10 points. Labels and headings may wrap, but figures do not."""
-    words = [
-        [max(map(len, c.text.split()), default=0) for c in row.cells] for row in rows[:n_header]
-    ]
-    texts = [
-        [min(len(c.text + c.stars + c.ending), _LONGEST_UNWRAPPED) for c in row.cells]
-        for row in rows[n_header:]
-    ]
-    labels = min(max(len(row.label) + 3 * row.indent for row in rows), _LONGEST_UNWRAPPED)
-    letters = [labels, *map(max, zip(*words, *texts, strict=True))]
-    return [0.2 + 0.075 * n for n in letters]
+def _inches(text: str) -> float:
+    """Of the widest line, in Times at 10 points."""
+    return max(
+        sum(0.042 if c in " .,()[]*" else 0.1 if c.isupper() else 0.072 for c in line)
+        for line in text.split("\n")
+    )
+
+
+def _widths(rows: list[Row], n_header: int, longest: float, gap: str) -> list[float]:
+    """Of the text. Labels and headings may wrap, but figures do not."""
+
+    def width(cell: Cell) -> float:
+        inches = _inches(cell.text + cell.stars + (gap + cell.after) * bool(cell.after))
+        return min(inches, longest) if cell.is_words else inches
+
+    words = [[_inches(re.sub("[ -]", "-\n", c.text)) for c in row.cells] for row in rows[:n_header]]
+    texts = [list(map(width, row.cells)) for row in rows[n_header:]]
+    labels = min(max(_inches(row.label) + 0.15 * row.indent for row in rows), longest)
+    return [labels, *map(max, zip(*words, *texts, strict=True))]
 
 
 def to_word(grid: Grid) -> bytes:
@@ -42,16 +53,20 @@ def to_word(grid: Grid) -> bytes:
     except ImportError:
         raise SetupError("A Word table needs python-docx: pip install 'rparity[word]'.") from None
 
-    head = [Row("", [Cell(name, is_words=True) for name in names]) for names in grid.header]
-    widths = _widths([*head, *(row for part in grid.parts for row in part)], len(head))
+    head = [Row(grid.stub, [Cell(name, is_words=True) for name in names]) for names in grid.header]
+    rows = [*head, *(row for part in grid.parts for row in part)]
+    for across, longest, gap in _LAYOUTS:
+        widths = _widths(rows, len(head), longest, gap)
+        stretch = max(across - 2 * _MARGIN - _PADDING * len(widths), 1) / (sum(widths) or 1)
+        if stretch >= 0.9:
+            break
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
-    page, across = document.sections[0], _PAGE[0]
+    page = document.sections[0]
     page.left_margin = page.right_margin = Inches(_MARGIN)
-    if sum(widths) > 1.1 * (across - 2 * _MARGIN):
-        page.orientation, across = WD_ORIENT.LANDSCAPE, _PAGE[1]
+    if across > _PAGE[0]:
+        page.orientation = WD_ORIENT.LANDSCAPE
         page.page_height, page.page_width = map(Inches, _PAGE)
-    stretch = (across - 2 * _MARGIN) / sum(widths)
     font = document.styles["Normal"].font
     font.name, font.size = _FONT, Pt(max(6, min(10, int(10 * stretch))))
     if grid.title:
@@ -59,7 +74,7 @@ def to_word(grid: Grid) -> bytes:
     table = document.add_table(0, len(widths))
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
-        column.width = Inches(width * min(stretch, 1.5))
+        column.width = Inches(_PADDING + width * min(stretch, 1.7))
     for part in (head, *grid.parts):
         for at, (label, cells, indent) in enumerate(part):
             row = table.add_row()
@@ -71,7 +86,7 @@ def to_word(grid: Grid) -> bytes:
                 if cell.stars:
                     paragraph.add_run(cell.stars).font.superscript = True
                 if cell.after:
-                    paragraph.add_run(with_minus(cell.ending))
+                    paragraph.add_run(gap + with_minus(cell.after))
                 paragraph.paragraph_format.space_after = 0
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
                 sides = ["top"] * (at == 0) + ["bottom"] * (at == len(part) - 1)
@@ -84,7 +99,7 @@ def to_word(grid: Grid) -> bytes:
         note = document.add_paragraph()
         note.paragraph_format.space_before = Pt(4)
         note.add_run("Note. ").italic = True
-        note.add_run(one_line(grid.note))
+        note.add_run(one_line(grid.note).replace("* p < ", "*\xa0p\xa0<\xa0"))
     content = io.BytesIO()
     document.save(content)
     return repeatable(content)

@@ -1,6 +1,7 @@
 """What all plots share: colours, axes, labels that stay text, and thinning of large data."""
 
 import itertools
+import math
 import re
 import textwrap
 import threading
@@ -30,10 +31,11 @@ _MARKERS = "osD^vPX"
 _MOST_POINTS = 10_000
 _SAMPLE = 3_000
 _MOST_VECTOR_POINTS = 400
-_LINE = 0.055  # The height of a small label, as a share of the axes'.
+_LINES_UP = 18  # Of small labels.
 _SMALL, _TINY = 0.833, 0.694  # Sizes of text, as shares of the axis's label.
 LETTER, TEXT_LINE = 0.08, 0.17  # The width of a letter and the height of a line, in inches.
 _LETTERS_ACROSS = 50
+_USUAL_EMS = (33, 22)  # The size of our own axes, in units of the font's size.
 _UNDER = "under the axis"
 OURS = "rparity"
 """The label of axes whose figure may grow to hold its text. A caller's own keeps its size."""
@@ -45,6 +47,8 @@ _PYPLOT = threading.Lock()  # Two threads would be given the same number, and so
 def canvas(ax: Axes | None, x: str, y: str, height: float = 4.0) -> Axes:
     with _PYPLOT:
         import matplotlib.axes
+
+        from rparity.reporting.plots.crowding import TickFitter
 
         is_ours = ax is None
         if ax is None and WITHOUT_PYPLOT.get():
@@ -59,12 +63,20 @@ def canvas(ax: Axes | None, x: str, y: str, height: float = 4.0) -> Axes:
         raise InputError(f"`ax` must be one matplotlib Axes, but is of type {type(ax).__name__}.")
     if is_ours:
         ax.set_label(OURS)
+    elif ax.get_label() != OURS:
+        ax.add_artist(TickFitter())
     ax.spines[["top", "right"]].set_visible(False)
     letters_up = min(36, int(10 * ax.figure.bbox.height / ax.figure.dpi))
-    x, y = wrapped(x, _LETTERS_ACROSS), wrapped(y, max(letters_up, 20))
+    x, y = wrapped(x, letters(ax, _LETTERS_ACROSS)), wrapped(y, max(letters(ax, letters_up, 1), 20))
     as_text(ax.set_xlabel(x), ax.set_ylabel(y))
     grow(ax, TEXT_LINE * y.count("\n"), TEXT_LINE * x.count("\n"))
     return ax
+
+
+def letters(ax: Axes, usual: int, axis: int = 0) -> int:
+    """As many as fit along an axis: the `usual` number, or fewer in a caller's small axes."""
+    ems = ax.bbox.size[axis] / ax.figure.dpi * 72 / float(ax.xaxis.label.get_fontsize())
+    return usual if ax.get_label() == OURS else math.ceil(usual * min(ems / _USUAL_EMS[axis], 1))
 
 
 def grow(ax: Axes, wider: float = 0, taller: float = 0) -> None:
@@ -90,12 +102,12 @@ def _lettering(ax: Axes, share: float) -> dict[str, Any]:
     return {"fontsize": share * float(label.get_fontsize()), "color": label.get_color()}
 
 
-def wrapped(label: object, width: int = 28) -> str:
+def wrapped(label: object, width: int = 28, most_lines: int = 8) -> str:
     """An interaction that needs several lines has one for each of its variables."""
     text = printable(label)
     parts = re.split(" (?=× )", text) if len(text) > width else [text]
     joined = (part.replace(" = ", "\0=\0") for part in parts)  # No line ends at an equals sign.
-    lines = (textwrap.wrap(part, width, max_lines=8, placeholder="…") for part in joined)
+    lines = (textwrap.wrap(part, width, max_lines=most_lines, placeholder="…") for part in joined)
     return "\n".join(itertools.chain(*lines)).replace("\0", " ")
 
 
@@ -126,9 +138,9 @@ def band(ax: Axes, x: ArrayLike, table: pd.DataFrame, tint: str = BLUE) -> Any:
 
 def legend(ax: Axes, entries: Sequence[tuple[Any, object]], title: str | None = None) -> None:
     """Above the axes, where it hides no data; the left is for the axis's power of ten."""
-    labels = [wrapped(label, 44) for _, label in entries]
-    title = title and wrapped(title, _LETTERS_ACROSS)
-    columns = max(1, 58 // (longest_line(labels) + 8))
+    labels = [wrapped(label, letters(ax, 44)) for _, label in entries]
+    title = title and wrapped(title, letters(ax, _LETTERS_ACROSS))
+    columns = max(1, letters(ax, 58) // (longest_line(labels) + 8))
     lines = sum(text.count("\n") + 1 for text in labels) / columns
     grow(ax, taller=TEXT_LINE * (lines + len((title or "").splitlines()) - 1))
     lettering = _lettering(ax, _SMALL)
@@ -164,7 +176,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Any, object]], title: str | None = 
 
 def name_rows(ax: Axes, labels: Sequence[object], pitch: float = 0.3) -> NDArray[np.float64]:
     """Where each label is on the y axis: 1 apart, or `pitch` inches, and more for several lines."""
-    texts = [wrapped(label, 40) for label in labels]
+    texts = [wrapped(label, letters(ax, 40)) for label in labels]
     needed = np.array([TEXT_LINE * (text.count("\n") + 1.5) / pitch for text in texts])
     heights = np.where(["\n" in text for text in texts], np.maximum(needed, 1), 1)
     places = np.cumsum(heights) - heights / 2 - 0.5
@@ -177,7 +189,7 @@ def name_rows(ax: Axes, labels: Sequence[object], pitch: float = 0.3) -> NDArray
 
 def name_columns(ax: Axes, labels: Sequence[object]) -> None:
     """At 0, 1, 2 and so on along the x axis, and upright if they have no room side by side."""
-    room = _LETTERS_ACROSS // len(labels) - 1
+    room = letters(ax, _LETTERS_ACROSS) // len(labels) - 1
     fits = all(len(word) <= room for label in labels for word in str(label).split())
     texts = [wrapped(label, max(room, 1) if fits else 28) for label in labels]
     lines = max(text.count("\n") + 1 for text in texts)
@@ -199,13 +211,16 @@ def tag(ax: Axes, places: Sequence[tuple[float, float]], labels: Sequence[str]) 
     """Labels beside points, towards the middle. One that would cover another moves on a line."""
     ax.autoscale_view()
     taken: list[tuple[float, float, float]] = []
+    line = 1 / letters(ax, _LINES_UP, 1)
     for place, label in zip(places, labels, strict=True):
         short = textwrap.shorten(printable(label), 30, placeholder="…")
         across, up = ax.transLimits.transform(place)
         side, step, lines = -1 if across > 0.5 else 1, -1 if up > 0.5 else 1, 0
-        left, right = sorted([across, across + side * (0.05 + 0.016 * len(short))])
-        while any(a < right and left < b and abs(up - u) < 0.99 * _LINE for a, b, u in taken):
-            up, lines = up + step * _LINE, lines + 1
+        left, right = sorted(
+            [across, across + side * (0.05 + 0.8 * len(short) / letters(ax, _LETTERS_ACROSS))]
+        )
+        while any(a < right and left < b and abs(up - u) < 0.99 * line for a, b, u in taken):
+            up, lines = up + step * line, lines + 1
         taken.append((left, right, up))
         text = ax.annotate(
             short,
@@ -237,7 +252,7 @@ def _finite(x: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np
 def footnote(ax: Axes, text: str) -> None:
     """Under the axis's label, and under whatever is there already."""
     above = [ax.xaxis.label, *(each for each in ax.texts if each.get_label() == _UNDER)][-1]
-    text = wrapped(text, 72)
+    text = wrapped(text, letters(ax, 72), 30)
     made = ax.annotate(
         text,
         (0.5, 0),

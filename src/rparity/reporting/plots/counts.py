@@ -29,7 +29,7 @@ def plot_counts(fit: CountFit, *, ax: Axes | None = None) -> Axes:
     bars = ax.bar(places, table["observed"], width=0.85, color=cv.SKY, linewidth=0)
     line = cv.curve(ax, places, table["expected"], color=cv.VERMILION, marker="o", ms=3.5, mew=1)
     names = list(map(_class_name, table["count_low"], table["count_high"]))
-    step = math.ceil(len(names) * (max(map(len, names)) + 2) / 50)
+    step = math.ceil(len(names) * (max(map(len, names)) + 2) / cv.letters(ax, 50))
     ax.set_xticks(places[::step], names[::step])
     cv.legend(ax, [(bars, "Observed"), (line, "Expected")])
     return ax

@@ -156,11 +156,11 @@ def _list_at_risk(ax: Axes, curves: SurvivalCurves, names: dict[str, str]) -> No
     ticks = [float(tick) for tick in ax.get_xticks() if low <= tick <= high]
     counts = curves.at(ticks).drop_duplicates(["group", "time"])
     digits = len(f"{counts['n_risk'].max():,.0f}")
-    ticks = ticks[:: math.ceil(len(ticks) * (digits + 1) / 60)]
+    ticks = ticks[:: math.ceil(len(ticks) * (digits + 1) / cv.letters(ax, 60))]
     ax.set_xticks(ticks)
     is_weighted = bool(description_of(curves).weights)
     cv.below(ax, 0, 0, "Number at risk" + ", weighted" * is_weighted, ha="left")
-    texts, line = {group: cv.wrapped(name, 36) for group, name in names.items()}, 1
+    texts, line = {group: cv.wrapped(name, cv.letters(ax, 36)) for group, name in names.items()}, 1
     for group, own in counts[counts["time"].isin(ticks)].groupby("group", sort=False):
         if group != "all":
             cv.below(ax, 0, line, texts[str(group)], -10 - 3 * digits, ha="right")
