@@ -72,7 +72,7 @@ def _cautions(described: Description) -> list[str]:
 
 
 def add_result(section: Section, result: Result) -> None:
-    section.title, *about = result._about()
+    section.title, *about = result._full_heading()
     section.add(*(Paragraph(line, "aside") for line in about))
     section.warn(_cautions(description_of(result)))
     with section.attempt("The result"):
@@ -164,7 +164,11 @@ def _imputations(result: Imputations, section: Section) -> None:
     _add_main(result, section)
     for name in list(dict.fromkeys(result.trace()["variable"]))[:_MOST_TRACES]:
         draw = partial(plot_trace, result, name)
-        section.picture(f"The chains of {name}, which should mix and show no trend", draw, 2.6)
+        section.picture(
+            f"The chains of {description_of(result).label(name)}, which should mix and show no trend",
+            draw,
+            2.6,
+        )
 
 
 @_add_body.register

@@ -122,7 +122,7 @@ class Result(ABC):
     def _heading(self) -> list[str]:
         """A title, then lines that say what the numbers mean."""
 
-    def _about(self) -> list[str]:
+    def _full_heading(self) -> list[str]:
         """The heading, with any fact of the description that it does not state."""
         heading, described = self._heading(), description_of(self)
         said, facts = " ".join(heading), described.setting()
@@ -198,12 +198,12 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return printing.as_text(
-            self._about(), self._printed(), self._cautions(), description_of(self)
+            self._full_heading(), self._printed(), self._cautions(), description_of(self)
         )
 
     def _repr_html_(self) -> str:
         return printing.as_html(
-            self._about(), self._printed(), self._cautions(), description_of(self)
+            self._full_heading(), self._printed(), self._cautions(), description_of(self)
         )
 
 

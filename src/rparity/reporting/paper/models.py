@@ -276,4 +276,7 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
     notes += of_each(lambda m: [m.wording.reading])
     if len({(d.rows_used, d.rows_dropped) for d in facts}) > 1:
         notes.append("The models use different rows, so their measures of fit are not comparable.")
-    return [*notes, marks_in_words(layout.stars)]
+    return [
+        *notes,
+        marks_in_words(layout.stars) * any("p_value" in m.table for m in models.values()),
+    ]
