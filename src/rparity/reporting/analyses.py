@@ -34,7 +34,7 @@ from rparity.reporting.plots.canvas import list_height
 from rparity.reporting.plots.imputations import plot_trace
 from rparity.reporting.section import Section
 from rparity.reporting.sentences import mediation_text, on_the_setting, with_cautions
-from rparity.results import Description, description_of
+from rparity.results import description_of
 from rparity.results.labels import labelled
 from rparity.results.result import Result
 
@@ -52,7 +52,7 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.keep(label, table)
     described = description_of(table)
     if not label:  # Else its result has said this.
-        section.warn(_cautions(described))
+        section.warn(described.warnings())
         section.add(*(Paragraph(text, "aside") for text in on_the_setting(described)))
     table = labelled(table)
     is_plain = table.index.equals(pd.RangeIndex(len(table))) and table.columns.is_unique
@@ -67,14 +67,10 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.add(table_block(table, label, " ".join(notes)))
 
 
-def _cautions(described: Description) -> list[str]:
-    return [f"This rests on a doubtful fit: {doubt.text}." for doubt in described.cautions()]
-
-
 def add_result(section: Section, result: Result) -> None:
     section.title, *about = result._full_heading()
     section.add(*(Paragraph(line, "aside") for line in about))
-    section.warn(_cautions(description_of(result)))
+    section.warn(result._cautions())
     with section.attempt("The result"):
         _add_body(result, section)
         if type(result) in _PICTURES:
@@ -183,13 +179,11 @@ def _subsets(result: Subsets, section: Section) -> None:
     in_set = numbers.counted(int(models["in_confidence_set"].sum()), "model")
     shown = ["model", "aicc", "delta_aicc", "weight", "evidence_ratio", "auc", "auc_p_value"]
     best = section.keep("", models)[[name for name in shown if name in models]]
-    section.blocks[:] = [
-        Paragraph(
-            f"{numbers.counted(len(models), 'candidate')} on {result.provenance.rows_used:,} rows, "
-            f"ranked by AICc. The 95% confidence set holds {in_set}."
-        ),
-        table_block(best, "The best candidates", AIC_BANDS, most=_MOST_CANDIDATES),
-    ]
+    section.blocks[0] = Paragraph(
+        f"{numbers.counted(len(models), 'candidate')} on {result.provenance.rows_used:,} rows, "
+        f"ranked by AICc. The 95% confidence set holds {in_set}."
+    )
+    section.add(table_block(best, "The best candidates", AIC_BANDS, most=_MOST_CANDIDATES))
     section.table(
         "Coefficients averaged over all candidates",
         result.coefficients(),
@@ -216,6 +210,6 @@ def _mediation(result: ChainResult, section: Section) -> None:
     if isinstance(result, Mediation | CausalMediation):
         text = with_cautions([mediation_text(result)], description_of(result).cautions())
         section.add(Paragraph(text, "quotable"))
-    _add_main(result, section)
+    section.table("", result._main_table())
     if isinstance(result, ModeratedMediation):
         section.table("Index of moderated mediation", result.index())

@@ -158,7 +158,7 @@ def _add_curves(section: Section, estimates: Estimates) -> None:
 def _coefficient_note(estimates: Estimates) -> str:
     table, notes = estimates.table, []
     if estimates.ratios is not None and "conf_low" in table:
-        kind = "profile-likelihood" if estimates.wording.is_profiled else "Wald"
+        kind = estimates.description.interval
         notes.append(f"b and its SE are on the link scale; the {kind} interval is the ratio's.")
     if estimates.options.get("standardize"):
         notes.append("Numeric variables are standardized.")

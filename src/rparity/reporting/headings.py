@@ -21,27 +21,14 @@ _HEADINGS = {
     "mean_sq": "Mean square",
     "n_obs": "Observations",
     "n_dropped": "Rows dropped",
-    "n_parameters": "Parameters",
-    "n_events": "Events",
     "n_risk": "At risk",
-    "n_censored": "Censored",
-    "n_terms": "Terms",
-    "n_models": "Models",
-    "n_groups": "Groups",
     "n_cases": "Weighted N",
-    "n_clusters": "Clusters",
     "df_denominator": "Denominator df",
-    "n_strata": "Strata",
-    "n_population": "Population",
-    "n_missing": "Missing",
     "n_left": "Still missing",
-    "n_draws": "Draws",
     "n_failed": "Failed draws",
-    "n_boundaries": "Boundaries",
     "n_positive": "Positive in",
     "n_negative": "Negative in",
     "n_mixed": "Mixed in",
-    "f1": "F1",
     "df_residual": "Residual df",
     "df_null": "Null df",
     "sigma": "Residual SD",
@@ -95,7 +82,9 @@ def heading(column: str) -> str:
         return own
     if column.startswith("delta_"):
         return "Δ" + heading(column.removeprefix("delta_"))
-    first, *rest = re.sub("|".join(_PHRASES), lambda found: _PHRASES[found[0]], column).split("_")
+    first, *rest = re.sub(
+        "|".join(_PHRASES), lambda found: _PHRASES[found[0]], column.removeprefix("n_")
+    ).split("_")
     initial = numbers.capitalized(first) if first.isascii() else first
     return " ".join([_WORDS.get(first, initial), *(_WORDS.get(w, w) for w in rest)])
 

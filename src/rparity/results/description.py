@@ -259,6 +259,10 @@ class Description:
             found.append(Doubt("weights", text, False))
         return found
 
+    def warnings(self) -> list[str]:
+        """For what follows from a fit, and does not repeat the fit's own."""
+        return [f"This rests on a doubtful fit: {doubt.text}." for doubt in self.cautions()]
+
 
 _NOTHING = Description()
 _NAMES = frozenset(each.name for each in fields(Description))

@@ -68,8 +68,3 @@ def doubts_of(script: Script) -> list[Doubt]:
 
 def doubts_named(kinds: Collection[str]) -> list[Doubt]:
     return [doubt for kind, doubt in _DOUBTS.items() if kind in kinds]
-
-
-def resting_on_doubts(script: Script) -> list[str]:
-    """For a result that follows from a fit, and does not repeat the fit's warnings."""
-    return [f"This rests on a doubtful fit: {doubt.text}." for doubt in doubts_of(script)]

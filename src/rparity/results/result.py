@@ -15,7 +15,6 @@ from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
 from rparity.results import printing, standalone
 from rparity.results.description import Description, description_after, facts_of
-from rparity.results.doubts import resting_on_doubts
 from rparity.results.provenance import Provenance
 from rparity.results.standalone import Computation
 from rparity.results.statistics import statistic_of
@@ -148,7 +147,7 @@ class Result(ABC):
         return table(main.script, main.query, since=self._script, level=level, **facts)
 
     def _cautions(self) -> tuple[str, ...]:
-        return (*self.warnings, *resting_on_doubts(self._script))
+        return (*self.warnings, *description_of(self).warnings())
 
     def _shown(self) -> pd.DataFrame:
         shown: pd.DataFrame = self._main().value()

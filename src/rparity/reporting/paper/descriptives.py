@@ -57,14 +57,6 @@ def _labels(
     return {name: (given or {}).get(name) or source.labels.get(name, name) for name in names}
 
 
-def _described(
-    frame: Snapshot, groups: Column | None, categorical: list[str], skewed: list[str], tests: bool
-) -> Computation:
-    inputs = {"dat": frame} | ({"groups": Snapshot.vector(groups)} if groups else {})
-    given = (Code("groups") if groups else None, categorical, skewed, tests)
-    return Computation(Script(inputs=inputs), rcode.call("describe_groups", Code("dat"), *given))
-
-
 @checked
 def table_one(
     data: Frame,
@@ -114,7 +106,9 @@ def table_one(
         _check_column(column, column.name in coded, column.name in skewed)
     if groups and not 1 <= _n_values(groups) <= _MOST_GROUPS:
         raise DataError(f"{by!r} has {_n_values(groups):,} groups; the limit is {_MOST_GROUPS}.")
-    computation = _described(frame, groups, list(dict.fromkeys(coded)), skewed, tests)
+    inputs = {"dat": frame} | ({"groups": Snapshot.vector(groups)} if groups else {})
+    given = (Code("dat"), Code("groups") if groups else None, list(dict.fromkeys(coded)), skewed)
+    computation = Computation(Script(inputs=inputs), rcode.call("describe_groups", *given, tests))
     found = table(computation.script, computation.query, since=None)
     sizes = {_group_of(row): row["n_obs"] for row in found.to_dict("records")}
     sizes = {group: n for group, n in sizes.items() if overall or isinstance(group, str)}

@@ -36,16 +36,12 @@ def _series(table: pd.DataFrame, *keys: str) -> Iterator[tuple[dict[Any, Any], p
         yield part.iloc[0].to_dict(), part
 
 
-def _at_quantile(row: dict[Any, Any]) -> str:
-    return f", τ = {row['tau']:g}" if "tau" in row else ""
-
-
 def _probe_name(row: dict[Any, Any]) -> str:
     probe, value = row["probe"], row["moderator_value"]
     name = value if isinstance(value, str) else f"{value:.3g}"
     is_summary = not isinstance(value, str) and probe.startswith(("me", "16th", "84th"))
     name += f" ({probe})" * is_summary + ", outside the data" * bool(row.get("extrapolated"))
-    return name + _at_quantile(row)
+    return ", ".join(filter(None, [name, block_label(row)]))
 
 
 @checked
@@ -164,7 +160,10 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
     entries = []
     for at, ((first, part), regions) in enumerate(zip(series, stretches, strict=True)):
         line = _line(ax, part["moderator_value"], part, at)
-        entries.append((line, f"{first['term']}{_at_quantile(first)}" if series[1:] else "Slope"))
+        name = filter(
+            None, [labelled_term(first["term"], description_of(table)), block_label(first)]
+        )
+        entries.append((line, ", ".join(name) if series[1:] else "Slope"))
         significant = regions[regions["significant"].astype(bool)]
         bar = ax.hlines(
             [0.02 + 0.035 * at] * len(significant),
