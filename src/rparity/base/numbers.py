@@ -36,6 +36,11 @@ def number(value: float, decimals: int = 3, least: int = 1) -> str:
     return f"-{text}" if value < 0 else text
 
 
+def significant(value: float, digits: int) -> str:
+    """As 38140 for four digits, where the format `g` would give 3.814e+04."""
+    return f"{float(f'{value:.{digits}g}'):.12g}"
+
+
 def count(value: float) -> str:
     """Degrees of freedom and sums of weights need not be whole."""
     return f"{value:,.0f}" if float(value).is_integer() else number(value, 1)

@@ -158,13 +158,10 @@ def _curves(result: SurvivalCurves, section: Section) -> None:
 @_add_body.register
 def _imputations(result: Imputations, section: Section) -> None:
     _add_main(result, section)
+    label = description_of(result).label
     for name in list(dict.fromkeys(result.trace()["variable"]))[:_MOST_TRACES]:
         draw = partial(plot_trace, result, name)
-        section.picture(
-            f"The chains of {description_of(result).label(name)}, which should mix and show no trend",
-            draw,
-            2.6,
-        )
+        section.picture(f"The chains of {label(name)}, which should mix, with no trend", draw, 2.6)
 
 
 @_add_body.register

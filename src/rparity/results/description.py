@@ -198,7 +198,7 @@ class Description:
             "Outcome": self.outcome_in_words(),
             "Weights": self.weights_in_words().removeprefix("weighted by "),
             "Strata": self.label(*self.strata),
-            "Offset": " + ".join(map(self.label, self.offsets)),
+            "Offset": self.label(*self.offsets),
             "Standard errors": self.errors_in_words(),
         }
         return {subject: text for subject, text in facts.items() if text}
@@ -206,7 +206,7 @@ class Description:
     def design_in_words(self, subject: str = "the analysis", verb: str = "is") -> list[str]:
         """Clauses on any weights, strata and offset."""
         design = " and ".join(filter(None, [self.weights_in_words(), self.strata_in_words()]))
-        clauses = {subject: design, "the offset": self.setting().get("Offset")}
+        clauses = {subject: design, "the offset": self.label(*self.offsets)}
         return [f"{name} {verb} {text}" for name, text in clauses.items() if text]
 
     def analysis_in_words(self) -> list[str]:

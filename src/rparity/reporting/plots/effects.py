@@ -10,7 +10,7 @@ from rparity.analyses.effects.averages import AveragedFit, predictions_at, ratio
 from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
 from rparity.analyses.mediation.sensitivity import Sensitivity
 from rparity.base.checks import Proportion, checked
-from rparity.base.numbers import capitalized
+from rparity.base.numbers import capitalized, significant
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import block_label
@@ -38,7 +38,7 @@ def _series(table: pd.DataFrame, *keys: str) -> Iterator[tuple[dict[Any, Any], p
 
 def _probe_name(row: dict[Any, Any]) -> str:
     probe, value = row["probe"], row["moderator_value"]
-    name = value if isinstance(value, str) else f"{value:.3g}"
+    name = value if isinstance(value, str) else significant(value, 3)
     is_summary = not isinstance(value, str) and probe.startswith(("me", "16th", "84th"))
     name += f" ({probe})" * is_summary + ", outside the data" * bool(row.get("extrapolated"))
     return ", ".join(filter(None, [name, block_label(row)]))
@@ -76,7 +76,7 @@ def plot_predictions(
     if is_curve and by is None and fit.handle.design.timing and ratio and "HR" in ratio.symbol:
         median = float(np.median(column.values[fit.handle.used_rows()]))
         table = ratios_along(fit, along, values.tolist(), median, options)
-        y = f"{ratio.name} (reference: {median:.3g})"
+        y = f"{ratio.name} (reference: {significant(median, 3)})"
         ax = cv.canvas(ax, described.label(along), y)
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:g}")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.analyses.effects.lowess import Lowess, lowess
 from rparity.base.checks import Proportion, checked
-from rparity.base.numbers import percent
+from rparity.base.numbers import percent, significant
 from rparity.errors import DataError, InputError, suggestion
 from rparity.fitting import DAT, FIT, Fit, FitWithRows
 from rparity.models.lm import LmFit
@@ -65,7 +65,7 @@ def _along(fit: Fit, predictor: str | None) -> _Along:
             column = source.series(other)
             grid[other] = column.iloc[np.repeat(row, _GRID_POINTS)].reset_index(drop=True)
             value = column.iloc[row]
-            shown = f"{value:.4g}" if isinstance(value, float) else value
+            shown = significant(value, 4) if isinstance(value, float) else value
             held.append(f"{label(other)} = {shown}")
     return _Along(name, values, pd.DataFrame(grid), f"fitted at {', '.join(held)}" * bool(held))
 
