@@ -136,6 +136,6 @@ def block_label(row: Mapping[Any, Any]) -> str:
 
 def component_label(row: Mapping[Any, Any]) -> str:
     """What goes before the row's term, if it is not of the model's one main equation."""
-    component = row.get("component", "location")
+    component: str = row.get("component", "location")
     name = component.capitalize() + " equation" * (component not in ANCILLARY)
     return f"{name}: " * (component != "location")

@@ -10,7 +10,7 @@ from rparity.analyses.effects.averages import AveragedFit, predictions_at, ratio
 from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
 from rparity.analyses.mediation.sensitivity import Sensitivity
 from rparity.base.checks import Proportion, checked
-from rparity.base.numbers import capitalized, significant
+from rparity.base.numbers import significant
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import block_label
@@ -85,15 +85,14 @@ def plot_predictions(
     else:
         table = predictions_at(fit, stated, {} if by is None else {by: None}, options)
         quantity = fit.handle.terms_of(can.Means).quantity
-        if fit.handle.design.timing:
-            y = capitalized(quantity.removeprefix("the "))
+        if described.censoring:
+            time = described.label(described.outcome)
+            y = "Relative hazard" if "relative" in quantity else f"Predicted {time}"
         elif "response" in table:
             y = "Predicted probability"
         else:
             y, said = f"Probability of {outcome}" if described.event else f"Predicted {outcome}", []
-        said += [f"shown is {quantity}"] * (
-            quantity != can.Means.quantity and not described.censoring
-        )
+        said += [f"shown is {quantity}"] * (quantity != can.Means.quantity)
         ax = cv.canvas(ax, described.label(along), y)
     series = list(_series(table.fillna({"by": ""}), "tau", "response", "by"))
     entries = []
