@@ -1,46 +1,14 @@
-"""Every figure of every model uses the labels, states the weights, and has room for its text."""
+"""The figures of analyses use the labels, state the weights, and have room for their text."""
 
-import inspect
-import itertools
-import re
-from dataclasses import replace
-
+import pandas as pd
 import pytest
 from differential.families import FAMILIES
-from invariance.designs import draw
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.text import Text
+from matplotlib.figure import Figure
 from support import data, quietly
+from support.write_ups import LABELS, checked_words, labelled
 
 import rparity as rp
-from rparity.reporting.plots import canvas, picture
-
-LABELS = {
-    "y": "Outcome as recorded at the last visit to the clinic (units)",
-    "x": "Systolic blood pressure at admission to hospital (mmHg)",
-    "z": "Serum creatinine before the operation (mg/dL)",
-    "g": "Treatment to which the patient was assigned",
-    "h": "History of diabetes",
-    "u": "Body mass index",
-    "w": "Inverse probability of selection",
-    "status": "Vital state at the end of follow-up",
-    "site": "Recruiting centre",
-    "exposure": "Years at risk",
-}
-BARE = re.compile(rf"(?<![\w'])({'|'.join(LABELS)}|g[abc]|hyes)(?![\w'])")
-PLOTS = {name for name in rp.__all__ if name.startswith("plot_")}
-# A refusal passes for "not this model's plot", so each plot is expected somewhere.
-EXPECTED = {
-    "lm": "scatter residuals qq influence predictions",
-    "glm": "roc calibration",
-    "glm_nb": "counts",
-    "rq": "quantile_fan",
-    "lmer": "random_effects",
-    "coxph": "survival schoenfeld",
-    "gam": "smooth",
-    "glmnet": "paths cv_curve",
-}
-OF_ANALYSES = "simple_slopes johnson_neyman importance trace sensitivity"
+from rparity.reporting.plots import canvas
 
 
 @pytest.fixture(autouse=True)
@@ -49,65 +17,6 @@ def _without_pyplot():
     with quietly():
         yield
     canvas.WITHOUT_PYPLOT.reset(token)
-
-
-def labelled(family):
-    design = draw(family, 0, empty_cell=False)
-    design = replace(design, options={k: v for k, v in design.options.items() if k != "contrasts"})
-    design.data.attrs["labels"] = LABELS
-    return design
-
-
-def boxes(figure):
-    """Each text that is drawn, with its extent."""
-    renderer, found = FigureCanvasAgg(figure).get_renderer(), {}
-    renderer.draw_text = lambda *_, **__: None  # Only their places matter.
-    figure.draw(renderer)
-    (ax,) = figure.axes
-    texts = [ax.xaxis.label, ax.yaxis.label, *ax.texts]
-    texts += ax.get_legend().findobj(Text) if ax.get_legend() else []
-    for axis in (ax.xaxis, ax.yaxis):
-        low, high = sorted(axis.get_view_interval())
-        texts += (t.label1 for t in axis.get_major_ticks() if low <= t.get_loc() <= high)
-    for text in texts:
-        if text.get_text() and text.get_visible():
-            found[text] = Text.get_window_extent(text, renderer).padded(-0.5)
-    return found
-
-
-def checked_words(figure):
-    found = boxes(figure)
-    pairs = itertools.combinations(found, 2)
-    assert [(a, b) for a, b in pairs if found[a].overlaps(found[b])] == []
-    inside = figure.bbox.contains
-    assert [t for t, box in found.items() if not (inside(*box.min) and inside(*box.max))] == []
-    said = " ".join(text.get_text().replace("\n", " ") for text in found)
-    assert "…" not in said
-    assert not BARE.search(said), said
-    return said
-
-
-def figures_of(design, fit):
-    """Each plot that takes this fit as it is."""
-    arguments = {"plot_predictions": ("x", "g"), "plot_survival": (design.new.iloc[:2],)}
-    for name in sorted(PLOTS):
-        plot = getattr(rp, name)
-        options = {"numbers": True} if "numbers" in inspect.signature(plot).parameters else {}
-        try:
-            yield name, plot(fit, *arguments.get(name, ()), **options).figure
-        except rp.InputError:
-            continue
-
-
-@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
-def test_the_figures_of_every_model(family):
-    design = labelled(family)
-    drawn = dict(figures_of(design, design.fit()))
-    assert {"coefficients", *EXPECTED.get(family.name, "").split()} <= {n[5:] for n in drawn}
-    for name, figure in drawn.items():
-        said = checked_words(figure)
-        if "weights" in design.options:
-            assert f"weighted by {LABELS['w']}".lower() in said.lower(), name
 
 
 @pytest.fixture(scope="module")
@@ -151,12 +60,6 @@ def test_the_figures_that_take_no_weights(rows):
     assert "95% confidence" in checked_words(rp.plot_sensitivity(mediation.sensitivity()).figure)
 
 
-def test_every_plot_is_drawn_here():
-    assert {f"plot_{name}" for name in " ".join([*EXPECTED.values(), OF_ANALYSES]).split()} == (
-        PLOTS - {"plot_coefficients"}
-    )
-
-
 def test_a_survival_curve_names_its_event_and_its_groups():
     lung = data("survival::lung").copy()
     lung = lung.assign(dead=lung["status"] - 1, sex=lung["sex"].map({1: "Male", 2: "Female"}))
@@ -169,13 +72,24 @@ def test_a_survival_curve_names_its_event_and_its_groups():
     assert [t.get_text() for t in (legend.get_title(), *legend.texts)] == ["Sex", "Female", "Male"]
 
 
-@pytest.mark.parametrize("name", ["lm", "coxph", "lmer"])
-def test_the_pictures_of_a_report(name, monkeypatch, tmp_path):
-    figures = []
-    monkeypatch.setattr(picture, "address_of", lambda figure: figures.append(figure) or "data:,")
-    labelled(next(family for family in FAMILIES if family.name == name)).fit().report(
-        tmp_path / "report.html"
-    )
-    assert len(figures) > 1
-    for figure in figures:
-        assert "weighted by" in checked_words(figure).lower()
+def test_the_curves_of_a_fit_are_labelled_once():
+    rows = data("survival::gbsg")
+    rows.attrs["labels"] = {"size": "Tumour size (mm)"}
+    fit = rp.survreg("Surv(rfstime, status) ~ size", rows)
+    legend = rp.plot_survival(fit, pd.DataFrame({"size": [10, 40]})).get_legend()
+    assert [text.get_text() for text in legend.texts] == [
+        f"Tumour size (mm) = {n}" for n in (10, 40)
+    ]
+
+
+def test_text_is_fitted_to_the_callers_panels():
+    firms = data("carData::Ornstein")
+    firms.attrs["labels"] = {"assets": "Assets in millions", "nation": "Nation of control"}
+    fit = rp.glm_nb("interlocks ~ log(assets) * nation", firms)
+    figure = Figure((9, 6.5), layout="constrained")
+    first, second, third, fourth = figure.subplots(2, 2).ravel()
+    rp.plot_coefficients(fit, ax=first)
+    rp.plot_counts(fit, ax=second)
+    rp.plot_predictions(fit, "assets", "nation", ax=third)
+    rp.plot_scatter(fit, ax=fourth)
+    assert "Nation of control" in checked_words(figure)

@@ -4,35 +4,14 @@ import docx
 import numpy as np
 import pandas as pd
 import pytest
-from contract import cases
 from support import assert_close, data
 from support.pages import Page
 
 import rparity as rp
 from rparity.base import numbers
 from rparity.reporting import headings
-from rparity.requests.catalog import Signature
 
 pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
-
-
-@pytest.mark.parametrize("model", {m.function: m for m in cases.models()}.values(), ids=str)
-def test_every_models_tables_have_its_labels_and_weights(model):
-    frame = model.frame()
-    frame["w"] = 1 + np.arange(len(frame)) % 2
-    frame.attrs["labels"] = {name: f"Label of {name}" for name in frame} | {"w": "A weight"}
-    is_weighted = "weights" in Signature.of(getattr(rp, model.function)).keys()  # noqa: SIM118
-    if is_weighted:
-        # The exact conditional likelihood takes no weights.
-        own = {"method": "efron"} if model.function == "clogit" else {}
-        model = model._replace(arguments={**model.arguments, **own, "weights": "w"})
-    fit = model.fit(frame)
-    beside, alone = rp.model_table(fit, one_line=True), rp.paper_table(fit)
-    terms = beside.to_frame()["term"]
-    assert terms.str.contains("Label of").any()
-    assert not terms.str.removeprefix("Groups: ").isin(frame.columns).any()
-    for table in (beside, alone):
-        assert "weighted by A weight" in repr(table) or not is_weighted
 
 
 def test_weights_strata_and_the_caution_are_stated():
@@ -53,7 +32,7 @@ def test_a_statistic_is_named_and_no_column_repeats_a_setting():
     shown = rp.paper_table(rp.anova(fit)).to_frame()
     assert shown["F"].tolist()[1] == "7.54"
     assert "none" not in shown.to_numpy()
-    assert "multiplicity: Tukey" in repr(rp.paper_table(rp.emmeans(fit, "tension").contrasts()))
+    assert "the Tukey adjustment" in repr(rp.paper_table(rp.emmeans(fit, "tension").contrasts()))
 
 
 def test_one_line_for_each_estimate_in_every_format(tmp_path):
@@ -99,3 +78,33 @@ def test_marginal_means_on_the_link_scale_say_so_in_a_table_and_in_sentences():
         rp.emmeans(rp.lm("bwt ~ factor(race)", births), "race"),
     ):
         assert "linear predictor" not in rp.apa(found.means())
+
+
+def test_five_models_on_one_line_each_are_legible_in_word(tmp_path):
+    fit = rp.glm("lfp ~ k5 + age + wc + inc", data("carData::Mroz"), family="binomial")
+    for n_models in (5, 7):
+        path = rp.model_table([fit] * n_models, one_line=True).save(tmp_path / "table.docx")
+        assert docx.Document(path).styles["Normal"].font.size.pt >= 9
+
+
+def test_a_note_says_which_rows_are_no_ratios_and_claims_no_absent_test():
+    ships = data("MASS::ships").query("service > 0")
+    rates = repr(
+        rp.model_table(rp.glm("incidents ~ type + offset(log(service))", ships, family="poisson"))
+    )
+    assert (
+        "The offset is log(service). An intercept is exponentiated too, but is no ratio." in rates
+    )
+    ordinal = rp.polr("Sat ~ Infl", data("MASS::housing"), weights="Freq")
+    assert "Threshold estimates are not exponentiated." in repr(rp.model_table(ordinal))
+    lasso = repr(rp.model_table(rp.glmnet("mpg ~ wt + hp", data("mtcars"))))
+    assert "Standard errors" not in lasso and "*" not in lasso
+
+
+def test_a_factor_owns_only_its_own_coefficients():
+    cars = data("mtcars").assign(s=lambda d: d["am"].map({0: "a", 1: "b"}), size=lambda d: d["hp"])
+    cars.attrs["labels"] = {"s": "Gearbox", "cyl": "Cylinders", "wt": "Weight"}
+    fit = rp.lm("mpg ~ s + size + sqrt(wt) + I(wt^2) + factor(cyl)", cars)
+    assert rp.paper_table(fit).to_frame()["term"].tolist()[1:6] == [
+        "Gearbox: b", "size", "sqrt(Weight)", "(Weight^2)", "Cylinders: 6",
+    ]  # fmt: skip

@@ -39,7 +39,7 @@ def test_models_stand_side_by_side(fits):
         ["", "(0.559)", "(0.633)"],
         ["hp", "", "-0.032**"],
         ["", "", "(0.009)"],
-        ["Rows used", "32", "32"],
+        ["Observations", "32", "32"],
         ["R²", "0.753", "0.827"],
         ["Adjusted R²", "0.745", "0.815"],
         ["AIC", "166.0", "156.7"],
@@ -75,7 +75,7 @@ def test_quantiles_get_columns_and_parts_of_a_model_get_rows():
     students = data("pscl::bioChemists")
     table = rp.model_table([rp.glm_nb("art ~ ment", students), rp.hurdle("art ~ ment", students)])
     filled = {row[0]: [bool(cell) for cell in row[1:]] for row in cells(table)}
-    assert (filled["ment"], filled["zero: ment"]) == ([True, True], [False, True])
+    assert (filled["ment"], filled["Zero equation: ment"]) == ([True, True], [False, True])
     assert "The zero equation models" in repr(table)
 
 
@@ -100,7 +100,7 @@ def test_aliased_terms_and_different_rows_are_not_hidden():
         (numbers.p_value(0.05), ".050"),
         (numbers.p_value(1.0), "> .999"),
         (numbers.p_value(np.nan), ""),
-        (numbers.interval(1, np.nan), "[1.000, none]"),
+        (numbers.interval(1, np.nan), "[1.000, not estimable]"),
     ],
 )
 def test_rounding_never_misleads(text, expected):

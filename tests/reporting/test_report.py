@@ -259,7 +259,7 @@ def test_a_result_of_a_kind_that_the_report_does_not_know_gets_a_sound_section()
     fit = rp.lm("mpg ~ wt", data("mtcars"))
     page = page_of(Novel(fit._script, ("Mind the gap.",), fit.provenance))
     assert page.tables == [[["Estimate", "p"], ["1.250", "< .001"]]]
-    assert page.facts["Rows used"] == "32"
+    assert page.facts["Observations"] == "32"
     assert all(text in page.text for text in ["A novel method", "of two lines", "Mind the gap."])
 
 

@@ -1,50 +1,24 @@
-"""Sentences say what was computed: of every model, and of the tables of every analysis."""
+"""Sentences say what was computed: of the tables of every analysis."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from contract import cases
 from contract.tables import tables_of
-from differential.families import FAMILIES
-from invariance.designs import draw
 from support import data
 from support.pages import Page
+from support.write_ups import assert_in_tables, said
 
 import rparity as rp
 from rparity.results import description_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
 
-LABELS = {"y": "Yield", "status": "Relapse", "x": "Dose", "g": "Arm", "z": "Depth", "w": "Weight"}
-LABELS |= {"site": "Site", "clinic": "Clinic"}
 # Their tables are like those of others, and they are slow to make.
 SLOW = ("all_subsets", "stability_selection", "multi_split", "cv_auc", "mice", "fit_many")
 SLOW += ("pool", "equal_slopes_test")
-FIGURE = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?|-?\.\d+"
-
-
-def said(result, **options):
-    return rp.apa(result, **options).replace("\xa0", " ").replace("−", "-")
-
-
-def quoted(text):
-    """The figures after each symbol, in intervals, and in a statistic's brackets."""
-    spans = re.findall(r"CI \[(.*?)\]|(?:\b[tF]|χ²)\((.*?)\) =", text)
-    symbol = r"[,;] (?!the event)(?:(?!For )[^,;=:<])*?(?:\([\d., ]+\))?"
-    after = re.findall(rf"{symbol} = ({FIGURE})(?=, [^=]*(?:CI| [=<>])|\.(?: |$))", text)
-    return after + [n for span in spans for n in re.findall(FIGURE, "".join(span))]
-
-
-def assert_in_tables(text, *tables, others=()):
-    values = [table.select_dtypes("number").astype(float).to_numpy().ravel() for table in tables]
-    values = np.concatenate([*values, np.array(others, float)])
-    for figure in quoted(text):
-        digits, _, power = figure.replace(",", "").partition("e")
-        half_unit = 0.5001 * 10.0 ** (int(power or 0) - len(digits.partition(".")[2]))
-        assert (abs(values - float(figure.replace(",", ""))) <= half_unit).any(), (figure, text)
 
 
 def test_a_wrong_figure_is_caught():
@@ -53,34 +27,6 @@ def test_a_wrong_figure_is_caught():
     for wrong in ("F(2, 51) = 7.54, p = .001", "F(2, 50) = 7.53, p = .001", "t = 7.54, p = .002"):
         with pytest.raises(AssertionError):
             assert_in_tables(f"For x, {wrong}.", table)
-
-
-@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
-def test_a_model_is_written_up_with_its_labels_its_design_and_its_own_numbers(family):
-    design = draw(family, 0, empty_cell=False)
-    design = replace(design, terms=("x", "g", "z"), data=design.data.fillna({"x": 0, "g": "a"}))
-    if family.name == "pool":
-        design.data.loc[["r1", "r2"], "x"] = np.nan
-    if design.takes("cluster"):
-        design.options["cluster"] = "site"
-    if " + strata(clinic)" in family.endings:
-        design = replace(design, ending=" + strata(clinic)")
-    design.data.attrs["labels"] = LABELS
-    fit = design.fit()
-    text, facts = said(fit, keep=["z", "x", "g"]), description_of(fit)
-    expected = ["Relapse" if facts.is_time else "Yield", "Depth", "Dose", "Arm"]
-    expected += ["weighted by Weight"] * ("weights" in design.options)
-    expected += ["stratified by Clinic"] * ("clinic" in design.ending)
-    expected += ["clustered by Site"] * bool(design.options.get("cluster"))
-    assert [words for words in expected if words not in text] == [], text
-    assert text.index("Depth") < text.index("Dose")
-    assert not re.search(r"contrast \d|\bnan\b|None| \.(?!\d)|For ,", text), text
-    tables = [fit.coefficients(), fit.glance()]
-    if fit.handle.wording().ratios:
-        tables.append(fit.coefficients(exponentiate=True))
-    tables += (shown.table for shown in fit.handle.write_up().tables())
-    assert len(quoted(text)) >= 3
-    assert_in_tables(text, *tables, others=[1])  # A coefficient's χ² has one degree of freedom.
 
 
 @pytest.mark.parametrize(
@@ -199,3 +145,47 @@ def test_a_report_takes_tables_for_papers_and_does_not_flag_a_low_auc(births):
     assert all(table.to_html() in page for table in tables)
     assert Page(page).statuses["AUC on its own rows"] == "Note"
     assert tables[0].to_html() in rp.report(tables[0]).html
+
+
+def test_clustered_rows_are_called_observations():
+    text = said(rp.coxph("Surv(futime, status) ~ trt", data("survival::retinopathy"), cluster="id"))
+    assert "(N = 394 observations" in text
+    assert "clustered by id (197 clusters)" in text
+
+
+def test_an_interval_that_excludes_one_does_not_read_one():
+    near = pd.DataFrame({"estimate": [0.9943], "conf_low": 0.9888, "conf_high": 0.9998})
+    assert "[0.9888, 0.9998]" in said(near)
+
+
+def test_stacked_tables_claim_nothing_that_they_have_lost(births):
+    linear = rp.lm("bwt ~ race", births)
+    logit = rp.glm("low ~ race", births, family="binomial", weights="w")
+    tests = pd.concat([rp.anova(linear).assign(model="A"), rp.anova(logit).assign(model="B")])
+    assert not re.search(
+        r"F\(|χ²|Type II|outcome|model before", said(tests.dropna(subset="p_value"))
+    )
+    means = rp.emmeans(linear, "race")
+    pairs = pd.concat([means.contrasts(), means.contrasts(adjust="none", level=0.9)])
+    for text in (said(pairs), repr(rp.paper_table(pairs, ["contrast", "conf_low", "conf_high"]))):
+        assert "Some p values have the Tukey adjustment" in text
+        assert "%" not in text
+
+
+def test_a_copy_keeps_its_method_for_a_paper(births):
+    part = rp.anova(rp.lm("bwt ~ race", births)).round(3)[["term", "statistic", "p_value"]]
+    assert "Type II tests" in repr(rp.paper_table(part))
+
+
+def test_a_mediation_and_repeated_measures_use_their_labels(births):
+    mediation = rp.mediate(births, "smoke", "lwt", "bwt", "race", weights="w", sims=20)
+    for text in (repr(mediation), said(mediation), repr(rp.paper_table(mediation))):
+        assert "per unit of Smoking, adjusted for Race" in text
+        assert "Birth weight" in text
+        assert "weighted by w (sampling weights)" in text
+    assert rp.paper_table(mediation).to_frame()["term"][0] == "path a"
+    cakes = data("lme4::cake").query("recipe == 'A'")
+    cakes.attrs["labels"] = {"angle": "Breakage", "temperature": "Oven heat"}
+    repeated = rp.repeated_anova(cakes, "angle", "replicate", "temperature")
+    assert "ANOVA of Breakage\n90 rows of 15 subjects" in repr(repeated)
+    assert all("Oven heat" in text for text in (repr(repeated), said(repeated)))
