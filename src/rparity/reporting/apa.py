@@ -45,7 +45,7 @@ _PLACES |= {"tau": "τ", "predictor": "predictor", "predictor_value": "predictor
 _PLACES |= {"threshold": "threshold", "specificity": "specificity", "sensitivity": "sensitivity"}
 _NO_COLUMNS = {"(Intercept)": "the intercept", "GLOBAL": "all terms together"}
 _SIGNS = ("not significant", "significantly positive", "significantly negative")
-_MEASURES = {"emmean": "M", "prob": "probability"}
+_MEASURES = {"emmean": "M", "prob": "probability", "response": "estimate"}
 
 
 @checked
