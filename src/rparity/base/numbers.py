@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 # XML has no spelling for these, so one in a label would spoil a whole picture or document.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _MOST_DECIMALS = 6
+_OTHER_P_VALUES = ("p_bonferroni", "p_greenhouse_geisser", "p_huynh_feldt")
 
 
 def printable(text: object) -> str:
@@ -33,6 +34,11 @@ def number(value: float, decimals: int = 3, least: int = 1) -> str:
             decimals = max(decimals, least - 1 - math.floor(math.log10(size)))
         text = f"{size:,.{decimals}f}"
     return f"-{text}" if value < 0 else text
+
+
+def significant(value: float, digits: int) -> str:
+    """As 38140 for four digits, where the format `g` would give 3.814e+04."""
+    return f"{float(f'{value:.{digits}g}'):.12g}"
 
 
 def count(value: float) -> str:
@@ -57,6 +63,10 @@ def p_value(value: float) -> str:
     return "> .999" if value >= 0.9995 else share(value, 3)
 
 
+def is_p_value(column: str) -> bool:
+    return column.endswith("p_value") or column in _OTHER_P_VALUES
+
+
 def p_relation(value: float) -> str:
     """What follows the letter p."""
     text = p_value(value)
@@ -77,6 +87,11 @@ def decimals_to_differ(values: Sequence[float], least: int) -> int:
     return next((d for d in tried if len({number(v, d) for v in distinct}) == len(distinct)), least)
 
 
+def decimals_of_interval(low: float, high: float, least: int = 2) -> int:
+    """An end that only rounds to 1 would seem to admit a ratio of 1."""
+    return decimals_to_differ([low, high, 1.0], decimals_to_tell(low, high, least))
+
+
 def decimals_within_band(value: float, limits: Sequence[float], least: int) -> int:
     """Enough decimals that the figure lies on the value's side of every limit, and not on one."""
     for decimals in range(least, _MOST_DECIMALS):
@@ -93,7 +108,7 @@ def banded(value: float, limits: Sequence[float], least: int) -> str:
 def interval(low: float, high: float, decimals: int = 3, least: int = 1) -> str:
     if math.isnan(low) and math.isnan(high):
         return ""
-    return f"[{', '.join(number(limit, decimals, least) or 'none' for limit in (low, high))}]"
+    return f"[{', '.join(number(end, decimals, least) or 'not estimable' for end in (low, high))}]"
 
 
 def cell(value: Any) -> str:
@@ -109,6 +124,10 @@ def cell(value: Any) -> str:
 def with_minus(figures: str) -> str:
     """For text that holds numbers alone: a hyphen would break a line, and is too short."""
     return figures.replace("-", "−")
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def counted(n: float, noun: str) -> str:

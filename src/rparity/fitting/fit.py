@@ -23,10 +23,10 @@ from rparity.fitting.repairs import follow_up
 from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
-from rparity.results.description import Description, description_after, facts_of, with_facts
+from rparity.results.description import description_after, facts_of, with_facts
 from rparity.results.doubts import doubts_of, with_warnings
 from rparity.results.printing import Captioned
-from rparity.results.provenance import FrozenDict, Provenance
+from rparity.results.provenance import FrozenDict
 from rparity.results.result import Result, Text, table
 from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
@@ -198,17 +198,23 @@ class Fit(Result):
         with design.diagnosing():
             told, warnings = run(script, f"with_doubts({rcode.call(describe, FIT, DAT)})")
         found, noted = told["value"], set(told["notes"])
-        contrasts = _single_values(found["contrasts"])
+        contrasts = FrozenDict(single_values(found["contrasts"]))
         chosen: Any = design.arguments.get("contrasts") or ()
         own = (*design.notes, *trend_notes(contrasts, chosen, design.frame))
         notes = (*own, *(warning for warning in warnings if warning in noted))
         provenance = design.provenance(
             found["dropped"],
             seed=seed,
-            reference_levels=_single_values(found["references"]),
+            reference_levels=FrozenDict(single_values(found["references"])),
             contrasts=contrasts,
         )
-        _record_facts(script, provenance, single_values(found.get("facts", {})))
+        offsets = (
+            v.text[len("offset(") : -1]
+            for v in design.formula.tree.predictors
+            if v.function == "offset"
+        )
+        with_facts(script, **provenance.facts(), offsets=tuple(offsets))
+        _record_facts(script, single_values(found.get("facts", {})))
         script = with_warnings(script, notes, told["doubts"])
         fit = cls(script, (*own, *warnings), provenance, design, recipe)
         warn(fit.warnings)
@@ -283,9 +289,6 @@ class Fit(Result):
     def _with_defaults(self, options: Mapping[str, Any]) -> Self:
         return self
 
-    def _description(self) -> Description:
-        return description_after(self._script, title=self.handle.title)
-
     def _cautions(self) -> tuple[str, ...]:
         cautions = description_after(self._script).cautions()
         of_weights = (f"{c.text.capitalize()}." for c in cautions if c.kind == "weights")
@@ -304,20 +307,17 @@ class Fit(Result):
 
     def _heading(self) -> list[str]:
         described, wording = description_after(self._script), self._wording({})
-        own = map(str, wording.facts)
-        title = f"{wording.title}: {self.formula}"
+        title, own = f"{wording.title}: {self.formula}", map(str, wording.facts)
         return [title, described.sample_in_words(), *described.coding_lines(), *own]
 
     def _printed(self) -> list[Captioned]:
         """As R's `summary()`: the coefficients, any ratios, and the family's own tables."""
         with muted():
-            tables = [("", self._main_table())]
+            tables = [("", self._main_table().drop(columns="n_clusters", errors="ignore"))]
             if (ratios := self._wording({}).ratios_in_words()) and self._design.timing:
                 shown = self.coefficients(**{"exponentiate": True})  # noqa: PIE804
-                shown = shown.query("component == 'location'") if "component" in shown else shown
-                shown = shown.query("term != '(Intercept)'")[
-                    ["term", "estimate", "conf_low", "conf_high"]
-                ]
+                is_slope = shown["term"].ne("(Intercept)") & (shown.get("component") != "scale")
+                shown = shown.loc[is_slope, ["term", "estimate", "conf_low", "conf_high"]]
                 tables += [(ratios.capitalize(), shown)] * bool(len(shown))
             for own in self._write_up().tables():
                 tables += [(own.caption, own.table)] * bool(len(own.table))
@@ -329,12 +329,8 @@ def fitting_line(call: Code, seed: int | None = None) -> str:
     return rcode.assign("fit", rcode.call("fit_model", rcode.call("quote", call), seed=seed))
 
 
-def _record_facts(script: Script, provenance: Provenance, from_r: dict[str, Any]) -> None:
+def _record_facts(script: Script, from_r: dict[str, Any]) -> None:
     if "n_cases" in from_r:
         from_r["n_cases"] = int(from_r["n_cases"])
         from_r["row_is"] = facts_of(script).get("row_is", "case").replace("case", "count")
-    with_facts(script, **provenance.facts(), **from_r)
-
-
-def _single_values(found: Any) -> FrozenDict:
-    return FrozenDict({name: value[0] for name, value in dict(found).items()})
+    with_facts(script, **from_r)

@@ -1,6 +1,5 @@
 """The sections of results other than fits. Any result gets a sound one; some get more."""
 
-from contextlib import suppress
 from functools import partial, singledispatch
 from typing import Any
 
@@ -25,8 +24,7 @@ from rparity.analyses.terms.stability import Stability
 from rparity.analyses.terms.stepwise import Stepwise
 from rparity.analyses.terms.subsets import Subsets
 from rparity.base import numbers
-from rparity.errors import InputError
-from rparity.fitting.phrases import AIC_BANDS
+from rparity.fitting.phrases import AIC_BANDS, as_sentence
 from rparity.reporting import verdicts
 from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
 from rparity.reporting.diagnostics import add_threshold
@@ -36,9 +34,9 @@ from rparity.reporting.plots.canvas import list_height
 from rparity.reporting.plots.imputations import plot_trace
 from rparity.reporting.section import Section
 from rparity.reporting.sentences import mediation_text, on_the_setting, with_cautions
-from rparity.results import Description, description_of
+from rparity.results import description_of
 from rparity.results.labels import labelled
-from rparity.results.result import Result, computation_of
+from rparity.results.result import Result
 
 _MOST_CANDIDATES = 10
 _MOST_TRACES = 6
@@ -52,11 +50,9 @@ _PICTURES: dict[type, tuple[str, Any, float]] = {
 
 def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.keep(label, table)
-    described, is_exponentiated = description_of(table), False
-    with suppress(InputError):  # The caller's own table has no script.
-        is_exponentiated = computation_of(table).exponentiated
+    described = description_of(table)
     if not label:  # Else its result has said this.
-        section.warn(_cautions(described))
+        section.warn(described.warnings())
         section.add(*(Paragraph(text, "aside") for text in on_the_setting(described)))
     table = labelled(table)
     is_plain = table.index.equals(pd.RangeIndex(len(table))) and table.columns.is_unique
@@ -66,26 +62,15 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
             *([Paragraph(label)] if label else []), figures_block(table.to_dict("records")[0])
         )
         return
-    note = AIC_BANDS if {"delta_aic", "delta_aicc"} & set(table.columns) else ""
-    method = f"{described.method}. " * bool(described.method)
-    estimate = described.estimate or "ratio" * is_exponentiated
-    names = {"estimate": estimate[:1].upper() + estimate[1:], "statistic": described.statistic}
-    names["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else ""
-    note = f"{method[:1].upper()}{method[1:]}{note}".strip()
-    section.add(table_block(table, label, note, {k: v for k, v in names.items() if v}))
-
-
-def _cautions(described: Description) -> list[str]:
-    return [f"This rests on a doubtful fit: {doubt.text}." for doubt in described.cautions()]
+    notes = [as_sentence(described.method)] * bool(described.method)
+    notes += [AIC_BANDS] * bool({"delta_aic", "delta_aicc"} & set(table.columns))
+    section.add(table_block(table, label, " ".join(notes)))
 
 
 def add_result(section: Section, result: Result) -> None:
-    section.title, *about = result._heading()
+    section.title, *about = result._full_heading()
     section.add(*(Paragraph(line, "aside") for line in about))
-    described = description_of(result)
-    if described.labels or described.weights:
-        section.add(Paragraph(" ".join(on_the_setting(described)), "aside"))
-    section.warn(_cautions(described))
+    section.warn(result._cautions())
     with section.attempt("The result"):
         _add_body(result, section)
         if type(result) in _PICTURES:
@@ -95,10 +80,7 @@ def add_result(section: Section, result: Result) -> None:
 
 @singledispatch
 def _add_body(result: Any, section: Section) -> None:
-    names = (
-        {"conf_low": f"{numbers.percent(result._level)} CI"} if hasattr(result, "_level") else {}
-    )
-    section.table("", main := result._main_table(), names=names)
+    section.table("", main := result._main_table())
     if callable(getattr(result, "glance", None)):
         with section.attempt("The summary"):
             glance = section.keep("summary", result.glance())
@@ -128,7 +110,7 @@ def _cv_auc(result: CvAuc, section: Section) -> None:
 
 @_add_body.register
 def _calibration(result: Calibration, section: Section) -> None:
-    section.table("", result.groups(), names={"estimate": "Share", "conf_low": "95% CI"})
+    section.table("", result.groups(), names={"estimate": "Share"})
     section.picture("Calibration", lambda ax: classifiers.plot_calibration(result, ax=ax))
 
 
@@ -159,17 +141,16 @@ def _elimination(result: Elimination | Stepwise, section: Section) -> None:
 def _repeated_anova(result: RepeatedAnova, section: Section) -> None:
     tests = labelled(section.keep("", result.tests()))
     corrections = [name for name in tests.columns if name.endswith(("geisser", "feldt"))]
-    section.add(table_block(tests.drop(columns=corrections), names={"statistic": "F"}))
+    section.add(table_block(tests.drop(columns=corrections)))
     if len(sphericity := result.sphericity()):
-        section.table("Mauchly's test of sphericity", sphericity, names={"statistic": "W"})
+        section.table("Mauchly's test of sphericity", sphericity)
         corrected = tests[["term", *corrections]].dropna().reset_index(drop=True)
         section.add(table_block(corrected, "Corrected for a lack of sphericity"))
 
 
 @_add_body.register
 def _curves(result: SurvivalCurves, section: Section) -> None:
-    glance = result.glance()
-    section.table("", glance, names={"conf_low": f"{numbers.percent(result._level)} CI"})
+    section.table("", glance := result.glance())
     height = survival.curves_height(glance["group"].nunique()) - 0.7
     section.picture("The curves", lambda ax: survival.plot_survival(result, ax=ax), height)
 
@@ -177,9 +158,10 @@ def _curves(result: SurvivalCurves, section: Section) -> None:
 @_add_body.register
 def _imputations(result: Imputations, section: Section) -> None:
     _add_main(result, section)
+    label = description_of(result).label
     for name in list(dict.fromkeys(result.trace()["variable"]))[:_MOST_TRACES]:
         draw = partial(plot_trace, result, name)
-        section.picture(f"The chains of {name}, which should mix and show no trend", draw, 2.6)
+        section.picture(f"The chains of {label(name)}, which should mix, with no trend", draw, 2.6)
 
 
 @_add_body.register
@@ -194,18 +176,16 @@ def _subsets(result: Subsets, section: Section) -> None:
     in_set = numbers.counted(int(models["in_confidence_set"].sum()), "model")
     shown = ["model", "aicc", "delta_aicc", "weight", "evidence_ratio", "auc", "auc_p_value"]
     best = section.keep("", models)[[name for name in shown if name in models]]
-    section.blocks[:] = [
-        Paragraph(
-            f"{numbers.counted(len(models), 'candidate')} on {result.provenance.rows_used:,} rows, "
-            f"ranked by AICc. The 95% confidence set holds {in_set}."
-        ),
-        table_block(best, "The best candidates", AIC_BANDS, most=_MOST_CANDIDATES),
-    ]
+    section.blocks[0] = Paragraph(
+        f"{numbers.counted(len(models), 'candidate')} on {result.provenance.rows_used:,} rows, "
+        f"ranked by AICc. The 95% confidence set holds {in_set}."
+    )
+    section.add(table_block(best, "The best candidates", AIC_BANDS, most=_MOST_CANDIDATES))
     section.table(
         "Coefficients averaged over all candidates",
         result.coefficients(),
         "A coefficient counts as zero where its term is absent. The errors are Buckland's.",
-        {"estimate": "b", "statistic": "z", "conf_low": "95% CI"},
+        {"estimate": "b"},
     )
     importance = result.importance()
     section.table(
@@ -227,6 +207,6 @@ def _mediation(result: ChainResult, section: Section) -> None:
     if isinstance(result, Mediation | CausalMediation):
         text = with_cautions([mediation_text(result)], description_of(result).cautions())
         section.add(Paragraph(text, "quotable"))
-    _add_main(result, section)
+    section.table("", result._main_table())
     if isinstance(result, ModeratedMediation):
         section.table("Index of moderated mediation", result.index())

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from rparity.analyses.classifiers.cv_auc import CvAuc
 from rparity.analyses.classifiers.roc import Roc
 from rparity.analyses.effects.marginal_means import GridResult
-from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
+from rparity.analyses.effects.moderation import JohnsonNeyman
 from rparity.analyses.mediation.mediate import CausalMediation, Mediation
 from rparity.analyses.mediation.moderated import ModeratedMediation
 from rparity.analyses.survival.curves import SurvivalCurves
@@ -21,7 +21,7 @@ from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.errors import InputError
 from rparity.fitting import Fit
-from rparity.fitting.phrases import equation, is_known, outcome_of_test
+from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test
 from rparity.fitting.wording import Row
 from rparity.reporting import headings
 from rparity.reporting import sentences as say
@@ -29,9 +29,8 @@ from rparity.reporting.estimates import ANCILLARY, Estimates
 from rparity.reporting.presented import Names, listed, require_among
 from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
-from rparity.results.labels import NAMING_COLUMNS, labelled_term, labelled_values
+from rparity.results.labels import NAMING_COLUMNS, effect_in_words, labelled_term, labelled_values
 from rparity.results.result import Result
-from rparity.runtime.jobs import run
 
 _Said = tuple[Any, Row, list[Markup]]
 """A row of a table, after its label and before the parts of its sentence."""
@@ -46,7 +45,7 @@ _PLACES |= {"tau": "τ", "predictor": "predictor", "predictor_value": "predictor
 _PLACES |= {"threshold": "threshold", "specificity": "specificity", "sensitivity": "sensitivity"}
 _NO_COLUMNS = {"(Intercept)": "the intercept", "GLOBAL": "all terms together"}
 _SIGNS = ("not significant", "significantly positive", "significantly negative")
-_MEASURES = {"emmean": "M", "prob": "probability"}
+_MEASURES = {"emmean": "M", "prob": "probability", "response": "estimate"}
 
 
 @checked
@@ -113,12 +112,10 @@ def _sentences(result: Any) -> Iterator[str]:
 def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
     described = description_of(table)
     if method := described.method.partition("event: ")[0].rstrip("; "):
-        yield f"{method[0].upper()}{method[1:]}."
+        yield as_sentence(method)
     yield from say.on_the_setting(described)
     yield from _rows(table)
-    for name in dict.fromkeys(table.get("adjust", ())):
-        if name != "none":
-            yield f"The p values have the {headings.adjustment(name)} adjustment."
+    yield from headings.on_adjustment(table)
 
 
 def _rows(table: pd.DataFrame) -> Iterator[str]:
@@ -149,8 +146,7 @@ def _subject(row: Row, described: Description) -> str:
     if texts.get("component") == "location":  # It goes without saying.
         del texts["component"]
     if effect := texts.get("effect"):
-        article = "the {} effect" if effect in ("indirect", "direct", "total") else "{}"
-        texts["effect"] = article.format(effect.replace("_", " "))
+        texts["effect"] = f"the {effect_in_words(effect)}"
     through = "through {}" if effect else "with the mediator {}"
     for key, form in {"equation": "the {} equation", "mediator": through}.items():
         texts |= {key: form.format(texts[key])} if key in texts else {}
@@ -230,7 +226,7 @@ def _tests(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
     if "term" in tested and "group" not in tested and len(tested) > 1:
         tested = tested[tested["term"] != "(Intercept)"]
     for label, row in zip(tested.index, tested.to_dict("records"), strict=True):
-        if "model" in row:
+        if "model" in row and described.statistic:  # Else the column may be the caller's.
             row["model"] += " against the model before it"
         yield label, row, [_test(row, described)]
 
@@ -244,7 +240,7 @@ def _symbol(row: Row, measure: str | None, described: Description) -> str:
         return "b"
     if measure and measure.endswith(".trend"):
         return f"slope of {labelled_term(measure.removesuffix('.trend'), described)}"
-    if measure and measure != "estimate":
+    if measure and measure != "estimate" and not (measure == "ratio" and described.estimate):
         return measure.replace(".", " ")
     is_no_ratio = row.get("term") == "(Intercept)" or row.get("component") in ANCILLARY
     if described.estimate.endswith("ratio") and is_no_ratio:
@@ -276,16 +272,6 @@ def _grid(result: GridResult) -> Iterator[str]:
 
 
 @_sentences.register
-def _slopes(result: SimpleSlopes) -> Iterator[str]:
-    table = result.slopes()
-    df = run(result._script, "as.numeric(sets[[1]][['df']])").value
-    if "df" not in table and len(df) == 1:
-        table = table.assign(df=df[0])
-    yield f"{result._heading()[0]}."
-    yield from _of_a_table(table)
-
-
-@_sentences.register
 def _region(result: JohnsonNeyman) -> Iterator[str]:
     yield f"{result._heading()[0]}."
     yield from say.on_the_setting(described := description_of(result))
@@ -298,13 +284,11 @@ def _region(result: JohnsonNeyman) -> Iterator[str]:
 @_sentences.register
 def _mediation(result: Mediation | CausalMediation) -> Iterator[str]:
     yield say.mediation_text(result)
-    yield from say.on_the_design(description_of(result))
 
 
 @_sentences.register
 def _moderated(result: ModeratedMediation) -> Iterator[str]:
     yield from _of_a_table(result.effects())
-    yield "The index of moderated mediation follows."
     yield from _rows(result.index())
 
 

@@ -1,10 +1,14 @@
 """Columns under the names that a reader knows them by."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
 
 from rparity.base import numbers
 from rparity.base.glossary import glossary
+from rparity.results import Description
 
 _HEADINGS = {
     "conf_low": "Lower limit",
@@ -12,31 +16,19 @@ _HEADINGS = {
     "p_value": "p",
     "p_bonferroni": "Bonferroni p",
     "auc_p_value": "DeLong's p",
-    "sum_sq": "Sum of squares",
+    "score_low": "Lowest score",
+    "score_high": "Highest score",
     "mean_sq": "Mean square",
-    "n_obs": "Rows used",
+    "n_obs": "Observations",
     "n_dropped": "Rows dropped",
-    "n_parameters": "Parameters",
-    "n_events": "Events",
     "n_risk": "At risk",
-    "n_censored": "Censored",
-    "n_terms": "Terms",
-    "n_models": "Models",
-    "n_groups": "Groups",
-    "n_cases": "Cases",
-    "n_clusters": "Clusters",
+    "n_cases": "Weighted N",
     "df_denominator": "Denominator df",
-    "n_strata": "Strata",
-    "n_population": "Population",
-    "n_missing": "Missing",
     "n_left": "Still missing",
-    "n_draws": "Draws",
     "n_failed": "Failed draws",
-    "n_boundaries": "Boundaries",
     "n_positive": "Positive in",
     "n_negative": "Negative in",
     "n_mixed": "Mixed in",
-    "f1": "F1",
     "df_residual": "Residual df",
     "df_null": "Null df",
     "sigma": "Residual SD",
@@ -61,6 +53,7 @@ _CAPITALS = (
     "sd", "reml", "edf", "fmi", "riv",
 )  # fmt: skip
 _PHRASES = {"std_error": "SE", "log_lik": "log-likelihood", "r_squared": "R²", "eta_squared": "η²"}
+_PHRASES |= {"sum_sq": "sum of squares", "treat_value": "treatment value"}
 _WORDS = {word: word.upper() for word in _CAPITALS} | {
     "aicc": "AICc",
     "adj": "Adjusted",
@@ -71,14 +64,17 @@ _WORDS = {word: word.upper() for word in _CAPITALS} | {
     "theta": "θ",
     "lambda": "λ",
 }
-_P_VALUES = ("p_value", "p_bonferroni", "auc_p_value", "p_greenhouse_geisser", "p_huynh_feldt")
 _ROUGH = ("aic", "aicc", "bic", "deviance", "null_deviance", "events_per_parameter")
 
 
-def adjustment(name: str) -> str:
-    """One of emmeans' corrections for multiplicity."""
+def on_adjustment(table: pd.DataFrame) -> list[str]:
+    """A sentence for each of emmeans' corrections for multiplicity."""
     known = {"mvt": "multivariate t", "dunnettx": "Dunnett", "BY": "Benjamini-Yekutieli"}
-    return "Benjamini-Hochberg" if name in ("fdr", "BH") else known.get(name, name.capitalize())
+    known |= dict.fromkeys(("fdr", "BH"), "Benjamini-Hochberg")
+    names = dict.fromkeys(table.get("adjust", ()))
+    form = f"{'Some' if len(names) > 1 else 'The'} p values have the {{}} adjustment."
+    adjusted = (name for name in names if isinstance(name, str) and name != "none")
+    return [form.format(known.get(name, name.capitalize())) for name in adjusted]
 
 
 def heading(column: str) -> str:
@@ -86,15 +82,30 @@ def heading(column: str) -> str:
         return own
     if column.startswith("delta_"):
         return "Δ" + heading(column.removeprefix("delta_"))
-    first, *rest = re.sub("|".join(_PHRASES), lambda found: _PHRASES[found[0]], column).split("_")
-    initial = first[:1].upper() + first[1:] if first.isascii() else first
+    first, *rest = re.sub(
+        "|".join(_PHRASES), lambda found: _PHRASES[found[0]], column.removeprefix("n_")
+    ).split("_")
+    initial = numbers.capitalized(first) if first.isascii() else first
     return " ".join([_WORDS.get(first, initial), *(_WORDS.get(w, w) for w in rest)])
+
+
+def of_table(columns: Iterable[str], described: Description) -> dict[str, str]:
+    """Two limits share the column of `conf_low`. A column that is not ours is a user's."""
+    heads = {n: heading(n) if n in glossary() else described.label(n) for n in columns}
+    own = {
+        "statistic": described.statistic,
+        "estimate": numbers.capitalized(described.estimate),
+        "std_error": "SE of log" * described.is_exponentiated,
+    }
+    if "conf_high" in heads:
+        own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
+    return {name: own.get(name) or numbers.printable(text) for name, text in heads.items()}
 
 
 def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
     """A value to the precision that its column deserves."""
     if isinstance(value, float):
-        if column in _P_VALUES:
+        if numbers.is_p_value(column):
             return numbers.p_value(value)
         if re.search("(^|_)(r_squared|r2)(_|$)", column) and 0 < abs(value) < 1e-4:
             return "< 0.001" if value > 0 else "0.000"

@@ -4,6 +4,7 @@ Each fact is recorded on a step of the script by the code that knows it, and so 
 result that rests on that step. A table carries its description in `attrs`.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeVar
@@ -27,15 +28,24 @@ _WEIGHTS = {
     "sampling": "sampling weights",
 }
 _NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
-_ERRORS = {"model": "model-based", "design": "design-based", "robust": "robust", "none": ""}
+_ERRORS = {
+    "model": "",
+    "none": "",
+    "design": "design-based",
+    "jackknife": "by the jackknife",
+    "boot": "by the bootstrap",
+    "iid": "for identically distributed errors (iid)",
+    "nid": "by a sandwich with local estimates of the sparsity (nid)",
+    "ker": "by Powell's kernel sandwich",
+    "rank": "not computed, since the confidence intervals invert a rank test",
+}
+_NAME_OR_STRING = re.compile(r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(]| = )')
 
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
     """Plain values, empty where a fact is unknown or does not apply. Columns go by their names."""
 
-    title: str = ""
-    """Of a result. A table has its `method` instead."""
     formula: str = ""
     outcome: str = ""
     """A column or an expression. Of a censored outcome, it is the time or other value itself."""
@@ -65,6 +75,7 @@ class Description:
     """As in `r_scripts/core/weights.R`, or "rows" where a case is a row with the event."""
     has_fractional_weights: bool = False
     strata: tuple[str, ...] = ()
+    offsets: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()
     n_clusters: int | None = None
     errors: str = ""
@@ -81,6 +92,8 @@ class Description:
     method: str = ""
     estimate: str = ""
     """What the column `estimate` holds, in the singular, as "odds ratio" or "difference"."""
+    ratio: str = ""
+    """What the ratio of two marginal means is, as "hazard ratio"."""
     is_exponentiated: bool = False
     """Whether the estimates and limits are exponentiated, and their standard errors are not."""
     statistic: str = ""
@@ -110,7 +123,15 @@ class Description:
         return replace(self, labels={**self.labels, **(labels or {})})
 
     def label(self, *names: str) -> str:
-        return " and ".join(self.labels.get(name, name) for name in names)
+        """Of columns, or of expressions in them."""
+        return " and ".join(map(self._label, names))
+
+    def _label(self, text: str) -> str:
+        if text in self.labels or f"`{text}`" in self.formula or re.fullmatch(r"[\w. ]*", text):
+            return self.labels.get(text, text)
+        bare = re.sub(r"^(?:as\.)?factor\(([\w.]+)\)$|^I(?=\()", r"\1", text)
+        labelled = _NAME_OR_STRING.sub(lambda m: self.labels.get(n := m[0].strip("`"), n), bare)
+        return text if labelled == bare else labelled
 
     def event_in_words(self) -> str:
         """As "status = 2". A label stands alone where the event is a plain yes."""
@@ -119,7 +140,7 @@ class Description:
         name = self.status or self.outcome
         is_yes = (self.against.casefold(), self.event.casefold()) in _NO_AND_YES
         is_condition = bool(self.status) and self.event.casefold() == "true"
-        stands_alone = is_condition or (is_yes and name in self.labels)
+        stands_alone = is_condition or (is_yes and self.label(name) != name)
         return self.label(name) + f" = {self.event}" * (not stands_alone)
 
     def outcome_in_words(self) -> str:
@@ -147,15 +168,15 @@ class Description:
         """As "weighted by w (sampling weights)"."""
         # Such weights are only guessed to be a sample's, and `cautions` says how they were taken.
         is_guessed = (self.weights_mean, self.errors) == ("sampling", "model")
-        meaning = "" if is_guessed else _WEIGHTS.get(self.weights_mean, "")
-        text = f"weighted by {self.label(self.weights)}" + f" ({meaning})" * bool(meaning)
-        return text * bool(self.weights)
+        label, meaning = self.label(self.weights), _WEIGHTS.get(self.weights_mean, "")
+        is_plain = is_guessed or meaning.removesuffix("s") in label.casefold()
+        return (f"weighted by {label}" + f" ({meaning})" * (not is_plain)) * bool(self.weights)
 
     def strata_in_words(self) -> str:
         return f"stratified by {self.label(*self.strata)}" * bool(self.strata)
 
     def errors_in_words(self) -> str:
-        """What follows "Standard errors were", as "robust (HC3)"."""
+        """What follows "Standard errors were", as "robust". It is empty for the model's own."""
         clusters, kind = self.label(*self.clusters), self.errors
         details = [kind] * kind.startswith("HC")
         details += [f"{self.n_clusters:,} clusters"] if self.n_clusters else []
@@ -164,37 +185,61 @@ class Description:
         elif kind == "newey_west":
             text = "Newey-West" + ", not prewhitened" * (not self.is_prewhitened)
         elif clusters:
-            text = "design-based, " * (kind == "design") + f"clustered by {clusters}"
+            text = ", ".join(filter(None, [_ERRORS.get(kind), f"clustered by {clusters}"]))
         elif details:
             text = "robust to unequal variances"
         else:
-            text = _ERRORS.get(kind, kind and f"by the method {kind}")
+            text = _ERRORS.get(kind, kind)
         return text + f" ({', '.join(details)})" * bool(details)
 
-    def references_in_words(self) -> str:
-        return ", ".join(f"{self.label(name)} = {at}" for name, at in self.references.items())
+    def setting(self) -> dict[str, str]:
+        """By subject, what no write-up may leave out."""
+        facts = {
+            "Outcome": self.outcome_in_words(),
+            "Weights": self.weights_in_words().removeprefix("weighted by "),
+            "Strata": self.label(*self.strata),
+            "Offset": self.label(*self.offsets),
+            "Standard errors": self.errors_in_words(),
+        }
+        return {subject: text for subject, text in facts.items() if text}
 
-    def codings_in_words(self) -> list[str]:
-        """One for each factor that has no reference level."""
-        coded = self.codings.items()
-        return [f"{self.label(name)} has {_CODINGS[c]}" for name, c in coded if c in _CODINGS]
+    def design_in_words(self, subject: str = "the analysis", verb: str = "is") -> list[str]:
+        """Clauses on any weights, strata and offset."""
+        design = " and ".join(filter(None, [self.weights_in_words(), self.strata_in_words()]))
+        clauses = {subject: design, "the offset": self.label(*self.offsets)}
+        return [f"{name} {verb} {text}" for name, text in clauses.items() if text]
 
-    def method_in_words(self) -> str:
-        return self.method[:1].upper() + self.method[1:]
+    def analysis_in_words(self) -> list[str]:
+        """Clauses for the note of a table or figure, with what its tests and intervals rest on."""
+        errors = self.errors_in_words()
+        cautions = (f"caution: {doubt.text}" for doubt in self.cautions())
+        return [
+            *self.design_in_words(),
+            *[f"standard errors are {errors}"] * bool(errors),
+            *cautions,
+        ]
 
     def sample_in_words(self) -> str:
         """The rows, with any weights and strata."""
         parts = (self.rows_in_words(), self.weights_in_words(), self.strata_in_words())
         return ", ".join(filter(None, parts))
 
-    def coding_lines(self) -> list[str]:
-        """For a heading: the event, the reference levels, and any factor that has none."""
-        name = f"{self.label(self.status or self.outcome)} = " * bool(self.censoring)
-        event = f"{'Observed' if self.censoring and not self.is_time else 'Event'}: {name}"
+    def coding_facts(self) -> list[tuple[str, str]]:
+        """With their subjects: the event, the reference levels, and any factor that has none."""
+        event = f"{self.label(self.status or self.outcome)} = " * bool(self.censoring)
         event += f"{self.event} (against {self.against})"
         event += f", in {self.n_events:,} of the rows" if self.n_events is not None else ""
-        references = [f"Reference levels: {self.references_in_words()}"] * bool(self.references)
-        return [*[event] * bool(self.event), *references, *self.codings_in_words()]
+        references = ", ".join(f"{self.label(n)} = {at}" for n, at in self.references.items())
+        coded = ((name, c) for name, c in self.codings.items() if c in _CODINGS)
+        facts = [
+            ("Observed" if self.censoring and not self.is_time else "Event", self.event and event),
+            ("Reference levels", references),
+            *(("", f"{self.label(name)} has {_CODINGS[c]}") for name, c in coded),
+        ]
+        return [fact for fact in facts if fact[1]]
+
+    def coding_lines(self) -> list[str]:
+        return [f"{subject}: {text}".removeprefix(": ") for subject, text in self.coding_facts()]
 
     def interval_in_words(self) -> str:
         """As "95% confidence intervals (Wald)". Without a `level`, none is claimed."""
@@ -213,6 +258,10 @@ class Description:
             )
             found.append(Doubt("weights", text, False))
         return found
+
+    def warnings(self) -> list[str]:
+        """For what follows from a fit, and does not repeat the fit's own."""
+        return [f"This rests on a doubtful fit: {doubt.text}." for doubt in self.cautions()]
 
 
 _NOTHING = Description()

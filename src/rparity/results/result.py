@@ -15,7 +15,6 @@ from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
 from rparity.results import printing, standalone
 from rparity.results.description import Description, description_after, facts_of
-from rparity.results.doubts import resting_on_doubts
 from rparity.results.provenance import Provenance
 from rparity.results.standalone import Computation
 from rparity.results.statistics import statistic_of
@@ -24,6 +23,12 @@ from rparity.script import Script, rcode, sending
 
 # Beside the tables and not in their `attrs`, which pandas copies to derived tables and to files.
 _origins: dict[int, Computation | Callable[[], Computation]] = {}
+_CUES = {
+    "Weights": "weighted by",
+    "Strata": "stratified by",
+    "Offset": "offset(",
+    "Standard errors": "Standard errors:",
+}
 
 
 def table(
@@ -66,6 +71,8 @@ def table(
         own["interval"] = ""
     if "n_clusters" in frame and len(frame):
         own["n_clusters"] = int(frame["n_clusters"].iloc[0])
+    if (ratio := facts_of(script).get("ratio")) and {*frame.get("measure", ())} == {"ratio"}:
+        own.setdefault("estimate", ratio)
     if method is not None:
         printing.show_method(frame)
     if "statistic" in frame and "p_value" in frame and "statistic" not in own:
@@ -114,8 +121,15 @@ class Result(ABC):
     def _heading(self) -> list[str]:
         """A title, then lines that say what the numbers mean."""
 
-    def _description(self) -> Description:
-        return description_after(self._script, title=self._heading()[0])
+    def _full_heading(self) -> list[str]:
+        """The heading, with any fact of the description that it does not state."""
+        heading, described = self._heading(), description_of(self)
+        said, facts = " ".join(heading), described.setting()
+        cues = _CUES | {"Outcome": facts.get("Outcome", "") * bool(described.labels)}
+        return [
+            *heading,
+            *(f"{name}: {text}" for name, text in facts.items() if cues[name] not in said),
+        ]
 
     def _main(self) -> Computation:
         """The table that stands for this result when it is printed or exported."""
@@ -133,7 +147,7 @@ class Result(ABC):
         return table(main.script, main.query, since=self._script, level=level, **facts)
 
     def _cautions(self) -> tuple[str, ...]:
-        return (*self.warnings, *resting_on_doubts(self._script))
+        return (*self.warnings, *description_of(self).warnings())
 
     def _shown(self) -> pd.DataFrame:
         shown: pd.DataFrame = self._main().value()
@@ -182,10 +196,14 @@ class Result(ABC):
         return self
 
     def __repr__(self) -> str:
-        return printing.as_text(self._heading(), self._printed(), self._cautions())
+        return printing.as_text(
+            self._full_heading(), self._printed(), self._cautions(), description_of(self)
+        )
 
     def _repr_html_(self) -> str:
-        return printing.as_html(self._heading(), self._printed(), self._cautions())
+        return printing.as_html(
+            self._full_heading(), self._printed(), self._cautions(), description_of(self)
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -203,7 +221,9 @@ Computed: TypeAlias = Result | pd.DataFrame
 
 def description_of(item: Computed) -> Description:
     """That of a table from elsewhere is empty."""
-    return item._description() if isinstance(item, Result) else Description.from_attrs(item.attrs)
+    if isinstance(item, Result):
+        return description_after(item._script)
+    return Description.from_attrs(item.attrs)
 
 
 def computation_of(item: Computed) -> Computation:

@@ -10,6 +10,7 @@ from rparity.analyses.effects.averages import AveragedFit, predictions_at, ratio
 from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
 from rparity.analyses.mediation.sensitivity import Sensitivity
 from rparity.base.checks import Proportion, checked
+from rparity.base.numbers import significant
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.reporting.estimates import block_label
@@ -35,16 +36,12 @@ def _series(table: pd.DataFrame, *keys: str) -> Iterator[tuple[dict[Any, Any], p
         yield part.iloc[0].to_dict(), part
 
 
-def _at_quantile(row: dict[Any, Any]) -> str:
-    return f", τ = {row['tau']:g}" if "tau" in row else ""
-
-
 def _probe_name(row: dict[Any, Any]) -> str:
     probe, value = row["probe"], row["moderator_value"]
-    name = value if isinstance(value, str) else f"{value:.3g}"
+    name = value if isinstance(value, str) else significant(value, 3)
     is_summary = not isinstance(value, str) and probe.startswith(("me", "16th", "84th"))
     name += f" ({probe})" * is_summary + ", outside the data" * bool(row.get("extrapolated"))
-    return name + _at_quantile(row)
+    return ", ".join(filter(None, [name, block_label(row)]))
 
 
 @checked
@@ -74,10 +71,12 @@ def plot_predictions(
     stated: dict[str, Any] = {along: values.tolist() if is_numeric else None}
     options: dict[str, Any] = {"level": level, "vcov": vcov, "cluster": cluster}
     described, ratio = description_of(fit), fit.handle.wording().ratios.get("")
-    if is_numeric and by is None and fit.handle.design.timing and ratio and "HR" in ratio.symbol:
+    is_curve, outcome = is_numeric and len(values) > 2, described.outcome_in_words()
+    said = [f"outcome: {outcome}"]
+    if is_curve and by is None and fit.handle.design.timing and ratio and "HR" in ratio.symbol:
         median = float(np.median(column.values[fit.handle.used_rows()]))
         table = ratios_along(fit, along, values.tolist(), median, options)
-        y = f"{ratio.name} (reference: {median:.3g})"
+        y = f"{ratio.name} (reference: {significant(median, 3)})"
         ax = cv.canvas(ax, described.label(along), y)
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter("{x:g}")
@@ -86,22 +85,25 @@ def plot_predictions(
     else:
         table = predictions_at(fit, stated, {} if by is None else {by: None}, options)
         quantity = fit.handle.terms_of(can.Means).quantity
-        if quantity != can.Means.quantity:
-            y = f"Prediction: {quantity}"
+        if described.censoring:
+            time = described.label(described.outcome)
+            y = "Relative hazard" if "relative" in quantity else f"Predicted {time}"
+        elif "response" in table:
+            y = "Predicted probability"
         else:
-            y = f"{'Probability' if described.event else 'Mean'} of {words.outcome(described)}"
+            y, said = f"Probability of {outcome}" if described.event else f"Predicted {outcome}", []
+        said += [f"shown is {quantity}"] * (quantity != can.Means.quantity)
         ax = cv.canvas(ax, described.label(along), y)
-    if words.outcome(described) not in y:
-        words.note(ax, f"outcome: {words.outcome(described)}")
     series = list(_series(table.fillna({"by": ""}), "tau", "response", "by"))
     entries = []
     for at, (first, part) in enumerate(series):
-        line = _line(ax, values if is_numeric else part["level"], part, at, len(series))
+        line = _line(ax, values if is_curve else part["level"], part, at, len(series))
         group = first["by"].removeprefix(f"{by} = ")
         entries.append((line, ", ".join(filter(None, [block_label(first), group]))))
     if series[1:]:
         cv.legend(ax, entries, by and described.label(by))
-    _note(ax, table, is_numeric)
+    words.note(ax, *said)
+    _note(ax, table, is_curve)
     return ax
 
 
@@ -157,7 +159,10 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
     entries = []
     for at, ((first, part), regions) in enumerate(zip(series, stretches, strict=True)):
         line = _line(ax, part["moderator_value"], part, at)
-        entries.append((line, f"{first['term']}{_at_quantile(first)}" if series[1:] else "Slope"))
+        name = filter(
+            None, [labelled_term(first["term"], description_of(table)), block_label(first)]
+        )
+        entries.append((line, ", ".join(name) if series[1:] else "Slope"))
         significant = regions[regions["significant"].astype(bool)]
         bar = ax.hlines(
             [0.02 + 0.035 * at] * len(significant),

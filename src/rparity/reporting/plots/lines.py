@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.analyses.effects.lowess import Lowess, lowess
 from rparity.base.checks import Proportion, checked
-from rparity.base.numbers import percent
+from rparity.base.numbers import percent, significant
 from rparity.errors import DataError, InputError, suggestion
 from rparity.fitting import DAT, FIT, Fit, FitWithRows
 from rparity.models.lm import LmFit
@@ -17,7 +17,6 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.results import description_of
-from rparity.results.labels import labelled_term
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -66,16 +65,17 @@ def _along(fit: Fit, predictor: str | None) -> _Along:
             column = source.series(other)
             grid[other] = column.iloc[np.repeat(row, _GRID_POINTS)].reset_index(drop=True)
             value = column.iloc[row]
-            shown = f"{value:.4g}" if isinstance(value, float) else value
+            shown = significant(value, 4) if isinstance(value, float) else value
             held.append(f"{label(other)} = {shown}")
     return _Along(name, values, pd.DataFrame(grid), f"fitted at {', '.join(held)}" * bool(held))
 
 
 def _canvas(fit: Fit, along: _Along, ax: Axes | None) -> Axes:
     described = description_of(fit)
-    y = "Probability of " * bool(described.event) + words.outcome(described)
+    y = "Probability of " * bool(described.event) + described.outcome_in_words()
     ax = cv.canvas(ax, described.label(along.name), y)
-    words.note(ax, along.held, *words.facts(described, of_intervals=not isinstance(fit, RqFit)))
+    said = described.design_in_words() if isinstance(fit, RqFit) else described.analysis_in_words()
+    words.note(ax, along.held, *said)
     return ax
 
 
@@ -143,7 +143,7 @@ def _plot_lowess(smoothed: Lowess, predictor: str | None, ax: Axes | None) -> Ax
         raise InputError("`predictor` does not apply to a LOWESS curve, which has only one.")
     outcome, _, along = smoothed.formula.partition(" ~ ")
     described = description_of(smoothed)
-    ax = cv.canvas(ax, labelled_term(along, described), labelled_term(outcome, described))
+    ax = cv.canvas(ax, described.label(along), described.label(outcome))
     rows, line = smoothed.augment(), smoothed.curve()
     cv.points(ax, rows["predictor"], rows["observed"], cv.GREY)
     drawn = cv.curve(ax, line["predictor"], line["estimate"], color=cv.VERMILION, linewidth=2)

@@ -67,7 +67,7 @@ def plot_survival(
     _require_few(len(series))
     has_table = at_risk and isinstance(curves, SurvivalCurves)
     height = curves_height(table["group"].nunique()) if has_table else 4
-    described = words.with_expressions(description_of(curves))
+    described = description_of(curves)
     event = described.event_in_words()
     if "state" in keys:
         y = "Cumulative incidence"
@@ -76,7 +76,9 @@ def plot_survival(
     else:
         y = f"Survival probability (event: {event})"
     ax = cv.canvas(ax, words.time(described), y, height)
-    title, names = _group_names(described, list(dict.fromkeys(table["group"])))
+    title, names = None, {group: group for group in table["group"].unique()}
+    if isinstance(curves, SurvivalCurves):  # A fit's curves are named by labels already.
+        title, names = _group_names(described, list(names))
     entries = []
     for at, part in enumerate(series):
         values = part[["estimate", "conf_low", "conf_high"]]
@@ -154,11 +156,11 @@ def _list_at_risk(ax: Axes, curves: SurvivalCurves, names: dict[str, str]) -> No
     ticks = [float(tick) for tick in ax.get_xticks() if low <= tick <= high]
     counts = curves.at(ticks).drop_duplicates(["group", "time"])
     digits = len(f"{counts['n_risk'].max():,.0f}")
-    ticks = ticks[:: math.ceil(len(ticks) * (digits + 1) / 60)]
+    ticks = ticks[:: math.ceil(len(ticks) * (digits + 1) / cv.letters(ax, 60))]
     ax.set_xticks(ticks)
     is_weighted = bool(description_of(curves).weights)
     cv.below(ax, 0, 0, "Number at risk" + ", weighted" * is_weighted, ha="left")
-    texts, line = {group: cv.wrapped(name, 36) for group, name in names.items()}, 1
+    texts, line = {group: cv.wrapped(name, cv.letters(ax, 36)) for group, name in names.items()}, 1
     for group, own in counts[counts["time"].isin(ticks)].groupby("group", sort=False):
         if group != "all":
             cv.below(ax, 0, line, texts[str(group)], -10 - 3 * digits, ha="right")
@@ -198,10 +200,8 @@ def plot_schoenfeld(
         script, rcode.call("schoenfeld_points", FIT, transform, term), since=script
     )
     warn(warnings)
-    described = description_of(fit)
-    x = words.time(described) + _SCALES.get(transform, "")
-    ax = cv.canvas(ax, x, f"Coefficient of {Terms(fit).in_forest(term)}")
-    words.note_model(ax, described)
+    x = words.time(description_of(fit)) + _SCALES.get(transform, "")
+    ax = words.of_a_model(ax, x, f"Coefficient of {Terms(fit).in_forest(term)}", fit)
     cv.points(ax, found["x"], found["residual"], cv.GREY)
     smooth = found["smooth"]
     band = cv.band(ax, smooth["x"], smooth)
