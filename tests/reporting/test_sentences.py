@@ -189,3 +189,20 @@ def test_a_mediation_and_repeated_measures_use_their_labels(births):
     repeated = rp.repeated_anova(cakes, "angle", "replicate", "temperature")
     assert "ANOVA of Breakage\n90 rows of 15 subjects" in repr(repeated)
     assert all("Oven heat" in text for text in (repr(repeated), said(repeated)))
+
+
+def test_relative_means_name_their_reference_row_and_their_ratios():
+    cox = rp.coxph("Surv(time, status) ~ celltype", data("survival::veteran"))
+    matched = rp.clogit("case ~ factor(induced) + strata(stratum)", data("infert"))
+    counts = rp.glm("breaks ~ tension", data("warpbreaks"), family="poisson")
+    for fit, name, ratio in [
+        (cox, "celltype", "hazard"),
+        (matched, "induced", "odds"),
+        (counts, "tension", "rate"),
+    ]:
+        means = rp.emmeans(fit, name, scale="response")
+        assert f"{ratio} ratio = " in said(means.contrasts())
+        assert f"{ratio.capitalize()} ratio" in rp.paper_table(means.contrasts()).to_frame()
+        assert "ratio" not in said(means.contrasts(differences=True))
+        for found in (means, means.means(), rp.emmeans(fit, name)) * (fit is not counts):
+            assert "relative to a row in which every term is 0" in said(found)

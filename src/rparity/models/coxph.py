@@ -118,6 +118,7 @@ class CoxphFit(HazardsFit):
                 *[Fact("", varying)] * self._varies(),
             ),
             measures={"log_lik": "partial_log_lik"},
+            quantity="hazard relative to a row in which every term is 0",
             is_named_after=True,
         )
 
@@ -240,6 +241,7 @@ class FinegrayFit(HazardsFit):
             *self._overall(),
             ratios={"": Ratio("Subdistribution hazard ratio", "SHR")},
             reading=rivals,
+            quantity="subdistribution hazard relative to a row in which every term is 0",
             facts=(*self._facts(), Fact("", rivals)),
             is_named_after=True,
         )

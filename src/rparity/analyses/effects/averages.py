@@ -259,7 +259,7 @@ def _averages(
     )
     if exponentiate:
         query = rcode.call("without_log_labels", query)
-    steps = ", by central differences" if fit.handle.design.repair else ""
+    steps = ", with standard errors by central differences" if fit.handle.design.repair else ""
     return table(
         script.then(inputs=others) if others else script,
         query,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import pandas as pd
 
@@ -117,7 +117,10 @@ class GridResult(Headed):
             interaction=list(map(_method_in_r, families)) or None,
         )
         plain = self._plain(level, adjust, method=_method_in_r(method), ref=reference)
-        return self._table(query, level=level, plain=plain)
+        own: dict[str, Any] = (
+            {"estimate": ""} if families else {}
+        )  # A ratio of ratios is no hazard ratio.
+        return self._table(query, level=level, plain=plain, **own)
 
     def _check_pairs(self) -> None:
         """The estimates are computed only if the size of the grid does not settle it."""
@@ -299,10 +302,15 @@ class _Grid:
         )
         script = script.then(rcode.assign("means", call))
         wording = fit.handle.wording()
+        ratio = wording.ratios.get("") or wording.ratios.get("location")
+        with_facts(script, ratio=ratio.name.lower() if ratio else "")
+        if response and wording.quantity:
+            with_facts(script, method=f"on the scale of the {wording.quantity}")
         # A model that has ratios, or warns that it has none, has a link.
         if not response and (wording.ratios or wording.no_ratios):
             of_odds = " (log odds)" * (set(wording.ratios.values()) == {ODDS})
-            with_facts(script, method=f"on the scale of the linear predictor{of_odds}")
+            logged = f" (log {wording.quantity})" if ratio and wording.quantity else of_odds
+            with_facts(script, method=f"on the scale of the linear predictor{logged}")
         held, warnings = run(script, "marginal_description(means)", since=fit.handle.script)
         warn(warnings)
         quantity = wording.quantity or "response"
