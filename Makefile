@@ -16,7 +16,7 @@ define environment
 	touch $@
 endef
 
-.PHONY: all runtime demo test differential invariance lint benchmark soak lock
+.PHONY: all runtime demo docs test differential invariance lint benchmark soak lock
 
 all: .venv/.ready
 
@@ -36,6 +36,9 @@ runtime: all
 
 demo: runtime
 	$(BIN)/rparity run examples/birthwt.yaml --out demo-output
+
+docs: runtime
+	$(BIN)/python tools/manual/build.py
 
 test: runtime
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile

@@ -40,3 +40,8 @@ dependencies:
   - types-pyyaml
   - xlsxwriter
   - xlwt
+  # The documentation site
+  - furo
+  - myst-parser
+  - sphinx=8.2
+  - sphinx-copybutton

@@ -1,9 +1,11 @@
 """What a user of R or statsmodels types first, and how it is spelled here."""
 
+import difflib
 from collections.abc import Iterable
 
 from rparity.errors import InputError, suggestion
 
+_MOST_LISTED = 25
 _TABLE = "fit.coefficients()"
 _OF_A_FIT = {
     "params coef coef_ coefs fixef intercept_ fe_params": f'{_TABLE}["estimate"]',
@@ -82,7 +84,10 @@ def for_attribute(name: str, known: Iterable[str], *, of_fit: bool) -> str:
     advice = None if of_fit else _among(name, _OF_THE_PACKAGE)
     if advice := advice or _among(name, _OF_A_FIT):
         return f"Use {advice}."
-    return suggestion(name, (each for each in known if not each.startswith("_")))
+    public = [each for each in known if not each.startswith("_")]
+    if len(public) > _MOST_LISTED:
+        public = difflib.get_close_matches(name, public, n=4, cutoff=0.5)
+    return suggestion(name, public) if public else "`dir` and `help` list the names."
 
 
 def for_argument(name: str, known: Iterable[str]) -> str:
