@@ -1,4 +1,4 @@
-"""The Python examples of the README and the docs run, and raise only the warnings that they teach."""
+"""The examples of the README and the docs run, and raise only the warnings that they teach."""
 
 import re
 

@@ -15,8 +15,8 @@ OPENING = """\
 # Which analysis works with which model
 
 `python tools/manual/support.py` writes this table from what each model declares. Some analyses also
-depend on the family or the formula: a ROC curve needs a binomial fit, and a quasi-Poisson fit has no
-AIC. Any other fit is refused with the reason.
+depend on the family or the formula: a ROC curve needs a binomial fit, and a quasi-Poisson fit has
+no AIC. Any other fit is refused with the reason.
 
 | analysis | models |
 | --- | --- |

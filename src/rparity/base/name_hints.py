@@ -86,7 +86,7 @@ def for_attribute(name: str, known: Iterable[str], *, of_fit: bool) -> str:
         return f"Use {advice}."
     public = [each for each in known if not each.startswith("_")]
     if len(public) > _MOST_LISTED:
-        public = difflib.get_close_matches(name, public, n=4, cutoff=0.5)
+        public = difflib.get_close_matches(name, public, n=4, cutoff=0.6)
     return suggestion(name, public) if public else "`dir` and `help` list the names."
 
 
