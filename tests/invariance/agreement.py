@@ -127,6 +127,9 @@ def differences(before, after, changes, design, *, is_rough, is_per_unit, ignore
         with np.errstate(invalid="ignore"):
             agrees = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
             agrees |= np.abs(ours - theirs) <= slack
+            if {"group", "level"} <= {*before} and "std_error" in numbers:
+                # The effects of a variance of zero only show where the optimizer stopped.
+                agrees |= np.maximum(*(t["std_error"].to_numpy() for t in (numbers, others))) < 1e-4
             for power in (-2, -1, 1) if _HAS_A_UNIT.fullmatch(column) else ():
                 agrees |= scales & (np.abs(ours - theirs / UNIT**power) <= slack)
         for at in np.flatnonzero(~agrees)[:1]:
