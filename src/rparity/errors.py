@@ -83,6 +83,11 @@ class Repair(str):
         return note
 
 
+def repair_note(name: str, fault: str) -> str:
+    """The warning of a repair, as the R scripts word it."""
+    return Repair(f"Repaired: {fault} Pass repair=False for R's raw answer.", [name])
+
+
 IN_BACKGROUND: ContextVar[bool] = ContextVar("in_background", default=False)
 """True within one piece of a larger work, which gathers the warnings and shows the progress."""
 

@@ -8,7 +8,7 @@ import re
 import reprlib
 import types
 import typing
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
@@ -63,16 +63,28 @@ LATER = object()
 
 
 def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Raise `InputError`, naming the argument, when a call does not fit the annotations."""
+    """Raise `InputError`, naming the argument, when a call does not fit the annotations.
+
+    Where a follow-up is given its own `repair`, it gets its fits as they are under that.
+    """
+
+    is_follow_up = (function.__kwdefaults__ or {}).get("repair", True) is None
 
     @functools.wraps(function)
     def checking(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         _check_values(function, args, kwargs)
         with working(function.__name__):
+            if is_follow_up and (repair := kwargs.get("repair")) is not None:
+                named = {name: _under(value, repair) for name, value in kwargs.items()}
+                return function(*(_under(value, repair) for value in args), **named)
             return function(*args, **kwargs)
 
     checking.__doc__ = whole_docstring(function)
     return checking
+
+
+def _under(value: Any, repair: object) -> Any:
+    return value._under(bool(repair)) if hasattr(type(value), "_under") else value
 
 
 def check_call(function: Callable[..., Any], /, *args: object, **kwargs: object) -> None:
@@ -212,6 +224,11 @@ def makers(is_meant: Callable[[Any], bool]) -> list[str]:
 def models_that(holds: Callable[[Any], bool]) -> list[str]:
     """The models' functions, by a test of their `Declaration`."""
     return makers(lambda kind: hasattr(kind, "declaration") and holds(kind.declaration))
+
+
+def as_list(names: str | Iterable[str] | None) -> list[str]:
+    """For an argument that takes one name or several."""
+    return [names] if isinstance(names, str) else [] if names is None else list(names)
 
 
 def check_text(text: str) -> None:

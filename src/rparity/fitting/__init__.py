@@ -3,7 +3,6 @@
 from rparity.fitting.contrasts import Contrasts
 from rparity.fitting.design import DAT, FIT
 from rparity.fitting.fit import Fit, Recipe
-from rparity.fitting.repairs import follow_up
 from rparity.fitting.rows import FitWithRows
 
-__all__ = ["DAT", "FIT", "Contrasts", "Fit", "FitWithRows", "Recipe", "follow_up"]
+__all__ = ["DAT", "FIT", "Contrasts", "Fit", "FitWithRows", "Recipe"]

@@ -7,8 +7,7 @@ import pandas as pd
 
 from rparity.data import Source
 from rparity.data.snapshot import Snapshot, to_column
-from rparity.errors import DataError, FormulaError, listing
-from rparity.fitting.repairs import repair_note
+from rparity.errors import DataError, FormulaError, listing, repair_note
 from rparity.formula import Formula, Variable
 from rparity.formula.operands import CONVERSIONS, MOMENTS
 from rparity.runtime.jobs import run

@@ -11,10 +11,9 @@ from rparity.data import Frame, Source
 from rparity.data.newdata import conform
 from rparity.data.roles import ByRole
 from rparity.data.snapshot import TIME_UNITS, Column, Snapshot
-from rparity.errors import DataError, FormulaError, RError
+from rparity.errors import DataError, FormulaError, RError, repair_note
 from rparity.fitting import column_checks, limits
 from rparity.fitting.contrasts import Contrasts, asked_codings, stored_codings
-from rparity.fitting.repairs import repair_note
 from rparity.fitting.subset import remembering, within, without_excluded_levels
 from rparity.formula import Formula, check_formula
 from rparity.formula.comparisons import check_terms

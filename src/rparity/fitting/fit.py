@@ -3,13 +3,11 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import pandas as pd
 
-from rparity.base.checks import checked
 from rparity.base.name_hints import for_attribute
 from rparity.data import Frame
 from rparity.errors import InputError, muted, warn
@@ -19,7 +17,6 @@ from rparity.fitting.contrasts import trend_notes
 from rparity.fitting.design import DAT, FIT, Design, prepare
 from rparity.fitting.handle import Handle
 from rparity.fitting.intercepts import zero_means_notes
-from rparity.fitting.repairs import follow_up
 from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
@@ -47,7 +44,6 @@ class Recipe(NamedTuple):
         return cls(function, copy.deepcopy(kept))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
     """A fitted model."""
 
@@ -83,7 +79,6 @@ class Fit(Result):
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient."""
 
-    @follow_up
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
         """One row on the whole fit: the figures of R's `summary()`, and a test of all slopes."""
         return self._glance(self._script)
@@ -96,7 +91,6 @@ class Fit(Result):
     def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
         return zero_means_notes(self)
 
-    @follow_up
     def vcov(
         self: Annotated["Fit", Parameters],
         *,
@@ -126,7 +120,6 @@ class Fit(Result):
         """The text of R's `summary()`."""
         return self._summary()
 
-    @checked
     def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the fit as a JSON file that `load` reads, and return its path.
 

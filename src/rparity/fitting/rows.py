@@ -8,10 +8,9 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import FormulaError, warn
+from rparity.errors import FormulaError, repair_note, warn
 from rparity.fitting.design import DAT, FIT, NEWDATA, Design
 from rparity.fitting.fit import Fit
-from rparity.fitting.repairs import follow_up, repair_note
 from rparity.formula import Formula, update_formula
 from rparity.formula.condition import rows_where
 from rparity.formula.syntax import is_operator
@@ -36,7 +35,6 @@ class FitWithRows(Fit):
     def predict(self, newdata: Frame | None = None) -> pd.DataFrame:
         """Predictions on the index of `newdata`, or for the fit's own rows."""
 
-    @follow_up
     def update(
         self,
         formula: str,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
 
-from rparity.base.checks import Infinite, Positive, Range
+from rparity.base.checks import Infinite, Positive, Range, as_list
 from rparity.data import Source
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
@@ -17,10 +17,6 @@ Lag = Annotated[int, Range(0, closed=True)]
 Df = Positive | Infinite
 
 _MOST_WAYS = 4
-
-
-def cluster_columns(cluster: Cluster | None) -> list[str]:
-    return [] if cluster is None else [cluster] if isinstance(cluster, str) else list(cluster)
 
 
 class SandwichCode(Code):
@@ -47,7 +43,7 @@ class Sandwich(NamedTuple):
 
     def after(self, script: Script, source: Source) -> tuple[Script, SandwichCode | None]:
         """The script whose `fit` has this covariance, and R text for it if there is one."""
-        names = cluster_columns(self.cluster)
+        names = as_list(self.cluster)
         self._check(names)
         if not self.is_asked:
             return script, None

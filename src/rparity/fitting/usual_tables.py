@@ -7,14 +7,12 @@ import pandas as pd
 from rparity.base.checks import Proportion
 from rparity.data import Frame
 from rparity.fitting.fit import Fit
-from rparity.fitting.repairs import follow_up
 from rparity.fitting.rows import FitWithRows
 
 
 class WaldTable(Fit):
     """A fit whose coefficient table has no options of its own."""
 
-    @follow_up
     def coefficients(
         self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
     ) -> pd.DataFrame:
@@ -25,7 +23,6 @@ class WaldTable(Fit):
 class LinkPredictions(FitWithRows):
     """A fit with one linear predictor."""
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,

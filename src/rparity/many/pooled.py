@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rparity.analyses.missing.mice import Imputations
-from rparity.base.checks import checked, describe
+from rparity.base.checks import as_list, checked, describe
 from rparity.base.glossary import Column
 from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, listing, muted, warn
 from rparity.fitting import Fit, Recipe
 from rparity.fitting import capabilities as can
-from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov, cluster_columns
+from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov
 from rparity.fitting.stored import Contents
 from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import Diagnostic, Fact, Verdict, Wording
@@ -46,7 +46,6 @@ _COLUMNS: dict[str, str | Column] = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PooledFit(WaldTable):
     """A model's estimates over several imputations, by Rubin's rules. It has no rows of its own.
 
@@ -89,7 +88,7 @@ class PooledFit(WaldTable):
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         pooling: Pooling = self._recipe.arguments["pooling"]
         own, (vcov, cluster, *_) = self._first.handle.wording(), pooling.errors
-        by = " and ".join(cluster_columns(cluster))
+        by = " and ".join(as_list(cluster))
         errors = [vcov, by and f"clustered by {by}"]
         within = f" ({', '.join(filter(None, errors))})" * any(errors)
         m, seed = pooling.imputations.m, self.provenance.seed
@@ -188,7 +187,7 @@ def _pooled(
         rows.is_imputed, rows.as_saved = True, imputations._source.as_saved
         rows = designed(rows, survey._sampling, survey._domain) if survey else rows
         first = function(formula, rows, **options)
-    for name in cluster_columns(errors.cluster):
+    for name in as_list(errors.cluster):
         first.handle.design.source.keep_ids(name)
     gaps, design = imputations.missing().set_index("variable"), first.handle.design
     imputed = set(gaps.index[gaps["method"].notna()])

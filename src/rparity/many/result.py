@@ -1,13 +1,12 @@
 """`fit_many`, and what it returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import check_call, checked
+from rparity.base.checks import as_list, check_call, checked
 from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, listing, warn
 from rparity.fitting import Fit
@@ -25,7 +24,6 @@ _MOST_NAMED = 5
 _MOST_WARNINGS = 20
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ManyFits(Result):
     """Fits whose tables come stacked, led by `model` (if there are several) and the `by` columns.
 
@@ -132,7 +130,7 @@ def fit_many(
         jobs: A number of local workers, a `concurrent.futures` executor or a Dask client.
     """
     source = Source(data)
-    plan = Plan(models, source, [by] if isinstance(by, str) else list(by), jobs)
+    plan = Plan(models, source, as_list(by), jobs)
     used = {
         name
         for model in plan.models

@@ -6,7 +6,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.fitting import FIT, follow_up
+from rparity.fitting import FIT
 from rparity.fitting import capabilities as can
 from rparity.models.discrete import DiscreteFit
 from rparity.runtime.jobs import run
@@ -23,7 +23,6 @@ class CategoricalFit(DiscreteFit):
         """The outcome's levels, from the lowest or from the reference."""
         return tuple(run(self._script, rcode.call("classes_of", FIT)).value)
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -44,7 +43,6 @@ class CategoricalFit(DiscreteFit):
         """
         return self._predictions(newdata, level=level, scale=scale)
 
-    @follow_up
     def classify(self, newdata: Frame | None = None, *, repair: bool | None = None) -> pd.DataFrame:
         """Each row's likeliest class, `predicted`, and its probability, `estimate`.
 

@@ -10,7 +10,7 @@ from rparity.base.checks import Proportion, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.errors import DataError, FormulaError, InputError
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.fit import fitting_line
@@ -96,7 +96,6 @@ class ClogitFit(TimedFit):
         )
         return dict.fromkeys((can.Means, can.Probabilities), reason)
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,

@@ -10,7 +10,7 @@ from rparity.base.checks import Proportion, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.errors import DataError, FormulaError, InputError, listing
-from rparity.fitting import DAT, FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import DAT, FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.times import Events, with_times
@@ -55,7 +55,6 @@ class HazardsFit(TimedFit):
         own = ("proportional hazards", "collinearity")
         return ("infinite estimates", *own * self.handle.has(can.Hazards))
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -136,7 +135,6 @@ class CoxphFit(HazardsFit):
         """The likelihood-ratio, Wald and score tests of all slopes, as in `summary()`."""
         return self._table(rcode.call("cox_overall_tests", FIT))
 
-    @checked
     def residuals(self, type: Residual = "martingale") -> pd.DataFrame:
         """R's `residuals`, on the data's index. Schoenfeld's have a line for each event instead.
 
@@ -146,7 +144,6 @@ class CoxphFit(HazardsFit):
         query = rcode.call("cox_residuals", FIT, DAT, type)
         return self._table(query) if type in ("schoenfeld", "scaledsch") else self._row_table(query)
 
-    @follow_up
     def survival(
         self,
         newdata: Frame,
@@ -246,7 +243,6 @@ class FinegrayFit(HazardsFit):
             is_named_after=True,
         )
 
-    @follow_up
     def incidence(
         self,
         newdata: Frame,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.fitting import FitWithRows, follow_up
+from rparity.fitting import FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich
 from rparity.fitting.wording import is_sandwich
@@ -36,7 +36,6 @@ class DiscreteFit(FitWithRows):
     the offsets.
     """
 
-    @follow_up
     def coefficients(
         self,
         *,

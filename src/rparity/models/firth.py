@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import with_binary_outcome
@@ -64,7 +64,6 @@ class FirthFit(LinkPredictions):
         query = rcode.call("model$coefficients", FIT, level=level, interval=interval)
         return query, rcode.call("logistf_coefficients", FIT, level, interval) * (level == 0.95)
 
-    @follow_up
     def coefficients(
         self,
         *,

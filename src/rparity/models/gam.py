@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 
-from rparity.base.checks import Positive, Proportion, Range, Seed, checked
+from rparity.base.checks import Positive, Proportion, Range, Seed, as_list, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.errors import FormulaError, InputError, either
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import with_count_outcome
@@ -103,12 +103,10 @@ class GamFit(WaldTable, glm.FamilyFit):
         is_safe = all(rcode.name(name) == name for name in self._design.formula.columns)
         return super()._queries(level)[0], rcode.call("parametric_table", FIT, level) * is_safe
 
-    @follow_up
     def smooths(self, *, repair: bool | None = None) -> pd.DataFrame:
         """Its table of smooth terms: F where the scale is estimated, and else chi-square."""
         return self._table(rcode.call("model$smooths", FIT), statistic=self._wording({}).overall)
 
-    @checked
     def curves(
         self,
         terms: Terms = (),
@@ -125,7 +123,6 @@ class GamFit(WaldTable, glm.FamilyFit):
         query = rcode.call("smooth_curves", FIT, _listed(terms), n, level)
         return self._table(query, level=level, method="link scale")
 
-    @checked
     def k_check(self, *, seed: Seed = 42) -> pd.DataFrame:
         """`mgcv::k.check`. An index well below 1 with a small p-value says that `k` is too small.
 
@@ -144,7 +141,6 @@ class GamFit(WaldTable, glm.FamilyFit):
     def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
         return ()  # It tests no slopes.
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -168,7 +164,7 @@ class GamFit(WaldTable, glm.FamilyFit):
 
 
 def _listed(terms: Terms) -> list[str] | None:
-    return [terms] if isinstance(terms, str) else list(terms) or None
+    return as_list(terms) or None
 
 
 def _check_smooth(smooth: Variable) -> None:

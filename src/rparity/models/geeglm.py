@@ -89,7 +89,6 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     def _diagnostics(self) -> Sequence[str]:
         return ("collinearity", "residuals")
 
-    @checked
     def working_correlation(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """The correlations of `summary.geeglm`, with Wald confidence intervals.
 

@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import Count, Positive, Proportion, checked
 from rparity.data import Frame, Label
 from rparity.errors import DataError, InputError, RError
-from rparity.fitting import Contrasts, FitWithRows, Recipe, follow_up
+from rparity.fitting import Contrasts, FitWithRows, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import (
@@ -141,7 +141,6 @@ class LinkFit(FamilyFit, LinearPredictorFit):
             is_profiled=options.get("interval") == "profile",
         )
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -221,7 +220,6 @@ class GlmFit(LinkFit):
         last += ("classification",) if self.family.endswith("binomial") else ()
         return (*own, "collinearity", "rows", "robust errors", *last)
 
-    @follow_up
     def glance(
         self,
         *,

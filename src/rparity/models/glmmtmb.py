@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame
 from rparity.errors import DataError, InputError, either
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.outcome import outcome_column, with_count_outcome
@@ -87,7 +87,6 @@ class GlmmtmbFit(WaldTable, MixedFit):
         is_poisson = self._recipe.arguments["family"] == "poisson"
         return (*[check_of_dispersion(self)] * is_poisson, *super()._diagnostics())
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,

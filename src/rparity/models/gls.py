@@ -9,7 +9,7 @@ from rparity.base.checks import Proportion, checked
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.usual_tables import LinkPredictions
@@ -76,12 +76,10 @@ class GlsFit(LinkPredictions):
     def _autocorrelation(self) -> pd.DataFrame:
         return self._table(rcode.call("gls_autocorrelation", FIT))
 
-    @follow_up
     def coefficients(self, *, level: Proportion = 0.95, repair: bool | None = None) -> pd.DataFrame:
         """The t tests of `summary.gls`, with the t limits of `nlme::intervals`."""
         return self._coefficients(level)
 
-    @checked
     def error_structure(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """The errors' parameters, with the limits of `nlme::intervals`.
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion
 from rparity.data import Frame
-from rparity.fitting import FitWithRows, follow_up
+from rparity.fitting import FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
 
@@ -26,7 +26,6 @@ AS_IN_LM: tuple[can.Capability, ...] = (
 class ClusteredFit(FitWithRows):
     """A fit that allows for any clusters itself, so that its table takes no other covariance."""
 
-    @follow_up
     def coefficients(
         self,
         *,
@@ -42,7 +41,6 @@ class ClusteredFit(FitWithRows):
 class LinearPredictorFit(FitWithRows):
     """A fit whose R object is, or extends, one from `lm` or `glm`, which sandwich serves."""
 
-    @follow_up
     def coefficients(
         self,
         *,
@@ -71,7 +69,6 @@ class LinearPredictorFit(FitWithRows):
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data)
         return self._coefficients(level, exponentiate, standardize, interval, sandwich, df)
 
-    @follow_up
     def glance(
         self,
         *,

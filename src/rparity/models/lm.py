@@ -9,7 +9,7 @@ from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label, Source
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.outcome import with_numeric_outcome
@@ -42,7 +42,6 @@ class LmFit(LinearPredictorFit):
     def _standardized(self, script: Script) -> Script:
         return script.then("fit <- standardized_fit(fit, outcome = TRUE)")
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,

@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import Proportion, Range, Seed, checked
 from rparity.data import Frame, Label
 from rparity.errors import DataError, InputError
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import with_binary_outcome, with_count_outcome, with_numeric_outcome
@@ -36,7 +36,6 @@ _DEFAULT_LINKS = {"binomial": "logit", "poisson": "log"}
 class Lme4Fit(MixedFit):
     """A fit of lme4's, whose variances have limits."""
 
-    @checked
     def variance_components(
         self,
         *,
@@ -57,7 +56,6 @@ class Lme4Fit(MixedFit):
         """
         return self._spread("variance_components", interval, level, boot_n, seed, jobs)
 
-    @checked
     def random_correlations(
         self,
         *,
@@ -157,7 +155,6 @@ class LmerFit(Lme4Fit):
         recipe = Recipe(lmer, self._recipe.arguments | {"df": options["df"]})
         return replace(self, _script=script, _recipe=recipe)
 
-    @follow_up
     def coefficients(
         self,
         *,
@@ -214,7 +211,6 @@ class GlmerFit(Lme4Fit):
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         return (check_of_dispersion(self), *super()._diagnostics())
 
-    @follow_up
     def coefficients(
         self,
         *,

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import Proportion
 from rparity.base.glossary import Column
 from rparity.data import Frame, Source
 from rparity.errors import DataError, FormulaError
-from rparity.fitting import FIT, FitWithRows, Recipe, follow_up
+from rparity.fitting import FIT, FitWithRows, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.wording import Diagnostic, WriteUp
@@ -107,7 +107,6 @@ class MixedFit(FitWithRows):
         """The correlation of each pair of effects that share a bar, as in `VarCorr`."""
         return self._table(rcode.call("random_correlations", FIT))
 
-    @checked
     def random_effects(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """Each group's effects, by `ranef`, with normal limits from their conditional errors."""
         return self._table(rcode.call("random_effects", FIT, level), level=level)
@@ -116,7 +115,6 @@ class MixedFit(FitWithRows):
         """Each group's own value of the coefficients that vary by group, as in `coef`."""
         return self._table(rcode.call("group_coefficients", FIT))
 
-    @follow_up
     def random_term_tests(self, *, repair: bool | None = None) -> pd.DataFrame:
         """Likelihood-ratio tests of the random terms, as in `lmerTest::ranova`.
 
@@ -125,7 +123,6 @@ class MixedFit(FitWithRows):
         """
         return self._table(rcode.call("random_term_tests", FIT))
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,

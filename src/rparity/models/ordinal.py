@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Label
 from rparity.errors import InputError
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_ordered_outcome
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich
@@ -73,7 +73,6 @@ class OrdinalFit(CategoricalFit):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         return super()._queries(level, tests_thresholds=self._tests_thresholds() or None)
 
-    @follow_up
     def coefficients(
         self,
         *,
@@ -102,7 +101,6 @@ class OrdinalFit(CategoricalFit):
             self._require_plain("`standardize`" if standardize else "A profile")
         return self._coefficients(level, exponentiate, standardize, interval, sandwich, df)
 
-    @checked
     def splits(self, *, level: Proportion = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """The slopes of a separate binary `glm` for being above each threshold, named in `split`.
 

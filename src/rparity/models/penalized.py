@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pandas as pd
 
-from rparity.base.checks import Range, checked
+from rparity.base.checks import Range, as_list
 from rparity.base.glossary import Column
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import Fit, FitWithRows, Recipe, follow_up
+from rparity.fitting import Fit, FitWithRows, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import DAT, FIT, Design
 from rparity.fitting.outcome import (
@@ -110,7 +110,6 @@ class PenalizedFit(FitWithRows):
         is_plain = penalty == self._penalty(None) or not self._recipe.arguments.get("relax")
         return rcode.call("model$coefficients", FIT, penalty), plain * is_plain
 
-    @follow_up
     def coefficients(
         self,
         *,
@@ -129,7 +128,6 @@ class PenalizedFit(FitWithRows):
             raise InputError(f"`exponentiate` gives no ratios for the {self.family} family.")
         return self._coefficients(0.95, exponentiate, penalty=penalty)
 
-    @follow_up
     def shrinkage(
         self, *, penalty: Penalty | None = None, repair: bool | None = None
     ) -> pd.DataFrame:
@@ -156,12 +154,10 @@ class PenalizedFit(FitWithRows):
         """Each row's fold, on the data's index, with gaps. `foldid=` takes such a column."""
         return self._row_table("row_table(fit, dat, fold = fit$own$foldid)")
 
-    @follow_up
     def glance(self, *, penalty: Penalty | None = None, repair: bool | None = None) -> pd.DataFrame:
         """One row: the lambdas, the columns selected, and as `r_squared` glmnet's `dev.ratio`."""
         return self._table(rcode.call("model$glance", FIT, DAT, self._penalty(penalty)))
 
-    @checked
     def augment(self, *, penalty: Penalty | None = None) -> pd.DataFrame:
         """Observed and fitted values, on the data's index, with gaps.
 
@@ -169,7 +165,6 @@ class PenalizedFit(FitWithRows):
         """
         return self._row_table(rcode.call("model$augment", FIT, DAT, self._penalty(penalty)))
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -221,7 +216,7 @@ class Setup(NamedTuple):
 def design_and_folds(design: Design, given: Mapping[str, Any], length: Mapping[str, Any]) -> Setup:
     """`given` are the model's arguments, and `length` those of its package for the path."""
     family, terms, nfolds = given["family"], given["unpenalized"], given["nfolds"]
-    names = ([terms] if isinstance(terms, str) else list(terms)) or None
+    names = as_list(terms) or None
     frame = design.model_frame(**{"drop.unused.levels": True})
     contrasts, stratify = design.arguments.get("contrasts"), given.get("stratify", False)
     in_formula = rcode.call("terms", design.arguments["formula"], data=design.arguments["data"])

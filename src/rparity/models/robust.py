@@ -10,7 +10,7 @@ from rparity.base.glossary import Column
 from rparity.base.numbers import counted, decimals_within_band, enumerated, row_labels, share
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import DAT, FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import DAT, FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.phrases import judged
@@ -75,7 +75,6 @@ class RobustFit(LinkPredictions):
     def _standardized(self, script: Script) -> Script:
         return script.then("fit <- standardized_fit(fit, outcome = TRUE)")
 
-    @follow_up
     def coefficients(
         self, *, level: Proportion = 0.95, standardize: bool = False, repair: bool | None = None
     ) -> pd.DataFrame:
@@ -87,7 +86,6 @@ class RobustFit(LinkPredictions):
         """
         return self._coefficients(level, standardize=standardize)
 
-    @follow_up
     def glance(
         self, *, test: Literal["F", "Wald"] | None = None, repair: bool | None = None
     ) -> pd.DataFrame:
@@ -101,7 +99,6 @@ class RobustFit(LinkPredictions):
         """
         return self._glance(self._script, test=test)
 
-    @checked
     def downweighted(self, *, below: Probability = 0.5) -> pd.DataFrame:
         """The rows of `augment()` that count for little, lightest first.
 

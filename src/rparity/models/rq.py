@@ -11,7 +11,7 @@ from rparity.base.checks import Proportion, Range, Seed, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_numeric_outcome
 from rparity.fitting.phrases import holds, outcome_of_test, terms_apart
@@ -120,7 +120,6 @@ class RqFit(LinkPredictions):
             "fit$own$covariances <- rq_bootstrap_covariances(fit$native, replicates)"
         )
 
-    @follow_up
     def coefficients(
         self,
         *,
@@ -206,7 +205,7 @@ def rq(
     )
 
 
-@follow_up
+@checked
 def equal_slopes_test(
     fit: RqFit, *, se: Literal["nid", "ker"] = "nid", repair: bool | None = None
 ) -> pd.DataFrame:

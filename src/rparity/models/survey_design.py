@@ -1,22 +1,21 @@
 """How a survey's rows were drawn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.data import Column, Frame, Snapshot, Source
 from rparity.data.roles import ByRole
-from rparity.errors import DataError, warn
+from rparity.errors import DataError
 from rparity.fitting.subset import within
 from rparity.formula.condition import read_condition
 from rparity.results import Result
 from rparity.results.description import with_facts, with_labels
 from rparity.results.provenance import Provenance
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_steps
 from rparity.script import Code, Script, rcode
 
 Columns = str | Sequence[str]
@@ -25,10 +24,6 @@ Sampling = Mapping[str, Any]
 """The arguments of `svydesign` other than the data, with a list for each that names columns."""
 
 _ROLES: dict[str, Any] = {"ids": "ids", "strata": "strata", "weights": "weights", "fpc": "weights"}
-
-
-def listed(columns: Columns | None) -> list[str]:
-    return [columns] if isinstance(columns, str) else [] if columns is None else list(columns)
 
 
 def roles_of(sampling: Sampling) -> dict[str, ByRole]:
@@ -77,7 +72,6 @@ def in_words(sampling: Sampling) -> str:
     return "; ".join(parts) or "a simple random sample"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SurveyDesign(Result):
     """A survey's rows, with how they were drawn. A pickle of it keeps only the design's columns."""
 
@@ -86,7 +80,6 @@ class SurveyDesign(Result):
     _sampling: Sampling
     _domain: str | None
 
-    @checked
     def subset(self, condition: str) -> "SurveyDesign":
         """A domain, by R's `subset(design, ...)`. Filtering the table first gives wrong errors.
 
@@ -130,7 +123,7 @@ def designed(source: Source, sampling: Sampling, domain: str | None) -> SurveyDe
         inputs["domain"] = Snapshot.vector(Column("rows", "number", np.flatnonzero(holds) + 1.0))
         lines += ["design <- design[domain, ]"]
     script = Script(*lines, inputs=inputs, call=call)
-    warn(warnings := (*notes, *run(script, "NULL").warnings))
+    warnings = run_steps(script, None, *notes)
     provenance = Provenance(
         data_hash=Snapshot(tuple(v.columns[0] for v in inputs.values()), len(source)).digest,
         rows_used=int(holds.sum()),
@@ -164,7 +157,7 @@ def svydesign(
         lonely_psu: What to do with a stratum of one unit: R's option `survey.lonely.psu`.
     """
     named = {"ids": ids, "strata": strata, "weights": weights, "fpc": fpc}
-    sampling: dict[str, Any] = {argument: listed(given) for argument, given in named.items()}
+    sampling: dict[str, Any] = {argument: as_list(given) for argument, given in named.items()}
     source = Source.of(data)
     if len(source) < 2:
         raise DataError("`data` must have at least two rows.")

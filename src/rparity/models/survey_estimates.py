@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import Proportion, as_list, checked
 from rparity.data import Column
 from rparity.errors import DataError, InputError
 from rparity.fitting.sandwich_options import Df
-from rparity.models.survey_design import Columns, SurveyDesign, listed
+from rparity.models.survey_design import Columns, SurveyDesign
 from rparity.results import table
 from rparity.results.description import with_labels
 from rparity.script import Code, rcode
@@ -29,7 +29,7 @@ def _estimates(
     method: IntervalMethod | None = None,
     repair: bool = True,
 ) -> pd.DataFrame:
-    names, groups = listed(variables), listed(by)
+    names, groups = as_list(variables), as_list(by)
     if not names:
         raise InputError("The list of columns is empty. Name one.")
     inputs = {"variables": design._source.snapshot(dict.fromkeys(names))}
@@ -138,7 +138,7 @@ def svyciprop(
     """
     if df is not None and method == "beta":
         raise InputError('`df` does not apply to method="beta", which takes the design\'s.')
-    for name in listed(column):
+    for name in as_list(column):
         _require_proportion(design._source.column(name))
     return _estimates(
         "survey_proportions", column, design, by, level=level, df=df, method=method, repair=repair

@@ -9,7 +9,7 @@ import pandas as pd
 from rparity.base.checks import Proportion, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame
-from rparity.fitting import FIT, Contrasts, Recipe, follow_up
+from rparity.fitting import FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import Ratio, Wording
@@ -71,7 +71,6 @@ class SurvregFit(TimedFit):
     def _diagnostics(self) -> Sequence[str]:
         return ("infinite estimates", "collinearity", "residuals")
 
-    @checked
     def hazard_ratios(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """Of a Weibull or exponential fit: `exp(-coef / scale)`, with delta-method limits.
 
@@ -82,7 +81,6 @@ class SurvregFit(TimedFit):
             query, level=level, exponentiate=True, method="hazard ratios", estimate="hazard ratio"
         )
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -107,7 +105,6 @@ class SurvregFit(TimedFit):
         given: dict[str, Any] = {"scale": scale, "quantiles": shares, "level": level}
         return self._predictions(newdata, "model$predict", None, method, **given)
 
-    @follow_up
     def survival(
         self,
         newdata: Frame,

@@ -10,7 +10,7 @@ from rparity.base.checks import Proportion, Range, checked
 from rparity.base.numbers import banded, number, with_minus
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import Contrasts, Recipe, follow_up
+from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.outcome import with_count_outcome
 from rparity.fitting.phrases import AIC_BANDS, judged
@@ -109,7 +109,6 @@ class TwoPartFit(DiscreteFit):
         own = Diagnostic("Zero equation", zeros, _judge_zero_equation, "zeros")
         return (*first, own, "collinearity", "residuals", "counts")
 
-    @follow_up
     def predict(
         self,
         newdata: Frame | None = None,
@@ -133,7 +132,6 @@ class TwoPartFit(DiscreteFit):
         method = "P(count > 0)" if is_hurdle and scale == "zero" else None
         return self._predictions(newdata, method=method, scale=scale, level=level)
 
-    @follow_up
     def probabilities(
         self,
         newdata: Frame | None = None,

@@ -18,7 +18,7 @@ from rparity.analyses.mediation.moderated import ModeratedMediation
 from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.analyses.terms.repeated_anova import RepeatedAnova
 from rparity.base import numbers
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test
@@ -26,7 +26,7 @@ from rparity.fitting.wording import Row
 from rparity.reporting import headings
 from rparity.reporting import sentences as say
 from rparity.reporting.estimates import ANCILLARY, Estimates
-from rparity.reporting.presented import Names, listed, require_among
+from rparity.reporting.presented import Names, require_among
 from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
 from rparity.results.labels import NAMING_COLUMNS, effect_in_words, labelled_term, labelled_values
@@ -67,7 +67,7 @@ def apa(
         keep: The only terms to write up, in this order, of a fit or of a table of terms. A fit's
             are named as in `model_table`, and may be more than 12.
     """
-    wanted = None if keep is None else listed(keep)
+    wanted = None if keep is None else as_list(keep)
     if wanted == []:
         raise InputError("`keep` is empty. Name at least one term.")
     if isinstance(fit, Fit):

@@ -17,10 +17,6 @@ Names: TypeAlias = str | Sequence[str]
 _ONE = (Result, pd.DataFrame, ModelTable, str)
 
 
-def listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def require_among(
     known: Iterable[str], what: str, key: Callable[[str], object] = str, /, **arguments: Any
 ) -> None:

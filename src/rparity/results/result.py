@@ -1,15 +1,16 @@
 """What every result can do: give tables, print itself, and show the R code behind it."""
 
+import inspect
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 import pandas as pd
 
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.base.glossary import Column
 from rparity.base.paths import user_path
 from rparity.errors import InputError, Repair, muted, warn
@@ -52,7 +53,7 @@ def table(
     `level`, `method` and its `own` facts are fields of `Description`. A square table's rows are
     named as its columns are. For the rest, see `Computation`.
     """
-    plain = tuple(filter(None, [plain] if isinstance(plain, str) else plain))
+    plain = tuple(filter(None, as_list(plain)))
     method = method or facts_of(script).get("method")
     if exponentiate:
         method = method or "exponentiated"
@@ -106,8 +107,19 @@ class Text(str):
         return str(self)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(ABC):
+@dataclass_transform(eq_default=False, frozen_default=True)
+class _Record(ABC):  # noqa: B024  Its subclasses have the abstract methods.
+    """Each subclass is a frozen dataclass, and each of its public methods is `checked`."""
+
+    def __init_subclass__(cls) -> None:
+        for name, member in list(vars(cls).items()):
+            if inspect.isfunction(member) and not name.startswith("_"):
+                setattr(cls, name, checked(member))
+        if inspect.get_annotations(cls):
+            dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class Result(_Record):
     """An immutable outcome of work in R. Its tables are computed when they are asked for."""
 
     _main_query: ClassVar[str]
@@ -164,7 +176,6 @@ class Result(ABC):
         """A stand-alone R script, data included, that gives this result's numbers."""
         return r_code(self)
 
-    @checked
     def export(self, folder: str | Path, *, force: bool = False) -> Path:
         """Write `analysis.R`, its definitions and its data into `folder`. Returns its path.
 
@@ -173,7 +184,6 @@ class Result(ABC):
         """
         return export(self, folder, force=force)
 
-    @checked
     def report(self, path: str | Path, *, force: bool = False) -> Path:
         """Write this result up as one HTML page, as `rparity.report` does. Returns its path.
 
@@ -206,7 +216,6 @@ class Result(ABC):
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Headed(Result):
     """A result that is given its heading."""
 

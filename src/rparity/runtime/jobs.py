@@ -55,11 +55,15 @@ def packages_used(script: Script, query: str) -> set[str]:
     return set(_PACKAGES[script][query])
 
 
-def run_steps(script: Script, since: Script | None, *notes: str) -> tuple[str, ...]:
-    """Run the steps that follow `since`. Returns `notes` and their warnings, once raised."""
-    warnings = (*notes, *run(script, "NULL", since=since).warnings)
-    errors.warn(warnings)
-    return warnings
+def run_aloud(script: Script, query: str, since: Script | None, *before: str) -> Answer:
+    """As `run`, but its warnings follow those from `before` it, and all are raised."""
+    value, own = run(script, query, since=since)
+    errors.warn(warnings := tuple(dict.fromkeys((*before, *own))))
+    return Answer(value, warnings)
+
+
+def run_steps(script: Script, since: Script | None, *before: str) -> tuple[str, ...]:
+    return run_aloud(script, "NULL", since, *before).warnings
 
 
 def _exchange_or_replay(

@@ -1,6 +1,5 @@
 """Whether predicted probabilities come true."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pandas as pd
@@ -9,7 +8,7 @@ from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, score
 from rparity.base.checks import Count, Proportion, Range, checked
 from rparity.data import Frame, Label
 from rparity.errors import InputError
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.results import Result, table
 from rparity.runtime.jobs import run_steps
@@ -18,14 +17,12 @@ from rparity.script import Code, rcode
 _GROUPED = Code("grouped")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Result):
     """Rows grouped by their predicted probability, against what happened."""
 
     _main_query = rcode.call("calibration_table", _GROUPED, level=0.95)
     _scores: Scores
 
-    @checked
     def groups(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """A row for each group: its `mean_score`, and as `estimate` its share of events.
 
@@ -41,7 +38,7 @@ class Calibration(Result):
         ]
 
 
-@follow_up
+@checked
 def calibration(
     model: Scoring | str,
     data: Frame | None = None,
@@ -68,7 +65,7 @@ def calibration(
     return Calibration(script, warnings, scores.provenance, scores)
 
 
-@follow_up
+@checked
 def brier_score(
     model: Scoring | str,
     data: Frame | None = None,
@@ -88,7 +85,7 @@ def brier_score(
     return _table_of(score(model, data, newdata, event, repair), rcode.call("brier_table", SCORED))
 
 
-@follow_up
+@checked
 def calibration_slope(
     model: Scoring | str,
     data: Frame | None = None,
@@ -118,7 +115,7 @@ def calibration_slope(
     return table(scores.script, query, since=scores.script, notes=notes, level=level)
 
 
-@follow_up
+@checked
 def hosmer_lemeshow(
     model: Scoring | str,
     data: Frame | None = None,
@@ -147,7 +144,7 @@ def hosmer_lemeshow(
     return _table_of(scores, query)
 
 
-@follow_up
+@checked
 def le_cessie(
     fit: Scoring, newdata: Frame | None = None, *, repair: bool | None = None
 ) -> pd.DataFrame:

@@ -1,14 +1,14 @@
 """A classifier's decisions against the truth."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import pandas as pd
 
 from rparity.analyses.classifiers.scores import SCORED, Scoring, given_rows, judged, score
+from rparity.base.checks import checked
 from rparity.data import Frame, Label, Source
 from rparity.errors import InputError, warn
-from rparity.fitting import Fit, follow_up
+from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.results import Computation, Result
 from rparity.runtime.jobs import run
@@ -17,7 +17,6 @@ from rparity.script import rcode
 _CONFUSION = rcode.Code("confusion")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Confusion(Result):
     """A confusion matrix: at `threshold`, or if that is None, of the likeliest class."""
 
@@ -47,7 +46,7 @@ class Confusion(Result):
         return [f"Confusion matrix at a score above {self.threshold:g}", *self._about]
 
 
-@follow_up
+@checked
 def confusion_matrix(
     model: Scoring | Annotated[Fit, can.Classes] | str,
     data: Frame | None = None,

@@ -1,6 +1,6 @@
 """The area under the ROC curve on rows that the fit has not seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, score
 from rparity.base.checks import Count, Proportion, Range, Seed, checked, fits
 from rparity.errors import InputError
-from rparity.fitting import DAT, FIT, follow_up
+from rparity.fitting import DAT, FIT
 from rparity.formula.syntax import SPLINES, SUMMARIES
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
@@ -22,7 +22,6 @@ _HELD_OUT = Code("held_out")
 _AREAS = Code("areas")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class CvAuc(Result):
     """A binomial fit's area under the ROC curve, by repeated stratified cross-validation."""
 
@@ -31,7 +30,6 @@ class CvAuc(Result):
     nfolds: int
     repeats: int
 
-    @checked
     def auc(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """The mean of the folds' areas with its interval, beside the area on the fit's own rows.
 
@@ -56,7 +54,7 @@ class CvAuc(Result):
         ]
 
 
-@follow_up
+@checked
 def cv_auc(
     fit: Scoring,
     *,

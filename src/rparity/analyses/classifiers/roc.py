@@ -1,7 +1,7 @@
 """ROC curves, the thresholds on them, and their bootstrap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +11,6 @@ from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, directe
 from rparity.base.checks import Count, Positive, Probability, Proportion, Seed, checked
 from rparity.data import Frame, Label
 from rparity.errors import InputError
-from rparity.fitting import follow_up
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
 from rparity.results import Computation, Result, table
@@ -52,7 +51,6 @@ def _in_own_sign(query: Code, scores: Scores) -> Code:
     return rcode.call("turned_back", query) if scores.is_turned else query
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class RocBootstrap(Result):
     """A ROC curve's resamples, with the threshold chosen again in each."""
 
@@ -60,7 +58,6 @@ class RocBootstrap(Result):
     _choice: dict[str, object]
     boot_n: int
 
-    @checked
     def intervals(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """A row for each `measure`, and for each reading of a `cost`, with percentile limits."""
         return self._table(self._intervals(level), level=level)
@@ -89,14 +86,12 @@ class RocBootstrap(Result):
         ]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Roc(Result):
     """A ROC curve. A score above a threshold predicts the event."""
 
     _main_query = rcode.call("auc_table", _CURVE, level=0.95)
     _scores: Scores
 
-    @checked
     def auc(
         self,
         *,
@@ -122,7 +117,6 @@ class Roc(Result):
             self._resampled({}, boot_n, seed, jobs), query, since=self._script, level=level
         )
 
-    @checked
     def partial_auc(
         self,
         *,
@@ -148,7 +142,6 @@ class Roc(Result):
         query = rcode.call("partial_auc_table", SCORED, part, level, boot_n, seed=seed)
         return self._table(query, level=level)
 
-    @checked
     def coords(
         self,
         *,
@@ -172,7 +165,6 @@ class Roc(Result):
         query = rcode.call("rate_at_other", _CURVE, name, values, level, boot_n, seed=seed)
         return self._thresholds(query, level)
 
-    @checked
     def curve(self, *, prevalence: Proportion | None = None) -> pd.DataFrame:
         """Every point of the curve, from the lowest threshold up, with the measures there.
 
@@ -186,7 +178,6 @@ class Roc(Result):
         points = rcode.call("roc_points", _CURVE)
         return self._thresholds(rcode.call("points_table", points, prevalence=prevalence))
 
-    @checked
     def threshold(
         self,
         rule: Rule = "youden",
@@ -211,7 +202,6 @@ class Roc(Result):
             rcode.call("threshold_table", _CURVE, **_choice(rule, cost, prevalence))
         )
 
-    @checked
     def metrics(
         self, threshold: float | Sequence[float], *, prevalence: Proportion | None = None
     ) -> pd.DataFrame:
@@ -227,7 +217,6 @@ class Roc(Result):
         points = rcode.call("points_at", _CURVE, self._directed(threshold))
         return self._thresholds(rcode.call("decisions_table", points, prevalence=prevalence))
 
-    @checked
     def accuracy_test(
         self, threshold: float | None = None, *, level: Proportion = 0.95
     ) -> pd.DataFrame:
@@ -244,7 +233,6 @@ class Roc(Result):
         query = rcode.call("baseline_test", _CURVE, threshold=at, level=level)
         return self._table(_in_own_sign(query, self._scores), level=level, statistic="number right")
 
-    @checked
     def bootstrap(
         self,
         rule: Rule = "youden",
@@ -301,7 +289,7 @@ def _choice(rule: Rule, cost: float | None, prevalence: float | None) -> dict[st
     return {"rule": name, "cost": cost, "prevalence": prevalence}
 
 
-@follow_up
+@checked
 def roc(
     model: Scoring | str,
     data: Frame | None = None,

@@ -7,15 +7,15 @@ import pandas as pd
 
 from rparity.analyses.classifiers.roc import Roc, Stretch, part_of_curve
 from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, directed, score
-from rparity.base.checks import Count, Proportion, Seed
+from rparity.base.checks import Count, Proportion, Seed, checked
 from rparity.data.snapshot import Snapshot, to_column
 from rparity.errors import DataError, InputError
-from rparity.fitting import Fit, follow_up
+from rparity.fitting import Fit
 from rparity.results import table
 from rparity.script import Code, rcode
 
 
-@follow_up
+@checked
 def roc_test(
     a: Roc | Scoring,
     b: Roc | Scoring,

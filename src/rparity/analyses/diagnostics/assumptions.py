@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 
-from rparity.base.checks import Count, Proportion, Range, Seed
+from rparity.base.checks import Count, Proportion, Range, Seed, checked
 from rparity.data import Frame
 from rparity.data.roles import ByRole
 from rparity.errors import InputError
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.results import table
 from rparity.script import Code, rcode
@@ -23,7 +23,7 @@ _IN_ORDER = {
 Power = Annotated[int, Range(2, 10, closed=True)]
 
 
-@follow_up
+@checked
 def shapiro_test(
     fit: LeastSquaresFit, *, seed: Seed = 42, repair: bool | None = None
 ) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def shapiro_test(
     return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed), plain=plain, statistic="W")
 
 
-@follow_up
+@checked
 def dwtest(
     fit: LeastSquaresFit,
     *,
@@ -85,7 +85,7 @@ def _in_order(
     return table(script, query, since=fit.handle.script, plain=plain, **named)
 
 
-@follow_up
+@checked
 def bgtest(
     fit: LeastSquaresFit,
     *,
@@ -109,7 +109,7 @@ def bgtest(
     return _in_order(fit, "bgtest", order_by, data, order=order, type=type)
 
 
-@follow_up
+@checked
 def gqtest(
     fit: LeastSquaresFit,
     *,
@@ -134,7 +134,7 @@ def gqtest(
     return _in_order(fit, "gqtest", order_by, data, **given)
 
 
-@follow_up
+@checked
 def bptest(
     fit: LeastSquaresFit, *, studentize: bool = True, repair: bool | None = None
 ) -> pd.DataFrame:
@@ -151,7 +151,7 @@ def bptest(
     return fit.handle.table(query, plain=rcode.call("htest_table", test))
 
 
-@follow_up
+@checked
 def resettest(
     fit: LeastSquaresFit,
     *,

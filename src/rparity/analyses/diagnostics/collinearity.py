@@ -4,12 +4,13 @@ from typing import Annotated
 
 import pandas as pd
 
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.base.checks import checked
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.script import rcode
 
 
-@follow_up
+@checked
 def vif(
     fit: Annotated[Fit, can.Vif],
     *,

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import pandas as pd
 
-from rparity.fitting import Fit, follow_up
+from rparity.base.checks import checked
+from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 
 CountFit = Annotated[Fit, can.Counts]
 
 
-@follow_up
+@checked
 def count_frequencies(fit: CountFit, *, repair: bool | None = None) -> pd.DataFrame:
     """How many rows have each count, beside the sum of their fitted probabilities of it.
 

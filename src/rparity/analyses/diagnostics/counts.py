@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 import pandas as pd
 
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.base.checks import checked
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.models.glm import GlmFit, LinkFit
 from rparity.script import Code, rcode
 
 
-@follow_up
+@checked
 def dispersion_test(
     fit: Annotated[GlmFit, can.Counts],
     *,
@@ -36,7 +37,7 @@ def dispersion_test(
     return fit.handle.table(query, statistic="z", plain=plain)
 
 
-@follow_up
+@checked
 def count_fit_test(
     fit: Annotated[LinkFit, can.Counts], *, repair: bool | None = None
 ) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def count_fit_test(
     return fit.handle.table("count_fit_tests(fit)", plain="deviance_and_pearson_tests(fit)")
 
 
-@follow_up
+@checked
 def excess_zeros(fit: Annotated[Fit, can.Counts], *, repair: bool | None = None) -> pd.DataFrame:
     """The zeros observed, against those that the fit expects.
 

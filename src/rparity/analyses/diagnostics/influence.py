@@ -1,19 +1,17 @@
 """The rows on which a fit depends, and those that it does not describe."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import pandas as pd
 
-from rparity.base.checks import Proportion
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.base.checks import Proportion, checked
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.results import Computation, Result
 from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Influence(Result):
     """Each row's leverage, studentized residuals and influence."""
 
@@ -53,7 +51,7 @@ class Influence(Result):
         ]
 
 
-@follow_up
+@checked
 def influence(fit: Annotated[Fit, can.Leverage], *, repair: bool | None = None) -> Influence:
     """R's `hatvalues`, `rstandard`, `rstudent`, `cooks.distance` and `dffits` for every row.
 
@@ -66,7 +64,7 @@ def influence(fit: Annotated[Fit, can.Leverage], *, repair: bool | None = None) 
     return Influence(script, warnings, fit.provenance, fit)
 
 
-@follow_up
+@checked
 def outlier_test(
     fit: Annotated[Fit, can.Leverage], *, alpha: Proportion = 0.05, repair: bool | None = None
 ) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from rparity.base.checks import checked
 from rparity.errors import InputError
-from rparity.fitting import FIT, follow_up
+from rparity.fitting import FIT
 from rparity.models.ordinal import OrdinalFit
 from rparity.script import rcode
 
 
-@follow_up
+@checked
 def brant(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
     """Brant's Wald tests that the cumulative splits share their slopes: `Omnibus`, then each.
 
@@ -27,7 +28,7 @@ def brant(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
     return fit.handle.table(rcode.call("brant_tests", FIT))
 
 
-@follow_up
+@checked
 def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
     """Likelihood-ratio tests of a slope for each threshold, by `ordinal::nominal_test`.
 
@@ -40,7 +41,7 @@ def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame
     return _relaxation_tests(fit, "nominal")
 
 
-@follow_up
+@checked
 def scale_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
     """Likelihood-ratio tests that the latent spread depends on each term: `ordinal::scale_test`.
 

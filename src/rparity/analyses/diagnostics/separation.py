@@ -4,11 +4,12 @@ from typing import Annotated
 
 import pandas as pd
 
-from rparity.fitting import Fit, follow_up
+from rparity.base.checks import checked
+from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 
 
-@follow_up
+@checked
 def separation(fit: Annotated[Fit, can.Discrete], *, repair: bool | None = None) -> pd.DataFrame:
     """For each coefficient, whether it is `infinite`: the table behind a fit's warning.
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 
-from rparity.analyses.effects.marginal_means import GridValues, Names, names_in, values_in_r
-from rparity.base.checks import Proportion
+from rparity.analyses.effects.marginal_means import GridValues, Names, values_in_r
+from rparity.base.checks import Proportion, as_list, checked
 from rparity.data import Frame, Label, Snapshot
 from rparity.errors import DataError, InputError, suggestion
-from rparity.fitting import DAT, FIT, Fit, follow_up
+from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
 from rparity.formula import syntax
@@ -29,7 +29,7 @@ _BARE = {"I", "("}
 _POLYNOMIAL = _BARE | {"+", "-", "*", "scale", "poly"}
 
 
-@follow_up
+@checked
 def avg_slopes(
     fit: AveragedFit,
     variables: Names = (),
@@ -60,12 +60,12 @@ def avg_slopes(
         by: Columns, in the model or not, whose groups of rows are averaged apart.
         at: Values to give a predictor in every row, each in turn.
     """
-    changed = [_variable(fit, name) for name in _predictors(fit, names_in(variables))]
+    changed = [_variable(fit, name) for name in _predictors(fit, as_list(variables))]
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
     return _averages(fit, "Average slopes", "slope", changed, by, at, level, errors)
 
 
-@follow_up
+@checked
 def avg_comparisons(
     fit: AveragedFit,
     variables: Names | Mapping[str, Change] = (),
@@ -102,7 +102,7 @@ def avg_comparisons(
     if exponentiate and not comparison.startswith("ln"):
         raise InputError('`exponentiate` applies to comparison="lnratio" or "lnor".')
     changes = variables if isinstance(variables, Mapping) else {}
-    names = _predictors(fit, list(changes) if changes else names_in(variables))  # type: ignore[arg-type]
+    names = _predictors(fit, as_list(variables))
     changed = [{"name": name, "change": _change(name, changes.get(name))} for name in names]
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
     kind = {"difference": "difference", "lnor": "odds ratio"}.get(comparison, "ratio")
@@ -120,7 +120,7 @@ def avg_comparisons(
     return _averages(fit, title, comparison, changed, by, at, level, errors, **options)
 
 
-@follow_up
+@checked
 def avg_predictions(
     fit: AveragedFit,
     variables: Names | GridValues = (),
@@ -147,7 +147,7 @@ def avg_predictions(
         by: As in `avg_slopes`.
         at: As in `avg_slopes`.
     """
-    stated = variables if isinstance(variables, Mapping) else dict.fromkeys(names_in(variables))
+    stated = variables if isinstance(variables, Mapping) else dict.fromkeys(as_list(variables))
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
     null = 1 if fit.handle.terms_of(can.Means).within_strata else None
     title = "Average predictions"
@@ -237,7 +237,7 @@ def _averages(
     exponentiate: bool = False,
     estimate: str = "",
 ) -> pd.DataFrame:
-    groups, at = names_in(by), at or {}
+    groups, at = as_list(by), at or {}
     for argument, names in (("at", at), ("variables", stated)):
         if names:
             _predictors(fit, list(names), argument)

@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.base.checks import Proportion, checked
 from rparity.data import Frame, Source
 from rparity.errors import DataError, InputError, listing
-from rparity.fitting import DAT, FIT, follow_up, limits
+from rparity.fitting import DAT, FIT, limits
 from rparity.models.lm import LmFit
 from rparity.results import table
 from rparity.script import Script, rcode
@@ -69,7 +69,7 @@ def correlations(
     return table(script, query, since=None, level=level)
 
 
-@follow_up
+@checked
 def partial_correlations(fit: LmFit, *, repair: bool | None = None) -> pd.DataFrame:
     """The outcome's zero-order, partial and semipartial correlation with each predictor's column.
 

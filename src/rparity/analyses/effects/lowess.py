@@ -1,7 +1,6 @@
 """The LOWESS smoother."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated
 
 import pandas as pd
@@ -18,7 +17,6 @@ from rparity.script import Code, rcode
 _POINTS = Code("points")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Lowess(Result):
     """A smooth curve through a scatter plot. It shows a shape, and has no errors or tests."""
 
@@ -26,7 +24,6 @@ class Lowess(Result):
     _design: Design
     _passes: int
 
-    @checked
     def curve(self, *, at: Sequence[float] | None = None) -> pd.DataFrame:
         """The curve's height, read between its points by `approx`.
 

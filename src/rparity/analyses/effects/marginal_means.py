@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import pandas as pd
 
-from rparity.base.checks import Proportion, Seed, checked, describe
+from rparity.base.checks import Proportion, Seed, as_list, checked, describe
 from rparity.data import Frame, Label, label
-from rparity.errors import InputError, listing, suggestion, warn
-from rparity.fitting import DAT, FIT, Fit, follow_up
+from rparity.errors import InputError, listing, suggestion
+from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.contrasts import ContrastMatrix
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
 from rparity.fitting.wording import ODDS
 from rparity.results import Computation, Headed, with_facts
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
 MarginalFit = Annotated[Fit, can.Grid]
@@ -38,7 +38,6 @@ _MEANS = Code("means")
 _MOST_PAIRS = 10_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class GridResult(Headed):
     """Estimates over a reference grid. Its script binds `means`."""
 
@@ -66,7 +65,6 @@ class GridResult(Headed):
         given = {"seed": seed, "across_groups": across_groups or None}
         return rcode.call("marginal_estimates", _MEANS, level, adjust, **given)
 
-    @checked
     def contrasts(
         self,
         method: Family | ContrastMatrix = "pairwise",
@@ -148,7 +146,6 @@ def _method_in_r(method: str | ContrastMatrix) -> object:
 class MarginalMeans(GridResult):
     """Estimated marginal means."""
 
-    @checked
     def means(
         self,
         *,
@@ -171,7 +168,6 @@ class MarginalMeans(GridResult):
 class MarginalTrends(GridResult):
     """Estimated marginal slopes."""
 
-    @checked
     def trends(
         self,
         *,
@@ -191,7 +187,7 @@ class MarginalTrends(GridResult):
         return self._table(query, level=level, plain=self._plain(level, adjust))
 
 
-@follow_up
+@checked
 def emmeans(
     fit: MarginalFit,
     specs: Names = (),
@@ -225,13 +221,13 @@ def emmeans(
             "count", "zero" or "prob0" of a two-part fit.
         weights: How the levels that are averaged over count, as in emmeans.
     """
-    grid = _Grid(names_in(specs), names_in(by), at or {}, scale, mode, weights)
+    grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights)
     return grid.estimate(
         MarginalMeans, fit, *fit.handle.covariance(Sandwich(vcov, cluster, lag), data)
     )
 
 
-@follow_up
+@checked
 def emtrends(
     fit: MarginalFit,
     var: str,
@@ -262,14 +258,10 @@ def emtrends(
         mode: Another quantity of an ordinal or two-part fit; see `emmeans`.
         weights: How the levels that are averaged over count, as in emmeans.
     """
-    grid = _Grid(names_in(specs), names_in(by), at or {}, scale, mode, weights, var)
+    grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights, var)
     return grid.estimate(
         MarginalTrends, fit, *fit.handle.covariance(Sandwich(vcov, cluster, lag), data)
     )
-
-
-def names_in(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 @dataclass(frozen=True)
@@ -311,8 +303,7 @@ class _Grid:
             of_odds = " (log odds)" * (set(wording.ratios.values()) == {ODDS})
             logged = f" (log {wording.quantity})" if ratio and wording.quantity else of_odds
             with_facts(script, method=f"on the scale of the linear predictor{logged}")
-        held, warnings = run(script, "marginal_description(means)", since=fit.handle.script)
-        warn(warnings)
+        held, warnings = run_aloud(script, "marginal_description(means)", fit.handle.script)
         quantity = wording.quantity or "response"
         scale = f"On the scale of the {quantity if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""

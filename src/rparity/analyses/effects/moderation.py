@@ -1,7 +1,6 @@
 """Moderation: a predictor's slope at values of a variable that it interacts with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pandas as pd
@@ -9,19 +8,17 @@ import pandas as pd
 from rparity.analyses.effects.moderator_values import Probes, probes_in_r
 from rparity.base.checks import Proportion, Range, checked
 from rparity.data import Frame, Label
-from rparity.errors import warn
-from rparity.fitting import DAT, FIT, Fit, follow_up
+from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
 from rparity.results import Computation, Headed
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
 SlopedFit = Annotated[Fit, can.Slopes]
 _SETUP, _INFERENCES, _PROBES, _LINES = map(Code, ("setup", "sets", "probes", "lines"))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SimpleSlopes(Headed):
     """A predictor's slope at chosen values of a moderator."""
 
@@ -33,13 +30,11 @@ class SimpleSlopes(Headed):
     def _main(self) -> Computation:
         return Computation(self._script, "slopes", plain=(self._by_emtrends,))
 
-    @checked
     def slopes(self, *, exponentiate: bool = False) -> pd.DataFrame:
         """A row for each probe, and for a categorical predictor each level against the first."""
         plain = self._by_emtrends
         return self._table("slopes", level=self._level, exponentiate=exponentiate, plain=plain)
 
-    @checked
     def lines(self, *, scale: Literal["response", "link"] = "response") -> pd.DataFrame:
         """The fitted line along the predictor at each probe, with pointwise limits, for a plot.
 
@@ -53,14 +48,12 @@ class SimpleSlopes(Headed):
         return self._table(query, level=self._level)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class JohnsonNeyman(Headed):
     """Where along a moderator's observed range a predictor's slope differs from zero."""
 
     _main_query = rcode.call("significance_regions", _LINES, _SETUP)
     _level: float
 
-    @checked
     def boundaries(self, *, all_roots: bool = False) -> pd.DataFrame:
         """The moderator's values at which significance changes (none to two), with the slope there.
 
@@ -77,7 +70,6 @@ class JohnsonNeyman(Headed):
         """The observed range, the critical value, and the share of rows in the region."""
         return self._table(rcode.call("region_glance", _LINES, _SETUP))
 
-    @checked
     def band(self, *, points: Annotated[int, Range(2, 10**6, closed=True)] = 101) -> pd.DataFrame:
         """The slope with its confidence band across the observed range, for a plot.
 
@@ -87,7 +79,7 @@ class JohnsonNeyman(Headed):
         return self._table(rcode.call("region_band", _LINES, points), level=self._level)
 
 
-@follow_up
+@checked
 def simple_slopes(
     fit: SlopedFit,
     predictor: str,
@@ -155,7 +147,7 @@ def _by_emtrends(
     return rcode.call("new_table", Code(f"{found}[-1]"), term=predictor, **labels)
 
 
-@follow_up
+@checked
 def johnson_neyman(
     fit: SlopedFit,
     predictor: str,
@@ -213,8 +205,7 @@ def _finish(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Run it all. Returns its warnings, once raised, and a heading."""
     query = "c(setup$predictor$label, setup$moderator$label)"
-    (predictor, moderator), warnings = run(script, query, since=fit.handle.script)
-    warn(warnings)
+    (predictor, moderator), warnings = run_aloud(script, query, fit.handle.script)
     lines = [f"{title} of {predictor} by {moderator}", f"{fit.handle.title}: {fit.formula}"]
     if holding:
         lines.append(f"Holding {', '.join(f'{name} = {v}' for name, v in holding.items())}")

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import pandas as pd
 
+from rparity.base.checks import as_list
 from rparity.base.numbers import capitalized, enumerated
 from rparity.data import Frame, Label, Source, label
-from rparity.errors import FormulaError, InputError, warn
+from rparity.errors import FormulaError, InputError
 from rparity.fitting.design import DAT, Design, prepare
 from rparity.fitting.outcome import (
     match_level,
@@ -26,7 +27,7 @@ from rparity.parallel.pieces import repeat
 from rparity.results import Result, description_of, with_facts
 from rparity.results.description import description_after
 from rparity.results.provenance import FrozenDict, Provenance
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
 CHAIN, CONTRAST, EQUATIONS = Code("chain"), Code("contrast"), Code("equations")
@@ -137,8 +138,7 @@ def chain_design(
     repair: bool = True,
 ) -> tuple[Design, list[Role]]:
     source = Source.of(data)
-    mediators = [mediators] if isinstance(mediators, str) else list(mediators)
-    covariates = [covariates] if isinstance(covariates, str) else covariates
+    mediators, covariates = as_list(mediators), as_list(covariates)
     if not mediators:
         raise InputError("`mediators` is empty. Name at least one.")
     texts = {"outcome": outcome, "treatment": treatment}
@@ -197,7 +197,6 @@ def _require_one_role_each(roles: list[Role], source: Source) -> None:
             )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ChainResult(Result):
     """A mediation. Its script binds `mediated`, the table of effects."""
 
@@ -240,8 +239,7 @@ def finish(
     chain: Chain, script: Script, per_unit: bool, *details: str
 ) -> tuple[tuple[str, ...], str]:
     """Run it all. Returns its warnings, once raised, and in words what the effects are."""
-    values, warnings = run(script, CONTRAST)
-    warn(warnings := (*chain.notes, *warnings))
+    values, warnings = run_aloud(script, CONTRAST, None, *chain.notes)
     control, treated = (v if isinstance(v, str) else f"{v:.5g}" for v in values)
     (treatment,), covariates = chain.named("treatment"), enumerated(chain.named("covariate"), 99)
     effects = f"effects of changing {treatment} from {control} to {treated}"
@@ -251,7 +249,6 @@ def finish(
     return warnings, ", ".join([effects, *details, *adjusted])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PathResult(ChainResult):
     """A mediation by least squares, with a bootstrap of its paths."""
 

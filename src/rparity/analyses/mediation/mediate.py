@@ -1,7 +1,7 @@
 """Mediation: how much of a treatment's effect passes through other variables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import pandas as pd
@@ -43,7 +43,6 @@ _MEDIATIONS = Code("mediations")
 _SIMS = Code("mediations[[1]]$sims")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Mediation(PathResult):
     """A mediation with a continuous outcome."""
 
@@ -66,7 +65,6 @@ class Mediation(PathResult):
         """The regressions: of each `mediator`, of the `outcome`, and of the `total` effect."""
         return self._coefficients("c(equation_fits(equations), list(total = total_fit(chain)))")
 
-    @checked
     def sensitivity(self, *, rho_by: RhoStep = 0.1, repair: bool | None = None) -> Sensitivity:
         """`mediation::medsens`, for this mediation's two treatment values rather than 0 and 1.
 
@@ -80,7 +78,6 @@ class Mediation(PathResult):
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SimulatedResult(ChainResult):
     """A mediation by the mediation package. Its script binds `mediations`, one a mediator."""
 
@@ -95,7 +92,6 @@ class SimulatedResult(ChainResult):
         return self._coefficients("causal_equations(mediations)")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class CausalMediation(SimulatedResult):
     """A mediation with a binary, count or continuous outcome, by the mediation package."""
 
@@ -110,7 +106,6 @@ class CausalMediation(SimulatedResult):
         """
         return self._main_table()
 
-    @checked
     def sensitivity(
         self,
         *,

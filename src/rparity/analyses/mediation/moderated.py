@@ -1,7 +1,6 @@
 """Moderated mediation: whether an indirect effect is stronger for some than for others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import pandas as pd
@@ -32,7 +31,6 @@ _POINTS = rcode.Code("points")
 _PATHS_MODERATED = {"first": "path a", "second": "path b", "both": "paths a and b"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ModeratedMediation(PathResult):
     """A mediation whose paths depend on a moderator."""
 

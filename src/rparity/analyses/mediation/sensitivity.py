@@ -1,6 +1,5 @@
 """Sensitivity of an indirect effect to a confounder of the mediator and the outcome."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import pandas as pd
@@ -15,7 +14,6 @@ from rparity.script import rcode
 RhoStep = Annotated[float, Range(0.001, 0.5, closed=True)]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Sensitivity(Headed):
     """An indirect effect along rho, the correlation between the errors of its two equations."""
 

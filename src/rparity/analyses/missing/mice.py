@@ -1,21 +1,20 @@
 """Multiple imputation by chained equations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import Count, Range, Seed, checked
+from rparity.base.checks import Count, Range, Seed, as_list, checked
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import DataError, FormulaError, InputError, suggestion, warn
+from rparity.errors import DataError, FormulaError, InputError, suggestion
 from rparity.formula import Formula, check_formula
 from rparity.results import Result
 from rparity.results.description import with_labels
 from rparity.results.doubts import with_warnings
 from rparity.results.provenance import Provenance
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
 Method = Literal["pmm", "midastouch", "norm", "logreg", "polyreg", "polr", "cart"]
@@ -26,7 +25,6 @@ _MOST_LEVELS = 50  # mice's own limit for a factor that it imputes.
 _IN_FORMULAS = {"I", "^", "log", "sqrt", "poly"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Imputations(Result):
     """`m` completions of a table. `pool` fits a model to them all."""
 
@@ -44,7 +42,6 @@ class Imputations(Result):
         """The mean and SD of each column's imputed values after each iteration."""
         return self._table("trace_table(imputations)")
 
-    @checked
     def complete(self, imputation: Count) -> pd.DataFrame:
         """The table with its gaps filled, as `mice::complete` gives it.
 
@@ -140,7 +137,7 @@ def mice(
         seed: That of the draws.
     """
     source = Source.of(data)
-    excluded = [exclude] if isinstance(exclude, str) else list(exclude)
+    excluded = as_list(exclude)
     _require_columns(excluded, source.names, "exclude")
     frame = source.snapshot(name for name in source.names if name not in excluded)
     _check_columns(frame)
@@ -150,7 +147,7 @@ def mice(
     for name, chosen in methods.items():
         if name not in gappy or (chosen == "norm" and frame.by_name[name].kind != "number"):
             raise InputError(f"The method {chosen} does not suit {name!r}, or it has no gaps.")
-    models = _checked_formulas([formulas] if isinstance(formulas, str) else formulas, frame)
+    models = _checked_formulas(as_list(formulas), frame)
     given: dict[str, Any] = {"m": m, "maxit": maxit, "method": methods or None}
     given |= {"formulas": {name: each.text for name, each in models.items()} or None, "seed": seed}
     as_saved = source.as_saved.draws or None
@@ -160,8 +157,7 @@ def mice(
         inputs={"dat": frame},
         call=rcode.call("mice::mice", Code("dat"), **given),
     )
-    warnings = tuple(dict.fromkeys(run(script, "note_left_missing(imputations)").warnings))
-    warn(warnings)
+    warnings = run_aloud(script, "note_left_missing(imputations)", None).warnings
     provenance = Provenance(data_hash=frame.digest, rows_used=frame.n_rows, seed=seed)
     arguments = given | {"formulas": [each.text for each in models.values()], "repair": repair}
     script = with_warnings(with_labels(script, source.labels, frame.by_name), warnings, ())

@@ -1,7 +1,6 @@
 """Kaplan-Meier and Aalen-Johansen curves, and tests of their equality."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
 
@@ -26,7 +25,6 @@ _CURVES = Code("curves")
 _FIRST_EVENT = 2  # Among the states, after the one that all start in.
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SurvivalCurves(Headed):
     """For each `group`, the share free of the event, or with competing ones in each `state`.
 
@@ -58,7 +56,6 @@ class SurvivalCurves(Headed):
         """Every step of each curve, as in `summary(censored = TRUE)`."""
         return self._of_event("curve_table", estimate=self._share())
 
-    @checked
     def at(self, times: Times) -> pd.DataFrame:
         """The curves at some times, by `summary(times =, extend = TRUE)`.
 
@@ -71,7 +68,6 @@ class SurvivalCurves(Headed):
         """
         return self._of_event("curve_table", in_order(times, "times"), estimate=self._share())
 
-    @checked
     def quantiles(
         self, probabilities: Proportion | Sequence[Proportion] = (0.25, 0.5, 0.75)
     ) -> pd.DataFrame:
@@ -84,7 +80,6 @@ class SurvivalCurves(Headed):
             "curve_quantiles", in_order(probabilities, "probabilities"), estimate="quantile"
         )
 
-    @checked
     def restricted_mean(self, time: float | None = None) -> pd.DataFrame:
         """The mean time free of the event, or in each state, by `summary(rmean =)`.
 

@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 
 import pandas as pd
 
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.base.checks import checked
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.script import rcode
 
 Transform = Literal["km", "rank", "identity", "log"]
 
 
-@follow_up
+@checked
 def cox_zph(
     fit: Annotated[Fit, can.Hazards],
     *,

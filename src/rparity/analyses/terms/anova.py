@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 
 from rparity.analyses.terms.comparable import gather, require_comparable
+from rparity.base.checks import checked
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import FIT, Fit, FitWithRows, follow_up
+from rparity.fitting import FIT, Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
@@ -20,7 +21,7 @@ Refitted = Annotated[FitWithRows, can.TermTests]
 Test = Literal["F", "LR", "Wald", "Rao"]
 
 
-@follow_up
+@checked
 def anova(
     fit: TestedFit,
     *larger: TestedFit,
@@ -171,7 +172,7 @@ def _nested(
     return table(script, query, since=fits[1].handle.script)
 
 
-@follow_up
+@checked
 def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = None) -> pd.DataFrame:
     """Test the removal of each term that no interaction contains, by `stats::drop1`.
 

@@ -5,13 +5,14 @@ from typing import Literal
 import pandas as pd
 
 from rparity.analyses.terms.anova import term_tests, type_of_tests
-from rparity.fitting import FIT, follow_up
+from rparity.base.checks import checked
+from rparity.fitting import FIT
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.models.lm import LmFit
 from rparity.script import rcode
 
 
-@follow_up
+@checked
 def sums_of_squares(fit: LmFit, *, repair: bool | None = None) -> pd.DataFrame:
     """The model's, the residual and the total sum of squares, those of `summary.lm`'s R-squared.
 
@@ -21,7 +22,7 @@ def sums_of_squares(fit: LmFit, *, repair: bool | None = None) -> pd.DataFrame:
     return fit.handle.table(rcode.call("sums_of_squares_table", FIT))
 
 
-@follow_up
+@checked
 def effect_sizes(
     fit: LmFit, *, type: Literal[1, 2, 3, "I", "II", "III"] = 2, repair: bool | None = None
 ) -> pd.DataFrame:

@@ -6,10 +6,10 @@ from typing import Annotated
 import pandas as pd
 
 from rparity.analyses.terms.expressions import sides_of
-from rparity.base.checks import Proportion
+from rparity.base.checks import Proportion, as_list, checked
 from rparity.data import Frame
 from rparity.errors import InputError
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
 from rparity.results import table
@@ -25,7 +25,7 @@ def _names(script: Script) -> list[str]:
     return list(run(script, "as.character(names(parameters[[1]]$estimate))").value)
 
 
-@follow_up
+@checked
 def linear_hypothesis(
     fit: FitWithCovariance,
     hypotheses: str | Sequence[str],
@@ -52,7 +52,7 @@ def linear_hypothesis(
             is held to be zero.
         df: The denominator's degrees of freedom, for an F test; inf gives the chi-square.
     """
-    texts = [hypotheses] if isinstance(hypotheses, str) else list(hypotheses)
+    texts = as_list(hypotheses)
     if not texts:
         raise InputError('`hypotheses` is empty. Give one, such as "a = b".')
     script = fit.handle.parameters(Sandwich(vcov, cluster, lag, prewhite), data, df)
@@ -70,7 +70,7 @@ def linear_hypothesis(
     return table(script, "tested", since=fit.handle.script, method=method)
 
 
-@follow_up
+@checked
 def delta_method(
     fit: FitWithCovariance,
     expression: str,

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.data import Frame, Snapshot, Source
 from rparity.data.snapshot import label, to_column
 from rparity.errors import DataError, InputError, listing, warn
@@ -59,7 +59,7 @@ def repeated_anova(
         between: The columns that group the subjects. Numbers are taken for levels.
         type: 3, as SPSS and afex have it, or 2. They differ only where groups differ in size.
     """
-    within, between = ([n] if isinstance(n, str) else list(n) for n in (within, between))
+    within, between = as_list(within), as_list(between)
     names, source = [outcome, subject, *within, *between], Source.of(data)
     if not within:
         raise InputError("`within` is empty. For factors between subjects alone, use lm and anova.")

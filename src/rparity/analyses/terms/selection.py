@@ -1,25 +1,24 @@
 """Choosing among models: information criteria, and backward elimination."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pandas as pd
 
 from rparity.analyses.terms.anova import Refitted, require_deletion_test
 from rparity.analyses.terms.comparable import gather, require_comparable
-from rparity.base.checks import Proportion
-from rparity.errors import InputError, warn
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.base.checks import Proportion, checked
+from rparity.errors import InputError
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.intercepts import zero_means_notes
 from rparity.formula import update_formula
 from rparity.results import Result, table
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import rcode
 
 
-@follow_up
+@checked
 def aic_table(
     fit: Annotated[Fit, can.Likelihood],
     *others: Annotated[Fit, can.Likelihood],
@@ -59,7 +58,6 @@ def _labels(fits: list[Fit]) -> list[str]:
     return [f"{fit.handle.title}: {fit.formula}" for fit in fits]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Elimination(Result):
     """The steps of a backward elimination, and in `fit` the model that is left."""
 
@@ -81,7 +79,7 @@ class Elimination(Result):
         ]
 
 
-@follow_up
+@checked
 def backward(
     fit: Refitted,
     *,
@@ -101,8 +99,9 @@ def backward(
     require_deletion_test(fit, test)
     call = rcode.call("backward_elimination", FIT, alpha, test, keep=keep if len(keep) else None)
     script = fit.handle.script.then(rcode.assign("elimination", call))
-    removed, warnings = run(script, "elimination$removed", since=fit.handle.script)
-    warn(warnings := (*zero_means_notes(fit), *warnings))
+    removed, warnings = run_aloud(
+        script, "elimination$removed", fit.handle.script, *zero_means_notes(fit)
+    )
     final: Fit = fit
     if any(map(len, removed)):
         change = ". ~ " + " | ".join(" - ".join([".", *terms]) for terms in removed)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.base.checks import Count, Range, Seed, checked
 from rparity.errors import InputError
-from rparity.fitting import FIT, follow_up
+from rparity.fitting import FIT
 from rparity.models.penalized import PenalizedFit, Penalty
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
@@ -30,7 +30,6 @@ class Stability(Headed):
         """Whether the fit selects a term at the chosen lambda, and the share of halves that do."""
         return self._table(self._main_query)
 
-    @checked
     def pairs(self, *, threshold: Majority = 0.75) -> pd.DataFrame:
         """The share of halves and their complements that select a term at that lambda or a larger.
 
@@ -39,7 +38,6 @@ class Stability(Headed):
         """
         return self._table(rcode.call("stability_pairs", _HALVES, _FREQUENCIES, threshold))
 
-    @checked
     def bound(self, *, threshold: Majority = 0.75) -> pd.DataFrame:
         """One row: Shah and Samworth's bound on the expected false selections among stable terms.
 
@@ -51,7 +49,7 @@ class Stability(Headed):
         return self._table(rcode.call("stability_bound", FIT, _HALVES, _FREQUENCIES, threshold))
 
 
-@follow_up
+@checked
 def stability_selection(
     fit: PenalizedFit,
     *,

@@ -1,20 +1,20 @@
 """Adding terms to a model, and stepping among models by AIC or BIC."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pandas as pd
 
 from rparity.analyses.terms.anova import Refitted, Test, require_deletion_test
+from rparity.base.checks import checked
 from rparity.data import Frame
-from rparity.errors import FormulaError, InputError, muted, warn
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.errors import FormulaError, InputError, muted
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.formula import update_formula
 from rparity.formula.tree import read_tree
 from rparity.results import Result, table
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_aloud
 from rparity.script import Code, rcode
 
 _SIGNS = {"backward": ["-"], "forward": ["+"], "both": ["-", "+"]}
@@ -45,7 +45,7 @@ def _within_reach(fit: Fit, scope: str, data: Frame | None) -> tuple[Fit, Code, 
     return whole, Code(f"~{plain}"), (note,) * (rows < all_rows)
 
 
-@follow_up
+@checked
 def add1(
     fit: Refitted,
     scope: str,
@@ -72,7 +72,6 @@ def add1(
     return table(whole.handle.script, query, since=whole.handle.script, notes=notes)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Stepwise(Result):
     """The steps of a search by AIC or BIC, and in `fit` the model at which it ends."""
 
@@ -90,7 +89,7 @@ class Stepwise(Result):
         ]
 
 
-@follow_up
+@checked
 def step(
     fit: Annotated[Fit, can.Likelihood],
     scope: str | None = None,
@@ -123,8 +122,7 @@ def step(
     kept = rcode.call("as.character", keep)
     call = rcode.call("stepwise", FIT, _SIGNS[direction], terms, kept, criterion)
     script = whole.handle.script.then(rcode.assign("stepped", call))
-    changes, warnings = run(script, "stepped$changes", since=whole.handle.script)
-    warn(warnings := (*notes, *warnings))
+    changes, warnings = run_aloud(script, "stepped$changes", whole.handle.script, *notes)
     final = fit
     if notes or any(map(len, changes)):
         change = ". ~ " + " | ".join(" ".join([".", *side]) for side in changes)

@@ -1,19 +1,18 @@
 """All subsets of a model's terms, ranked by AICc and averaged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pandas as pd
 
 from rparity.base.checks import Count, Proportion, Range, checked
-from rparity.errors import InputError, warn
-from rparity.fitting import FIT, Fit, follow_up
+from rparity.errors import InputError
+from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
 from rparity.results import Computation, Result
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
 Size = Annotated[int, Range(0, closed=True)]
@@ -22,7 +21,6 @@ _PLAN = Code("plan")
 _SEARCH = Code("plan, fitter, ranking, fits")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Subsets(Result):
     """Every candidate model, and what they say together."""
 
@@ -30,7 +28,6 @@ class Subsets(Result):
     _n_models: int
     _has_auc: bool
 
-    @checked
     def models(self, *, level: Proportion = 0.95, top: Count | None = None) -> pd.DataFrame:
         """The candidates, best first, with their AICc, Akaike weights and evidence ratios.
 
@@ -40,7 +37,6 @@ class Subsets(Result):
         """
         return self._table(self._models(level, top))
 
-    @checked
     def coefficients(
         self,
         *,
@@ -79,7 +75,6 @@ class Subsets(Result):
         """Each term's summed weight, beside its share of the candidates, and its signs in them."""
         return self._table(rcode.call("subset_importance", _SEARCH))
 
-    @checked
     def estimates(self, *, top: Count | None = None) -> pd.DataFrame:
         """Each candidate's own coefficients and standard errors, the best candidate's first.
 
@@ -88,7 +83,6 @@ class Subsets(Result):
         """
         return self._table(rcode.call("subset_estimates", _SEARCH, self._response, top=top))
 
-    @checked
     def best(self, *, rank: Count = 1) -> Fit:
         """A candidate as a fit, on the same rows. Its p-values take no account of the search.
 
@@ -125,7 +119,7 @@ class Subsets(Result):
         ]
 
 
-@follow_up
+@checked
 def all_subsets(
     fit: Annotated[Fit, can.Subsets],
     *,
@@ -171,8 +165,7 @@ def all_subsets(
         script = script.then("auc_test <- subset_auc_tester(fit, ranking, fits)")
         n_ranked = _count(script, "ranking$index")
         script = repeat(script, "auc_tests", Code("auc_test"), n_ranked, "AUC", jobs)
-    n_models, warnings = run(script, "length(ranking$index)", since=fit.handle.script)
-    warn(warnings)
+    n_models, warnings = run_aloud(script, "length(ranking$index)", fit.handle.script)
     return Subsets(script, warnings, fit.provenance, fit, int(n_models[0]), auc)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from rparity.base.checks import as_list
 from rparity.errors import InputError, suggestion
 
 Kind = Literal["convention", "choice", "mistake"]
@@ -61,7 +62,7 @@ def names_to_allow(given: str | Iterable[str]) -> frozenset[str]:
 
     known = {bare(name): name for name in KINDS}
     found = set()
-    for text in [given] if isinstance(given, str) else given:
+    for text in as_list(given):
         if bare(text) not in known:
             advice = suggestion(text, [name for name in KINDS if name not in _MISTAKES])
             raise InputError(f"`allow` names no convention: {text!r}. {advice}")

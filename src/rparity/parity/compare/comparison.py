@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.base.paths import user_path
 from rparity.errors import InputError, listing, suggestion
 from rparity.parity.compare import allowing, causes, folders, reading, verdict
@@ -82,7 +82,7 @@ def compared(
     **others: Any,
 ) -> Comparison:
     """`request` is what a file was recorded from, if not the one beside it."""
-    required = [require] if isinstance(require, str) else require
+    required = as_list(require)
     allowed = causes.names_to_allow(allow)
     settings = Settings(require=required, allow=allowed, renaming=Renaming(columns), **others)
     candidate = reading.kept(candidate)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.base.paths import user_path
 from rparity.base.progress import counting
 from rparity.errors import InputError, RparityError, suggestion
@@ -59,7 +59,7 @@ def score(
 
 
 def _chosen(every: list[Case], only: Names) -> list[Case]:
-    names = [only] if isinstance(only, str) else only
+    names = as_list(only)
     known = dict.fromkeys([*(case.family for case in every), *(case.name for case in every)])
     for name in (name for name in names if name not in known):
         raise InputError(f"`only` names no family or case: {name!r}. {suggestion(name, known)}")

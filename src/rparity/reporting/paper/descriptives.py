@@ -10,13 +10,13 @@ import pandas as pd
 
 from rparity.analyses.effects.correlation import correlations
 from rparity.base import numbers
-from rparity.base.checks import checked
+from rparity.base.checks import as_list, checked
 from rparity.data import Column, Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, warn
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.models import Stars, star_levels
 from rparity.reporting.paper.table import Digits, ModelTable
-from rparity.reporting.presented import Names, listed, require_among
+from rparity.reporting.presented import Names, require_among
 from rparity.results import Computation, table
 from rparity.script import Code, Script, rcode
 
@@ -90,8 +90,8 @@ def table_one(
         digits: The decimals. A small value gets more, as does a column with a small spread.
         title: The caption.
     """
-    source, names = Source.of(data), list(dict.fromkeys(listed(variables)))
-    coded, skewed = listed(categorical), listed(skewed)
+    source, names = Source.of(data), list(dict.fromkeys(as_list(variables)))
+    coded, skewed = as_list(categorical), as_list(skewed)
     if not names or by in names:
         raise InputError("`variables` must name one column or more, other than `by`.")
     if by is None and (tests or not overall):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.analyses.terms.anova import anova
 from rparity.base import numbers
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import Proportion, as_list, checked
 from rparity.base.glossary import glossary
 from rparity.data import Frame, Label
 from rparity.errors import InputError
@@ -21,7 +21,7 @@ from rparity.reporting.paper import body
 from rparity.reporting.paper.body import Below, Entries, Layout
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.table import Digits, ModelTable
-from rparity.reporting.presented import Fits, Names, listed, named_fits, require_among
+from rparity.reporting.presented import Fits, Names, named_fits, require_among
 from rparity.reporting.terms import require_terms
 
 USUAL_STARS = (0.05, 0.01, 0.001)
@@ -112,7 +112,7 @@ def model_table(
     known = [
         name for model in models.values() for name in (*model.names(), *model.write_up.terms())
     ]
-    keep, omit = None if keep is None else listed(keep), listed(omit)
+    keep, omit = None if keep is None else as_list(keep), as_list(omit)
     require_terms(known, keep=keep, omit=omit, labels=labels)
     layout = Layout(
         below or _usual_below(models),

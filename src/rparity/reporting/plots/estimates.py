@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rparity.analyses.terms.subsets import Subsets
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import Proportion, as_list, checked
 from rparity.base.numbers import percent
 from rparity.errors import InputError
 from rparity.fitting.phrases import said_of_each
@@ -22,7 +22,7 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.plots.forest import forest
-from rparity.reporting.presented import Fits, Names, listed, named_fits
+from rparity.reporting.presented import Fits, Names, named_fits
 from rparity.reporting.terms import Terms, require_terms
 from rparity.results import Description, description_of
 from rparity.results.labels import labelled_term
@@ -68,7 +68,7 @@ def plot_coefficients(
     given = {"standardize": standardize, "level": level, "vcov": vcov, "cluster": cluster}
     options: dict[str, Any] = {name: value for name, value in given.items() if value}
     drawing: dict[str, Any] = {"limits": limits, "with_numbers": numbers}
-    keep, omit = None if keep is None else listed(keep), listed(omit)
+    keep, omit = None if keep is None else as_list(keep), as_list(omit)
     if isinstance(fit, Subsets):
         options |= {"exponentiate": True} if exponentiate else {}
         require_options(fit, options)
