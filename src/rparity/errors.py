@@ -157,6 +157,14 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Choose from {listing(by_folded.values(), 20)}." if by_folded else "There is none."
 
 
+def require_known(names: Iterable[str], known: Iterable[str], before: str, after: str = "") -> None:
+    """Refuse the first unknown name, with the words that go `before` and `after` it."""
+    known = dict.fromkeys(known)
+    for name in names:
+        if name not in known:
+            raise InputError(f"{before} {name!r}{after}. {suggestion(name, known)}")
+
+
 def _is_a_slip(typed: str, near: str) -> bool:
     if _OPERATOR.search(typed) and near in re.findall(r"[\w.]+", typed):
         return False

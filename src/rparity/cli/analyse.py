@@ -14,7 +14,7 @@ from rparity.base.checks import describe, options_of
 from rparity.base.output import csv_text, protect
 from rparity.base.paths import user_path
 from rparity.cli.shared import Force
-from rparity.errors import InputError, RequestError, muted, suggestion, warn
+from rparity.errors import InputError, RequestError, muted, require_known, suggestion, warn
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
 from rparity.parallel.executors import dask_client
@@ -44,8 +44,7 @@ def fit(
     --levels '{branch: {1: Riverside, 2: Station}}' --keep 'age >= 18'
     """
     models = catalog.models()
-    if model not in models:
-        raise InputError(f"There is no model {model!r}. {suggestion(model, models)}")
+    require_known([model], models, "There is no model")
     for given in (formula, data):
         if given.startswith("--"):
             raise InputError(f"Put {given} after the formula and the data.")

@@ -11,7 +11,7 @@ import typer
 from rparity.base.output import check_file, write_file
 from rparity.base.progress import counting
 from rparity.cli.shared import FAILURE, MISMATCH, Force
-from rparity.errors import InputError, suggestion
+from rparity.errors import require_known
 from rparity.parity.verify import documented, snapshots
 from rparity.parity.verify.documented import Check
 
@@ -30,9 +30,7 @@ def verify(
     The sections of papers, and `snapshots`, need no network: their data ship with R.
     """
     known = [*documented.sections(), *documented.published_sections(), snapshots.SECTION]
-    for name in section or ():
-        if name not in known:
-            raise InputError(f"There is no section {name!r}. {suggestion(name, known)}")
+    require_known(section or (), known, "There is no section")
     if json_file is not None:
         check_file(json_file, "list of checks", force=force)
     by_section: dict[str, list[Check]] = {}

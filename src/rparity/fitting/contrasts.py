@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from rparity.data import Label, Snapshot, label
-from rparity.errors import InputError, listing, suggestion
+from rparity.errors import InputError, listing, require_known
 from rparity.fitting.levels import level_name
 from rparity.script import Code, rcode
 
@@ -26,11 +26,8 @@ def asked_codings(contrasts: Contrasts, levels: Levels, is_refit: bool) -> dict[
         if not levels and not is_refit:
             raise InputError("`contrasts` is given, but the formula has no categorical predictor.")
         contrasts = dict.fromkeys(levels, contrasts)
-    for name in contrasts.keys() - levels.keys() if not is_refit else ():
-        raise InputError(
-            f"`contrasts` names {name!r}, which is not a categorical predictor of the formula. "
-            + suggestion(name, levels)
-        )
+    fault = ", which is not a categorical predictor of the formula"
+    require_known(() if is_refit else contrasts, levels, "`contrasts` names", fault)
     return {n: _in_r(n, coding, levels[n]) for n, coding in contrasts.items() if n in levels}
 
 

@@ -5,10 +5,15 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 
-from rparity.analyses.effects.marginal_means import GridValues, Names, values_in_r
+from rparity.analyses.effects.marginal_means import (
+    GridValues,
+    Names,
+    require_predictors,
+    values_in_r,
+)
 from rparity.base.checks import Proportion, as_list, checked
 from rparity.data import Frame, Label, Snapshot
-from rparity.errors import DataError, InputError, suggestion
+from rparity.errors import DataError, InputError
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
@@ -184,12 +189,7 @@ def ratios_along(
 def _predictors(fit: Fit, names: list[str], argument: str = "variables") -> list[str]:
     """By default those that have an effect to estimate."""
     formula = fit.handle.design.formula
-    known = formula.predictor_columns()
-    for name in (name for name in names if name not in known):
-        raise InputError(
-            f"`{argument}` names {name!r}, which is not a column among the model's predictors. "
-            f"{suggestion(name, known)}"
-        )
+    require_predictors(fit, names, argument)
     if fit.handle.terms_of(can.Means).within_strata:
         tree = formula.tree
         strata = {name for v in tree.predictors if v.function == "strata" for name in v.symbols}

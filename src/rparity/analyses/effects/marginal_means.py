@@ -9,7 +9,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion, Seed, as_list, checked, describe
 from rparity.data import Frame, Label, label
-from rparity.errors import InputError, listing, suggestion
+from rparity.errors import InputError, listing, require_known
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.contrasts import ContrastMatrix
@@ -314,16 +314,9 @@ class _Grid:
         return kind(script, warnings, fit.provenance, lines, response, self, by_satterthwaite)
 
     def _check_names(self, fit: Fit) -> None:
-        known = fit.handle.design.formula.predictor_columns()
-        trend = [] if self.trend is None else [self.trend]
-        given = {"specs": self.specs, "by": self.by, "at": list(self.at), "var": trend}
+        given = {"specs": self.specs, "by": self.by, "at": self.at, "var": as_list(self.trend)}
         for argument, names in given.items():
-            for name in names:
-                if name not in known:
-                    raise InputError(
-                        f"`{argument}` names {name!r}, which is not a column among the model's "
-                        f"predictors. {suggestion(name, known)}"
-                    )
+            require_predictors(fit, names, argument)
         named = self.specs + self.by
         if repeated := {name for name in named if named.count(name) > 1}:
             raise InputError(f"{listing(sorted(repeated))} is named twice in `specs` and `by`.")
@@ -334,6 +327,13 @@ class _Grid:
             advice = f" Its modes are {listing(grid.modes)}." if grid.modes else ""
             raise InputError(f"mode={self.mode!r} does not apply to {describe(type(fit))}.{advice}")
         return grid.quantity(self.scale, self.mode)
+
+
+def require_predictors(fit: Fit, names: Iterable[str], argument: str) -> None:
+    fault = ", which is not a column among the model's predictors"
+    require_known(
+        names, fit.handle.design.formula.predictor_columns(), f"`{argument}` names", fault
+    )
 
 
 def values_in_r(name: str, values: Label | Sequence[Label]) -> Code:

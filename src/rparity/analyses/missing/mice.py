@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.base.checks import Count, Range, Seed, as_list, checked
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import DataError, FormulaError, InputError, suggestion
+from rparity.errors import DataError, FormulaError, InputError, require_known
 from rparity.formula import Formula, check_formula
 from rparity.results import Result
 from rparity.results.description import with_labels
@@ -68,11 +68,6 @@ class Imputations(Result):
             f"Multiple imputation by chained equations: {self.m} imputations",
             f"{self.provenance.rows_used:,} rows, seed {self.provenance.seed}",
         ]
-
-
-def _require_columns(names: Any, known: Sequence[str], argument: str) -> None:
-    for name in (name for name in names if name not in known):
-        raise InputError(f"`{argument}` names {name!r}, not a column. {suggestion(name, known)}")
 
 
 def _checked_formulas(texts: Sequence[str], frame: Snapshot) -> dict[str, Formula]:
@@ -138,12 +133,12 @@ def mice(
     """
     source = Source.of(data)
     excluded = as_list(exclude)
-    _require_columns(excluded, source.names, "exclude")
+    require_known(excluded, source.names, "`exclude` names", ", not a column")
     frame = source.snapshot(name for name in source.names if name not in excluded)
     _check_columns(frame)
     gappy = [column.name for column in frame.columns if column.missing().any()]
     methods = dict.fromkeys(gappy, method) if isinstance(method, str) else dict(method or {})
-    _require_columns(methods, list(frame.by_name), "method")
+    require_known(methods, frame.by_name, "`method` names", ", not a column")
     for name, chosen in methods.items():
         if name not in gappy or (chosen == "norm" and frame.by_name[name].kind != "number"):
             raise InputError(f"The method {chosen} does not suit {name!r}, or it has no gaps.")

@@ -10,7 +10,7 @@ import yaml
 from rparity.base.checks import as_list, checked
 from rparity.base.paths import user_path
 from rparity.base.progress import counting
-from rparity.errors import InputError, RparityError, suggestion
+from rparity.errors import InputError, RparityError, require_known
 from rparity.parity.compare import causes, reading
 from rparity.parity.compare.comparison import Names, against
 from rparity.parity.compare.judging import Relative, Settings
@@ -60,9 +60,8 @@ def score(
 
 def _chosen(every: list[Case], only: Names) -> list[Case]:
     names = as_list(only)
-    known = dict.fromkeys([*(case.family for case in every), *(case.name for case in every)])
-    for name in (name for name in names if name not in known):
-        raise InputError(f"`only` names no family or case: {name!r}. {suggestion(name, known)}")
+    known = [*(case.family for case in every), *(case.name for case in every)]
+    require_known(names, known, "`only` names no family or case:")
     return [case for case in every if not names or {case.name, case.family} & {*names}]
 
 
@@ -79,9 +78,7 @@ def _expected(
         found = dict.fromkeys(found, "")
     if not isinstance(found, Mapping) or not all(isinstance(v, str) for v in found.values()):
         raise InputError(f"{given} must have a line for each failure, as `case: the reason`.")
-    names = [case.name for case in every]
-    for name in (name for name in found if name not in names):
-        raise InputError(f"The expected failures name no case: {name!r}. {suggestion(name, names)}")
+    require_known(found, (case.name for case in every), "The expected failures name no case:")
     return dict(found)
 
 

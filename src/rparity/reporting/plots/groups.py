@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import Proportion, checked
+from rparity.base.checks import Proportion, as_list, checked
 from rparity.base.numbers import percent
-from rparity.errors import InputError, suggestion
+from rparity.errors import require_known
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
 from rparity.reporting.plots import canvas as cv
@@ -40,10 +40,7 @@ def plot_random_effects(
     effects = mixed.random_effects(level=level)
     for column, wanted in (("group", group), ("term", term), ("component", None)):
         known = list(dict.fromkeys(effects.get(column, ())))
-        if wanted is not None and wanted not in known:
-            raise InputError(
-                f"The fit has no random {column} {wanted!r}. {suggestion(wanted, known)}"
-            )
+        require_known(as_list(wanted), known, f"The fit has no random {column}")
         effects = effects[effects[column] == (wanted or known[0])] if known else effects
     return caterpillar(effects, ax, named=True)
 

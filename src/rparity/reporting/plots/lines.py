@@ -8,7 +8,7 @@ import pandas as pd
 from rparity.analyses.effects.lowess import Lowess, lowess
 from rparity.base.checks import Proportion, checked
 from rparity.base.numbers import percent, significant
-from rparity.errors import DataError, InputError, suggestion
+from rparity.errors import DataError, InputError, require_known
 from rparity.fitting import DAT, FIT, Fit, FitWithRows
 from rparity.models.lm import LmFit
 from rparity.models.rq import RqFit
@@ -49,10 +49,7 @@ def _along(fit: Fit, predictor: str | None) -> _Along:
     if not numeric:
         raise InputError(f"{fit.formula} has no numeric predictor to plot along.")
     name = numeric[0] if predictor is None else predictor
-    if name not in numeric:
-        raise InputError(
-            f"{name!r} is no numeric predictor of the fit. {suggestion(name, numeric)}"
-        )
+    require_known([name], numeric, "The fit has no numeric predictor")
     source = fit.handle.design.source
     values = source.column(name).values
     used = values[fit.handle.used_rows()]

@@ -12,7 +12,7 @@ from rparity.analyses.survival.hazards import Transform
 from rparity.base.checks import checked
 from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.data import Frame, Source
-from rparity.errors import InputError, suggestion, warn
+from rparity.errors import InputError, require_known, warn
 from rparity.files import FILE_ROW
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
@@ -191,10 +191,7 @@ def plot_schoenfeld(
     """
     estimates = fit.coefficients().set_index("term")["estimate"].dropna()
     term = next(iter(estimates.index), "") if term is None else term
-    if term not in estimates:
-        raise InputError(
-            f"The fit has no estimate of {term!r}. {suggestion(term, estimates.index)}"
-        )
+    require_known([term], estimates.index, "The fit has no estimate of")
     script = fit.handle.script
     found, warnings = run(
         script, rcode.call("schoenfeld_points", FIT, transform, term), since=script
