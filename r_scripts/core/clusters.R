@@ -17,7 +17,7 @@ cluster_codes <- function(cluster) {
     if (!repairing()) {
       return(cluster)
     }
-    note_repair(
+    warn_repair(
       "unused-clusters",
       "vcovCL would count the ", nlevels(cluster) - max(codes), " levels of `cluster` that no row ",
       "has as clusters. They were not counted."
@@ -33,23 +33,23 @@ clustered_by <- function(covariance, cluster, usual = Inf) {
     return(structure(covariance, df = usual))
   }
   n_clusters <- min(lengths(lapply(as_ways(cluster), unique)))
-  if (length(as_ways(cluster)) > 1) note_negative_variances(covariance)
+  if (length(as_ways(cluster)) > 1) warn_negative_variances(covariance)
   is_few <- n_clusters < 50 && n_clusters <= usual && repairing()
-  if (is_few) note_few_clusters(n_clusters)
+  if (is_few) warn_few_clusters(n_clusters)
   df <- if (is_few) n_clusters - 1 else usual
   structure(covariance, n_clusters = n_clusters, df = df, sets_df = is_few)
 }
 
 # In simulations t brings the tests of vcovCL's errors to their stated rate. The survival package's
 # errors lack its factor G / (G - 1) and their tests only come nearer, so there t is a convention.
-note_few_clusters <- function(n_clusters) {
+warn_few_clusters <- function(n_clusters) {
   text <- paste0(
     "only ", n_clusters, " clusters, R's p-values would be too small. Tests and limits use t or F ",
     "on ", n_clusters - 1, " degrees of freedom, the clusters less one. P-values can still be too ",
     "small, above all for a predictor that varies little within clusters."
   )
   if (length(model$sandwich)) {
-    note_repair("few-clusters", "with ", text, class = "few_clusters")
+    warn_repair("few-clusters", "with ", text, class = "few_clusters")
   } else {
     text <- paste("With", text, "Pass repair=False for R's z and chi-square tests.")
     warning(warningCondition(text, class = "few_clusters"))
@@ -59,10 +59,10 @@ note_few_clusters <- function(n_clusters) {
 as_ways <- function(cluster) if (is.list(cluster)) cluster else list(cluster)
 
 # vcovCL's fix = TRUE is no remedy: its errors change with a predictor's unit and origin.
-note_negative_variances <- function(covariance) {
+warn_negative_variances <- function(covariance) {
   if (is_indefinite(covariance)) {
     negative <- rownames(covariance)[which(diag(covariance) < 0)]
-    note(
+    warn(
       "Clustering in several ways subtracts one covariance from another, and here gives a ",
       "negative variance to ", if (length(negative)) paste(quoted(negative), "and to "),
       "some combinations of the coefficients. These have no standard error and no valid test. ",

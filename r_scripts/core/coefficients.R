@@ -80,7 +80,7 @@ with_profile_limits <- function(table, fit, level) {
   table$conf_low[rows] <- limits[, 1]
   table$conf_high[rows] <- limits[, 2]
   open <- rows[!is.na(table$estimate[rows]) & is.na(rowSums(limits))]
-  if (length(open)) note("The profile never reaches a limit for ", quoted(table$term[open]), ".")
+  if (length(open)) warn("The profile never reaches a limit for ", quoted(table$term[open]), ".")
   table
 }
 

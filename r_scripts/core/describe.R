@@ -7,7 +7,7 @@ describe_fit <- function(fit, data, levels = fit$xlevels, contrasts = fit$contra
   refuse_huge_variables(fit$frame)
   rows <- used_rows(fit)
   require_varying_outcome(fit$frame)
-  if (length(fit$family)) note_offsets_of_link(fit)
+  if (length(fit$family)) warn_offsets_of_link(fit)
   codings <- vapply(contrasts, function(coding) if (is.character(coding)) coding else "custom", "")
   references <- character()
   for (name in names(codings)[codings == "contr.treatment" | codings == "contr.SAS"]) {
@@ -53,9 +53,9 @@ with_reference <- function(fit) {
   names(variables)[rowSums(factors == 1) > 0]
 }
 
-note_aliased <- function(estimates, remedy = "") {
+warn_aliased <- function(estimates, remedy = "") {
   if (anyNA(estimates)) {
-    note(
+    warn(
       "Not estimable, being a linear combination of earlier terms: ",
       quoted(names(estimates)[is.na(estimates)]), ".", remedy
     )

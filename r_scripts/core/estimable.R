@@ -55,12 +55,12 @@ matrix_maker <- function(fit, equation, data, own) {
 
 model_variables <- function(fit) as.list(attr(attr(fit$frame, "terms"), "variables"))[-1]
 
-note_not_estimable <- function() {
-  note("Some values are missing, as they rest on an empty cell or an aliased term.")
+warn_not_estimable <- function() {
+  warn("Some values are missing, as they rest on an empty cell or an aliased term.")
 }
 
 repair_not_estimable <- function() {
-  note_repair(
+  warn_repair(
     "not-estimable",
     "some values rest on an empty cell or an aliased term, and are not estimable. They are left ",
     "missing, where R's would change with the order of the terms and levels."

@@ -14,7 +14,7 @@ pseudo_r_squared <- function(log_lik, null_log_lik, k, n) {
 likelihood_ratio <- function(larger, smaller, df) {
   # An optimizer's last digits can put the larger model a hair below the smaller.
   if (any(df > 0 & larger < smaller - 1e-3, na.rm = TRUE)) {
-    note(
+    warn(
       "A smaller model has a higher likelihood than one that contains it, so that one is not at ",
       "its maximum. Their likelihood ratio is given as 0."
     )
@@ -66,7 +66,7 @@ rows_counted <- function(weights, data) {
 # `events` is the size of the rarest class, or the sum of the counts.
 events_per_slope <- function(events, slopes) if (slopes > 0) events / slopes else Inf
 
-note_few_events <- function(per_parameter, remedy = NULL) {
+warn_few_events <- function(per_parameter, remedy = NULL) {
   if (per_parameter < 10) {
     doubt(
       "few_events",

@@ -22,7 +22,7 @@ for_new_data_and_offset <- function(fit, data, newdata) {
   if (!repairing()) {
     attr(fit$terms, "offset") <- NULL
   } else if (length(attr(fit$terms, "offset"))) {
-    note_repair(
+    warn_repair(
       "offset-in-new-rows",
       "R's predict() would leave the offset out of new rows. It is counted here."
     )
@@ -47,7 +47,7 @@ frozen_terms <- function(terms, data, newdata) {
   for (i in which(vapply(variables, is.call, NA))) {
     frozen <- freeze(variables[[i]], data)
     if (all(all.vars(frozen) %in% c(names(newdata), setdiff(all.vars(frozen), names(data))))) {
-      note_if_changed(variables[[i]], predvars[[i]], frozen, newdata)
+      warn_if_changed(variables[[i]], predvars[[i]], frozen, newdata)
     }
     predvars[[i]] <- frozen
   }
@@ -55,11 +55,11 @@ frozen_terms <- function(terms, data, newdata) {
   terms
 }
 
-note_if_changed <- function(variable, raw, frozen, newdata) {
+warn_if_changed <- function(variable, raw, frozen, newdata) {
   value <- function(call) as.vector(suppressWarnings(eval(call, newdata, globalenv())))
   right <- value(frozen)
   if (!identical(tryCatch(value(raw), error = function(e) right), right)) {
-    note_repair(
+    warn_repair(
       "training-summaries",
       deparse1(variable), " was computed with the training data's summaries; R's predict() would ",
       "take them from the new rows."

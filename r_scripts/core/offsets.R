@@ -1,7 +1,7 @@
 # Offsets under a log link, where an exposure must enter as its logarithm.
 
 # `y` is what should rise in proportion to the exposure, if the outcome has such a column.
-note_unlogged_offsets <- function(terms, frame, y = NULL) {
+warn_unlogged_offsets <- function(terms, frame, y = NULL) {
   at <- attr(terms, "offset")
   calls <- as.list(attr(terms, "variables"))[at + 1]
   offsets <- variables_of(terms, frame)[at]
@@ -10,7 +10,7 @@ note_unlogged_offsets <- function(terms, frame, y = NULL) {
     has_log <- any(startsWith(setdiff(all.names(inner), all.vars(inner)), "log"))
     values <- as.numeric(offsets[[i]])
     if (!has_log && looks_like_exposure(values, y)) {
-      note(
+      warn(
         deparse1(calls[[i]]), " looks like an exposure that was not logged: it runs from ",
         signif(min(values), 3), " to ", signif(max(values), 3), ", and an offset is on the log ",
         "scale here, so one unit more multiplies the mean or the rate by 2.72. For an exposure, ",
@@ -53,9 +53,9 @@ refuse_huge_offset <- function(frame) {
 
 # For a fit with a `family`. The complementary log-log link is the log of a rate, but an ordinal
 # model subtracts its offset.
-note_offsets_of_link <- function(fit) {
+warn_offsets_of_link <- function(fit) {
   if (isTRUE(fit$family$link %in% c("log", "cloglog")) && fit$family$family != "ordinal") {
     frame <- fit$frame
-    note_unlogged_offsets(attr(frame, "terms"), frame, frame[[1]])
+    warn_unlogged_offsets(attr(frame, "terms"), frame, frame[[1]])
   }
 }

@@ -37,18 +37,18 @@ mended_verdict <- function(fault) list(repaired = TRUE, fault = fault, shortfall
 is_repaired <- function(fit) isTRUE(fit$verdict$repaired)
 
 # Warns of the repair that `fault` names. The rest says where the numbers come from instead.
-note_mended <- function(fault, ...) {
-  note_repairs(replace(fault, TRUE, paste0("R's default call ", fault, ". ", ...)))
+warn_mended <- function(fault, ...) {
+  warn_repairs(replace(fault, TRUE, paste0("R's default call ", fault, ". ", ...)))
 }
 
 # A refit whose estimates or errors are about to be shown.
 with_refit_noted <- function(refitted) {
   if (is_repaired(refitted)) {
     fault <- refitted$verdict$fault
-    note_mended(fault, "That was on a model that had to be refitted for this result.")
+    warn_mended(fault, "That was on a model that had to be refitted for this result.")
   }
   if (isFALSE(refitted$verdict$settled)) {
-    note("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")
+    warn("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")
   }
   refitted
 }

@@ -7,10 +7,10 @@ repairing <- function() !isFALSE(get0("repair", globalenv(), inherits = FALSE))
 # What was wrong, under the `name` by which docs/departures.md lists it and a test proves it.
 repair_note <- function(name, ...) stats::setNames(paste0(...), name)
 
-note_repair <- function(name, ..., class = NULL) note_repairs(repair_note(name, ...), class)
+warn_repair <- function(name, ..., class = NULL) warn_repairs(repair_note(name, ...), class)
 
 # One warning for several notes.
-note_repairs <- function(notes, class = NULL) {
+warn_repairs <- function(notes, class = NULL) {
   text <- paste("Repaired:", paste(notes, collapse = " "), "Pass repair=False for R's raw answer.")
   warning(warningCondition(text, repairs = names(notes), class = c(class, "repair")))
 }
@@ -35,7 +35,7 @@ mended <- function(raw, right, notes, numbers = table_numbers, slack = 0) {
     if (is.null(theirs$error) && same_numbers(numbers(theirs$value), numbers(ours$value), slack)) {
       return(as_attempted(theirs))
     }
-    note_repairs(notes)
+    warn_repairs(notes)
   }
   as_attempted(ours)
 }

@@ -64,12 +64,12 @@ best_direction <- function(objective, rows) {
       return(solution$solution[seq_len(width)] - solution$solution[-seq_len(width)])
     }
   }
-  note("The linear programme that checks for separation failed, so separation is not ruled out.")
+  warn("The linear programme that checks for separation failed, so separation is not ruled out.")
   numeric(width)
 }
 
 # `constants` marks intercepts and thresholds, which are named only if nothing else diverges.
-note_separation <- function(names, diverging, constants = names == "(Intercept)",
+warn_separation <- function(names, diverging, constants = names == "(Intercept)",
                             remedy = "Merge sparse levels, or drop the term.") {
   if (any(diverging)) {
     if (any(diverging & !constants)) diverging <- diverging & !constants

@@ -69,7 +69,10 @@ refuse_input <- function(...) refuse(..., kind = "input")
 refuse_formula <- function(...) refuse(..., kind = "formula")
 
 # A warning of our own: the result is doubtful, or departs from R's default call.
-note <- function(...) warning(paste0(...), call. = FALSE)
+warn <- function(...) warning(paste0(...), call. = FALSE)
+
+# What a reader may want to know, but changes no conclusion. Python does not raise it.
+note <- function(...) warning(warningCondition(paste0("Note: ", ...), class = "note"))
 
 # Moves the caller's progress bar. Plain R has no handler for it, and goes on.
 report_progress <- function(label, done, total) {

@@ -44,7 +44,7 @@ standardized_fit <- function(fit, outcome = FALSE) {
   same_model <- function(before, after) spans(before$x, cbind(1, after$x))
   is_centred <- all(mapply(same_model, model$equations(fit), equations))
   if (!is_centred) {
-    note(
+    warn(
       "The variables were scaled but not centred: centring would change a model that lacks ",
       "its intercept or a term below an interaction."
     )

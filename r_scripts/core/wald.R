@@ -4,12 +4,12 @@
 wald_chisq <- function(estimate, covariance, hypothesis) {
   spread <- hypothesis %*% covariance %*% t(hypothesis)
   if (repairing() && is_indefinite(spread)) {
-    note("The covariance gives a negative variance to what is tested, so there is no test.")
+    warn("The covariance gives a negative variance to what is tested, so there is no test.")
     return(NA_real_)
   }
   scaled <- on_unit_diagonal(spread)
   if (anyNA(scaled) || qr(scaled, tol = 1e-10)$rank < nrow(hypothesis)) {
-    note("The covariance is singular (too few clusters?), so there is no joint test.")
+    warn("The covariance is singular (too few clusters?), so there is no joint test.")
     return(NA_real_)
   }
   z <- hypothesis %*% estimate / sqrt(abs(diag(spread)))

@@ -72,7 +72,7 @@ sample_size <- function(rows, cases, what) {
   if (!repairing() || rows == cases) {
     return(rows)
   }
-  note_repair(
+  warn_repair(
     "case-weights-sample-size",
     "weights count ", cases, " cases, but R takes its ", rows, " rows for ", what, "."
   )

@@ -27,11 +27,11 @@ stored_table <- function(path, kind, encoding, frame) {
   if (anyDuplicated(names(columns))) {
     repeated <- duplicated(names(columns))
     names(columns) <- make.unique(names(columns))
-    note("Repeated names of columns became ", quoted(names(columns)[repeated]), ".")
+    warn("Repeated names of columns became ", quoted(names(columns)[repeated]), ".")
   }
   usable <- vapply(columns, is_storable, NA)
   if (!all(usable)) {
-    note("Left out, not being one plain value a row: ", quoted(names(columns)[!usable]), ".")
+    warn("Left out, not being one plain value a row: ", quoted(names(columns)[!usable]), ".")
   }
   if (!any(usable)) refuse("It has no columns.")
   columns <- stats::setNames(columns[usable], stored_text(names(columns)[usable]))
@@ -109,7 +109,7 @@ stored_zone <- function(times) {
   if (zone %in% OlsonNames()) {
     return(zone)
   }
-  note("Times in the unknown zone ", quoted(zone), " are given in UTC.")
+  warn("Times in the unknown zone ", quoted(zone), " are given in UTC.")
   "UTC"
 }
 

@@ -54,19 +54,19 @@ empty_levels <- function(frame) {
 # Of the fit's own empty levels R leaves out the `dropped`, and estimates nonsense for the `kept`.
 describe_categorical <- function(fit, data, names, is_constant) {
   if (length(fit$own$dropped)) {
-    note("Left out, as no complete row has it: the outcome ", fit$own$dropped, ".")
+    warn("Left out, as no complete row has it: the outcome ", fit$own$dropped, ".")
   }
   if (length(fit$own$kept) && repairing()) {
-    note_repair(
+    warn_repair(
       "empty-levels",
       "left out, as no complete row has it: ", paste(fit$own$kept, collapse = "; "), ". R would ",
       "keep such a level in the model."
     )
   }
-  note_fault(fit)
-  note_separation(names, found_diverging(fit), is_constant)
+  warn_fault(fit)
+  warn_separation(names, found_diverging(fit), is_constant)
   remedy <- "Use fewer terms, or merge the outcome's rarest level."
-  note_few_events(events_per_slope(rarest_class(fit), sum(!is_constant)), remedy)
+  warn_few_events(events_per_slope(rarest_class(fit), sum(!is_constant)), remedy)
   describe_fit(fit, data)
 }
 

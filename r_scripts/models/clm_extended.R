@@ -47,14 +47,14 @@ fit_extended_clm <- function(call) {
 extended_clm_slopes <- function(fit) sum(!is.na(fit$estimate)) - ncol(fit$native$tJac)
 
 describe_extended_clm <- function(fit, data) {
-  note_aliased(fit$estimate, " A term in `nominal` needs no place in the formula.")
+  warn_aliased(fit$estimate, " A term in `nominal` needs no place in the formula.")
   if (!fit$verdict$converged) {
     doubt(
       "unconverged", "The fit did not converge, or its thresholds cross. Centre and rescale large ",
       "predictors, merge sparse levels, or use fewer terms."
     )
   }
-  note_few_events(events_per_slope(rarest_class(fit), extended_clm_slopes(fit)))
+  warn_few_events(events_per_slope(rarest_class(fit), extended_clm_slopes(fit)))
   describe_fit(fit, data)
 }
 
@@ -91,7 +91,7 @@ extended_clm_means <- function(fit, newdata, frame = frame_to_predict(fit, newda
 extended_clm_probabilities <- function(fit, frame = fit$frame) {
   found <- extended_clm_means(fit, frame = frame)(na.omit(fit$estimate))
   crossed <- sum(rowSums(found < 0) > 0, na.rm = TRUE)
-  if (crossed) note("The thresholds cross in ", crossed, " rows, so a probability is negative.")
+  if (crossed) warn("The thresholds cross in ", crossed, " rows, so a probability is negative.")
   found
 }
 

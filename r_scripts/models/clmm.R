@@ -62,7 +62,7 @@ clmm_diverging <- function(fit) {
 
 describe_clmm <- function(fit, data) {
   empty <- setdiff(levels(as_called(fit$call$data)[[names(fit$frame)[1]]]), classes_of(fit))
-  if (length(empty)) note("Left out, as no complete row has it: the outcome ", quoted(empty), ".")
+  if (length(empty)) warn("Left out, as no complete row has it: the outcome ", quoted(empty), ".")
   doubt_laplace(fit)
   describe_mixed(fit, data)
 }
@@ -88,7 +88,7 @@ clmm_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
     return(mixed_predict(fit, data, newdata, scale, effects, level))
   }
   if (effects == "zero") {
-    note_typical_group(fit)
+    warn_typical_group(fit)
     return(ordinal_predict(fit, data, newdata, level))
   }
   found <- clmm_probabilities(fit, newdata, effects)
@@ -106,7 +106,7 @@ clmm_augment <- function(fit, data) {
 }
 
 clmm_grid_arguments <- function(fit, data, response, ...) {
-  if (response) note_typical_group(fit)
+  if (response) warn_typical_group(fit)
   if (anyNA(fit$estimate)) refuse_input("emmeans cannot take aliased terms here. Leave them out.")
   reshape <- function(basis, mode) with_thresholds(basis, mode %||% "latent", fit)
   arguments <- linear_grid_arguments(fit, data, link = NULL, reshape = reshape)

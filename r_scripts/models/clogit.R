@@ -57,7 +57,7 @@ solved_clogit <- function(design) {
   fit <- solved_cox(design)
   # With no column that varies within a set, R may divide one rounding error by another.
   if (repairing() && !all(is.na(fit$estimate)) && !any(differs_in_set(design))) {
-    note_repair(
+    warn_repair(
       "clogit-constant-terms",
       "R's estimates for terms that are constant within every set would be rounding errors. They ",
       "are missing here."
@@ -82,30 +82,30 @@ events_per_matched_slope <- function(fit) {
   events_per_slope(events, count_slopes(fit$estimate))
 }
 
-note_sets <- function(design) {
+warn_sets <- function(design) {
   sets <- design$sets
   if (!all(sets$is_whole)) {
-    note(
+    warn(
       "Of the ", length(sets$cases), " matched sets, ", sum(!sets$cases), " have no case and ",
       sum(!sets$controls), " have no control among the rows used. Such sets carry no information, ",
       "though their rows are counted. A missing value in one row of a pair loses the whole pair."
     )
   }
   if (design$call$ties != "exact" && any(sets$cases > 1)) {
-    note(
+    warn(
       sum(sets$cases > 1), " of the sets have several cases. There this method only approximates ",
       'the conditional likelihood, and draws odds ratios towards 1. method="exact" does not.'
     )
   }
   is_unclustered <- length(design$weights) && !length(design$cluster)
   if (is_unclustered && any(differs_in_set(design, cbind(design$weights)))) {
-    note(
+    warn(
       "The weights vary within sets, and are taken for numbers of equal rows. For sampling ",
       "weights, the standard errors are too small: name the column of the sets in `cluster`."
     )
   }
   if (length(design$cluster) && any(differs_in_set(design, cbind(design$cluster)))) {
-    note(
+    warn(
       "Some matched sets lie in several clusters. The rows of a set are not independent, so the ",
       "standard errors may be too small. Use clusters that hold whole sets."
     )
@@ -113,10 +113,10 @@ note_sets <- function(design) {
 }
 
 describe_clogit <- function(fit, data) {
-  note_sets(fit$own)
-  note_aliased(fit$estimate, " A term that is constant within every matched set has no estimate.")
+  warn_sets(fit$own)
+  warn_aliased(fit$estimate, " A term that is constant within every matched set has no estimate.")
   doubt_survival_verdict(fit, "no control is more exposed than its case", "Use fewer terms.")
-  note_few_events(events_per_matched_slope(fit), "Use fewer terms or more matched sets.")
+  warn_few_events(events_per_matched_slope(fit), "Use fewer terms or more matched sets.")
   found <- with_event_facts(describe_fit(fit, data), fit)
   # Here a case is a row with the event, and not any row that a weight counts.
   found$facts$n_cases <- NULL

@@ -87,13 +87,13 @@ describe_coxph <- function(fit, data) {
   if (is.null(fit$call$robust) && is.null(fit$call$cluster)) {
     y <- fit$own$y
     if (is_robust(fit)) {
-      note(
+      warn(
         "The weights are not whole numbers, so R takes them for sampling weights, and the ",
         "standard errors are robust ones. State that with `robust=`."
       )
     }
     if (attr(y, "type") == "counting" && mean(event_times(fit) %in% unclass(y)[, 1]) > 0.3) {
-      note(
+      warn(
         "Many intervals start where an event ends one. If a subject can have several events, name ",
         "the subjects in `cluster`, or the errors are too small. If not, pass robust=False."
       )
@@ -129,7 +129,7 @@ cox_overall_tests <- function(fit) {
     "likelihood ratio" = 2 * diff(fit$native$loglik), Wald = unname(fit$native$wald.test),
     score = unname(fit$native$score), "robust score" = unname(fit$native$rscore)
   )
-  if (is_robust(fit)) note("The likelihood ratio and the score take the rows for independent.")
+  if (is_robust(fit)) warn("The likelihood ratio and the score take the rows for independent.")
   new_table(test = names(statistic), chisq_or_f(statistic, count_slopes(fit$estimate), Inf))
 }
 
@@ -248,7 +248,7 @@ cox_offset_centre <- function(fit) {
   if (!repairing()) {
     return(0)
   }
-  note_repair(
+  warn_repair(
     "cox-offset-centre",
     "R would leave the offset uncentred here, so that relative hazards would depend on its ",
     "origin. They are relative to a row with the mean offset, as in predict()."

@@ -134,9 +134,9 @@ firth_covariance <- function(x, weights, mu, interval) {
 }
 
 describe_firth <- function(fit, data) {
-  note_aliased(fit$estimate)
+  warn_aliased(fit$estimate)
   if (is_repaired(fit)) {
-    note_mended(
+    warn_mended(
       fit$verdict$fault, "That can happen when a predictor is far from unit scale, or a fitted ",
       "probability rounds to 1. These numbers are from logistf's fit on rescaled predictors."
     )
@@ -204,7 +204,7 @@ rescaled_profile <- function(cases, level) {
     basis[last, last] * if (basis[last, last] > 0) found else rev(found)
   }, c(0, 0)))
   if (anyNA(limits)) {
-    note(
+    warn(
       "Some confidence limits are missing: they lie so far out that logistf's search cannot reach ",
       "them, as happens when a numeric predictor separates the classes. The tests are not affected."
     )
@@ -226,13 +226,13 @@ firth_submodel <- function(fit, equations) {
     within$x <- within$x[, is_estimable(within$x), drop = FALSE]
     found <- rescaled_logistf_fit(within, if (ncol(inner)) seq_len(ncol(inner)) else 0, cases$x)
     if (is_tried && !isTRUE(abs(found$loglik - raw$loglik) < 1e-7)) {
-      note_repair(
+      warn_repair(
         "firth-convergence",
         "logistf did not converge on a smaller model, so its predictors were rescaled."
       )
     }
   }
-  if (!found$converged) note("A smaller model did not converge, so its test cannot be trusted.")
+  if (!found$converged) warn("A smaller model did not converge, so its test cannot be trusted.")
   structure(found$loglik, df = ncol(inner), penalized = TRUE)
 }
 

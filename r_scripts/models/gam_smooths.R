@@ -238,6 +238,6 @@ doubt_gam_separation <- function(fit, is_deficient) {
   plain <- suppressWarnings(glm.fit(x, native$y, native$prior.weights, family = family))
   diverging <- glm_diverging(plain, x)
   if (is_binary && all(abs(native$y - means) < 1e-4)) diverging[] <- TRUE
-  note_separation(colnames(x), diverging)
+  warn_separation(colnames(x), diverging)
   any(diverging)
 }

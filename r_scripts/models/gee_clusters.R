@@ -23,7 +23,7 @@ gee_weighted_rows <- function(frame) {
   if (!any(is_idle) || !repairing()) {
     return(seq_len(nrow(frame)))
   }
-  note_repair(
+  warn_repair(
     "gee-zero-weights",
     "geeglm would keep the rows of weight zero in their clusters, where they can change the ",
     "other rows' influence. They were left out."
@@ -49,7 +49,7 @@ gee_clusters <- function(ids, follows_rows) {
       " distinct ids. ", remedy, " If each id is one subject, sort the rows by it."
     )
   }
-  note_repair(
+  warn_repair(
     "gee-scattered-clusters",
     "The rows of a cluster are not all adjacent, so geeglm would see ", max(runs), " clusters ",
     "where there are ", max(clusters), ". The rows were sorted by `id`. ", remedy,
@@ -66,7 +66,7 @@ row_visits <- function(layout, ids) {
   if (!repairing() || all(among_used == among_all)) {
     return(among_used)
   }
-  note_repair(
+  warn_repair(
     "gee-dropped-rows",
     "geeglm would move the later rows of a cluster up into the place of one that is not used. ",
     "Each row keeps its own visit."
@@ -120,7 +120,7 @@ ar1_waves <- function(layout) {
     )
   }
   if (any(steps != diff(ranks)[later - 1])) {
-    note_repair(
+    warn_repair(
       "gee-time-gaps",
       "geeglm would use only the order of the distinct times, and so close the gaps between them. ",
       "The correlation is that of visits one step apart, and longer gaps count in full."

@@ -183,7 +183,7 @@ gee_criteria <- function(fit) {
     }
   )
   if (repairing() && length(faults)) {
-    note_repairs(faults)
+    warn_repairs(faults)
     quasi <- sum(weights * quasi_likelihoods(fit$native)) / mean(weights)
     cic <- cic / mean(weights)
   }

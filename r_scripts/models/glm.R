@@ -33,9 +33,9 @@ with_quiet_start <- function(family) {
 describe_glm <- function(fit, data) {
   native <- fit$native
   described <- describe_fit(fit, data)
-  note_aliased(fit$estimate)
+  warn_aliased(fit$estimate)
   if (is_repaired(fit) && !inherits(native, "negbin")) {
-    note_mended(
+    warn_mended(
       fit$verdict$fault, "It had run away from the maximum, as it can with large weights. This ",
       "fit started nearer the outcome's mean."
     )
@@ -43,23 +43,23 @@ describe_glm <- function(fit, data) {
   if (is.finite(fit$df)) doubt_exact_fit(fit, native$fitted.values, native$y - native$fitted.values)
   is_discrete <- is_binomial(fit$family) || is_count_fit(fit)
   diverging <- if (is_discrete) glm_diverging(native)
-  note_unfinished_glm(native, any(diverging), isTRUE(fit$verdict$astray))
-  if (is_discrete) note_sparse_events(native, diverging)
-  if (is_binomial(fit$family)) note_fractional_cases(fit)
+  warn_unfinished_glm(native, any(diverging), isTRUE(fit$verdict$astray))
+  if (is_discrete) warn_sparse_events(native, diverging)
+  if (is_binomial(fit$family)) warn_fractional_cases(fit)
   described
 }
 
 # A quasi family takes any proportions. The slack is R's, for proportions that were rounded.
-note_fractional_cases <- function(fit) {
+warn_fractional_cases <- function(fit) {
   is_quasi <- fit$family$family != "binomial"
   counts <- fit$weights * cbind(fit$native$y, 1)
   if (!is_whole(frame_weights(fit$frame)) && (!is_quasi || all(fit$native$y %in% 0:1))) {
-    note(
+    warn(
       "The weights are not whole numbers, but these standard errors take them for numbers of ",
       "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to the table."
     )
   } else if (!is_quasi && any(abs(counts - round(counts)) > 0.001)) {
-    note(
+    warn(
       "The outcome does not give whole numbers of successes and failures, as a binomial ",
       'likelihood needs. Give a proportion its trials as `weights`, or use family="quasibinomial".'
     )

@@ -78,7 +78,7 @@ describe_glm_nb <- function(fit, data) {
   native <- fit$native
   if (is_repaired(fit)) {
     search <- "These numbers are from a search for the theta of highest likelihood."
-    note_mended(fit$verdict$fault, search)
+    warn_mended(fit$verdict$fault, search)
   }
   if (!is.null(native$th.warn)) {
     # Where theta only grows without end, the coefficients are a sound Poisson fit's.

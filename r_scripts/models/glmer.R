@@ -56,13 +56,13 @@ refuse_glmer_cause <- function(call, fixed) {
 
 describe_glmer <- function(fit, data) {
   if (repairing() && abs(saturated_share(fit$native)) > 1e-6) {
-    note_repair(
+    warn_repair(
       "quadrature-likelihood",
       "with quadrature, lme4 leaves a constant out of the log-likelihood, so that its AIC ",
       "compares with no other. It is put back."
     )
   }
-  note_few_events(glm_events(glm_of_fixed(fit$own$equations$location, fit$family)))
+  warn_few_events(glm_events(glm_of_fixed(fit$own$equations$location, fit$family)))
   doubt_laplace(fit)
   describe_mixed(fit, data)
 }

@@ -93,8 +93,8 @@ tune_glmnet <- function(design, ...) {
 
 describe_glmnet <- function(fit, data) {
   constant <- constant_columns(fit$own$x)
-  if (length(constant)) note("Constant, and so given a coefficient of 0: ", quoted(constant), ".")
-  note_path_end(fit$own)
+  if (length(constant)) warn("Constant, and so given a coefficient of 0: ", quoted(constant), ".")
+  warn_path_end(fit$own)
   describe_fit(fit, data)
 }
 

@@ -62,7 +62,7 @@ best_gls <- function(call, working) {
     if (length(other$error)) other <- attempted(gls_from_start(call, working, start, by_optim))
     if (isTRUE(other$value$logLik > (raw$value$logLik %||% -Inf) + 0.001)) {
       fault <- raw$failure %||% "stopped short of the highest likelihood"
-      note_mended(repair_note("gls-start", fault), "These numbers are from another start.")
+      warn_mended(repair_note("gls-start", fault), "These numbers are from another start.")
       return(as_attempted(other))
     }
   }
@@ -124,7 +124,7 @@ tight_gls <- function(fit) {
 gls_error_structure <- function(fit, level) {
   found <- unlist(gls_parameters(fit))
   limits <- attempted(do.call(rbind, nlme::intervals(fit$native, level, "var-cov")))$value
-  if (is.null(limits)) note("The likelihood has no clear peak in these, so they have no limits.")
+  if (is.null(limits)) warn("The likelihood has no clear peak in these, so they have no limits.")
   new_table(
     term = names(found), estimate = found,
     conf_low = limits[, 1] %||% NA_real_, conf_high = limits[, 3] %||% NA_real_

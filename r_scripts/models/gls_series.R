@@ -86,7 +86,7 @@ gaps_of_rows <- function(gaps) {
   if (all(gaps == 1) || !repairing()) {
     return(1)
   }
-  note_repair(
+  warn_repair(
     "gls-dropped-rows",
     "R would take the rows on either side of an unused one for neighbours. Gaps count."
   )
@@ -111,7 +111,7 @@ gaps_in_steps <- function(gaps, time) {
   }
   unit <- c(Date = " days", POSIXct = " seconds", difftime = " seconds", "")
   unit <- unit[match(class(time)[1], names(unit), 4)]
-  note_repair(
+  warn_repair(
     "gls-time-step",
     "`time` moves in steps of ", signif(step, 4), unit, ", and Phi is the correlation one such ",
     "step apart. R counts in steps of 1, and then fails or finds no correlation."

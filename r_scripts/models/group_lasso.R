@@ -38,7 +38,7 @@ gglasso_precision <- function(variance) {
   if (variance >= 0.01 || !repairing()) {
     return(1)
   }
-  note_repair(
+  warn_repair(
     "group-lasso-stopping",
     "gglasso's stopping rule is absolute, so it was scaled to the outcome's spread."
   )
@@ -99,7 +99,7 @@ with_gglasso_errors <- function(design, fold_sums) {
   best <- which.min(design$cvm)
   design$lambda.min <- design$lambda[best]
   design$lambda.1se <- max(design$lambda[design$cvm <= design$cvm[best] + design$cvsd[best]])
-  note_path_end(design)
+  warn_path_end(design)
   design
 }
 

@@ -83,7 +83,7 @@ scale_free_tests <- function(attempt, fit, type, covariance) {
   off <- function(table) abs(table$statistic - exact$statistic) > 1e-4 * exact$statistic + 1e-7
   is_same <- identical(attempt$value$df, exact$df) && !any(off(attempt$value), na.rm = TRUE)
   if (!is.null(exact) && is_complete && !is_same) {
-    note_repair(
+    warn_repair(
       "anova-digits",
       "car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with predictors on very ",
       "different scales. These are the same tests, computed free of scale."
@@ -185,7 +185,7 @@ single_term_additions <- function(fit, terms, test = NULL, has_lost_rows = FALSE
   }
   # Only the likelihood ratio of lm takes nothing from the fit to all rows.
   if (has_lost_rows && (inherits(fit$native, "glm") || r_test == "F")) {
-    note_repair(
+    warn_repair(
       "add1-rows",
       "R's add1 would take the degrees of freedom, and a glm's dispersion and AIC, from the fit ",
       "to all rows. Here they are those of the rows that are complete in `scope`."
@@ -221,7 +221,7 @@ added_by_r <- function(native, added, ...) {
   respelled <- added$term[match_terms(own, added$term)]
   lost <- which(own != respelled)
   if (length(lost) && repairing()) {
-    note_repair(
+    warn_repair(
       "add1-term-order",
       "R's add1 would leave ", quoted(own[lost]), " out of every model, as it does when an ",
       "interaction is written before its variables. It is kept."

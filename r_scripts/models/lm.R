@@ -24,7 +24,7 @@ ready_like_lm <- function(fit, data, newdata) {
 }
 
 describe_lm <- function(fit, data) {
-  note_aliased(fit$estimate, " If it is only nearly one, lower `tol`.")
+  warn_aliased(fit$estimate, " If it is only nearly one, lower `tol`.")
   described <- describe_fit(fit, data)
   doubt_exact_fit(fit, fit$native$fitted.values, fit$native$residuals)
   described

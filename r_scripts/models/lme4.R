@@ -65,7 +65,7 @@ profiled <- function(attempt) {
     refuse("lme4's profile ", attempt$failure, ". Use a simpler model, or other limits.")
   }
   if (length(attempt$warnings)) {
-    note("lme4's profile is not smooth, as near a singular fit, so its limits are rough.")
+    warn("lme4's profile is not smooth, as near a singular fit, so its limits are rough.")
   }
   attempt$value
 }
@@ -86,7 +86,7 @@ lme4_profile <- function(fit, level) {
   is_sound <- length(attempt$value) && !length(attempt$warnings)
   second <- if (repairing() && !is_sound) profile_on_unit_columns(fit, level)
   if (length(second)) {
-    note_repair(
+    warn_repair(
       "mixed-profile",
       "lme4's profile fails or is erratic on this fit, as it can be with a predictor in large or ",
       "small units. These confidence intervals are from the same model on rescaled predictors."
@@ -130,7 +130,7 @@ parametric_draws <- function(fit, n) {
 # `table`, with the percentile limits of its rows among `draws`.
 with_percentiles <- function(table, draws, level) {
   failed <- sum(is.na(draws[, 1]))
-  if (failed) note(failed, " of ", nrow(draws), " draws could not be fitted, and are left out.")
+  if (failed) warn(failed, " of ", nrow(draws), " draws could not be fitted, and are left out.")
   columns <- seq_len(nrow(table)) + if (length(table$sd)) 0 else ncol(draws) - nrow(table)
   limits <- vapply(columns, FUN.VALUE = c(0, 0), function(at) {
     resampled <- list(R = nrow(draws), call = quote(boot()))

@@ -86,7 +86,7 @@ lmer_profile <- function(fit, level) {
 describe_lmer <- function(fit, data) {
   if (fit$own$ddf == "Kenward-Roger") require_kenward_roger(fit)
   if (is_whole(fit$weights) && any(fit$weights > 1)) {
-    note("lmer takes weights for precisions. If these count cases, repeat the rows instead.")
+    warn("lmer takes weights for precisions. If these count cases, repeat the rows instead.")
   }
   if (sigma(fit$native) < 1e-6 * sd(fit$frame[[1]])) {
     doubt("exact", "The terms and groups fit the rows exactly, so the tests measure rounding.")
@@ -110,7 +110,7 @@ lmer_f_test <- function(fit, hypothesis, rhs = 0) {
   if (repairing() && test$NumDF < nrow(weights) && all(sizes > 0)) {
     scaled <- tested(sizes)
     if (scaled$NumDF > test$NumDF) {
-      note_repair(
+      warn_repair(
         "lmer-test-units", "lmerTest leaves out of a joint test those coefficients whose standard ",
         "errors are tiny beside the others'. This test has them all."
       )
@@ -134,7 +134,7 @@ lmer_term_table <- function(fit, tests_of) {
   found <- suppressMessages(suppressWarnings(tests_of(native), classes = "simpleWarning"))
   hypotheses <- attr(found, "hypotheses")
   tests <- do.call(rbind, lapply(hypotheses, lmer_f_test, fit = fit))
-  note_untestable(names(hypotheses)[tests$df == 0])
+  warn_untestable(names(hypotheses)[tests$df == 0])
   new_table(term = names(hypotheses), tests)
 }
 

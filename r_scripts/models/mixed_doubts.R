@@ -1,19 +1,19 @@
 # The warnings that come with a mixed model's fit.
 
 describe_mixed <- function(fit, data) {
-  note_aliased(fit$estimate)
-  if (length(fit$own$recasting)) note_repairs(fit$own$recasting)
+  warn_aliased(fit$estimate)
+  if (length(fit$own$recasting)) warn_repairs(fit$own$recasting)
   if (is_repaired(fit)) {
-    note_mended(fit$verdict$fault, "It was fitted again, with more care.")
+    warn_mended(fit$verdict$fault, "It was fitted again, with more care.")
   } else if (length(fit$verdict$fault)) {
     doubt("raw", "R's default call ", fit$verdict$fault, ". Leave out repair=False to mend it.")
   }
-  note_doubtful_groupings(fit$own$blocks)
-  for (block in fit$own$blocks) note_doubtful_block(block, fit)
+  warn_doubtful_groupings(fit$own$blocks)
+  for (block in fit$own$blocks) warn_doubtful_block(block, fit)
   diverging <- if (length(model$diverging)) model$diverging(fit)
   is_constant <- names(fit$estimate) == "(Intercept)" | fit$own$part == "threshold"
   is_aside <- fit$own$part %in% c("zero", "dispersion")
-  note_separation(names(fit$estimate), diverging & !is_aside, is_constant)
+  warn_separation(names(fit$estimate), diverging & !is_aside, is_constant)
   for (part in unique(fit$own$part[diverging & is_aside])) {
     doubt(
       "separation", "The ", part, " equation has no finite estimate for ",
@@ -31,7 +31,7 @@ describe_mixed <- function(fit, data) {
   describe_fit(fit, data)
 }
 
-note_doubtful_block <- function(block, fit) {
+warn_doubtful_block <- function(block, fit) {
   fixed <- fit$own$equations[[block$part]]$x
   may_be_fixed <- nlevels(block$by) <= ncol(fixed) && "(Intercept)" %in% colnames(block$x)
   if (may_be_fixed && spans(fixed, diag(nlevels(block$by))[block$by, ])) {
@@ -81,13 +81,13 @@ doubt_laplace <- function(fit) {
   }
 }
 
-note_doubtful_groupings <- function(blocks) {
+warn_doubtful_groupings <- function(blocks) {
   for (block in blocks) {
     first <- match(unclass(block$by), unclass(block$by))
     is_flat <- colSums(block$x != block$x[first, , drop = FALSE]) == 0
     flat <- setdiff(colnames(block$x)[is_flat], "(Intercept)")
     if (length(flat) && ncol(block$x) > 1) {
-      note(
+      warn(
         quoted(flat), " never varies within a group of ", quoted(block$group), ", so its random ",
         "slope is not identified. Leave it out of the bar."
       )
@@ -99,20 +99,20 @@ note_doubtful_groupings <- function(blocks) {
   groupings <- groupings[!duplicated(groupings)]
   sizes <- vapply(groupings, max, 0)
   for (name in names(which(sizes < 5))) {
-    note(quoted(name), " has only ", sizes[name], " groups, which say little of a variance.")
+    warn(quoted(name), " has only ", sizes[name], " groups, which say little of a variance.")
   }
   pairs <- if (length(sizes) > 1) utils::combn(names(sort(-sizes)), 2, simplify = FALSE)
-  for (pair in pairs) note_reused_labels(groupings[pair], groupings)
+  for (pair in pairs) warn_reused_labels(groupings[pair], groupings)
 }
 
 # Casks a to c in every batch look like a crossing. Only cells of several rows could be groups.
-note_reused_labels <- function(pair, groupings) {
+warn_reused_labels <- function(pair, groupings) {
   cells <- partition(pair[[1]] + as.numeric(max(pair[[1]])) * pair[[2]])
   is_modelled <- any(vapply(groupings, identical, NA, cells))
   commonest <- max(tabulate(pair[[2]][!duplicated(cells)]))
   if (!is_modelled && length(cells) >= 1.5 * max(cells) && commonest >= 0.9 * max(pair[[1]])) {
     names <- names(pair)
-    note(
+    warn(
       "The labels of ", quoted(names[2]), " repeat across the levels of ", quoted(names[1]),
       ", and each is taken for one group throughout. Is one nested in the other? Then write ",
       "(1 | ", names[1], "/", names[2], "), or the reverse."

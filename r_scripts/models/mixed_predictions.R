@@ -31,7 +31,7 @@ known_groups <- function(block, newdata) {
   rows <- match(labels, levels(block$by), nlevels(block$by) + 1L)
   rows[!stats::complete.cases(keys)] <- NA
   if (any(rows > nlevels(block$by), na.rm = TRUE)) {
-    note(
+    warn(
       "Some rows are in groups of ", quoted(block$group), " that the fit never saw. They get no ",
       "effect of a group, and are marked in `new_group`."
     )
@@ -49,10 +49,10 @@ over_effects <- function(predictor, effects, mean_at) {
   Reduce(function(sum, i) sum + at(rule[i, "z"], rule[i, "w"]), seq_len(nrow(rule)), 0)
 }
 
-note_typical_group <- function(fit) {
+warn_typical_group <- function(fit) {
   spread <- sum(vapply(fit$own$blocks, function(block) mean(random_variances(block)), 0))
   if (fit$family$link != "identity" && spread > 0.02) {
-    note(
+    warn(
       "These are the values of a group whose random effects are zero, and not the means of the ",
       'population. predict(random_effects="average") gives those.'
     )
@@ -62,7 +62,7 @@ note_typical_group <- function(fit) {
 # Limits come with the fixed effects alone, as a mode's error is of another kind.
 mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
   if (!length(fit$own$blocks)) effects <- "zero"
-  if (effects == "zero" && scale != "link") note_typical_group(fit)
+  if (effects == "zero" && scale != "link") warn_typical_group(fit)
   part <- if (scale == "zero") "zero" else "location"
   link <- if (scale == "zero") binomial() else fit$family
   if (scale == "link") link <- gaussian()
@@ -123,9 +123,9 @@ mixed_augment <- function(fit, data) {
 }
 
 mixed_grid_arguments <- function(fit, data, response, ...) {
-  if (response) note_typical_group(fit)
+  if (response) warn_typical_group(fit)
   if (response && length(fit$own$equations$zero)) {
-    note("These are the means of the rows that are no excess zeros.")
+    warn("These are the means of the rows that are no excess zeros.")
   }
   linear_grid_arguments(fit, data)
 }

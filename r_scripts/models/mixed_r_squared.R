@@ -62,7 +62,7 @@ mended_variances <- function(fit, null) {
   is_given <- !is.na(shares[[1]])
   is_right <- same_numbers(shares[[1]][is_given], shares[[2]][is_given], 1e-9)
   notes <- if (!is_right) share_faults(raw, theirs)
-  if (length(notes)) note_repairs(notes)
+  if (length(notes)) warn_repairs(notes)
   if (is_right && all(is_given) && is_as_written(fit)) theirs else ours
 }
 

@@ -148,7 +148,7 @@ mended_mode_variances <- function(variances, block, standardized) {
   if (anyNA(right$variances) || is_singular_block(block, standardized) || !any(is_off)) {
     return(variances)
   }
-  note_repair(
+  warn_repair(
     "mixed-errors", "beside columns of unlike size, glmmTMB misjudges the standard errors of the ",
     "effects of ", quoted(block$group), ". These are from the same fit on standardized columns."
   )

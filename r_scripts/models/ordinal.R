@@ -215,7 +215,7 @@ mend_clm <- function(fit, best) {
 }
 
 describe_ordinal <- function(fit, data) {
-  note_aliased(fit$estimate)
+  warn_aliased(fit$estimate)
   names <- names(na.omit(fit$estimate))
   describe_categorical(fit, data, names, seq_along(names) > count_slopes(ordinal_slopes(fit)))
 }

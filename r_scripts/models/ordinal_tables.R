@@ -58,7 +58,7 @@ ordinal_profile_limits <- function(fit, level) {
   if (is.null(raw$error) || !repairing()) {
     return(as_attempted(raw))
   }
-  note("R's confint() ", raw$failure, ", so these limits are from clm's profile.")
+  warn("R's confint() ", raw$failure, ", so these limits are from clm's profile.")
   profile_on_z_scores(fit, level)
 }
 

@@ -43,7 +43,7 @@ penalized_estimates <- function(design, penalty) {
   }
   estimates <- solution_at(solution, 1)
   if (!same_numbers(estimates, interpolated)) {
-    note_repair(
+    warn_repair(
       "penalty-off-path",
       "penalty=", lambda, " is not on the path, where R's coef() interpolates or, beyond its ",
       "ends, answers for another penalty. It was fitted by itself."
@@ -64,15 +64,15 @@ interpolated_estimates <- function(path, lambda) {
   (1 - share) * solution_at(path, floor(place)) + share * solution_at(path, ceiling(place))
 }
 
-note_path_end <- function(design) {
+warn_path_end <- function(design) {
   if (design$lambda.min == min(design$lambda)) {
-    note(
+    warn(
       "Cross-validation does best at the smallest lambda of the path (",
       signif(design$lambda.min, 3), "), so less penalty, or none, may predict better. See ",
       "cv_errors(), or lower `lambda_min_ratio`."
     )
   } else if (design$lambda.min == max(design$lambda)) {
-    note(
+    warn(
       "Cross-validation does best at the largest lambda of the path (",
       signif(design$lambda.min, 3), "): no penalized term improves the predictions."
     )
@@ -132,7 +132,7 @@ unpenalized_estimates <- function(design, rows = TRUE, columns = TRUE) {
     suppressWarnings(glm.fit(x, y, weights, offset = design$offset[rows], family = family))
   }
   if (design$family != "gaussian" && (!fitted$converged || glm_next_move(fitted) > 0.1)) {
-    note(
+    warn(
       "The fit without a penalty has no finite estimates (the predictors separate the outcome), ",
       "so the numbers from it only mark where its iterations stopped."
     )
@@ -161,11 +161,11 @@ has_rows_to_spare <- function(design, rows = TRUE, columns = TRUE) {
 refit_estimates <- function(design, estimates) {
   kept <- estimates[-1, 1] != 0
   if (!has_rows_to_spare(design, columns = kept)) {
-    note("There is no refit: the ", sum(kept), " selected columns leave no row to spare.")
+    warn("There is no refit: the ", sum(kept), " selected columns leave no row to spare.")
     return(rep(NA_real_, length(kept) + 1))
   }
   refitted <- replace(estimates[, 1], c(TRUE, kept), unpenalized_estimates(design, TRUE, kept))
-  note_aliased(refitted)
+  warn_aliased(refitted)
   refitted
 }
 

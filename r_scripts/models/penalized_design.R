@@ -51,7 +51,7 @@ check_penalized_outcome <- function(y, name, family) {
     )
   }
   if (family == "poisson" && any(y != round(y))) {
-    note("The outcome ", quoted(name), " has fractions. For a rate, use counts and an offset.")
+    warn("The outcome ", quoted(name), " has fractions. For a rate, use counts and an offset.")
   }
   if (family == "binomial" && !all(y %in% 0:1)) {
     refuse(
@@ -78,7 +78,7 @@ with_solver_basis <- function(design) {
   }
   decomposition <- qr(free / sqrt(nrow(free) - 1))
   if (decomposition$rank == ncol(free) && min(svd(qr.R(decomposition))$d)^2 < 1e-3) {
-    note_repair(
+    warn_repair(
       "collinear-unpenalized",
       "the unpenalized columns are so nearly collinear that R's solver would stop short, so it ",
       "was given uncorrelated ones for the same model."

@@ -35,7 +35,7 @@ penalized_shrinkage <- function(design, penalty) {
   estimates <- penalized_estimates(design, penalty)
   full <- refitted <- NA_real_
   if (design$family == "multinomial") {
-    note(
+    warn(
       "A multinomial fit has a coefficient for every class, which only the penalty pins down, so ",
       "there is no unpenalized one to compare with."
     )
@@ -43,9 +43,9 @@ penalized_shrinkage <- function(design, penalty) {
     refitted <- refit_estimates(design, estimates)
     if (has_rows_to_spare(design)) {
       full <- setNames(c(unpenalized_estimates(design)), rownames(estimates))
-      note_aliased(full)
+      warn_aliased(full)
     } else {
-      note("There is no unpenalized fit: its ", nrow(estimates), " coefficients need more rows.")
+      warn("There is no unpenalized fit: its ", nrow(estimates), " coefficients need more rows.")
     }
   }
   new_table(
@@ -106,7 +106,7 @@ unpenalized_cv_error <- function(design) {
   for (fold in seq_len(folds)) {
     held <- design$foldid == fold
     if (!has_rows_to_spare(design, !held)) {
-      note("There is no unpenalized fit: its ", ncol(design$x) + 1, " coefficients need more rows.")
+      warn("There is no unpenalized fit: its ", ncol(design$x) + 1, " coefficients need more rows.")
       return(c(NA_real_, NA_real_))
     }
     estimates <- unpenalized_estimates(design, !held)

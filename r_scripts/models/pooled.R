@@ -138,12 +138,12 @@ pooled_wald <- function(fit, weights, rhs = 0) {
     df <- found[["df2"]]
     is_sound <- !is.finite(dfcom) || k * (fit$own$m - 1) > 4 && isTRUE(df > 0 && df <= dfcom)
     if (is_sound && df < 4 && is.finite(dfcom)) {
-      note(
+      warn(
         "With so few rows or clusters, mice::D1 has under 4 denominator degrees of freedom. Its ",
         "formula for them is unstable there, so the p-value is only rough."
       )
     } else if (!is_sound && repairing()) {
-      note_repair(
+      warn_repair(
         "pooled-wald-test",
         "with so few imputations or rows, the formula for the degrees of freedom of mice::D1 does ",
         "not hold. These are Barnard and Rubin's."

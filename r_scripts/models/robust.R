@@ -25,7 +25,7 @@ fit_rlm <- function(given) {
   if (goes_on) call$maxit <- 2000
   native <- naming_aliases(call, "rlm", rlm_on_frame(call))
   if (nrow(native$x) <= ncol(native$x)) require_estimable(native$x, "rlm")
-  if (goes_on && native$converged) note_long_run(length(native$conv), 20)
+  if (goes_on && native$converged) warn_long_run(length(native$conv), 20)
   if (goes_on && is.null(call$acc)) native <- settled_robust_fit(native, call, "acc", rlm_on_frame)
   native$call <- given
   # summary.rlm() takes columns of very unlike size for singular, and powers of two change no digit.
@@ -49,8 +49,8 @@ fit_lmrob <- function(given) {
   native <- called_lmrob(call)
   if (!native$rank || native$df.residual < 1) require_estimable(unweighted_matrix(native), "lmrob")
   if (goes_on && native$converged) {
-    note_long_run(native[["iter"]], 50)
-    note_long_run(native$init.S$k.iter, 200)
+    warn_long_run(native[["iter"]], 50)
+    warn_long_run(native$init.S$k.iter, 200)
   }
   tolerances <- c("rel.tol", "refine.tol")
   if (may_go_on) native <- settled_robust_fit(native, call, tolerances, called_lmrob)
@@ -102,7 +102,7 @@ steady_lmrob_covariance <- function(native) {
   if (isTRUE(max(abs(change)) < 1e-3)) {
     return(raw)
   }
-  note_repair(
+  warn_repair(
     "lmrob-covariance-digits",
     "lmrob's covariance loses its precision on columns so nearly collinear or so unlike in size, ",
     "so it was computed on orthonormal ones."
@@ -118,7 +118,7 @@ settled_robust_fit <- function(native, call, tolerances, fitter) {
   for (tolerance in c(1e-10, 1e-13)) {
     is_moving <- native$converged && isTRUE(next_robust_step(native) > 0.01)
     if (!is_moving || has_zero_scale(native)) break
-    note_repair(
+    warn_repair(
       "robust-early-stop",
       "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
       "far from zero, so the iterations went on."
@@ -161,9 +161,9 @@ has_zero_scale <- function(native) {
   half$rank < length(closer) && all(abs(half$residuals) <= 1e-13 * max(abs(outcome), native$s))
 }
 
-note_long_run <- function(iterations, usual) {
+warn_long_run <- function(iterations, usual) {
   if (isTRUE(any(iterations > usual))) {
-    note_repair(
+    warn_repair(
       "robust-iteration-limit",
       "the fit needed ", max(iterations), " iterations, where R's default call stops unconverged ",
       "at ", usual, "."
@@ -173,7 +173,7 @@ note_long_run <- function(iterations, usual) {
 
 describe_robust <- function(fit, data) {
   described <- describe_fit(fit, data)
-  note_aliased(fit$estimate)
+  warn_aliased(fit$estimate)
   if (fit$own$has_zero_scale) {
     doubt(
       "zero_scale",

@@ -107,7 +107,7 @@ robust_downweighted <- function(fit, data, below) {
 # The numbers of predict.lmrob, which forms an n by n matrix to get them.
 lmrob_predict <- function(fit, data, newdata = NULL, level) {
   if (!is.null(newdata) && anyNA(fit$estimate)) {
-    note("The fit has aliased terms, so a prediction holds only where they are still aliased.")
+    warn("The fit has aliased terms, so a prediction holds only where they are still aliased.")
   }
   linear_predict(fit, data, newdata, level)
 }

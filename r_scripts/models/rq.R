@@ -35,7 +35,7 @@ naming_free_terms <- function(fitting) {
     moved <- abs(inside$coefficients - coef(one)) > 1e-5 * precision
     if (any(moved)) paste0(quoted(names(coef(one))[moved]), " at tau = ", one$tau)
   }))
-  note(
+  warn(
     "Solution may be nonunique",
     if (length(free)) paste0(": other values of ", paste(free, collapse = "; "), " fit as well"),
     ". Other software may report another solution; compare them by `loss` in glance()."
@@ -49,7 +49,7 @@ settled_rq_fit <- function(native, call) {
   if (size > 1e-3 || size <= rq_rounding(native) * mean(native$weights %||% 1)) {
     return(native)
   }
-  note_repair(
+  warn_repair(
     "rq-solver-tolerance",
     'the residuals are so small that method="fn" would stop short of the solution, so its ',
     "tolerance was scaled to them."

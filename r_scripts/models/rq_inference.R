@@ -33,7 +33,7 @@ is_on_line <- function(one) {
 with_exact_zeros <- function(one, where) {
   on_line <- is_on_line(one)
   if (any(abs(one$residuals * (one$weights %||% 1))[on_line] >= sqrt(.Machine$double.eps))) {
-    note_repair(
+    warn_repair(
       "rq-rounded-residuals",
       where, ', the rows on the line have rounding errors that se="iid" would take for residuals, ',
       "so they were set to zero."
@@ -56,7 +56,7 @@ with_density_notes <- function(inference, where) {
     withCallingHandlers(inference, warning = function(condition) {
       text <- conditionMessage(condition)
       if (grepl("non-positive fis", text)) {
-        note(
+        warn(
           where, ", neighbouring quantile lines meet or cross at some rows (R: ", text, "), which ",
           'se="nid" leaves out of its density estimate. If they are many, use se="boot".'
         )
@@ -108,7 +108,7 @@ usable_covariance <- function(covariance, native, where, se) {
   if (isTRUE(all(is.finite(spread) & spread > rq_rounding(native)))) {
     return(covariance)
   }
-  note(
+  warn(
     where, ', se="', se, '" gives no standard errors: too few rows lie near the line, or too ',
     "many exactly on it. Use ", if (se != "boot") 'se="boot", ', "a tau nearer the median or, ",
     "for an outcome with few distinct values, an ordinal model."
@@ -156,14 +156,14 @@ rq_bootstrap_covariances <- function(native, replicates) {
     own <- replicates[, (at - 1) * width + seq_len(width), drop = FALSE]
     sound <- own[, 1] == 1 | !repairing()
     if (!all(sound)) {
-      note_repair(
+      warn_repair(
         "rq-resample-without-level",
         where, ", ", sum(!sound), " of ", length(sound), " resamples could not estimate every ",
         "term, as when a rare level is not drawn, and were left out; R counts such a term as zero."
       )
     }
     if (any(own[sound, 2] == 1)) {
-      note_repair(
+      warn_repair(
         "rq-resample-solver",
         where, ", R's bootstrap misses the solution in ", sum(own[sound, 2]), " resamples, as it ",
         "does on columns that are small or far from zero, so they were solved on orthonormal ones."

@@ -12,7 +12,7 @@ survey_means <- function(design, variables, by, level, df) {
   is_outside <- table$is_share & (table$conf_low < -1e-12 | table$conf_high > 1 + 1e-12)
   outside <- unique(table$variable[which(is_outside)])
   if (length(outside)) {
-    note(
+    warn(
       "A confidence interval for a proportion of ", quoted(outside),
       " reaches below 0 or above 1. svyciprop() gives intervals that are made for proportions."
     )
@@ -22,12 +22,12 @@ survey_means <- function(design, variables, by, level, df) {
 
 survey_totals <- function(design, variables, by, level, df) {
   rows <- domain_rows(design)
-  note_gaps <- function(columns, consequence) {
+  warn_gaps <- function(columns, consequence) {
     for (name in names(columns)) {
       is_missing <- is.na(columns[[name]][rows]) & weights(design) > 0
       if (any(is_missing)) {
         share <- sum(weights(design)[is_missing]) / sum(weights(design))
-        note(
+        warn(
           quoted(name), " is missing in ", sum(is_missing), " of ", length(rows), " rows, which ",
           "stand for ", signif(100 * share, 2), "% of the population. ", consequence
         )
@@ -37,8 +37,8 @@ survey_totals <- function(design, variables, by, level, df) {
   table <- survey_table(design, variables, by, function(domain) {
     wald_estimates(survey::svytotal(~v, domain), level, df)
   })
-  note_gaps(variables, "Its totals leave them out, as if they were 0.")
-  note_gaps(by, "They are in no group's total.")
+  warn_gaps(variables, "Its totals leave them out, as if they were 0.")
+  warn_gaps(by, "They are in no group's total.")
   table
 }
 
@@ -54,7 +54,7 @@ survey_proportions <- function(design, variables, by, level, df, method) {
   table <- without_single_units(table)
   is_unknown <- table$is_extreme | table$df <= 0 & !table$is_one_unit
   if (any(is_unknown)) {
-    note(
+    warn(
       "There is no confidence interval for a proportion of 0 or 1, or for one whose rows have no ",
       "two sampling units in one stratum: ", quoted(row_names_of(table)[is_unknown]), "."
     )
@@ -84,7 +84,7 @@ wald_estimates <- function(found, level, df) {
 
 without_single_units <- function(table) {
   if (any(table$is_one_unit)) {
-    note(
+    warn(
       "A standard error needs rows from two sampling units or more, so there is none for ",
       quoted(unique(row_names_of(table[names(table) != "level"])[table$is_one_unit])), "."
     )

@@ -22,7 +22,7 @@ solved_survreg <- function(design) {
       design, init = survreg_start(design), maxiter = 500, toler.chol = if (all(estimable)) 1e-100
     ))
     if (is_sound(other)) {
-      note_repair("survreg-start", "R's default call did not converge. This fit had another start.")
+      warn_repair("survreg-start", "R's default call did not converge. This fit had another start.")
       attempt <- other
     }
   }

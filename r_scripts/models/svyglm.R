@@ -16,15 +16,15 @@ fit_svyglm <- function(call) {
 
 describe_svyglm <- function(fit, data) {
   described <- describe_fit(fit, data)
-  note_aliased(fit$estimate)
-  note_lacking_variance(fit)
+  warn_aliased(fit$estimate)
+  warn_lacking_variance(fit)
   diverging <- if (is_binomial(fit$family) || is_count_fit(fit)) glm_diverging(fit$native)
-  note_unfinished_glm(fit$native, any(diverging))
-  note_separation(names(fit$estimate), diverging)
+  warn_unfinished_glm(fit$native, any(diverging))
+  warn_separation(names(fit$estimate), diverging)
   described
 }
 
-note_lacking_variance <- function(fit) {
+warn_lacking_variance <- function(fit) {
   if (is_exact_svyglm(fit)) {
     return(doubt(
       "exact", "The model fits its rows exactly, so it has no standard errors or tests. Look for ",
@@ -33,7 +33,7 @@ note_lacking_variance <- function(fit) {
   }
   lacking <- names(which(lacks_variance(fit)))
   if (length(lacking)) {
-    note(
+    warn(
       "There is no standard error for ", quoted(lacking), ": the rows that decide such an ",
       "estimate lie in one sampling unit, or all have one value. Merge sparse levels, or take a ",
       "larger domain."
@@ -41,13 +41,13 @@ note_lacking_variance <- function(fit) {
   }
   design_df <- survey::degf(fit$native$survey.design)
   if (fit$df == 0 && design_df > 0) {
-    note(
+    warn(
       "The design has too few clusters for ", fit$native$rank, " coefficients, so there are no ",
       "p-values or confidence intervals. For a predictor that varies within clusters, df=",
       design_df, " tests on the design's own degrees of freedom."
     )
   } else if (fit$df == 0) {
-    note("The rows have no two sampling units in one stratum, so there are no p-values.")
+    warn("The rows have no two sampling units in one stratum, so there are no p-values.")
   }
 }
 
@@ -109,7 +109,7 @@ predicted_as_fitted <- function(fit, raw, right, estimates) {
   if (has_learned || length(attr(terms, "offset"))) {
     theirs <- suppressWarnings(tryCatch(estimates(raw), error = function(e) NULL))
     if (!same_numbers(theirs, estimates(right))) {
-      note_repair(
+      warn_repair(
         "survey-predictions", "predict.svyglm leaves out an offset, and computes terms such as ",
         "poly(x, 2) afresh from the rows that it is given. These predictions follow the fit."
       )

@@ -36,7 +36,7 @@ without_empty_levels <- function(frame) {
   is_used[which(calls_of(attr(frame, "terms"), "strata"))] <- FALSE
   with_empty <- names(Filter(has_empty_level, frame[is_used]))
   if (length(with_empty) && repairing()) {
-    note_repair(
+    warn_repair(
       "survival-empty-levels",
       "R would keep the levels of ", quoted(with_empty), " that no row has, and could then take ",
       "another level for the reference without a word. They were dropped."
@@ -145,9 +145,9 @@ events_per_survival_slope <- function(fit) {
 
 describe_survival <- function(fit, data) {
   estimate <- location_estimates(fit)
-  note_aliased(estimate, if (length(fit$own$strata)) " A term may also be constant within strata.")
+  warn_aliased(estimate, if (length(fit$own$strata)) " A term may also be constant within strata.")
   doubt_survival_verdict(fit, "a group has no event", "Use fewer terms, or rescale the times.")
-  note_few_events(events_per_survival_slope(fit))
+  warn_few_events(events_per_survival_slope(fit))
   with_event_facts(describe_fit(fit, data), fit)
 }
 

@@ -58,7 +58,7 @@ sound_term_tests <- function(fit, type, faults, right = refitted_of_type(fit, ty
     return(named_test(package_term_tests(fit, type), FALSE))
   }
   if (length(faults)) {
-    note_repair(
+    warn_repair(
       "survival-term-tests",
       "R's smaller models would ", paste(faults, collapse = " and "), ". These tests are of the ",
       "model as it was fitted."

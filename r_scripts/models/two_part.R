@@ -168,7 +168,7 @@ two_part_events <- function(fit) {
 }
 
 describe_two_part <- function(fit, data) {
-  note_fault(fit)
+  warn_fault(fit)
   own <- seq_along(fit$estimate)
   diverging <- found_diverging(fit)
   if (any(diverging[own])) {
@@ -188,8 +188,8 @@ describe_two_part <- function(fit, data) {
       'dist="geometric".'
     )
   }
-  note_few_events(two_part_events(fit))
-  note_unlogged_offsets(fit$native$terms$count, fit$frame, fit$frame[[1]])
+  warn_few_events(two_part_events(fit))
+  warn_unlogged_offsets(fit$native$terms$count, fit$frame, fit$frame[[1]])
   describe_fit(fit, data)
 }
 

@@ -53,7 +53,7 @@ with_two_part_check <- function(grid, fit, mode) {
   if (agrees(estimate, theirs$estimate) && errors_agree) {
     return(grid)
   }
-  note_repair(
+  warn_repair(
     "emmeans-two-part",
     "emmeans misstates this quantity or its standard error, so both come from the fit."
   )

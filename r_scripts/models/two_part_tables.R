@@ -12,10 +12,10 @@ two_part_table <- function(native, level) {
 two_part_parameters <- function(fit, covariance = fit$covariance) {
   with_thetas <- function() {
     if (!identical(c(covariance), c(fit$covariance))) {
-      note("These errors take theta for known, as the sandwich package does.")
+      warn("These errors take theta for known, as the sandwich package does.")
       return(parameter_set(fit$estimate, covariance, Inf))
     }
-    note_repair(
+    warn_repair(
       "theta-estimated",
       "R's standard errors would take theta for known. These count it as estimated."
     )
@@ -97,7 +97,7 @@ two_part_excess_zeros <- function(fit) {
     negbin = with_refit_noted(fit_glm_nb(on_columns(quote(MASS::glm.nb(link = "log")))))$native
   )
   if (dist == "geometric") single$theta <- 1
-  if (!is.null(single$th.warn)) note("Without the zero equation, theta does not converge.")
+  if (!is.null(single$th.warn)) warn("Without the zero equation, theta does not converge.")
   n <- two_part_size(fit)
   row <- function(name, native, zeros) {
     new_table(model = name, zeros, information_criteria(logLik(native), n)[c("aic", "bic")])

@@ -6,7 +6,7 @@ estimates_dispersion <- function(native) {
   !inherits(native, "negbin") && is.na(family(native)$dispersion %||% NA)
 }
 
-note_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
+warn_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
   if (is_astray) {
     doubt(
       "unconverged",
@@ -29,14 +29,14 @@ note_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
   }
 }
 
-note_sparse_events <- function(native, diverging) {
+warn_sparse_events <- function(native, diverging) {
   is_binary <- is_binomial(native$family)
   remedy <- if (is_binary) "Use firth(), or merge" else "Those rows are all zero: merge"
   remedy <- paste(remedy, "sparse levels, or drop the term.")
-  note_separation(names(native$coefficients), diverging, remedy = remedy)
+  warn_separation(names(native$coefficients), diverging, remedy = remedy)
   # A quasi family's outcome need not count anything.
   if (!estimates_dispersion(native)) {
-    note_few_events(glm_events(native), if (is_binary) "Use fewer terms, or firth().")
+    warn_few_events(glm_events(native), if (is_binary) "Use fewer terms, or firth().")
   }
 }
 

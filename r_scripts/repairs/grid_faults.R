@@ -47,7 +47,7 @@ grid_faults <- function(fit, data, at, response, mode, trend) {
 without_false_nesting <- function(arguments, unrestricted) {
   may_seem_nested <- is.null(unrestricted@model.info$nesting) && any(unrestricted@grid$.wgt. == 0)
   if (repairing() && may_seem_nested && length(quiet_grid(arguments)@model.info$nesting)) {
-    note_repair(
+    warn_repair(
       "emmeans-nesting",
       "within the levels of `at`, emmeans would take crossed factors for nested ones, and leave ",
       "the empty cells out of its averages. These means agree with those of the whole grid."

@@ -22,7 +22,7 @@ in_even_units <- function(grid, adjust = "none") {
   if (!any(wrong)) {
     return(grid)
   }
-  note_repair(
+  warn_repair(
     "emmeans-units",
     "with predictors in units this unlike, emmeans gets the ", toString(names(which(wrong))),
     " wrong."

@@ -170,7 +170,7 @@ at_maximum <- function(fit, best, mend) {
   fit
 }
 
-note_fault <- function(fit) {
+warn_fault <- function(fit) {
   verdict <- fit$verdict
   if (!verdict$settled) {
     doubt(
@@ -180,7 +180,7 @@ note_fault <- function(fit) {
     )
   }
   if (verdict$repaired) {
-    note_mended(
+    warn_mended(
       verdict$fault, "(Its optimizer is most often misled by a predictor on a large scale or far ",
       "from zero.) These numbers are from the converged fit."
     )

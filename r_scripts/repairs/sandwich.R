@@ -23,7 +23,7 @@ panel_covariance <- function(native, panel, lag) {
   periods <- max(cluster_codes(as.integer(panel[[2]])))
   if (isTRUE(lag >= periods)) refuse_input("`lag` must be below the ", periods, " periods.")
   if (periods < 20) {
-    note(
+    warn(
       "Driscoll and Kraay's errors rest on the periods, and with only ", periods, " they are too ",
       "small. `cluster` names the units first, and then the times."
     )
@@ -53,7 +53,7 @@ accurate_covariance <- function(native, type, cluster, lag, prewhite) {
   if (is.null(attempt$failure) && isTRUE(all(abs(diag(attempt$value) / diag(exact) - 1) < 1e-5))) {
     return(as_attempted(attempt))
   }
-  note_repair(
+  warn_repair(
     "sandwich-digits",
     "sandwich lost accuracy on a predictor that is far from zero or nearly collinear, so it was ",
     "given orthogonal columns."

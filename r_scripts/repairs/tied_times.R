@@ -12,7 +12,7 @@ with_own_ties <- function(y) {
   if (!repairing() || count(own) <= count(usual)) {
     return(NULL)
   }
-  note_repair(
+  warn_repair(
     "merged-times",
     "R would merge the ", count(own), " different times into ", count(usual),
     ", as it ties those that agree to eight digits. They were kept apart."

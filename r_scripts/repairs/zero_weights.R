@@ -2,7 +2,7 @@
 
 rows_that_count <- function(frame, weights, counted_by) {
   if (any(weights == 0) && !is.null(counted_by)) {
-    note_repair(
+    warn_repair(
       "zero-weights",
       "computed without the ", sum(weights == 0), " rows of weight zero, which ", counted_by,
       " would count as observations."

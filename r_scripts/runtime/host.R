@@ -133,9 +133,14 @@ describe_error <- function(condition) {
   c(if (inherits(condition, "refusal")) condition$kind else "r", conditionMessage(condition))
 }
 
+# The names of its repairs, if it tells of any.
+kind_of_warning <- function(condition) {
+  if (inherits(condition, "note")) "(note)" else paste(condition[["repairs"]], collapse = " ")
+}
+
 # Runs code in a global environment that holds `state` and nothing else.
-# Returns the result of `finish` on the code's value, its warnings, its error, the names of the
-# repairs in each warning, and its packages.
+# Returns the result of `finish` on the code's value, its warnings, its error, the kind of each
+# warning, and its packages.
 evaluate <- function(state, code, finish) {
   if (length(state)) list2env(state, globalenv())
   on.exit(take_globals())
@@ -149,7 +154,7 @@ evaluate <- function(state, code, finish) {
           text <- trimws(conditionMessage(condition))
           if (!text %in% warnings) {
             warnings <<- c(warnings, text)
-            repairs <<- c(repairs, paste(condition[["repairs"]], collapse = " "))
+            repairs <<- c(repairs, kind_of_warning(condition))
           }
         }
         tryInvokeRestart("muffleWarning")

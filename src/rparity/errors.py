@@ -64,7 +64,7 @@ class RTimeoutError(RparityError, TimeoutError):
 
 
 class RWarning(UserWarning):
-    """A warning from R, or a note that a result is doubtful or was repaired.
+    """A warning from R, or one that a result is doubtful or was repaired.
 
     `repairs` has the names under which the page of departures from R lists any repairs.
     """
@@ -83,6 +83,14 @@ class Repair(str):
         return note
 
 
+class Note(str):
+    """What changes no conclusion. It is shown with a result's warnings, and is never raised."""
+
+    @classmethod
+    def of(cls, text: str) -> "Note":
+        return cls(f"Note: {text}")
+
+
 def repair_note(name: str, fault: str) -> str:
     """The warning of a repair, as the R scripts word it."""
     return Repair(f"Repaired: {fault} Pass repair=False for R's raw answer.", [name])
@@ -95,12 +103,12 @@ _LISTENER: ContextVar[Callable[[str], object] | None] = ContextVar("listener", d
 
 
 def warn(messages: Iterable[str]) -> None:
-    """Raise each message as an `RWarning` at the first line outside this package."""
+    """Raise each message that is no `Note` as an `RWarning` at the first line outside this package."""
     listener = _LISTENER.get()
     for message in messages:
         if listener is not None:
             listener(message)
-        elif not IN_BACKGROUND.get():
+        elif not IN_BACKGROUND.get() and not isinstance(message, Note):
             frame: FrameType | None = sys._getframe()
             level = 1
             while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):

@@ -5,7 +5,7 @@ brier_table <- function(scored) {
   prevalence <- mean(scored$observed)
   brier <- mean((scored$score - scored$observed)^2)
   reference <- prevalence * (1 - prevalence)
-  if (reference == 0) note("All rows are of one class, so `brier_skill` is undefined.")
+  if (reference == 0) warn("All rows are of one class, so `brier_skill` is undefined.")
   new_table(
     n_obs = nrow(scored), prevalence = prevalence, brier = brier, brier_reference = reference,
     brier_skill = if (reference > 0) 1 - brier / reference else NA_real_
@@ -54,7 +54,7 @@ calibration_line <- function(scored, level) {
   }
   fits <- lapply(c(y ~ offset(logit), y ~ logit), glm, binomial, rows)
   if (anyNA(coef(fits[[2]]))) refuse("All rows have one probability, so there is no slope.")
-  note_separation("slope", glm_diverging(fits[[2]])[2], FALSE, "Use more rows.")
+  warn_separation("slope", glm_diverging(fits[[2]])[2], FALSE, "Use more rows.")
   found <- rbind(coef(summary(fits[[1]])), coef(summary(fits[[2]]))[2:1, ])
   new_table(
     term = c("intercept", "slope", "joint_intercept"),
@@ -71,11 +71,11 @@ hosmer_lemeshow_table <- function(scored, groups = NULL, in_sample) {
       " distinct probabilities fall into ", nrow(grouped), ". Read calibration() instead."
     )
   }
-  note_too_many_rows(nrow(scored), is.null(groups))
+  warn_too_many_rows(nrow(scored), is.null(groups))
   observed <- c(grouped$n_events, grouped$n - grouped$n_events)
   expected <- c(grouped$expected_events, grouped$n - grouped$expected_events)
   if (any(expected < 1)) {
-    note(
+    warn(
       sum(expected < 1), " of the ", length(expected), " expected counts are below 1, where the ",
       "chi-square distribution is a poor guide. Fewer `groups` would be safer."
     )
@@ -88,14 +88,14 @@ hosmer_lemeshow_table <- function(scored, groups = NULL, in_sample) {
   )
 }
 
-note_too_many_rows <- function(n, default_groups) {
+warn_too_many_rows <- function(n, default_groups) {
   if (n > 25000) {
-    note(
+    warn(
       "Above 25,000 rows the Hosmer-Lemeshow test rejects models that are off by a trifle. ",
       "Judge by calibration() instead."
     )
   } else if (n > 1000 && default_groups) {
-    note(
+    warn(
       "Above 1,000 rows the Hosmer-Lemeshow test in ten groups finds departures too small to ",
       "matter. Ask for more `groups`, and see calibration() for their size."
     )

@@ -109,7 +109,7 @@ fold_area <- function(score, positive, prevalence) {
 fold_areas <- function(fit, scored, folds, held_out) {
   n <- nrow(scored)
   nfolds <- max(folds)
-  note_fold_troubles(fit, colSums(held_out[, -seq_len(n), drop = FALSE]), nfolds * ncol(folds))
+  warn_fold_troubles(fit, colSums(held_out[, -seq_len(n), drop = FALSE]), nfolds * ncol(folds))
   repetition <- rep(seq_len(ncol(folds)), each = nfolds)
   fold <- rep(seq_len(nfolds), ncol(folds))
   positive <- scored$observed == 1
@@ -127,16 +127,16 @@ fold_areas <- function(fit, scored, folds, held_out) {
   )
 }
 
-note_fold_troubles <- function(fit, counts, n_fits) {
+warn_fold_troubles <- function(fit, counts, n_fits) {
   if (counts[1] > 0) {
-    note(
+    warn(
       "The fit did not converge in ", counts[1], " of the ", n_fits, " folds, as happens when ",
       "the training rows separate the classes. Their last estimates were used."
     )
   }
   aliased <- if (any(counts[-1] > 0)) counts[-1] * !is.na(fit$estimate)
   if (any(aliased > 0)) {
-    note(
+    warn(
       "Not estimable from the training rows of up to ", max(aliased), " of the ", n_fits,
       " folds, and left out there: ", quoted(names(fit$estimate)[aliased > 0]),
       ". A level that few rows have does this; merge it with another."
@@ -149,7 +149,7 @@ cv_auc_table <- function(areas, scored, level) {
   repeats <- length(by_repetition)
   estimate <- mean(by_repetition)
   error <- sqrt(mean(areas$variance) + if (repeats > 1) var(by_repetition) / repeats else 0)
-  if (error == 0) note("The area is the same in every fold, so its interval is a point.")
+  if (error == 0) warn("The area is the same in every fold, so its interval is a point.")
   margin <- qnorm((1 + level) / 2) * error
   new_table(
     estimate = estimate, std_error = error,

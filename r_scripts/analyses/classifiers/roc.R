@@ -9,7 +9,7 @@ directed <- function(scored) {
     return(scored)
   }
   if (repairing()) {
-    note(
+    warn(
       "The events have the lower median score, but a higher score predicts the event here. For a ",
       "score meant the other way, write I(-x). With repair=False, pROC would turn the direction."
     )
@@ -61,7 +61,7 @@ rate_at_other <- function(curve, given, values, level, boot_n, seed) {
 
 auc_table <- function(curve, level, method = "delong", ...) {
   if (min(length(curve$cases), length(curve$controls)) < 2) {
-    note("The area has no interval, because one of the classes has a single row.")
+    warn("The area has no interval, because one of the classes has a single row.")
   }
   limits <- as.numeric(pROC::ci.auc(curve, conf.level = level, method = method, ...))
   new_table(estimate = as.numeric(curve$auc), conf_low = limits[1], conf_high = limits[3])

@@ -65,7 +65,7 @@ roc_percentiles <- function(values, level) {
 
 bootstrap_auc_table <- function(curve, replicates, level) {
   limits <- roc_percentiles(replicates[, 1], level)
-  if (limits[1] == limits[2]) note("The area does not vary, so its interval is a point.")
+  if (limits[1] == limits[2]) warn("The area does not vary, so its interval is a point.")
   new_table(estimate = as.numeric(curve$auc), conf_low = limits[1], conf_high = limits[2])
 }
 
@@ -75,7 +75,7 @@ roc_intervals <- function(curve, replicates, rule, cost = NULL, prevalence = NUL
   measure <- rep_len(roc_bootstrap_measures(), length(estimate))
   undefined <- colSums(is.na(replicates))
   if (any(undefined > 0) || anyNA(estimate)) {
-    note(
+    warn(
       quoted(unique(measure[undefined > 0 | is.na(estimate)])), " is undefined where a threshold ",
       "puts all rows in one class. Its interval leaves out up to ", max(undefined), " of the ",
       nrow(replicates), " resamples."

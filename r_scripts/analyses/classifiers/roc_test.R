@@ -15,7 +15,7 @@ roc_test_table <- function(first, second, paired, level, alternative, rows = NUL
     conf.level = level, boot.n = boot_n
   )
   if (is_delong && !is.finite(test$statistic)) {
-    note("The difference has no variance, since each score is constant or separates the classes.")
+    warn("The difference has no variance, since each score is constant or separates the classes.")
   }
   areas <- as.numeric(test$estimate)
   df <- Inf
@@ -50,7 +50,7 @@ on_shared_rows <- function(first, second, rows) {
     refuse("The two curves differ in their outcomes or weights on the rows they share.", remedy)
   }
   if (any(left_out > 0)) {
-    note(
+    warn(
       "Both curves are taken on the ", length(shared), " rows that they share, which leaves out ",
       left_out[1], " of the first and ", left_out[2], " of the second."
     )

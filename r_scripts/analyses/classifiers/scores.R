@@ -12,7 +12,7 @@ scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)
   counts <- weights * if (NCOL(response) == 2) response else cbind(response, 1 - response)
   complete <- stats::complete.cases(counts, score)
   if (!any(complete)) refuse("No row has both an outcome and a score.")
-  if (!all(complete)) note("Left out for a missing outcome or score: ", sum(!complete), " rows.")
+  if (!all(complete)) warn("Left out for a missing outcome or score: ", sum(!complete), " rows.")
   counts <- counts[complete, , drop = FALSE]
   if (any(counts < 0 | abs(counts - round(counts)) > 1e-7)) {
     refuse(
@@ -67,7 +67,7 @@ with_true_ties <- function(scored, predictors) {
   distinct <- sort(unique(tied))
   lowest <- distinct[diff(c(-1, distinct)) > 1e-13 * distinct * (1 - distinct)]
   if (length(lowest) < length(unique(scored$score[close]))) {
-    note_repair(
+    warn_repair(
       "rounding-ties", "rounding gave equal rows different probabilities. They are taken as tied."
     )
   }

@@ -51,11 +51,11 @@ cost_readings <- function(cost) {
 
 # One point for each reading, for a resample or a test. pROC's ci.coords() stops at a tie.
 chosen_points <- function(points, rule, readings = list(NULL), prevalence = NULL,
-                          note_ties = TRUE) {
+                          warn_ties = TRUE) {
   at <- vapply(readings, function(reading) {
     best <- best_points(points, rule, reading, prevalence)
-    if (note_ties && length(best) > 1) {
-      note(
+    if (warn_ties && length(best) > 1) {
+      warn(
         "The thresholds ", quoted(signif(sort(points$threshold[best]), 6)), " are equally good by ",
         "this rule. The one nearest the corner (0, 1) is given, and of two as near, the lower."
       )
@@ -69,7 +69,7 @@ threshold_table <- function(curve, rule, cost = NULL, prevalence = NULL) {
   rows <- lapply(cost_readings(cost), function(reading) {
     best <- package_thresholds(curve, rule, reading, prevalence)
     if (length(best) > 1) {
-      note(length(best), " thresholds are equally good by this rule, so each has a row.")
+      warn(length(best), " thresholds are equally good by this rule, so each has a row.")
     }
     points <- lapply(roc_points(curve), `[`, best)
     new_table(rule = rule, cost = reading, decisions_table(points, prevalence))
@@ -95,8 +95,8 @@ points_at <- function(curve, thresholds) {
 
 decisions_table <- function(points, prevalence = NULL) {
   table <- points_table(points, prevalence)
-  if (anyNA(table$ppv)) note("No row is predicted to be an event, so `ppv` is undefined.")
-  if (anyNA(table$npv)) note("Every row is predicted to be an event, so `npv` is undefined.")
+  if (anyNA(table$ppv)) warn("No row is predicted to be an event, so `ppv` is undefined.")
+  if (anyNA(table$npv)) warn("Every row is predicted to be an event, so `npv` is undefined.")
   table
 }
 

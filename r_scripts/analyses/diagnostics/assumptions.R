@@ -32,7 +32,7 @@ needs_restating <- function(fit, test, ...) {
     "offset" = !is.null(model.offset(fit$frame)),
     ...
   )
-  if (any(found)) note_repair("lmtest-model", mishandling(test, found))
+  if (any(found)) warn_repair("lmtest-model", mishandling(test, found))
   any(found)
 }
 
@@ -56,7 +56,7 @@ shapiro_table <- function(fit, seed) {
   values <- stats::weighted.residuals(fit$native)
   if (length(values) < 3) refuse("Shapiro-Wilk's test needs 3 rows, and the fit has 2.")
   if (length(values) > 5000) {
-    note(
+    warn(
       "Shapiro-Wilk's test takes at most 5000 values, so they were drawn at random from ",
       length(values), " residuals. Another `seed` gives another result."
     )
@@ -76,7 +76,7 @@ breusch_pagan_table <- function(fit, studentize) {
   }
   adds_constant <- !has_constant && repairing()
   if (adds_constant) {
-    note_repair("bptest-intercept", mishandling("lmtest::bptest", c("missing intercept" = TRUE)))
+    warn_repair("bptest-intercept", mishandling("lmtest::bptest", c("missing intercept" = TRUE)))
   }
   test <- if (needs_restating(fit, "lmtest::bptest") || adds_constant) {
     data <- c(whitened_problem(problem), list(z = orthonormal_columns(problem$x)))
@@ -123,7 +123,7 @@ reset_table <- function(fit, power, type) {
     "text, Boolean, time or unused columns" = type == "regressor" && takes_others && !restated
   )
   mends_powers <- any(lost) && repairing()
-  if (mends_powers) note_repair("resettest-powers", mishandling("lmtest::resettest", lost))
+  if (mends_powers) warn_repair("resettest-powers", mishandling("lmtest::resettest", lost))
   if (!restated && !mends_powers) {
     return(f_test_table(lmtest::resettest(fit$native, power = power, type = type)))
   }

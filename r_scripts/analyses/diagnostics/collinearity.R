@@ -31,27 +31,27 @@ vif_table <- function(fit, center = NULL, join = FALSE) {
     }
     df <- tabulate(attr(equation$x, "assign"), length(terms))
     rows <- vif_rows(if (length(equations) > 1) part, terms, df, as.matrix(inflation)[, 1])
-    note_hopeless_terms(rows$term[rows$collinearity == "not assessable"])
+    warn_hopeless_terms(rows$term[rows$collinearity == "not assessable"])
     if (!join) rows$collinearity[is_power & rows$collinearity != "low"] <- "own powers"
-    if (is.null(center)) note_uncentred_products(rows, equation$terms, fit$frame)
+    if (is.null(center)) warn_uncentred_products(rows, equation$terms, fit$frame)
     rows
   })
   do.call(rbind, tables)
 }
 
-note_hopeless_terms <- function(terms) {
+warn_hopeless_terms <- function(terms) {
   if (length(terms)) {
-    note(
+    warn(
       "The other terms determine ", quoted(terms), " to one part in a million, so the size of ",
       "such a VIF is not assessable. Leave a term out."
     )
   }
 }
 
-note_uncentred_products <- function(rows, terms, frame) {
+warn_uncentred_products <- function(rows, terms, frame) {
   parents <- names(numeric_parents(terms, frame))
   if (length(parents) && any(rows$collinearity != "low")) {
-    note(
+    warn(
       "These VIFs depend on where zero lies in ", quoted(parents), ", since an interaction ",
       "follows its uncentred variables. center=True gives the collinearity that is left after ",
       "centring them, and center=False gives these numbers without this warning."
@@ -127,7 +127,7 @@ require_variances <- function(covariance) {
 # Fox and Monette (1992), for the slopes that the columns `centred` would have in place of `x`.
 generalized_vif <- function(covariance, x, centred) {
   term <- attr(x, "assign")
-  if (all(term > 0)) note("No intercept: vifs may not be sensible.")
+  if (all(term > 0)) warn("No intercept: vifs may not be sensible.")
   change <- qr.coef(qr(centred, tol = 0), x)[term > 0, term > 0]
   correlation <- cov2cor(change %*% covariance %*% t(change))
   inverse <- solve(correlation, tol = 0)
@@ -155,7 +155,7 @@ parent_means <- function(terms, frame, weights) {
   columns <- function(means) new_equation(terms, centred_frame(frame, means))$x
   harmless <- vapply(seq_along(means), function(i) spans(columns(NULL), columns(means[i])), NA)
   if (!all(harmless)) {
-    note(
+    warn(
       quoted(names(means)[!harmless]), " was not centred: that would change a model that lacks ",
       "its intercept or a term below an interaction."
     )

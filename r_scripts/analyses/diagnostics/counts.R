@@ -70,7 +70,7 @@ count_fit_tests <- function(fit) {
   tests <- function(rows, df) deviance_and_pearson_tests(fit$native, df)
   table <- on_counts(fit, "The test of fit", tests)
   if (has_small_counts(fit)) {
-    note(
+    warn(
       round(100 * small_count_share(fit)), "% of the fitted counts are below 5. With over a ",
       "fifth, these statistics do not follow the chi-square, so their p-values are no verdict."
     )

@@ -6,13 +6,13 @@ influence_measures <- function(fit) {
   require_spare_rows(fit, 2)
   if (family(fit$native)$family == "gaussian") require_residuals(least_squares_problem(fit))
   kept <- fit$weights > 0
-  if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
+  if (!all(kept)) warn("The ", sum(!kept), " rows of weight zero have no measures of influence.")
   deletions <- row_deletions(fit, do.coef = FALSE)
   measures <- deletion_measures(fit$native, deletions, used_rows(fit)[kept])
   alone <- measures$leverage == 1
   measures[alone, -(1:2)] <- NA
   if (any(alone)) {
-    note(
+    warn(
       "The fit passes through the rows of leverage 1 whatever their outcome, so they have no ",
       "studentized residual, Cook's distance or DFFITS. Counted from 1: ",
       quoted(measures$row[alone]), "."
@@ -22,7 +22,7 @@ influence_measures <- function(fit) {
   unbounded <- which(deletions$sigma == 0 & !alone & repairing())
   measures[unbounded, c("student_residual", "dffits")] <- Inf * measures$std_residual[unbounded]
   if (anyNA(measures[!alone, ])) {
-    note("R's one-step approximation leaves no scale without some rows, hence their gaps.")
+    warn("R's one-step approximation leaves no scale without some rows, hence their gaps.")
   }
   measures
 }
@@ -50,7 +50,7 @@ row_deletions <- function(fit, ...) {
   dominant <- which(deletions$hat < 1 & (is.na(share_left) | share_left < 1e-5))
   if (length(dominant)) {
     deletions$sigma[dominant] <- vapply(dominant, scale_without, 0, least_squares_problem(fit))
-    note_repair(
+    warn_repair(
       "dominant-row",
       "row ", quoted(used_rows(fit)[fit$weights > 0][dominant]), " (counted from 1) is so ",
       "far off that R loses the other rows' residual scale. Its studentized residual, DFFITS and ",

@@ -24,7 +24,7 @@ cumulative_splits <- function(fit) {
       white, event, fit$weights[used],
       mustart = (event + 0.5) / 2, offset = offset, family = family
     ))
-    note_doubtful_split(split, x, cuts[j])
+    warn_doubtful_split(split, x, cuts[j])
     split$covariance <- chol2inv(qr.R(qr(white * sqrt(split$weights), tol = 0)))
     split
   })
@@ -34,10 +34,10 @@ cumulative_splits <- function(fit) {
   )
 }
 
-note_doubtful_split <- function(split, x, cut) {
+warn_doubtful_split <- function(split, x, cut) {
   diverging <- glm_diverging(split, x)[-1]
   if (any(diverging)) {
-    note(
+    warn(
       "Separation in the split ", cut, ": there is no finite slope for ",
       quoted(colnames(x)[-1][diverging]), ", so what rests on it cannot be trusted. Merge sparse ",
       "levels, or use nominal_test()."
@@ -93,7 +93,7 @@ brant_tests <- function(fit) {
     },
     if (any(weights != 1)) repair_note("brant-weights", "The brant package ignores the weights.")
   )
-  if (length(faults)) note_repairs(faults)
+  if (length(faults)) warn_repairs(faults)
   estimate <- unlist(lapply(splits$fits, function(split) split$coefficients))
   covariance <- splits_covariance(splits)
   differences <- diff(diag(length(splits$fits)))
@@ -103,7 +103,7 @@ brant_tests <- function(fit) {
   test_of <- function(rows) new_table(wald_test(estimate, covariance, differences %x% rows))
   tests <- do.call(rbind, suppressWarnings(lapply(slopes, test_of)))
   if (anyNA(tests$statistic)) {
-    note(
+    warn(
       "Some of Brant's tests are missing: the splits' fitted probabilities cross, so that their ",
       "estimated covariance is not positive. Merge sparse levels, or use nominal_test()."
     )
@@ -119,7 +119,7 @@ brant_package_tests <- function(fit) {
     refuse_input("The brant package takes no offset. Leave out repair=False.")
   }
   if (any(fit$weights != 1)) {
-    note("The brant package ignores the weights. Leave out repair=False to have them counted.")
+    warn("The brant package ignores the weights. Leave out repair=False to have them counted.")
   }
   columns <- paste0("v", seq_len(ncol(x)))
   cases <- stats::setNames(data.frame(fit$frame[[1]], unname(x)), c("outcome", columns))
@@ -154,7 +154,7 @@ relaxation_tests <- function(fit, part) {
 relaxation_table <- function(fit, tests) {
   terms <- labels(fit$terms)
   if (anyNA(tests$statistic)) {
-    note(
+    warn(
       "No test for ", quoted(terms[is.na(tests$statistic)]), ": the larger model does not ",
       "converge, or its thresholds cross. Merge sparse levels, or use brant()."
     )

@@ -7,7 +7,7 @@ ordered_test <- function(fit, by, name, title, function_name, test, counts_alias
   problem <- require_residuals(least_squares_problem(fit))
   if (!n_estimable(fit)) refuse_input("The model has no coefficient. Give it an intercept.")
   rows <- used_rows(fit)[problem$kept | !repairing() & !refuses_weights]
-  note_row_order(rows, by[rows], name, title)
+  warn_row_order(rows, by[rows], name, title)
   miscounts <- counts_aliases && anyNA(fit$estimate)
   # Restating changes no number of R's where lmtest refuses the fit, or does not count its aliases.
   restated <- refuses_weights && any(fit$weights != 1) ||
@@ -51,7 +51,7 @@ with_exact_p_value <- function(test, x, alternative) {
   tails <- pmin(pmax(c(greater = below, less = 1 - below), 0), 1)
   exact <- c(tails, two.sided = 2 * min(tails))[[alternative]]
   if (abs(test$p.value - exact) > 1e-3 * exact + 1e-9) {
-    note_repair(
+    warn_repair(
       "dwtest-p-value",
       "lmtest::dwtest's p-value, ", signif(test$p.value, 3), ", is inexact here, so it was ",
       "computed by Imhof's integral."
@@ -61,10 +61,10 @@ with_exact_p_value <- function(test, x, alternative) {
   test
 }
 
-note_row_order <- function(rows, by, name, test) {
+warn_row_order <- function(rows, by, name, test) {
   if (is.null(by)) {
     skipped <- max(rows) - min(rows) + 1 - length(rows)
-    note(
+    warn(
       test, " tests the rows' order: it means something only if they follow one another in time ",
       "or space. Name the column that orders them with `order_by`.",
       if (skipped) paste(" Rows on either side of", skipped, "unused ones count as neighbours.")
@@ -72,7 +72,7 @@ note_row_order <- function(rows, by, name, test) {
   } else if (anyNA(by)) {
     refuse(quoted(name), " is missing in ", sum(is.na(by)), " of the rows that it should order.")
   } else if (anyDuplicated(by)) {
-    note(quoted(name), " has ties, among which ", test, " tests the rows' order in the data.")
+    warn(quoted(name), " has ties, among which ", test, " tests the rows' order in the data.")
   }
 }
 
@@ -97,7 +97,7 @@ goldfeld_quandt_test <- function(fit, point, fraction, alternative, by = NULL, n
     if (all(ranks == ncol(x)) || !repairing()) {
       return(found)
     }
-    note_repair(
+    warn_repair(
       "gqtest-df", "gqtest would count coefficients that a side of the break cannot estimate."
     )
     df <- found$parameter + ncol(x) - rev(ranks)

@@ -60,7 +60,7 @@ stated_values <- function(rows, name, values, argument) {
   }
   values <- unname(given_probes(unlist(values), name))
   if (any(beyond_range(values, column))) {
-    note(quoted(name), " was not observed at all of these values; some are extrapolations.")
+    warn(quoted(name), " was not observed at all of these values; some are extrapolations.")
   }
   values
 }

@@ -34,12 +34,12 @@ averages <- function(fit, data, parameters, comparison, variables, by = NULL, at
     }))
   })
   takes_quartiles <- function(name) is.null(at[[name]]) && is_continuous(seen_column(rows, name))
-  if (rows$is_weighted && any(vapply(shown, takes_quartiles, NA))) note_weighted_average()
+  if (rows$is_weighted && any(vapply(shown, takes_quartiles, NA))) warn_weighted_average()
   stack_rows(tables)
 }
 
-note_weighted_average <- function() {
-  note_repair(
+warn_weighted_average <- function() {
+  warn_repair(
     "weighted-averages", "marginaleffects would average the rows without their weights or trials."
   )
 }
@@ -105,7 +105,7 @@ average_of_change <- function(fit, data, parameters, rows, ends, group, comparis
     # Rows of weight zero are gone. They matter if the effect differs from row to row.
     other <- averaged(fitted, if (rows$has_zero_weights) seq_along(group) / 1 else 1 + 0 * group)
     matters <- abs(other - estimate) > 5e-5 * abs(estimate) + 1e-7 * found$error
-    if (any(matters, change$follows_weights, na.rm = TRUE)) note_weighted_average()
+    if (any(matters, change$follows_weights, na.rm = TRUE)) warn_weighted_average()
   }
   unknown <- seq_len(max(group)) %in% group[!is_averageable(fit, data, rows, ends)]
   unknown <- rep(unknown, ncol(estimate))

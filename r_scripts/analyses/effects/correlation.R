@@ -76,7 +76,7 @@ predictor_correlations <- function(fit) {
   }
   require_a_term(fit)
   problem <- require_residuals(least_squares_problem(fit))
-  note_aliased(fit$estimate, " Such a term has no correlations here.")
+  warn_aliased(fit$estimate, " Such a term has no correlations here.")
   summary <- summary(fit$native)
   t <- summary$coefficients[, "t value"]
   zero_order <- stats::cov.wt(cbind(problem$y, problem$x[, -1]), problem$weights, cor = TRUE)$cor

@@ -40,7 +40,7 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   is_undone <- !is.null(response_transformation(fit)) || leaves_inverse_to_emmeans(fit, data)
   if (response && has_transformed_outcome(fit) && !is_undone) {
     outcome <- deparse1(outcome_expression(fit))
-    note("The estimates are of ", outcome, ", which cannot be transformed back.")
+    warn("The estimates are of ", outcome, ", which cannot be transformed back.")
   }
   n_clusters <- attr(parameters[[1]]$covariance, "n_clusters")
   c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
@@ -108,7 +108,7 @@ with_grid_rows <- function(grid, kept, weights) {
 }
 
 # emtrends() steps by a thousandth of the range, over which a logarithm of a small value bends.
-note_long_step <- function(fit, arguments, trend) {
+warn_long_step <- function(fit, arguments, trend) {
   bends <- function(variable) {
     trend %in% all.vars(variable) && any(grepl("^log|^sqrt$", setdiff(all.names(variable), trend)))
   }
@@ -116,7 +116,7 @@ note_long_step <- function(fit, arguments, trend) {
   step <- 0.001 * diff(range(values))
   from <- min(arguments$at[[trend]] %||% mean(values))
   if (from > 0 && step > 0.02 * from && any(vapply(model_variables(fit)[-1], bends, NA))) {
-    note(
+    warn(
       "This trend is the change from ", signif(from, 3), " to ", signif(from + step, 3), " in ",
       quoted(trend), ", as emtrends takes it, and can be far from the slope at ", signif(from, 3),
       ". avg_slopes() with `at` gives that slope."
@@ -125,7 +125,7 @@ note_long_step <- function(fit, arguments, trend) {
 }
 
 trend_grid <- function(fit, arguments, trend, mode, response) {
-  note_long_step(fit, arguments, trend)
+  warn_long_step(fit, arguments, trend)
   if (!response) {
     terms <- attr(fit$frame, "terms")
     if (trend %in% all.vars(attr(terms, "variables")[c(1, attr(terms, "offset") + 1)])) {
@@ -158,7 +158,7 @@ response_scale_grid <- function(grid) {
   # It keeps degrees of freedom for every row, but looks them up among the estimable rows.
   if (repairing() && length(grid@dfargs$df) > 1 && anyNA(grid@bhat)) {
     grid@dfargs$df <- grid@dfargs$df[!is.na(grid@bhat)]
-    note_repair(
+    warn_repair(
       "emmeans-paired-rows",
       "beside a cell that is not estimable, emmeans takes the degrees of freedom of other rows."
     )

@@ -38,7 +38,7 @@ marginal_table <- function(means, grid, level, adjust, across_groups, contrasts 
   )))
   n_groups <- length(c(means$by, means$category))
   table <- marginal_rows(found, means$specs, means$by, contrasts, length(grid@levels), n_groups)
-  if (anyNA(table$estimate)) note_not_estimable()
+  if (anyNA(table$estimate)) warn_not_estimable()
   named <- c("term", "by", "measure")
   table[named] <- lapply(table[named], own_text, means$aliases)
   category <- if (length(means$category)) list(response = as.character(found[[means$category]]))
@@ -49,11 +49,11 @@ marginal_table <- function(means, grid, level, adjust, across_groups, contrasts 
 count_groups <- function(grid) max(nrow(unique(grid@grid[grid@misc$by.vars])), 1)
 
 # emmeans adjusts within each group, where a lone estimate has nothing to be adjusted for.
-note_idle_adjustment <- function(grid, adjust, across_groups) {
+warn_idle_adjustment <- function(grid, adjust, across_groups) {
   groups <- count_groups(grid)
   is_asked <- !across_groups && isTRUE(adjust != "none")
   if (is_asked && groups > 1 && groups == nrow(grid@grid)) {
-    note(
+    warn(
       "Nothing was adjusted: the adjustment applies within each group, and each has one test. ",
       "Pass across_groups=True to adjust for all ", groups, " tests together."
     )
@@ -76,7 +76,7 @@ require_family <- function(grid, adjust, across_groups) {
 }
 
 marginal_estimates <- function(means, level, adjust, seed, across_groups = FALSE) {
-  note_idle_adjustment(means$grid, adjust, across_groups)
+  warn_idle_adjustment(means$grid, adjust, across_groups)
   set.seed(seed)
   marginal_table(means, means$grid, level, adjust, across_groups)
 }
@@ -112,12 +112,12 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
   if (!is.null(reference)) arguments$ref <- position(reference, "reference")
   compared <- with_emmeans_notes(do.call(emmeans::contrast, arguments))
   if (means$response && !is.null(grid@misc[["tran"]]) && is.null(compared@misc[["tran"]])) {
-    note(
+    warn(
       "These contrasts cannot be transformed back, so they are on the scale of the linear ",
       "predictor. differences=True compares the means on the response scale."
     )
   }
-  note_idle_adjustment(compared, adjust, across_groups)
+  warn_idle_adjustment(compared, adjust, across_groups)
   set.seed(seed)
   marginal_table(means, compared, level, adjust %||% compared@misc$adjust, across_groups, TRUE)
 }

@@ -27,7 +27,7 @@ moderation_setup <- function(fit, data, predictor, moderator, holding = list()) 
   check_moderation(setup, attr(terms, "factors"))
   ignores_weights <- any(frame_weights(frame) != setup$counts)
   if (ignores_weights && !is_categorical(setup$moderator$values)) {
-    note("The moderator's summaries and shares count each row once, whatever its weight.")
+    warn("The moderator's summaries and shares count each row once, whatever its weight.")
   }
   setup
 }
@@ -77,7 +77,7 @@ held_setting <- function(name, setup, holding) {
   } else if (is.character(value)) {
     refuse_input(quoted(name), " is numeric, but `holding` gives it ", quoted(value), ".")
   } else if (beyond_range(value, target$values)) {
-    note(quoted(name), " is held at ", value, ", beyond its observed range.")
+    warn(quoted(name), " is held at ", value, ", beyond its observed range.")
   }
   list(target = target, value = value)
 }
@@ -168,7 +168,7 @@ slope_weights <- function(setup, at) {
   weights <- do.call(rbind, lapply(changes, counted_mean, setup$counts))
   spread <- abs(changes[[1]] - rep(weights[1, ], each = nrow(changes[[1]])))
   if (any(colMeans(spread) > 1e-6 * colMeans(abs(changes[[1]])))) {
-    note(
+    warn(
       "The slope of ", quoted(predictor$label), " also depends on its own value or on a third ",
       "variable, and is averaged over the fit's rows. `holding` fixes a third variable."
     )
@@ -203,7 +203,7 @@ weighted_coefficients <- function(setup, parameters, weights) {
     design <- model.matrix(setup$terms, setup$frame, setup$contrasts)
     design <- within_strata(design, strata_of(attr(setup$frame, "terms"), setup$rows))
     unknown <- !is_estimable_sum(weights, design)
-    if (any(unknown)) note_not_estimable()
+    if (any(unknown)) warn_not_estimable()
     used[unknown, ] <- NA
   }
   list(

@@ -18,7 +18,7 @@ moderator_probes <- function(values, at, label, counts = rep(1, length(values)))
   }
   outside <- beyond_range(points, values)
   if (any(outside)) {
-    note(
+    warn(
       quoted(label), " was observed from ", paste(signif(range(values), 4), collapse = " to "),
       ", so the effect at ", toString(signif(points[outside], 4)), " is an extrapolation."
     )

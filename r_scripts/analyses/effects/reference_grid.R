@@ -21,7 +21,7 @@ weights_argument <- function(fit, taken) {
 # For a link that emmeans does not know.
 link_arguments <- function(link, response) {
   if (repairing() && response) {
-    note_repair("emmeans-link", "emmeans would take the link ", link$name, " for the identity.")
+    warn_repair("emmeans-link", "emmeans would take the link ", link$name, " for the identity.")
     list(options = list(tran = link))
   }
 }
@@ -84,7 +84,7 @@ grid_rows <- function(frame, rows) {
 with_emmeans_notes <- function(expression) {
   withCallingHandlers(expression, message = function(condition) {
     text <- gsub("\\s+", " ", sub("^NOTE: *", "", conditionMessage(condition)))
-    note("emmeans: ", trimws(text))
+    warn("emmeans: ", trimws(text))
     invokeRestart("muffleMessage")
   }, simpleError = function(condition) {
     if (grepl("rg.limit", conditionMessage(condition), fixed = TRUE)) {
@@ -113,7 +113,7 @@ checked_at <- function(fit, at, rows, known) {
     at[[name]] <- values <- unique(unname(given_probes(unlist(values), name)))
     # An offset has no slope to carry beyond the data: an exposure of 1 is how one asks for rates.
     if (name %in% with_slopes && any(beyond_range(values, as.numeric(column)))) {
-      note(quoted(name), " was not observed at all the values in `at`; some are extrapolations.")
+      warn(quoted(name), " was not observed at all the values in `at`; some are extrapolations.")
     }
   }
   at

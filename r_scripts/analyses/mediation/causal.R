@@ -50,14 +50,14 @@ judged_outcome <- function(chain, regression, family, ordinal_fitter) {
     fit <- ordinal_fitter(call)
     names(fit$estimate)[seq_along(terms[-1])] <- terms[-1]
     is_threshold <- seq_along(fit$estimate) >= length(terms)
-    note_separation(names(fit$estimate), fit$verdict$diverging, is_threshold, "Merge rare levels.")
+    warn_separation(names(fit$estimate), fit$verdict$diverging, is_threshold, "Merge rare levels.")
     return(fit)
   }
   if (family != "gaussian") {
     diverging <- glm_diverging(regression)
-    note_unfinished_glm(regression, any(diverging))
+    warn_unfinished_glm(regression, any(diverging))
     names(regression$coefficients) <- terms
-    note_sparse_events(regression, diverging)
+    warn_sparse_events(regression, diverging)
   }
   regression
 }
@@ -101,7 +101,7 @@ z_scores_note <- function() {
 # The package gives an ordered treatment dummies, and multiplies them by polynomial coefficients.
 with_package_treatment <- function(chain) {
   if (chain$is_polynomial && repairing()) {
-    note_repair(
+    warn_repair(
       "ordered-treatment",
       "the ordered treatment is taken as unordered, as the mediation package needs it."
     )
@@ -159,13 +159,13 @@ naming_distant_contrast <- function(chain, contrast, mediating) {
 causal_mediations <- function(chain, contrast, family, link = NULL, interaction, boot, sims, level,
                               seed, ordinal_fitter = NULL) {
   if (length(chain$mediators) > 1) {
-    note(
+    warn(
       "The mediation package analyses each mediator without the others, so their indirect effects ",
       "overlap and must not be added."
     )
   }
   if (length(chain$weights) && !boot && !family %in% c("gaussian", "quasipoisson")) {
-    note('These draws take the weights for numbers of cases. For others, use method="bootstrap".')
+    warn('These draws take the weights for numbers of cases. For others, use method="bootstrap".')
   }
   one_mediation <- function(mediator) {
     fits <- causal_fits(chain, mediator, family, link, interaction)
@@ -176,7 +176,7 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
       chain$frame <- standardize_columns(chain$frame, units)
       unit <- units$treatment
       if (length(unit)) contrast <- (contrast - unit$center) / unit$spread
-      note_repairs(z_scores_note())
+      warn_repairs(z_scores_note())
       fits <- causal_fits(chain, mediator, family, link, interaction)
     }
     set.seed(seed)
@@ -232,7 +232,7 @@ causal_effects <- function(chain, mediations, level) {
   if (length(classes)) effects <- setdiff(effects, c("indirect", "direct", "proportion"))
   stack_rows(lapply(chain$mediators, function(mediator) {
     result <- mediations[[mediator]]
-    note_draws(failed_draws(list(result)), result$sims)
+    warn_draws(failed_draws(list(result)), result$sims)
     rows <- sapply(effects, simplify = FALSE, function(effect) {
       effect_row(effect, chain$labels[[mediator]], c(classes, causal_summary(result, effect)))
     })

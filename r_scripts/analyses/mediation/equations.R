@@ -57,7 +57,7 @@ check_mediator <- function(values, label, distinct) {
     )
   }
   if (distinct == 2) {
-    note("The mediator ", quoted(label), " has two values, but is modelled as continuous.")
+    warn("The mediator ", quoted(label), " has two values, but is modelled as continuous.")
   }
 }
 
@@ -100,7 +100,7 @@ chain_coefficients <- function(chain, fits, level) {
   tables <- lapply(seq_along(fits), function(i) {
     is_ordinal <- inherits(fits[[i]], "rparity_fit")
     formula <- formula(if (is_ordinal) fits[[i]]$terms else fits[[i]])
-    if (is_ordinal) note_fault(fits[[i]])
+    if (is_ordinal) warn_fault(fits[[i]])
     table <- (if (is_ordinal) own_coefficients else regression_table)(fits[[i]], level)
     if (!is_ordinal) table$term <- chain_terms(chain, formula)
     named <- all.vars(if (names(fits)[i] == "mediator") formula[[2]] else formula)
@@ -118,7 +118,7 @@ treatment_contrast <- function(chain, given = NULL, per_unit = FALSE) {
   label <- quoted(chain$labels[["treatment"]])
   if (is.factor(values)) {
     if (is.null(given) && nlevels(values) > 2) {
-      note(
+      warn(
         label, " has ", nlevels(values), " levels, and the effects compare the first two, ",
         quoted(levels(values)[1:2]), ". Choose two with `control_value` and `treat_value`."
       )
@@ -136,7 +136,7 @@ treatment_contrast <- function(chain, given = NULL, per_unit = FALSE) {
   if (length(unique(values)) == 2) usual <- range(values)
   contrast <- given %||% usual
   if (any(beyond_range(contrast, values))) {
-    note(
+    warn(
       "The effects compare ", label, " at ", paste(signif(contrast, 4), collapse = " and "),
       ", but it was observed only from ", paste(signif(range(values), 4), collapse = " to "),
       ". Choose other values with `control_value` and `treat_value`."
@@ -157,14 +157,14 @@ proportion_row <- function(row, total, level) {
       if (!is.na(total$p_value)) paste0(" (p = ", signif(total$p_value, 2), ")")
     )
     if (!repairing()) {
-      note("The proportion mediated", through, " means little: ", reason, ".")
+      warn("The proportion mediated", through, " means little: ", reason, ".")
       return(row)
     }
-    note("The proportion mediated", through, " is withheld: ", reason, ".")
+    warn("The proportion mediated", through, " is withheld: ", reason, ".")
     row[vapply(row, is.numeric, NA)] <- NA_real_
     row$method <- paste("withheld:", reason)
   } else if (row$estimate <= 0 || row$estimate >= 1) {
-    note(
+    warn(
       "The proportion mediated", through, " is ", signif(row$estimate, 3), ", which is not a ",
       "share: the direct and the indirect effect have opposite signs."
     )
@@ -172,18 +172,18 @@ proportion_row <- function(row, total, level) {
   row
 }
 
-note_draws <- function(failed, sims) {
+warn_draws <- function(failed, sims) {
   if (failed == sims) {
     refuse("The equations could be estimated in none of the ", sims, " resamples.")
   }
   if (failed) {
-    note(
+    warn(
       "The equations could not be estimated in ", failed, " of the ", sims, " resamples, as when ",
       "a rare level is not drawn. The intervals rest on the others."
     )
   }
   if (sims - failed < 1000) {
-    note("The intervals rest on ", sims - failed, " draws; below 1,000 they vary with the seed.")
+    warn("The intervals rest on ", sims - failed, " draws; below 1,000 they vary with the seed.")
   }
 }
 

@@ -94,7 +94,7 @@ path_values <- function(equations, plan, blocks) {
   draws <- matrix(t(blocks), ncol = length(estimates), byrow = TRUE)
   draws <- draws[seq_len(plan$sims), , drop = FALSE]
   failed <- is.na(rowSums(draws))
-  note_draws(sum(failed), plan$sims)
+  warn_draws(sum(failed), plan$sims)
   values <- rbind(unname(estimates), draws[!failed, , drop = FALSE])
   stats::setNames(lapply(seq_along(estimates), function(i) values[, i]), names(estimates))
 }
@@ -110,7 +110,7 @@ bootstrap_summary <- function(values, level, interval) {
   if (corrected) {
     tails <- pnorm(2 * bias + qnorm(tails))
   } else if (interval == "bias_corrected") {
-    note("All draws of an effect lie to one side of it, so its limits are plain percentiles.")
+    warn("All draws of an effect lie to one side of it, so its limits are plain percentiles.")
   }
   limits <- quantile(draws, tails, names = FALSE, na.rm = TRUE)
   list(

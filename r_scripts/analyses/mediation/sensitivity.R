@@ -55,7 +55,7 @@ linear_sensitivity <- function(chain, interaction, rho_by, level) {
   }
   is_far <- function(values) is.numeric(values) && abs(mean(values)) > 1000 * sd(values)
   if (any(vapply(frame, is_far, NA))) {
-    note_repairs(z_scores_note())
+    warn_repairs(z_scores_note())
     return(on_z_scores())
   }
   # Wherever R ends at all on a large outcome, it ends on this curve.
@@ -75,7 +75,7 @@ binary_sensitivity <- function(chain, rho_by, level, sims, seed) {
   if (!repairing()) {
     return(package_sensitivity(fits, rho_by, level, seed, sims = sims))
   }
-  note_repair(
+  warn_repair(
     "binary-sensitivity",
     "medsens() misplaces a square root for a binary outcome, so that its curve misses the ",
     "fitted effect at rho = 0. This is the corrected curve."
@@ -153,7 +153,7 @@ probit_sensitivity <- function(first, second, rho_by, level, sims) {
 sensitivity_threshold <- function(curve) {
   stack_rows(lapply(split(curve, curve$effect), function(part) {
     if (all(part$estimate > 0) || all(part$estimate < 0)) {
-      note("The effect keeps its sign over the whole grid; it vanishes only beyond this rho.")
+      warn("The effect keeps its sign over the whole grid; it vanishes only beyond this rho.")
     }
     part[which.min(abs(part$estimate)), c("effect", "rho", "residual_share", "total_share")]
   }))

@@ -103,17 +103,17 @@ imputation_results <- function(found, plain, scaled, units, aliases) {
     )
   })
   events <- unique(found$loggedEvents[c("dep", "meth", "out")])
-  for (i in seq_len(NROW(events))) note_logged(events[i, ])
+  for (i in seq_len(NROW(events))) warn_logged(events[i, ])
   list(values = values, methods = unname(found$method), trace = bind_tables(trace))
 }
 
-note_logged <- function(event) {
+warn_logged <- function(event) {
   if (event$meth %in% c("constant", "collinear")) {
-    note("mice found ", event$out, " ", event$meth, ", and neither imputed it nor imputed from it.")
+    warn("mice found ", event$out, " ", event$meth, ", and neither imputed it nor imputed from it.")
   } else if (grepl("^col\\S*_", event$out)) {
-    note("In imputing ", event$dep, ", mice left out ", event$out, " as constant or collinear.")
+    warn("In imputing ", event$dep, ", mice left out ", event$out, " as constant or collinear.")
   } else {
-    note("In imputing ", event$dep, ", mice logged: ", gsub("\\s+", " ", event$out))
+    warn("In imputing ", event$dep, ", mice logged: ", gsub("\\s+", " ", event$out))
   }
 }
 
@@ -146,11 +146,11 @@ missing_table <- function(imputations) {
   )
 }
 
-note_left_missing <- function(imputations) {
+warn_left_missing <- function(imputations) {
   table <- missing_table(imputations)
-  if (!any(table$n_missing > 0)) note("No value is missing, so every imputation is the same.")
+  if (!any(table$n_missing > 0)) warn("No value is missing, so every imputation is the same.")
   if (any(table$n_left > 0)) {
-    note("Still missing after the imputation: ", quoted(table$variable[table$n_left > 0]), ".")
+    warn("Still missing after the imputation: ", quoted(table$variable[table$n_left > 0]), ".")
   }
 }
 

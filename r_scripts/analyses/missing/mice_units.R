@@ -23,7 +23,7 @@ drawn_soundly <- function(drawn, units, spoiled) {
   }
   found <- drawn(units)
   fault <- if (length(spoiled)) paste("impute", quoted(spoiled), "from a wrong model, or ")
-  note_repair(
+  warn_repair(
     "imputation-units", "mice would ", fault, "fail: it ignores tiny numbers, and loses digits on ",
     "those that are huge or far from zero. The imputations were drawn with ", quoted(names(units)),
     " standardized, and are given in the columns' own units."

@@ -120,7 +120,7 @@ restricted_means <- function(curves, time = NULL, level) {
   time <- time %||% max(last)
   if (time <= min(stop_times(curves$y))) refuse_input("`time` must be after the first of the data.")
   if (any(time > last)) {
-    note("The curve of ", quoted(names(which(time > last))), " ends sooner, and is kept flat.")
+    warn("The curve of ", quoted(names(which(time > last))), " ends sooner, and is kept flat.")
   }
   found <- curve_summary(curves, rmean = time)
   limits <- with_limits(found$rmean, found[["se(rmean)"]], qnorm((1 + level) / 2))

@@ -56,7 +56,7 @@ summing_to_zero <- function(contrasts) {
   if (!length(changed) || !repairing()) {
     return(contrasts)
   }
-  note_repair(
+  warn_repair(
     "type-3-contrasts",
     "Type III tests need contrasts that sum to zero, so the model was refitted with contr.sum ",
     "for ", quoted(changed), "."

@@ -12,10 +12,10 @@ rank_subsets <- function(plan, fitter, fits) {
     if (any(n < k) || !all(is.finite(aic))) {
       refuse("With ", n, " rows some candidates fit exactly and none has an AICc. Use fewer terms.")
     }
-    note("With ", n, " rows no AICc is finite, so the candidates are ranked and weighted by AIC.")
+    warn("With ", n, " rows no AICc is finite, so the candidates are ranked and weighted by AIC.")
     criterion <- aic
   } else if (any(n <= k + 1)) {
-    note(sum(n <= k + 1), " candidates have too many parameters for an AICc, and get no weight.")
+    warn(sum(n <= k + 1), " candidates have too many parameters for an AICc, and get no weight.")
   }
   sorted <- order(criterion)
   index <- index[sorted]
@@ -29,7 +29,7 @@ rank_subsets <- function(plan, fitter, fits) {
 usable_subsets <- function(faults, log_lik) {
   repaired <- faults == subset_fault("repaired")
   if (any(repaired)) {
-    note_repair(
+    warn_repair(
       "unconverged-candidates",
       "R's default call stops short or misjudges its errors in ", sum(repaired), " of the ",
       length(faults), " candidates, which were fitted to convergence."
@@ -38,7 +38,7 @@ usable_subsets <- function(faults, log_lik) {
   }
   unconverged <- faults == subset_fault("unconverged")
   if (any(unconverged)) {
-    note(
+    warn(
       sum(unconverged), " of the ", length(faults), " candidates did not converge to finite ",
       "estimates. They are compared as they stopped, so their coefficients may spoil the averages."
     )
@@ -49,7 +49,7 @@ usable_subsets <- function(faults, log_lik) {
   causes <- c("have aliased coefficients", "could not be fitted or have no likelihood")
   found <- paste(counts, "of the", length(faults), "candidates", causes)[counts > 0]
   if (all(faults > 0)) refuse("There is nothing to compare: ", paste(found, collapse = ", "), ".")
-  for (text in found) note(text, ", and were left out.")
+  for (text in found) warn(text, ", and were left out.")
   which(faults == 0)
 }
 
@@ -128,14 +128,14 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
   std_error <- averages[2, ]
   unseen <- is.na(estimate) | std_error %in% 0
   if (any(unseen)) {
-    note("No candidate with any weight has ", quoted(names(estimate)[unseen]), ", hence its gaps.")
+    warn("No candidate with any weight has ", quoted(names(estimate)[unseen]), ", hence its gaps.")
   }
   if (anyNA(std_error[!unseen])) {
-    note("Some candidates give no standard error for ", quoted(names(estimate)[is.na(std_error)]))
+    warn("Some candidates give no standard error for ", quoted(names(estimate)[is.na(std_error)]))
   }
   products <- unlist(lapply(plan$parts, attr, "order")) > 1 & plan$bit > 0
   if (any(products)) {
-    note(
+    warn(
       "A term below ", quoted(plan$label[products]), " means one thing in the candidates with ",
       "that interaction and another in those without. Centre its variables, or keep it."
     )

@@ -60,7 +60,7 @@ delta_table <- function(parameters, expression, text, null, level) {
   stack_rows(lapply(parameters, function(own) {
     found <- linearized(expression, own)
     require_finite(found, text)
-    note_uncertain_divisors(expression, own, level)
+    warn_uncertain_divisors(expression, own, level)
     df <- if (isTRUE(attr(own$covariance, "sets_df"))) own[["df"]] else Inf
     error <- delta_errors(rbind(found$gradient), own$covariance)
     new_table(
@@ -71,13 +71,13 @@ delta_table <- function(parameters, expression, text, null, level) {
 }
 
 # The ratio's right limits, Fieller's, are then no interval at all.
-note_uncertain_divisors <- function(expression, parameters, level) {
+warn_uncertain_divisors <- function(expression, parameters, level) {
   if (is.call(expression) && identical(expression[[1]], quote(`/`))) {
     divisor <- linearized(expression[[3]], parameters)
     error <- delta_errors(rbind(divisor$gradient), parameters$covariance)
     if (abs(divisor$value) < qnorm((1 + level) / 2) * error) {
-      note("A divisor does not differ significantly from zero, so these limits are far too narrow.")
+      warn("A divisor does not differ significantly from zero, so these limits are far too narrow.")
     }
   }
-  lapply(Filter(is.call, as.list(expression)), note_uncertain_divisors, parameters, level)
+  lapply(Filter(is.call, as.list(expression)), warn_uncertain_divisors, parameters, level)
 }

@@ -33,7 +33,7 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
     B = splits, fraction = fraction, ci = FALSE, model.selector = select, classical.fit = test,
     return.selmodels = TRUE
   ))
-  note_failed_splits(unselectable, untestable, aliased, splits)
+  warn_failed_splits(unselectable, untestable, aliased, splits)
   list(p_value = found$pval.corr, frequency = colMeans(found$sel.models))
 }
 
@@ -68,13 +68,13 @@ with_split_size_refusal <- function(splitting) {
   })
 }
 
-note_failed_splits <- function(unselectable, untestable, aliased, splits) {
+warn_failed_splits <- function(unselectable, untestable, aliased, splits) {
   cause <- "in the selecting half, a fold had a constant outcome or too rare a class."
   if (unselectable >= splits) refuse("No split could be fitted: ", cause, " More rows are needed.")
-  if (unselectable) note(unselectable, " of ", splits, " splits count as p = 1: ", cause)
+  if (unselectable) warn(unselectable, " of ", splits, " splits count as p = 1: ", cause)
   if (untestable) {
     cause <- "selected columns were aliased (constant, or combinations of others): "
-    note(
+    warn(
       untestable, " of ", splits, " splits count as p = 1: in the testing half, ",
       if (length(aliased)) paste0(cause, quoted(aliased)) else "the outcome was constant",
       ". Merge rare levels, or drop duplicated columns."

@@ -55,12 +55,12 @@ submodel_measures <- function(log_lik) {
 }
 
 with_columns <- function(table, ...) {
-  note_untestable(table$term[table$df %in% 0])
+  warn_untestable(table$term[table$df %in% 0])
   new_table(table[intersect(c("component", "term", ...), names(table))])
 }
 
-note_untestable <- function(terms) {
-  if (length(terms)) note("No test for ", quoted(terms), ": other terms hold all of its columns.")
+warn_untestable <- function(terms) {
+  if (length(terms)) warn("No test for ", quoted(terms), ": other terms hold all of its columns.")
 }
 
 refitted_sequential <- function(fit, test = NULL) {
@@ -77,7 +77,7 @@ car_marginal <- function(fit, type, test = NULL) {
   }
   faults <- car_refit_faults(fit)
   if (length(faults)) {
-    note_repair(
+    warn_repair(
       "anova-refits",
       "car::Anova ", paste(faults, collapse = ", and "), ". These tests are of the model as it ",
       "was fitted."

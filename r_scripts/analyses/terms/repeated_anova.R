@@ -5,7 +5,7 @@ repeated_anova <- function(data, outcome, subject, within, between = character()
   found <- univariate_tests(cells$wide, cells$subjects, cells$design, type)
   found$names <- cells$names
   found$within <- names(cells$design)
-  note_sphericity(found)
+  warn_sphericity(found)
   c(found, n_subjects = nrow(cells$wide))
 }
 
@@ -28,13 +28,13 @@ complete_subjects <- function(data, outcome, subject, within, between = characte
   }
   cells <- interaction(factors[inner])
   if (anyDuplicated(cbind(ids, cells)[rows, ])) {
-    note("Some subjects have several rows in a cell, whose mean is taken. lmer would use them all.")
+    warn("Some subjects have several rows in a cell, whose mean is taken. lmer would use them all.")
   }
   wide <- tapply(y[rows], list(ids[rows], cells[rows]), mean)
   is_full <- stats::complete.cases(wide)
   if (sum(is_full) < 2) refuse_few_subjects(sum(is_full))
   if (!all(is_full)) {
-    note(
+    warn(
       "Left out, as some of their cells are missing: ", sum(!is_full), " of the ", length(is_full),
       " subjects. Their rows are in `provenance.rows_dropped`. lmer would use what they have."
     )
@@ -84,7 +84,7 @@ univariate_tests <- function(wide, subjects, design, type) {
   tests <- suppressMessages(car::Anova(fit, idata = design, idesign = within, type = type))
   found <- without_warning("HF eps|Singular error SSP", summary(tests, multivariate = FALSE))
   if (any(tests$singular)) {
-    note("There are too few subjects to test or correct for sphericity in some terms.")
+    warn("There are too few subjects to test or correct for sphericity in some terms.")
   }
   found$univariate.tests[, c(1, 3)] <- unit^2 * found$univariate.tests[, c(1, 3)]
   unclass(found)
@@ -119,10 +119,10 @@ sphericity_tests <- function(found) {
   new_table(term = terms, statistic = as.numeric(tests[, 1]), p_value = as.numeric(tests[, 2]))
 }
 
-note_sphericity <- function(found) {
+warn_sphericity <- function(found) {
   tests <- sphericity_tests(found)
   if (any(tests$p_value < 0.05, na.rm = TRUE)) {
-    note(
+    warn(
       "Mauchly's test rejects sphericity for ", quoted(tests$term[which(tests$p_value < 0.05)]),
       ", so `p_value` is too small there. Read `p_greenhouse_geisser`."
     )

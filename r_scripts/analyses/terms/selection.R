@@ -8,7 +8,7 @@ criteria_table <- function(compared, names) {
   table <- do.call(rbind, lapply(compared, function(each) as.data.frame(each$row)))
   sizes <- unique(na.omit(round(exp(bic_penalty(table)), 2)))
   if (length(sizes) > 1) {
-    note(
+    warn(
       "BIC and AICc do not take the same sample size for all of these fits (",
       paste(sizes, collapse = " and "), "), as when one counts the sum of the weights and another ",
       "the rows. Compare these fits by AIC."

@@ -44,7 +44,7 @@ selection_frequencies <- function(halves, selections) {
   cause <- "In a half the outcome is constant, a class is too rare, or the path does not converge."
   if (!any(fitted)) refuse("No pair of halves could be fitted. ", cause, " More rows are needed.")
   if (!all(fitted)) {
-    note(sum(!fitted), " of ", length(fitted), " pairs of halves were left out. ", cause)
+    warn(sum(!fitted), " of ", length(fitted), " pairs of halves were left out. ", cause)
   }
   shares <- split(colMeans(selections[fitted, , drop = FALSE]), part)
   list(at_lambda = shares[[1]], on_path = (shares[[2]] + shares[[3]]) / 2, pairs = sum(fitted))
@@ -72,13 +72,13 @@ stability_bound <- function(fit, halves, frequencies, threshold) {
   bound <- q^2 / ((2 * threshold - 1) * p)
   if (threshold < q / p) {
     bound <- NA_real_
-    note(
+    warn(
       "There is no bound on false selections: a half selects ", signif(q, 3), " of ", p,
       " terms on average, so chance alone can reach a frequency of ", threshold, ". The smallest ",
       "usable threshold is ", signif(q / p, 3), "."
     )
   } else if (bound >= p) {
-    note("The bound is no smaller than the number of terms, ", p, ". Raise `threshold`.")
+    warn("The bound is no smaller than the number of terms, ", p, ". Raise `threshold`.")
   }
   new_table(
     n_pairs = frequencies$pairs,

@@ -38,7 +38,7 @@ addition_tests <- function(fit, scope, test = NULL, has_lost_rows = FALSE) {
   }
   asked <- labels(terms(scope))
   waiting <- asked[is.na(match_terms(asked, c(term_labels(fit), moves$label)))]
-  if (length(waiting)) note("Not tested, as the fit lacks a term within it: ", quoted(waiting), ".")
+  if (length(waiting)) warn("Not tested, as the fit lacks a term within it: ", quoted(waiting), ".")
   if (length(model$term_tests$additions)) {
     return(model$term_tests$additions(fit, moves$text, test, has_lost_rows))
   }

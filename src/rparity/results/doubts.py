@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from rparity.errors import Repair
+from rparity.errors import Note, Repair
 from rparity.script import Script, rcode
 
 
@@ -50,7 +50,12 @@ class Warned(Script):
 
 def with_warnings(script: Script, notes: Iterable[str], doubts: Iterable[str]) -> Script:
     notes, kinds = tuple(dict.fromkeys(notes)), tuple(doubts)
-    lines = [rcode.call("warning", note, **{"call.": False}) for note in notes]
+    lines = [
+        rcode.call("message", text)
+        if isinstance(text, Note)
+        else rcode.call("warning", text, **{"call.": False})
+        for text in notes
+    ]
     if not lines and not kinds:
         return script
     warned = Warned(*lines, parent=script)

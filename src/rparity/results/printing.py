@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rparity.base import numbers
+from rparity.errors import Note
 from rparity.results.description import Description
 from rparity.results.labels import NAMING_COLUMNS, labelled
 
@@ -50,6 +51,11 @@ def _cells(table: pd.DataFrame, described: Description) -> tuple[pd.DataFrame, d
     return shown.rename(columns=heads), options
 
 
+def _by_kind(cautions: Lines) -> list[tuple[str, str]]:
+    notes = [("Note", text.removeprefix("Note: ")) for text in cautions if isinstance(text, Note)]
+    return [("Warning", text) for text in cautions if not isinstance(text, Note)] + notes
+
+
 def as_text(
     heading: Lines, tables: Sequence[Captioned], cautions: Lines, facts: Description
 ) -> str:
@@ -58,7 +64,7 @@ def as_text(
         shown, options = _cells(table, facts)
         text = shown.to_string(**options) if len(shown) else "The table has no rows."
         blocks.append(f"{caption}:\n" * bool(caption) + re.sub("(?m) +$", "", text))
-    blocks.append("\n".join(f"Warning: {text}" for text in cautions))
+    blocks.append("\n".join(map(": ".join, _by_kind(cautions))))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -71,7 +77,7 @@ def as_html(
         shown, options = _cells(table, facts)
         parts += [f"<p>{html.escape(caption)}</p>"] * bool(caption)
         parts.append(shown.to_html(border=0, **options))
-    parts += (f"<p><strong>Warning:</strong> {html.escape(text)}</p>" for text in cautions)
+    parts += (f"<p><strong>{kind}:</strong> {html.escape(t)}</p>" for kind, t in _by_kind(cautions))
     return _without_mathematics("".join(parts))
 
 
@@ -81,7 +87,7 @@ def _without_mathematics(markup: str) -> str:
 
 
 def show_method(table: pd.DataFrame) -> None:
-    """Have this one frame print its method above it, and be an ordinary DataFrame in all else.
+    """Have this one frame print its method and its notes, and be an ordinary DataFrame in all else.
 
     Copies and pickles do not keep an instance's attributes. These make a cycle of references, which
     is freed late, so a large table goes without.
@@ -93,12 +99,21 @@ def show_method(table: pd.DataFrame) -> None:
 def _text(table: pd.DataFrame, *arguments: Any, **options: Any) -> Any:
     text = pd.DataFrame.to_string(table, *arguments, **options)
     is_repr = {"show_dimensions", "line_width", "min_rows"} <= options.keys()
-    return f"{_method(table)}\n{text}" if is_repr and text else text
+    return (
+        "\n".join(filter(None, [_method(table), text, *_notes(table)]))
+        if is_repr and text
+        else text
+    )
 
 
 def _html(table: pd.DataFrame) -> str | None:
     markup = pd.DataFrame._repr_html_(table)  # type: ignore[attr-defined]
-    return markup and _without_mathematics(f"<p>{html.escape(_method(table))}</p>{markup}")
+    method, *notes = (f"<p>{html.escape(text)}</p>" for text in (_method(table), *_notes(table)))
+    return markup and _without_mathematics("".join([method, markup, *notes]))
+
+
+def _notes(table: pd.DataFrame) -> list[str]:
+    return [text for text in table.attrs.get("warnings", ()) if isinstance(text, Note)]
 
 
 def _method(table: pd.DataFrame) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from rparity.base.checks import as_list, checked
 from rparity.base.glossary import Column
 from rparity.base.paths import user_path
-from rparity.errors import InputError, Repair, muted, warn
+from rparity.errors import InputError, Note, Repair, muted, warn
 from rparity.results import printing, standalone
 from rparity.results.description import Description, description_after, facts_of
 from rparity.results.provenance import Provenance
@@ -74,14 +74,15 @@ def table(
         own["n_clusters"] = int(frame["n_clusters"].iloc[0])
     if (ratio := facts_of(script).get("ratio")) and {*frame.get("measure", ())} == {"ratio"}:
         own.setdefault("estimate", ratio)
-    if method is not None:
+    warnings = (*notes, *warnings)
+    if method is not None or any(isinstance(each, Note) for each in warnings):
         printing.show_method(frame)
     if "statistic" in frame and "p_value" in frame and "statistic" not in own:
         own |= statistic_of(frame, facts_of(script).get("df_residual"))
     described = description_after(script, method=method or "", **own).as_attrs()
     frame.attrs = {key: described[key] for key in ("level", "method", "doubts") if key in described}
     frame.attrs["description"] = described
-    if warnings := (*notes, *warnings):
+    if warnings:
         frame.attrs["warnings"] = list(warnings)
         warn(warnings)
     repairs = tuple(note for note in warnings if isinstance(note, Repair))

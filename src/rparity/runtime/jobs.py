@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rparity import errors
 from rparity.base import settings
 from rparity.base.progress import counting
+from rparity.errors import Note, Repair
 from rparity.runtime import pins
 from rparity.runtime.decode import decode
 from rparity.runtime.pool import POOL
@@ -38,14 +39,17 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
     reply, payload = _exchange_or_replay(script, query, [step.key for step in steps])
     if "error" in reply:
         raise _error(reply["error"], reply["message"], reply["code"])
-    told = reply["warnings"]
+    told = {key: [_typed(*pair) for pair in pairs] for key, pairs in reply["warnings"].items()}
     if script:
         _PACKAGES.setdefault(script, {})[query] = reply["packages"]
     for step in steps:
-        step.repairs = step.repairs or tuple(text for text, repair in told[step.key] if repair)
-    warnings = (pair for key in (*(step.key for step in steps), "query") for pair in told[key])
-    texts = (errors.Repair(text, names) if names else text for text, names in warnings)
-    return Answer(decode(payload), tuple(dict.fromkeys(texts)))
+        step.repairs = step.repairs or tuple(w for w in told[step.key] if isinstance(w, Repair))
+    warnings = (each for key in (*(step.key for step in steps), "query") for each in told[key])
+    return Answer(decode(payload), tuple(dict.fromkeys(warnings)))
+
+
+def _typed(text: str, names: list[str]) -> str:
+    return Note(text) if names == ["(note)"] else Repair(text, names) if names else text
 
 
 def packages_used(script: Script, query: str) -> set[str]:

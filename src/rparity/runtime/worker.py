@@ -23,7 +23,7 @@ _WORTH_COLLECTING = 64 * 2**20
 _CODED_KINDS = ("text", "factor", "ordered")
 
 Warnings = list[tuple[str, list[str]]]
-"""Each text, and the names of the repairs that it tells of."""
+"""Each text, and the names of the repairs that it tells of, or "(note)"."""
 
 
 class Entry(NamedTuple):

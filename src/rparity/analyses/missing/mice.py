@@ -152,7 +152,7 @@ def mice(
         inputs={"dat": frame},
         call=rcode.call("mice::mice", Code("dat"), **given),
     )
-    warnings = run_aloud(script, "note_left_missing(imputations)", None).warnings
+    warnings = run_aloud(script, "warn_left_missing(imputations)", None).warnings
     provenance = Provenance(data_hash=frame.digest, rows_used=frame.n_rows, seed=seed)
     arguments = given | {"formulas": [each.text for each in models.values()], "repair": repair}
     script = with_warnings(with_labels(script, source.labels, frame.by_name), warnings, ())
