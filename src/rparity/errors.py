@@ -103,7 +103,7 @@ _LISTENER: ContextVar[Callable[[str], object] | None] = ContextVar("listener", d
 
 
 def warn(messages: Iterable[str]) -> None:
-    """Raise each message that is no `Note` as an `RWarning` at the first line outside this package."""
+    """Raise each message but a `Note` as an `RWarning`, at the first line outside this package."""
     listener = _LISTENER.get()
     for message in messages:
         if listener is not None:

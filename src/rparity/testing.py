@@ -39,8 +39,8 @@ def assert_matches_r(
     Args:
         candidate: Anything that `compare` takes.
         reference: A recorded file, which needs no R; or a result or a table.
-        source: What `pytest --rparity-record` records the file from: a request, or a function
-            that returns results. By default, the YAML file of the same name beside it.
+        source: What `pytest --rparity-record` records the file from: a request, or a function that
+            returns results. By default, the YAML file of the same name beside it.
         table: The reference's table.
         tolerance: As in `compare`.
         terms: As in `compare`.

@@ -15,7 +15,6 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 import numpy as np
 
 import rparity
-from rparity.base.arguments import whole_docstring
 from rparity.base.name_hints import ArgumentError, for_argument
 from rparity.base.progress import working
 from rparity.errors import InputError, either
@@ -79,7 +78,6 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
                 return function(*(_under(value, repair) for value in args), **named)
             return function(*args, **kwargs)
 
-    checking.__doc__ = whole_docstring(function)
     return checking
 
 

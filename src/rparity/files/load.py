@@ -80,14 +80,14 @@ def read_data(
         text: Columns to keep as text whatever they look like.
         labels: False keeps the codes of labelled columns, which otherwise become Categoricals.
         select: The only columns to read, which come back in this order and spelling.
-        missing: Codes that mean a missing value: a list for all columns, or lists by column,
-            where "." stands for all.
+        missing: Codes that mean a missing value: a list for all columns, or lists by column, where
+            "." stands for all.
         ranges: By column, [lowest, highest], or a mapping with "min" or "max". Values outside
             become missing.
         levels: By column, its levels in order, or a mapping from its codes to their names.
         ordered: The same, for ordered Categoricals.
-        keep: A condition on rows, such as "age >= 18 & branch != 'Station'". It is R, limited as
-            a formula is, and applies after all else.
+        keep: A condition on rows, such as "age >= 18 & branch != 'Station'". It is R, limited as a
+            formula is, and applies after all else.
     """
     options = dict(locals())
     table = load_data(path=user_path(options.pop("path")), **options)

@@ -80,7 +80,11 @@ class Fit(Result):
         """A row for each coefficient."""
 
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row on the whole fit: the figures of R's `summary()`, and a test of all slopes."""
+        """One row on the whole fit: the figures of R's `summary()`, and a test of all slopes.
+
+        Args:
+            repair: By default the fit's. False gives R's raw answer.
+        """
         return self._glance(self._script)
 
     def _glance(self, script: Script, covariance: Code | None = None, **given: Any) -> pd.DataFrame:
@@ -109,8 +113,14 @@ class Fit(Result):
         term is NaN, and so is the covariance between two quantiles.
 
         Args:
+            vcov: A sandwich covariance, as in the fit's `coefficients`.
+            cluster: A column or several, for clustered errors as in `coefficients`.
+            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
             df: For `lmer`; Kenward and Roger's method enlarges the covariance.
             se: For `rq`.
+            data: The table again, for a fit that was pickled without the column `cluster`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         asked = Sandwich(vcov, cluster, lag, prewhite)
         script = self.handle.parameters(asked, data, own={"df": df, "se": se})
@@ -128,6 +138,7 @@ class Fit(Result):
 
         Args:
             path: A new file, or one that holds a saved fit.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         return stored.write(self, path, force=force)
 

@@ -33,7 +33,11 @@ class FitWithRows(Fit):
 
     @abstractmethod
     def predict(self, newdata: Frame | None = None) -> pd.DataFrame:
-        """Predictions on the index of `newdata`, or for the fit's own rows."""
+        """Predictions on the index of `newdata`, or for the fit's own rows.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+        """
 
     def update(
         self,
@@ -52,6 +56,7 @@ class FitWithRows(Fit):
             same_rows: Use no row that this fit dropped, so that the two can be compared. That is
                 the default unless `repair` is off. False takes every complete row, as R does.
             data: The table again, for a fit that was pickled without the columns now wanted.
+            repair: By default the fit's. False gives R's raw answer.
         """
         design, notes = self._design, []
         text = update_formula(design.formula, formula, repair=design.repair)

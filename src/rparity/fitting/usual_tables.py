@@ -16,7 +16,13 @@ class WaldTable(Fit):
     def coefficients(
         self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
     ) -> pd.DataFrame:
-        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN."""
+        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN.
+
+        Args:
+            level: The coverage of the limits.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+            repair: By default the fit's. False gives R's raw answer.
+        """
         return self._coefficients(level, exponentiate)
 
 
@@ -34,8 +40,11 @@ class LinkPredictions(FitWithRows):
         """R's `predict`, with standard errors and confidence intervals.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: The mean, or the linear predictor, on which the intervals are symmetric. In a
                 linear model the two are the same.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if not self._has_link:
             return self._predictions(newdata, level=level)

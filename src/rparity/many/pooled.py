@@ -256,6 +256,7 @@ def pool(
         cluster: Clustered errors in each imputation.
         dfcom: The complete data's degrees of freedom. By default the residual ones, as in mice, or
             as a repair the model's own where those are fewer, as in `lmer`.
+        jobs: The workers that share the work; the result does not depend on it.
     """
     if not can.Parameters.holds(model.fit_class):
         raise InputError(

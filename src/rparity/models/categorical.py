@@ -38,8 +38,11 @@ class CategoricalFit(DiscreteFit):
         scale, as in `predict.clm`.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: Probabilities, or else an ordinal model's linear predictor (one a row) and a
                 multinomial model's log-odds against the reference.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._predictions(newdata, level=level, scale=scale)
 
@@ -47,5 +50,9 @@ class CategoricalFit(DiscreteFit):
         """Each row's likeliest class, `predicted`, and its probability, `estimate`.
 
         It is `max.col(predict(type = "probs"), "first")`, so a tie goes to the first class.
+
+        Args:
+            newdata: Rows to predict; by default the fit's own.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._predictions(newdata, "predicted_classes")

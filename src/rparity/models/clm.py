@@ -81,15 +81,19 @@ def clm(
     clm's advice to rescale is dropped: its answer is checked, and mended if the scale did harm.
 
     Args:
-        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers,
-            an ordered Categorical, or labels with `order`.
+        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers, an
+            ordered Categorical, or labels with `order`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         link: The link's name.
         scale: Terms for the log of the latent spread, such as "~ x".
-        nominal: Terms with an effect of their own at each threshold. It is added to the
-            threshold, so its sign is the opposite of a slope's.
-        threshold: A structure for the thresholds. With this, `scale` or `nominal`, the fit is
-            clm's own, with no sandwich or profile, `emmeans`, `vif` or `all_subsets`.
+        nominal: Terms with an effect of their own at each threshold. It is added to the threshold,
+            so its sign is the opposite of a slope's.
+        threshold: A structure for the thresholds. With this, `scale` or `nominal`, the fit is clm's
+            own, with no sandwich or profile, `emmeans`, `vif` or `all_subsets`.
         order: The outcome's levels, from lowest to highest.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         repair: False gives R's raw answer and its warnings.
     """
     recipe = Recipe.of(clm, locals())

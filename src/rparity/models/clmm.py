@@ -93,9 +93,14 @@ def clmm(
     Args:
         formula: As in `lmer`. The outcome has three or more levels: numbers, an ordered
             Categorical, or labels with `order`. Each grouping needs three groups.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         link: The link's name.
         order: The outcome's levels, from lowest to highest.
         nagq: As in `glmer`.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(clmm, locals())
     design = with_ordered_outcome(ClmmFit._prepare_mixed(recipe, formula, data, "clm"), order)

@@ -111,6 +111,8 @@ class ClogitFit(TimedFit):
         Args:
             newdata: Rows of sets that the fit has.
             scale: The odds ratio, or its logarithm.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         method = f"{'log ' * (scale == 'link')}odds relative to the mean row of its matched set"
         given: dict[str, Any] = {"scale": scale, "reference": "strata", "level": level}
@@ -134,12 +136,16 @@ def clogit(
 
     Args:
         formula: `case ~ x + strata(set)`, where the outcome has two values. It may have offsets.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         event: The value of the outcome that marks a case, as in `glm`.
         method: The exact conditional likelihood, or an approximation; "approximate" is Breslow's.
             All agree where no set has several cases. "exact" takes no `weights` or `cluster`.
         weights: The column of weights. A whole number in all rows of a set counts such sets, and
             whole numbers that vary in a set count equal rows. Sampling weights need `cluster`.
         cluster: The column of the sets or of larger clusters, for robust standard errors.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(clogit, locals())
     if method == "exact" and (weights or cluster):

@@ -69,9 +69,12 @@ class HazardsFit(TimedFit):
         The log of it and its error are those of `predict(type = "lp", se.fit = TRUE)`.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: The ratio, or its logarithm. The limits and the error are transformed.
             reference: The mean row of the row's stratum; the mean row of all, but with 0/1 columns
                 at 0, which is also the default without strata; or a row of zeros.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         facts = "list(names(fit$estimate), fit$native$means, nlevels(fit$own$strata) > 1)"
         terms, means, is_stratified = run(self._script, facts).value
@@ -161,6 +164,8 @@ class CoxphFit(HazardsFit):
             newdata: The rows. Their number times that of the data's times may be 5 million.
             times: By default, those of the events.
             conf_type: The scale on which the limits are symmetric.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._curves(newdata, times, "share free of", conf_type=conf_type, level=level)
 
@@ -185,12 +190,18 @@ def coxph(
     Args:
         formula: `Surv(time, status) ~ ...` or `Surv(start, stop, status) ~ ...`. It may have
             `strata(columns)`, offsets, `ns()` and `bs()`, and `tt(column)`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        event: The status that is the event, or several; any other is censored. It is needed unless
+            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
         ties: How events at one time count. "exact" takes no weights and no robust errors.
         cluster: The column of subjects or other clusters, which makes the errors robust.
         weights: The column of weights. Whole numbers count cases; others make the errors robust.
         robust: Whether the errors are robust, if not as `cluster` and `weights` imply.
         tt: The function of time by which `tt(x)` multiplies x. That takes a row for each subject at
             each event, of which there may be 5 million.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(coxph, locals())
     if ties == "exact" and (cluster or weights or robust):
@@ -256,6 +267,8 @@ class FinegrayFit(HazardsFit):
         Args:
             newdata: The rows.
             times: By default, those of the events.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._curves(newdata, times, "cumulative incidence of", level=level)
 
@@ -279,9 +292,13 @@ def finegray(
 
     Args:
         formula: `Surv(time, status) ~ ...`. Each of any `strata()` has its own censoring too.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         event: The status that is modelled. Any other that is not `censored` competes with it.
         censored: The status of a row with no event; by default 0.
         cluster: The column of larger clusters, such as hospitals.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(finegray, locals())
     outcome = partial(with_times, kinds=("right",), event=event, censored=censored, competing=True)

@@ -51,9 +51,15 @@ class DiscreteFit(FitWithRows):
         """The table of R's `summary()`, with Wald tests and limits.
 
         Args:
+            level: The coverage of the limits.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+            standardize: Refit on z-scores of the numeric predictors.
             vcov: A sandwich covariance from the rows' scores, as `sandwich::sandwich` gives.
-            cluster: A column or several, for `sandwich::vcovCL`; HC0 unless `vcov` is given.
-                Below 50 clusters, tests and limits are repaired to t on the clusters less one.
+            cluster: A column or several, for `sandwich::vcovCL`; HC0 unless `vcov` is given. Below
+                50 clusters, tests and limits are repaired to t on the clusters less one.
+            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+            data: The table again, for a fit that was pickled without the column `cluster`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster), data)
         return self._coefficients(level, exponentiate, standardize, "wald", sandwich, df)

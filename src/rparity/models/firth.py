@@ -76,8 +76,11 @@ class FirthFit(LinkPredictions):
         """The table of `summary.logistf`, in which `statistic` is a chi-square on 1 df.
 
         Args:
+            level: The coverage of the limits.
             exponentiate: Odds ratios; `std_error` and `statistic` are unchanged.
+            standardize: Refit on z-scores of the numeric predictors.
             interval: By default the fit's. With "wald", `statistic` is a z.
+            repair: By default the fit's. False gives R's raw answer.
         """
         method = interval or self._recipe.arguments["interval"]
         return self._coefficients(level, exponentiate, standardize, method=method)
@@ -103,10 +106,15 @@ def firth(
     Args:
         formula: An R formula; offsets go in it. The outcome is two-valued, a proportion with
             `weights` as its trials, or cbind(successes, failures).
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: The value of a two-valued outcome that is modelled, as in `glm`.
-        interval: "profile" is logistf's inference, from the penalized likelihood. "wald" is that
-            of `summary.glm` at logistf's estimates, for `predict` and `emmeans` too. Its z tests
-            lose their power under separation.
+        interval: "profile" is logistf's inference, from the penalized likelihood. "wald" is that of
+            `summary.glm` at logistf's estimates, for `predict` and `emmeans` too. Its z tests lose
+            their power under separation.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(firth, locals())
     design = with_binary_outcome(FirthFit._prepare(recipe, formula, data), event)

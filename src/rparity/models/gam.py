@@ -104,7 +104,11 @@ class GamFit(WaldTable, glm.FamilyFit):
         return super()._queries(level)[0], rcode.call("parametric_table", FIT, level) * is_safe
 
     def smooths(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """Its table of smooth terms: F where the scale is estimated, and else chi-square."""
+        """Its table of smooth terms: F where the scale is estimated, and else chi-square.
+
+        Args:
+            repair: By default the fit's. False gives R's raw answer.
+        """
         return self._table(rcode.call("model$smooths", FIT), statistic=self._wording({}).overall)
 
     def curves(
@@ -119,6 +123,7 @@ class GamFit(WaldTable, glm.FamilyFit):
         Args:
             terms: Names in `smooths()`. By default those of one or two numbers, bar random effects.
             n: The points along each number: 100, or 40 for a surface.
+            level: The coverage of the limits.
         """
         query = rcode.call("smooth_curves", FIT, _listed(terms), n, level)
         return self._table(query, level=level, method="link scale")
@@ -155,9 +160,12 @@ class GamFit(WaldTable, glm.FamilyFit):
         After `discrete=True` new rows are not rounded to a grid, so none depends on the others.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: The mean, or the linear predictor, on which the limits are normal.
             exclude: Smooths to take as zero, such as "s(subject)". Their columns must still hold a
                 known value.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         arguments = {"scale": scale, "level": level, "exclude": _listed(exclude)}
         return self._predictions(newdata, "model$predict", None, f"{scale} scale", **arguments)
@@ -253,6 +261,7 @@ def gam(
     Args:
         formula: With terms `s(x)`, `te(x, z)` and `ti(x, z)`, which take `k`, `bs`, `m`, `d` and
             `by`. Offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: That of a `glm`, or "nb": the negative binomial, whose theta is found by REML.
         link: By default the family's.
         method: How smoothness is chosen. The default is mgcv's; "REML" overfits less often.
@@ -260,7 +269,10 @@ def gam(
         gamma: Above 1, curves are smoother.
         knots: For a column, its knots, or the two ends of its cycle.
         weights: The column of prior weights.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: As in `glm`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     return _fitted("mgcv::gam", Recipe.of(gam, locals()), formula, data)
 
@@ -287,6 +299,7 @@ def bam(
 
     Args:
         formula: As in `gam`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: As in `gam`.
         link: As in `gam`.
         method: The default is a fast REML.
@@ -295,7 +308,10 @@ def bam(
         gamma: As in `gam`.
         knots: As in `gam`.
         weights: As in `gam`.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: As in `glm`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(bam, locals())
     if discrete and method != "fREML":

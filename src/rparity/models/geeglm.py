@@ -94,6 +94,9 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
 
         `alpha` is that of any two rows of a cluster or, under AR(1), of two that are one step of
         time apart. An unstructured correlation has a row for each pair of visits.
+
+        Args:
+            level: The coverage of the limits.
         """
         if self._recipe.arguments["corstr"] == "independence":
             raise InputError('Under corstr="independence" no correlation is estimated.')
@@ -128,18 +131,22 @@ def geeglm(
     Args:
         formula: An R formula; offsets go in it. A binomial outcome is two-valued, or a proportion
             with `weights` as its trials.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         id: The column whose clusters are independent of one another.
         family: The scale is always estimated, so there are no quasi families.
         link: By default the family's.
         corstr: The working correlation within a cluster. "unstructured" takes at most 20 visits.
         time: For "ar1" and "unstructured", the column of numbers, dates or ordered levels that
-            names the visit: R's `waves`. By default a row's place in its cluster. AR(1) counts
-            gaps in the times' common step, as a repair.
+            names the visit: R's `waves`. By default a row's place in its cluster. AR(1) counts gaps
+            in the times' common step, as a repair.
         std_err: The sandwich, or geepack's approximate jackknife, `std.err = "jack"`.
         weights: The column of prior weights, which divide a row's variance.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: As in `glm`.
         epsilon: The change in the parameters at which the fit stops; R's default is 1e-4.
         maxit: The most iterations; R's default is 25.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(geeglm, locals())
     roles = {"id": ByRole("ids", id)}

@@ -153,9 +153,12 @@ class LinkFit(FamilyFit, LinearPredictorFit):
         """Predicted means, by `predict.glm(type = "response")`; scale="link" is R's default.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: The mean (a probability, a count), the linear predictor, or as in `lm` each
                 term's part of that.
             interval: A glm has limits for the mean only: normal on the link scale, transformed.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if scale == "terms":
             return self._predictions(newdata, "predicted_terms", method="link scale", level=level)
@@ -238,7 +241,12 @@ class GlmFit(LinkFit):
 
         Args:
             vcov: As in `coefficients`; the test is then a Wald test.
+            cluster: A column or several, for clustered errors as in `coefficients`.
+            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
+            data: The table again, for a fit that was pickled without the column `cluster`.
             test: As in R, F where the dispersion is estimated, and else the likelihood ratio.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if test is not None and Sandwich(vcov, cluster).is_asked:
             raise InputError("`test` uses the deviance, not `vcov` or `cluster`.")
@@ -273,17 +281,21 @@ def glm(
     iterations run away, as they can with large weights, the fit is repaired by another start.
 
     Args:
-        formula: An R formula; offsets go in it. A binomial outcome is two-valued, a proportion
-            with `weights` as its trials, or cbind(successes, failures).
+        formula: An R formula; offsets go in it. A binomial outcome is two-valued, a proportion with
+            `weights` as its trials, or cbind(successes, failures).
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: Any of R's families.
         link: The link's name, or a number for that power of the mean. By default the family's.
         variance: The variance function of family="quasi".
         weights: The column of prior weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: The value of a two-valued outcome that is modelled. By default 1, True, a
             Categorical's second level, the yes of a yes/no pair, or the second in R's order.
         start: Starting values of the coefficients.
         epsilon: The relative change in deviance at which the fit stops; R's default is 1e-8.
         maxit: The most iterations; R's default is 25.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(glm, locals())
     in_r = r_family(family)

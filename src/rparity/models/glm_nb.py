@@ -81,13 +81,18 @@ def glm_nb(
     Where glm.nb loses its way to theta, the converged fit is returned with a warning.
 
     Args:
+        formula: An R formula; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         link: The link's name.
         theta: A fixed value, for `glm(family = MASS::negative.binomial(theta))`. As in R, a
             dispersion is then estimated on top of it, and tests are t and F.
-        start: Starting values of the coefficients.
         weights: The column of prior weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        start: Starting values of the coefficients.
         epsilon: The change at which the fit stops; R's default is 1e-8.
         maxit: The most iterations; R's default is 25.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(glm_nb, locals())
     design = with_count_outcome(GlmNbFit._prepare(recipe, formula, data), whole=False)

@@ -99,9 +99,12 @@ class GlmmtmbFit(WaldTable, MixedFit):
         """R's `predict`, on the response scale. A group that the fit never saw is in `new_group`.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             random_effects: As for `lmer`.
             scale: The mean, the linear predictor, the mean without the excess zeros, or the
                 probability of an excess zero.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if scale == "zero" and self._recipe.arguments["ziformula"] is None:
             raise InputError('scale="zero" needs a fit with a `ziformula`.')
@@ -148,6 +151,7 @@ def glmmtmb(
 
     Args:
         formula: As in `lmer`; it need have no random term.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: The variance of "nbinom2" grows with the mean's square, and of "nbinom1" with the
             mean. "beta" is for shares between 0 and 1, and "tweedie" for amounts with zeros.
         link: By default the log; the logit for "beta", and the identity for "gaussian". Only those
@@ -155,6 +159,9 @@ def glmmtmb(
         ziformula: Terms for the logit of an excess zero, such as "~ 1" or "~ x + (1 | g)".
         dispformula: Terms for the log of the dispersion.
         weights: The column by which each row's log-likelihood is multiplied.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(glmmtmb, locals())
     if dispformula is not None and family == "poisson":

@@ -98,24 +98,28 @@ def glmnet(
 
     Args:
         formula: An R formula with two or more predictor columns; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         alpha: The lasso's share of the penalty: 0 is ridge and 1 the lasso.
         family: The outcome's distribution.
         penalty: The lambda that the fit's methods use: "1se", "min" or a value.
         unpenalized: Terms of the formula that are in the model at any lambda.
         weights: The column of weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: The value of a binomial outcome that is modelled.
         nfolds: The number of folds; by default 10.
         foldid: A column that gives each row's fold. `.` in the formula leaves it out.
         stratify: Deal each class evenly among the folds, which R does not.
-        type_measure: The loss in cross-validation; Gaussian deviance is squared error. "auc" is
-            a gain, for a binomial fit with 10 rows in each fold.
+        type_measure: The loss in cross-validation; Gaussian deviance is squared error. "auc" is a
+            gain, for a binomial fit with 10 rows in each fold.
         relax: Also choose `gamma`, by which each solution is mixed with its refit without a
             penalty. "1se" and "min" each have their own, and a value has that of "1se".
         standardize: Penalize columns as z-scores. Estimates are in their own units either way.
         nlambda: The most values on the path; R's default is 100.
-        lambda_min_ratio: The path's last lambda over its first; R's default is 0.0001, or 0.01
-            with more columns than rows.
+        lambda_min_ratio: The path's last lambda over its first; R's default is 0.0001, or 0.01 with
+            more columns than rows.
         seed: The folds are those that `cv.glmnet` draws after `set.seed(seed)`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(glmnet, locals())
     with_classes = {"binomial": ["class", "auc"], "multinomial": ["class"]}.get(family, [])

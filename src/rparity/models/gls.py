@@ -77,7 +77,12 @@ class GlsFit(LinkPredictions):
         return self._table(rcode.call("gls_autocorrelation", FIT))
 
     def coefficients(self, *, level: Proportion = 0.95, repair: bool | None = None) -> pd.DataFrame:
-        """The t tests of `summary.gls`, with the t limits of `nlme::intervals`."""
+        """The t tests of `summary.gls`, with the t limits of `nlme::intervals`.
+
+        Args:
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
+        """
         return self._coefficients(level)
 
     def error_structure(self, *, level: Proportion = 0.95) -> pd.DataFrame:
@@ -86,6 +91,9 @@ class GlsFit(LinkPredictions):
         `Phi` is the correlation one step of time apart, and `Rho` that of any two rows of a group.
         With `variance_by`, `sigma` is that of the first row's level, in the order of group and
         time, and each other level has a ratio to it.
+
+        Args:
+            level: The coverage of the limits.
         """
         return self._table(rcode.call("gls_error_structure", FIT, level), level=level)
 
@@ -119,6 +127,7 @@ def gls(
 
     Args:
         formula: An R formula, without an offset.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         correlation: `corAR1` or `corCompSymm`. By default AR(1) if `time` is given, and else none.
         time: The column of numbers, dates or ordered levels that AR(1) follows; by default the
             rows' order. Gaps count, and a time may not repeat within a group. Where R would count
@@ -127,6 +136,9 @@ def gls(
         group: The column whose groups are independent of one another.
         variance_by: The column whose levels, at most 200, each have a variance, by `varIdent`.
         reml: False gives maximum likelihood, which a comparison of different terms needs.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(gls, locals())
     kind = _correlation(recipe.arguments)

@@ -87,9 +87,12 @@ def group_lasso(
 
     Args:
         formula: An R formula with two or more predictor columns, and no offset.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: The outcome's distribution.
         penalty: The lambda that the fit's methods use: "1se", "min" or a value.
         unpenalized: Terms of the formula that are in the model at any lambda.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: The value of a binomial outcome that is modelled.
         nfolds: The number of folds; by default 10.
         foldid: A column that gives each row's fold. `.` in the formula leaves it out.
@@ -97,9 +100,11 @@ def group_lasso(
         type_measure: The loss in cross-validation; Gaussian deviance is squared error.
         standardize: Penalize columns as z-scores. Estimates are in their own units either way.
         nlambda: The number of values on the path; R's default is 100.
-        lambda_min_ratio: The path's last lambda over its first; R's default is 0.001, or 0.05
-            with more columns than rows.
+        lambda_min_ratio: The path's last lambda over its first; R's default is 0.001, or 0.05 with
+            more columns than rows.
         seed: The folds are those that `cv.gglasso` draws after `set.seed(seed)`.
+        jobs: The workers that share the work; the result does not depend on it.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(group_lasso, locals())
     check_measure(type_measure, family, ["deviance", "class" if family == "binomial" else "mae"])

@@ -34,7 +34,14 @@ class ClusteredFit(FitWithRows):
         df: Df | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN."""
+        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN.
+
+        Args:
+            level: The coverage of the limits.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+            repair: By default the fit's. False gives R's raw answer.
+        """
         return self._coefficients(level, exponentiate, df=df)
 
 
@@ -59,12 +66,19 @@ class LinearPredictorFit(FitWithRows):
         """The table of `summary()` or `lmtest::coeftest`, with limits. Aliased terms are NaN.
 
         Args:
+            level: The coverage of the limits.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
             standardize: Refit on z-scores of the numeric predictors, and in `lm` of the outcome.
             interval: "wald" (`confint.default` for a glm) or "profile" (R's `confint`).
             vcov: `sandwich::vcovHC` of that type, `sandwich::NeweyWest` in the rows' order, or
                 "driscoll_kraay": `sandwich::vcovPL` for the panel `cluster=[unit, time]`.
             cluster: A column or several, for `sandwich::vcovCL`; `vcov` then sets its type. Below
                 50 clusters, tests and limits are repaired to t on the fewest clusters less one.
+            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
+            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+            data: The table again, for a fit that was pickled without the column `cluster`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data)
         return self._coefficients(level, exponentiate, standardize, interval, sandwich, df)
@@ -83,5 +97,10 @@ class LinearPredictorFit(FitWithRows):
 
         Args:
             vcov: As in `coefficients`; the test is then that of `lmtest::waldtest`.
+            cluster: A column or several, for clustered errors as in `coefficients`.
+            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
+            data: The table again, for a fit that was pickled without the column `cluster`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._glance(*self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data))

@@ -57,10 +57,13 @@ class LmFit(LinearPredictorFit):
         `extrapolated` marks a row with a numeric predictor outside its range in the fit's rows.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: The first two are the same. "terms" gives each term's centred part of a row's
                 prediction, then any offset and the constant.
             interval: Limits for the mean, or for a new observation.
+            level: The coverage of the limits.
             weights: A column of `newdata` with its rows' weights, for prediction limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if scale == "terms":
             if interval != "confidence" or weights is not None:
@@ -91,9 +94,14 @@ def lm(
     """Fit a linear model by `stats::lm`. An outcome with two labels is taken as 0 and 1.
 
     Args:
+        formula: An R formula; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         weights: The column of weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: The value of a two-valued outcome that counts as 1.
         tol: How nearly collinear a term may be before R drops it; R's default is 1e-7.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(lm, locals())
     design = with_numeric_outcome(LmFit._prepare(recipe, formula, data), event)

@@ -53,6 +53,7 @@ class Lme4Fit(MixedFit):
             level: Their coverage; by default 0.95.
             boot_n: The bootstrap's draws; by default 500. Times the rows, at most 100 million.
             seed: The bootstrap's seed; by default 42.
+            jobs: The workers that share the work; the result does not depend on it.
         """
         return self._spread("variance_components", interval, level, boot_n, seed, jobs)
 
@@ -72,6 +73,7 @@ class Lme4Fit(MixedFit):
             level: Likewise.
             boot_n: Likewise.
             seed: Likewise.
+            jobs: The workers that share the work; the result does not depend on it.
         """
         return self._spread("random_correlations", interval, level, boot_n, seed, jobs)
 
@@ -167,7 +169,9 @@ class LmerFit(Lme4Fit):
 
         Args:
             df: By default the fit's. Kenward and Roger's also enlarges the standard errors.
+            level: The coverage of the limits.
             interval: "wald", or "profile" for R's `confint`, which is refused with weights.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._coefficients(level, interval=interval, ddf=df and _DF[df])
 
@@ -222,7 +226,10 @@ class GlmerFit(Lme4Fit):
         """The fixed effects of `summary`, with Wald limits.
 
         Args:
+            level: The coverage of the limits.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
             interval: "wald", or "profile" for R's `confint`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._coefficients(level, exponentiate, interval=interval)
 
@@ -247,10 +254,14 @@ def lmer(
 
     Args:
         formula: An R formula with terms such as (1 | g), (x | g), (x || g) or (1 | a/b).
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         reml: False gives maximum likelihood, which `aic_table` needs to compare fixed terms.
         df: The degrees of freedom of every test that follows. Kenward and Roger's need REML and no
             weights, and at most about 3,000 rows that groups connect.
         weights: The column of precisions. They do not count cases.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(lmer, locals())
     design = with_numeric_outcome(LmerFit._prepare_mixed(recipe, formula, data, "lm"))
@@ -281,12 +292,16 @@ def glmer(
     Args:
         formula: As in `lmer`. A binomial outcome is two-valued, a proportion with `weights` as its
             trials, or cbind(successes, failures).
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         family: "binomial" or "poisson". A Gamma is refused, as lme4 gets it wrong: use `glmmtmb`.
         link: By default the logit or the log.
         nagq: The nodes of adaptive quadrature; 1 is Laplace's approximation. More need a single
             random effect.
         weights: The column of prior weights.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: As in `glm`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(glmer, locals())
     if family not in _DEFAULT_LINKS:

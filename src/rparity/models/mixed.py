@@ -108,7 +108,11 @@ class MixedFit(FitWithRows):
         return self._table(rcode.call("random_correlations", FIT))
 
     def random_effects(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """Each group's effects, by `ranef`, with normal limits from their conditional errors."""
+        """Each group's effects, by `ranef`, with normal limits from their conditional errors.
+
+        Args:
+            level: The coverage of the limits.
+        """
         return self._table(rcode.call("random_effects", FIT, level), level=level)
 
     def group_coefficients(self) -> pd.DataFrame:
@@ -120,6 +124,9 @@ class MixedFit(FitWithRows):
 
         Each slope leaves its bar in turn, and a bar with one effect goes whole. A fit by REML is
         tested by REML. A variance of zero is on the edge, so a p-value can be twice too large.
+
+        Args:
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._table(rcode.call("random_term_tests", FIT))
 
@@ -135,10 +142,13 @@ class MixedFit(FitWithRows):
         """R's `predict`, on the response scale. A group that the fit never saw is in `new_group`.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             random_effects: True adds each group's own, and none for a new group. False is R's
-                `re.form = NA`, and alone has limits, from `vcov`. "average" gives the
-                population's mean, which differs from that under any link but the identity.
+                `re.form = NA`, and alone has limits, from `vcov`. "average" gives the population's
+                mean, which differs from that under any link but the identity.
             scale: The mean or each class's probability, or the linear predictor.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._mixed_predictions(newdata, random_effects, scale, level)
 

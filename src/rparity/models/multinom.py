@@ -64,7 +64,12 @@ def multinom(
     Args:
         formula: An R formula. An offset has a column for each level, the reference first, as in
             offset(cbind(0, a, b)); with two levels it is a single column.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         reference: The level that the others are compared with; by default the first.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(multinom, locals())
     design = with_nominal_outcome(MultinomFit._prepare(recipe, formula, data), reference)

@@ -89,12 +89,17 @@ class OrdinalFit(CategoricalFit):
         """`coef(summary(fit))`: the slopes (`component` "location"), then the thresholds, untested.
 
         Args:
-            exponentiate: Odds ratios for a higher level; a threshold becomes the baseline odds
-                of being at or below it. `std_error` and `statistic` stay on the link scale.
+            level: The coverage of the limits.
+            exponentiate: Odds ratios for a higher level; a threshold becomes the baseline odds of
+                being at or below it. `std_error` and `statistic` stay on the link scale.
+            standardize: Refit on z-scores of the numeric predictors.
             interval: "wald", or "profile" for R's `confint`, which profiles only the slopes.
             vcov: A sandwich covariance from the rows' scores, as `sandwich::sandwich` gives.
-            cluster: A column or several, for `sandwich::vcovCL`; HC0 unless `vcov` is given.
-                Below 50 clusters, tests and limits are repaired to t on the clusters less one.
+            cluster: A column or several, for `sandwich::vcovCL`; HC0 unless `vcov` is given. Below
+                50 clusters, tests and limits are repaired to t on the clusters less one.
+            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+            data: The table again, for a fit that was pickled without the column `cluster`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster), data)
         if standardize or interval != "wald":
@@ -140,10 +145,15 @@ def polr(
     levels that no row has is a repair too. `contrasts` are set on the factors, as polr takes none.
 
     Args:
-        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers,
-            an ordered Categorical, or labels with `order`.
+        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers, an
+            ordered Categorical, or labels with `order`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         method: The distribution behind the link.
         order: The outcome's levels, from lowest to highest.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(polr, locals())
     design = with_ordered_outcome(PolrFit._prepare(recipe, formula, data), order)

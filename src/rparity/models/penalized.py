@@ -120,9 +120,10 @@ class PenalizedFit(FitWithRows):
         """`coef(fit, s = penalty)`, with each term's status and the lambda at which it enters.
 
         Args:
-            penalty: "1se", "min" or a value of lambda; by default the fit's. One that is not
-                on the path is fitted by itself, as a repair: R's `coef` interpolates.
+            penalty: "1se", "min" or a value of lambda; by default the fit's. One that is not on the
+                path is fitted by itself, as a repair: R's `coef` interpolates.
             exponentiate: Odds ratios or rate ratios.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if exponentiate and self.family not in ("binomial", "poisson"):
             raise InputError(f"`exponentiate` gives no ratios for the {self.family} family.")
@@ -135,6 +136,10 @@ class PenalizedFit(FitWithRows):
 
         The refit has the selected columns and no penalty. It has no tests, because the same rows
         chose its columns; `multi_split` gives valid ones.
+
+        Args:
+            penalty: "1se", "min" or a value of lambda; by default the fit's.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._table(rcode.call("penalized_shrinkage", _TUNED, self._penalty(penalty)))
 
@@ -155,13 +160,21 @@ class PenalizedFit(FitWithRows):
         return self._row_table("row_table(fit, dat, fold = fit$own$foldid)")
 
     def glance(self, *, penalty: Penalty | None = None, repair: bool | None = None) -> pd.DataFrame:
-        """One row: the lambdas, the columns selected, and as `r_squared` glmnet's `dev.ratio`."""
+        """One row: the lambdas, the columns selected, and as `r_squared` glmnet's `dev.ratio`.
+
+        Args:
+            penalty: "1se", "min" or a value of lambda; by default the fit's.
+            repair: By default the fit's. False gives R's raw answer.
+        """
         return self._table(rcode.call("model$glance", FIT, DAT, self._penalty(penalty)))
 
     def augment(self, *, penalty: Penalty | None = None) -> pd.DataFrame:
         """Observed and fitted values, on the data's index, with gaps.
 
         A multinomial fit has the likeliest class and the probability of the observed one.
+
+        Args:
+            penalty: "1se", "min" or a value of lambda; by default the fit's.
         """
         return self._row_table(rcode.call("model$augment", FIT, DAT, self._penalty(penalty)))
 
@@ -178,7 +191,10 @@ class PenalizedFit(FitWithRows):
         A multinomial fit repeats the index for each class, which `response` names.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             scale: The mean (a probability, a count), or the linear predictor.
+            penalty: "1se", "min" or a value of lambda; by default the fit's.
+            repair: By default the fit's. False gives R's raw answer.
         """
         method = None if self.family == "gaussian" else f"{scale} scale"
         return self._predictions(

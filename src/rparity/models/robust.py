@@ -81,8 +81,10 @@ class RobustFit(LinkPredictions):
         """Estimates with tests and limits: by z for `rlm` (`lmtest::coeftest`), by t for `lmrob`.
 
         Args:
-            standardize: Refit on z-scores of the outcome and the numeric predictors. Their
-                means and standard deviations are the ordinary ones, which outliers do move.
+            level: The coverage of the limits.
+            standardize: Refit on z-scores of the outcome and the numeric predictors. Their means
+                and standard deviations are the ordinary ones, which outliers do move.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._coefficients(level, standardize=standardize)
 
@@ -96,6 +98,7 @@ class RobustFit(LinkPredictions):
         Args:
             test: "Wald" is the chi-square. As in `car::linearHypothesis`, the default is F for
                 `rlm` and the chi-square for `lmrob`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._glance(self._script, test=test)
 
@@ -150,13 +153,18 @@ def rlm(
     Where rlm's formula method stops, as at a level that no row has, it is given `lm`'s matrix.
 
     Args:
+        formula: An R formula; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         weights: The column of weights, as inverse variances. Rows of weight zero are dropped.
-        psi: The weights. Under the last two a far row counts for nothing, and the fit can depend
-            on its start, which is least squares; `lmrob` searches for a safe one.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        psi: The weights. Under the last two a far row counts for nothing, and the fit can depend on
+            its start, which is least squares; `lmrob` searches for a safe one.
         k: The residual, in scales, beyond which a row loses weight; R's default is 1.345. For
             "bisquare", that at which it has none: R's `c`, 4.685.
         maxit: The most iterations; R's default is 20.
         acc: The relative change in residuals at which the fit stops; R's default is 1e-4.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(rlm, locals())
     design = with_numeric_outcome(RlmFit._prepare(recipe, formula, data))
@@ -184,11 +192,16 @@ def lmrob(
     """Fit the MM-estimate by `robustbase::lmrob`, going on where R's default stops unconverged.
 
     Args:
+        formula: An R formula; offsets go in it.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         weights: The column of weights, as inverse variances. Rows of weight zero are dropped.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         setting: Koller and Stahel's settings, meant for small samples and for factors.
         max_it: The most iterations of the M step; R's default is 50.
         n_resample: The random subsets from which the search starts; R's default is 500.
         seed: The subsets are those that R draws after `set.seed(seed)`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(lmrob, locals())
     design = with_numeric_outcome(LmrobFit._prepare(recipe, formula, data))

@@ -131,8 +131,10 @@ class RqFit(LinkPredictions):
         """Estimates with t tests and limits for each `tau`, by `summary.rq`.
 
         Args:
+            level: The coverage of the limits.
             standardize: Refit on z-scores of the outcome and the numeric predictors.
             se: Another kind of standard error than the fit's, or "rank" for rank limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         script, own = self._script, self._recipe.arguments["se"]
         se = se or own
@@ -175,8 +177,11 @@ def rq(
 
     Args:
         formula: An R formula, without an offset.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         tau: The quantile, or several.
         weights: The column that multiplies each row's loss. Rows of weight zero are dropped.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         se: `summary.rq`'s standard errors: "nid" lets the errors' density differ between rows,
             "iid" does not, "ker" is Powell's kernel and "boot" resamples rows. "rank", R's default
             up to 1,000 rows, gives limits alone (R's are at level=0.9); all else is "nid".
@@ -184,6 +189,8 @@ def rq(
             the simplex's solution is reached by way of the other wherever it is unique.
         resamples: The number of bootstrap resamples.
         seed: The resamples are those that R draws after `set.seed(seed)`.
+        jobs: The workers that share the work; the result does not depend on it.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(rq, locals())
     if not np.size(tau):
@@ -216,6 +223,7 @@ def equal_slopes_test(
     Args:
         fit: A fit at two or more quantiles.
         se: The density estimate. Only these two give the covariance between quantiles.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if len(fit.tau) < 2:
         raise InputError(f"The fit has only tau = {fit.tau[0]}; fit two or more to compare.")

@@ -69,6 +69,7 @@ def svymean(
         variables: Columns. Each is taken on its own complete rows, which `n_obs` counts.
         design: From `svydesign`.
         by: Columns whose groups are estimated as domains, as by `svyby`.
+        level: The coverage of the limits.
         df: Degrees of freedom for the limits, such as the design's; as in R they are normal.
         repair: False gives R's standard error, usually 0, for a domain in one sampling unit.
     """
@@ -93,6 +94,7 @@ def svytotal(
             of the population that leaves out.
         design: From `svydesign`, with `weights` or `fpc`.
         by: As in `svymean`.
+        level: The coverage of the limits.
         df: As in `svymean`.
     """
     if not (design._sampling["weights"] or design._sampling["fpc"]):
@@ -133,6 +135,7 @@ def svyciprop(
         by: As in `svymean`.
         method: "logit" and "xlogit" are Wald intervals for the log odds, "likelihood" inverts the
             Rao-Scott test, "beta" is Korn and Graubard's interval, and "wilson" is Wilson's.
+        level: The coverage of the limits.
         df: By default the degrees of freedom of each domain's own design; inf gives normal limits.
         repair: False gives R's numbers where there would be no interval.
     """

@@ -75,6 +75,9 @@ class SurvregFit(TimedFit):
         """Of a Weibull or exponential fit: `exp(-coef / scale)`, with delta-method limits.
 
         `std_error` and `statistic` are those of the logarithm.
+
+        Args:
+            level: The coverage of the limits.
         """
         query = rcode.call("survreg_hazard_ratios", FIT, level)
         return self._table(
@@ -95,8 +98,11 @@ class SurvregFit(TimedFit):
         R's default, the exponential of the linear predictor, is neither the median nor the mean.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             quantiles: The shares that have had the event by the times wanted, in place of a half.
             scale: "link" gives the linear predictor, or with `quantiles` their logarithms.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         is_bare = scale == "link" and quantiles is None
         shares = None if is_bare else in_order(0.5 if quantiles is None else quantiles, "quantiles")
@@ -120,6 +126,8 @@ class SurvregFit(TimedFit):
         Args:
             newdata: The rows.
             times: By default, 100 up to the last one observed. Later ones are `extrapolated`.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         return self._curves(newdata, times, "share free of", level=level)
 
@@ -144,10 +152,17 @@ def survreg(
         formula: `Surv(time, status) ~ ...`; or on the left `Surv(time, status, type = "left")`; or
             `Surv(earliest, latest, type = "interval2")`, where a missing end is an open one. Each
             of any `strata()` has its own scale.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         dist: The distribution of the time. "gaussian" is the Tobit model; it and "logistic" take
             negative values too.
+        event: The status that is the event, or several; any other is censored. It is needed unless
+            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
         cluster: The column of subjects or other clusters, which makes the errors robust.
+        weights: The column of case weights. `.` in the formula leaves it out.
         robust: Whether the errors are robust, as they should be under sampling weights.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(survreg, locals())
     least = "any" if dist in _OF_TIME_ITSELF else "above"

@@ -122,10 +122,13 @@ def svyglm(
     estimate that rests on one sampling unit, where R gives rounding errors.
 
     Args:
+        formula: An R formula; offsets go in it.
         design: From `svydesign`, or its `subset`.
         family: A quasi family gives the same numbers as its namesake.
         link: By default the family's.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: As in `glm`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     fit = svyglm_of_rows(
         formula,

@@ -122,9 +122,12 @@ class TwoPartFit(DiscreteFit):
         The limits are normal on the log scale, or for a probability on the logit scale.
 
         Args:
-            scale: "count" is the count distribution's own mean, and "link" its log. "zero" is
-                the probability that `zero_equation` names. For a hurdle, R's type = "zero" is
+            newdata: Rows to predict; by default the fit's own.
+            scale: "count" is the count distribution's own mean, and "link" its log. "zero" is the
+                probability that `zero_equation` names. For a hurdle, R's type = "zero" is
                 "zero_ratio": that over the count distribution's probability of a positive count.
+            level: The coverage of the limits.
+            repair: By default the fit's. False gives R's raw answer.
         """
         is_hurdle = isinstance(self, HurdleFit)
         if scale == "zero_ratio" and not is_hurdle:
@@ -143,8 +146,10 @@ class TwoPartFit(DiscreteFit):
         """Each row's probability of each count, named in `response`, so the index repeats.
 
         Args:
+            newdata: Rows to predict; by default the fit's own.
             counts: The counts whose probabilities are wanted.
             level: The coverage of the limits, which are found as in `predict`.
+            repair: By default the fit's. False gives R's raw answer.
         """
         if not len(counts):
             raise InputError("`counts` is empty; list the counts whose probabilities are wanted.")
@@ -185,8 +190,13 @@ def zeroinfl(
     Args:
         formula: "count ~ terms | terms for the zeros". As in R, with no `|` both equations have
             every term and offset; `| 1` gives a constant share of structural zeros.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         dist: The distribution of the counts.
         link: The link of the zero equation, which models the probability of a structural zero.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(zeroinfl, locals())
     return ZeroinflFit._by_pscl(recipe, formula, data, dist=dist, link=link)
@@ -213,9 +223,14 @@ def hurdle(
     Args:
         formula: "count ~ terms | terms for the hurdle". As in R, with no `|` both equations have
             every term and offset; `| 1` gives every row the same chance to cross.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         dist: The distribution, cut off below 1, of the positive counts.
         zero_dist: The model of a count above zero: binomial, or a count censored at 1.
         link: The link of a binomial zero equation.
+        weights: The column of case weights. `.` in the formula leaves it out.
+        subset: A condition on columns, such as "age > 60". Other rows count as dropped.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(hurdle, locals())
     if zero_dist != "binomial" and link != "logit":

@@ -55,6 +55,7 @@ class Report:
 
         Args:
             path: A file whose name ends in .html.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         return write_file(page_path(path, force=force), self.html, force=force)
 
@@ -64,6 +65,7 @@ class Report:
 
         Args:
             folder: Where to write them.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         return standalone.export(self._computations, user_path(folder), force=force)
 
@@ -104,14 +106,15 @@ def report(
     with a verdict each, plots and warnings. The page ends with the versions and the R script.
 
     Args:
-        results: A fit, any other result or a table, as of `table_one` or `model_table` too; a
-            list of them; or several by name.
+        results: A fit, any other result or a table, as of `table_one` or `model_table` too; a list
+            of them; or several by name.
         path: Where to save the page, if anywhere.
         title: The page's title.
         options: Arguments of `coefficients()` for every fit, such as `{"vcov": "HC3"}`.
         notes: Warnings of your own for the head of the page, such as those of `read_data`.
         include_data: Put the columns that were used into the page's R script, if they hold at most
             40,000 values. By default a page that is sent on does not carry them.
+        force: Replace a file even if rparity did not write it, or it has been edited.
     """
     target = None if path is None else page_path(path, force=force)
     subjects = named(results)

@@ -182,6 +182,7 @@ class Result(_Record):
 
         Args:
             folder: Where to write; it is made if need be.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         return export(self, folder, force=force)
 
@@ -190,6 +191,7 @@ class Result(_Record):
 
         Args:
             path: A file whose name ends in .html.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         from rparity.reporting.page import page_path, report
 
@@ -276,5 +278,6 @@ def export(
     Args:
         results: A result, a table as rparity returned it, or a mapping from names to them.
         folder: Where to write; it is made if need be.
+        force: Replace a file even if rparity did not write it, or it has been edited.
     """
     return standalone.export(_computations(results), user_path(folder), force=force)

@@ -57,6 +57,7 @@ def calibration(
         groups: The most groups: equal probabilities stay together, which may leave fewer.
             "distinct" makes a group of each probability.
         event: With a formula, the outcome's value whose probability it is.
+        repair: By default the fit's. False gives R's raw answer.
     """
     scores = score(model, data, newdata, event, repair)
     call = rcode.call("calibration_groups", SCORED, groups=None if groups == "distinct" else groups)
@@ -81,6 +82,7 @@ def brier_score(
         data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
         newdata: Another name for `data`.
         event: With a formula, the outcome's value whose probability it is.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return _table_of(score(model, data, newdata, event, repair), rcode.call("brier_table", SCORED))
 
@@ -105,7 +107,9 @@ def calibration_slope(
         model: A binomial fit, or a formula "outcome ~ probability".
         data: The formula's columns, or new rows for a fit.
         newdata: Another name for `data`.
+        level: The coverage of the limits.
         event: With a formula, the outcome's value whose probability it is.
+        repair: By default the fit's. False gives R's raw answer.
     """
     scores = score(model, data, newdata, event, repair)
     notes = scores.warnings
@@ -136,6 +140,7 @@ def hosmer_lemeshow(
         in_sample: Whether the probabilities were fitted to these rows, which takes 2 from the
             degrees of freedom. By default they were, unless a fit is given new rows.
         event: With a formula, the outcome's value whose probability it is.
+        repair: By default the fit's. False gives R's raw answer.
     """
     scores = score(model, data, newdata, event, repair)
     if in_sample is None:
@@ -156,6 +161,7 @@ def le_cessie(
     Args:
         fit: A binomial `glm`; with new rows, any fit that predicts a probability.
         newdata: Rows that the fit has not seen.
+        repair: By default the fit's. False gives R's raw answer.
     """
     scores = score(fit, None, newdata, None)
     if not _is_own(fit, scores):

@@ -59,12 +59,13 @@ def confusion_matrix(
     """Count right and wrong predictions, where a score above `threshold` predicts the event.
 
     Args:
-        model: A binomial fit, a formula "outcome ~ score", or an ordinal or multinomial fit,
-            which predicts its likeliest class.
+        model: A binomial fit, a formula "outcome ~ score", or an ordinal or multinomial fit, which
+            predicts its likeliest class.
         data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
         newdata: Another name for `data`.
         threshold: By default 0.5. A score equal to it predicts no event.
         event: With a formula, the outcome's value that the score predicts.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if isinstance(model, Fit) and model.handle.has(can.Classes):
         if threshold is not None or event is not None:

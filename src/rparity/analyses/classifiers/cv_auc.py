@@ -35,6 +35,9 @@ class CvAuc(Result):
 
         The variance is the mean of the repetitions' by `cvAUC::ci.cvAUC`, plus that of the mean
         over repetitions. As a repair, tied scores count a half in it, as they do in the area.
+
+        Args:
+            level: The coverage of the limits.
         """
         return self._table(rcode.call("cv_auc_table", _AREAS, SCORED, level=level), level=level)
 
@@ -75,6 +78,8 @@ def cv_auc(
         nfolds: The number of folds. Each class is dealt over them evenly, so needs as many rows.
         repeats: How many times the rows are dealt.
         seed: R's seed for the first deal; each further one takes the next number.
+        jobs: The workers that share the work; the result does not depend on it.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if not fits(seed + repeats - 1, Seed):
         raise InputError(f"`seed` is too large: each of the {repeats} repetitions adds 1 to it.")

@@ -59,7 +59,11 @@ class RocBootstrap(Result):
     boot_n: int
 
     def intervals(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """A row for each `measure`, and for each reading of a `cost`, with percentile limits."""
+        """A row for each `measure`, and for each reading of a `cost`, with percentile limits.
+
+        Args:
+            level: The coverage of the limits.
+        """
         return self._table(self._intervals(level), level=level)
 
     def replicates(self) -> pd.DataFrame:
@@ -104,9 +108,11 @@ class Roc(Result):
         """The area under the curve and its interval, as `pROC::ci.auc` gives them.
 
         Args:
+            level: The coverage of the limits.
             method: DeLong's normal interval, or percentiles over resamples of each class.
             boot_n: The bootstrap's number of resamples.
             seed: The bootstrap's seed.
+            jobs: The workers that share the work; the result does not depend on it.
         """
         if method == "delong":
             if (boot_n, seed, jobs) != (_BOOT_N, 42, None):
@@ -133,6 +139,7 @@ class Roc(Result):
             specificity: The part, as two specificities such as [0.8, 1].
             sensitivity: Or as two sensitivities.
             correct: McClish's scale, on which chance is 0.5 and perfection 1.
+            level: The coverage of the limits.
             boot_n: The number of resamples.
             seed: Their seed.
         """
@@ -158,6 +165,7 @@ class Roc(Result):
         Args:
             specificity: Those at which the sensitivity is wanted.
             sensitivity: Or the reverse.
+            level: The coverage of the limits.
             boot_n: The number of resamples.
             seed: Their seed.
         """
@@ -225,8 +233,8 @@ class Roc(Result):
         The test is one-sided, and its `statistic` is the number of right answers.
 
         Args:
-            threshold: By default Youden's, which flatters accuracy, being chosen on these rows.
-                Of equally good ones, it is that nearest the corner (0, 1).
+            threshold: By default Youden's, which flatters accuracy, being chosen on these rows. Of
+                equally good ones, it is that nearest the corner (0, 1).
             level: The coverage of accuracy's exact two-sided interval.
         """
         at = None if threshold is None else self._directed(threshold)
@@ -254,6 +262,7 @@ class Roc(Result):
             prevalence: As in `threshold`.
             boot_n: The number of resamples.
             seed: R's seed.
+            jobs: The workers that share the work; the result does not depend on it.
         """
         choice = _choice(rule, cost, prevalence)
         script = self._resampled(choice, boot_n, seed, jobs)
@@ -308,6 +317,7 @@ def roc(
         data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
         newdata: Another name for `data`.
         event: With a formula, the outcome's value that the score predicts.
+        repair: By default the fit's. False gives R's raw answer.
     """
     scores = directed(score(model, data, newdata, event, repair))
     script = scores.script.then(rcode.assign("curve", rcode.call("roc_curve", SCORED)))

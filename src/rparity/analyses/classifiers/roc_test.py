@@ -50,6 +50,7 @@ def roc_test(
         correct: Likewise.
         boot_n: The bootstrap's number of resamples.
         seed: The bootstrap's seed.
+        repair: By default the fit's. False gives R's raw answer.
     """
     part = part_of_curve(specificity, sensitivity, correct)
     resampling = {"part": part, "boot_n": boot_n, "seed": seed}

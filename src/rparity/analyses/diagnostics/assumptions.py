@@ -32,6 +32,7 @@ def shapiro_test(
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
         seed: R tests at most 5,000 values. Of more residuals, this draws a sample of 5,000.
+        repair: By default the fit's. False gives R's raw answer.
     """
     plain = "htest_table(shapiro.test(weighted.residuals(fit)), n = nobs(fit))"
     return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed), plain=plain, statistic="W")
@@ -105,6 +106,7 @@ def bgtest(
         order_by: As in `dwtest`.
         type: The statistic.
         data: As in `dwtest`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return _in_order(fit, "bgtest", order_by, data, order=order, type=type)
 
@@ -129,6 +131,7 @@ def gqtest(
         fraction: The share of the rows around the break that is left out.
         alternative: The variance of the later rows against that of the earlier.
         data: As in `dwtest`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     given = {"point": point, "fraction": fraction, "alternative": alternative.replace("_", ".")}
     return _in_order(fit, "gqtest", order_by, data, **given)
@@ -143,8 +146,8 @@ def bptest(
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
         studentize: Koenker's form, which does not assume normal errors.
-        repair: By default the fit's. False gives lmtest's answer, which forgets an offset, needs
-            an intercept, and changes with the scale of the weights.
+        repair: By default the fit's. False gives lmtest's answer, which forgets an offset, needs an
+            intercept, and changes with the scale of the weights.
     """
     query = rcode.call("breusch_pagan_table", FIT, studentize=studentize)
     test = rcode.call("lmtest::bptest", FIT, studentize=studentize)

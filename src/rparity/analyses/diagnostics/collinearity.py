@@ -27,11 +27,12 @@ def vif(
 
     Args:
         fit: A fit with at least two terms, none of them aliased.
-        center: First centre the numeric variables of each interaction, at their means on the
-            fit's rows. By default they are not centred, as in R, with a warning if a VIF that
-            may depend on their origin is not low. False leaves that warning out.
+        center: First centre the numeric variables of each interaction, at their means on the fit's
+            rows. By default they are not centred, as in R, with a warning if a VIF that may depend
+            on their origin is not low. False leaves that warning out.
         join_powers: Take `x` and `I(x^2)` as one term. Apart they are graded "own powers" where
             they would be moderate or high, since a curve's terms always follow one another.
+        repair: By default the fit's. False gives R's raw answer.
     """
     query = rcode.call("vif_table", FIT, center=center, join=join_powers or None)
     return fit.handle.table(query, plain="vif_of_car(as.matrix(car::vif(fit)))")

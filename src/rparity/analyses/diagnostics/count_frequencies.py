@@ -20,5 +20,6 @@ def count_frequencies(fit: CountFit, *, repair: bool | None = None) -> pd.DataFr
 
     Args:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return fit.handle.table("model$counts$frequencies(fit)")

@@ -29,6 +29,7 @@ def dispersion_test(
         fit: A Poisson fit.
         variance: Against mu + alpha * mu^2, or mu + alpha * mu; `estimate` is alpha.
         alternative: "greater" tests for overdispersion only, and "less" for underdispersion.
+        repair: By default the fit's. False gives R's raw answer.
     """
     options = (2 if variance == "quadratic" else 1, alternative.replace("_", "."))
     query = rcode.call("dispersion_score_test", FIT, *options)
@@ -47,6 +48,7 @@ def count_fit_test(
 
     Args:
         fit: A Poisson or negative binomial fit.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return fit.handle.table("count_fit_tests(fit)", plain="deviance_and_pearson_tests(fit)")
 
@@ -60,5 +62,6 @@ def excess_zeros(fit: Annotated[Fit, can.Counts], *, repair: bool | None = None)
 
     Args:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return fit.handle.table("model$counts$zeros(fit)")

@@ -58,6 +58,7 @@ def influence(fit: Annotated[Fit, can.Leverage], *, repair: bool | None = None) 
     Args:
         fit: A linear or generalized linear model. For the latter, R approximates the effect of
             deleting a row by one step, and its residuals are deviance residuals.
+        repair: By default the fit's. False gives R's raw answer.
     """
     script = fit.handle.script.then(rcode.assign("measures", rcode.call("influence_measures", FIT)))
     warnings = run_steps(script, fit.handle.script)
@@ -76,6 +77,7 @@ def outlier_test(
     Args:
         fit: A linear or generalized linear model.
         alpha: The largest Bonferroni p-value of an outlier.
+        repair: By default the fit's. False gives R's raw answer.
     """
     query = rcode.call("outlier_table", Code("fit$native, influence_measures(fit)"), alpha)
     plain = rcode.call("outlier_table", FIT, rcode.call("deletion_measures", FIT), alpha)

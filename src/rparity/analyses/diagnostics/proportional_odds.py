@@ -18,6 +18,7 @@ def brant(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
 
     Args:
         fit: A `polr` or `clm` fit with the logit link.
+        repair: By default the fit's. False gives R's raw answer.
     """
     fit._require_plain("brant")
     if fit.link != "logit":
@@ -37,6 +38,7 @@ def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame
 
     Args:
         fit: A `clm` or `polr` fit.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return _relaxation_tests(fit, "nominal")
 
@@ -49,6 +51,7 @@ def scale_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
 
     Args:
         fit: A `clm` or `polr` fit.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return _relaxation_tests(fit, "scale")
 

@@ -18,5 +18,6 @@ def separation(fit: Annotated[Fit, can.Discrete], *, repair: bool | None = None)
 
     Args:
         fit: A binomial, ordinal, multinomial or count fit.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return fit.handle.table("separation_table(model$coefficients(fit, 0.95), model$diverging(fit))")

@@ -64,6 +64,14 @@ def avg_slopes(
         variables: Columns among the predictors; by default all.
         by: Columns, in the model or not, whose groups of rows are averaged apart.
         at: Values to give a predictor in every row, each in turn.
+        level: The coverage of the limits.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
+        df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     changed = [_variable(fit, name) for name in _predictors(fit, as_list(variables))]
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
@@ -94,15 +102,23 @@ def avg_comparisons(
 
     Args:
         fit: A fitted model.
-        variables: Columns among the predictors; by default all. A number rises by 1, and a
-            factor's levels are compared with its first. A mapping gives another change: two
-            values (of a number, the lower is the base); a number's step, "sd", "2sd", "iqr" or
-            "minmax"; "pairwise" or "sequential".
+        variables: Columns among the predictors; by default all. A number rises by 1, and a factor's
+            levels are compared with its first. A mapping gives another change: two values (of a
+            number, the lower is the base); a number's step, "sd", "2sd", "iqr" or "minmax";
+            "pairwise" or "sequential".
         comparison: Of the two averages. A "ratio" is tested against 1, as by `hypothesis = 1`;
             "lnratio" with `exponentiate` has better limits. "lnor" is the log of the odds ratio.
         exponentiate: Ratios from "lnratio" or "lnor"; `std_error` stays that of the log.
         by: As in `avg_slopes`.
         at: As in `avg_slopes`.
+        level: The coverage of the limits.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
+        df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if exponentiate and not comparison.startswith("ln"):
         raise InputError('`exponentiate` applies to comparison="lnratio" or "lnor".')
@@ -151,6 +167,14 @@ def avg_predictions(
             `fivenum`. A mapping gives other values. With none, the rows stay as they are.
         by: As in `avg_slopes`.
         at: As in `avg_slopes`.
+        level: The coverage of the limits.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
+        df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     stated = variables if isinstance(variables, Mapping) else dict.fromkeys(as_list(variables))
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)

@@ -34,8 +34,9 @@ def correlations(
         columns: Two or more numeric or Boolean columns; by default every numeric one.
         given: Columns to hold constant, numeric or categorical.
         partial: Also hold constant, for each pair, the rest of `columns`.
-        complete: Use the rows that are complete in all the columns. By default each pair uses
-            those that are complete in it and its controls.
+        complete: Use the rows that are complete in all the columns. By default each pair uses those
+            that are complete in it and its controls.
+        level: The coverage of the limits.
     """
     source = Source.of(data)
     if columns is None:
@@ -78,5 +79,6 @@ def partial_correlations(fit: LmFit, *, repair: bool | None = None) -> pd.DataFr
 
     Args:
         fit: A linear model with an intercept.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return fit.handle.table(rcode.call("predictor_correlations", FIT))

@@ -65,8 +65,9 @@ def lowess(
         formula: "y ~ x". The predictor needs five different values.
         data: A pandas, polars or Arrow table.
         f: The share of the rows that each local line uses, at most 1.
-        iter: The passes that take weight from distant points. By default R's 3, but none for
-            a two-valued outcome, whose rarer value they would discard; the printed result says so.
+        iter: The passes that take weight from distant points. By default R's 3, but none for a
+            two-valued outcome, whose rarer value they would discard; the printed result says so.
+        repair: False gives R's raw answers where they would be corrected.
     """
     if f > 1:
         raise InputError(f"`f` is a share of the rows, so at most 1, but is {f}.")

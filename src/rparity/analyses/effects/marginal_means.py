@@ -80,15 +80,16 @@ class GridResult(Headed):
         """Comparisons of the estimates within each `by` group, by `emmeans::contrast`.
 
         Args:
-            method: One of emmeans' families, or for each contrast by name the weights of levels,
-                as the column `level` writes them; a level that is left out has weight 0.
+            method: One of emmeans' families, or for each contrast by name the weights of levels, as
+                the column `level` writes them; a level that is left out has weight 0.
             reference: The level that "trt_vs_ctrl" compares the others with; by default the first.
             adjust: The correction for multiplicity; by default the family's, such as Tukey's.
             across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
-            differences: With scale="response", compare by differences (`regrid`). Otherwise a
-                log or logit scale that is transformed back gives ratios.
+            differences: With scale="response", compare by differences (`regrid`). Otherwise a log
+                or logit scale that is transformed back gives ratios.
             interaction: Contrasts of contrasts: by `method` along each factor of `specs` in turn,
                 or by a family for each. As in R, they are not adjusted unless you ask.
+            level: The coverage of the limits.
             seed: For the adjustment "mvt", which is found by simulation.
         """
         families = [method] * interaction if isinstance(interaction, bool) else list(interaction)
@@ -157,6 +158,7 @@ class MarginalMeans(GridResult):
         """A row for each `level` in each `by` group. Its test is of zero on the link scale.
 
         Args:
+            level: The coverage of the limits.
             adjust: The correction for multiplicity within a group.
             across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             seed: For the adjustment "mvt", which is found by simulation.
@@ -179,6 +181,7 @@ class MarginalTrends(GridResult):
         """The slope for each `level` in each `by` group.
 
         Args:
+            level: The coverage of the limits.
             adjust: The correction for multiplicity within a group.
             across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
             seed: For the adjustment "mvt", which is found by simulation.
@@ -214,12 +217,17 @@ def emmeans(
         by: Columns whose levels form separate groups of means, contrasts and adjustments.
         at: Values or levels to keep for any predictor. A number is otherwise at its mean, or at
             both its values if it has two; so is the variable of an offset.
-        scale: "response" transforms back after averaging, from the link and from an outcome such
-            as log(y); an ordinal fit then gives each category's probability. By default "link",
-            but "response" for a multinomial or two-part fit.
-        mode: Another quantity: "cum_prob", "exc_prob" or "mean_class" of an ordinal fit;
-            "count", "zero" or "prob0" of a two-part fit.
+        scale: "response" transforms back after averaging, from the link and from an outcome such as
+            log(y); an ordinal fit then gives each category's probability. By default "link", but
+            "response" for a multinomial or two-part fit.
+        mode: Another quantity: "cum_prob", "exc_prob" or "mean_class" of an ordinal fit; "count",
+            "zero" or "prob0" of a two-part fit.
         weights: How the levels that are averaged over count, as in emmeans.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights)
     return grid.estimate(
@@ -257,6 +265,11 @@ def emtrends(
         scale: "response" gives slopes of the mean itself (`regrid`); see `emmeans`.
         mode: Another quantity of an ordinal or two-part fit; see `emmeans`.
         weights: How the levels that are averaged over count, as in emmeans.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights, var)
     return grid.estimate(

@@ -31,7 +31,11 @@ class SimpleSlopes(Headed):
         return Computation(self._script, "slopes", plain=(self._by_emtrends,))
 
     def slopes(self, *, exponentiate: bool = False) -> pd.DataFrame:
-        """A row for each probe, and for a categorical predictor each level against the first."""
+        """A row for each probe, and for a categorical predictor each level against the first.
+
+        Args:
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+        """
         plain = self._by_emtrends
         return self._table("slopes", level=self._level, exponentiate=exponentiate, plain=plain)
 
@@ -103,11 +107,17 @@ def simple_slopes(
         fit: A fit in which the two interact.
         predictor: A column, or a variable as the formula writes it, such as "log(dose)".
         moderator: Likewise; numeric or categorical.
-        at: "sd" (the mean and one SD either side), "percentiles" (16, 50, 84) or values. By
-            default "sd", or each value of a categorical or two-valued moderator. They come from
-            the fit's rows or cases; one outside the data is marked and warned of.
+        at: "sd" (the mean and one SD either side), "percentiles" (16, 50, 84) or values. By default
+            "sd", or each value of a categorical or two-valued moderator. They come from the fit's
+            rows or cases; one outside the data is marked and warned of.
         holding: Values for other variables. A slope that depends on any that is not held is
             averaged over the fit's rows, with a warning.
+        level: The coverage of the limits.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     values, label = Code("setup$moderator$values"), Code("setup$moderator$label")
     slopes = rcode.call("simple_slopes_table", _SETUP, _INFERENCES, _PROBES, level)
@@ -171,6 +181,11 @@ def johnson_neyman(
         simultaneous: Potthoff's region, which holds at all values at once, not at each alone.
         holding: Values for other variables, as in `simple_slopes`.
         level: The band's coverage; the tests are at 1 - level.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     script = _with_setup(
         fit,

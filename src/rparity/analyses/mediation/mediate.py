@@ -122,8 +122,8 @@ class CausalMediation(SimulatedResult):
             rho_by: The step of the grid of correlations.
             sims: For a binary outcome, the number of quasi-Bayesian draws.
             seed: The seed of those draws.
-            repair: By default the mediation's. False gives the package's curve, which for a
-                binary outcome misses the fitted effect at rho = 0.
+            repair: By default the mediation's. False gives the package's curve, which for a binary
+                outcome misses the fitted effect at rho = 0.
         """
         if self._family == "gaussian":
             if (sims, seed) != (1000, 42):
@@ -204,12 +204,12 @@ def mediate(
         event: The value of a two-valued outcome that counts as 1.
         order: The categories of an ordinal outcome, lowest first, unless the column has an order.
         control_value: The treatment's value to start from. By default the first level. For a
-            number, a linear mediation is per unit; otherwise the lower of two values, or the
-            mean less one SD.
+            number, a linear mediation is per unit; otherwise the lower of two values, or the mean
+            less one SD.
         treat_value: The value to go to: the second level, the higher value, or the mean plus an SD.
         interaction: Whether a mediator's effect on the outcome may depend on the treatment.
-        serial: Whether each mediator may depend on those before it, as in PROCESS's model 6.
-            Each route has its own indirect effect. For the bootstrap of paths, of 2 to 6.
+        serial: Whether each mediator may depend on those before it, as in PROCESS's model 6. Each
+            route has its own indirect effect. For the bootstrap of paths, of 2 to 6.
         weights: The column of sampling weights, which every equation and average takes.
         method: "quasi_bayesian" is `mediation::mediate` with its own defaults: 1,000 draws, and a
             numeric treatment from 0 to 1. "bootstrap" resamples the rows: for the paths of a
@@ -219,8 +219,9 @@ def mediate(
             for a proportion mediated to be given.
         interval: The bootstrap limits for a continuous outcome; "bias_corrected" by default.
         seed: The seed of the draws.
-        jobs: The most workers to use. The bootstrap of a continuous outcome is shared among
-            them; the mediation package's draws are one stream, and take one.
+        repair: False gives R's raw answers where they would be corrected.
+        jobs: The most workers to use. The bootstrap of a continuous outcome is shared among them;
+            the mediation package's draws are one stream, and take one.
     """
     by_paths = family == "gaussian" and method != "quasi_bayesian"
     _check_options(family, link, interval, method, by_paths)

@@ -82,18 +82,20 @@ def moderated_mediation(
         outcome: The variable to explain.
         moderator: A numeric or categorical variable.
         covariates: Variables that every equation adjusts for.
-        stage: The paths that it moderates: "first" (treatment to mediator), "second" (mediator
-            to outcome) or "both". It is absent from an equation in which it moderates nothing.
+        stage: The paths that it moderates: "first" (treatment to mediator), "second" (mediator to
+            outcome) or "both". It is absent from an equation in which it moderates nothing.
         moderate_direct: Whether it also moderates the direct effect.
-        at: "sd" (the mean and one SD either side), "percentiles" (16, 50, 84) or values. By
-            default "sd", or each value of a categorical or two-valued moderator. They come from
-            the complete rows, and stay fixed in the resamples.
-        control_value: The treatment's value to start from; by default the first level, and for
-            a number the effects are per unit.
+        at: "sd" (the mean and one SD either side), "percentiles" (16, 50, 84) or values. By default
+            "sd", or each value of a categorical or two-valued moderator. They come from the
+            complete rows, and stay fixed in the resamples.
+        control_value: The treatment's value to start from; by default the first level, and for a
+            number the effects are per unit.
         treat_value: The value to go to; by default the second level.
         sims: The number of resamples.
+        level: The coverage of the limits.
         interval: The bootstrap limits.
         seed: The seed of the resamples.
+        jobs: The workers that share the work; the result does not depend on it.
     """
     design, roles = chain_design(
         data, treatment, mediators, outcome, covariates, moderator=moderator

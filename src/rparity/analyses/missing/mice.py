@@ -130,6 +130,7 @@ def mice(
         formulas: What some columns are imputed from, as "y ~ x * z". By default all the others.
         exclude: Columns, such as identifiers, that are neither imputed nor imputed from.
         seed: That of the draws.
+        repair: False gives R's raw answers where they would be corrected.
     """
     source = Source.of(data)
     excluded = as_list(exclude)

@@ -125,9 +125,15 @@ def survfit(
     Args:
         formula: `Surv(time, status) ~ 1`, or `~ groups`, of which there may be 500. Without
             competing events it may be `Surv(start, stop, status)`, for late entry.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        event: The status that is the event, or several; any other is censored. It is needed unless
+            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
         censored: The status of a row with no event, where all the others compete. Then `event`
             keeps the tables to one of them.
+        weights: The column of case weights. `.` in the formula leaves it out.
         conf_type: The scale on which the limits are symmetric. SAS and Stata use "log-log".
+        level: The coverage of the limits.
+        repair: False gives R's raw answers where they would be corrected.
     """
     design, timing = _design(
         formula, data, event, censored, ("right", "counting"), (), weights, repair
@@ -180,12 +186,16 @@ def survdiff(
 
     Args:
         formula: `Surv(time, status) ~ groups`, of which there may be 100, with any `strata()`.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        event: The status that is the event, or several; any other is censored. It is needed unless
+            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
         censored: The status of a row with no event, where all the others compete. Each is tested,
             unless `event` names one.
         rho: The power of the pooled curve that weights each time; 1 is Peto and Peto's test.
         pairwise: Test each pair of groups on its own rows.
         adjust: The correction of the pairs' p-values, by `p.adjust`; by default Holm's.
         by_group: In place of the test, each group's observed and expected events.
+        repair: False gives R's raw answers where they would be corrected.
     """
     if adjust is not None and not pairwise:
         raise InputError("`adjust` applies only with pairwise=True.")

@@ -26,6 +26,7 @@ def cox_zph(
         fit: A Cox or Fine-Gray fit.
         transform: The scale of time along which a trend is sought. The p-values depend on it.
         terms: False tests each coefficient by itself.
+        repair: By default the fit's. False gives R's raw answer.
     """
     query = rcode.call("hazards_table", rcode.call("model$hazards", FIT, transform, terms))
     plain = rcode.call("hazards_table", rcode.call("survival::cox.zph", FIT, transform, terms))

@@ -45,11 +45,15 @@ def anova(
         larger: Other fits to the same rows, in any order. Each must contain the next smaller one.
         type: 1 adds terms in order (`anova`); 2, the default, and 3 are `car::Anova`'s.
         test: F for a linear model. For a glm, as in R: likelihood ratio, except that type 1 and
-            nested fits use F where the dispersion is estimated. Wald is for types 2 and 3.
-            "Rao" is the score test, for type 1 and nested fits. A robust fit has Wald's
-            chi-square, or its F, the default for `rlm`. `rq` has that F by its own `se`, and for
-            nested fits the "rank" test of `anova.rq`.
+            nested fits use F where the dispersion is estimated. Wald is for types 2 and 3. "Rao" is
+            the score test, for type 1 and nested fits. A robust fit has Wald's chi-square, or its
+            F, the default for `rlm`. `rq` has that F by its own `se`, and for nested fits the
+            "rank" test of `anova.rq`.
         vcov: A sandwich covariance, as in `coefficients`; the tests are then Wald tests.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if larger and type is not None:
         raise InputError("`type` applies to the terms of one fit, not to a comparison of fits.")
@@ -182,8 +186,9 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
 
     Args:
         fit: The fit.
-        test: By default F where the dispersion is estimated, and else the likelihood ratio.
-            "Rao" is a glm's score test. A robust fit has the tests that it has in `anova`.
+        test: By default F where the dispersion is estimated, and else the likelihood ratio. "Rao"
+            is a glm's score test. A robust fit has the tests that it has in `anova`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     require_deletion_test(fit, test)
     query = rcode.call("model$term_tests$deletions", FIT, test=test)

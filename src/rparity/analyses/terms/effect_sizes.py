@@ -18,6 +18,7 @@ def sums_of_squares(fit: LmFit, *, repair: bool | None = None) -> pd.DataFrame:
 
     Args:
         fit: A linear model. Its weights apply, and its offset is taken off the outcome.
+        repair: By default the fit's. False gives R's raw answer.
     """
     return fit.handle.table(rcode.call("sums_of_squares_table", FIT))
 
@@ -33,6 +34,7 @@ def effect_sizes(
     Args:
         fit: A linear model.
         type: The type of the sums of squares, as in `anova`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     number = len(type) if isinstance(type, str) else type
     tests = term_tests(number)

@@ -50,7 +50,13 @@ def linear_hypothesis(
         fit: Any fit but a penalized one.
         hypotheses: Such as "a = b" or "2 * a + c = 1", in the names of `fit.vcov()`. A side alone
             is held to be zero.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
         df: The denominator's degrees of freedom, for an F test; inf gives the chi-square.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     texts = as_list(hypotheses)
     if not texts:
@@ -92,7 +98,14 @@ def delta_method(
         expression: Such as "a / b", in the names of `fit.vcov()`, with + - * / ^, `exp`, `log`,
             `log10`, `log2`, `log1p`, `expm1`, `sqrt` and `pnorm`.
         null: The value that is tested.
+        level: The coverage of the limits.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
         df: Degrees of freedom, for t in place of z.
+        data: The table again, for a fit that was pickled without the column `cluster`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     script = fit.handle.parameters(Sandwich(vcov, cluster, lag, prewhite), data, df)
     function, *others = sides_of(expression, _names(script))

@@ -57,6 +57,7 @@ def multi_split(
 
     Args:
         formula: An R formula with two or more predictor columns, which are tested one by one.
+        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
         splits: The number of random splits.
         nfolds: The folds that choose lambda in each split.
         family: The outcome's distribution.
@@ -64,8 +65,10 @@ def multi_split(
         penalty: The rule that chooses lambda.
         unpenalized: Terms of the formula that every split keeps.
         fraction: The share of the rows that selects.
+        contrasts: A coding such as "sum" for every factor, or one for each by name.
         event: The value of a binomial outcome that is modelled.
         seed: The splits are those that `multi.split` draws after `set.seed(seed)`.
+        repair: False gives R's raw answers where they would be corrected.
     """
     recipe = Recipe.of(multi_split, locals() | {"standardize": True, "type_measure": "deviance"})
     design = penalized_design(GlmnetFit, recipe, formula, data)

@@ -31,6 +31,7 @@ def aic_table(
         fit: A fit.
         others: Those to compare it with. They need not be nested.
         names: What to call each in the table; by default its formula.
+        repair: By default the fit's. False gives R's raw answer.
     """
     fits = [fit, *others]
     if names is not None and len(names) != len(fits):
@@ -95,6 +96,7 @@ def backward(
         alpha: It stops when no term that may go has a p-value above this.
         test: The likelihood-ratio test, or F.
         keep: Terms that stay whatever their p-value.
+        repair: By default the fit's. False gives R's raw answer.
     """
     require_deletion_test(fit, test)
     call = rcode.call("backward_elimination", FIT, alpha, test, keep=keep if len(keep) else None)

@@ -64,7 +64,10 @@ def stability_selection(
     Args:
         fit: A lasso, elastic net or group lasso. For the last, whole terms are counted.
         subsamples: The number of halves drawn; each comes with its complement.
+        penalty: "1se", "min" or a value of lambda; by default the fit's.
         seed: The halves are R's draws of `sample.int(n, n %/% 2)` after `set.seed(seed)`.
+        jobs: The workers that share the work; the result does not depend on it.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if fit.handle.arguments.get("alpha") == 0:
         raise InputError(

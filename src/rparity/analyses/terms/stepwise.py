@@ -65,6 +65,7 @@ def add1(
         scope: Terms, as in "z + x:z". `.` is the fit's, so ".^2" has their interactions.
         test: As in `drop1`.
         data: The table again, for a fit that was pickled without the columns of `scope`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     require_deletion_test(fit, test)
     whole, terms, notes = _within_reach(fit, scope, data)
@@ -113,6 +114,7 @@ def step(
         criterion: "bic" is R's `k = log(n)`, with the n of the fit's own BIC.
         keep: Terms that are never dropped: R's lower scope.
         data: The table again, for a fit that was pickled without the columns of `scope`.
+        repair: By default the fit's. False gives R's raw answer.
     """
     direction = direction or ("backward" if scope is None else "both")
     if (scope is None) == (direction == "forward") and direction != "both":

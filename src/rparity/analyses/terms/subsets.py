@@ -54,6 +54,8 @@ class Subsets(Result):
         Args:
             average: "full" counts a coefficient as zero where its term is absent; "conditional"
                 averages over the candidates that have it.
+            level: The coverage of the limits.
+            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
             method: "mumin" is the default of `MuMIn::model.avg`: the revised error, with tests and
                 limits from one that is widened for each candidate's degrees of freedom.
             revised_var: Take the root after the sum, and widen nothing.
@@ -137,12 +139,14 @@ def all_subsets(
 
     Args:
         fit: The full model, fitted by maximum likelihood, with at most 20 terms that vary.
-        keep: Terms that every candidate has, such as covariates. Those of a two-part model vary
-            in each equation, and are named as in R: "count_x" and "zero_x".
+        keep: Terms that every candidate has, such as covariates. Those of a two-part model vary in
+            each equation, and are named as in R: "count_x" and "zero_x".
         min_terms: The fewest terms of a candidate, besides those kept.
         max_terms: The most terms of a candidate, besides those kept.
-        auc: For a binomial fit, add each candidate's AUC and DeLong's p-value against the best,
-            by pROC with `direction = "<"`.
+        auc: For a binomial fit, add each candidate's AUC and DeLong's p-value against the best, by
+            pROC with `direction = "<"`.
+        jobs: The workers that share the work; the result does not depend on it.
+        repair: By default the fit's. False gives R's raw answer.
     """
     if auc and not fit.handle.has(can.Probabilities):
         raise InputError(f"`auc` needs a binomial fit, not a {fit.handle.title.lower()}.")

@@ -79,6 +79,7 @@ def record(
         draws: Keep the folds, splits and resamples, so that another program can use the same.
         data: Put the data into the R script, which then runs by itself.
         seeds: The number of further seeds from which a random result's spread is found.
+        force: Replace a file even if rparity did not write it, or it has been edited.
     """
     depth = Depth(True, seeds, draws, data)
     source = user_path(source) if isinstance(source, str | Path) else source

@@ -102,6 +102,7 @@ class Reference:
 
         Args:
             path: A new file, or one that holds a reference; its folder is made if need be.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         from rparity.parity.reference.storage import to_text
 

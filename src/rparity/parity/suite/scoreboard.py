@@ -216,6 +216,7 @@ class Scoreboard:
 
         Args:
             path: A .md, .html or (for JUnit) .xml file, or a .yaml file of its failures.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         path = require_writable(path, force=force)
         ending = path.suffix.lower()

@@ -81,8 +81,8 @@ def table_one(
         categorical: Other columns of numbers that are codes.
         skewed: Columns to describe by their median and quartiles.
         tests: Add the p-values of `oneway.test`, `kruskal.test` or `chisq.test`, or of
-            `fisher.test` where an expected count is below 5. If that is too large to compute, it
-            is simulated, with `B = 1e5` after `set.seed(1)`.
+            `fisher.test` where an expected count is below 5. If that is too large to compute, it is
+            simulated, with `B = 1e5` after `set.seed(1)`.
         smd: Add the standardized difference, averaged over the pairs of groups. It is of the means
             for a skewed column too.
         overall: Add a column of all the groups together.

@@ -83,6 +83,10 @@ def model_table(
         standardize: As in `coefficients`.
         level: The intervals' coverage; by default 0.95.
         interval: As in `coefficients`.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
+        data: The table again, for a fit that was pickled without the column `cluster`.
         options: Further arguments of each model's `coefficients()`: by its name, or one for each.
         below: What stands below each estimate. By default its standard error, or its interval if
             the table has ratios or profile limits.

@@ -53,6 +53,7 @@ class ModelTable:
 
         Args:
             path: A file that ends in .docx (which needs `rparity[word]`), .tex, .md, .html or .csv.
+            force: Replace a file even if rparity did not write it, or it has been edited.
         """
         path = user_path(path)
         if (ending := path.suffix.lower()[1:]) not in FORMATS:

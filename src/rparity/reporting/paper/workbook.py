@@ -36,6 +36,7 @@ def write_workbook(results: Subjects, path: str | Path, *, force: bool = False) 
     Args:
         results: Results and tables, in a list or by name. A result gives its main table.
         path: The file to write.
+        force: Replace a file even if rparity did not write it, or it has been edited.
     """
     path = user_path(path)
     if path.suffix.lower() != ".xlsx":

@@ -38,6 +38,7 @@ def plot_roc(
 
     Args:
         curves: The result of `roc` or a binomial fit, or several by name.
+        ax: The axes to draw on.
     """
     named = curves if isinstance(curves, Mapping) else {"": curves}
     if not named:
@@ -62,6 +63,7 @@ def plot_calibration(groups: Calibration | Scoring, *, ax: Axes | None = None) -
 
     Args:
         groups: The result of `calibration`, or a binomial fit.
+        ax: The axes to draw on.
     """
     groups = calibration(groups) if isinstance(groups, Fit) else groups
     table = groups.groups()

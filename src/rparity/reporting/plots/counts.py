@@ -22,6 +22,7 @@ def plot_counts(fit: CountFit, *, ax: Axes | None = None) -> Axes:
 
     Args:
         fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
+        ax: The axes to draw on.
     """
     table = count_frequencies(fit)
     ax = words.of_a_model(ax, description_of(fit).outcome_in_words(), "Frequency", fit)

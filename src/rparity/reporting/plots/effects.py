@@ -63,6 +63,10 @@ def plot_predictions(
         fit: Any fit but a penalized one.
         along: The predictor. A number with over 25 values is drawn at 25, across its range.
         by: Another predictor, with a line for each of its levels, or for each of its `fivenum`.
+        level: The coverage of the limits.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
+        ax: The axes to draw on.
     """
     column = fit.handle.design.source.column(along, "along")
     values = np.unique(column.values[fit.handle.used_rows()])
@@ -130,6 +134,7 @@ def plot_simple_slopes(slopes: SimpleSlopes, *, ax: Axes | None = None) -> Axes:
 
     Args:
         slopes: The result of `simple_slopes`.
+        ax: The axes to draw on.
     """
     outcome, predictor, moderator = _variables(slopes)
     table = slopes.lines()
@@ -150,6 +155,7 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
 
     Args:
         region: The result of `johnson_neyman`.
+        ax: The axes to draw on.
     """
     _, predictor, moderator = _variables(region)
     ax = cv.canvas(ax, moderator, f"Slope of {predictor}")
@@ -188,6 +194,7 @@ def plot_sensitivity(sensitivity: Sensitivity, *, ax: Axes | None = None) -> Axe
 
     Args:
         sensitivity: The result of a mediation's `sensitivity()`.
+        ax: The axes to draw on.
     """
     ax = cv.canvas(ax, "Correlation of the errors, ρ", "Indirect effect")
     table, entries = sensitivity.curve(), []

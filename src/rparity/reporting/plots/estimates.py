@@ -57,9 +57,12 @@ def plot_coefficients(
         exponentiate: Ratios, on a logarithmic axis.
         standardize: As in `coefficients`.
         level: The intervals' coverage; by default 0.95.
+        vcov: A sandwich covariance, as in the fit's `coefficients`.
+        cluster: A column or several, for clustered errors as in `coefficients`.
         intercept: Also draw intercepts and thresholds.
         numbers: Print each estimate and its limits in a column to the right.
         limits: The ends of the axis. An interval that passes one ends in an arrow.
+        ax: The axes to draw on.
     """
     if limits is not None:
         limits = list(limits)
@@ -152,6 +155,7 @@ def plot_importance(subsets: Subsets, *, ax: Axes | None = None) -> Axes:
 
     Args:
         subsets: The result of `all_subsets`.
+        ax: The axes to draw on.
     """
     table = subsets.importance().sort_values("importance", ascending=False, kind="stable")
     ax = words.of_a_model(ax, "Summed Akaike weight", "", subsets, cv.list_height(len(table) + 1))

@@ -35,6 +35,8 @@ def plot_random_effects(
         fit: A model with random effects.
         group: The grouping, as `groups()` names it; by default the first.
         term: One of its effects; by default the first.
+        level: The coverage of the limits.
+        ax: The axes to draw on.
     """
     mixed: Any = fit
     effects = mixed.random_effects(level=level)

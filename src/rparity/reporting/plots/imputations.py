@@ -24,6 +24,7 @@ def plot_trace(
         imputations: From `mice`.
         variable: An imputed column; by default the first.
         measure: Of its imputed values.
+        ax: The axes to draw on.
     """
     trace = imputations.trace()
     known = list(dict.fromkeys(trace["variable"]))

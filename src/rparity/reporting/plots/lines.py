@@ -95,6 +95,7 @@ def plot_scatter(
         predictor: A numeric column of the formula; by default its first.
         level: The coverage of the confidence band, and of an unweighted `lm`'s prediction band.
         smooth: Draw the LOWESS curve, if the predictor has the five values that it needs.
+        ax: The axes to draw on.
     """
     if isinstance(fit, Lowess):
         return _plot_lowess(fit, predictor, ax)
@@ -155,6 +156,7 @@ def plot_quantile_fan(fit: RqFit, predictor: str | None = None, *, ax: Axes | No
     Args:
         fit: A quantile regression.
         predictor: As in `plot_scatter`, which also says where the others are held.
+        ax: The axes to draw on.
     """
     along = _along(fit, predictor)
     ax = _canvas(fit, along, ax)

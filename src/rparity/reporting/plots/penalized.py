@@ -37,6 +37,7 @@ def plot_paths(fit: PenalizedFit, response: Label | None = None, *, ax: Axes | N
     Args:
         fit: The result of `glmnet` or `group_lasso`.
         response: For a multinomial fit, the class to draw; by default the first.
+        ax: The axes to draw on.
     """
     from matplotlib.collections import LineCollection
 
@@ -72,6 +73,7 @@ def plot_cv_curve(fit: PenalizedFit, *, ax: Axes | None = None) -> Axes:
 
     Args:
         fit: The result of `glmnet` or `group_lasso`.
+        ax: The axes to draw on.
     """
     table = fit.cv_curve()
     ax, marks = _along_lambda(fit, f"Cross-validated {fit.measure}", ax)

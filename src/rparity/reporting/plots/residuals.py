@@ -103,6 +103,7 @@ def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> A
 
     Args:
         fit: A fit whose `augment()` has residuals, or its `influence`.
+        ax: The axes to draw on.
     """
     if isinstance(fit, Influence) or fit.handle.has(can.Leverage):
         return RowPlots(fit).residuals(ax)
@@ -125,6 +126,7 @@ def plot_qq(fit: Annotated[Fit, can.Leverage] | Influence, *, ax: Axes | None = 
 
     Args:
         fit: A linear or generalized linear model, or its `influence`.
+        ax: The axes to draw on.
     """
     return RowPlots(fit).qq(ax)
 
@@ -139,5 +141,6 @@ def plot_influence(
 
     Args:
         fit: A linear or generalized linear model, or its `influence`.
+        ax: The axes to draw on.
     """
     return RowPlots(fit).influence(ax)

@@ -35,6 +35,8 @@ def plot_smooth(
     Args:
         fit: An additive model.
         term: A name in `smooths()`; by default the first. Without its `:level`, all that `by` made.
+        level: The coverage of the limits.
+        ax: The axes to draw on.
     """
     additive: Any = fit
     term = term or additive.curves(n=2)["term"].iloc[0]

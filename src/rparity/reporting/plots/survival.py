@@ -53,6 +53,7 @@ def plot_survival(
         cumulative: Draw 1 less the survival.
         bands: Shade the pointwise limits.
         at_risk: List `survfit`'s numbers at risk under the axis.
+        ax: The axes to draw on.
     """
     if isinstance(curves, Fit) == (newdata is None):
         raise InputError("`newdata` gives the rows of a fit's curves, and only a fit needs it.")
@@ -188,6 +189,7 @@ def plot_schoenfeld(
         fit: A Cox or Fine-Gray fit.
         term: A coefficient; by default the first.
         transform: The scale of time, as in `cox_zph`.
+        ax: The axes to draw on.
     """
     estimates = fit.coefficients().set_index("term")["estimate"].dropna()
     term = next(iter(estimates.index), "") if term is None else term
