@@ -91,17 +91,37 @@ def lm(
     tol: Proportion | None = None,
     repair: bool = True,
 ) -> LmFit:
-    """Fit a linear model by `stats::lm`. An outcome with two labels is taken as 0 and 1.
+    """Fit a linear regression model by least squares.
+
+    An outcome with two labels is taken as 0 and 1.
 
     Args:
-        formula: An R formula; offsets go in it.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        weights: The column of weights. `.` in the formula leaves it out.
+        formula: An R formula, such as "y ~ x + log(z)". Any offset goes in it.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        weights: The name of a column of inverse-variance weights. `.` in the formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
         event: The value of a two-valued outcome that counts as 1.
-        tol: How nearly collinear a term may be before R drops it; R's default is 1e-7.
-        repair: False gives R's raw answers where they would be corrected.
+        tol: How nearly collinear a term may be before R drops it. R's default is 1e-7.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        An `LmFit`. Its `coefficients()`, `glance()` and `predict()` give tables.
+
+    In R:
+        `lm(formula, data)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> fit.coefficients()[["term", "estimate", "std_error"]].round(3)
+                  term  estimate  std_error
+        0  (Intercept)    37.227      1.599
+        1           wt    -3.878      0.633
+        2           hp    -0.032      0.009
     """
     recipe = Recipe.of(lm, locals())
     design = with_numeric_outcome(LmFit._prepare(recipe, formula, data), event)
