@@ -1,6 +1,6 @@
 # What ordinal and multinomial models share: an outcome of several classes.
 
-# The outcome's values that occur, in R's order, all its levels, and whether anybody chose them.
+# The outcome's values that occur, in R's order, all its levels, and whether the user chose them.
 outcome_classes <- function(values) {
   levels <- levels(factor(unique(values)))
   # Digits sorted as text put "10" before "2".
@@ -54,7 +54,7 @@ empty_levels <- function(frame) {
 # Of the fit's own empty levels R leaves out the `dropped`, and estimates nonsense for the `kept`.
 describe_categorical <- function(fit, data, names, is_constant) {
   if (length(fit$own$dropped)) {
-    warn("Left out, as no complete row has it: the outcome ", fit$own$dropped, ".")
+    warn("Left out, as no complete row has it: the outcome level ", fit$own$dropped, ".")
   }
   if (length(fit$own$kept) && repairing()) {
     warn_repair(

@@ -1,6 +1,6 @@
-# clm with a scale equation, slopes that differ between thresholds, or structured thresholds.
+# clm with a scale equation, coefficients that differ between thresholds, or structured thresholds.
 #
-# Tests of terms are of the location's.
+# Tests of terms are of those in the location equation.
 
 clm_parts <- c(location = "", scale = "S.", nominal = "nom.")
 
@@ -47,7 +47,7 @@ fit_extended_clm <- function(call) {
 extended_clm_slopes <- function(fit) sum(!is.na(fit$estimate)) - ncol(fit$native$tJac)
 
 describe_extended_clm <- function(fit, data) {
-  warn_aliased(fit$estimate, " A term in `nominal` needs no place in the formula.")
+  warn_aliased(fit$estimate, " A term in `nominal` should be left out of the formula.")
   if (!fit$verdict$converged) {
     doubt(
       "unconverged", "The fit did not converge, or its thresholds cross. Centre and rescale large ",
@@ -91,13 +91,18 @@ extended_clm_means <- function(fit, newdata, frame = frame_to_predict(fit, newda
 extended_clm_probabilities <- function(fit, frame = fit$frame) {
   found <- extended_clm_means(fit, frame = frame)(na.omit(fit$estimate))
   crossed <- sum(rowSums(found < 0) > 0, na.rm = TRUE)
-  if (crossed) warn("The thresholds cross in ", crossed, " rows, so a probability is negative.")
+  if (crossed) {
+    warn(
+      "The thresholds cross in ", crossed, " rows, so a probability is negative there. Use fewer ",
+      "terms in `nominal`, or merge sparse levels of the outcome."
+    )
+  }
   found
 }
 
 # By the delta method, with each step a small part of that parameter's standard error.
 extended_clm_predict <- function(fit, data, newdata = NULL, level, scale = "response") {
-  if (scale == "link") refuse_input("This fit has no one linear predictor. Leave `scale` out.")
+  if (scale == "link") refuse_input("This fit has no single linear predictor. Leave `scale` out.")
   frame <- frame_to_predict(fit, newdata)
   means <- extended_clm_means(fit, frame = frame)
   estimate <- c(na.omit(fit$estimate))

@@ -63,7 +63,7 @@ rescaled_logistf_fit <- function(cases, free = NULL, columns = cases$x, ...) {
   c(own, found[c("iter", "converged")])
 }
 
-# The limits of the coefficients numbered in `columns`, a row for each.
+# The confidence limits of the coefficients numbered in `columns`, a row for each.
 logistf_limits <- function(cases, level, columns, steps = list()) {
   control <- do.call(logistf_control, steps)
   found <- do.call(logistf::logistf, list(
@@ -117,7 +117,7 @@ fit_firth <- function(call, estimator = firth_estimates) {
   )
 }
 
-# What logistf() makes of its routine's answer, without the tests and limits that take more fits.
+# What logistf() makes of its routine's answer, without the tests and intervals, which need refits.
 as_logistf <- function(call, own, covariance, weights) {
   structure(class = "logistf", list(
     call = call, method = "Penalized ML", coefficients = own$coefficients[colnames(own$x)],
@@ -157,7 +157,7 @@ firth_with_columns <- function(fit, kept) {
   c(firth_submodel(fit, list(list(x = fit$own$x[, kept, drop = FALSE], offset = fit$own$offset))))
 }
 
-# With "profile", the limits and the chi-square tests are logistf's, from the penalized likelihood.
+# With "profile", the intervals and chi-square tests are logistf's, from the penalized likelihood.
 firth_coefficients <- function(fit, level, interval = fit$own$interval) {
   errors <- sqrt(diag(firth_covariance(fit$own$x, fit$weights, fit$own$mu, interval)))
   if (interval == "profile") errors <- fit$own$errors %||% errors
@@ -187,7 +187,8 @@ firth_profile <- function(fit, level) {
   }
   fault <- repair_note(
     "firth-convergence",
-    "logistf's search for the limits did not converge, so it was run on rescaled predictors."
+    "logistf's search for the confidence limits did not converge, so it was run on rescaled ",
+    "predictors."
   )
   mended(suppressWarnings(as_attempted(attempt)), rescaled_profile(cases, level), fault)
 }
@@ -232,7 +233,9 @@ firth_submodel <- function(fit, equations) {
       )
     }
   }
-  if (!found$converged) warn("A smaller model did not converge, so its test cannot be trusted.")
+  if (!found$converged) {
+    warn("A smaller model did not converge, so its test cannot be trusted. Use fewer predictors.")
+  }
   structure(found$loglik, df = ncol(inner), penalized = TRUE)
 }
 
@@ -246,7 +249,7 @@ firth_glance <- function(fit, data) {
   } else {
     fault <- repair_note(
       "firth-null-model",
-      "without an intercept, logistf's null model keeps the first slope. This one has none."
+      "without an intercept, logistf's null model keeps the first coefficient. This one has none."
     )
     mended(test_of(1, rank), test_of(0, rank), fault)
   }
@@ -339,7 +342,7 @@ firth_grid_faults <- function(fit, ...) {
   if (length(ordered_factors(fit))) {
     repair_note(
       "emmeans-firth-contrasts",
-      "emmeans would multiply dummies by an ordered factor's polynomial coefficients."
+      "emmeans would multiply dummy variables by an ordered factor's polynomial coefficients."
     )
   }
 }

@@ -75,14 +75,14 @@ row_visits <- function(layout, ids) {
 }
 
 require_sound_clusters <- function(sizes, corstr) {
-  if (length(sizes) < 2) refuse("The rows have one `id`, and standard errors need many clusters.")
+  if (length(sizes) < 2) refuse("The rows have one `id`, but standard errors need many clusters.")
   if (max(sizes) < 2 && corstr != "independence") {
     refuse("Every cluster has one row, so there is no correlation to estimate. Check `id`.")
   }
   if (max(sizes) > 1000) {
     refuse(
       "The largest cluster has ", max(sizes), " rows, and the limit is 1,000, since geeglm solves ",
-      "a square matrix for each. Use glm with `cluster` in its tables."
+      "a square matrix for each. Use glm(), and pass `cluster` to coefficients()."
     )
   }
 }

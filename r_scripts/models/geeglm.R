@@ -108,7 +108,7 @@ gee_has_converged <- function(native, call) {
   isTRUE(all(change <= pmax(1e-8 * abs(parameters(native)), native$geese$control$epsilon)))
 }
 
-# ---- Doubts ----
+# ---- Cautions ----
 
 describe_geeglm <- function(fit, data) {
   geese <- fit$native$geese
@@ -131,8 +131,9 @@ describe_geeglm <- function(fit, data) {
   if (count < 50) {
     doubt(
       "few_clusters", "With only ", count, " clusters, GEE's standard errors and p-values tend to ",
-      "be too small, even by the jackknife, above all for a predictor that is constant within ",
-      "clusters. Use a mixed model, or at least pass the clusters less such coefficients as `df`."
+      "be too small, even by the jackknife, especially for a predictor that is constant within ",
+      "clusters. Use a mixed model, or at least t tests: pass coefficients() a `df` equal to the ",
+      "number of clusters minus the number of such coefficients."
     )
   }
   found <- describe_fit(fit, data)
@@ -178,7 +179,7 @@ gee_criteria <- function(fit) {
     if (any(weights != 1)) {
       repair_note(
         "gee-weighted-qic", "geepack leaves the weights out of the quasi-likelihood, and its CIC ",
-        "grows with their unit. Here QIC, QICu and CIC take the weights, scaled to a mean of 1."
+        "grows with their unit. Here QIC, QICu and CIC use the weights, scaled to a mean of 1."
       )
     }
   )

@@ -36,8 +36,8 @@ describe_glm <- function(fit, data) {
   warn_aliased(fit$estimate)
   if (is_repaired(fit) && !inherits(native, "negbin")) {
     warn_mended(
-      fit$verdict$fault, "It had run away from the maximum, as it can with large weights. This ",
-      "fit started nearer the outcome's mean."
+      fit$verdict$fault, "Its iterations had run away from the maximum, as they can with large ",
+      "weights. These numbers are from a fit that started nearer the outcome's mean."
     )
   }
   if (is.finite(fit$df)) doubt_exact_fit(fit, native$fitted.values, native$y - native$fitted.values)
@@ -55,8 +55,8 @@ warn_fractional_cases <- function(fit) {
   counts <- fit$weights * cbind(fit$native$y, 1)
   if (!is_whole(frame_weights(fit$frame)) && (!is_quasi || all(fit$native$y %in% 0:1))) {
     warn(
-      "The weights are not whole numbers, but these standard errors take them for numbers of ",
-      "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to the table."
+      "The weights are not whole numbers, but these standard errors treat them as numbers of ",
+      "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to coefficients()."
     )
   } else if (!is_quasi && any(abs(counts - round(counts)) > 0.001)) {
     warn(
@@ -173,7 +173,7 @@ glm_predict <- function(fit, data, newdata = NULL, ...) {
   row_table(fit, data, glm_predictions(fit$native, newdata, ...), newdata = newdata)
 }
 
-# Limits are normal on the link scale and then transformed, so they stay within the mean's range.
+# Intervals are symmetric on the link scale and then transformed, so they stay in the mean's range.
 glm_predictions <- function(native, newdata = NULL, scale, level) {
   link <- predict(native, newdata, se.fit = TRUE)
   table <- with_limits(link$fit, link$se.fit, qnorm((1 + level) / 2))

@@ -22,8 +22,8 @@ fit_glm_nb <- function(call) {
   }
   if (is.null(raw)) {
     refuse(
-      "The fit ", attempt$failure, ". If the counts vary no more than a Poisson's, use glm() ",
-      'with family="poisson"; if the link is not the log, try that.'
+      "The fit ", attempt$failure, ". If the counts are not overdispersed, use glm() with ",
+      'family="poisson". If you chose another link than the log, try the log link.'
     )
   }
   glm_nb_fit(raw, call)
@@ -77,16 +77,16 @@ twice_negbin_log_lik <- function(native, theta) {
 describe_glm_nb <- function(fit, data) {
   native <- fit$native
   if (is_repaired(fit)) {
-    search <- "These numbers are from a search for the theta of highest likelihood."
+    search <- "These numbers are from a search of the profile likelihood for its maximum in theta."
     warn_mended(fit$verdict$fault, search)
   }
   if (!is.null(native$th.warn)) {
-    # Where theta only grows without end, the coefficients are a sound Poisson fit's.
+    # Where theta only grows without bound, the coefficients are those of a valid Poisson fit.
     doubt(
       if (native$theta > 100 * mean(native$fitted.values)) "theta" else "unconverged",
       "theta did not converge, and ", signif(native$theta, 3), " is only where the fit stopped. ",
-      'If it is huge, the counts are not overdispersed: use glm() with family="poisson". Else ',
-      "raise `maxit`, or try a two-part model."
+      'If it is huge, the counts are not overdispersed: use glm() with family="poisson". ',
+      "Otherwise raise `maxit`, or try zeroinfl() or hurdle()."
     )
   }
   describe_glm(fit, data)

@@ -109,7 +109,7 @@ observed_errors <- function(native) {
   sqrt(diag(solve(information, tol = 0)) * summary(native)$dispersion)
 }
 
-# scikit-learn's defaults: half the squared slopes, against the summed loss of a classifier
+# scikit-learn's defaults: half the squared coefficients, against the summed loss of a classifier
 # (C = 1) and against the mean loss of the others (alpha = 1).
 glm_ridge_estimates <- function(native) {
   x <- estimable_columns_of(native)
@@ -117,7 +117,7 @@ glm_ridge_estimates <- function(native) {
   ridge_estimates(glm_problem(native, x), diag(weight * (colnames(x) != "(Intercept)"), ncol(x)))
 }
 
-# Less half the deviance, with the expected information.
+# Minus half the deviance, with the expected information.
 glm_problem <- function(native, x) {
   basis <- orthogonal_basis(x)
   x <- x %*% basis

@@ -40,7 +40,7 @@ gls_working_columns <- function(call, frame, x, series) {
   on_working_columns(call, frame, list(list(x = x)), others = series)
 }
 
-# The structure of the errors comes from `call`, and the formula and data from `working`.
+# The error structure comes from `call`, and the formula and data from `working`.
 gls_from_start <- function(call, working, start = call$start_at %||% 0, control = list(), ...) {
   form <- if (nlevels(working$data$group) > 1) ~ time | group else ~time
   if (!is_serial(call)) form[[2]] <- do.call(substitute, list(form[[2]], list(time = 1)))
@@ -61,13 +61,13 @@ best_gls <- function(call, working) {
     other <- attempted(gls_from_start(call, working, start))
     if (length(other$error)) other <- attempted(gls_from_start(call, working, start, by_optim))
     if (isTRUE(other$value$logLik > (raw$value$logLik %||% -Inf) + 0.001)) {
-      fault <- raw$failure %||% "stopped short of the highest likelihood"
-      warn_mended(repair_note("gls-start", fault), "These numbers are from another start.")
+      fault <- raw$failure %||% "stopped short of the maximum likelihood"
+      warn_mended(repair_note("gls-start", fault), "These numbers are from another starting value.")
       return(as_attempted(other))
     }
   }
   if (length(raw$error)) {
-    refuse("gls ", raw$failure, ". Use a simpler structure for the errors, or fewer terms.")
+    refuse("gls ", raw$failure, ". Use a simpler error structure, or fewer terms.")
   }
   as_attempted(raw)
 }
@@ -102,12 +102,14 @@ describe_gls <- function(fit, data) {
   if (may_be_absorbed && spans(fit$own$x, diag(max(group))[group, , drop = FALSE])) {
     doubt(
       "boundary", "The terms already give every group its own mean, so the data say nothing of ",
-      "Rho, on which the standard errors of those means depend. Name a `group` that is no term."
+      "Rho, on which the standard errors of those means depend. Name a `group` that is not ",
+      "among the predictors."
     )
   } else if (min(room) < 1e-5 || max(ratios) > 1e6 * min(ratios)) {
     doubt(
-      "boundary", "A parameter of the errors is at the end of its range, so the standard errors ",
-      "do not hold. Difference a series that wanders, or use a simpler structure."
+      "boundary", "A correlation or variance parameter is at the end of its range, so the ",
+      "standard errors are not valid. Difference a series that is not stationary, or use a ",
+      "simpler error structure."
     )
   }
   describe_fit(fit, data)
@@ -124,7 +126,12 @@ tight_gls <- function(fit) {
 gls_error_structure <- function(fit, level) {
   found <- unlist(gls_parameters(fit))
   limits <- attempted(do.call(rbind, nlme::intervals(fit$native, level, "var-cov")))$value
-  if (is.null(limits)) warn("The likelihood has no clear peak in these, so they have no limits.")
+  if (is.null(limits)) {
+    warn(
+      "The likelihood has no clear maximum in the parameters of the error structure, so they have ",
+      "no confidence intervals. Use a simpler error structure."
+    )
+  }
   new_table(
     term = names(found), estimate = found,
     conf_low = limits[, 1] %||% NA_real_, conf_high = limits[, 3] %||% NA_real_

@@ -88,7 +88,8 @@ gaps_of_rows <- function(gaps) {
   }
   warn_repair(
     "gls-dropped-rows",
-    "R would take the rows on either side of an unused one for neighbours. Gaps count."
+    "R would take the rows on either side of a dropped row for neighbours in time. Here the ",
+    "dropped row leaves a gap in the series."
   )
   gaps
 }
@@ -113,8 +114,8 @@ gaps_in_steps <- function(gaps, time) {
   unit <- unit[match(class(time)[1], names(unit), 4)]
   warn_repair(
     "gls-time-step",
-    "`time` moves in steps of ", signif(step, 4), unit, ", and Phi is the correlation one such ",
-    "step apart. R counts in steps of 1, and then fails or finds no correlation."
+    "`time` moves in steps of ", signif(step, 4), unit, ", and Phi is the correlation of rows one ",
+    "such step apart. R counts in steps of 1, and then fails or finds no correlation."
   )
   round(gaps / step)
 }

@@ -31,7 +31,9 @@ gls_nested <- function(fits, names, test = NULL) {
   sorted <- nesting_order(sizes, names, function(i, j) is_within_gls(fits[[i]], fits[[j]]))
   if (identical(test, "F")) {
     errors <- lapply(fits, function(fit) names(fit$native$modelStruct))
-    if (length(unique(errors)) > 1) refuse_input("F compares terms, so the errors must be alike.")
+    if (length(unique(errors)) > 1) {
+      refuse_input("The F test compares terms, so the fits must have the same error structure.")
+    }
     return(wald_nested(fits, names, test))
   }
   require_comparable_fits(fits)

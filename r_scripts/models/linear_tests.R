@@ -86,7 +86,7 @@ scale_free_tests <- function(attempt, fit, type, covariance) {
     warn_repair(
       "anova-digits",
       "car::Anova ", attempt$failure %||% "lost accuracy", ", as it does with predictors on very ",
-      "different scales. These are the same tests, computed free of scale."
+      "different scales. These are the same tests, computed so that the scales do not matter."
     )
     return(exact)
   }
@@ -154,7 +154,8 @@ single_term_deletions <- function(fit, test = NULL) {
     by_r(fit$native), deletion_table(drop1_at_tolerance(fit$native, r_test), fit$native),
     repair_note(
       "drop1-tolerance",
-      "drop1 would fit the smaller models at the default `tol`, and lose other terms' columns too."
+      "drop1 would fit the smaller models at the default `tol`, and so drop the coefficients of ",
+      "other terms too. They were fitted at this model's `tol`."
     )
   )
 }

@@ -24,7 +24,7 @@ ready_like_lm <- function(fit, data, newdata) {
 }
 
 describe_lm <- function(fit, data) {
-  warn_aliased(fit$estimate, " If it is only nearly one, lower `tol`.")
+  warn_aliased(fit$estimate, " If it is only nearly collinear, lower `tol`.")
   described <- describe_fit(fit, data)
   doubt_exact_fit(fit, fit$native$fitted.values, fit$native$residuals)
   described
@@ -62,7 +62,7 @@ lm_predict <- function(fit, data, newdata = NULL, ...) {
   row_table(fit, data, lm_predictions(fit$native, newdata, ...), newdata = newdata)
 }
 
-# Without `newdata`, the fit's own rows. `weights` are the new rows' own, for prediction limits.
+# Without `newdata`, the fit's own rows. `weights` are the new rows', for prediction intervals.
 lm_predictions <- function(native, newdata = NULL, interval, level, weights = NULL) {
   # predict.lm() tells by missing() whether these were given.
   given <- Filter(Negate(is.null), list(newdata = newdata, weights = weights))

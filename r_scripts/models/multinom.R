@@ -9,7 +9,7 @@ multinom_offsets <- function(equation, classes) {
   if (NCOL(offset) != if (classes == 2) 1 else classes) {
     refuse_formula(
       "The offset has ", NCOL(offset), " columns for ", classes, " levels. A multinomial model ",
-      "takes one for two levels, and else one a level, as in offset(cbind(0, a, b))."
+      "takes one column for two levels, and otherwise one for each, as in offset(cbind(0, a, b))."
     )
   }
   if (classes == 2) cbind(0, offset) else offset
@@ -78,7 +78,7 @@ fit_multinom <- function(call) {
   frame <- frame_with_classes(call, 2)
   kept <- droplevels(frame)
   equation <- new_equation(attr(frame, "terms"), kept, eval(call$contrasts))
-  # multinom would share an effect out among aliased terms, and report each part as an estimate.
+  # multinom would split an effect among aliased terms, and report each part as an estimate.
   require_estimable(equation$x[frame_weights(frame) > 0, , drop = FALSE], "multinom", FALSE)
   classes <- nlevels(kept[[1]])
   # This refuses an offset of the wrong shape before nnet stops at it.
@@ -235,8 +235,8 @@ tight_multinom <- function(fit) {
   at_maximum(fit, nearest_maximum(multinom_problem(fit), fit$estimate), mend_multinom)
 }
 
-# scikit-learn's default penalty is half the squared slopes. It has an equation for every class, and
-# the penalty makes them sum to zero.
+# scikit-learn's default penalty is half the squared coefficients. It has an equation for every
+# class, and the penalty makes them sum to zero.
 with_multinom_ridge <- function(fit, name, level) {
   others <- length(classes_of(fit)) - 1
   between <- diag(others) - (others > 1) / (others + 1)

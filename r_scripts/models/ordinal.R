@@ -19,7 +19,7 @@ ordinal_fit <- function(native, call, estimate, covariance, link) {
   fit_like_lm(native, covariance, Inf, estimate = estimate, family = family, weights_mean = "cases")
 }
 
-# polr leaves an aliased slope out.
+# polr leaves an aliased coefficient out.
 polr_fit <- function(native, call) {
   names <- colnames(new_equation(native$terms, native$model, native$contrasts)$x)[-1]
   slopes <- stats::setNames(as.numeric(coef(native)[match(names, names(coef(native)))]), names)
@@ -46,7 +46,7 @@ clm_covariance <- function(native) {
   (native$vcov %||% diag(NaN, length(order)))[order, order]
 }
 
-# The probability between two cuts, from the tail in which it does not cancel.
+# The probability between two thresholds, from the tail in which it does not cancel.
 between_cuts <- function(distribution, low, high) {
   probability <- exp(distribution$log_tail(high)) - exp(distribution$log_tail(low))
   far <- which(low > 3)

@@ -41,7 +41,10 @@ ordinal_profile <- function(fit, level) {
 # confint() refits by the same optimizer, so where that is misled it is given z-scores, and clm.
 ordinal_profile_limits <- function(fit, level) {
   if (any(found_diverging(fit))) {
-    refuse("Under separation the likelihood has no maximum to profile from. Mend that first.")
+    refuse(
+      "Under separation the likelihood has no maximum to profile from. Merge sparse levels, or ",
+      "drop the term that causes it."
+    )
   }
   if (is_repaired(fit) || anyNA(fit$estimate)) {
     return(profile_on_z_scores(fit, level))
@@ -50,7 +53,8 @@ ordinal_profile_limits <- function(fit, level) {
   if (!is_near_unit_scale(estimable_slope_columns(fit))) {
     fault <- repair_note(
       "ordinal-profile",
-      "confint() is misled by a predictor's unit or origin, so the profile is clm's, on z-scores."
+      "confint() is misled by a predictor's unit or origin, so the confidence intervals are from ",
+      "clm's profile likelihood, with centred and scaled predictors."
     )
     in_errors <- function(limits) limits / root_or_nan(diag(fit$covariance))[seq_len(nrow(limits))]
     return(mended(as_attempted(raw), profile_on_z_scores(fit, level), fault, in_errors, 0.01))
@@ -58,7 +62,7 @@ ordinal_profile_limits <- function(fit, level) {
   if (is.null(raw$error) || !repairing()) {
     return(as_attempted(raw))
   }
-  warn("R's confint() ", raw$failure, ", so these limits are from clm's profile.")
+  warn("R's confint() ", raw$failure, ", so these intervals are from clm's profile likelihood.")
   profile_on_z_scores(fit, level)
 }
 

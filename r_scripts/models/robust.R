@@ -104,8 +104,8 @@ steady_lmrob_covariance <- function(native) {
   }
   warn_repair(
     "lmrob-covariance-digits",
-    "lmrob's covariance loses its precision on columns so nearly collinear or so unlike in size, ",
-    "so it was computed on orthonormal ones."
+    "lmrob's covariance loses its precision with predictors that are so nearly collinear or so ",
+    "different in scale, so it was computed on orthonormal ones."
   )
   raw[] <- backsolve(triangle, t(backsolve(triangle, steady)))
   raw
@@ -120,8 +120,8 @@ settled_robust_fit <- function(native, call, tolerances, fitter) {
     if (!is_moving || has_zero_scale(native)) break
     warn_repair(
       "robust-early-stop",
-      "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
-      "far from zero, so the iterations went on."
+      "R's default call stops before its estimates settle, as it does with a huge outlier or an ",
+      "outcome far from zero, so the iterations were continued to convergence."
     )
     call[tolerances] <- tolerance
     native <- fitter(call)
@@ -196,7 +196,7 @@ describe_robust <- function(fit, data) {
       "minority",
       "The mean robustness weight is ", signif(mean(weights), 2), " and ",
       sum(is_rejected(weights)), " of ", length(weights), " rows are rejected, so the fit ",
-      "describes a minority of the data. Look for a missing term or for distinct groups of rows."
+      "describes a minority of the data. Look for an omitted term or for distinct groups of rows."
     )
   }
   described

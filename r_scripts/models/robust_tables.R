@@ -56,14 +56,14 @@ lmrob_r_squared <- function(native) {
   as_lm$rweights <- native$rweights * (native$weights %||% 1)
   mended(r_squared_of(native), r_squared_of(as_lm), repair_note(
     "lmrob-r-squared",
-    "the robust R-squared takes in the weights and leaves out the offset, as lm's does; ",
+    "the robust R-squared uses the weights and leaves out the offset, as lm's does; ",
     "summary.lmrob does neither."
   ))
 }
 
 # ---- Tables ----
 
-# The Wald test of the slopes. A fit without a covariance has said why already.
+# The overall Wald test. A fit without a covariance has said why already.
 slopes_test_if_any <- function(fit, df_residual) {
   if (isTRUE(all(diag(fit$covariance) > 0))) {
     return(slopes_test(fit, fit$covariance, df_residual))
@@ -93,7 +93,7 @@ robust_augment <- function(fit, data) {
   )
 }
 
-# Positions in `dat` of the rows whose weight is under `below`, lightest first.
+# Positions in `dat` of the rows whose weight is under `below`, lowest first.
 downweighted_rows <- function(fit, below) {
   weights <- unname(fit$own$robustness)
   used_rows(fit)[order(weights)[seq_len(sum(weights < below))]]
@@ -107,12 +107,15 @@ robust_downweighted <- function(fit, data, below) {
 # The numbers of predict.lmrob, which forms an n by n matrix to get them.
 lmrob_predict <- function(fit, data, newdata = NULL, level) {
   if (!is.null(newdata) && anyNA(fit$estimate)) {
-    warn("The fit has aliased terms, so a prediction holds only where they are still aliased.")
+    warn(
+      "The fit has aliased terms, so a prediction is valid only for a row in which they are the ",
+      "same linear combination of the others. Drop those terms from the formula."
+    )
   }
   linear_predict(fit, data, newdata, level)
 }
 
-# predict.rlm takes the residual scale in place of the one behind the coefficients' errors.
+# predict.rlm takes the residual scale in place of the one behind the coefficients' standard errors.
 rlm_predict <- function(fit, ...) {
   fit$covariance <- fit$covariance * (fit$own$scale / summary(fit$native)$stddev)^2
   linear_predict(fit, ...)

@@ -43,7 +43,7 @@ naming_free_terms <- function(fitting) {
   native
 }
 
-# The interior-point method stops within a fixed 1e-6 of the least loss, however small that is.
+# The interior-point method stops within a fixed 1e-6 of the minimum loss, however small that is.
 settled_rq_fit <- function(native, call) {
   size <- rq_residual_size(native)
   if (size > 1e-3 || size <= rq_rounding(native) * mean(native$weights %||% 1)) {
@@ -121,12 +121,12 @@ rq_table <- function(native, covariances, level) {
   }))
 }
 
-# summary.rq's default up to 1,000 rows: limits from inverting a rank test, and no standard error.
+# summary.rq's default up to 1,000 rows: intervals that invert a rank test, and no standard error.
 rq_rank_limits <- function(native, level) {
   do.call(rbind, lapply(split_by_tau(native), function(one) {
     limits <- without_warning("nonunique", quantreg::summary.rq(one, "rank", alpha = 1 - level))
     limits <- rbind(limits$coefficients)
-    if (ncol(limits) < 3) refuse_input("Rank limits need at least two coefficients.")
+    if (ncol(limits) < 3) refuse_input('Intervals by se="rank" need at least two coefficients.')
     # The largest double stands for a side that has no limit.
     limits[abs(limits) > 1e308] <- Inf * limits[abs(limits) > 1e308]
     table <- new_table(tau = one$tau, wald_table(coef(one), NA_real_, level))
@@ -177,8 +177,8 @@ rq_predict <- function(fit, ...) for_each_tau(fit, linear_predict, ..., by_row =
 rq_parameters <- function(fit) {
   if (is.null(fit$own$covariances)) {
     refuse_input(
-      "This would refit the model, and an rq fit's errors do not carry over. Fit each model, and ",
-      'compare them by anova(); for type 3, fit with contrasts="sum".'
+      "This would refit the model, and an rq fit's standard errors do not carry over. Fit each ",
+      'model, and compare them by anova(); for type 3, fit with contrasts="sum".'
     )
   }
   lapply(rq_by_tau(fit), function(one) {

@@ -12,8 +12,8 @@ in_steady_unit <- function(native, infer) {
   unit <- 2^round(log2(size))
   fault <- repair_note(
     "rq-outcome-unit",
-    "quantreg's fixed tolerances distort its standard errors in an outcome of this size, so they ",
-    "were computed on a rescaled one."
+    "quantreg's fixed tolerances distort its standard errors for an outcome on this scale, so ",
+    "they were computed on a rescaled outcome."
   )
   mended(unrepaired(infer(native, 1)), infer(rq_in_unit(native, unit), unit), fault, unlist)
 }
@@ -92,8 +92,8 @@ rq_covariance <- function(one, se) {
       summary$cov, one$tau * (1 - one$tau) * crossprod(x %*% summary$Hinv),
       repair_note(
         "rq-covariance-digits",
-        "summary.rq's covariance loses its digits on nearly collinear columns, such as a year and ",
-        "its square, so it was computed without their cross-products."
+        "summary.rq's covariance loses its precision with nearly collinear predictors, such as a ",
+        "year and its square, so it was computed without their cross-products."
       ),
       numbers = function(covariance) c(diag(covariance), rowSums((x %*% covariance) * x))
     )
@@ -101,7 +101,7 @@ rq_covariance <- function(one, se) {
   usable_covariance(summary$cov, one, where, se)
 }
 
-# Ties at the line make the estimated density infinite or zero, and the errors zero or endless.
+# Ties at the line make the estimated density, and so the standard errors, zero or infinite.
 usable_covariance <- function(covariance, native, where, se) {
   x <- unweighted_matrix(native)
   spread <- if (length(covariance)) sqrt(abs(diag(covariance)) * colMeans(x^2)) else NA
@@ -166,7 +166,8 @@ rq_bootstrap_covariances <- function(native, replicates) {
       warn_repair(
         "rq-resample-solver",
         where, ", R's bootstrap misses the solution in ", sum(own[sound, 2]), " resamples, as it ",
-        "does on columns that are small or far from zero, so they were solved on orthonormal ones."
+        "does with predictors that are small or far from zero, so they were solved with ",
+        "orthonormal ones."
       )
     }
     usable_covariance(cov(own[sound, -(1:2), drop = FALSE]), native, where, "boot")
@@ -176,7 +177,7 @@ rq_bootstrap_covariances <- function(native, replicates) {
 # Where summary.rq fails, the fit has said why already.
 rq_summary_text <- function(fit, se, resamples, seed) {
   set.seed(seed)
-  # The rank limits' routine takes no `R`.
+  # The routine for se="rank" takes no `R`.
   arguments <- c(list(fit$native, se = se), if (se != "rank") list(R = resamples))
   found <- suppressWarnings(with_density_notes(do.call(summary, arguments), "At some tau"))
   printed(found %||% fit$native)
@@ -213,7 +214,7 @@ equal_slopes_rows <- function(native, se) {
   ))
 }
 
-# anova.rqs stops at columns of very unlike size. Their z-scores have the same tests.
+# anova.rqs stops at predictors on very different scales. Their z-scores have the same tests.
 on_scaled_columns <- function(native) {
   x <- unweighted_matrix(native)
   x[, -1] <- scale(x[, -1])

@@ -1,4 +1,4 @@
-# What a reference keeps of a quantile regression: other programs' errors, and other solutions.
+# What a reference keeps of a quantile regression: other standard errors, and other solutions.
 
 rq_facts <- function(fit) {
   c(plain_facts(fit), list(variants = c("nid", "iid", "ker", "kernel_low", "kernel_high")))
@@ -28,7 +28,7 @@ kernel_errors <- function(x, y, estimate, tau, extreme) {
   sqrt(colSums((weights / density * x %*% chol2inv(qr.R(qr(x, tol = 0))))^2))
 }
 
-# For each tau whose fit is not unique, all the fits with the least loss. By the duality of linear
+# For each tau whose fit is not unique, all the fits of minimum loss. By the duality of linear
 # programmes, they are those that keep each row on the side of the line that its dual value gives.
 rq_solution_sets <- function(fit) {
   problem <- rq_problem(fit$native)

@@ -32,7 +32,7 @@ require_two_parts <- function(kind, frame, equations) {
   }
   if (kind$dist[["zero"]] == "negbin" && all(equations$zero$x == equations$zero$x[1])) {
     refuse_input(
-      "A negative binomial zero part needs a predictor to tell its theta from its intercept. ",
+      "A negative binomial zero equation needs a predictor to tell its theta from its intercept. ",
       'Use zero_dist="binomial".'
     )
   }
@@ -81,7 +81,7 @@ with_two_part_estimates <- function(native, values) {
   native
 }
 
-# pscl's fit on orthogonal columns, with the coefficients turned back.
+# pscl's fit on orthogonalized predictors, with the coefficients transformed back.
 two_part_rescaled <- function(call, frame, equations) {
   working <- on_working_columns(call, frame, equations, orthogonal_basis)
   attempt <- attempted(as_called(working$call))

@@ -30,7 +30,7 @@ workable_mode <- function(native, mode) {
 }
 
 # emmeans' delta method is wrong for a zero-inflated fit's probability of zero and for a hurdle's
-# link other than the logit. It takes theta for known, and adds the counts' offset to a hurdle's
+# link other than the logit. It treats theta as known, and adds the counts' offset to a hurdle's
 # zero part.
 with_two_part_check <- function(grid, fit, mode) {
   if (!mode %in% c("response", "prob0")) {
@@ -55,7 +55,8 @@ with_two_part_check <- function(grid, fit, mode) {
   }
   warn_repair(
     "emmeans-two-part",
-    "emmeans misstates this quantity or its standard error, so both come from the fit."
+    "emmeans misstates this quantity or its standard error, so both were computed from the fit, ",
+    "by the delta method."
   )
   grid@linfct <- diag(length(estimate))
   grid@bhat <- estimate

@@ -12,12 +12,15 @@ two_part_table <- function(native, level) {
 two_part_parameters <- function(fit, covariance = fit$covariance) {
   with_thetas <- function() {
     if (!identical(c(covariance), c(fit$covariance))) {
-      warn("These errors take theta for known, as the sandwich package does.")
+      warn(
+        "These standard errors treat theta as known, as the sandwich package does, so they leave ",
+        "out its uncertainty. Without `vcov` and `cluster` they allow for it."
+      )
       return(parameter_set(fit$estimate, covariance, Inf))
     }
     warn_repair(
       "theta-estimated",
-      "R's standard errors would take theta for known. These count it as estimated."
+      "R's standard errors would treat theta as known. These allow for its being estimated."
     )
     parameter_set(two_part_estimates(fit$native), two_part_covariance(fit), Inf)
   }
@@ -97,7 +100,12 @@ two_part_excess_zeros <- function(fit) {
     negbin = with_refit_noted(fit_glm_nb(on_columns(quote(MASS::glm.nb(link = "log")))))$native
   )
   if (dist == "geometric") single$theta <- 1
-  if (!is.null(single$th.warn)) warn("Without the zero equation, theta does not converge.")
+  if (!is.null(single$th.warn)) {
+    warn(
+      "Without the zero equation, theta does not converge, so the second row and the gains in AIC ",
+      'and BIC are approximate. If the counts are not overdispersed, use dist="poisson".'
+    )
+  }
   n <- two_part_size(fit)
   row <- function(name, native, zeros) {
     new_table(model = name, zeros, information_criteria(logLik(native), n)[c("aic", "bic")])
@@ -119,14 +127,14 @@ two_part_covariance <- function(fit) {
   errors <- c(root_or_nan(diag(fit$covariance)), fit$native$SE.logtheta)
   state <- state_at(two_part_likelihood(fit), two_part_estimates(fit$native))
   covariance <- state$covariance %||% matrix(NA_real_, length(errors), length(errors))
-  # R's own errors stand, unless it has none or they belong to an estimate that is infinite.
+  # R's own standard errors stand, unless it has none or an estimate is infinite.
   scaling <- errors / sqrt(diag(covariance))
   scaling[!is.finite(scaling) | any(found_diverging(fit))] <- 1
   covariance * tcrossprod(scaling)
 }
 
-# `quantity(native, equations)` gives a matrix. Its slopes in the two linear predictors, and in the
-# log of each theta, are central differences: those have no unit, so one step suits all data.
+# `quantity(native, equations)` gives a matrix. Its derivatives in the two linear predictors, and in
+# the log of each theta, are central differences: those have no unit, so one step suits all data.
 two_part_predictions <- function(fit, data, newdata, quantity, ...) {
   native <- fit$native
   equations <- two_part_equations(fit, frame_to_predict(fit, newdata))

@@ -10,21 +10,22 @@ warn_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
   if (is_astray) {
     doubt(
       "unconverged",
-      "The fit did not converge, though R says that it did: it ran away to a deviance of ",
+      "The fit did not converge, though R says that it did: it diverged to a deviance of ",
       signif(native$deviance, 4), ", where the null model has ", signif(native$null.deviance, 4),
-      ". ", if (repairing()) "Give `start` values." else "Leave out repair=False to mend it."
+      ". ", if (repairing()) "Give `start` values." else "Leave out repair=False to correct it."
     )
   } else if (!native$converged && !is_separated) {
     # More iterations are no remedy for separation.
     doubt(
       "unconverged",
-      "The fit stopped after ", native$iter, " iterations. Raise `maxit`, or give `start` values."
+      "The fit did not converge in ", native$iter, " iterations. Raise `maxit`, or give `start` ",
+      "values."
     )
   } else if (native$boundary) {
     doubt(
       "boundary",
       "The fit ends where a mean reaches the edge of the family's range, so its standard errors ",
-      "do not hold. Use the family's default link."
+      "are not valid. Use the family's default link."
     )
   }
 }
@@ -56,7 +57,7 @@ glm_next_move <- function(native) {
   max(abs(qr.fitted(native$qr, unname(score[used] / root)) / root))
 }
 
-# For each coefficient of a binomial or log-linear count native, whether it is infinite.
+# For each coefficient of a binomial or log-linear count model, whether it is infinite.
 glm_diverging <- function(native, x = model.matrix(native)) {
   diverging <- logical(length(native$coefficients))
   link <- native$family$link
@@ -73,7 +74,7 @@ glm_diverging <- function(native, x = model.matrix(native)) {
   basis <- orthogonal_basis(x)
   x <- x %*% basis
   y <- native$y[used]
-  # Under the log link nothing gains from a predictor that rises without end.
+  # Under the log link nothing gains from a predictor that rises without bound.
   may_not_rise <- y < 1 | link == "log"
   constraints <- rbind(x[y > 0, , drop = FALSE], -x[may_not_rise, , drop = FALSE])
   diverging[estimable] <- diverging_parameters(constraints, basis)

@@ -1,4 +1,4 @@
-# A glm whose iterations run away from the maximum, and the start from which they do not.
+# A glm whose iterations diverge, and the starting values from which they do not.
 #
 # binomial() starts a row of weight w at 0.5 / (w + 1) from its outcome. From there, with weights in
 # the hundreds, the steps can overshoot to 1e15, stand still, and be called converged.
@@ -48,7 +48,7 @@ with_calm_start <- function(family) {
   family
 }
 
-# `tabulate(native)` refits smaller models, which can run away even if the fit did not.
+# `tabulate(native)` refits smaller models, which can diverge even if the fit did not.
 with_sound_refits <- function(fit, tabulate) {
   native <- fit$native
   if (!is_binomial(fit$family) || is_repaired(fit) || !any(fit$weights[native$y %in% 0:1] > 1)) {
@@ -58,8 +58,8 @@ with_sound_refits <- function(fit, tabulate) {
     tabulate(native), tabulate(replace(native, "family", list(with_calm_start(fit$family)))),
     repair_note(
       "glm-start",
-      "with weights this large, R's fits of the smaller models run away, so they got a calmer ",
-      "start."
+      "with weights this large, R's fits of the smaller models run away from the maximum, so they ",
+      "were started nearer the outcome's mean."
     ),
     slack = 1e-6 * native$deviance
   )

@@ -1,4 +1,4 @@
-# Judging an optimizer's answer by the exact derivatives of the likelihood, and mending it.
+# Judging an optimizer's answer by the exact derivatives of the likelihood, and repairing it.
 #
 # A `problem` works on whitened columns, where no unit or origin can spoil the arithmetic:
 #   at(point)     the log-likelihood `value`, its `gradient` and the observed `information`
@@ -61,7 +61,7 @@ climb <- function(problem, state) {
   state
 }
 
-# How far an answer is from the maximum: in standard errors, and as a share of each of them.
+# How far an answer is from the maximum: in standard errors, and as a proportion of each.
 departures <- function(answer, estimate, std_error, among = TRUE) {
   worst <- function(values) if (anyNA(values[among])) Inf else max(0, abs(values[among]))
   c(
@@ -181,19 +181,19 @@ warn_fault <- function(fit) {
   }
   if (verdict$repaired) {
     warn_mended(
-      verdict$fault, "(Its optimizer is most often misled by a predictor on a large scale or far ",
-      "from zero.) These numbers are from the converged fit."
+      verdict$fault, "Its optimizer is most often misled by a predictor on a large scale or far ",
+      "from zero. These numbers are from the converged fit."
     )
   } else if (!is.null(verdict$fault)) {
     doubt(
       if (is.finite(verdict$shortfall) && verdict$shortfall > 0.1) "unconverged" else "raw",
-      "This is R's raw answer, which ", verdict$fault, ". Leave out repair=False to mend it."
+      "This is R's raw answer, which ", verdict$fault, ". Leave out repair=False to correct it."
     )
   }
 }
 
 # vcov() of polr and multinom takes a generalized inverse of the Hessian, which wipes out the
-# smallest eigenvalues of even an exact one. So a mended fit keeps its covariance, and has a vcov()
+# smallest eigenvalues of even an exact one. So a repaired fit keeps its covariance, with a vcov()
 # method that returns it. The Hessian is blank, so that a copy of the fit in a session without that
 # method gives an error and not wrong standard errors.
 with_covariance <- function(native, covariance, names) {

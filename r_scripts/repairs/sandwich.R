@@ -1,4 +1,4 @@
-# Sandwich covariances of an lm or a glm, mended where the sandwich package loses digits.
+# Sandwich covariances of an lm or a glm, repaired where the sandwich package loses digits.
 
 # `type` is "HC0" to "HC3", "newey_west" or "driscoll_kraay". `cluster` is of the rows used.
 sandwich_covariance <- function(native, type, cluster, lag, prewhite) {
@@ -24,8 +24,8 @@ panel_covariance <- function(native, panel, lag) {
   if (isTRUE(lag >= periods)) refuse_input("`lag` must be below the ", periods, " periods.")
   if (periods < 20) {
     warn(
-      "Driscoll and Kraay's errors rest on the periods, and with only ", periods, " they are too ",
-      "small. `cluster` names the units first, and then the times."
+      "Driscoll and Kraay's standard errors need 20 periods or more, and with only ", periods,
+      " they are too small. Check that `cluster` names the units first, and then the times."
     )
   }
   time <- as.integer(panel[[2]])
@@ -33,7 +33,7 @@ panel_covariance <- function(native, panel, lag) {
 }
 
 # sandwich multiplies cross-products, which squares the conditioning: a predictor a million times
-# its spread from zero leaves it three digits. On orthogonal columns it loses none.
+# its standard deviation from zero leaves it three digits. On orthogonal columns it loses none.
 accurate_covariance <- function(native, type, cluster, lag, prewhite) {
   of <- function(native) sandwich_covariance(native, type, cluster, lag, prewhite)
   attempt <- attempted(of(native))
@@ -56,7 +56,7 @@ accurate_covariance <- function(native, type, cluster, lag, prewhite) {
   warn_repair(
     "sandwich-digits",
     "sandwich lost accuracy on a predictor that is far from zero or nearly collinear, so it was ",
-    "given orthogonal columns."
+    "given a model matrix with orthogonal columns."
   )
   exact
 }

@@ -12,7 +12,7 @@ score_covariance <- function(fit, problem, type = "HC0", cluster = NULL, order =
   }
   fault <- repair_note(
     "sandwich-scores",
-    "sandwich's errors are wrong for this fit, as they are with weights, an offset or an ",
+    "sandwich's standard errors are wrong for this fit, as they are with weights, an offset or an ",
     "inexact Hessian, so they were computed from its scores.",
     if (counts_cases(fit)) " A row of weight 3 counts as three cases, not as one sampled unit."
   )

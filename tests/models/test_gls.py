@@ -134,7 +134,7 @@ def test_likelihoods_that_cannot_be_compared_are_refused(fitted):
         rp.anova(fitted("both", reml=False), both)
     with pytest.raises(rp.InputError, match="not a smaller special case"):
         rp.anova(fitted("groups"), both)
-    with pytest.raises(rp.InputError, match="errors must be alike"):
+    with pytest.raises(rp.InputError, match="the same error structure"):
         rp.anova(fitted("both", variance_by=None), both, test="F")
     with pytest.raises(rp.InputError, match="no likelihood-ratio test"):
         rp.drop1(both, test="LR")

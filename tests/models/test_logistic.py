@@ -68,7 +68,7 @@ def test_firth_on_a_tiny_scale(r, births):
     assert_close(
         fit.coefficients(interval="wald")[ESTIMATES].mul(units, axis=0), r["firth"], **LOGISTF
     )
-    with repairing("search for the limits"):
+    with repairing("search for the confidence limits"):
         profiled = fit.coefficients(level=0.9)
     limits = profiled[["conf_low", "conf_high"]].mul(units, axis=0)
     assert_close(limits.join(profiled["p_value"]), r["firth/profile"], **LOGISTF)
