@@ -205,7 +205,7 @@ rescaled_profile <- function(cases, level) {
     basis[last, last] * if (basis[last, last] > 0) found else rev(found)
   }, c(0, 0)))
   if (anyNA(limits)) {
-    warn(
+    note(
       "Some confidence limits are missing: they lie so far out that logistf's search cannot reach ",
       "them, as happens when a numeric predictor separates the classes. The tests are not affected."
     )

@@ -1,9 +1,11 @@
 # Generalized linear models, through stats::glm.
 
 fit_glm <- function(call) {
-  # describe_glm() says why the successes are not whole numbers.
-  found <- without_warning("non-integer .* binomial", converged_glm(call))
-  glm_fit(found$native, call, verdict = found$verdict)
+  # describe_glm() tells of successes that are not whole numbers, and of a failure to converge.
+  found <- with_extremes_noted(as_called(call$family)$link, without_covered_warning(
+    "algorithm did not converge", without_warning("non-integer .* binomial", converged_glm(call))
+  ))
+  glm_fit(found$native, call, verdict = c(found$verdict, list(settled = found$native$converged)))
 }
 
 glm_fit <- function(native, call, verdict) {
@@ -98,11 +100,11 @@ deviance_of_intercept <- function(native) {
   if (attr(native$terms, "intercept")) {
     return(native$null.deviance)
   }
-  without_warning("non-integer", stats::glm.fit(
+  with_extremes_noted(native$family$link, without_warning("non-integer", stats::glm.fit(
     matrix(1, length(native$y)), native$y, native$prior.weights,
     mustart = native$fitted.values, offset = native$offset, family = native$family,
     control = native$control
-  ))$deviance
+  )))$deviance
 }
 
 # As in R, summary() tests by t where the dispersion is estimated, while confint.default() and
@@ -114,7 +116,9 @@ glm_coefficients <- function(fit, level) {
 
 glm_table <- function(native, level) summary_table(native, level, interval_df = Inf)
 
-glm_profile <- function(fit, level) matrix(confint(fit$native, level = level), ncol = 2)
+glm_profile <- function(fit, level) {
+  matrix(with_extremes_noted(fit$family$link, confint(fit$native, level = level)), ncol = 2)
+}
 
 glm_criteria <- function(fit) own_criteria(without_zero_weights(fit))
 

@@ -2,7 +2,9 @@
 
 fit_glm_nb <- function(call) {
   # glm.nb starts from a Poisson fit, which warns of every fractional count.
-  attempt <- attempted(without_warning("non-integer", as_called(call)))
+  attempt <- attempted(
+    with_extremes_noted(call$link, without_warning("non-integer", as_called(call)))
+  )
   raw <- attempt$value
   if (isTRUE(grepl("length of 'start'", attempt$failure))) as_attempted(attempt)
   settled <- !is.null(raw) && has_settled_theta(raw)

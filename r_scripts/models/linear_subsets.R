@@ -62,10 +62,10 @@ glm_subset_fitter <- function(fit, plan) {
     present <- has_term(plan$candidates[i], bits)
     p <- sum(present)
     fitted_with <- function(family) {
-      tryCatch(error = function(e) NULL, stats::glm.fit(
+      tryCatch(error = function(e) NULL, with_extremes_noted(family$link, stats::glm.fit(
         x[, present, drop = FALSE], y, weights,
         etastart = start, offset = native$offset, family = family, control = native$control
-      ))
+      )))
     }
     one <- fitted_with(fit$family)
     if (!is.null(one) && has_run_away(one)) {

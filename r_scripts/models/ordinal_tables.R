@@ -62,7 +62,7 @@ ordinal_profile_limits <- function(fit, level) {
   if (is.null(raw$error) || !repairing()) {
     return(as_attempted(raw))
   }
-  warn("R's confint() ", raw$failure, ", so these intervals are from clm's profile likelihood.")
+  note("R's confint() ", raw$failure, ", so these intervals are from clm's profile likelihood.")
   profile_on_z_scores(fit, level)
 }
 

@@ -9,7 +9,7 @@ rlm_on_frame <- function(call) {
   offset <- model.offset(frame) %||% 0
   call <- call[!names(call) %in% c("formula", "data", "subset", "contrasts")]
   call[c("x", "y", "weights")] <- list(x, model.response(frame) - offset, frame_weights(frame))
-  native <- as_called(call)
+  native <- without_covered_warning("failed to converge", as_called(call))
   like(
     native,
     fitted.values = native$fitted.values + offset, terms = terms, model = frame,
@@ -64,17 +64,15 @@ fit_lmrob <- function(given) {
 }
 
 called_lmrob <- function(call) {
-  native <- naming_aliases(call, "lmrob", if (repairing()) {
-    without_warning("X'WX is almost singular", as_called(call))
-  } else {
-    as_called(call)
-  })
+  covered <- "X'WX is almost singular|M-step did NOT converge|'init' not converged|scale == 0"
+  native <- naming_aliases(call, "lmrob", without_covered_warning(covered, as_called(call)))
   has_sandwich <- with(native, rank && converged && scale > 0 && control$cov == ".vcov.avar1")
   if (repairing() && has_sandwich) native$cov <- steady_lmrob_covariance(native)
   native
 }
 
 with_scale_judged <- function(fit) {
+  fit$verdict <- list(settled = fit$native$converged)
   fit$own$has_zero_scale <- isTRUE(has_zero_scale(fit$native))
   if (repairing() && fit$own$has_zero_scale) fit$covariance[] <- NA_real_
   fit

@@ -6,6 +6,29 @@ estimates_dispersion <- function(native) {
   !inherits(native, "negbin") && is.na(family(native)$dispersion %||% NA)
 }
 
+# For a warning of R's that one of ours covers. Under repair=False, it is passed on.
+without_covered_warning <- function(pattern, expression) {
+  if (repairing()) without_warning(pattern, expression) else expression
+}
+
+# The links under which glm_diverging() decides on separation.
+separable_links <- c("logit", "probit", "cauchit", "cloglog", "log")
+
+# R's warning of fitted values at the edge comes without separation, and fails to come with it. So
+# it is only a note, except for a probability of 1 under the log link, which is a boundary.
+with_extremes_noted <- function(link, expression) {
+  withCallingHandlers(expression, warning = function(w) {
+    is_extreme <- startsWith(conditionMessage(w), "glm.fit: fitted") && repairing()
+    if (is_extreme && link %in% separable_links) {
+      found <- if (link == "log") "rates numerically 0" else "probabilities numerically 0 or 1"
+      if (grepl(found, conditionMessage(w))) {
+        note("R found fitted ", found, ". That is no guide to separation, which has its own check.")
+        tryInvokeRestart("muffleWarning")
+      }
+    }
+  })
+}
+
 warn_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
   if (is_astray) {
     doubt(
@@ -61,7 +84,7 @@ glm_next_move <- function(native) {
 glm_diverging <- function(native, x = model.matrix(native)) {
   diverging <- logical(length(native$coefficients))
   link <- native$family$link
-  if (!native$rank || !link %in% c("logit", "probit", "cauchit", "cloglog", "log")) {
+  if (!native$rank || !link %in% separable_links) {
     return(diverging)
   }
   # Under separation a step moves a logit by 0.37 or more, but a link with thinner tails by less.

@@ -51,11 +51,12 @@ with_calm_start <- function(family) {
 # `tabulate(native)` refits smaller models, which can diverge even if the fit did not.
 with_sound_refits <- function(fit, tabulate) {
   native <- fit$native
+  table_of <- function(native) with_extremes_noted(fit$family$link, tabulate(native))
   if (!is_binomial(fit$family) || is_repaired(fit) || !any(fit$weights[native$y %in% 0:1] > 1)) {
-    return(tabulate(native))
+    return(table_of(native))
   }
   mended(
-    tabulate(native), tabulate(replace(native, "family", list(with_calm_start(fit$family)))),
+    table_of(native), table_of(replace(native, "family", list(with_calm_start(fit$family)))),
     repair_note(
       "glm-start",
       "with weights this large, R's fits of the smaller models run away from the maximum, so they ",

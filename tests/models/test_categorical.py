@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support import assert_close, data, oracle, quietly, repairing, warning
+from support import assert_close, data, oracle, quietly, repairing
 
 import rparity as rp
 
@@ -178,8 +178,9 @@ def test_multinom_goes_on_to_convergence(r):
 
 def test_where_confint_fails_the_profile_is_that_of_clm():
     cars = data("mtcars")
-    with warning(r"^R's confint\(\) failed"):
+    with quietly():
         table = rp.polr("gear ~ wt", cars, method="cloglog").coefficients(interval="profile")
+    assert any(text.startswith("Note: R's confint() failed") for text in table.attrs["warnings"])
     plain = rp.evaluate_r(
         """fit <- ordinal::clm(ordered(gear) ~ wt, data = cars, link = "cloglog")
         data.frame(limit = c(confint(fit)))""",

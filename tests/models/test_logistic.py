@@ -4,7 +4,7 @@ import warnings
 
 import pandas as pd
 import pytest
-from support import assert_close, data, oracle, quietly, repairing, warning
+from support import assert_close, data, oracle, quietly, repairing
 
 import rparity as rp
 
@@ -78,8 +78,10 @@ def test_firth_on_a_tiny_scale(r, births):
 def test_a_firth_limit_that_cannot_be_reached_is_missing():
     """At the upper limit the last row's logit would be past 709, where exp() overflows."""
     rows = pd.DataFrame({"x": [*range(-10, 10), 150]}).eval("y = x >= 0")
-    with warning("^Some confidence limits are missing"):
-        slope = rp.firth("y ~ x", rows).coefficients().iloc[1]
+    with quietly():
+        table = rp.firth("y ~ x", rows).coefficients()
+    assert any(w.startswith("Note: Some confidence limits are") for w in table.attrs["warnings"])
+    slope = table.iloc[1]
     assert slope[["conf_low", "conf_high", "p_value"]].isna().tolist() == [False, True, False]
 
 
