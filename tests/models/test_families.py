@@ -291,9 +291,74 @@ def test_quasi_separation_is_flagged_and_firth_mends_it():
 
 def test_probabilities_of_nearly_0_or_1_are_not_separation():
     frame = pd.DataFrame({"x": [-900, -2, -1, 0, 1, 2, 3, 900], "y": [0, 0, 1, 0, 0, 1, 1, 1]})
-    with pytest.warns(rp.RWarning, match="numerically 0 or 1"):
-        fit = rp.glm("y ~ x", frame, family="binomial")
+    with pytest.warns(rp.RWarning, match="^glm.fit: fitted probabilities numerically 0 or 1"):
+        rp.glm("y ~ x", pd.concat([frame] * 3), family="binomial", repair=False)
+    # Any warning from here on fails the test.
+    rows = pd.concat([frame] * 6).assign(z=[0, 1, 3] * 16)
+    fit = rp.glm("y ~ x + z", rows, family="binomial")
     assert not rp.separation(fit)["infinite"].any()
+    (note,) = fit.warnings
+    assert note.startswith("Note: R found fitted probabilities numerically 0 or 1")
+    for kind in (1, 2, 3):
+        rp.anova(fit, type=kind)
+    rp.drop1(fit)
+    rp.add1(fit, "x:z")
+    rp.step(fit)
+    rp.backward(fit)
+    rp.all_subsets(fit)
+    fit.coefficients(interval="profile")
+    fit.coefficients(standardize=True)
+
+
+def test_fitted_rates_of_nearly_0_are_not_separation():
+    frame = pd.DataFrame({"x": [-900, -2, -1, 0, 1, 2], "y": [0, 1, 0, 3, 4, 9]})
+    (note,) = rp.glm("y ~ x", frame, family="poisson").warnings
+    assert note.startswith("Note: R found fitted rates numerically 0")
+
+
+@pytest.mark.parametrize(
+    ("model", "limit"), [(rp.glm, "maxit"), (rp.rlm, "maxit"), (rp.lmrob, "max_it")]
+)
+def test_a_failure_to_converge_is_told_once_and_by_a_refit(model, limit):
+    options = {limit: 1} | ({"family": "poisson"} if model is rp.glm else {})
+    with pytest.warns(rp.RWarning, match="^The fit did not converge") as caught:
+        fit = model("breaks ~ as.numeric(tension)", data("warpbreaks"), **options)
+    assert len(caught) == 1
+    with pytest.warns(rp.RWarning, match="refitted did not converge"):
+        fit.coefficients(standardize=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "words"),
+    [
+        (rp.gls, {"time": "age", "group": "Subject"}, "AR(1) in Age in years within Child"),
+        (rp.gls, {"variance_by": "Sex"}, "levels of Sex at birth"),
+        (rp.geeglm, {"id": "Subject", "corstr": "ar1", "time": "age"}, "AR(1) in Age in years"),
+        (rp.geeglm, {"id": "Subject"}, "sandwich, clustered by Child"),
+        (rp.clm, {"scale": "~ age + Sex"}, "scale depends on Age in years + Sex at birth"),
+        (rp.clm, {"nominal": "~ Sex"}, "thresholds depend on Sex at birth"),
+    ],
+)
+def test_the_columns_that_an_argument_names_are_written_by_their_labels(model, options, words):
+    teeth = data("nlme::Orthodont").eval("size = distance // 5").assign(x=np.arange(108) % 7)
+    teeth.attrs["labels"] = {"age": "Age in years", "Subject": "Child", "Sex": "Sex at birth"}
+    with quietly():
+        assert words in repr(model("size ~ x", teeth, **options))
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "title"),
+    [
+        (rp.glm, {"family": "quasipoisson"}, "Generalized linear model (quasi-Poisson, log link)"),
+        (rp.hurdle, {"dist": "negbin"}, "Hurdle model (negative binomial counts, logit link for"),
+        (rp.polr, {}, "Ordinal regression (proportional odds, logit link)"),
+        (rp.polr, {"method": "probit"}, "Ordinal regression (probit link)"),
+        (rp.clm, {}, "Ordinal regression (cumulative link model, logit link)"),
+    ],
+)
+def test_a_title_has_the_proper_name_of_the_model(model, options, title):
+    with quietly():
+        assert repr(model("kid5 ~ ment", data("pscl::bioChemists"), **options)).startswith(title)
 
 
 @pytest.mark.parametrize("name", ["polr", "clm", "multinom"])

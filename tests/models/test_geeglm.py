@@ -132,7 +132,7 @@ def test_write_ups_name_the_clusters_the_standard_errors_and_the_tests(std_err, 
     page = fit.report(tmp_path / "gee.html").read_text("utf-8").replace("&#39;", "'")
     for text in (rp.apa(fit), " ".join(str(rp.model_table(fit)).split()), page):
         assert "861 observations in 72 clusters" in text
-        assert f"Tests are Wald's, with {std_err} standard errors" in text
+        assert f"P-values are from Wald tests with {std_err} standard errors" in text
 
 
 @pytest.mark.parametrize("analysis", [lambda fit: rp.aic_table(fit, fit), rp.step])

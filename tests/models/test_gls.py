@@ -299,7 +299,7 @@ def test_it_is_written_up_and_compared(fitted, tmp_path):
     page = fit.report(tmp_path / "page.html").read_text("utf-8")
     assert "AR(1) in year (Phi = 0.8248" in page
     assert f"neighbouring rows correlate at {r('acf')[0]:.2f}" in page
-    assert "Errors are AR(1) in year" in rp.model_table([fit]).to_markdown()
+    assert "error terms are AR(1) in year" in rp.model_table([fit]).to_markdown()
     theirs = dict(zip(r("series terms"), r("series coefficients")[:2], strict=True))
     assert rp.compare(fit, theirs)
     assert not rp.compare(fit, {term: 1.001 * value for term, value in theirs.items()})

@@ -16,11 +16,11 @@ OF_CLASSES: can.Means = can.Means("each class's probability")
 
 
 class CategoricalFit(DiscreteFit):
-    """A fit of an outcome with several classes, whose record has `probabilities`."""
+    """A fit of an ordinal or multinomial model, which gives a probability for each class."""
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The outcome's levels, from the lowest or from the reference."""
+        """The outcome's levels, starting with the lowest or with the reference level."""
         return tuple(run(self._script, rcode.call("classes_of", FIT)).value)
 
     def predict(
@@ -31,28 +31,37 @@ class CategoricalFit(DiscreteFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """`predict(type = "probs")`, a line for each row and class, named in `response`.
+        """The predicted probability of each class, with standard errors and confidence intervals.
 
-        R's default is the likeliest class, which `classify` gives.
-        Standard errors are by the delta method, and a probability's limits are normal on the logit
-        scale, as in `predict.clm`.
+        The probabilities are those of R's `predict(type = "probs")`. R's default is the most
+        probable class, which `classify` gives. Standard errors are by the delta method, and a
+        probability's interval is symmetric on the logit scale, as in `predict.clm`.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: Probabilities, or else an ordinal model's linear predictor (one a row) and a
-                multinomial model's log-odds against the reference.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: A table of the rows to predict. By default, the rows of the fit's own data.
+            scale: "response" gives probabilities. "link" gives an ordinal model's linear predictor,
+                one for each row, or a multinomial model's log-odds against the reference level.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a line for each row and class, so that the index repeats. The class is
+            named in `response`, beside `estimate`, `std_error`, `conf_low` and `conf_high`.
         """
         return self._predictions(newdata, level=level, scale=scale)
 
     def classify(self, newdata: Frame | None = None, *, repair: bool | None = None) -> pd.DataFrame:
-        """Each row's likeliest class, `predicted`, and its probability, `estimate`.
+        """The most probable class of each row.
 
-        It is `max.col(predict(type = "probs"), "first")`, so a tie goes to the first class.
+        In R it is `max.col(predict(fit, type = "probs"), "first")`, so a tie goes to the first
+        class.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: A table of the rows to predict. By default, the rows of the fit's own data.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table on the index of the rows, with the class in `predicted` and its probability in
+            `estimate`.
         """
         return self._predictions(newdata, "predicted_classes")

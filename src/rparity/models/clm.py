@@ -1,4 +1,4 @@
-"""Cumulative link models by `ordinal::clm`, with its scale, nominal effects and thresholds."""
+"""Cumulative link models by `ordinal::clm`, with scale and nominal effects."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,19 +15,23 @@ from rparity.formula.grammar import PLAIN
 from rparity.formula.tree import read_equation
 from rparity.models.categorical import OF_CLASSES
 from rparity.models.ordinal import AS_ORDINAL, Link, OrdinalFit
+from rparity.results import description_of
 
 Threshold = Literal["flexible", "symmetric", "symmetric2", "equidistant"]
 
 
 class ClmFit(OrdinalFit):
-    """An ordinal model from `ordinal::clm`."""
+    """An ordinal regression, as `ordinal::clm` fits it."""
 
     declaration = can.Declaration("clm_model", PLAIN, AS_ORDINAL, by_optimizer=True)
     _plain_table = "clm_table"
 
 
 class ExtendedClmFit(ClmFit):
-    """One with a `scale`, `nominal` terms or a `threshold`. Tests of terms are of the slopes."""
+    """A cumulative link model with `scale` or `nominal` terms, or structured thresholds.
+
+    Its tests of terms are of those in the main formula.
+    """
 
     declaration = can.Declaration(
         "extended_clm_model",
@@ -39,12 +43,14 @@ class ExtendedClmFit(ClmFit):
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         given, plain = self._recipe.arguments, super()._wording(options)
         parts = {
-            "scale": "The log of the latent spread depends on {}.",
+            "scale": "The log of the latent variable's scale depends on {}.",
             "nominal": "The thresholds depend on {}; a positive effect favours lower levels.",
-            "threshold": "The thresholds are {}.",
         }
-        named = (name for name in parts if given[name] not in (None, "flexible"))
-        texts = [parts[name].format(given[name].strip("~ ")) for name in named]
+        label = description_of(self).label
+        texts = [text.format(label(given[n].strip("~ "))) for n, text in parts.items() if given[n]]
+        if given["threshold"] != "flexible":
+            structure = given["threshold"].replace("symmetric2", "symmetric about zero")
+            texts.append(f"The thresholds are {structure}.")
         return replace(
             plain,
             ratios={} if given["scale"] else plain.ratios,
@@ -76,25 +82,54 @@ def clm(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> ClmFit:
-    """Fit a cumulative link model by `ordinal::clm`: polr's model, by Newton's method.
+    """Fit a cumulative link model: an ordinal regression that can relax proportional odds.
 
-    clm's advice to rescale is dropped: its answer is checked, and mended if the scale did harm.
+    By default it is the model of `polr`, fitted by Newton's method. clm's advice to rescale the
+    predictors is not passed on: its answer is checked, and repaired if their scale did harm.
+
+    With `scale`, `nominal` or `threshold`, the fit is clm's own, without that check. It then has no
+    robust standard errors or profile-likelihood intervals, and `emmeans`, `vif` and `all_subsets`
+    refuse it.
 
     Args:
-        formula: An R formula; offsets go in it. The outcome has three or more levels: numbers, an
-            ordered Categorical, or labels with `order`.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        link: The link's name.
-        scale: Terms for the log of the latent spread, such as "~ x".
-        nominal: Terms with an effect of their own at each threshold. It is added to the threshold,
-            so its sign is the opposite of a slope's.
-        threshold: A structure for the thresholds. With this, `scale` or `nominal`, the fit is clm's
-            own, with no sandwich or profile, `emmeans`, `vif` or `all_subsets`.
-        order: The outcome's levels, from lowest to highest.
-        weights: The column of case weights. `.` in the formula leaves it out.
+        formula: An R formula, such as "rating ~ age + sex". Any offset goes in it. The outcome has
+            three or more levels: numbers, an ordered Categorical, or labels with `order`.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        link: The name of the link function.
+        scale: A one-sided formula, such as "~ x", for the log of the latent variable's scale.
+        nominal: A one-sided formula of terms that have a separate effect at each threshold. The
+            effect is added to the threshold, so its sign is the opposite of an ordinary
+            coefficient's.
+        threshold: A structure for the thresholds. "flexible" leaves them free, and "symmetric2"
+            makes them symmetric about zero.
+        order: The outcome's levels, from lowest to highest. It is needed for labels that have no
+            known order.
+        weights: The name of a column of case weights, which count identical rows. `.` in the
+            formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answer and its warnings.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers and warnings.
+
+    Returns:
+        A `ClmFit`. Its `coefficients()`, `glance()`, `predict()` and `classify()` give tables.
+
+    In R:
+        `ordinal::clm(formula, scale, nominal, data, link = link, threshold = threshold)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> housing = rp.datasets.load("MASS::housing")
+        >>> fit = rp.clm("Sat ~ Infl", housing, weights="Freq", nominal="~ Cont")
+        >>> fit.coefficients()[["component", "term", "estimate"]].round(3)
+           component                     term  estimate
+        0   location               InflMedium     0.582
+        1   location                 InflHigh     1.287
+        2  threshold   Low|Medium.(Intercept)     0.008
+        3  threshold  Medium|High.(Intercept)     1.085
+        4    nominal      Low|Medium.ContHigh    -0.341
+        5    nominal     Medium|High.ContHigh    -0.206
     """
     recipe = Recipe.of(clm, locals())
     equations = {

@@ -1,4 +1,4 @@
-"""Fits whose optimizer's answer is judged by the exact derivatives, and mended if it is wrong."""
+"""Fits that are checked against the exact derivatives of their likelihood, and repaired."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -30,10 +30,10 @@ def z_tests(options: Mapping[str, Any]) -> tuple[str, str, str]:
 
 
 class DiscreteFit(FitWithRows):
-    """A fit of an ordinal, multinomial or two-part model.
+    """A fit of an ordinal, multinomial, zero-inflated or hurdle model.
 
-    `glance` has `pscl::pR2`, and `lmtest::lrtest` against the model with only the intercepts and
-    the offsets.
+    `glance` has the pseudo-R-squared measures of `pscl::pR2`, and the likelihood-ratio test of
+    `lmtest::lrtest` against the model with only the intercepts and the offsets.
     """
 
     def coefficients(
@@ -48,18 +48,34 @@ class DiscreteFit(FitWithRows):
         data: Frame | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The table of R's `summary()`, with Wald tests and limits.
+        """The coefficients, with standard errors, Wald tests and Wald confidence intervals.
+
+        The numbers are those of R's `summary()`.
 
         Args:
-            level: The coverage of the limits.
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
-            standardize: Refit on z-scores of the numeric predictors.
-            vcov: A sandwich covariance from the rows' scores, as `sandwich::sandwich` gives.
-            cluster: A column or several, for `sandwich::vcovCL`; HC0 unless `vcov` is given. Below
-                50 clusters, tests and limits are repaired to t on the clusters less one.
-            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
-            data: The table again, for a fit that was pickled without the column `cluster`.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            exponentiate: Whether to exponentiate the estimates and their confidence limits, to give
+                ratios such as odds ratios or rate ratios. `std_error` and `statistic` stay on the
+                link scale.
+            standardize: Whether to refit the model with its numeric predictors centred and scaled
+                to z-scores.
+            vcov: Robust (sandwich) standard errors, "HC0" or "HC1", as `sandwich::sandwich` gives
+                them.
+            cluster: The name of a column, or several, for cluster-robust standard errors, by
+                `sandwich::vcovCL`. They are "HC0" unless `vcov` is given. With fewer than 50
+                clusters, tests and intervals use t on the number of clusters minus one, as a
+                repair.
+            df: The degrees of freedom of the tests and intervals, in place of the model's own.
+                `math.inf` gives z tests.
+            data: The original table, needed only if the fit was pickled without a column that is
+                named here.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a row for each coefficient, and the columns `term`, `estimate`,
+            `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`. Each row's equation is
+            named in `response` for a multinomial model, and in `component` for a zero-inflated or
+            hurdle model.
         """
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster), data)
         return self._coefficients(level, exponentiate, standardize, "wald", sandwich, df)

@@ -19,11 +19,11 @@ from rparity.script import Code, rcode
 
 
 class FirthFit(LinkPredictions):
-    """A penalized logistic model. It has no AIC or pseudo-R-squared.
+    """A logistic regression with Firth's penalty. It has no AIC or pseudo-R-squared.
 
-    `glance` has logistf's penalized likelihood-ratio test of all slopes, and `predict` is
-    `predict.logistf(se.fit = TRUE)`. `summary` is the text of `summary.logistf` or, with
-    interval="wald", of `summary.glm`.
+    `glance` has logistf's penalized likelihood-ratio test of all coefficients but the intercept,
+    and `predict` gives the numbers of `predict.logistf(se.fit = TRUE)`. `summary` is the text of
+    `summary.logistf` or, with interval="wald", of `summary.glm`.
     """
 
     declaration = can.Declaration(
@@ -43,7 +43,8 @@ class FirthFit(LinkPredictions):
         is_profiled = (options.get("interval") or self._recipe.arguments["interval"]) == "profile"
         tests = Fact("Tests", "Wald, from the inverse of X'WX", 'interval="profile"')
         if is_profiled:
-            tests = Fact("Tests", "penalized likelihood ratio (chi-square), with profile limits")
+            method = "penalized likelihood ratio (chi-square), with profile-likelihood intervals"
+            tests = Fact("Tests", method)
         return Wording(
             "Firth's logistic regression",
             "χ²" if is_profiled else "z",
@@ -73,14 +74,24 @@ class FirthFit(LinkPredictions):
         interval: Interval | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The table of `summary.logistf`, in which `statistic` is a chi-square on 1 df.
+        """The coefficients, with penalized likelihood-ratio tests and confidence intervals.
+
+        The numbers are those of `summary.logistf`.
 
         Args:
-            level: The coverage of the limits.
-            exponentiate: Odds ratios; `std_error` and `statistic` are unchanged.
-            standardize: Refit on z-scores of the numeric predictors.
-            interval: By default the fit's. With "wald", `statistic` is a z.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            exponentiate: Whether to exponentiate the estimates and their confidence limits, to give
+                odds ratios. `std_error` and `statistic` are unchanged.
+            standardize: Whether to refit the model with its numeric predictors centred and scaled
+                to z-scores.
+            interval: "profile" takes the intervals and tests from the penalized likelihood, and
+                "wald" from the standard errors. By default, the fit's setting.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a row for each coefficient, and the columns `term`, `estimate`,
+            `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`. `statistic` is a
+            chi-square on one degree of freedom or, with interval="wald", a z.
         """
         method = interval or self._recipe.arguments["interval"]
         return self._coefficients(level, exponentiate, standardize, method=method)
@@ -98,23 +109,46 @@ def firth(
     interval: Interval = "profile",
     repair: bool = True,
 ) -> FirthFit:
-    """Fit a logistic model with Firth's penalty, by `logistf::logistf`.
+    """Fit a logistic regression with Firth's penalty, for separation or few events.
 
-    Where logistf does not converge, as for a predictor far from unit scale or a fitted probability
-    that rounds to 1, it is run to convergence on rescaled predictors, with a warning.
+    The penalty keeps every estimate finite. Where logistf does not converge, as for a predictor far
+    from unit scale or a fitted probability that rounds to 1, it is run to convergence on rescaled
+    predictors, with a warning.
 
     Args:
-        formula: An R formula; offsets go in it. The outcome is two-valued, a proportion with
-            `weights` as its trials, or cbind(successes, failures).
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        weights: The column of case weights. `.` in the formula leaves it out.
+        formula: An R formula, such as "y ~ x + log(z)". Any offset goes in it. The outcome has two
+            values, or is a proportion with `weights` as its numbers of trials, or is
+            cbind(successes, failures).
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        weights: The name of a column of case weights, which count identical rows. `.` in the
+            formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: The value of a two-valued outcome that is modelled, as in `glm`.
-        interval: "profile" is logistf's inference, from the penalized likelihood. "wald" is that of
-            `summary.glm` at logistf's estimates, for `predict` and `emmeans` too. Its z tests lose
-            their power under separation.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome whose probability is modelled. By default it is 1,
+            True, a Categorical's second level, the yes of a yes/no pair, or the second value in R's
+            order.
+        interval: "profile" gives logistf's confidence intervals and tests, from the penalized
+            likelihood. "wald" gives those of `summary.glm` at logistf's estimates, in `predict` and
+            `emmeans` too. Its z tests lose their power under separation.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `FirthFit`. Its `coefficients()`, `glance()` and `predict()` give tables.
+
+    In R:
+        `logistf::logistf(formula, data)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.firth("am ~ factor(gear)", cars)
+        >>> fit.coefficients()[["term", "estimate", "conf_low", "conf_high"]].round(2)
+                    term  estimate  conf_low  conf_high
+        0    (Intercept)     -3.43     -8.28      -1.43
+        1  factor(gear)4      4.07      1.71       9.01
+        2  factor(gear)5      5.83      2.65      11.62
     """
     recipe = Recipe.of(firth, locals())
     design = with_binary_outcome(FirthFit._prepare(recipe, formula, data), event)

@@ -1,4 +1,4 @@
-"""Generalized estimating equations: a model of the population's mean, for rows in clusters."""
+"""Generalized estimating equations: population-averaged models for clustered data."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -17,6 +17,7 @@ from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
 from rparity.models.linear_predictor import AS_LINEAR, ClusteredFit
+from rparity.results import description_of
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -27,14 +28,15 @@ StdErr = Literal["sandwich", "jackknife"]
 
 _STD_ERR = {"sandwich": None, "jackknife": "jack"}
 _FOLLOW_TIME = ("ar1", "unstructured")
+_OF_VARIANT = ("id", "corstr", "time", "std_err")
 _NO_LIKELIHOOD = (
     "A GEE has no likelihood, hence no AIC. Compare fits by the QIC in glance(), or test terms by "
     "anova() or drop1()."
 )
 _COLUMNS: dict[str, str | Column] = {
-    "max_cluster_size": Column("The rows of the largest cluster", "Largest cluster"),
+    "max_cluster_size": Column("The number of rows in the largest cluster", "Largest cluster"),
     "qic": Column(
-        "Pan's criterion: twice CIC less twice the quasi-likelihood", "QIC", decimals=1, at_foot=42
+        "Pan's criterion: twice CIC minus twice the quasi-likelihood", "QIC", decimals=1, at_foot=42
     ),
     "qicu": Column("QIC with the number of coefficients in place of CIC", "QICu", decimals=1),
     "cic": Column("The correlation information criterion, for the choice of `corstr`", "CIC"),
@@ -42,14 +44,16 @@ _COLUMNS: dict[str, str | Column] = {
 
 
 class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
-    """A model of the population's mean, with standard errors that allow for clusters.
+    """A population-averaged model, with standard errors that allow for clusters.
 
-    It has no likelihood. `anova` and `drop1` give Wald's chi-squares, as `car::Anova` would by the
-    fit's covariance, and type 1 and nested fits get those of `anova.geeglm`. `glance` has
-    `geepack::QIC`, the scale as `dispersion`, and Wald's test of all slopes. `predict` gives the
-    means of `predict.glm`, with standard errors from the fit's own covariance. `emmeans` takes that
-    covariance too, even the jackknife's, and as in R has the residual degrees of freedom. A
-    coefficient's `statistic` is z, whose square is R's Wald statistic.
+    It has no likelihood. `anova` and `drop1` give Wald chi-square tests from the fit's covariance,
+    as `car::Anova` would, and type 1 and nested fits get those of `anova.geeglm`. A coefficient's
+    `statistic` is z, whose square is R's Wald statistic.
+
+    `glance` has `geepack::QIC`, the scale parameter as `dispersion`, and the Wald test of all
+    coefficients but the intercept. `predict` gives the means of `predict.glm`, with standard errors
+    from the fit's own covariance. `emmeans` uses that covariance too, even if it is the
+    jackknife's, and as in R has the residual degrees of freedom.
     """
 
     _columns = _COLUMNS
@@ -62,25 +66,27 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        given = self._recipe.arguments
+        given, label = self._recipe.arguments, description_of(self).label
         structure = given["corstr"].replace("ar1", "AR(1)")
         if given["corstr"] in _FOLLOW_TIME:
-            structure += " in " + (given["time"] or "the rows' order")
-        errors = f"{given['std_err']}, clustered by {given['id']}"
+            structure += " in " + (label(given["time"]) if given["time"] else "the rows' order")
+        errors = f"{given['std_err']}, clustered by {label(given['id'])}"
         sizes = "c(sum(fit$weights > 0), length(fit$native$geese$clusz))"
         rows, count = run(self._script, sizes).value
-        tests = f"Wald's, with {given['std_err']} standard errors"
+        tests = f"Wald tests with {given['std_err']} standard errors"
+        family = glm.family_in_words(self.family)
         return self._with_ratios(
-            f"Generalized estimating equations model ({self.family}, {self.link} link)",
+            f"Generalized estimating equations model ({family}, {self.link} link)",
             ("z" if options.get("df") is None else "t", "χ²", "Wald test"),
             reading=f"Effects are population averages, from {rows:,} observations in {count:,} "
-            f"clusters. The working correlation is {structure}. Tests are {tests}.",
+            f"clusters. The working correlation is {structure}. P-values are from {tests}.",
             facts=(
                 Fact("Working correlation", structure),
                 Fact("Standard errors", f"{errors} ({count:,} clusters)"),
                 Fact("Tests", tests),
             ),
-            variant=f"{structure}; {errors}",
+            # By the columns' names, since their labels may be alike or absent.
+            variant=", ".join(f"{name}={given[name]!r}" for name in _OF_VARIANT if given[name]),
         )
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
@@ -90,13 +96,18 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
         return ("collinearity", "residuals")
 
     def working_correlation(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """The correlations of `summary.geeglm`, with Wald confidence intervals.
+        """The estimated working correlations, with Wald confidence intervals.
 
-        `alpha` is that of any two rows of a cluster or, under AR(1), of two that are one step of
-        time apart. An unstructured correlation has a row for each pair of visits.
+        The estimates and standard errors are those of `summary.geeglm`. `alpha` is the correlation
+        of any two rows of a cluster or, under AR(1), of two that are one step of time apart. An
+        unstructured correlation has a row for each pair of visits.
 
         Args:
-            level: The coverage of the limits.
+            level: The confidence level of the intervals.
+
+        Returns:
+            A table with a row for each correlation, and the columns `term`, `estimate`,
+            `std_error`, `conf_low` and `conf_high`.
         """
         if self._recipe.arguments["corstr"] == "independence":
             raise InputError('Under corstr="independence" no correlation is estimated.')
@@ -122,31 +133,55 @@ def geeglm(
     maxit: Count | None = None,
     repair: bool = True,
 ) -> GeeglmFit:
-    """Fit generalized estimating equations by `geepack::geeglm`, on the complete rows.
+    """Fit generalized estimating equations (GEE), for clustered data or repeated measures.
 
-    The rows may be in any order, but ids that recur in runs are refused as ambiguous. A cluster
-    may have 1,000 rows. Fewer than 50 clusters get a warning, as does a fit that has not
-    converged. Separation is refused.
+    The coefficients are population-averaged effects. The rows may be in any order, but ids that
+    recur in runs of several rows are refused as ambiguous. A cluster may have up to 1,000 rows. A
+    fit with fewer than 50 clusters gets a warning, as does one that has not converged. Separation
+    is refused.
 
     Args:
-        formula: An R formula; offsets go in it. A binomial outcome is two-valued, or a proportion
-            with `weights` as its trials.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        id: The column whose clusters are independent of one another.
-        family: The scale is always estimated, so there are no quasi families.
-        link: By default the family's.
+        formula: An R formula, such as "y ~ x + log(z)". Any offset goes in it. A binomial outcome
+            has two values, or is a proportion with `weights` as its numbers of trials.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        id: The name of the column whose clusters, such as subjects, are independent of one another.
+        family: The outcome's distribution, which sets the variance function. The scale parameter is
+            always estimated, so there are no quasi families.
+        link: The name of the link function. By default, the family's usual link.
         corstr: The working correlation within a cluster. "unstructured" takes at most 20 visits.
-        time: For "ar1" and "unstructured", the column of numbers, dates or ordered levels that
-            names the visit: R's `waves`. By default a row's place in its cluster. AR(1) counts gaps
-            in the times' common step, as a repair.
-        std_err: The sandwich, or geepack's approximate jackknife, `std.err = "jack"`.
-        weights: The column of prior weights, which divide a row's variance.
+        time: For "ar1" and "unstructured", the name of the column of numbers, dates or ordered
+            levels that identifies the visit: R's `waves`. By default, a row's position in its
+            cluster. As a repair, AR(1) counts the time between visits in their common step.
+        std_err: The standard errors: "sandwich", or geepack's approximate "jackknife" (`std.err =
+            "jack"`).
+        weights: The name of a column of prior weights, which are inverse-variance weights.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: As in `glm`.
-        epsilon: The change in the parameters at which the fit stops; R's default is 1e-4.
-        maxit: The most iterations; R's default is 25.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome whose probability is modelled. By default it is 1,
+            True, a Categorical's second level, the yes of a yes/no pair, or the second value in R's
+            order.
+        epsilon: The change in the parameters at which the iterations stop. R's default is 1e-4.
+        maxit: The maximum number of iterations. R's default is 25.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GeeglmFit`. Its `coefficients()`, `working_correlation()`, `glance()` and `predict()`
+        give tables.
+
+    In R:
+        `geepack::geeglm(formula, family, data, id = id, corstr = corstr)`, on the complete rows
+
+    Examples:
+        >>> import rparity as rp
+        >>> children = rp.datasets.load("geepack::ohio")
+        >>> fit = rp.geeglm("resp ~ age + smoke", children, id="id", family="binomial")
+        >>> fit.coefficients()[["term", "estimate", "std_error"]].round(3)
+                  term  estimate  std_error
+        0  (Intercept)    -1.884      0.114
+        1          age    -0.113      0.044
+        2        smoke     0.272      0.178
     """
     recipe = Recipe.of(geeglm, locals())
     roles = {"id": ByRole("ids", id)}

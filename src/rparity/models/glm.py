@@ -58,11 +58,26 @@ _DEFAULT_LINKS = {
     "quasipoisson": "log",
     "quasi": "identity",
 }
+_IN_WORDS = {
+    "gaussian": "Gaussian",
+    "poisson": "Poisson",
+    "negbin": "negative binomial",
+    "Gamma": "gamma",
+    "inverse.gaussian": "inverse Gaussian",
+    "quasibinomial": "quasi-binomial",
+    "quasipoisson": "quasi-Poisson",
+    "quasi": "quasi-likelihood",
+}
 _NEEDS_START = ("starting values", "no valid set of coefficients", "cannot correct step size")
 
 
 def r_family(family: str) -> str:
     return _R_NAMES.get(family, family)
+
+
+def family_in_words(family: str) -> str:
+    """A distribution's name in a write-up."""
+    return _IN_WORDS.get(r_family(family), family)
 
 
 def _family_of(recipe: Recipe) -> str:
@@ -101,7 +116,7 @@ def ratio_of_link(family: str, link: str, design: Design) -> Ratio | None:
 
 
 class FamilyFit(FitWithRows):
-    """A fit of one of R's families of distributions, through a link."""
+    """A fit with one of R's families of distributions, and a link function."""
 
     @classmethod
     def _estimate(cls, recipe: Recipe, design: Design, call: Code, **options: Any) -> Self:
@@ -150,15 +165,24 @@ class LinkFit(FamilyFit, LinearPredictorFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Predicted means, by `predict.glm(type = "response")`; scale="link" is R's default.
+        """Predicted means, with standard errors and confidence intervals.
+
+        The numbers are those of `predict.glm(type = "response")`. R's default is scale="link".
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: The mean (a probability, a count), the linear predictor, or as in `lm` each
-                term's part of that.
-            interval: A glm has limits for the mean only: normal on the link scale, transformed.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: A table of the rows to predict. By default, the rows of the fit's own data.
+            scale: "response" gives the mean, such as a probability or an expected count, and "link"
+                the linear predictor. "terms" gives each term's centred contribution to the linear
+                predictor, then any offset and the constant.
+            interval: Only "confidence", since a glm has no prediction intervals. They are symmetric
+                on the link scale, and then transformed.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table on the index of the rows, with `estimate`, `std_error`, `conf_low` and
+            `conf_high`. `extrapolated` marks a row with a numeric predictor outside its range in
+            the fit's rows. With scale="terms", each row has a line for each `term`.
         """
         if scale == "terms":
             return self._predictions(newdata, "predicted_terms", method="link scale", level=level)
@@ -170,12 +194,13 @@ def _judge_risk_errors(errors: str | None) -> Verdict:
         bool(errors),
         "A Poisson model of a 0/1 outcome gives risk ratios",
         f"Its standard errors are {errors}, as that model needs.",
-        "Its own standard errors are too large for such an outcome. Quote robust ones.",
+        "The model-based standard errors are too large for such an outcome. Report robust "
+        "standard errors.",
     )
 
 
 class GlmFit(LinkFit):
-    """A generalized linear model."""
+    """A generalized linear model, as `glm` fits it."""
 
     declaration = can.Declaration(
         "glm_model",
@@ -192,7 +217,7 @@ class GlmFit(LinkFit):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        title = f"Generalized linear model ({self.family}, {self.link} link)"
+        title = f"Generalized linear model ({family_in_words(self.family)}, {self.link} link)"
         return self._link_wording(title, options, by_t=self.family not in ("binomial", "poisson"))
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
@@ -234,19 +259,30 @@ class GlmFit(LinkFit):
         test: Literal["F", "LR"] | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """One row: `summary.glm`'s figures, `anova(null, fit)`, and `pscl::pR2` of the cases.
+        """The measures of fit, and the overall test against the null model.
 
-        The test's null model is R's: the offset, and an intercept only if the fit has one. That of
-        `null_log_lik` and the pseudo-R-squared always has an intercept.
+        The numbers are those of `summary.glm`, `anova(null, fit)` and `pscl::pR2`, with binomial
+        trials counted one by one. The test's null model is R's: it has the offset, and an intercept
+        only if the fit has one. The null model of `null_log_lik` and the pseudo-R-squared measures
+        always has an intercept.
 
         Args:
-            vcov: As in `coefficients`; the test is then a Wald test.
-            cluster: A column or several, for clustered errors as in `coefficients`.
-            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-            data: The table again, for a fit that was pickled without the column `cluster`.
-            test: As in R, F where the dispersion is estimated, and else the likelihood ratio.
-            repair: By default the fit's. False gives R's raw answer.
+            vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or
+                "driscoll_kraay". The overall test is then a Wald test, as in `lmtest::waldtest`.
+            cluster: The name of a column, or several, for cluster-robust standard errors. The
+                overall test is then a Wald test.
+            lag: The maximum lag for "newey_west" or "driscoll_kraay". By default R chooses it.
+            prewhite: False leaves out the prewhitening of "newey_west", as Stata does.
+            data: The original table, needed only if the fit was pickled without a column that is
+                named here.
+            test: "F", or "LR" for the likelihood-ratio test. As in R, the default is F where the
+                dispersion is estimated, and otherwise the likelihood-ratio test.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table of one row, with `n_obs`, `n_dropped`, the test's `statistic`, `df` and
+            `p_value`, `deviance`, `dispersion`, `log_lik`, `aic` and `bic`. A binomial or Poisson
+            fit also has pseudo-R-squared measures, such as `r2_mcfadden`.
         """
         if test is not None and Sandwich(vcov, cluster).is_asked:
             raise InputError("`test` uses the deviance, not `vcov` or `cluster`.")
@@ -274,28 +310,52 @@ def glm(
     maxit: Count | None = None,
     repair: bool = True,
 ) -> GlmFit:
-    """Fit a generalized linear model by `stats::glm`.
+    """Fit a generalized linear model, such as a logistic or Poisson regression.
 
-    A binomial or Poisson fit is checked for estimates that have no finite value (separation), of
-    which R's own warning is no guide, and for fewer than 10 events per parameter. Where R's
-    iterations run away, as they can with large weights, the fit is repaired by another start.
+    A binomial or Poisson fit is checked for infinite estimates (separation), and for fewer than 10
+    events per parameter. R's warning of fitted probabilities of 0 or 1 is no guide to separation,
+    and is only a note. Where R's iterations diverge, as they can with large weights, the fit is
+    repaired from other starting values.
 
     Args:
-        formula: An R formula; offsets go in it. A binomial outcome is two-valued, a proportion with
-            `weights` as its trials, or cbind(successes, failures).
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        family: Any of R's families.
-        link: The link's name, or a number for that power of the mean. By default the family's.
+        formula: An R formula, such as "y ~ x + log(z)". Any offset goes in it. A binomial outcome
+            has two values, or is a proportion with `weights` as its numbers of trials, or is
+            cbind(successes, failures).
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        family: The outcome's distribution, as R names its families: "binomial" for logistic
+            regression, "poisson" for counts, and so on.
+        link: The name of the link function, or a number for that power of the mean. By default, the
+            family's usual link.
         variance: The variance function of family="quasi".
-        weights: The column of prior weights. `.` in the formula leaves it out.
+        weights: The name of a column of prior weights. `.` in the formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: The value of a two-valued outcome that is modelled. By default 1, True, a
-            Categorical's second level, the yes of a yes/no pair, or the second in R's order.
-        start: Starting values of the coefficients.
-        epsilon: The relative change in deviance at which the fit stops; R's default is 1e-8.
-        maxit: The most iterations; R's default is 25.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome whose probability is modelled. By default it is 1,
+            True, a Categorical's second level, the yes of a yes/no pair, or the second value in R's
+            order.
+        start: A starting value for each coefficient.
+        epsilon: The relative change in deviance at which the iterations stop. R's default is 1e-8.
+        maxit: The maximum number of iterations. R's default is 25.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GlmFit`. Its `coefficients()`, `glance()` and `predict()` give tables.
+
+    In R:
+        `glm(formula, family, data)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ smoke + lwt", births, family="binomial")
+        >>> odds_ratios = fit.coefficients(exponentiate=True)
+        >>> odds_ratios[["term", "estimate", "conf_low", "conf_high"]].round(2)
+                  term  estimate  conf_low  conf_high
+        0  (Intercept)      1.86      0.39       8.86
+        1        smoke      1.97      1.04       3.72
+        2          lwt      0.99      0.98       1.00
     """
     recipe = Recipe.of(glm, locals())
     in_r = r_family(family)
@@ -322,7 +382,8 @@ def _explained(error: RError, design: Design, recipe: Recipe) -> Exception:
         return DataError(
             f"The outcome {column.name!r} is {column.values[at]:g} in row "
             f"{design.source.index[at]}, but the {family} family needs values "
-            f"{'of zero or more' if counts else 'above zero'}. Mend it or choose another family."
+            f"{'of zero or more' if counts else 'above zero'}. Correct it, or choose another "
+            "family."
         )
     if "length of 'start'" in message:
         return InputError(f"`start` needs one value for each coefficient. {error.brief}")

@@ -16,7 +16,7 @@ from rparity.script import rcode
 
 
 class GlmNbFit(LinkFit):
-    """A count model whose variance is mu + mu^2 / theta."""
+    """A negative binomial regression: a count model whose variance is mu + mu^2 / theta."""
 
     declaration = can.Declaration(
         "glm_nb_model",
@@ -44,7 +44,7 @@ class GlmNbFit(LinkFit):
 
 
 class FixedThetaFit(GlmNbFit):
-    """A glm of the negative binomial family."""
+    """A negative binomial regression with a fixed theta, which R fits as a glm."""
 
     declaration = can.Declaration(
         "fixed_theta_model",
@@ -76,23 +76,44 @@ def glm_nb(
     maxit: Count | None = None,
     repair: bool = True,
 ) -> GlmNbFit:
-    """Fit a negative binomial model by `MASS::glm.nb`. theta and its error are in `glance()`.
+    """Fit a negative binomial regression, for overdispersed counts.
 
-    Where glm.nb loses its way to theta, the converged fit is returned with a warning.
+    The variance is mu + mu^2 / theta. `glance()` has theta and its standard error. Where R's search
+    for theta does not converge though there is a maximum, the converged fit is returned with a
+    warning.
 
     Args:
-        formula: An R formula; offsets go in it.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        link: The link's name.
-        theta: A fixed value, for `glm(family = MASS::negative.binomial(theta))`. As in R, a
-            dispersion is then estimated on top of it, and tests are t and F.
-        weights: The column of prior weights. `.` in the formula leaves it out.
+        formula: An R formula, such as "visits ~ age + offset(log(years))". Any offset goes in it.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        link: The name of the link function.
+        theta: A fixed value for theta, which is otherwise estimated. As in R, a dispersion is then
+            estimated as well, and the tests are t and F.
+        weights: The name of a column of prior weights. `.` in the formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        start: Starting values of the coefficients.
-        epsilon: The change at which the fit stops; R's default is 1e-8.
-        maxit: The most iterations; R's default is 25.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        start: A starting value for each coefficient.
+        epsilon: The convergence tolerance. R's default is 1e-8.
+        maxit: The maximum number of iterations. R's default is 25.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GlmNbFit`. Its `coefficients()`, `glance()` and `predict()` give tables.
+
+    In R:
+        `MASS::glm.nb(formula, data)`. With `theta`, it is `glm(formula,
+        MASS::negative.binomial(theta), data)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> pupils = rp.datasets.load("MASS::quine")
+        >>> fit = rp.glm_nb("Days ~ Eth + Sex", pupils)
+        >>> fit.coefficients()[["term", "estimate", "std_error"]].round(3)
+                  term  estimate  std_error
+        0  (Intercept)     2.963      0.135
+        1         EthN    -0.574      0.159
+        2         SexM     0.213      0.159
     """
     recipe = Recipe.of(glm_nb, locals())
     design = with_count_outcome(GlmNbFit._prepare(recipe, formula, data), whole=False)

@@ -24,7 +24,7 @@ AS_IN_LM: tuple[can.Capability, ...] = (
 
 
 class ClusteredFit(FitWithRows):
-    """A fit that allows for any clusters itself, so that its table takes no other covariance."""
+    """A fit whose standard errors already allow for any clusters, so that it takes no `vcov`."""
 
     def coefficients(
         self,
@@ -34,19 +34,29 @@ class ClusteredFit(FitWithRows):
         df: Df | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN.
+        """The coefficients, with standard errors, tests and Wald confidence intervals.
+
+        The numbers are those of R's `summary()`.
 
         Args:
-            level: The coverage of the limits.
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
-            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            exponentiate: Whether to exponentiate the estimates and their confidence limits, to give
+                ratios such as odds ratios or rate ratios. `std_error` and `statistic` stay on the
+                link scale.
+            df: The degrees of freedom of the tests and intervals, in place of the model's own.
+                `math.inf` gives z tests.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a row for each coefficient, and the columns `term`, `estimate`,
+            `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`. An aliased coefficient
+            has missing values.
         """
         return self._coefficients(level, exponentiate, df=df)
 
 
 class LinearPredictorFit(FitWithRows):
-    """A fit whose R object is, or extends, one from `lm` or `glm`, which sandwich serves."""
+    """A fit of `lm`, `glm` or `glm_nb`, which takes all the robust standard errors of sandwich."""
 
     def coefficients(
         self,
@@ -63,22 +73,47 @@ class LinearPredictorFit(FitWithRows):
         data: Frame | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The table of `summary()` or `lmtest::coeftest`, with limits. Aliased terms are NaN.
+        """The coefficients, with standard errors, tests and confidence intervals.
+
+        The numbers are those of R's `summary()` or, with `vcov` or `cluster`, of
+        `lmtest::coeftest`.
 
         Args:
-            level: The coverage of the limits.
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
-            standardize: Refit on z-scores of the numeric predictors, and in `lm` of the outcome.
-            interval: "wald" (`confint.default` for a glm) or "profile" (R's `confint`).
-            vcov: `sandwich::vcovHC` of that type, `sandwich::NeweyWest` in the rows' order, or
-                "driscoll_kraay": `sandwich::vcovPL` for the panel `cluster=[unit, time]`.
-            cluster: A column or several, for `sandwich::vcovCL`; `vcov` then sets its type. Below
-                50 clusters, tests and limits are repaired to t on the fewest clusters less one.
-            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-            df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
-            data: The table again, for a fit that was pickled without the column `cluster`.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            exponentiate: Whether to exponentiate the estimates and their confidence limits, to give
+                ratios such as odds ratios or rate ratios. `std_error` and `statistic` stay on the
+                link scale.
+            standardize: Whether to refit the model with its numeric predictors, and in `lm` the
+                outcome too, centred and scaled to z-scores.
+            interval: "wald" gives Wald intervals (`confint.default` for a glm), and "profile"
+                profile-likelihood intervals (R's `confint`). For `lm`, both are the usual t
+                intervals.
+            vcov: Robust (sandwich) standard errors: "HC0" to "HC3" (`sandwich::vcovHC`),
+                "newey_west" (`sandwich::NeweyWest`, in the order of the rows), or "driscoll_kraay"
+                (`sandwich::vcovPL`, for the panel `cluster=[unit, time]`).
+            cluster: The name of a column, or several, for cluster-robust standard errors, by
+                `sandwich::vcovCL`; `vcov` then sets their type. With fewer than 50 clusters, tests
+                and intervals use t on the smallest number of clusters minus one, as a repair.
+            lag: The maximum lag for "newey_west" or "driscoll_kraay". By default R chooses it.
+            prewhite: False leaves out the prewhitening of "newey_west", as Stata does.
+            df: The degrees of freedom of the tests and intervals, in place of the model's own.
+                `math.inf` gives z tests.
+            data: The original table, needed only if the fit was pickled without a column that is
+                named here.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a row for each coefficient, and the columns `term`, `estimate`,
+            `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`. An aliased coefficient
+            has missing values. With `cluster` it also has `df` and `n_clusters`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> fit = rp.lm("mpg ~ wt", rp.datasets.load("datasets::mtcars"))
+            >>> fit.coefficients(vcov="HC3")[["term", "estimate", "std_error"]].round(3)
+                      term  estimate  std_error
+            0  (Intercept)    37.285      2.427
+            1           wt    -5.344      0.738
         """
         sandwich = self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data)
         return self._coefficients(level, exponentiate, standardize, interval, sandwich, df)
@@ -93,14 +128,24 @@ class LinearPredictorFit(FitWithRows):
         data: Frame | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """One row: the figures of `summary()`, `logLik`, `AIC` and `BIC`, and the slopes' test.
+        """The measures of fit, and the overall test of all coefficients but the intercept.
+
+        The numbers are those of R's `summary()`, `logLik`, `AIC` and `BIC`.
 
         Args:
-            vcov: As in `coefficients`; the test is then that of `lmtest::waldtest`.
-            cluster: A column or several, for clustered errors as in `coefficients`.
-            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-            data: The table again, for a fit that was pickled without the column `cluster`.
-            repair: By default the fit's. False gives R's raw answer.
+            vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or
+                "driscoll_kraay". The overall test is then a Wald test, as in `lmtest::waldtest`.
+            cluster: The name of a column, or several, for cluster-robust standard errors. The
+                overall test is then a Wald test.
+            lag: The maximum lag for "newey_west" or "driscoll_kraay". By default R chooses it.
+            prewhite: False leaves out the prewhitening of "newey_west", as Stata does.
+            data: The original table, needed only if the fit was pickled without a column that is
+                named here.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table of one row, with `n_obs`, `n_dropped`, the test's `statistic`, `df` and
+            `p_value`, `log_lik`, `aic` and `bic`. `lm` adds `r_squared` and `sigma`, and `glm_nb`
+            adds `theta` and pseudo-R-squared measures.
         """
         return self._glance(*self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data))

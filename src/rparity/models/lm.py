@@ -1,4 +1,4 @@
-"""Least squares."""
+"""Linear regression by least squares."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -20,7 +20,7 @@ from rparity.script import Code, Script
 
 
 class LmFit(LinearPredictorFit):
-    """A linear model."""
+    """A linear regression model, as `lm` fits it."""
 
     declaration = can.Declaration(
         "lm_model",
@@ -52,22 +52,41 @@ class LmFit(LinearPredictorFit):
         weights: str | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Predicted means with their standard errors and limits, by `predict.lm`.
+        """Predicted means, with standard errors and confidence or prediction intervals.
 
-        `extrapolated` marks a row with a numeric predictor outside its range in the fit's rows.
+        The numbers are those of R's `predict.lm`.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: The first two are the same. "terms" gives each term's centred part of a row's
-                prediction, then any offset and the constant.
-            interval: Limits for the mean, or for a new observation.
-            level: The coverage of the limits.
-            weights: A column of `newdata` with its rows' weights, for prediction limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: A table of the rows to predict. By default, the rows of the fit's own data.
+            scale: "response" and "link" both give the mean. "terms" gives each term's centred
+                contribution to a row's prediction, then any offset and the constant.
+            interval: "confidence" gives intervals for the mean, and "prediction" for a new
+                observation.
+            level: The confidence level of the intervals.
+            weights: The name of a column of `newdata` with its rows' inverse-variance weights, for
+                prediction intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table on the index of the rows, with `estimate`, `std_error`, `conf_low` and
+            `conf_high`. `extrapolated` marks a row with a numeric predictor outside its range in
+            the fit's rows. With scale="terms", each row has a line for each `term`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> cars = rp.datasets.load("datasets::mtcars")
+            >>> found = rp.lm("mpg ~ wt", cars).predict(cars.head(2), interval="prediction")
+            >>> found[["estimate", "conf_low", "conf_high"]].round(1)
+                           estimate  conf_low  conf_high
+            Mazda RX4          23.3      16.9       29.6
+            Mazda RX4 Wag      21.9      15.6       28.2
         """
         if scale == "terms":
             if interval != "confidence" or weights is not None:
-                raise InputError('scale="terms" has only the limits of each term\'s mean.')
+                raise InputError(
+                    'scale="terms" has only confidence intervals for each term\'s mean. Leave '
+                    "`interval` and `weights` out."
+                )
             return self._predictions(newdata, "predicted_terms", level=level)
         vectors = {}
         if weights is not None:

@@ -20,7 +20,11 @@ def _quantity(scale: str | None, mode: str | None) -> can.Quantity:
 
 
 class MultinomFit(CategoricalFit):
-    """A logit for each level of the outcome, named in `response`, against the reference."""
+    """A multinomial logistic regression.
+
+    It has an equation for each level of the outcome, named in `response`, against the reference
+    level.
+    """
 
     declaration = can.Declaration(
         "multinom_model",
@@ -31,7 +35,7 @@ class MultinomFit(CategoricalFit):
     _plain_table = "multinom_table"
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        reading = f"Each response is compared with {self.classes[0]}"
+        reading = f"Each level of the outcome is compared with {self.classes[0]}"
         return Wording(
             "Multinomial logistic regression",
             *z_tests(options),
@@ -55,21 +59,44 @@ def multinom(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> MultinomFit:
-    """Fit a multinomial logistic model by `nnet::multinom`.
+    """Fit a multinomial logistic regression, for an outcome with unordered levels.
 
-    Where multinom stops short or misjudges its standard errors, as it does for a predictor far
-    from zero, the converged fit is returned with a warning. Levels that no row has are left out,
-    and an aliased term is refused, where multinom would give it a share of the effect.
+    Where multinom stops short of the maximum or gives wrong standard errors, as it does for a
+    predictor far from zero, the converged fit is returned with a warning. Levels that no row has
+    are left out. An aliased term is refused, since multinom would give it a part of another term's
+    effect.
 
     Args:
-        formula: An R formula. An offset has a column for each level, the reference first, as in
-            offset(cbind(0, a, b)); with two levels it is a single column.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        reference: The level that the others are compared with; by default the first.
-        weights: The column of case weights. `.` in the formula leaves it out.
+        formula: An R formula, such as "party ~ age + sex". An offset has a column for each level,
+            the reference level first, as in offset(cbind(0, a, b)). With two levels it is a single
+            column.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        reference: The level of the outcome that the others are compared with. By default, the
+            first.
+        weights: The name of a column of case weights, which count identical rows. `.` in the
+            formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `MultinomFit`. Its `coefficients()`, `glance()`, `predict()` and `classify()` give tables.
+
+    In R:
+        `nnet::multinom(formula, data)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> housing = rp.datasets.load("MASS::housing")
+        >>> fit = rp.multinom("Sat ~ Cont", housing, weights="Freq")
+        >>> fit.coefficients()[["response", "term", "estimate", "std_error"]].round(2)
+          response         term  estimate  std_error
+        0   Medium  (Intercept)     -0.39       0.10
+        1   Medium     ContHigh      0.26       0.13
+        2     High  (Intercept)      0.04       0.09
+        3     High     ContHigh      0.22       0.12
     """
     recipe = Recipe.of(multinom, locals())
     design = with_nominal_outcome(MultinomFit._prepare(recipe, formula, data), reference)

@@ -21,7 +21,7 @@ from rparity.formula.grammar import PLAIN
 from rparity.models.linear_predictor import AS_LINEAR
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
-from rparity.results import table, with_facts
+from rparity.results import Description, table, with_facts
 from rparity.runtime.jobs import run_steps
 from rparity.script import Code, Script, rcode
 
@@ -35,22 +35,23 @@ _MANY_ROWS = 10_000  # From here on rq_solver.R is used, whose last digits are i
 _COLUMNS: dict[str, str | Column] = {
     "least_squares": "The least-squares estimate on the same rows, with the same weights",
     "r1": Column(
-        "Koenker and Machado's R1: one less the loss over the null loss",
+        "Koenker and Machado's R1: one minus the ratio of the loss to the null loss",
         "R¹",
         in_sentence="R¹",
         at_foot=27,
     ),
     "loss": "The sum that a quantile line minimizes: residuals weighted by tau or 1 - tau",
     "null_loss": "The loss of the model with only the intercept",
-    "share_below": "The (weighted) share of rows strictly below the line",
+    "share_below": "The (weighted) proportion of rows strictly below the line",
 }
 
 
 class RqFit(LinkPredictions):
-    """Lines through quantiles of the outcome. Its tables have a `tau` column.
+    """A quantile regression at one or more quantiles. Its tables have a `tau` column.
 
-    `glance` has, for each quantile, the loss, Koenker and Machado's R1, the share below and Wald's
-    F. `predict` (`predict.rq`) and `augment` have a line for each row and quantile.
+    For each quantile, `glance` has the loss, Koenker and Machado's R1, the proportion of rows below
+    the line, and the overall Wald F test. `predict` (`predict.rq`) and `augment` have a line for
+    each row and quantile.
     """
 
     _columns = _COLUMNS
@@ -68,13 +69,13 @@ class RqFit(LinkPredictions):
 
     @property
     def tau(self) -> tuple[float, ...]:
-        """The quantiles, in rising order."""
+        """The quantiles, in increasing order."""
         return tuple(np.unique(self._recipe.arguments["tau"]).tolist())
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         se = options.get("se") or self._recipe.arguments["se"]
         usual = "rank" if self.provenance.rows_used <= 1000 else "nid"
-        method = f"by the method {se}" + ", which gives limits alone" * (se == "rank")
+        method = Description(errors=se).errors_in_words().replace(f" ({se})", f", known as {se}")
         taus = ", ".join(f"{tau:g}" for tau in self.tau)
         facts = (
             Fact("Quantiles", taus, "tau=0.5" * (self.tau == _QUARTILES)),
@@ -128,13 +129,21 @@ class RqFit(LinkPredictions):
         se: StandardErrors | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Estimates with t tests and limits for each `tau`, by `summary.rq`.
+        """The coefficients at each quantile, with t tests and confidence intervals.
+
+        The numbers are those of `summary.rq`.
 
         Args:
-            level: The coverage of the limits.
-            standardize: Refit on z-scores of the outcome and the numeric predictors.
-            se: Another kind of standard error than the fit's, or "rank" for rank limits.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            standardize: Whether to refit the model with the outcome and the numeric predictors
+                centred and scaled to z-scores.
+            se: The method of the standard errors: "nid", "iid", "ker" or "boot". "rank" gives only
+                confidence intervals, by inverting a rank test. By default, the fit's method.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a row for each quantile and coefficient, and the columns `tau`, `term`,
+            `estimate`, `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`.
         """
         script, own = self._script, self._recipe.arguments["se"]
         se = se or own
@@ -148,11 +157,20 @@ class RqFit(LinkPredictions):
         return table(script, query, since=self._script, is_coefficients=True, **facts)
 
     def coefficient_matrix(self) -> pd.DataFrame:
-        """A row for each term: its least-squares estimate, then a column for each `tau`."""
+        """The estimates at all the quantiles side by side, with those of least squares.
+
+        Returns:
+            A table with a row for each `term`, its `least_squares` estimate, and a column for each
+            quantile, such as `tau_0.5`.
+        """
         return self._table(rcode.call("rq_coefficient_matrix", FIT))
 
     def summary(self) -> str:
-        """The text of R's `summary()`, with the fit's kind of standard error."""
+        """The text of R's `summary()`, with the fit's method of standard errors.
+
+        Returns:
+            The text, as R prints it.
+        """
         se, seed, resamples = (self._recipe.arguments[k] for k in ("se", "seed", "resamples"))
         return self._summary(se, resamples, seed=seed)
 
@@ -173,24 +191,49 @@ def rq(
     jobs: Jobs = None,
     repair: bool = True,
 ) -> RqFit:
-    """Fit quantile regressions by `quantreg::rq`: at the quartiles, where R's default is 0.5.
+    """Fit a quantile regression, such as a median regression.
+
+    By default it is fitted at the three quartiles, where R's default is the median alone.
 
     Args:
-        formula: An R formula, without an offset.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        tau: The quantile, or several.
-        weights: The column that multiplies each row's loss. Rows of weight zero are dropped.
+        formula: An R formula, such as "y ~ x + log(z)", without an offset.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        tau: The quantile, or several, each strictly between 0 and 1.
+        weights: The name of a column of weights, which multiply each row's loss. Rows of weight
+            zero are dropped.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        se: `summary.rq`'s standard errors: "nid" lets the errors' density differ between rows,
-            "iid" does not, "ker" is Powell's kernel and "boot" resamples rows. "rank", R's default
-            up to 1,000 rows, gives limits alone (R's are at level=0.9); all else is "nid".
-        method: "br", the simplex method, or "fn", the interior-point method. From 10,000 rows on,
-            the simplex's solution is reached by way of the other wherever it is unique.
-        resamples: The number of bootstrap resamples.
-        seed: The resamples are those that R draws after `set.seed(seed)`.
-        jobs: The workers that share the work; the result does not depend on it.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        se: The method of the standard errors, as in `summary.rq`. "nid" lets the density of the
+            error terms differ between rows, and "iid" does not. "ker" is Powell's kernel estimate,
+            and "boot" a bootstrap of the rows. "rank", R's default up to 1,000 rows, gives the
+            coefficients only confidence intervals (R's are at level=0.9); other tables then use
+            "nid".
+        method: The algorithm: "br" for the simplex method, or "fn" for the interior-point method.
+            From 10,000 rows on, the simplex solution is reached by way of the interior-point method
+            wherever it is unique.
+        resamples: The number of bootstrap resamples, for se="boot".
+        seed: The seed of R's random number generator, for the bootstrap resamples.
+        jobs: The workers among which the bootstrap is divided: a number of processes, or an
+            executor. The result does not depend on it.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        An `RqFit`. Its `coefficients()`, `coefficient_matrix()`, `glance()` and `predict()` give
+        tables.
+
+    In R:
+        `summary(quantreg::rq(formula, tau, data), se = "nid")`
+
+    Examples:
+        >>> import rparity as rp
+        >>> engel = rp.datasets.load("quantreg::engel")
+        >>> fit = rp.rq("foodexp ~ income", engel, tau=0.5)
+        >>> fit.coefficients()[["tau", "term", "estimate", "std_error"]].round(3)
+           tau         term  estimate  std_error
+        0  0.5  (Intercept)    81.482     19.251
+        1  0.5       income     0.560      0.028
     """
     recipe = Recipe.of(rq, locals())
     if not np.size(tau):
@@ -216,14 +259,28 @@ def rq(
 def equal_slopes_test(
     fit: RqFit, *, se: Literal["nid", "ker"] = "nid", repair: bool | None = None
 ) -> pd.DataFrame:
-    """Test that slopes are the same at every `tau`, by the Wald F tests of `anova.rqs`.
-
-    The first row, `Omnibus`, tests all slopes together; then comes each by itself.
+    """Test whether the slopes of a quantile regression are the same at every quantile.
 
     Args:
-        fit: A fit at two or more quantiles.
-        se: The density estimate. Only these two give the covariance between quantiles.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fit of `rq` at two or more quantiles.
+        se: The method of the standard errors, "nid" or "ker". Only these two give the covariance
+            between quantiles.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of Wald F tests, with `term`, `statistic`, `df`, `df_residual` and `p_value`. The
+        first row, `Omnibus`, tests all the slopes together, and each later row tests one.
+
+    In R:
+        `anova(fit)` of a `quantreg::rq` fit at several quantiles, and `anova(fit, joint = FALSE)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> fit = rp.rq("foodexp ~ income", rp.datasets.load("quantreg::engel"))
+        >>> rp.equal_slopes_test(fit)[["term", "statistic", "df", "df_residual"]].round(2)
+              term  statistic  df  df_residual
+        0  Omnibus      15.56   2          703
+        1   income      15.56   2          703
     """
     if len(fit.tau) < 2:
         raise InputError(f"The fit has only tau = {fit.tau[0]}; fit two or more to compare.")
@@ -234,7 +291,7 @@ def _judge(omnibus: Row, *terms: Row) -> Verdict:
     meaning = (
         f"No sign that the slopes differ between the quantiles{terms_apart(terms)[0]}."
         if holds(omnibus)
-        else "The slopes differ between the quantiles, which one line through the mean would hide."
+        else "The slopes differ between the quantiles, which a regression of the mean would hide."
     )
     finding = outcome_of_test("F", omnibus, omnibus["df"], omnibus["df_residual"])
     return Verdict("reading", finding, meaning)

@@ -17,6 +17,7 @@ from rparity.fitting.phrases import AIC_BANDS, judged
 from rparity.fitting.wording import ODDS, RATE, Diagnostic, Fact, Row, Verdict, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.discrete import BY_LIKELIHOOD, DiscreteFit, z_tests
+from rparity.models.glm import family_in_words
 
 Dist = Literal["poisson", "negbin", "geometric"]
 ZeroLink = Literal["logit", "probit", "cloglog", "cauchit"]
@@ -58,13 +59,16 @@ def _judge_zero_equation(gains: Row, *_: Row) -> Verdict:
     return judged(
         gains["aic_gain"] >= 2,
         f"ΔAIC = {aic}, ΔBIC = {bic}, against the count equation alone",
-        f"The zero equation earns its place by AIC. {AIC_BANDS}",
-        "The zero equation does not lower AIC by 2, so the model with one equation will do.",
+        f"The zero equation improves the fit, by AIC. {AIC_BANDS}",
+        "The zero equation does not lower AIC by 2, so the model with one equation is enough.",
     )
 
 
 class TwoPartFit(DiscreteFit):
-    """A count and a zero equation, which `component` tells apart. theta is in `glance`."""
+    """A count model with a second equation for the zeros.
+
+    In its tables, `component` is "count" or "zero". `glance` has any theta.
+    """
 
     _name: ClassVar[str]
     _zero_equation: ClassVar[str]
@@ -84,18 +88,19 @@ class TwoPartFit(DiscreteFit):
 
     @property
     def zero_equation(self) -> str:
-        """What the zero equation models: a positive slope means more zeros, in a hurdle fewer."""
+        """What the zero equation models: the probability of a structural zero, or of any event."""
         return self._zero_equation
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         given = self._recipe.arguments
         zero_dist = given.get("zero_dist", "binomial")
-        zeros = f"{given['link']} link" if zero_dist == "binomial" else f"censored {zero_dist}"
+        censored = f"censored {family_in_words(zero_dist)}"
+        zeros = f"{given['link']} link" if zero_dist == "binomial" else censored
         has_odds = zeros in ("logit link", "censored geometric")
         none = f"The zero equation ({zeros}) gives no odds ratios when exponentiated."
         reading = f"The zero equation models {self.zero_equation}"
         return Wording(
-            f"{self._name} model ({self.dist} counts; zeros by {zeros})",
+            f"{self._name} model ({family_in_words(self.dist)} counts, {zeros} for the zeros)",
             *z_tests(options),
             ratios={"count": RATE} | ({"zero": ODDS} if has_odds else {}),
             no_ratios=() if has_odds else (none,),
@@ -117,17 +122,23 @@ class TwoPartFit(DiscreteFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """pscl's `predict`: the expected count or a part of it, with an error by the delta method.
+        """The expected count, or one of its parts, with standard errors and confidence intervals.
 
-        The limits are normal on the log scale, or for a probability on the logit scale.
+        The estimates are those of pscl's `predict`. Standard errors are by the delta method, and
+        the intervals are symmetric on the log scale or, for a probability, on the logit scale.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: "count" is the count distribution's own mean, and "link" its log. "zero" is the
-                probability that `zero_equation` names. For a hurdle, R's type = "zero" is
-                "zero_ratio": that over the count distribution's probability of a positive count.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: A table of the rows to predict. By default, the rows of the fit's own data.
+            scale: "response" gives the expected count. "count" gives the mean of the count
+                distribution alone, and "link" its log. "zero" gives the probability that
+                `zero_equation` names. For a hurdle model, "zero_ratio" is R's `type = "zero"`: that
+                probability divided by the count distribution's probability of a positive count.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table on the index of the rows, with `estimate`, `std_error`, `conf_low` and
+            `conf_high`.
         """
         is_hurdle = isinstance(self, HurdleFit)
         if scale == "zero_ratio" and not is_hurdle:
@@ -143,13 +154,20 @@ class TwoPartFit(DiscreteFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's probability of each count, named in `response`, so the index repeats.
+        """The predicted probability of each given count, with confidence intervals.
+
+        The estimates are those of pscl's `predict(type = "prob")`. Standard errors are by the delta
+        method, and the intervals are symmetric on the logit scale.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
+            newdata: A table of the rows to predict. By default, the rows of the fit's own data.
             counts: The counts whose probabilities are wanted.
-            level: The coverage of the limits, which are found as in `predict`.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table with a line for each row and count, so that the index repeats. The count is
+            named in `response`, beside `estimate`, `std_error`, `conf_low` and `conf_high`.
         """
         if not len(counts):
             raise InputError("`counts` is empty; list the counts whose probabilities are wanted.")
@@ -157,14 +175,14 @@ class TwoPartFit(DiscreteFit):
 
 
 class ZeroinflFit(TwoPartFit):
-    """A zero-inflated model: some rows are always zero, and the rest are counts that can be."""
+    """A zero-inflated model: a mixture of structural zeros and counts that can also be zero."""
 
     declaration, _name = _declared(_quantity), "Zero-inflated"
     _zero_equation = "the probability of being a structural zero"
 
 
 class HurdleFit(TwoPartFit):
-    """A hurdle model: whether there is any event, and then how many."""
+    """A hurdle model: one equation for whether there is any event, and one for how many."""
 
     declaration, _name = _declared(_hurdle_quantity), "Hurdle"
     _zero_equation = "the probability of a count above zero"
@@ -182,21 +200,44 @@ def zeroinfl(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> ZeroinflFit:
-    """Fit a zero-inflated count model by `pscl::zeroinfl`.
+    """Fit a zero-inflated Poisson, negative binomial or geometric regression.
 
-    Where pscl fails, stops short or misjudges its standard errors, as it does for a predictor on
-    a large scale, the converged fit is returned with a warning.
+    The zero equation models the probability of a structural zero, so a positive coefficient there
+    means more zeros. Where pscl fails, stops short of the maximum or gives wrong standard errors,
+    as it does for a predictor on a large scale, the converged fit is returned with a warning.
 
     Args:
-        formula: "count ~ terms | terms for the zeros". As in R, with no `|` both equations have
-            every term and offset; `| 1` gives a constant share of structural zeros.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        dist: The distribution of the counts.
-        link: The link of the zero equation, which models the probability of a structural zero.
-        weights: The column of case weights. `.` in the formula leaves it out.
+        formula: An R formula in two parts, "count ~ terms | terms for the zeros". As in R, without
+            `|` both equations have every term and offset. `| 1` gives a constant proportion of
+            structural zeros.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        dist: The distribution of the counts. "negbin" is the negative binomial.
+        link: The link function of the zero equation.
+        weights: The name of a column of case weights, which count identical rows. `.` in the
+            formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `ZeroinflFit`. Its `coefficients()`, `glance()`, `predict()` and `probabilities()` give
+        tables.
+
+    In R:
+        `pscl::zeroinfl(formula, data, dist = dist, link = link)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> students = rp.datasets.load("pscl::bioChemists")
+        >>> fit = rp.zeroinfl("art ~ fem | kid5", students)
+        >>> fit.coefficients()[["component", "term", "estimate", "std_error"]].round(2)
+          component         term  estimate  std_error
+        0     count  (Intercept)      0.86       0.04
+        1     count     femWomen     -0.26       0.06
+        2      zero  (Intercept)     -1.53       0.15
+        3      zero         kid5      0.26       0.13
     """
     recipe = Recipe.of(zeroinfl, locals())
     return ZeroinflFit._by_pscl(recipe, formula, data, dist=dist, link=link)
@@ -215,22 +256,46 @@ def hurdle(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> HurdleFit:
-    """Fit a hurdle count model by `pscl::hurdle`.
+    """Fit a hurdle model: a regression for any event, and one for the positive counts.
 
-    Where pscl fails, stops short or misjudges its standard errors, as it does for a predictor on
-    a large scale, the converged fit is returned with a warning.
+    The zero equation models the probability of a count above zero, so a positive coefficient there
+    means fewer zeros. Where pscl fails, stops short of the maximum or gives wrong standard errors,
+    as it does for a predictor on a large scale, the converged fit is returned with a warning.
 
     Args:
-        formula: "count ~ terms | terms for the hurdle". As in R, with no `|` both equations have
-            every term and offset; `| 1` gives every row the same chance to cross.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        dist: The distribution, cut off below 1, of the positive counts.
-        zero_dist: The model of a count above zero: binomial, or a count censored at 1.
-        link: The link of a binomial zero equation.
-        weights: The column of case weights. `.` in the formula leaves it out.
+        formula: An R formula in two parts, "count ~ terms | terms for the hurdle". As in R, without
+            `|` both equations have every term and offset. `| 1` gives every row the same
+            probability of a count above zero.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        dist: The distribution of the positive counts, which is truncated at zero. "negbin" is the
+            negative binomial.
+        zero_dist: The model of a count above zero: binomial, or a count distribution censored at 1.
+        link: The link function of a binomial zero equation.
+        weights: The name of a column of case weights, which count identical rows. `.` in the
+            formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `HurdleFit`. Its `coefficients()`, `glance()`, `predict()` and `probabilities()` give
+        tables.
+
+    In R:
+        `pscl::hurdle(formula, data, dist = dist, zero.dist = zero_dist, link = link)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> students = rp.datasets.load("pscl::bioChemists")
+        >>> fit = rp.hurdle("art ~ fem | kid5", students)
+        >>> fit.coefficients()[["component", "term", "estimate", "std_error"]].round(2)
+          component         term  estimate  std_error
+        0     count  (Intercept)      0.85       0.04
+        1     count     femWomen     -0.24       0.06
+        2      zero  (Intercept)      0.91       0.09
+        3      zero         kid5     -0.13       0.09
     """
     recipe = Recipe.of(hurdle, locals())
     if zero_dist != "binomial" and link != "logit":
