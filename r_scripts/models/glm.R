@@ -1,9 +1,11 @@
 # Generalized linear models, through stats::glm.
 
 fit_glm <- function(call) {
-  # describe_glm() says why the successes are not whole numbers.
-  found <- without_warning("non-integer .* binomial", converged_glm(call))
-  glm_fit(found$native, call, verdict = found$verdict)
+  # describe_glm() tells of successes that are not whole numbers, and of a failure to converge.
+  found <- with_extremes_noted(as_called(call$family)$link, without_covered_warning(
+    "algorithm did not converge", without_warning("non-integer .* binomial", converged_glm(call))
+  ))
+  glm_fit(found$native, call, verdict = c(found$verdict, list(settled = found$native$converged)))
 }
 
 glm_fit <- function(native, call, verdict) {
@@ -36,8 +38,8 @@ describe_glm <- function(fit, data) {
   warn_aliased(fit$estimate)
   if (is_repaired(fit) && !inherits(native, "negbin")) {
     warn_mended(
-      fit$verdict$fault, "It had run away from the maximum, as it can with large weights. This ",
-      "fit started nearer the outcome's mean."
+      fit$verdict$fault, "Its iterations had run away from the maximum, as they can with large ",
+      "weights. These numbers are from a fit that started nearer the outcome's mean."
     )
   }
   if (is.finite(fit$df)) doubt_exact_fit(fit, native$fitted.values, native$y - native$fitted.values)
@@ -55,8 +57,8 @@ warn_fractional_cases <- function(fit) {
   counts <- fit$weights * cbind(fit$native$y, 1)
   if (!is_whole(frame_weights(fit$frame)) && (!is_quasi || all(fit$native$y %in% 0:1))) {
     warn(
-      "The weights are not whole numbers, but these standard errors take them for numbers of ",
-      "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to the table."
+      "The weights are not whole numbers, but these standard errors treat them as numbers of ",
+      "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to coefficients()."
     )
   } else if (!is_quasi && any(abs(counts - round(counts)) > 0.001)) {
     warn(
@@ -98,11 +100,11 @@ deviance_of_intercept <- function(native) {
   if (attr(native$terms, "intercept")) {
     return(native$null.deviance)
   }
-  without_warning("non-integer", stats::glm.fit(
+  with_extremes_noted(native$family$link, without_warning("non-integer", stats::glm.fit(
     matrix(1, length(native$y)), native$y, native$prior.weights,
     mustart = native$fitted.values, offset = native$offset, family = native$family,
     control = native$control
-  ))$deviance
+  )))$deviance
 }
 
 # As in R, summary() tests by t where the dispersion is estimated, while confint.default() and
@@ -114,7 +116,9 @@ glm_coefficients <- function(fit, level) {
 
 glm_table <- function(native, level) summary_table(native, level, interval_df = Inf)
 
-glm_profile <- function(fit, level) matrix(confint(fit$native, level = level), ncol = 2)
+glm_profile <- function(fit, level) {
+  matrix(with_extremes_noted(fit$family$link, confint(fit$native, level = level)), ncol = 2)
+}
 
 glm_criteria <- function(fit) own_criteria(without_zero_weights(fit))
 
@@ -173,7 +177,7 @@ glm_predict <- function(fit, data, newdata = NULL, ...) {
   row_table(fit, data, glm_predictions(fit$native, newdata, ...), newdata = newdata)
 }
 
-# Limits are normal on the link scale and then transformed, so they stay within the mean's range.
+# Intervals are symmetric on the link scale and then transformed, so they stay in the mean's range.
 glm_predictions <- function(native, newdata = NULL, scale, level) {
   link <- predict(native, newdata, se.fit = TRUE)
   table <- with_limits(link$fit, link$se.fit, qnorm((1 + level) / 2))

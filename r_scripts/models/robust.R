@@ -9,7 +9,7 @@ rlm_on_frame <- function(call) {
   offset <- model.offset(frame) %||% 0
   call <- call[!names(call) %in% c("formula", "data", "subset", "contrasts")]
   call[c("x", "y", "weights")] <- list(x, model.response(frame) - offset, frame_weights(frame))
-  native <- as_called(call)
+  native <- without_covered_warning("failed to converge", as_called(call))
   like(
     native,
     fitted.values = native$fitted.values + offset, terms = terms, model = frame,
@@ -64,17 +64,15 @@ fit_lmrob <- function(given) {
 }
 
 called_lmrob <- function(call) {
-  native <- naming_aliases(call, "lmrob", if (repairing()) {
-    without_warning("X'WX is almost singular", as_called(call))
-  } else {
-    as_called(call)
-  })
+  covered <- "X'WX is almost singular|M-step did NOT converge|'init' not converged|scale == 0"
+  native <- naming_aliases(call, "lmrob", without_covered_warning(covered, as_called(call)))
   has_sandwich <- with(native, rank && converged && scale > 0 && control$cov == ".vcov.avar1")
   if (repairing() && has_sandwich) native$cov <- steady_lmrob_covariance(native)
   native
 }
 
 with_scale_judged <- function(fit) {
+  fit$verdict <- list(settled = fit$native$converged)
   fit$own$has_zero_scale <- isTRUE(has_zero_scale(fit$native))
   if (repairing() && fit$own$has_zero_scale) fit$covariance[] <- NA_real_
   fit
@@ -104,8 +102,8 @@ steady_lmrob_covariance <- function(native) {
   }
   warn_repair(
     "lmrob-covariance-digits",
-    "lmrob's covariance loses its precision on columns so nearly collinear or so unlike in size, ",
-    "so it was computed on orthonormal ones."
+    "lmrob's covariance loses its precision with predictors that are so nearly collinear or so ",
+    "different in scale, so it was computed on orthonormal ones."
   )
   raw[] <- backsolve(triangle, t(backsolve(triangle, steady)))
   raw
@@ -120,8 +118,8 @@ settled_robust_fit <- function(native, call, tolerances, fitter) {
     if (!is_moving || has_zero_scale(native)) break
     warn_repair(
       "robust-early-stop",
-      "R's default call stops before its estimates settle, as it does beside a huge outlier or ",
-      "far from zero, so the iterations went on."
+      "R's default call stops before its estimates settle, as it does with a huge outlier or an ",
+      "outcome far from zero, so the iterations were continued to convergence."
     )
     call[tolerances] <- tolerance
     native <- fitter(call)
@@ -196,7 +194,7 @@ describe_robust <- function(fit, data) {
       "minority",
       "The mean robustness weight is ", signif(mean(weights), 2), " and ",
       sum(is_rejected(weights)), " of ", length(weights), " rows are rejected, so the fit ",
-      "describes a minority of the data. Look for a missing term or for distinct groups of rows."
+      "describes a minority of the data. Look for an omitted term or for distinct groups of rows."
     )
   }
   described

@@ -6,25 +6,49 @@ estimates_dispersion <- function(native) {
   !inherits(native, "negbin") && is.na(family(native)$dispersion %||% NA)
 }
 
+# For a warning of R's that one of ours covers. Under repair=False, it is passed on.
+without_covered_warning <- function(pattern, expression) {
+  if (repairing()) without_warning(pattern, expression) else expression
+}
+
+# The links under which glm_diverging() decides on separation.
+separable_links <- c("logit", "probit", "cauchit", "cloglog", "log")
+
+# R's warning of fitted values at the edge comes without separation, and fails to come with it. So
+# it is only a note, except for a probability of 1 under the log link, which is a boundary.
+with_extremes_noted <- function(link, expression) {
+  withCallingHandlers(expression, warning = function(w) {
+    is_extreme <- startsWith(conditionMessage(w), "glm.fit: fitted") && repairing()
+    if (is_extreme && link %in% separable_links) {
+      found <- if (link == "log") "rates numerically 0" else "probabilities numerically 0 or 1"
+      if (grepl(found, conditionMessage(w))) {
+        note("R found fitted ", found, ". That is no guide to separation, which has its own check.")
+        tryInvokeRestart("muffleWarning")
+      }
+    }
+  })
+}
+
 warn_unfinished_glm <- function(native, is_separated, is_astray = FALSE) {
   if (is_astray) {
     doubt(
       "unconverged",
-      "The fit did not converge, though R says that it did: it ran away to a deviance of ",
+      "The fit did not converge, though R says that it did: it diverged to a deviance of ",
       signif(native$deviance, 4), ", where the null model has ", signif(native$null.deviance, 4),
-      ". ", if (repairing()) "Give `start` values." else "Leave out repair=False to mend it."
+      ". ", if (repairing()) "Give `start` values." else "Leave out repair=False to correct it."
     )
   } else if (!native$converged && !is_separated) {
     # More iterations are no remedy for separation.
     doubt(
       "unconverged",
-      "The fit stopped after ", native$iter, " iterations. Raise `maxit`, or give `start` values."
+      "The fit did not converge in ", native$iter, " iterations. Raise `maxit`, or give `start` ",
+      "values."
     )
   } else if (native$boundary) {
     doubt(
       "boundary",
       "The fit ends where a mean reaches the edge of the family's range, so its standard errors ",
-      "do not hold. Use the family's default link."
+      "are not valid. Use the family's default link."
     )
   }
 }
@@ -56,11 +80,11 @@ glm_next_move <- function(native) {
   max(abs(qr.fitted(native$qr, unname(score[used] / root)) / root))
 }
 
-# For each coefficient of a binomial or log-linear count native, whether it is infinite.
+# For each coefficient of a binomial or log-linear count model, whether it is infinite.
 glm_diverging <- function(native, x = model.matrix(native)) {
   diverging <- logical(length(native$coefficients))
   link <- native$family$link
-  if (!native$rank || !link %in% c("logit", "probit", "cauchit", "cloglog", "log")) {
+  if (!native$rank || !link %in% separable_links) {
     return(diverging)
   }
   # Under separation a step moves a logit by 0.37 or more, but a link with thinner tails by less.
@@ -73,7 +97,7 @@ glm_diverging <- function(native, x = model.matrix(native)) {
   basis <- orthogonal_basis(x)
   x <- x %*% basis
   y <- native$y[used]
-  # Under the log link nothing gains from a predictor that rises without end.
+  # Under the log link nothing gains from a predictor that rises without bound.
   may_not_rise <- y < 1 | link == "log"
   constraints <- rbind(x[y > 0, , drop = FALSE], -x[may_not_rise, , drop = FALSE])
   diverging[estimable] <- diverging_parameters(constraints, basis)

@@ -134,7 +134,7 @@ def test_likelihoods_that_cannot_be_compared_are_refused(fitted):
         rp.anova(fitted("both", reml=False), both)
     with pytest.raises(rp.InputError, match="not a smaller special case"):
         rp.anova(fitted("groups"), both)
-    with pytest.raises(rp.InputError, match="errors must be alike"):
+    with pytest.raises(rp.InputError, match="the same error structure"):
         rp.anova(fitted("both", variance_by=None), both, test="F")
     with pytest.raises(rp.InputError, match="no likelihood-ratio test"):
         rp.drop1(both, test="LR")
@@ -299,7 +299,7 @@ def test_it_is_written_up_and_compared(fitted, tmp_path):
     page = fit.report(tmp_path / "page.html").read_text("utf-8")
     assert "AR(1) in year (Phi = 0.8248" in page
     assert f"neighbouring rows correlate at {r('acf')[0]:.2f}" in page
-    assert "Errors are AR(1) in year" in rp.model_table([fit]).to_markdown()
+    assert "error terms are AR(1) in year" in rp.model_table([fit]).to_markdown()
     theirs = dict(zip(r("series terms"), r("series coefficients")[:2], strict=True))
     assert rp.compare(fit, theirs)
     assert not rp.compare(fit, {term: 1.001 * value for term, value in theirs.items()})
