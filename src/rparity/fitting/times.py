@@ -106,6 +106,10 @@ def _require_apart(design: Design, end: Variable, status: Variable | None) -> No
             f"{name!r} is part of the outcome, so it cannot be a predictor. For an effect that "
             'varies with time, write x + tt(x) in coxph, with tt="log".'
         )
+    require_columns_in_specials(design)
+
+
+def require_columns_in_specials(design: Design) -> None:
     for special in filter(design.formula.tree.is_special, design.formula.tree.predictors):
         arguments = special.arguments()
         if not arguments or any(name or not value.name for name, value in arguments):

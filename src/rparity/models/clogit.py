@@ -15,6 +15,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
 from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import fractions, outcome_column, with_binary_outcome
+from rparity.fitting.times import require_columns_in_specials
 from rparity.fitting.wording import ODDS, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.linear_predictor import AS_LINEAR
@@ -163,15 +164,12 @@ def clogit(
 
 
 def _with_cases(design: Design, event: Label | None) -> Design:
-    strata = [v for v in design.formula.tree.predictors if v.function == "strata"]
-    if not strata:
+    if not any(v.function == "strata" for v in design.formula.tree.predictors):
         raise FormulaError(
             "The formula must name the matched sets, as in case ~ x + strata(set). For rows that "
             'are not matched, use glm with family="binomial".'
         )
-    for each in strata:
-        if not each.arguments() or any(name or not value.name for name, value in each.arguments()):
-            raise FormulaError(f"{each.text} must list columns, and nothing else.")
+    require_columns_in_specials(design)
     column = outcome_column(design)
     if event is None and column.kind == "number" and fractions(column).any():
         raise DataError(f"The outcome {column.name!r} has fractions, but must mark each case by 1.")

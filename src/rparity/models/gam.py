@@ -125,7 +125,7 @@ class GamFit(WaldTable, glm.FamilyFit):
             n: The points along each number: 100, or 40 for a surface.
             level: The coverage of the limits.
         """
-        query = rcode.call("smooth_curves", FIT, _listed(terms), n, level)
+        query = rcode.call("smooth_curves", FIT, as_list(terms) or None, n, level)
         return self._table(query, level=level, method="link scale")
 
     def k_check(self, *, seed: Seed = 42) -> pd.DataFrame:
@@ -167,12 +167,8 @@ class GamFit(WaldTable, glm.FamilyFit):
             level: The coverage of the limits.
             repair: By default the fit's. False gives R's raw answer.
         """
-        arguments = {"scale": scale, "level": level, "exclude": _listed(exclude)}
+        arguments = {"scale": scale, "level": level, "exclude": as_list(exclude) or None}
         return self._predictions(newdata, "model$predict", None, f"{scale} scale", **arguments)
-
-
-def _listed(terms: Terms) -> list[str] | None:
-    return as_list(terms) or None
 
 
 def _check_smooth(smooth: Variable) -> None:

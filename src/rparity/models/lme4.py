@@ -15,7 +15,7 @@ from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import with_binary_outcome, with_count_outcome, with_numeric_outcome
 from rparity.fitting.wording import OF_REML, Diagnostic, Fact, Wording, limits_fact
 from rparity.formula.grammar import Grammar
-from rparity.models.glm import ratio_of_link
+from rparity.models.glm import no_ratios_under, ratio_of_link
 from rparity.models.linear_predictor import Interval
 from rparity.models.mixed import AS_MIXED, MixedFit
 from rparity.models.mixed_write_up import check_of_dispersion
@@ -200,12 +200,11 @@ class GlmerFit(Lme4Fit):
         family, nodes = self._recipe.arguments["family"], self._recipe.arguments["nagq"]
         link = self._recipe.arguments["link"] or _DEFAULT_LINKS[family]
         ratio = ratio_of_link(family, link, self._design)
-        none = f"Under the {link} link, exponentiated coefficients are not ratios."
         return Wording(
             f"Generalized linear mixed model ({family}, {link} link)",
             *("z", "χ²", "Wald test"),
             ratios={"": ratio} if ratio else {},
-            no_ratios=() if ratio else (none,),
+            no_ratios=() if ratio else (no_ratios_under(link),),
             reading="Effects are those within a group.",
             facts=(limits_fact(options), Fact("Likelihood", approximation(nodes))),
             variant=approximation(nodes),
