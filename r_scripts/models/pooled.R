@@ -48,7 +48,7 @@ pooling_layout <- function(fit, data, parameters, table, has_own_outcome) {
   )
 }
 
-# One imputation's estimates, their own degrees of freedom, their covariance, and its doubts.
+# One imputation's estimates, their own degrees of freedom, their covariance, and its cautions.
 pooling_row <- function(fit, data, parameters, names, kinds) {
   doubts <- with_doubts(model$describe(fit, data))$doubts
   own <- parameters[[1]]
@@ -64,8 +64,8 @@ pooling_row <- function(fit, data, parameters, names, kinds) {
 pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
   if (is.null(dfcom) && layout$df <= 0 && repairing()) {
     refuse(
-      "The model leaves no degrees of freedom even for complete data, so Rubin's rules have none ",
-      "to start from. Use fewer terms, or state them with `dfcom`."
+      "The model leaves no degrees of freedom even for complete data, and Rubin's rules need ",
+      "some. Use fewer terms, or state them with `dfcom`."
     )
   }
   p <- length(layout$names)
@@ -88,9 +88,8 @@ on_complete_df <- function(fit, own, work) {
     return(work(fit$own$stated_df))
   }
   mended(work(fit$own$df), work(pmin(fit$own$df, own, na.rm = TRUE)), repair_note(
-    "pooled-degrees-of-freedom",
-    "mice would take the rows for the complete data's degrees of freedom, where the model's own ",
-    "tests have fewer. Those are taken here."
+    "pooled-degrees-of-freedom", "mice would base the complete-data degrees of freedom on the ",
+    "number of rows, where the model's own tests have fewer. The model's are used here."
   ))
 }
 
@@ -139,14 +138,14 @@ pooled_wald <- function(fit, weights, rhs = 0) {
     is_sound <- !is.finite(dfcom) || k * (fit$own$m - 1) > 4 && isTRUE(df > 0 && df <= dfcom)
     if (is_sound && df < 4 && is.finite(dfcom)) {
       warn(
-        "With so few rows or clusters, mice::D1 has under 4 denominator degrees of freedom. Its ",
-        "formula for them is unstable there, so the p-value is only rough."
+        "With so few rows or clusters, mice::D1 has under 4 denominator degrees of freedom (",
+        signif(df, 2), "). Its formula for them is unstable there, so the p-value is only ",
+        "approximate."
       )
     } else if (!is_sound && repairing()) {
       warn_repair(
-        "pooled-wald-test",
-        "with so few imputations or rows, the formula for the degrees of freedom of mice::D1 does ",
-        "not hold. These are Barnard and Rubin's."
+        "pooled-wald-test", "with so few imputations or rows, the formula for the degrees of ",
+        "freedom of mice::D1 does not hold. The Barnard-Rubin degrees of freedom are used here."
       )
       share <- found[["RIV"]] / (1 + found[["RIV"]])
       in_large_samples <- (k + 1) * (fit$own$m - 1) / 2 / share^2
@@ -203,7 +202,7 @@ pooled_term_tests <- list(
   nested = pooled_nested, joint_test = pooled_wald
 )
 
-# The share of each estimate's variance that is due to the missing values, at its largest.
+# The proportion of each estimate's variance that is due to the missing values, at its largest.
 largest_missing_share <- function(fit) {
   riv <- pooled_coefficients(fit, 0.95)$riv
   max(0, riv / (1 + riv), na.rm = TRUE)
@@ -217,7 +216,7 @@ pooled_glance <- function(fit, data) {
   )
 }
 
-# A table of estimates and errors, which `query` gives of one imputation's fit.
+# A table of estimates and standard errors, which `query` gives of one imputation's fit.
 pooled_table <- function(fit, query, parameters, level, null) {
   tables <- lapply(seq_len(fit$own$m), on_imputation, plan = fit$own$plan, query = query)
   keys <- unique(lapply(tables, `[`, seq_len(match("estimate", names(tables[[1]])) - 1)))

@@ -57,7 +57,8 @@ def test_each_group_gets_what_it_would_get_alone(awkward, function, formula):
                 dropped += list(rows.index)
                 continue
             dropped += list(rows.index[list(alone.provenance.rows_dropped)])
-            assert all(any(note in told for told in many.warnings) for note in alone.warnings)
+            said = (note.removeprefix("Note: ") for note in alone.warnings)
+            assert all(any(note in told for told in many.warnings) for note in said)
             assert many[key].coefficients().equals(alone.coefficients())
             for name, table in tables.items():
                 own = table[table["g"].isna() if pd.isna(key) else table["g"] == key]
@@ -81,6 +82,13 @@ def test_a_failed_group_is_reported_and_the_rest_are_kept(awkward):
     assert {warning.filename for warning in caught} == {__file__}
     assert many.coefficients()["g"].nunique(dropna=False) == 4
     assert "4 fits by g; 2 failed" in repr(many)
+
+
+def test_a_note_of_one_group_is_shown_and_not_raised():
+    rows = data("infert").eval("is_odd = stratum % 2 == 1")
+    rows = rows[(rows["stratum"] != 1) | (rows["case"] == 0)]
+    many = rp.fit_many(rp.Model(rp.clogit, "case ~ induced + strata(stratum)"), rows, by="is_odd")
+    assert "\nNote: [is_odd = True] Of the 42 matched sets, 1 have no case" in repr(many)
 
 
 def test_a_list_of_models_by_two_columns():

@@ -101,8 +101,9 @@ def test_no_column_is_skipped_silently():
         imputations = rp.mice(rows)
     assert imputations.warnings[-1] == "Still missing after the imputation: 'twin'."
     assert imputations.missing()["n_left"].tolist() == [0, 0, 0, 0, 9]
-    with warning("not imputed were dropped: 9"):
-        linear("chl ~ twin", imputations)
+    pooled = linear("chl ~ twin", imputations)  # The imputation's warnings are not raised again.
+    assert set(imputations.warnings) < set(pooled.warnings)
+    assert "Note: Rows with values that were not imputed were dropped: 9." in pooled.warnings
     named = data("airquality").assign(who=[f"p{at}" for at in range(153)])
     with pytest.raises(rp.DataError, match="'who' has 153 different labels.*`exclude`"):
         rp.mice(named)
@@ -112,8 +113,9 @@ def test_a_subset_does_not_hide_the_rows_that_are_still_incomplete():
     rows = data("mice::nhanes")
     imputations = rp.mice(rows, exclude="hyp")
     n = rows.loc[rows["age"] < 3, "hyp"].isna().sum()
-    with warning(f"not imputed were dropped: {n}\\."):
-        rp.pool(rp.Model(rp.lm, "chl ~ hyp", subset="age < 3"), imputations)
+    with warning("imputed without 'hyp'"):
+        pooled = rp.pool(rp.Model(rp.lm, "chl ~ hyp", subset="age < 3"), imputations)
+    assert f"not imputed were dropped: {n}." in str(pooled)
     with quietly():
         complete = rp.pool(rp.Model(rp.lm, "chl ~ bmi", subset="age < 3"), imputations)
     assert not any("dropped" in note for note in complete.warnings)

@@ -11,7 +11,15 @@ from rparity.fitting import Fit
 
 
 class Model:
-    """A model for `fit_many` or `pool`, as in `Model(rp.glm, "y ~ x", family="poisson")`."""
+    """A model that is not fitted yet, for `fit_many`, `pool` or scikit-learn.
+
+    An example is `Model(rp.glm, "y ~ x", family="poisson")`.
+
+    Args:
+        function: A model's function, such as `rp.lm`.
+        formula: An R formula, such as "y ~ x + log(z)".
+        **options: The function's other arguments, such as `family`.
+    """
 
     def __init__(self, function: Callable[..., Fit], formula: str, **options: Any) -> None:
         returns = inspect.signature(function).return_annotation if callable(function) else None
@@ -29,23 +37,37 @@ class Model:
         self.grammar = returns.declaration.grammar
 
     def fit(self, data: Frame) -> Fit:
-        """Fit the model.
+        """Fit the model to a table.
 
         Args:
             data: A pandas, polars or Arrow table.
+
+        Returns:
+            The fit that the model's function gives.
         """
         return self.function(self.formula, data, **self.options)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """For scikit-learn, which so clones a Model and searches over `model__formula`.
+        """The model's settings, by which scikit-learn clones it and searches over them.
 
         Args:
-            deep: Makes no difference.
+            deep: scikit-learn passes it. A Model holds no other estimator, so it makes no
+                difference.
+
+        Returns:
+            A dictionary with the `function`, the `formula` and each option.
         """
         return {"function": self.function, "formula": self.formula, **self.options}
 
     def set_params(self, **changes: Any) -> "Model":
-        """Change the formula or options in place, as scikit-learn expects."""
+        """Change the formula or options in place, as scikit-learn expects.
+
+        Args:
+            **changes: New values for `function`, `formula` or any option.
+
+        Returns:
+            This Model.
+        """
         vars(self).update(vars(Model(**self.get_params() | changes)))
         return self
 

@@ -12,7 +12,7 @@ from rparity.analyses.missing.mice import Imputations
 from rparity.base.checks import as_list, checked, describe
 from rparity.base.glossary import Column
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import DataError, InputError, listing, muted, warn
+from rparity.errors import DataError, InputError, Note, listing, muted, warn
 from rparity.fitting import Fit, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov
@@ -47,12 +47,13 @@ _COLUMNS: dict[str, str | Column] = {
 
 
 class PooledFit(WaldTable):
-    """A model's estimates over several imputations, by Rubin's rules. It has no rows of its own.
+    """A model's estimates, pooled over several imputations by Rubin's rules.
 
-    `anova`, `drop1` and `linear_hypothesis` give the pooled Wald tests of `mice::D1`. Averages such
-    as `avg_slopes` are found in each imputation and pooled. `coefficients` is
-    `summary(mice::pool(...), "all")`, with Barnard and Rubin's `df`. `glance` has `mice::D1` of all
-    slopes, and the largest `fmi`.
+    `coefficients` is `summary(mice::pool(...), "all")`, with Barnard-Rubin degrees of freedom.
+    `anova`, `drop1` and `linear_hypothesis` give the pooled Wald tests of `mice::D1`. `glance` has
+    that test for all coefficients but the intercept, and the largest fraction of missing
+    information, `fmi`. Averages such as `avg_slopes` are computed in each imputation and pooled.
+    The fit has no rows of its own, and so no predictions or residuals.
     """
 
     _columns = _COLUMNS
@@ -97,8 +98,10 @@ class PooledFit(WaldTable):
             *("t", "F", "pooled Wald test"),
             ratios=own.ratios,
             no_ratios=own.no_ratios,
-            reading=f"{own.reading} Estimates and their errors{within} were pooled over {m} "
-            "imputations by Rubin's rules.".strip(),
+            reading=(
+                f"{own.reading} Estimates and their standard errors{within} were pooled over {m} "
+                "imputations by Rubin's rules."
+            ).strip(),
             facts=(Fact("Standard errors", f"pooled{within} over {m} imputations, seed {seed}"),),
             variant=f"{own.variant} pooled{within}".strip(),
             is_named_after=own.is_named_after,
@@ -140,17 +143,23 @@ def _left_out(formula: Formula, imputations: Imputations, gaps: pd.DataFrame) ->
         lacking = (n for n in imputed if n != name and n in own and not own[n].has_dot)
         unaware = [n for n in lacking if name not in own[n].columns]
         if unaware := imputed if name not in gaps.index else unaware:
-            yield f"{listing(unaware)} was imputed without {name!r}, so its effect is too weak."
+            yield (
+                f"{listing(unaware)} was imputed without {name!r}, which biases that variable's "
+                "associations towards zero. Include it in mice()."
+            )
     if groups := imputed and formula.group_columns():
-        yield f"The imputation has no random effects for {listing(groups)}, which biases them."
+        yield (
+            f"The imputation has no random effects for {listing(groups)}, which biases their "
+            "estimated variances."
+        )
     variables = {str(variable.text): variable for variable in formula.tree.predictors}
     known = [term for each in own.values() for term in _terms(each)]
     for term in sorted(map(sorted, _terms(formula))):
         columns = {symbol for text in term for symbol in variables[text].symbols}
         if set(term) not in known and set(imputed) & {*columns, *formula.response.symbols}:
             yield (
-                f"The imputation left out the interaction {':'.join(term)}, which biases it to "
-                "zero. Give it to mice() in `formulas`."
+                f"The imputation left out the interaction {':'.join(term)}, which biases it "
+                "towards zero. Give it to mice() in `formulas`."
             )
 
 
@@ -215,10 +224,11 @@ def _pooled(
     omissions = list(_left_out(design.formula, imputations, gaps))
     notes = [*imputations.warnings, *design.notes, *raised, *omissions]
     if dropped := _n_still_incomplete(first):
-        notes.append(f"Rows with values that were not imputed were dropped: {dropped:,}.")
+        notes.append(Note.of(f"Rows with values that were not imputed were dropped: {dropped:,}."))
     verdict = _judge_number({"n_imputations": imputations.m, "share": found["share"][0]})
     notes += [f"There are only {verdict.finding}. {verdict.meaning}"] * (verdict.status != "sound")
-    warn(notes := list(dict.fromkeys(notes)))
+    notes = list(dict.fromkeys(notes))
+    warn(note for note in notes if note not in imputations.warnings)
     # Imputed values change the count of events from one imputation to the next.
     facts = facts_of(first.handle.parameters(errors, None)) | {"n_imputations": imputations.m}
     if not imputed.isdisjoint(design.formula.response.symbols):
@@ -243,20 +253,42 @@ def pool(
     dfcom: Df | None = None,
     jobs: Jobs = None,
 ) -> PooledFit:
-    """Fit a model to each imputation, and pool the fits as `mice::pool(with(...))` does.
+    """Fit a model to each imputation, and pool the fits by Rubin's rules.
 
-    It warns where the imputation left out a column or an interaction of the model, and where `m`
-    is below the percentage of information that is missing. `repair` is the model's.
+    It warns if the imputation left out a column or an interaction of the model, or if `m` is below
+    the percentage of missing information. The setting of `repair` is the model's.
 
     Args:
-        model: Any model but a penalized one, as `Model(rp.glm, "y ~ x", family="binomial")`.
-        imputations: From `mice`.
-        design: For `svyglm`, the survey's design, on the table that was imputed.
-        vcov: A sandwich covariance in each imputation, as in the model's `coefficients`.
-        cluster: Clustered errors in each imputation.
-        dfcom: The complete data's degrees of freedom. By default the residual ones, as in mice, or
-            as a repair the model's own where those are fewer, as in `lmer`.
-        jobs: The workers that share the work; the result does not depend on it.
+        model: A model whose estimates have standard errors, such as
+            `Model(rp.glm, "y ~ x", family="binomial")`.
+        imputations: The result of `mice`.
+        design: For a model of `svyglm`, the survey design of the table that was imputed.
+        vcov: Robust (sandwich) standard errors in each imputation: "HC0" to "HC3", "newey_west" or
+            "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors in each
+            imputation.
+        dfcom: The complete-data degrees of freedom. By default they are the residual ones, as in
+            mice, or as a repair the model's own where those are fewer, as in `lmer`.
+        jobs: The number of workers that share the work, or an executor. The result does not depend
+            on it.
+
+    Returns:
+        A `PooledFit`. Its `coefficients()` has the pooled estimates, each with its fraction of
+        missing information, `fmi`.
+
+    In R:
+        `summary(mice::pool(with(imputations, model)))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> lung = rp.datasets.load("survival::lung")[["time", "age", "wt.loss"]]
+        >>> imputations = rp.mice(lung, m=10, seed=1)
+        >>> fit = rp.pool(rp.Model(rp.lm, "time ~ age + wt.loss"), imputations)
+        >>> fit.coefficients()[["term", "estimate", "std_error", "fmi"]].round(2)
+                  term  estimate  std_error   fmi
+        0  (Intercept)    417.44      97.63  0.01
+        1          age     -1.82       1.54  0.01
+        2      wt.loss      0.14       1.09  0.05
     """
     if not can.Parameters.holds(model.fit_class):
         raise InputError(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.base.checks import as_list, check_call, checked
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import DataError, InputError, listing, warn
+from rparity.errors import DataError, InputError, Note, listing, warn
 from rparity.fitting import Fit
 from rparity.formula import check_formula
 from rparity.many.model import Model
@@ -22,34 +22,63 @@ from rparity.script import Script
 
 _MOST_NAMED = 5
 _MOST_WARNINGS = 20
+_NOTE = Note.of("")  # R's loop over groups gives plain text, so a note is known by its opening.
 
 
 class ManyFits(Result):
-    """Fits whose tables come stacked, led by `model` (if there are several) and the `by` columns.
+    """Many fits, whose tables are stacked into one.
 
-    The coefficients are at hand. Any other table fits the models again, on the same workers.
+    Each table begins with `model`, if there are several, and the `by` columns. The coefficients are
+    kept. Any other table refits the models, on the same workers. Index it, as in `many["a"]`, to
+    get a single fit.
     """
 
     _plan: Plan
     _first: Stack
 
     def coefficients(self, **options: Any) -> pd.DataFrame:
-        """Every fit's `coefficients(**options)`."""
+        """The coefficients of every fit.
+
+        Args:
+            **options: Arguments of each fit's `coefficients`, such as `exponentiate`.
+
+        Returns:
+            The fits' tables of coefficients, stacked.
+        """
         return self.apply("coefficients", **options) if options else self._main_table()
 
     def glance(self, **options: Any) -> pd.DataFrame:
-        """Every fit's `glance(**options)`."""
+        """The summary statistics of every fit.
+
+        Args:
+            **options: Arguments of each fit's `glance`.
+
+        Returns:
+            The fits' `glance` tables, stacked.
+        """
         return self.apply("glance", **options)
 
     def augment(self) -> pd.DataFrame:
-        """Every fit's `augment()`, on the data's index."""
+        """The observed and fitted values of every fit.
+
+        Returns:
+            The fits' `augment` tables, stacked, on the data's index.
+        """
         return self.apply("augment")
 
     def apply(self, what: str | Callable[..., Any], /, **options: Any) -> pd.DataFrame:
-        """Stack what a method, by name, or a function such as `rp.anova` gives for every fit.
+        """Apply a method or an analysis to every fit, and stack the tables.
 
-        A fit for which it fails is left out, with a warning that gives the error. After a
-        pickle, `data=` brings back the table from which `cluster=` or `update` takes a column.
+        A fit for which it fails is left out, with a warning that gives the error.
+
+        Args:
+            what: The name of a method, such as "predict", or a function that takes the fit first,
+                such as `rp.anova`.
+            **options: Its other arguments. After a pickle, `data=` brings back the original table,
+                from which `cluster=` or `update` takes a column.
+
+        Returns:
+            The fits' tables, stacked.
         """
         plan = self._plan
         if "data" in options and (isinstance(what, str) or "cluster" in options):
@@ -67,7 +96,11 @@ class ManyFits(Result):
         return remember(stack.table, stack.computation)
 
     def failures(self) -> pd.DataFrame:
-        """A row for each fit that failed, with the kind of `error` and its `message`."""
+        """The fits that failed.
+
+        Returns:
+            A row for each, with the kind of `error` and its `message`.
+        """
         failed = {at: report.error for at, report in self._first.reports.items() if report.error}
         table = self._plan.keys.take(list(failed)).reset_index(drop=True)
         if clash := {"error", "message"}.intersection(table.columns):
@@ -120,14 +153,37 @@ def fit_many(
     by: str | Sequence[str] = (),
     jobs: Jobs = None,
 ) -> ManyFits:
-    """Fit each model to each group of rows. A fit that fails is reported, and the rest are kept.
+    """Fit a model to each group of rows, or several models, and stack their tables.
+
+    A fit that fails is left out with a warning, and the rest are kept.
 
     Args:
         models: A `Model`, a list of them, or a mapping from names to them.
         data: A pandas, polars or Arrow table.
-        by: The columns whose values make the groups; a missing value makes a group too. A group
-            with no row in the models' `subset` is left out.
-        jobs: A number of local workers, a `concurrent.futures` executor or a Dask client.
+        by: The name of a column, or several, whose values make the groups. A missing value makes a
+            group too. A group with no row in the models' `subset` is left out.
+        jobs: A number of local workers, a `concurrent.futures` executor or a Dask client. The
+            result does not depend on it.
+
+    Returns:
+        A `ManyFits`. Its `coefficients()`, `glance()` and `apply()` give stacked tables, and
+        `failures()` lists the fits that failed.
+
+    In R:
+        There is no single call. Each fit is the model's own call on the rows of one group, as in
+        `lapply(split(data, by), ...)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> air = rp.datasets.load("datasets::airquality")
+        >>> fits = rp.fit_many(rp.Model(rp.lm, "Ozone ~ Wind"), air, by="Month")
+        >>> fits.glance()[["Month", "n_obs", "r_squared"]].round(2)
+           Month  n_obs  r_squared
+        0      5     26       0.14
+        1      6      9       0.13
+        2      7     26       0.45
+        3      8     26       0.50
+        4      9     29       0.37
     """
     source = Source(data)
     plan = Plan(models, source, as_list(by), jobs)
@@ -162,12 +218,20 @@ def _by_message(plan: Plan, stack: Stack, *, of_fits: bool) -> tuple[str, ...]:
         own = report.fit_warnings if of_fits else ()
         for message in dict.fromkeys([*failure, *own, *report.table_warnings]):
             members.setdefault(message, []).append(member)
+    messages = sorted(members, key=lambda message: message.startswith(_NOTE))
     lines = []
-    for message, found in list(members.items())[:_MOST_WARNINGS]:
+    for message in messages[:_MOST_WARNINGS]:
+        found = members[message]
         more = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
-        lines.append(f"[{'; '.join(map(plan.label, found[:_MOST_NAMED]))}{more}] {message}")
-    if len(members) > _MOST_WARNINGS:
-        lines.append(f"And {len(members) - _MOST_WARNINGS:,} other warnings; see the single fits.")
+        fits = f"[{'; '.join(map(plan.label, found[:_MOST_NAMED]))}{more}]"
+        text = f"{fits} {message.removeprefix(_NOTE)}"
+        lines.append(Note.of(text) if message.startswith(_NOTE) else text)
+    if rest := messages[_MOST_WARNINGS:]:
+        is_quiet = rest[0].startswith(_NOTE)
+        text = (
+            f"And {len(rest):,} other {'notes' if is_quiet else 'warnings'}; see the single fits."
+        )
+        lines.append(Note.of(text) if is_quiet else text)
     return tuple(lines)
 
 
@@ -182,13 +246,14 @@ def _check_coding(plan: Plan, stack: Stack) -> tuple[str, ...]:
     for (_, name), levels in codings.items():
         if len(levels) > 1 and name is None:
             raise DataError(
-                f"The groups would model different events: {listing(sorted(levels))}. "
-                "Mend the outcome's labels, or name the event with `event=`."
+                f"The groups would model different events: {listing(sorted(levels))}. Correct the "
+                "outcome's labels, or name the event with `event=`."
             )
         if len(levels) > 1:
             notes.append(
                 f"The reference level of {name!r} differs between groups "
-                f"({listing(sorted(levels))}), as some lack the first level."
+                f"({listing(sorted(levels))}), as some lack the first level, so its coefficients "
+                "are not comparable. Make a level that every group has the first."
             )
     return tuple(dict.fromkeys(notes))
 
