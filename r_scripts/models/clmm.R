@@ -62,7 +62,9 @@ clmm_diverging <- function(fit) {
 
 describe_clmm <- function(fit, data) {
   empty <- setdiff(levels(as_called(fit$call$data)[[names(fit$frame)[1]]]), classes_of(fit))
-  if (length(empty)) warn("Left out, as no complete row has it: the outcome ", quoted(empty), ".")
+  if (length(empty)) {
+    warn("Left out, as no complete row has it: the outcome level ", quoted(empty), ".")
+  }
   doubt_laplace(fit)
   describe_mixed(fit, data)
 }

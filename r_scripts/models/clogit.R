@@ -42,13 +42,13 @@ require_feasible_sets <- function(design) {
   if (design$call$ties == "exact" && is_beyond) {
     refuse(
       "With up to ", max(size), " rows and ", max(cases), " cases in a set, the exact likelihood ",
-      "is beyond R. Sets so large can be a factor in a binomial glm."
+      "is beyond R. Sets this large can enter a binomial glm as a factor."
     )
   }
   if (is.null(design$cluster) && !is_whole(design$weights %||% 1)) {
     refuse_input(
-      "With weights that are not whole numbers, R's robust standard errors would take the rows of ",
-      "a set for independent, and be too small. Name the column of the sets in `cluster`."
+      "With weights that are not whole numbers, R's robust standard errors would treat the rows ",
+      "of a set as independent, and be too small. Name the column of the sets in `cluster`."
     )
   }
 }
@@ -85,7 +85,7 @@ events_per_matched_slope <- function(fit) {
 warn_sets <- function(design) {
   sets <- design$sets
   if (!all(sets$is_whole)) {
-    warn(
+    note(
       "Of the ", length(sets$cases), " matched sets, ", sum(!sets$cases), " have no case and ",
       sum(!sets$controls), " have no control among the rows used. Such sets carry no information, ",
       "though their rows are counted. A missing value in one row of a pair loses the whole pair."
@@ -93,14 +93,15 @@ warn_sets <- function(design) {
   }
   if (design$call$ties != "exact" && any(sets$cases > 1)) {
     warn(
-      sum(sets$cases > 1), " of the sets have several cases. There this method only approximates ",
-      'the conditional likelihood, and draws odds ratios towards 1. method="exact" does not.'
+      sum(sets$cases > 1), " of the ", length(sets$cases), " sets have several cases. For those, ",
+      "this method only approximates the conditional likelihood, and biases odds ratios towards ",
+      '1. method="exact" does not.'
     )
   }
   is_unclustered <- length(design$weights) && !length(design$cluster)
   if (is_unclustered && any(differs_in_set(design, cbind(design$weights)))) {
     warn(
-      "The weights vary within sets, and are taken for numbers of equal rows. For sampling ",
+      "The weights vary within sets, and are treated as frequency weights. If they are sampling ",
       "weights, the standard errors are too small: name the column of the sets in `cluster`."
     )
   }
@@ -118,9 +119,8 @@ describe_clogit <- function(fit, data) {
   doubt_survival_verdict(fit, "no control is more exposed than its case", "Use fewer terms.")
   warn_few_events(events_per_matched_slope(fit), "Use fewer terms or more matched sets.")
   found <- with_event_facts(describe_fit(fit, data), fit)
-  # Here a case is a row with the event, and not any row that a weight counts.
-  found$facts$n_cases <- NULL
-  if (counts_cases(fit)) found$facts$weights_mean <- "rows"
+  # These facts would call each counted row a case. Here a case is a row with the event.
+  if (counts_cases(fit)) found$facts[c("n_cases", "weights_mean")] <- NULL
   found
 }
 

@@ -1,4 +1,4 @@
-# Cox's proportional hazards, through survival::coxph.
+# The Cox proportional hazards model, through survival::coxph.
 
 fit_coxph <- function(call) {
   design <- survival_design(call)
@@ -88,14 +88,16 @@ describe_coxph <- function(fit, data) {
     y <- fit$own$y
     if (is_robust(fit)) {
       warn(
-        "The weights are not whole numbers, so R takes them for sampling weights, and the ",
-        "standard errors are robust ones. State that with `robust=`."
+        "The weights are not whole numbers, so R treats them as sampling weights and gives robust ",
+        "standard errors. To confirm that choice, pass robust=True."
       )
     }
-    if (attr(y, "type") == "counting" && mean(event_times(fit) %in% unclass(y)[, 1]) > 0.3) {
+    resumed <- if (attr(y, "type") == "counting") mean(event_times(fit) %in% unclass(y)[, 1]) else 0
+    if (resumed > 0.3) {
       warn(
-        "Many intervals start where an event ends one. If a subject can have several events, name ",
-        "the subjects in `cluster`, or the errors are too small. If not, pass robust=False."
+        round(100 * resumed), "% of the events occur at the start of another interval, as ",
+        "recurrent events do. If a subject can have several events, name the subjects in ",
+        "`cluster`, or the standard errors are too small. If not, pass robust=False."
       )
     }
   }
@@ -129,7 +131,12 @@ cox_overall_tests <- function(fit) {
     "likelihood ratio" = 2 * diff(fit$native$loglik), Wald = unname(fit$native$wald.test),
     score = unname(fit$native$score), "robust score" = unname(fit$native$rscore)
   )
-  if (is_robust(fit)) warn("The likelihood ratio and the score take the rows for independent.")
+  if (is_robust(fit)) {
+    warn(
+      "The likelihood-ratio and score tests assume independent rows. Use the Wald or the robust ",
+      "score test."
+    )
+  }
   new_table(test = names(statistic), chisq_or_f(statistic, count_slopes(fit$estimate), Inf))
 }
 
@@ -137,7 +144,9 @@ cox_residuals <- function(fit, data, type) {
   rows <- rows_to_predict(fit, NULL)
   is_by_term <- !type %in% c("martingale", "deviance")
   if (is_by_term) require_a_term(fit)
-  if (is_by_term && fit$call$ties == "exact") refuse_input('R has none of these for ties="exact".')
+  if (is_by_term && fit$call$ties == "exact") {
+    refuse_input('R has no residuals of this type for ties="exact".')
+  }
   found <- as.matrix(residuals(fit$native, type))
   terms <- if (is_by_term) list(term = names(fit$estimate))
   if (!type %in% c("schoenfeld", "scaledsch")) {
@@ -226,16 +235,15 @@ cox_centres <- function(fit, rows) {
   slope_matrix(sums / sums[, "(Intercept)"])[as.character(rows$strata), , drop = FALSE]
 }
 
-# That of the reference row. R weights the means of the columns, and not this one.
+# The offset of the reference row. R weights the means of the predictors, and not this one.
 mean_offset <- function(fit) {
   offset <- fit$own$offset[fit$own$split$row %||% TRUE]
   if (!counts_cases(fit)) {
     return(mean(offset))
   }
   mended(mean(offset), weighted.mean(offset, fit$weights), numbers = exp, repair_note(
-    "cox-offset-weights",
-    "R's reference row has the mean offset of the rows, whatever their weights. Here it has that ",
-    "of the cases, as it would if the rows were repeated."
+    "cox-offset-weights", "R's reference row has the unweighted mean offset. Here it has the ",
+    "weighted mean, as it would if the rows were repeated."
   ))
 }
 
@@ -269,7 +277,7 @@ cox_means <- function(fit, newdata) {
 }
 
 # cox.zph inverts the information in the columns' own units, and fails on an income or a timestamp.
-# It is then given z-scores, which have the same tests.
+# It is then given standardized predictors, which have the same tests.
 cox_hazards <- function(fit, transform, terms = TRUE) {
   require_a_term(fit)
   if (transform == "log" && any(stop_times(fit$own$y) <= 0)) {
@@ -290,7 +298,9 @@ cox_hazards <- function(fit, transform, terms = TRUE) {
   x <- slope_matrix(design$x[, known, drop = FALSE])
   design$x <- cbind("(Intercept)" = 1, scale(x))
   scaled <- attempted(tested(solved_cox(design)$native))
-  if (length(scaled$error)) refuse("cox.zph ", scaled$failure, ". The events are too few for it.")
+  if (length(scaled$error)) {
+    refuse("cox.zph ", scaled$failure, ". The events are too few for this test.")
+  }
   is_single <- table(factor(term, unique(term))) == 1
   unit <- ifelse(is_single, apply(x, 2, sd)[!duplicated(term)], 1)
   scaled$value$y <- sweep(scaled$value$y, 2, unit, "/")
@@ -298,8 +308,8 @@ cox_hazards <- function(fit, transform, terms = TRUE) {
   scaled$value
 }
 
-# car has no likelihood ratios with strata, and neither has R with tt(). With one term, car calls
-# anova().
+# car has no likelihood-ratio tests with strata, and neither has R with tt(). With one term, car
+# calls anova().
 cox_likelihood_tests <- function(fit, type) {
   is_in_r <- !length(varying_columns(fit$own)) && (type == 1 || is.null(fit$own$strata))
   faults <- c(

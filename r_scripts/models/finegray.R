@@ -1,12 +1,15 @@
 # Fine and Gray's subdistribution hazards: survival::finegray, and then coxph on its weighted rows.
 #
-# The status is a factor whose levels are the censored value, the event, and then its rivals.
+# The status is a factor whose levels are the censored value, the event, and the competing events.
 
 fit_finegray <- function(call) {
   design <- with_ties_settled(survival_design(call))
   status <- status_of(design$y)
   if (!any(status == 1) || !any(status > 1)) {
-    refuse("The complete rows need both the event and a competing one. Without a rival, use coxph.")
+    refuse(
+      "The complete rows need both the event and a competing one. Without competing events, use ",
+      "coxph."
+    )
   }
   times <- stop_times(design$y)
   later <- function(kind) {

@@ -121,8 +121,10 @@ describe_gam <- function(fit, data) {
   if (is_deficient && !is_separated) {
     zeroed <- unaliased(names(coef(native))[diag(native$Vp) == 0], fit$own$aliases)
     warn(
-      "Some terms repeat one another, as x does a part of s(x), so their separate estimates and ",
-      "tests mean nothing.", if (length(zeroed)) paste0(" mgcv set ", quoted(zeroed), " to zero.")
+      "Some terms repeat one another, as x repeats the linear part of s(x), so their separate ",
+      "estimates and tests mean nothing.",
+      if (length(zeroed)) paste0(" mgcv set ", quoted(zeroed), " to zero."),
+      " Drop the redundant term."
     )
   }
   if (!is_separated && !gam_converged(native)) {
@@ -231,7 +233,10 @@ gam_nested <- function(fits, names, test = NULL) {
   by_f <- (test %||% if (natives[[1]]$scale.estimated) "F" else "LR") == "F"
   table <- do.call(anova, c(natives[sorted], test = if (by_f) "F" else "Chisq"))
   if (any(table$Df[-1] < 1)) {
-    warn("These fits differ by less than one effective degree of freedom. Use aic_table().")
+    warn(
+      "These fits differ by less than one effective degree of freedom, so the p-value is ",
+      "unreliable. Compare them with aic_table()."
+    )
   }
   # As in R, the dispersion is that of the fit with the fewest residual degrees of freedom.
   dispersion <- natives[sorted][[which.min(table[["Resid. Df"]])]]$sig2

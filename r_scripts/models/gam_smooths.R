@@ -1,4 +1,4 @@
-# The smooth terms of an additive model: their tables, and those that are not what was meant.
+# The smooth terms of an additive model: their tables, and checks for likely mistakes.
 
 gam_smooths <- function(fit) {
   table <- summary(fit$native)$s.table %||% matrix(0, 0, 4)
@@ -41,7 +41,7 @@ gam_concurvity <- function(fit) {
   )
 }
 
-# As in plot.gam, on a grid over each smooth's own numbers and levels.
+# As in plot.gam, on a grid over each smooth's own numeric predictors and levels.
 smooth_curves <- function(fit, terms, n, level) {
   require_a_smooth(fit)
   native <- fit$native
@@ -51,7 +51,10 @@ smooth_curves <- function(fit, terms, n, level) {
   chosen <- which(sizes %in% 1:2 & !is_random)
   if (length(terms)) chosen <- chosen_smooths(fit, terms, "`terms`")
   if (!length(chosen) || any(sizes[chosen] > 2)) {
-    refuse_input("Only a smooth of one or two numbers has a curve. Name a random effect to get it.")
+    refuse_input(
+      "Only a smooth of one or two numeric predictors has a curve. To get a random effect, name ",
+      "it in `terms`."
+    )
   }
   bind_tables(Map(native$smooth[chosen], smooth_labels(fit)[chosen], f = function(smooth, label) {
     values <- values_of(smooth)
@@ -79,7 +82,7 @@ smooth_curves <- function(fit, terms, n, level) {
   }))
 }
 
-# The names and the rows' values of a smooth's numbers, for a plot.
+# The names and the rows' values of a smooth's numeric predictors, for a plot.
 smooth_axes <- function(fit, term) {
   smooth <- fit$native$smooth[[chosen_smooths(fit, term, "`term`")[1]]]
   values <- Filter(Negate(is.factor), fit$native$model[smooth$term])
@@ -111,7 +114,10 @@ require_sound_smooth <- function(spec, rows) {
   is_level <- vapply(values, is.factor, NA)
   if (!is_basis(spec, "re", "fs", "sz")) {
     if (any(is_level) && is.null(spec$margin)) {
-      refuse(spec$label, " is of labels. Enter them as a plain term, or with bs = \"re\".")
+      refuse(
+        spec$label, " is of labels, which cannot be smoothed. Enter the column as a parametric ",
+        'term, or with bs = "re".'
+      )
     }
     distinct <- prod(lengths(lapply(values, unique)))
     k <- if (isTRUE(spec$bs.dim > 0)) spec$bs.dim else 10
@@ -119,7 +125,7 @@ require_sound_smooth <- function(spec, rows) {
       refuse(
         spec$label, " has only ", distinct, " different values, and needs ", k, ". ",
         if (distinct > 2) paste0("Give it k = ", distinct, ", or enter") else "Enter",
-        " it as a plain term."
+        " it as a parametric term."
       )
     }
   } else if (!any(is_level) && repairing()) {
@@ -159,8 +165,9 @@ doubt_smooth <- function(spec, fit) {
   spreads <- vapply(Filter(is.numeric, frame[spec$term]), sd, 0)
   if (is_basis(spec, "tp", "ts", "ds", "gp") && max(spreads) > 2 * min(spreads)) {
     doubt(
-      "smooth", spec$label, " takes a step in one variable for the same step in another, so it ",
-      "depends on their units. Unless they share one, use te()."
+      "smooth", spec$label, " smooths its predictors equally, so it depends on their units. Their ",
+      "standard deviations differ by a factor of ", signif(max(spreads) / min(spreads), 2), ". ",
+      "Unless they share a unit, use te()."
     )
   }
   for (margin in spec$margin %||% list(spec)) {
@@ -184,8 +191,8 @@ doubt_by <- function(spec, by, fit) {
   term <- paste0(spec$label, " by ", spec$by)
   if (is.factor(by) && !spec$by %in% with_means && !is_basis(spec, "re")) {
     doubt(
-      "smooth", "Each curve of ", term, " is centred, so the groups are given one mean. Add the ",
-      "term ", spec$by, "."
+      "smooth", "Each curve of ", term, " is centred, so all the groups are forced to have the ",
+      "same mean. Add the term ", spec$by, "."
     )
   }
   if (is.ordered(by) && !list(spec$term) %in% lapply(others, `[[`, "term")) {
@@ -196,8 +203,8 @@ doubt_by <- function(spec, by, fit) {
   }
   if (is.numeric(by) && is_whole(by) && length(unique(by)) <= 10 && !all(by %in% 0:1)) {
     doubt(
-      "smooth", term, " is one curve multiplied by those numbers. If they are codes of groups, ",
-      "make the column a Categorical."
+      "smooth", term, " is one curve multiplied by that numeric column. If its values are codes ",
+      "of groups, make it a Categorical."
     )
   }
 }
@@ -216,8 +223,8 @@ doubt_small_bases <- function(fit) {
     if (length(low)) {
       doubt(
         "smooth", "The residuals still have a pattern along ", quoted(found$term[low]),
-        " (k-index ", signif(min(found$k_index[low]), 2), "). Double `k`; if the fit stays as it ",
-        "is, the rows are correlated or a term is missing."
+        " (k-index ", signif(min(found$k_index[low]), 2), "), so the basis may be too small. ",
+        "Double `k`; if the fit does not change, the rows are correlated or a term is missing."
       )
     }
   }

@@ -13,12 +13,12 @@ saturated_share <- function(native) {
   -family(native)$aic(y, native@resp$n, y, weights(native), 0) / 2
 }
 
-# Where it has a Hessian, that is by differences of a likelihood which it finds too roughly.
+# Its Hessian, where it has one, is by finite differences of a likelihood that is too imprecise.
 is_glmer_delicate <- function(fit, needs_errors) {
   needs_errors && length(fit$native@optinfo$derivs) || has_ill_scaled_equation(fit)
 }
 
-# At a tolerance of 1e-10 the errors can still be 0.7% off, and at 1e-14 the search can fail.
+# At a tolerance of 1e-10 the standard errors can be 0.7% off, and at 1e-14 the search can fail.
 glmer_controls <- expression(
   lme4::glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(maxfun = 1e5)),
   lme4::glmerControl("nloptwrap", tolPwrss = 1e-10), lme4::glmerControl("bobyqa")
@@ -39,7 +39,7 @@ refuse_glmer_cause <- function(call, fixed) {
   is_bounded <- family$link %in% c("identity", "sqrt", if (family$family == "binomial") "log")
   if (is_bounded) {
     refuse(
-      "lme4 could not fit this model. Under the ", family$link, " link, some groups' effects give ",
+      "lme4 could not fit this model. Under the ", family$link, " link, some random effects give ",
       "means that a ", family$family, " outcome cannot have. Leave `link` out."
     )
   }
@@ -57,9 +57,9 @@ refuse_glmer_cause <- function(call, fixed) {
 describe_glmer <- function(fit, data) {
   if (repairing() && abs(saturated_share(fit$native)) > 1e-6) {
     warn_repair(
-      "quadrature-likelihood",
-      "with quadrature, lme4 leaves a constant out of the log-likelihood, so that its AIC ",
-      "compares with no other. It is put back."
+      "quadrature-likelihood", "with quadrature, lme4 leaves a constant out of the ",
+      "log-likelihood, so that its AIC cannot be compared with any other. The constant is ",
+      "included here."
     )
   }
   warn_few_events(glm_events(glm_of_fixed(fit$own$equations$location, fit$family)))

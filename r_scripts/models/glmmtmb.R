@@ -31,7 +31,7 @@ tmb_controls <- expression(
   glmmTMB::glmmTMBControl(list(iter.max = 2000, eval.max = 3000, step.max = 0.2))
 )
 
-# A logit of the zeros, or a log of the dispersion, that runs off is known by its vast error.
+# A diverging coefficient of the zeros or of the dispersion is known by its huge standard error.
 tmb_diverging <- function(fit) {
   spread <- function(column) if (all(column == 1)) 1 else diff(range(column))
   reach <- unlist(lapply(fit$own$equations, function(each) apply(each$x, 2, spread)))
@@ -49,7 +49,10 @@ describe_tmb <- function(fit, data) {
   largest <- max(fit$frame[[1]])
   excess <- switch(fit$family$family, nbinom1 = dispersion, nbinom2 = largest / dispersion)
   if (isTRUE(excess < 1e-3)) {
-    doubt("theta", 'The counts vary no more than Poisson counts do. Use family="poisson".')
+    doubt(
+      "theta", "The counts vary no more than Poisson counts do, so the dispersion has no finite ",
+      'estimate. Use family="poisson".'
+    )
   }
   describe_mixed(fit, data)
 }
@@ -80,7 +83,7 @@ table_of_parts <- function(native, level) {
 
 tmb_glance <- function(fit, data) mixed_glance(fit, data, tmb_dispersion(fit))
 
-# With `has_second_hessian`, the modes' errors rest on a Hessian other than the coefficients'.
+# With `has_second_hessian`, the modes' standard errors rest on another Hessian than the estimates'.
 tmb_hooks <- list(
   fixed = tmb_fixed, varying = tmb_varying, modes = tmb_modes, controls = tmb_controls,
   is_delicate = has_ill_scaled_equation, double_bar = "by column", log_lik = tmb_log_lik,

@@ -32,7 +32,7 @@ fold_progress <- function(foldid) {
   }
 }
 
-# A relaxed fit, with the gamma and the curve of errors that go with a `penalty`.
+# A relaxed fit, with the gamma and the cross-validation curve that go with a `penalty`.
 under_rule <- function(design, penalty) {
   relaxed <- design[["relaxed"]]
   if (is.null(relaxed)) {
@@ -93,7 +93,9 @@ tune_glmnet <- function(design, ...) {
 
 describe_glmnet <- function(fit, data) {
   constant <- constant_columns(fit$own$x)
-  if (length(constant)) warn("Constant, and so given a coefficient of 0: ", quoted(constant), ".")
+  if (length(constant)) {
+    warn("Constant predictors are given a coefficient of 0: ", quoted(constant), ". Drop them.")
+  }
   warn_path_end(fit$own)
   describe_fit(fit, data)
 }

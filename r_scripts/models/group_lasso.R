@@ -1,6 +1,6 @@
 # The group lasso, through gglasso::gglasso.
 
-# The path alone. Workers may share the folds, whose errors then go to `tuned_gglasso_fit`.
+# The path alone. Workers may share the folds, whose losses then go to `tuned_gglasso_fit`.
 fit_gglasso <- function(call) {
   design <- with_folds(as_called(call[[2]]))
   call[[2]] <- quote(design)
@@ -18,7 +18,7 @@ with_z_scales <- function(design, standardize, x = design$x) {
 with_column_scales <- function(design) {
   constant <- constant_columns(design$x)
   if (length(constant)) {
-    refuse("The group lasso cannot take the constant columns ", quoted(constant), ". Drop them.")
+    refuse("The group lasso cannot take the constant predictors ", quoted(constant), ". Drop them.")
   }
   x <- solver_columns(design)
   design <- with_z_scales(design, design$standardize, x)
@@ -29,8 +29,8 @@ with_column_scales <- function(design) {
   design
 }
 
-# gglasso's stopping rule is absolute. It ends at once on an outcome of small spread, which is given
-# the rule of a variance of 1, and it never ends on one whose rounding errors exceed the rule.
+# gglasso's stopping rule is absolute. It ends at once on an outcome of small variance, which is
+# given the rule of a variance of 1, and it never ends on one whose rounding errors exceed the rule.
 gglasso_precision <- function(variance) {
   if (variance > 1e16) {
     return(1e-12 * variance)
@@ -39,8 +39,8 @@ gglasso_precision <- function(variance) {
     return(1)
   }
   warn_repair(
-    "group-lasso-stopping",
-    "gglasso's stopping rule is absolute, so it was scaled to the outcome's spread."
+    "group-lasso-stopping", "gglasso's stopping rule is absolute, and would stop too early for an ",
+    "outcome whose variance is ", signif(variance, 2), ". It was scaled to that variance."
   )
   variance
 }

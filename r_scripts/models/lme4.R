@@ -1,4 +1,4 @@
-# What is read of a fit of lme4's, and the limits that it offers.
+# Reading an lme4 fit, and its profile and bootstrap confidence intervals.
 
 lme4_fixed <- function(native) {
   estimate <- lme4::fixef(native)
@@ -33,17 +33,18 @@ lme4_modes <- function(native, term, with_variances) {
   modes_in(effects, term, attr(effects, "postVar"))
 }
 
-# ---- Limits ----
+# ---- Confidence intervals ----
 
 is_on_centred_columns <- function(part) any(rowSums(part$basis != 0) > 1)
 
-# Limits belong to the package's own parameters, and carry over to the user's only by a scale.
+# The intervals are of the package's own parameters, and carry over to the user's only by a scale.
 require_own_parameters <- function(parts) {
   for (each in parts) {
     if (is_on_centred_columns(each)) {
       refuse_input(
-        "The fit was repaired on centred columns, whose limits are not those of ",
-        quoted(colnames(each$x)), ". Centre the predictor in the formula, and fit again."
+        "The fit was repaired with centred predictors, whose profile confidence intervals are not ",
+        "those of ", quoted(colnames(each$x)), ". Centre the predictor in the formula, and fit ",
+        "again."
       )
     }
   }
@@ -62,15 +63,18 @@ profile_attempt <- function(fit, which, level) {
 
 profiled <- function(attempt) {
   if (length(attempt$error)) {
-    refuse("lme4's profile ", attempt$failure, ". Use a simpler model, or other limits.")
+    refuse("lme4's profile ", attempt$failure, ". Use a simpler model, or another `interval`.")
   }
   if (length(attempt$warnings)) {
-    warn("lme4's profile is not smooth, as near a singular fit, so its limits are rough.")
+    warn(
+      "lme4's profile likelihood is not smooth, as happens near a singular fit, so these ",
+      "confidence intervals are only approximate. Compare them with those of another `interval`."
+    )
   }
   attempt$value
 }
 
-# The same `fit` on columns that reach 1, and the `attempt` at its profile. NULL unless it is sound.
+# The same `fit` on rescaled predictors, and the `attempt` at its profile. NULL unless it is sound.
 profile_on_unit_columns <- function(fit, level) {
   rescaled <- highest_refit(fit, function(x) {
     diag(1 / column_reach(x), ncol(x))[, is_estimable(x, 1e-7), drop = FALSE]
@@ -97,7 +101,7 @@ lme4_profile <- function(fit, level) {
   require_own_parameters(fit$own$equations)
   basis <- fit$own$joint_basis
   limits <- matrix(NA_real_, length(fit$estimate), 2)
-  # A matrix product would spread one missing limit to all.
+  # A matrix product would spread one missing confidence limit to all.
   own <- profiled(attempt)[max.col(basis != 0, "first"), ]
   limits[!is.na(fit$estimate), ] <- rowSums(basis) * own
   limits
@@ -113,7 +117,7 @@ spread_parameters <- function(fit) {
   c(variance_components(fit)$sd, random_correlations(fit)$estimate)
 }
 
-# A function of a draw's number. The outcomes are those that lme4::bootMer would draw.
+# A function of a bootstrap sample's number. The outcomes are those that lme4::bootMer would draw.
 parametric_draws <- function(fit, n) {
   outcomes <- simulate(fit$native, n)
   function(number) {
@@ -127,10 +131,12 @@ parametric_draws <- function(fit, n) {
   }
 }
 
-# `table`, with the percentile limits of its rows among `draws`.
+# `table`, with percentile confidence intervals from the bootstrap's `draws`.
 with_percentiles <- function(table, draws, level) {
   failed <- sum(is.na(draws[, 1]))
-  if (failed) warn(failed, " of ", nrow(draws), " draws could not be fitted, and are left out.")
+  if (failed) {
+    warn(failed, " of ", nrow(draws), " bootstrap samples could not be fitted, and are left out.")
+  }
   columns <- seq_len(nrow(table)) + if (length(table$sd)) 0 else ncol(draws) - nrow(table)
   limits <- vapply(columns, FUN.VALUE = c(0, 0), function(at) {
     resampled <- list(R = nrow(draws), call = quote(boot()))

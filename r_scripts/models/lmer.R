@@ -1,11 +1,11 @@
 # Linear mixed models, through lme4, lmerTest and pbkrtest.
 
-# A REML likelihood depends on the units of the fixed columns.
+# A REML likelihood depends on the units of the fixed effects' predictors.
 lmer_log_lik <- function(native, basis) {
   logLik(native) + if (lme4::isREML(native) && length(basis)) c(determinant(basis)$modulus) else 0
 }
 
-# Its fixed effects have a closed form, which only extreme columns spoil.
+# Its fixed effects have a closed form, which only extremely scaled predictors spoil.
 is_lmer_delicate <- function(fit, ...) {
   x <- fixed_columns(fit)
   x <- x[, colSums(x != 0) > 0, drop = FALSE]
@@ -48,7 +48,7 @@ lmer_parameters <- function(fit) {
 require_kenward_roger <- function(fit) {
   if (!is_reml(fit) || any(fit$weights != 1)) {
     refuse_input(
-      "Kenward and Roger's method needs a fit by REML and without weights, which pbkrtest would ",
+      "The Kenward-Roger method needs a fit by REML and without weights, which pbkrtest would ",
       'ignore. Use df="satterthwaite".'
     )
   }
@@ -58,9 +58,9 @@ require_kenward_roger <- function(fit) {
     for (block in fit$own$blocks) joined <- ave(joined, block$by, FUN = min)
     if (sum(tabulate(joined)^2) > 1e7) {
       refuse(
-        "Kenward and Roger's method would exhaust memory: it holds a square matrix of the rows ",
-        "that groups connect, here ", max(tabulate(joined)), " or more. The limit is 10 million ",
-        'cells in all. Use df="satterthwaite", which differs little at this size.'
+        "The Kenward-Roger method would exhaust memory: it holds a square matrix of the rows that ",
+        "groups connect, here ", max(tabulate(joined)), " or more. The limit is 10 million cells ",
+        'in all. Use df="satterthwaite", which differs little at this size.'
       )
     }
     if (identical(joined, before)) break
@@ -76,8 +76,8 @@ lmer_coefficients <- function(fit, level, ddf = fit$own$ddf) {
 lmer_profile <- function(fit, level) {
   if (repairing() && any(fit$weights != 1)) {
     refuse_input(
-      "With weights, lme4's profile limits of the fixed effects are wrong, and far too narrow. ",
-      'Use interval="wald".'
+      "With weights, lme4's profile confidence intervals for the fixed effects are wrong, and far ",
+      'too narrow. Use interval="wald".'
     )
   }
   lme4_profile(fit, level)
@@ -86,10 +86,16 @@ lmer_profile <- function(fit, level) {
 describe_lmer <- function(fit, data) {
   if (fit$own$ddf == "Kenward-Roger") require_kenward_roger(fit)
   if (is_whole(fit$weights) && any(fit$weights > 1)) {
-    warn("lmer takes weights for precisions. If these count cases, repeat the rows instead.")
+    warn(
+      "The weights are whole numbers, but lmer treats them as inverse-variance weights. If they ",
+      "count cases, repeat the rows instead."
+    )
   }
   if (sigma(fit$native) < 1e-6 * sd(fit$frame[[1]])) {
-    doubt("exact", "The terms and groups fit the rows exactly, so the tests measure rounding.")
+    doubt(
+      "exact", "The fixed and random effects fit the rows exactly, so the tests only measure ",
+      "rounding error. Look for a predictor that restates the outcome."
+    )
   }
   describe_mixed(fit, data)
 }
@@ -111,8 +117,8 @@ lmer_f_test <- function(fit, hypothesis, rhs = 0) {
     scaled <- tested(sizes)
     if (scaled$NumDF > test$NumDF) {
       warn_repair(
-        "lmer-test-units", "lmerTest leaves out of a joint test those coefficients whose standard ",
-        "errors are tiny beside the others'. This test has them all."
+        "lmer-test-units", "lmerTest leaves out of a joint test any coefficient whose standard ",
+        "error is tiny beside the others. This test includes them all."
       )
       test <- scaled
     }
@@ -157,8 +163,9 @@ lmer_marginal <- function(fit, type, test = NULL) {
       return(own)
     }
     fault <- repair_note(
-      "lmer-test-names", "lmerTest takes a numeric column whose name needs backticks for a ",
-      "factor, and so tests other hypotheses. These are the tests under any other name."
+      "lmer-test-names", "lmerTest mistakes a numeric column whose name needs backticks for a ",
+      "factor, and so tests other hypotheses. These are the tests that it gives under any other ",
+      "name."
     )
     named <- with_quoted_classes(native)
     if (identical(named@frame, native@frame)) own else mended(own, anova(named, type = 2), fault)
@@ -188,7 +195,7 @@ lmer_nested <- function(fits, names, test = NULL) {
   tests <- lapply(seq_along(sorted)[-1], function(i) {
     pair <- fits[sorted[i - 1:0]]
     if (!has_blocks_of(pair[[1]], pair[[2]])) {
-      refuse_input("F compares fixed terms, so the random ones must be alike.")
+      refuse_input("An F test compares fixed effects, so the random effects must be the same.")
     }
     fixed <- lapply(pair, function(fit) fit$own$equations$location)
     fixed[[2]]$x <- fixed[[2]]$x[, !is.na(pair[[2]]$estimate), drop = FALSE]

@@ -31,7 +31,9 @@ mixed_design <- function(call) {
   blocks <- unlist(unlist(blocks, FALSE), FALSE)
   require_sound_blocks(blocks)
   if (length(call$nAGQ) && sum(vapply(blocks, function(block) ncol(block$x), 0)) > 1) {
-    refuse_input("Quadrature needs a single random effect, as in (1 | g). Leave `nagq` out.")
+    refuse_input(
+      "Adaptive quadrature needs a single random effect, as in (1 | g). Leave `nagq` out."
+    )
   }
   list(equations = equations, blocks = blocks, subset = if (is_dropping) rows)
 }
@@ -61,8 +63,8 @@ random_equation <- function(formula, call) {
   c(coded, is_recoded = !identical(colnames(coded$x), colnames(own$x)) || any(coded$x != own$x))
 }
 
-# Each bar, with a/b spelled out, and whether to part its columns.
-# lme4 parts `||` by terms, and so leaves a factor's levels correlated.
+# Each random-effects term, with a/b spelled out, and whether its columns are uncorrelated. lme4
+# splits `||` by terms, and so leaves a factor's levels correlated.
 bars_of <- function(formula) {
   terms <- terms(formula)
   variables <- as.list(attr(terms, "variables"))[-1]
@@ -71,7 +73,7 @@ bars_of <- function(formula) {
     bar <- variables[[at]]
     orders <- attr(terms, "order")[if (length(labels(terms))) attr(terms, "factors")[at, ] > 0]
     if (!identical(orders, 1L) || any(c("|", "||", "offset") %in% all.names(bar[[2]]))) {
-      refuse_formula("Add (", deparse1(bar), ") as a term by itself, with one bar and no offset.")
+      refuse_formula("Add (", deparse1(bar), ") as a term by itself, with one `|` and no offset.")
     }
     is_parted <- bar[[1]] == "||" && (repairing() || model$own$double_bar != "by term")
     if (is_parted) bar[[1]] <- quote(`|`)
@@ -81,7 +83,9 @@ bars_of <- function(formula) {
 }
 
 split_block <- function(block, by_column) {
-  if (!ncol(block$x)) refuse_formula("The term for ", quoted(block$group), " has no effect in it.")
+  if (!ncol(block$x)) {
+    refuse_formula("The random-effects term for ", quoted(block$group), " has no effect in it.")
+  }
   if (!by_column) {
     return(list(block))
   }
@@ -98,15 +102,15 @@ recasting_notes <- function(blocks) {
   c(
     if (any(vapply(blocks, is_left_correlated, NA))) {
       repair_note(
-        "uncorrelated-effects",
-        "lme4 takes `||` term by term, and leaves the effects of a factor's levels correlated. ",
-        "Here each column of the factor's coding has a variance of its own."
+        "uncorrelated-effects", "lme4 splits `||` term by term, and leaves the random effects of ",
+        "a factor's levels correlated. Here they are uncorrelated, and each column of the ",
+        "factor's coding has its own variance."
       )
     },
     if (any(vapply(blocks, function(block) isTRUE(block$is_recoded), NA))) {
       repair_note(
-        "random-contrasts",
-        "R applies `contrasts` to the fixed terms alone. Here the random terms have them too."
+        "random-contrasts", "R applies `contrasts` to the fixed effects alone. Here the random ",
+        "effects have the same coding."
       )
     }
   )
@@ -121,9 +125,9 @@ require_few_variances <- function(blocks) {
   if (count > 120) {
     widest <- blocks[[which.max(widths)]]
     refuse(
-      "The random terms have ", count, " variances and correlations, and the limit is 120. For a ",
-      "factor f of many levels, write (1 | ", widest$group, "/f) in place of (f | ", widest$group,
-      "). If it is meant as a number, convert it."
+      "The random effects have ", count, " variances and correlations, and the limit is 120. For ",
+      "a factor f with many levels, write (1 | ", widest$group, "/f) in place of (f | ",
+      widest$group, "). If f is meant to be numeric, convert it to numbers."
     )
   }
 }
@@ -134,14 +138,15 @@ require_sound_blocks <- function(blocks) {
     size <- nlevels(block$by)
     if (size < (model$own$fewest_groups %||% 2)) {
       refuse(
-        quoted(block$group), " has too few groups for a variance: ", size, ". ",
-        "Make it a fixed term, or leave it out."
+        quoted(block$group), " has too few groups for a variance: ", size, ". Make it a fixed ",
+        "effect, or leave it out."
       )
     }
     if (isTRUE(model$own$is_linear) && size * ncol(block$x) >= nrow(block$x)) {
       refuse(
         quoted(block$group), " has ", size * ncol(block$x), " random effects for ", nrow(block$x),
-        " rows, so they cannot be told from the residuals. Leave a slope out, or the term."
+        " rows, so they cannot be distinguished from the residuals. Leave out a random slope, or ",
+        "the whole term."
       )
     }
     require_estimable(block$x, paste("the random effects of", quoted(block$group)), FALSE)
@@ -151,7 +156,7 @@ require_sound_blocks <- function(blocks) {
   for (block in twice) {
     refuse_formula(
       "Two terms give the groups of ", quoted(block$group), " the same effect, whose variance ",
-      "cannot be divided between them. A term such as (x | g) has an intercept already."
+      "cannot be divided between them. A term such as (x | g) already has a random intercept."
     )
   }
 }

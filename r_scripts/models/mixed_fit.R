@@ -1,4 +1,4 @@
-# Fitting a mixed model: the package's own call, checked if in doubt on standardized columns.
+# Fitting a mixed model: the package's own call, checked if in doubt on scaled predictors.
 #
 # A fit's `own` is its design, with the `part` of each estimate, the `joint_basis` that gives the
 # estimates from the package's, and the `log_lik`. The record's `own` has:
@@ -7,9 +7,9 @@
 #   modes(native, term, with_variances)  its `modes`, a row a group, and their `covariances`
 #   is_delicate(fit, needs_errors)  whether R's answer must be checked even without a warning
 #   controls         the optimizers to try, as calls
-#   double_bar       how the package parts `||`: "by term", "by column" or "not at all"
+#   double_bar       how the package splits `||`: "by term", "by column" or "not at all"
 #   without_groups   the function that fits the model without random effects, if another is needed
-#   log_lik(native, basis)  in place of logLik(), if that needs mending
+#   log_lik(native, basis)  in place of logLik(), if that needs correcting
 #   weights_mean     as in new_fit(), unless it depends on the family as a glm's does
 # Hooks that only one model has are described in its file.
 
@@ -24,7 +24,7 @@ fit_mixed <- function(call) {
   fit
 }
 
-# The fit's call on its design, which the caller has changed. Its errors are not checked.
+# Refits a design that the caller has changed. The standard errors are not checked.
 refit_mixed <- function(fit) {
   call <- fit$call
   if (isTRUE(model$own$is_linear)) call[[1]] <- quote(lme4::lmer)
@@ -155,14 +155,14 @@ judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
 
 refuse_unfitted <- function(call, design, failure, is_mendable) {
   diagnose_frame(design$equations$location$frame)
-  if (is_mendable) refuse("R's default call ", failure, ". Leave out repair=False to mend it.")
+  if (is_mendable) refuse("R's default call ", failure, ". Leave out repair=False to correct it.")
   if (length(model$own$refuse_cause)) model$own$refuse_cause(call, design$equations$location)
   refuse(
     "The fit ", failure, ", with other optimizers too. Use fewer random effects or fewer terms."
   )
 }
 
-# By one optimizer after another, until one ends without an alarm.
+# Tries one optimizer after another, until one ends without a convergence warning.
 careful_attempts <- function(call, design, basis_of = standardizing_basis) {
   attempts <- list()
   for (control in model$own$controls) {
@@ -181,19 +181,19 @@ mixed_fault <- function(raw, best, needs_errors) {
   }
   gain <- best$height - raw$height
   if (!identical(is.na(raw$fit$estimate), is.na(best$fit$estimate))) {
-    return(if (gain > 0.01) short("takes a term in large units for aliased"))
+    return(if (gain > 0.01) short("mistakes a term in large units for an aliased one"))
   }
   errors <- root_or_nan(diag(best$fit$covariance))
   shifts <- abs(na.omit(raw$fit$estimate - best$fit$estimate)) / errors
   is_same_point <- isTRUE(all(shifts < 0.02)) && abs(gain) < 0.1
   if (gain > (if (is_same_point && is.null(model$own$is_linear)) 0.1 else 0.001)) {
-    return(short("stopped short of the highest log-likelihood, by ", signif(gain, 3)))
+    return(short("stopped short of the maximum log-likelihood, by ", signif(gain, 3)))
   }
   is_comparable <- is_same_point || !raw$has_errors && gain > -0.01
   if (needs_errors && is_comparable && (best$is_clean || !raw$has_errors)) {
     misjudged <- misjudged_errors(raw$fit, best$fit)
     if (length(misjudged)) {
-      fault <- repair_note("mixed-errors", "misjudges the precision of ", quoted(misjudged, 3))
+      fault <- repair_note("mixed-errors", "has wrong standard errors for ", quoted(misjudged, 3))
       structure(fault, in_errors_alone = is_same_point && is.null(model$own$is_linear))
     }
   }
@@ -202,11 +202,11 @@ mixed_fault <- function(raw, best, needs_errors) {
 # The coefficients whose standard errors are over 0.5% from those of the `best` fit.
 misjudged_errors <- function(raw, best) {
   errors <- lapply(list(raw, best), function(fit) root_or_nan(diag(fit$covariance)))
-  # A year's error can be right, and that of a prediction in any year far off.
+  # The standard error of a year can be right, and that of a prediction in any year far off.
   working <- solve(best$own$joint_basis, tol = 0)
   spreads <- lapply(list(raw, best), function(fit) delta_errors(working, fit$covariance))
   off <- abs(errors[[1]] / errors[[2]] - 1)
-  # Under separation some errors only show where each fit stopped, and neither is the right one.
+  # Under separation some standard errors only show where each fit stopped, and neither is right.
   is_open <- best$family$link != "identity" & !is.na(spreads[[2]]) & spreads[[2]] > 50
   if (any(is_open)) {
     off[rowSums(best$own$joint_basis[, is_open, drop = FALSE] != 0) > 0] <- 0

@@ -6,7 +6,7 @@ mixed_ready <- function(fit, data, newdata) {
   replace(fit, c("terms", "xlevels"), fit$own$equations$location[c("terms", "xlevels")])
 }
 
-# A part's predictor `eta`, its `x`, the `sd` of its random share, and the rows `in_new_group`.
+# A part's predictor `eta`, its `x`, the `sd` of its random part, and the rows `in_new_group`.
 mixed_predictor <- function(fit, part, newdata, effects) {
   design <- linear_design(fit$own$equations[[part]], newdata)
   estimate <- na.omit(fit$estimate[fit$own$part == part])
@@ -30,16 +30,18 @@ known_groups <- function(block, newdata) {
   labels <- do.call(paste, c(unname(lapply(keys, as.character)), sep = ":"))
   rows <- match(labels, levels(block$by), nlevels(block$by) + 1L)
   rows[!stats::complete.cases(keys)] <- NA
-  if (any(rows > nlevels(block$by), na.rm = TRUE)) {
+  n_new <- sum(rows > nlevels(block$by), na.rm = TRUE)
+  if (n_new) {
     warn(
-      "Some rows are in groups of ", quoted(block$group), " that the fit never saw. They get no ",
-      "effect of a group, and are marked in `new_group`."
+      "In ", n_new, " of the ", length(rows), " rows, the group is a level of ",
+      quoted(block$group), " that the fit never saw. Their random effects are taken as zero, and ",
+      "they are marked in `new_group`."
     )
   }
   rows
 }
 
-# `mean_at(eta)`, or its average over the random effects by Gauss and Hermite's rule.
+# `mean_at(eta)`, or its average over the random effects by Gauss-Hermite quadrature.
 over_effects <- function(predictor, effects, mean_at) {
   if (effects != "average") {
     return(mean_at(predictor$eta))
@@ -50,16 +52,17 @@ over_effects <- function(predictor, effects, mean_at) {
 }
 
 warn_typical_group <- function(fit) {
-  spread <- sum(vapply(fit$own$blocks, function(block) mean(random_variances(block)), 0))
-  if (fit$family$link != "identity" && spread > 0.02) {
+  variance <- sum(vapply(fit$own$blocks, function(block) mean(random_variances(block)), 0))
+  if (fit$family$link != "identity" && variance > 0.02) {
     warn(
-      "These are the values of a group whose random effects are zero, and not the means of the ",
-      'population. predict(random_effects="average") gives those.'
+      "These are the values for a group whose random effects are zero, and not the means of the ",
+      "population. The random effects have a standard deviation of ", signif(sqrt(variance), 2),
+      ' on the link scale; predict(random_effects="average") averages over them.'
     )
   }
 }
 
-# Limits come with the fixed effects alone, as a mode's error is of another kind.
+# Only the fixed effects give confidence intervals: a conditional mode's error is of another kind.
 mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
   if (!length(fit$own$blocks)) effects <- "zero"
   if (effects == "zero" && scale != "link") warn_typical_group(fit)
@@ -91,12 +94,12 @@ mixed_predict <- function(fit, data, newdata = NULL, scale, effects, level) {
   row_table(fit, data, table, new_group = is_new, newdata = newdata)
 }
 
-# For a plain script, where they have each group's own effects.
+# For a plain script, where the predictions include each group's random effects.
 predictions_in_groups <- function(native, newdata = NULL, scale, ...) {
   new_table(estimate = predict(native, newdata, type = scale), new_group = FALSE)
 }
 
-# The groups' effects stay as they were fitted.
+# The random effects stay as they were fitted.
 mixed_means <- function(fit, newdata) {
   parts <- fit$own$part[!is.na(fit$estimate)]
   predictors <- sapply(intersect(c("location", "zero"), names(fit$own$equations)), function(part) {
@@ -125,7 +128,7 @@ mixed_augment <- function(fit, data) {
 mixed_grid_arguments <- function(fit, data, response, ...) {
   if (response) warn_typical_group(fit)
   if (response && length(fit$own$equations$zero)) {
-    warn("These are the means of the rows that are no excess zeros.")
+    warn("These means leave out the excess zeros. For the overall means, use avg_predictions().")
   }
   linear_grid_arguments(fit, data)
 }

@@ -1,4 +1,4 @@
-# The ICC and the R-squared of a mixed model: shares of its fixed, random and residual variance.
+# The ICC and the R-squared of a mixed model, from its fixed, random and residual variance.
 #
 # They are performance's, from insight::get_variance, unless that departs from the definitions of
 # Nakagawa, Johnson and Schielzeth (2017), which `defined_variances` follows.
@@ -47,8 +47,8 @@ insight_variances <- function(fit, null) {
   vapply(parts, function(part) part %||% NA_real_, 0)
 }
 
-# What is wrong with R's shares is judged on R's own fit, which may not be the one that was kept.
-# A share for which R has no number is no repair.
+# What is wrong with R's values is judged on R's own fit, which may not be the one that was kept. A
+# value that R leaves missing is filled in without a repair.
 mended_variances <- function(fit, null) {
   ours <- defined_variances(fit, null)
   again <- function() attempt_as_written(fit$call, mixed_design(fit$call))$fit
@@ -75,15 +75,15 @@ share_faults <- function(fit, theirs) {
   c(
     if (counts_cases(fit)) {
       repair_note(
-        "icc-cases", "performance's R-squared and ICC change with how the cases are gathered into ",
-        "rows. These are the ones of a row for each case or trial."
+        "icc-cases", "performance's R-squared and ICC change with how the cases are grouped into ",
+        "rows. These are the values with one row for each case or trial."
       )
     },
     if (has_precisions || needs_mean(fit) && length(model.offset(fit$frame))) {
       repair_note(
         "icc-units", "performance's R-squared and ICC are those of a row whose ",
         if (has_precisions) "weight" else "exposure", " is 1, and so change with its unit. ",
-        "These are the ones of the average row."
+        "These are the values for the average row."
       )
     },
     if (needs_mean(fit) && is_misstated) {
@@ -95,7 +95,7 @@ share_faults <- function(fit, theirs) {
     if (is_random_off || needs_mean(fit) && has_slopes) {
       repair_note(
         "icc-random-effects", "performance's R-squared and ICC leave out random effects that are ",
-        "singular, uncorrelated or no fixed term. These count them all."
+        "singular, are uncorrelated or have no matching fixed effect. These values count them all."
       )
     }
   )
@@ -112,7 +112,7 @@ defined_variances <- function(fit, null) {
   )
 }
 
-# Of each row's random part. An effect for each case counts as residual, and is summed apart.
+# The variance of each row's random part. An effect for each case is residual, and is summed apart.
 summed_variances <- function(fit, counts, by_case = FALSE) {
   is_summed <- function(b) b$part == "location" && (nlevels(b$by) >= sum(counts)) == by_case
   Reduce(`+`, lapply(Filter(is_summed, fit$own$blocks), random_variances), 0 * counts)
@@ -154,7 +154,7 @@ lognormal_variance <- function(fit, null, counts) {
   log1p(squared_variation) - if (length(logits)) log1p(-counted_mean(plogis(logits), counts)) else 0
 }
 
-# By the model without fixed terms, over the rows' own exposures.
+# The mean under the model without fixed effects, over the rows' own exposures.
 overall_mean <- function(null, counts) {
   eta <- null$estimate[[1]] + (model.offset(null$frame) %||% 0) + 0 * counts
   if (null$family$link != "log") {

@@ -149,8 +149,9 @@ mended_mode_variances <- function(variances, block, standardized) {
     return(variances)
   }
   warn_repair(
-    "mixed-errors", "beside columns of unlike size, glmmTMB misjudges the standard errors of the ",
-    "effects of ", quoted(block$group), ". These are from the same fit on standardized columns."
+    "mixed-errors", "with predictors of very different scales, glmmTMB gives wrong standard ",
+    "errors for the random effects of ", quoted(block$group), ". These are from the same model ",
+    "with centred and scaled predictors."
   )
   right$variances
 }

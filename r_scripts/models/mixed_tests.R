@@ -1,4 +1,4 @@
-# Likelihood-ratio tests of a mixed model's fixed terms, of its random ones, and of nested fits.
+# Likelihood-ratio tests of a mixed model's fixed effects, its random effects, and nested fits.
 
 mixed_submodel <- function(fit, equations = NULL) {
   x <- equations$location$x %||% fixed_columns(fit)
@@ -10,7 +10,7 @@ mixed_submodel <- function(fit, equations = NULL) {
   refit_mixed(fit)$own$log_lik
 }
 
-# R's anova() takes any two fits for nested.
+# R's anova() assumes that any two fits are nested.
 mixed_nested <- function(fits, names, test = NULL) {
   sorted <- mixed_nesting_order(fits, names)
   likelihood_ratios(lapply(fits[sorted], mixed_submodel), names[sorted])
@@ -38,7 +38,7 @@ has_blocks_of <- function(outer, inner) {
   all(vapply(inner$own$blocks, function(block) any(vapply(outer$own$blocks, holds, NA, block)), NA))
 }
 
-# As lmerTest::ranova: each slope leaves its bar, and a bar that has no other effect goes whole.
+# As lmerTest::ranova: each random slope is dropped in turn, and a term with one effect goes whole.
 random_term_tests <- function(fit) {
   without <- function(at, x) {
     fit$own$blocks[[at]]$x <- x

@@ -44,9 +44,9 @@ penalized_estimates <- function(design, penalty) {
   estimates <- solution_at(solution, 1)
   if (!same_numbers(estimates, interpolated)) {
     warn_repair(
-      "penalty-off-path",
-      "penalty=", lambda, " is not on the path, where R's coef() interpolates or, beyond its ",
-      "ends, answers for another penalty. It was fitted by itself."
+      "penalty-off-path", "penalty=", lambda, " is not on the path, where R's coef() interpolates ",
+      "or, beyond the path's ends, answers for another penalty. The model was refitted at exactly ",
+      "this penalty."
     )
   }
   estimates
@@ -72,7 +72,7 @@ warn_path_end <- function(design) {
       "cv_errors(), or lower `lambda_min_ratio`."
     )
   } else if (design$lambda.min == max(design$lambda)) {
-    warn(
+    note(
       "Cross-validation does best at the largest lambda of the path (",
       signif(design$lambda.min, 3), "): no penalized term improves the predictions."
     )
@@ -140,7 +140,7 @@ unpenalized_estimates <- function(design, rows = TRUE, columns = TRUE) {
   as.matrix(fitted$coefficients)
 }
 
-# On z-scores, since nnet stops early on columns far from zero.
+# On standardized predictors, since nnet stops early on those far from zero.
 multinomial_estimates <- function(x, y, weights) {
   units <- z_moments(x[, -1], TRUE, rep(1, nrow(x)))
   fitted <- nnet::multinom(
@@ -157,11 +157,14 @@ has_rows_to_spare <- function(design, rows = TRUE, columns = TRUE) {
   sum(design_weights(design)[rows] > 0) > length(design$group[columns]) + 1
 }
 
-# The selected columns fitted once more without a penalty; the others stay at zero.
+# The selected predictors, fitted once more without a penalty; the others stay at zero.
 refit_estimates <- function(design, estimates) {
   kept <- estimates[-1, 1] != 0
   if (!has_rows_to_spare(design, columns = kept)) {
-    warn("There is no refit: the ", sum(kept), " selected columns leave no row to spare.")
+    note(
+      "There is no refit: the ", sum(kept), " selected predictors leave no residual degrees of ",
+      "freedom."
+    )
     return(rep(NA_real_, length(kept) + 1))
   }
   refitted <- replace(estimates[, 1], c(TRUE, kept), unpenalized_estimates(design, TRUE, kept))

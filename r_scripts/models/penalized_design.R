@@ -46,12 +46,15 @@ checked_design <- function(design, unpenalized = NULL, lenient = FALSE) {
 check_penalized_outcome <- function(y, name, family) {
   if (family == "poisson" && any(y < 0)) {
     refuse(
-      "The outcome ", quoted(name), " has the value ", min(y), ", but a count cannot be ",
-      'negative. Mend it, or use family="gaussian".'
+      "The outcome ", quoted(name), " has the value ", min(y), ", but a count cannot be negative. ",
+      'Correct it, or use family="gaussian".'
     )
   }
   if (family == "poisson" && any(y != round(y))) {
-    warn("The outcome ", quoted(name), " has fractions. For a rate, use counts and an offset.")
+    warn(
+      "The outcome ", quoted(name), " has fractions, but a Poisson outcome is a count. For a ",
+      "rate, use the counts and an offset."
+    )
   }
   if (family == "binomial" && !all(y %in% 0:1)) {
     refuse(
@@ -65,7 +68,7 @@ check_penalized_outcome <- function(y, name, family) {
 check_unpenalized <- function(labels, names, lenient) {
   at <- if (lenient) match_terms(names, labels) else known_terms(names, labels, "`unpenalized`")
   if (all(seq_along(labels) %in% at)) {
-    refuse_input("`unpenalized` names every term, which leaves lm or glm to fit.")
+    refuse_input("`unpenalized` names every term, so nothing is penalized. Use lm or glm.")
   }
 }
 
@@ -79,9 +82,9 @@ with_solver_basis <- function(design) {
   decomposition <- qr(free / sqrt(nrow(free) - 1))
   if (decomposition$rank == ncol(free) && min(svd(qr.R(decomposition))$d)^2 < 1e-3) {
     warn_repair(
-      "collinear-unpenalized",
-      "the unpenalized columns are so nearly collinear that R's solver would stop short, so it ",
-      "was given uncorrelated ones for the same model."
+      "collinear-unpenalized", "the unpenalized predictors are so nearly collinear that R's ",
+      "solver would stop short of the optimum, so it was given uncorrelated ones that define the ",
+      "same model."
     )
     design$basis <- orthogonal_basis(free) / attr(free, "scaled:scale")
   }
@@ -93,7 +96,7 @@ solver_columns <- function(design, x = design$x) {
   x
 }
 
-# The slopes of the solver's columns, as those of the design's own.
+# The coefficients of the solver's columns, as those of the design's own.
 own_slopes <- function(design, slopes) {
   if (!is.null(design[["basis"]])) {
     slopes[!design$penalized, ] <- design$basis %*% slopes[!design$penalized, ]

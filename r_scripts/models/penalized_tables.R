@@ -35,9 +35,9 @@ penalized_shrinkage <- function(design, penalty) {
   estimates <- penalized_estimates(design, penalty)
   full <- refitted <- NA_real_
   if (design$family == "multinomial") {
-    warn(
-      "A multinomial fit has a coefficient for every class, which only the penalty pins down, so ",
-      "there is no unpenalized one to compare with."
+    note(
+      "A multinomial fit has a coefficient for every class, which only the penalty identifies, so ",
+      "there are no unpenalized estimates to compare with."
     )
   } else {
     refitted <- refit_estimates(design, estimates)
@@ -45,7 +45,7 @@ penalized_shrinkage <- function(design, penalty) {
       full <- setNames(c(unpenalized_estimates(design)), rownames(estimates))
       warn_aliased(full)
     } else {
-      warn("There is no unpenalized fit: its ", nrow(estimates), " coefficients need more rows.")
+      note("There is no unpenalized fit: its ", nrow(estimates), " coefficients need more rows.")
     }
   }
   new_table(
@@ -106,7 +106,7 @@ unpenalized_cv_error <- function(design) {
   for (fold in seq_len(folds)) {
     held <- design$foldid == fold
     if (!has_rows_to_spare(design, !held)) {
-      warn("There is no unpenalized fit: its ", ncol(design$x) + 1, " coefficients need more rows.")
+      note("There is no unpenalized fit: its ", ncol(design$x) + 1, " coefficients need more rows.")
       return(c(NA_real_, NA_real_))
     }
     estimates <- unpenalized_estimates(design, !held)

@@ -1,5 +1,5 @@
 # A penalized fit in cross-validation. Its penalty is chosen again from each fold's training rows:
-# one that the held-out rows had helped to choose would flatter the area.
+# one that the held-out rows had helped to choose would inflate the AUC.
 
 # The record's `train`. `rows` are the training cases' rows in the data.
 train_penalized_fold <- function(fit, x, y, offset, rows) {

@@ -1,4 +1,4 @@
-# How a survey's rows were drawn, through survey::svydesign.
+# The sampling design of a survey, through survey::svydesign.
 
 # The package reads its treatment of a stratum with one unit from an option.
 under_design <- function(design, expression) {
@@ -11,7 +11,8 @@ checked_survey <- function(making, lonely) {
   design <- withCallingHandlers(making, simpleError = function(e) {
     if (grepl("not nested", conditionMessage(e))) {
       refuse(
-        "Some cluster is in more than one stratum. If each stratum numbers its own, pass nest=True."
+        "Some cluster is in more than one stratum. If each stratum numbers its own clusters, pass ",
+        "nest=True."
       )
     }
     refuse("The design cannot be used: ", conditionMessage(e))
@@ -24,10 +25,10 @@ checked_survey <- function(making, lonely) {
     refuse(
       if (design$has.strata) paste("Stratum", quoted(strata)) else "The sample",
       if (length(strata) > 1) " each", " has only one sampling unit",
-      if (!any(is_lonely[, 1])) " at a later stage", ", which gives no variance. Merge it with a ",
-      "like stratum, or choose `lonely_psu`: \"adjust\" measures it from the grand mean, which ",
-      "is cautious; \"average\" gives it the others' variance; \"remove\" and \"certainty\" give ",
-      "it none."
+      if (!any(is_lonely[, 1])) " at a later stage", ", so its variance cannot be estimated. ",
+      "Merge it with a similar stratum, or choose `lonely_psu`: \"adjust\" centres it at the ",
+      "grand mean, which is conservative; \"average\" gives it the average variance of the other ",
+      "strata; \"remove\" and \"certainty\" give it no variance."
     )
   }
   design$lonely <- lonely

@@ -55,8 +55,8 @@ survey_proportions <- function(design, variables, by, level, df, method) {
   is_unknown <- table$is_extreme | table$df <= 0 & !table$is_one_unit
   if (any(is_unknown)) {
     warn(
-      "There is no confidence interval for a proportion of 0 or 1, or for one whose rows have no ",
-      "two sampling units in one stratum: ", quoted(row_names_of(table)[is_unknown]), "."
+      "There is no confidence interval for a proportion of 0 or 1, or for one whose design has no ",
+      "degrees of freedom: ", quoted(row_names_of(table)[is_unknown]), "."
     )
   }
   table[!names(table) %in% c("is_one_unit", "is_extreme")]
@@ -86,7 +86,8 @@ without_single_units <- function(table) {
   if (any(table$is_one_unit)) {
     warn(
       "A standard error needs rows from two sampling units or more, so there is none for ",
-      quoted(unique(row_names_of(table[names(table) != "level"])[table$is_one_unit])), "."
+      quoted(unique(row_names_of(table[names(table) != "level"])[table$is_one_unit])), ". Use ",
+      "larger domains."
     )
     if (repairing()) table[table$is_one_unit, c("std_error", "conf_low", "conf_high")] <- NaN
   }

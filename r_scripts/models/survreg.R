@@ -1,12 +1,15 @@
-# Accelerated failure times, through survival::survreg.
+# Accelerated failure time models, through survival::survreg.
 
 fit_survreg <- function(call) solved_survreg(survival_design(call, has_baseline = FALSE))
 
-# survreg can stop at its 30 iterations, or give every estimate as NA without a word.
+# survreg can stop at its 30 iterations, or give every estimate as NA without a warning.
 solved_survreg <- function(design) {
   if (!ncol(design$x)) refuse_formula("There is no coefficient to estimate. Add an intercept.")
   if (design$call$dist == "exponential" && length(design$strata)) {
-    refuse_formula("Here strata() gives each its own scale, which the exponential fixes at 1.")
+    refuse_formula(
+      "In survreg, strata() gives each stratum its own scale, which the exponential distribution ",
+      "fixes at 1. Use another `dist`, or leave strata() out."
+    )
   }
   diverging <- survreg_diverging(design)
   estimable <- is_estimable(design$x, 1e-7)
@@ -22,7 +25,9 @@ solved_survreg <- function(design) {
       design, init = survreg_start(design), maxiter = 500, toler.chol = if (all(estimable)) 1e-100
     ))
     if (is_sound(other)) {
-      warn_repair("survreg-start", "R's default call did not converge. This fit had another start.")
+      warn_repair(
+        "survreg-start", "R's default call did not converge. This fit used other starting values."
+      )
       attempt <- other
     }
   }
@@ -45,7 +50,7 @@ survreg_start <- function(design) {
   unname(c(replace(coef(line), is.na(coef(line)), 0), rep(log(max(abs(line$residuals))), scales)))
 }
 
-# A censored row fits no worse as its predictor moves away for ever; any other row does.
+# A censored row fits no worse as its linear predictor goes to infinity; any other row does.
 survreg_diverging <- function(design) {
   status <- status_of(design$y)
   side <- if (attr(design$y, "type") == "left") status - 1 else (status == 0) - (status == 2)
@@ -60,7 +65,7 @@ survreg_diverging <- function(design) {
   diverging
 }
 
-# The errors of values whose gradient is `x` on the coefficients, and `slope` on their log `scale`.
+# Standard errors, from the gradient `x` on the coefficients and `slope` on the log of the `scale`.
 survreg_errors <- function(fit, x, slope, scale) {
   gradient <- cbind(x, outer(scale, seq_along(log_scales(fit$native)), "==") * slope)
   delta_errors(gradient[, !is.na(fit$estimate), drop = FALSE], fit$covariance)
@@ -114,7 +119,7 @@ survreg_predict <- function(fit, data, newdata = NULL, scale, quantiles = NULL, 
   on_predicted_rows(table, rows, fit, data, newdata, Filter(length, list(probability = quantiles)))
 }
 
-# The limits are those of the standardized time, transformed.
+# The confidence limits are those of the standardized time, transformed.
 survreg_survival <- function(fit, data, newdata, times = NULL, level) {
   rows <- rows_to_predict(fit, newdata)
   last <- max(stop_times(fit$own$y))

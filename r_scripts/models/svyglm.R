@@ -34,7 +34,7 @@ warn_lacking_variance <- function(fit) {
   lacking <- names(which(lacks_variance(fit)))
   if (length(lacking)) {
     warn(
-      "There is no standard error for ", quoted(lacking), ": the rows that decide such an ",
+      "There is no standard error for ", quoted(lacking), ": the rows that determine such an ",
       "estimate lie in one sampling unit, or all have one value. Merge sparse levels, or take a ",
       "larger domain."
     )
@@ -47,7 +47,10 @@ warn_lacking_variance <- function(fit) {
       design_df, " tests on the design's own degrees of freedom."
     )
   } else if (fit$df == 0) {
-    warn("The rows have no two sampling units in one stratum, so there are no p-values.")
+    warn(
+      "No stratum has rows from two sampling units, so the design has no degrees of freedom and ",
+      "there are no p-values. Take a larger domain."
+    )
   }
 }
 
@@ -92,7 +95,7 @@ svyglm_glance <- function(fit, data) {
   )
 }
 
-# scale(x) and its like were of the domain's rows.
+# Terms such as scale(x) were computed from the domain's rows.
 svyglm_ready <- function(fit, data, newdata) {
   rows <- if (is.null(fit$call$subset)) TRUE else as_called(fit$call$subset)
   ready_like_lm(fit, data[rows, , drop = FALSE], newdata)

@@ -37,9 +37,8 @@ without_empty_levels <- function(frame) {
   with_empty <- names(Filter(has_empty_level, frame[is_used]))
   if (length(with_empty) && repairing()) {
     warn_repair(
-      "survival-empty-levels",
-      "R would keep the levels of ", quoted(with_empty), " that no row has, and could then take ",
-      "another level for the reference without a word. They were dropped."
+      "survival-empty-levels", "R would keep the levels of ", quoted(with_empty), " that no row ",
+      "has, and could then silently use another reference level. They were dropped."
     )
     frame[with_empty] <- lapply(frame[with_empty], droplevels)
   }
@@ -156,10 +155,10 @@ doubt_survival_verdict <- function(fit, example, remedy) {
   diverging <- setdiff(names(location_estimates(fit))[fit$verdict$diverging], "(Intercept)")
   if (length(diverging)) {
     doubt(
-      "separation", "The likelihood keeps rising, as when ", example, ", so there is no ",
+      "separation", "The likelihood has no maximum, as when ", example, ", so there is no ",
       "finite estimate for ", quoted(diverging), ". Such an estimate, its standard error ",
       "and its p-value only show where the fit stopped. ",
-      if (!is_robust(fit)) "The likelihood ratios of anova() still hold. ",
+      if (!is_robust(fit)) "The likelihood-ratio tests of anova() are still valid. ",
       "Merge sparse levels, or drop the term."
     )
   } else if (!fit$verdict$converged) {
@@ -176,7 +175,7 @@ with_event_facts <- function(found, fit) {
 
 survival_diverging <- function(fit) seq_along(fit$estimate) %in% which(fit$verdict$diverging)
 
-# It warns where the clusters are few, so it is not the fit's own.
+# This warns where there are few clusters, so it is not stored as the fit's own covariance.
 clustered_covariance <- function(fit) clustered_by(fit$covariance, fit$own$cluster)
 
 survival_parameters <- function(fit) own_parameters(fit, clustered_covariance(fit))
@@ -195,7 +194,7 @@ survival_table <- function(native, level, estimate = c(coef(native), log_scales(
   )
 }
 
-# The likelihood ratio, or where the errors are robust Wald's test.
+# The overall test is a likelihood-ratio test, or with robust standard errors a Wald test.
 survival_glance <- function(fit, data, ...) {
   estimate <- na.omit(location_estimates(fit))
   k <- count_slopes(estimate)
@@ -263,7 +262,7 @@ require_few_points <- function(rows, times) {
   }
 }
 
-# A varying column stands here at its own row's time, which tells it from the constant one.
+# A time-varying column is taken at its own row's time, which tells it from the constant one.
 survival_equations <- function(fit, frame = fit$frame, ...) {
   equation <- equation_of(fit, frame, ...)
   for (name in varying_columns(fit$own)) {

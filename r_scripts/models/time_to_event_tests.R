@@ -1,9 +1,12 @@
-# Tests of the terms of a model of times: likelihood ratios of refits, which keep the strata and
-# the offset, or Wald's where the errors are robust.
+# Tests of the terms of a survival model: likelihood-ratio tests of refits, which keep the strata
+# and the offset, or Wald tests where the standard errors are robust.
 
 is_by_wald <- function(fit, test) {
   if (identical(test, "LR") && is_robust(fit)) {
-    refuse_input("A likelihood ratio takes the rows for independent. Use the Wald tests here.")
+    refuse_input(
+      "A likelihood-ratio test assumes independent rows, but this fit has robust standard errors. ",
+      "Use the Wald tests."
+    )
   }
   identical(test, "Wald") || is_robust(fit)
 }
@@ -80,14 +83,14 @@ survival_nested <- function(fits, names, test = NULL) {
   }
   transforms <- unique(Filter(length, lapply(fits, function(fit) fit$call$tt[[3]])))
   if (length(unique(lapply(fits, setting))) > 1 || length(transforms) > 1) {
-    refuse_input("Nested fits must have the same strata, clusters and kind of errors.")
+    refuse_input("Nested fits must have the same strata, clusters and kind of standard errors.")
   }
   is_wald <- is_by_wald(fits[[1]], test)
   table <- (if (is_wald) wald_nested else refitted_nested)(fits, names)
   named_test(table[names(table) != "df_residual"], is_wald)
 }
 
-# `likelihood_tests(fit, type)` gives the model's likelihood ratios of type 1, 2 or 3.
+# `likelihood_tests(fit, type)` gives the model's likelihood-ratio tests of type 1, 2 or 3.
 survival_term_tests <- function(likelihood_tests, solve) {
   list(
     sequential = function(fit, test = NULL) {

@@ -1,8 +1,8 @@
 # Which times count as tied, in the models and the curves of a time to an event.
 
-# As a cure for rounding errors, R ties times that differ by 1.5e-8 of their mean, or of 1. Far from
-# zero or in a huge unit that is much of their range, which is then the measure instead.
-# The result is NULL where R's own ties stand.
+# To absorb rounding errors, R ties times that differ by 1.5e-8 of their mean, or of 1. Far from
+# zero, or in a huge unit, that is much of their range, so the tolerance is based on the range. The
+# result is NULL where R's own ties stand.
 with_own_ties <- function(y) {
   times <- sort(unique(c(unclass(y)[, -ncol(y)])))
   size <- mean(abs(times))

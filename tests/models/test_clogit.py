@@ -42,7 +42,7 @@ def test_the_estimates_and_the_counts_of_sets(fit, in_r):
 
 def test_predictions_are_relative_odds_and_fitted_values_are_shares_of_a_set(fit, in_r):
     assert_close(fit.predict()["estimate"], in_r["relative"])
-    assert "Odds relative to the mean row of its matched set" in str(fit.predict())
+    assert "Odds relative to a row at the means of its matched set" in str(fit.predict())
     assert_close(fit.augment()["fitted"], in_r["chance"])
 
 
@@ -60,8 +60,8 @@ def test_the_exact_likelihood_of_several_cases(infert, in_r):
 def test_missing_values_that_break_sets(infert, in_r):
     lost = (infert["stratum"] == 1) & (infert["case"] == 1)
     lost |= (infert["stratum"] == 2) & (infert["case"] == 0)
-    with warning("1 have no case and 1 have no control"):
-        found = rp.clogit(FORMULA, infert.assign(induced=infert["induced"].mask(lost)))
+    found = rp.clogit(FORMULA, infert.assign(induced=infert["induced"].mask(lost)))
+    assert "Note: Of the 83 matched sets, 1 have no case and 1 have no control" in str(found)
     assert_close(numbers(found), in_r["broken"], rtol=1e-8)
 
 
@@ -101,10 +101,11 @@ def test_weights_count_sets_or_need_clusters(infert, in_r):
 
 
 def test_weights_that_vary_within_sets(infert):
-    with warning("taken for numbers of equal rows"):
+    with warning("treated as frequency weights"):
         fit = rp.clogit(FORMULA, infert.eval("w = 10 - 9 * case"), weights="w", method="efron")
     assert "83 cases, before weighting" in str(fit)
-    assert "248 rows, weighted by w (numbers of equal rows)" in str(fit)
+    assert "248 rows, weighted by w, stratified" in str(fit)
+    assert all("frequency weights, which count" in text for text in (str(fit), rp.apa(fit)))
 
 
 def test_a_paper_table_names_the_scale_of_the_standard_errors(infert):

@@ -263,7 +263,7 @@ def test_it_is_written_up_with_its_smooths(counts, tmp_path):
     with quietly():
         assert "For the smooth s(Temp), edf" in rp.apa(counts)
         page = counts.report(tmp_path / "gam.html").read_text("utf-8")
-    assert all(text in page for text in ("Smooth terms", "Size of the bases", "Concurvity"))
+    assert all(text in page for text in ("Smooth terms", "Basis dimension", "Concurvity"))
     ax = rp.plot_smooth(counts, "s(Wind)")
     assert_close(ax.lines[1].get_ydata(), counts.curves("s(Wind):halflate")["estimate"])
     assert ax.get_xlabel() == "Wind"

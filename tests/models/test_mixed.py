@@ -213,3 +213,23 @@ def test_repeated_measures_count_who_is_left_out_and_hold_in_any_unit(sleep):
         rp.repeated_anova(
             sleep.assign(late=sleep["Days"] > 4), "Reaction", "Subject", "Days", "late"
         )
+
+
+def test_random_effects_in_a_table_have_their_labels(sleep):
+    rows = sleep.assign(late=np.where(sleep["Days"] > 4, "yes", "no"))
+    rows.attrs["labels"] = {"Days": "Nights", "Subject": "Person", "late": "Second half"}
+    with quietly():
+        fit = rp.lmer("Reaction ~ late + sqrt(Days) + (late + sqrt(Days) | Subject)", rows)
+        text = str(rp.model_table(fit))
+    assert "Variance: Person sqrt(Nights)" in text
+    assert "Correlation: Person (Intercept), Second half: yes" in text
+
+
+def test_glmmtmb_names_its_family_and_the_labels_in_its_equations():
+    rows = data("glmmTMB::Salamanders")
+    rows.attrs["labels"] = {"mined": "Mining", "DOY": "Day of the year"}
+    with quietly():
+        text = str(rp.glmmtmb("count ~ 1", rows, ziformula="~ mined", dispformula="~ DOY"))
+    assert "(negative binomial, log link)" in text
+    assert "Zero inflation: log odds of an excess zero ~ Mining" in text
+    assert "Dispersion: log of the dispersion ~ Day of the year" in text

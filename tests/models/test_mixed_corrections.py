@@ -121,7 +121,7 @@ def test_a_gamma_glmer_is_refused_and_glmmtmb_is_right(sleep):
 )
 def test_glmers_errors_and_its_likelihood_under_quadrature(repair, error, aic):
     herds, options = data("lme4::cbpp"), {"family": "binomial", "repair": repair}
-    with repairing("precision") if repair else quietly():
+    with repairing("wrong standard errors") if repair else quietly():
         fit = rp.glmer(HERDS, herds, **options)
     assert cell(fit.coefficients(), "period2", "std_error") == printed(error)
     with repairing("quadrature") if repair else quietly():
@@ -218,7 +218,7 @@ def test_weights_of_zero_and_whole_weights(sleep):
         fit = rp.lmer(formula, sleep.assign(w=1.0 * (sleep["Days"] > 0)), weights="w")
     without = rp.lmer(formula, sleep[sleep["Days"] > 0])
     assert_close(fit.variance_components()["variance"], without.variance_components()["variance"])
-    with warning("precisions"):
+    with warning("inverse-variance weights"):
         rp.lmer(INTERCEPTS, sleep.assign(w=2), weights="w")
 
 
@@ -268,13 +268,13 @@ def test_separation_is_named():
 @pytest.mark.parametrize(
     ("formula", "cause"),
     [
-        ("Reaction ~ Days", "no random term"),
+        ("Reaction ~ Days", "no random-effects term"),
         ("Reaction ~ Days + 1 | Subject", "in brackets"),
         ("Reaction ~ . + (1 | Subject)", "List the terms"),
         ("Reaction ~ Days:(1 | Subject)", "by itself"),
         ("Reaction ~ (1 | Subject) + (Days | Subject)", "the same effect"),
         ("Reaction ~ (1 | factor(Subject))", "only columns"),
-        ("Reaction ~ (1 | Subject:Days)", "cannot be told from the residuals"),
+        ("Reaction ~ (1 | Subject:Days)", "cannot be distinguished from the residuals"),
         ("Reaction ~ (1 | one)", "too few groups"),
         ("Reaction ~ (0 | Subject)", "no effect in it"),
     ],

@@ -147,8 +147,7 @@ def test_more_columns_than_rows():
     assert table.loc[table["estimate"].abs() > 0.5, "term"].tolist() == ["x0", "x1"]
     assert_close(fit.predict(frame.iloc[:3, ::-1])["estimate"], fit.augment()["fitted"][:3])
     for method in (fit.shrinkage, fit.cv_errors):
-        with pytest.warns(rp.RWarning, match="no unpenalized fit"):
-            method()
+        assert "Note: There is no unpenalized fit" in repr(method())
     assert len(fit.path()) == 5_001 * len(fit.cv_curve())
     assert "Lambda" in fit.summary()
     assert "x4999" in repr(fit)
@@ -191,7 +190,7 @@ def test_what_a_family_or_a_package_cannot_take():
         rp.glmnet("y ~ .", sparse(), family="poisson")
     with pytest.raises(rp.FormulaError, match="no offset"):
         rp.group_lasso("y ~ x0 + x1 + offset(x2)", sparse())
-    with pytest.raises(rp.DataError, match="constant columns 'x3'"):
+    with pytest.raises(rp.DataError, match="constant predictors 'x3'"):
         rp.group_lasso("y ~ .", sparse().assign(x3=1))
     with pytest.warns(rp.RWarning, match="Constant.*'x3'"):
         rp.glmnet("y ~ .", sparse().assign(x3=1))

@@ -231,3 +231,12 @@ def test_no_cluster_is_named_in_the_script():
     fit = rp.svyglm("api00 ~ ell", rp.svydesign(rows, ids="dnum", weights="pw"))
     assert "MARK" not in fit.r_code()
     assert np.isfinite(fit.glance()["p_value"].item())
+
+
+def test_the_printed_design_has_the_labels_of_its_columns():
+    rows = data("survey::apiclus1")
+    rows.attrs["labels"] = {"dnum": "District", "pw": "Weight", "fpc": "All districts"}
+    design = rp.svydesign(rows, ids="dnum", weights="pw", fpc="fpc")
+    said = "clustered by District; weighted by Weight; finite population correction from All"
+    assert said in str(design)
+    assert said in str(rp.svyglm("api00 ~ ell", design))

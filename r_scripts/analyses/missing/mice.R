@@ -17,7 +17,7 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed, as_
     set.seed(seed)
     imputation_results(run_mice(arguments), plain, arguments[[1]], units, aliases)
   }
-  # The draws of a fit saved in version 1 of the format standardized every awkward column.
+  # A fit saved in version 1 of the format was imputed with every ill-scaled column standardized.
   far <- if (as_saved) 1e4 else 20
   units <- if (repairing()) awkward_units(plain, unlist(lapply(formulas, all.vars)), far)
   found <- in_own_words(aliases, {
@@ -44,7 +44,7 @@ run_mice <- function(arguments) {
   )
 }
 
-# mice decomposes each model's matrix at every step, and midastouch weighs each donor for each gap.
+# mice decomposes each model's matrix at every step; midastouch weighs each donor for each value.
 require_small_models <- function(rows, models, methods) {
   widths <- vapply(rows, function(values) max(nlevels(values) - 1, 1), 0)
   for (name in names(methods)) {
@@ -60,8 +60,8 @@ require_small_models <- function(rows, models, methods) {
     }
     if (methods[[name]] == "midastouch" && prod(table(is.na(rows[[name]]))) > 5e7) {
       refuse(
-        "For midastouch, the known values of ", name, " times its missing values may not exceed ",
-        "50 million. Use method=\"pmm\"."
+        "For midastouch, the number of observed values of ", name, " times the number of its ",
+        'missing values may not exceed 50 million. Use method="pmm".'
       )
     }
   }
@@ -109,7 +109,10 @@ imputation_results <- function(found, plain, scaled, units, aliases) {
 
 warn_logged <- function(event) {
   if (event$meth %in% c("constant", "collinear")) {
-    warn("mice found ", event$out, " ", event$meth, ", and neither imputed it nor imputed from it.")
+    warn(
+      "mice found ", event$out, " ", event$meth, ", and neither imputed it nor used it as a ",
+      "predictor. Drop it, or name it in `exclude`."
+    )
   } else if (grepl("^col\\S*_", event$out)) {
     warn("In imputing ", event$dep, ", mice left out ", event$out, " as constant or collinear.")
   } else {
@@ -148,7 +151,12 @@ missing_table <- function(imputations) {
 
 warn_left_missing <- function(imputations) {
   table <- missing_table(imputations)
-  if (!any(table$n_missing > 0)) warn("No value is missing, so every imputation is the same.")
+  if (!any(table$n_missing > 0)) {
+    warn(
+      "No value is missing, so every imputation is the same. If a code such as 999 marks missing ",
+      "values, replace it with NaN first."
+    )
+  }
   if (any(table$n_left > 0)) {
     warn("Still missing after the imputation: ", quoted(table$variable[table$n_left > 0]), ".")
   }

@@ -1,6 +1,6 @@
-# Where a column's unit or origin spoils one of mice's models, and draws in better units.
+# Where a column's unit or origin spoils one of mice's models, and imputing in better units.
 #
-# Any other change of unit may give other draws too, but equally valid ones, so R's stay.
+# Any other change of unit may give other imputations too, but equally valid ones, so R's stay.
 
 # The units for each column whose own could trouble mice. A formula's columns keep their zero, on
 # which a logarithm depends.
@@ -13,7 +13,7 @@ awkward_units <- function(plain, in_formulas, far) {
   }))
 }
 
-# `drawn(units)` runs mice. R's own draws stand unless some models are `spoiled`, or it fails.
+# `drawn(units)` runs mice. R's own values stand unless some models are `spoiled`, or it fails.
 drawn_soundly <- function(drawn, units, spoiled) {
   if (!length(spoiled)) {
     theirs <- attempted(drawn(list()))
@@ -32,7 +32,7 @@ drawn_soundly <- function(drawn, units, spoiled) {
 }
 
 # The columns whose model is worse on the `raw` table than on the `scaled` one. As mice does at its
-# start, this fills the predictors' gaps with their known values.
+# start, this fills the predictors' missing values with their observed ones.
 spoiled_by_units <- function(raw, scaled, models, methods) {
   filled <- lapply(list(raw = raw, scaled = scaled), function(rows) {
     list2DF(lapply(rows, function(values) {
@@ -67,7 +67,7 @@ is_spoiled <- function(raw, scaled, method) {
     length(kept) > 0 && isTRUE(of(raw) > of(scaled) + by)
   }
   switch(method,
-    # Where it cannot invert X'X, mice adds a ridge, and draws the slopes with too little spread.
+    # Where it cannot invert X'X, mice adds a ridge, and draws coefficients that vary too little.
     pmm = ,
     norm = is_worse(function(x, y) rcond(crossprod(cbind(1, x))) < .Machine$double.eps),
     # Its ridge is 1e-5 of the uncentred squares, which shrinks a slope by a tenth at 100 SDs.

@@ -1,4 +1,4 @@
-# Kaplan and Meier's curves, and Aalen and Johansen's, through survival::survfit.
+# Kaplan-Meier and Aalen-Johansen curves, through survival::survfit.
 
 # The complete rows of `call`, with their `group` and `strata`.
 grouped_times <- function(call) {
@@ -6,7 +6,7 @@ grouped_times <- function(call) {
   frame <- frame_of_call(call_without_zero_weights(call))
   terms <- attr(frame, "terms")
   if (any(attr(terms, "order") > 1) || length(attr(terms, "offset"))) {
-    refuse_formula("This takes groups, joined by `+`, and no interaction or offset.")
+    refuse_formula("The formula takes groups, joined by `+`, and no interaction or offset.")
   }
   by <- predictors_of(frame)
   by <- by[!names(by) %in% names(frame)[which(calls_of(terms, "strata"))]]
@@ -99,7 +99,7 @@ curve_table <- function(curves, times = NULL) {
 
 curve_quantiles <- function(curves, probabilities) {
   if (length(curves$fit$states)) {
-    refuse_input("With competing events no curve need reach a quantile. Use at() instead.")
+    refuse_input("With competing events, a curve need not reach any quantile. Use at() instead.")
   }
   found <- lapply(quantile(curves$fit, probabilities), function(values) c(t(values)))
   new_table(
@@ -118,9 +118,15 @@ curve_summary <- function(curves, ...) {
 restricted_means <- function(curves, time = NULL, level) {
   last <- tapply(stop_times(curves$y), curves$group, max)
   time <- time %||% max(last)
-  if (time <= min(stop_times(curves$y))) refuse_input("`time` must be after the first of the data.")
+  if (time <= min(stop_times(curves$y))) {
+    refuse_input("`time` must be after the first time in the data.")
+  }
   if (any(time > last)) {
-    warn("The curve of ", quoted(names(which(time > last))), " ends sooner, and is kept flat.")
+    warn(
+      "The curve of ", quoted(names(which(time > last))), " ends before time ", signif(time, 6),
+      ", and is extended flat to it. To avoid that, pass a `time` within the shortest curve, ",
+      "which ends at ", signif(min(last), 6), "."
+    )
   }
   found <- curve_summary(curves, rmean = time)
   limits <- with_limits(found$rmean, found[["se(rmean)"]], qnorm((1 + level) / 2))

@@ -1,4 +1,4 @@
-# Tests of equal curves, through survival::survdiff, and for competing events cmprsk::cuminc.
+# The log-rank test, through survival::survdiff, and Gray's test, through cmprsk::cuminc.
 
 compared_times <- function(call) {
   times <- grouped_times(call)

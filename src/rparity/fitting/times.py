@@ -41,7 +41,7 @@ def with_times(
 ) -> Design:
     """`kinds` are the types of `Surv` that will do. Times are at `least` "zero", "above" or "any".
 
-    A `competing` status becomes a factor: the censored value, then the event, then its rivals.
+    A `competing` status becomes a factor: the censored value, the event, the competing events.
     """
     kind, times, status = _parts(design.formula.response, kinds)
     _require_apart(design, times[-1], status)
@@ -130,13 +130,14 @@ def _checked_times(design: Design, kind: str, times: list[Variable], least: str)
                 "time since the start, as in days."
             )
         if least != "any":
-            refuse(column.values < 0, f"The time {column.name!r} is negative", "Mend or drop them.")
+            remedy = "Correct or drop them."
+            refuse(column.values < 0, f"The time {column.name!r} is negative", remedy)
     first, last = columns[0].values, columns[-1].values
     if kind == "counting":
         remedy = "R would drop them, with their events. Add a little to the stop, or drop them."
         refuse(last <= first, f"{columns[1].name!r} is not after {columns[0].name!r}", remedy)
     if kind == "interval2":
-        refuse(last < first, f"{columns[1].name!r} is before {columns[0].name!r}", "Mend them.")
+        refuse(last < first, f"{columns[1].name!r} is before {columns[0].name!r}", "Correct them.")
     if least == "above":
         remedy = "This distribution needs times above zero. Add a little to them, or drop them."
         refuse(last == 0, f"The time {columns[-1].name!r} is zero", remedy)

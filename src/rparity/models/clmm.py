@@ -1,4 +1,4 @@
-"""Cumulative link mixed models, for an ordered outcome in groups."""
+"""Ordinal mixed models."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,8 +22,9 @@ from rparity.script import Code, rcode
 class ClmmFit(WaldTable, MixedFit):
     """A model of P(outcome <= level) = F(threshold - fixed effects - random effects).
 
-    Tests of terms are likelihood ratios. Predictions have a line for each row and class.
-    `coefficients` has the slopes, whose `component` is "location", and then the thresholds.
+    Terms have likelihood-ratio tests. Predictions have a row for each row of the data and each
+    class. `coefficients` lists the fixed effects, whose `component` is "location", and then the
+    thresholds.
     """
 
     declaration = can.Declaration(
@@ -34,7 +35,7 @@ class ClmmFit(WaldTable, MixedFit):
             can.Groups(),
             can.Vif(),
             can.Parameters(),
-            can.Means("each class's probability with each group's own effects"),
+            can.Means("each class's probability with each group's random effects"),
             can.TermTests(("LR",)),
             ORDINAL_GRID,
             can.Slopes("latent"),
@@ -58,11 +59,12 @@ class ClmmFit(WaldTable, MixedFit):
             *("z", "χ²", "Wald test"),
             ratios={"location": ODDS} if link == "logit" else {},
             no_ratios=() if link == "logit" else (none,),
-            reading=f"Effects are those within a group, and favour the later of {order}.",
+            reading="Effects are conditional on the random effects, and positive ones favour the "
+            f"later of {order}.",
             facts=(
                 Fact("Likelihood", likelihood),
                 *[Fact("Thresholds", untested, "repair=False")] * self._design.repair,
-                Fact("Outcome", f"{order}; a positive slope favours higher levels"),
+                Fact("Outcome", f"{order}; a positive coefficient favours higher levels"),
             ),
             variant=f"of {order}, {likelihood}",
         )
@@ -88,19 +90,39 @@ def clmm(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> ClmmFit:
-    """Fit a cumulative link mixed model by `ordinal::clmm`.
+    """Fit a cumulative link mixed model: an ordinal regression with random effects.
 
     Args:
-        formula: As in `lmer`. The outcome has three or more levels: numbers, an ordered
-            Categorical, or labels with `order`. Each grouping needs three groups.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        link: The link's name.
+        formula: An R formula with random-effects terms such as (1 | g), (x | g), (x || g) or (1 |
+            a/b). The outcome has three or more levels: numbers, an ordered Categorical, or labels
+            with `order`. Each grouping factor needs at least three groups.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        link: The link function. The logit gives a proportional odds model.
         order: The outcome's levels, from lowest to highest.
-        nagq: As in `glmer`.
-        weights: The column of case weights. `.` in the formula leaves it out.
+        nagq: The number of nodes of adaptive Gauss-Hermite quadrature, where 1 is Laplace's
+            approximation. More than 1 needs a single random effect.
+        weights: The name of a column of case weights.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `ClmmFit`. Its `coefficients()` gives the fixed effects and thresholds, and
+        `variance_components()`, `glance()` and `predict()` give other tables.
+
+    In R:
+        `ordinal::clmm(formula, data, link = link, nAGQ = nagq)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> wine = rp.datasets.load("ordinal::wine")
+        >>> fit = rp.clmm("rating ~ temp + contact + (1 | judge)", wine)
+        >>> fit.coefficients()[["term", "estimate", "std_error"]].head(2).round(2)
+                 term  estimate  std_error
+        0    tempwarm      3.06       0.60
+        1  contactyes      1.83       0.51
     """
     recipe = Recipe.of(clmm, locals())
     design = with_ordered_outcome(ClmmFit._prepare_mixed(recipe, formula, data, "clm"), order)

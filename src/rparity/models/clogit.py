@@ -1,4 +1,4 @@
-"""Conditional logistic regression, for matched sets of cases and controls."""
+"""Conditional logistic regression."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -20,6 +20,7 @@ from rparity.fitting.wording import ODDS, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.linear_predictor import AS_LINEAR
 from rparity.models.time_to_event import TimedFit
+from rparity.results import description_of
 from rparity.runtime.jobs import run
 
 _IN_SCOPE = ("coxph <- survival::coxph", "Surv <- survival::Surv")  # clogit() looks these up.
@@ -28,11 +29,12 @@ _MEASURES = {"log_lik": "log-likelihood", "aic": "AIC", "aicc": "AICc", "bic": "
 
 
 class ClogitFit(TimedFit):
-    """A conditional logistic model. Its BIC counts cases, as R's does.
+    """A conditional logistic regression. As in R, its BIC takes the cases as the sample size.
 
-    `emmeans` gives log odds against a row of the same set in which every term is 0, so read their
-    contrasts. In `augment`, `fitted` shares a set's cases among its rows: where a set has one case,
-    it is the probability that this row is the one. With `cluster`, terms have Wald tests.
+    `emmeans` gives log odds ratios against a row of the same set in which every term is 0, so only
+    their contrasts mean much. In `augment`, `fitted` divides a set's cases among its rows: where a
+    set has one case, it is the probability that this row is the case. With `cluster`, terms have
+    Wald tests.
     """
 
     declaration = can.Declaration(
@@ -49,7 +51,7 @@ class ClogitFit(TimedFit):
     _columns: ClassVar[dict[str, str | Column]] = {
         "n_sets": Column("The number of matched sets", "Matched sets", at_foot=14),
         "n_uninformative": Column(
-            "The sets that have no case, no control, or the same predictors in every row",
+            "The number of sets with no case, no control, or the same predictors in every row",
             "Sets without information",
         ),
         **{
@@ -69,9 +71,13 @@ class ClogitFit(TimedFit):
         sets, idle, cases = run(self._script, counts).value
         method = self._recipe.arguments["method"]
         likelihood = _LIKELIHOODS.get(method, "Breslow's approximation")
-        unweighted = ", before weighting" * bool(self._recipe.arguments["weights"])
+        described = description_of(self)
+        unweighted = ", before weighting" * bool(described.weights)
+        is_frequency = bool(described.weights) and not described.has_fractional_weights
+        counted = "frequency weights, which count identical rows"
         reading = f"Rows are compared within {sets:,} matched sets{unweighted}."
         reading += f" Of these, {idle:,} gave no information." * bool(idle)
+        reading += f" The weights are {counted}." * is_frequency
         reading += f" The conditional likelihood is {likelihood}." * (method != "exact")
         return Wording(
             "Conditional logistic regression",
@@ -80,6 +86,7 @@ class ClogitFit(TimedFit):
             reading=reading,
             facts=(
                 Fact("Matched sets", f"{sets:,}, with {cases:,} cases{unweighted}"),
+                *[Fact("Weights", counted)] * is_frequency,
                 Fact("Conditional likelihood", likelihood),
                 *self._facts(),
             ),
@@ -105,17 +112,25 @@ class ClogitFit(TimedFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's odds over those of the mean row of its matched set. It is no probability.
+        """Each row's odds ratio against a row at the means of its matched set.
 
-        The log of it and its standard error are those of `predict(type = "lp", se.fit = TRUE)`.
+        It is not a probability. Its logarithm, and the standard error of that, are those of R's
+        `predict(type = "lp", se.fit = TRUE)`.
 
         Args:
-            newdata: Rows of sets that the fit has.
-            scale: The odds ratio, or its logarithm.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict, which must belong to sets that the fit has. By default,
+                those that the model was fitted to.
+            scale: "response" for the odds ratio, or "link" for its logarithm.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata`, on its index, with the `estimate`, its `std_error`,
+            `conf_low` and `conf_high`.
         """
-        method = f"{'log ' * (scale == 'link')}odds relative to the mean row of its matched set"
+        method = (
+            f"{'log ' * (scale == 'link')}odds relative to a row at the means of its matched set"
+        )
         given: dict[str, Any] = {"scale": scale, "reference": "strata", "level": level}
         return self._predictions(newdata, method=method, **given)
 
@@ -133,20 +148,43 @@ def clogit(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> ClogitFit:
-    """Fit a conditional logistic regression to matched sets, by `survival::clogit`.
+    """Fit a conditional logistic regression, for a matched case-control study.
 
     Args:
-        formula: `case ~ x + strata(set)`, where the outcome has two values. It may have offsets.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        event: The value of the outcome that marks a case, as in `glm`.
+        formula: An R formula such as `case ~ x + strata(set)`, where the outcome has two values and
+            `strata()` names the matched sets. Any offset goes in it.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        event: The value of the outcome that marks a case. By default it is 1, True, yes, or else
+            the second level.
         method: The exact conditional likelihood, or an approximation; "approximate" is Breslow's.
             All agree where no set has several cases. "exact" takes no `weights` or `cluster`.
-        weights: The column of weights. A whole number in all rows of a set counts such sets, and
-            whole numbers that vary in a set count equal rows. Sampling weights need `cluster`.
-        cluster: The column of the sets or of larger clusters, for robust standard errors.
+        weights: The name of a column of weights. A whole number that is the same throughout a set
+            counts identical sets, and whole numbers that vary within a set count identical rows.
+            Sampling weights need `cluster`.
+        cluster: The name of the column of the sets, or of larger clusters, for cluster-robust
+            standard errors.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `ClogitFit`. Its `coefficients(exponentiate=True)` gives the odds ratios, and `glance()`
+        counts the matched sets.
+
+    In R:
+        `survival::clogit(formula, data, method = method)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> infert = rp.datasets.load("datasets::infert")
+        >>> fit = rp.clogit("case ~ spontaneous + induced + strata(stratum)", infert)
+        >>> ratios = fit.coefficients(exponentiate=True)
+        >>> ratios[["term", "estimate", "conf_low", "conf_high"]].round(2)
+                  term  estimate  conf_low  conf_high
+        0  spontaneous      7.29      3.65      14.54
+        1      induced      4.09      2.02       8.30
     """
     recipe = Recipe.of(clogit, locals())
     if method == "exact" and (weights or cluster):

@@ -1,4 +1,4 @@
-"""Cox's proportional hazards, and Fine and Gray's for competing risks."""
+"""Cox and Fine-Gray regression."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -29,19 +29,21 @@ _MOST_MEANS_NAMED = 6
 
 
 _RELATIVE = can.Means(
-    "the hazard, relative to that of the stratum's mean row or, without strata, of the mean row "
-    "with 0/1 columns at 0",
+    "the hazard relative to a row at the means of its stratum or, without strata, at the overall "
+    "means with 0/1 predictors at 0",
     within_strata=True,
 )
 
 _COLUMNS: dict[str, str | Column] = {
-    "n_competing": Column("The rows with a competing event", "Competing events"),
+    "n_competing": Column("The number of rows with a competing event", "Competing events"),
     "concordance": Column(
-        "Harrell's C: the share of comparable pairs whose order the model has right",
+        "Harrell's C: the proportion of comparable pairs that the model orders correctly",
         in_sentence="concordance C",
         at_foot=26,
     ),
-    "concordance_std_error": Column("Its standard error", "SE of the concordance"),
+    "concordance_std_error": Column(
+        "The standard error of the concordance", "SE of the concordance"
+    ),
 }
 
 
@@ -64,24 +66,31 @@ class HazardsFit(TimedFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's hazard over that of a reference row, which the table's method names.
+        """Each row's hazard ratio against a reference row, which is named above the printed table.
 
-        The log of it and its error are those of `predict(type = "lp", se.fit = TRUE)`.
+        Its logarithm, and the standard error of that, are those of R's
+        `predict(type = "lp", se.fit = TRUE)`.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: The ratio, or its logarithm. The limits and the error are transformed.
-            reference: The mean row of the row's stratum; the mean row of all, but with 0/1 columns
-                at 0, which is also the default without strata; or a row of zeros.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict. By default, those that the model was fitted to.
+            scale: "response" for the hazard ratio, or "link" for its logarithm. The confidence
+                interval and the standard error are transformed with it.
+            reference: "strata" is a row at the means of the row's own stratum. "sample" is one at
+                the overall means, with 0/1 predictors at 0, which is also the default without
+                strata. "zero" is one in which every term is 0.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata`, on its index, with the `estimate`, its `std_error`,
+            `conf_low` and `conf_high`.
         """
         facts = "list(names(fit$estimate), fit$native$means, nlevels(fit$own$strata) > 1)"
         terms, means, is_stratified = run(self._script, facts).value
         if reference == "zero":
             row = "a row in which every term is 0"
         elif reference == "strata" and is_stratified[0]:
-            row = "the mean row of its stratum"
+            row = "a row at the means of its stratum"
         else:
             values = [] if means is None else map("{} = {:.4g}".format, terms, means)
             row = listing(values, _MOST_MEANS_NAMED).replace("'", "")
@@ -93,11 +102,11 @@ class HazardsFit(TimedFit):
 
 
 class CoxphFit(HazardsFit):
-    """A Cox model. Its BIC counts events, as R's does.
+    """A Cox proportional hazards model. As in R, its BIC takes the events as the sample size.
 
-    `emmeans` gives log hazards against a row in which every term is 0, so read their contrasts. In
-    `augment`, `fitted` is the number of events that the model expects by a row's time, `residual`
-    is the martingale residual, and `linear_predictor` is centred.
+    `emmeans` gives log hazard ratios against a row in which every term is 0, so only their
+    contrasts mean much. In `augment`, `fitted` is the number of events that the model expects by a
+    row's time, `residual` is the martingale residual, and `linear_predictor` is centred.
     """
 
     declaration = can.Declaration(
@@ -135,14 +144,24 @@ class CoxphFit(HazardsFit):
         return (*super()._diagnostics(), *["residuals"] * (not self._varies()))
 
     def overall_tests(self) -> pd.DataFrame:
-        """The likelihood-ratio, Wald and score tests of all slopes, as in `summary()`."""
+        """The likelihood-ratio, Wald and score tests of all coefficients, as in R's `summary`.
+
+        Returns:
+            A row for each `test`, with its `statistic`, `df` and `p_value`. A fit with robust
+            standard errors also has the robust score test.
+        """
         return self._table(rcode.call("cox_overall_tests", FIT))
 
     def residuals(self, type: Residual = "martingale") -> pd.DataFrame:
-        """R's `residuals`, on the data's index. Schoenfeld's have a line for each event instead.
+        """Martingale, deviance, score, dfbeta or Schoenfeld residuals, as in R's `residuals`.
 
         Args:
-            type: All but the first two have a line for each coefficient.
+            type: The kind of residual, by R's name. All but "martingale" and "deviance" have a
+                value for each coefficient, which `term` names.
+
+        Returns:
+            The `residual` of each row, on the data's index. Schoenfeld residuals have a row for
+            each event instead, with its `time`.
         """
         query = rcode.call("cox_residuals", FIT, DAT, type)
         return self._table(query) if type in ("schoenfeld", "scaledsch") else self._row_table(query)
@@ -156,18 +175,35 @@ class CoxphFit(HazardsFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's chance to be free of the event at each time, by `survfit(fit, newdata)`.
+        """Each row's predicted survival probability at each time, by R's `survfit(fit, newdata)`.
 
         A time after the last one observed keeps the last value, and is marked `extrapolated`.
 
         Args:
-            newdata: The rows. Their number times that of the data's times may be 5 million.
-            times: By default, those of the events.
-            conf_type: The scale on which the limits are symmetric.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict. Their number times the number of distinct times in the
+                data may not exceed 5 million.
+            times: The times at which to predict. By default, those of the events.
+            conf_type: The scale on which the confidence intervals are symmetric. SAS and Stata use
+                "log-log".
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata` and each `time`, with the `estimate`, its `std_error`,
+            `conf_low` and `conf_high`, and the `cumulative_hazard`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> lung = rp.datasets.load("survival::lung")
+            >>> fit = rp.coxph("Surv(time, status) ~ age + sex", lung, event=2)
+            >>> fit.survival(lung.head(1), times=[180, 365])[["time", "estimate"]].round(3)
+                time  estimate
+            1  180.0     0.622
+            1  365.0     0.269
         """
-        return self._curves(newdata, times, "share free of", conf_type=conf_type, level=level)
+        return self._curves(
+            newdata, times, "probability of remaining free of", conf_type=conf_type, level=level
+        )
 
 
 @checked
@@ -185,23 +221,48 @@ def coxph(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> CoxphFit:
-    """Fit Cox's proportional hazards model by `survival::coxph`.
+    """Fit a Cox proportional hazards model, for hazard ratios.
 
     Args:
-        formula: `Surv(time, status) ~ ...` or `Surv(start, stop, status) ~ ...`. It may have
-            `strata(columns)`, offsets, `ns()` and `bs()`, and `tt(column)`.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        event: The status that is the event, or several; any other is censored. It is needed unless
-            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
-        ties: How events at one time count. "exact" takes no weights and no robust errors.
-        cluster: The column of subjects or other clusters, which makes the errors robust.
-        weights: The column of weights. Whole numbers count cases; others make the errors robust.
-        robust: Whether the errors are robust, if not as `cluster` and `weights` imply.
-        tt: The function of time by which `tt(x)` multiplies x. That takes a row for each subject at
-            each event, of which there may be 5 million.
+        formula: An R formula, `Surv(time, status) ~ ...` or `Surv(start, stop, status) ~ ...`. It
+            may have `strata(columns)`, offsets, the splines `ns()` and `bs()`, and `tt(column)` for
+            a time-varying effect.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        event: The value of the status that is the event, or several. Any other value is censored.
+            It is needed unless the status is 0/1, a Boolean, yes/no or a condition. For a status of
+            1/2 the default is 2, with a warning.
+        ties: The method for tied event times. "exact" takes no weights and has no robust standard
+            errors.
+        cluster: The name of a column of subjects or other clusters, for cluster-robust standard
+            errors.
+        weights: The name of a column of weights. Whole numbers count cases, and any others make the
+            standard errors robust.
+        robust: Whether to give robust (sandwich) standard errors. By default, `cluster` and
+            `weights` decide.
+        tt: The function of time by which `tt(x)` multiplies x. R then needs a row for each subject
+            at risk at each event, and there may be at most 5 million of those.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `CoxphFit`. Its `coefficients(exponentiate=True)` gives the hazard ratios, and `glance()`,
+        `survival()`, `predict()` and `residuals()` give other tables.
+
+    In R:
+        `survival::coxph(formula, data, ties = ties)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> lung = rp.datasets.load("survival::lung")
+        >>> fit = rp.coxph("Surv(time, status) ~ age + sex", lung, event=2)
+        >>> ratios = fit.coefficients(exponentiate=True)
+        >>> ratios[["term", "estimate", "conf_low", "conf_high"]].round(3)
+          term  estimate  conf_low  conf_high
+        0  age     1.017     0.999      1.036
+        1  sex     0.599     0.431      0.831
     """
     recipe = Recipe.of(coxph, locals())
     if ties == "exact" and (cluster or weights or robust):
@@ -210,7 +271,9 @@ def coxph(
     design = CoxphFit._prepare(recipe, formula, data, outcome=outcome)
     assert design.timing is not None
     if robust and cluster is None and design.timing.kind == "counting":
-        raise InputError("Robust errors of start-stop data need the subjects. Pass `cluster`.")
+        raise InputError(
+            "Robust standard errors for start-stop data need the subjects. Pass `cluster`."
+        )
     given = {"ties": ties, "cluster": design.bound.get("cluster"), "robust": robust}
     given["tt"] = _of_time(design, tt)
     plain = design.with_coded_factors("survival::coxph", **given)
@@ -233,7 +296,7 @@ def _of_time(design: Design, transform: str | None) -> Code | None:
 
 
 class FinegrayFit(HazardsFit):
-    """A Fine-Gray model. Its ratios are of subdistribution hazards, and its errors are robust."""
+    """A Fine-Gray model. It has subdistribution hazard ratios and robust standard errors."""
 
     declaration = can.Declaration(
         "finegray_model",
@@ -243,7 +306,8 @@ class FinegrayFit(HazardsFit):
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         censored = self._recipe.arguments["censored"]
-        rivals = f"Any status but the event and {0 if censored is None else censored} competes."
+        censored = 0 if censored is None else censored
+        rivals = f"Any status other than the event and {censored} is a competing event."
         return Wording(
             "Fine-Gray model",
             *self._overall(),
@@ -262,13 +326,17 @@ class FinegrayFit(HazardsFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's chance to have had the event by each time: 1 less `survfit(fit, newdata)`.
+        """Each row's predicted cumulative incidence: 1 minus R's `survfit(fit, newdata)`.
 
         Args:
-            newdata: The rows.
-            times: By default, those of the events.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict.
+            times: The times at which to predict. By default, those of the events.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata` and each `time`, with the `estimate`, its `std_error`,
+            `conf_low` and `conf_high`, and the `cumulative_hazard`.
         """
         return self._curves(newdata, times, "cumulative incidence of", level=level)
 
@@ -285,20 +353,42 @@ def finegray(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> FinegrayFit:
-    """Fit subdistribution hazards: `survival::finegray` of the complete rows, then `coxph`.
+    """Fit a Fine-Gray model for competing risks, for subdistribution hazard ratios.
 
-    That has `weights = fgwt`, and robust errors with each row of the data as a cluster. A row with
-    a competing event is split at each later event, into 5 million rows at most.
+    The standard errors are robust, with each row of the data as a cluster. A row with a competing
+    event is split at each later event, and there may be at most 5 million rows after that.
 
     Args:
-        formula: `Surv(time, status) ~ ...`. Each of any `strata()` has its own censoring too.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        event: The status that is modelled. Any other that is not `censored` competes with it.
-        censored: The status of a row with no event; by default 0.
-        cluster: The column of larger clusters, such as hospitals.
+        formula: An R formula, `Surv(time, status) ~ ...`. With `strata()`, each stratum has its own
+            baseline hazard and its own censoring distribution.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        event: The value of the status that is modelled. Any other value that is not `censored` is a
+            competing event.
+        censored: The value of the status for a row with no event. The default is 0.
+        cluster: The name of a column of larger clusters, such as hospitals, for cluster-robust
+            standard errors.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `FinegrayFit`. Its `coefficients(exponentiate=True)` gives the subdistribution hazard
+        ratios, and `incidence()` predicts the cumulative incidence.
+
+    In R:
+        `survival::finegray` on the complete rows, and then `survival::coxph` with `weights = fgwt`
+        and the original row as the `cluster`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> melanoma = rp.datasets.load("MASS::Melanoma")
+        >>> fit = rp.finegray("Surv(time, status) ~ ulcer", melanoma, event=1, censored=2)
+        >>> ratios = fit.coefficients(exponentiate=True)
+        >>> ratios[["term", "estimate", "conf_low", "conf_high"]].round(2)
+            term  estimate  conf_low  conf_high
+        0  ulcer      4.11      2.34       7.23
     """
     recipe = Recipe.of(finegray, locals())
     outcome = partial(with_times, kinds=("right",), event=event, censored=censored, competing=True)

@@ -1,4 +1,4 @@
-"""Additive models, with smooth terms."""
+"""Generalized additive models."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,7 @@ from rparity.fitting.wording import Diagnostic, Fact, Wording, WriteUp
 from rparity.formula import Variable, syntax
 from rparity.formula.grammar import Grammar
 from rparity.models import glm
+from rparity.models.distributions import proper_name
 from rparity.models.gam_write_up import Smooths, checks_of_smooths
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
@@ -39,24 +40,29 @@ _GRAMMAR = Grammar(
 
 _COLUMNS: dict[str, str | Column] = {
     "deviance_explained": Column(
-        "1 less the deviance over the null deviance", in_sentence="deviance explained", at_foot=28
+        "The proportion of the null deviance that the model explains",
+        in_sentence="deviance explained",
+        at_foot=28,
     ),
     "edf": "The effective degrees of freedom; a straight line has 1",
-    "max_edf": "The most that the smooth's basis allows",
-    "k_index": "The variance of neighbouring residuals' differences, as a share of the expected",
-    "smoothing_score": "What the choice of smoothness minimized: GCV, UBRE or REML's criterion",
+    "max_edf": "The largest effective degrees of freedom that the smooth's basis allows",
+    "k_index": (
+        "The variance of differences between neighbouring residuals, over its expected value"
+    ),
+    "smoothing_score": "The criterion that chose the smoothness: the GCV, UBRE or REML score",
     "other_predictor": "The value of a surface's second predictor",
-    "worst": "The concurvity of the shape that the other terms could best stand in for",
-    "at_estimate": "The concurvity of the shape that was fitted",
+    "worst": "The concurvity in the worst case, over all shapes of the smooth",
+    "at_estimate": "The concurvity of the fitted shape of the smooth",
 }
 
 
 class GamFit(WaldTable, glm.FamilyFit):
-    """An additive model. `coefficients()` has the parametric terms, and `smooths()` the others.
+    """A generalized additive model.
 
-    `anova` gives the Wald tests of both, and of nested fits `anova.gam`'s approximate test. `drop1`
-    and `step` leave the smooths in; to let them go, fit with select=True. For marginal means use
-    `avg_predictions`. `coefficients` and `glance` are those of `summary.gam`.
+    `coefficients` gives the parametric terms and `smooths` the smooth terms, as in `summary.gam`,
+    from which `glance` comes too. `anova` gives Wald tests of both kinds of term, and for nested
+    fits the approximate test of `anova.gam`. `drop1` and `step` never drop a smooth; to let the fit
+    remove one, use select=True. For marginal means, use `avg_predictions`.
     """
 
     _columns = _COLUMNS
@@ -78,7 +84,7 @@ class GamFit(WaldTable, glm.FamilyFit):
         advice = ", which overfits more often than REML" * (method in ("GCV", "UBRE"))
         by_z = self.family in ("binomial", "poisson", "negbin")
         return self._with_ratios(
-            f"Generalized additive model ({self._recipe.arguments['family']}, {self.link} link)",
+            f"Generalized additive model ({proper_name(self.family)}, {self.link} link)",
             ("z", "χ²", "Wald test") if by_z else ("t", "F", "Wald test"),
             facts=(Fact("Smoothness", f"chosen by {method}{advice}"),),
         )
@@ -104,10 +110,15 @@ class GamFit(WaldTable, glm.FamilyFit):
         return super()._queries(level)[0], rcode.call("parametric_table", FIT, level) * is_safe
 
     def smooths(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """Its table of smooth terms: F where the scale is estimated, and else chi-square.
+        """The approximate test of each smooth term, as in `summary.gam`.
 
         Args:
-            repair: By default the fit's. False gives R's raw answer.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each smooth, with its effective degrees of freedom `edf`, and the test's `df`,
+            `statistic` and `p_value`. The statistic is F where the scale is estimated, and
+            chi-squared otherwise.
         """
         return self._table(rcode.call("model$smooths", FIT), statistic=self._wording({}).overall)
 
@@ -118,33 +129,46 @@ class GamFit(WaldTable, glm.FamilyFit):
         n: Annotated[int, Range(2, 1000, closed=True)] | None = None,
         level: Proportion = 0.95,
     ) -> pd.DataFrame:
-        """Each smooth's part of the linear predictor, with pointwise limits, as `plot.gam` has it.
+        """Each smooth's contribution to the linear predictor, as `plot.gam` draws it.
 
         Args:
-            terms: Names in `smooths()`. By default those of one or two numbers, bar random effects.
-            n: The points along each number: 100, or 40 for a surface.
-            level: The coverage of the limits.
+            terms: The smooths, as `smooths()` names them. By default, all those of one or two
+                numeric predictors, except random effects.
+            n: The number of points along each predictor. The default is 100, or 40 for a surface.
+            level: The confidence level of the intervals.
+
+        Returns:
+            A row for each `term` and value of its `predictor`, with the `estimate`, its `std_error`
+            and a pointwise confidence interval.
         """
         query = rcode.call("smooth_curves", FIT, as_list(terms) or None, n, level)
         return self._table(query, level=level, method="link scale")
 
     def k_check(self, *, seed: Seed = 42) -> pd.DataFrame:
-        """`mgcv::k.check`. An index well below 1 with a small p-value says that `k` is too small.
+        """Check whether each smooth's basis dimension `k` is large enough, by `mgcv::k.check`.
 
         Args:
-            seed: That of the permutations, and of the 5,000 rows that are taken of more.
+            seed: The seed of R's random number generator, for the permutations and for the sample
+                of 5,000 rows that is taken from larger data.
+
+        Returns:
+            A row for each smooth, with `max_edf`, `edf`, `k_index` and `p_value`. An index well
+            below 1 with a small p-value suggests that `k` is too small.
         """
         return self._table(rcode.call("gam_k_check", FIT, seed=seed))
 
     def concurvity(self) -> pd.DataFrame:
-        """`mgcv::concurvity`: how much of each term the others could stand in for, from 0 to 1.
+        """How well the other terms can approximate each term, from 0 to 1, by `mgcv::concurvity`.
 
-        The first row is mgcv's "para", which is of the first parametric coefficient alone.
+        Returns:
+            A row for each smooth, with mgcv's three measures: `worst`, `at_estimate` and
+            `estimate`. The first row is mgcv's "para", which concerns the first parametric
+            coefficient alone.
         """
         return self._table(rcode.call("gam_concurvity", FIT))
 
     def _glance_notes(self, is_wald: bool) -> tuple[str, ...]:
-        return ()  # It tests no slopes.
+        return ()  # It has no overall test.
 
     def predict(
         self,
@@ -155,17 +179,23 @@ class GamFit(WaldTable, glm.FamilyFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """`predict.gam(type = "response")` or `predict.bam`, with limits.
+        """Predicted means with confidence intervals, by `predict.gam` or `predict.bam`.
 
-        After `discrete=True` new rows are not rounded to a grid, so none depends on the others.
+        Even after `discrete=True`, new rows are not rounded to a grid, so that no prediction
+        depends on the other rows.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: The mean, or the linear predictor, on which the limits are normal.
-            exclude: Smooths to take as zero, such as "s(subject)". Their columns must still hold a
-                known value.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict. By default, those that the model was fitted to.
+            scale: "response" for the mean, or "link" for the linear predictor, on which the
+                confidence intervals are symmetric.
+            exclude: Smooths to set to zero, such as "s(subject)". Their columns must still hold a
+                value that the fit knows.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata`, on its index, with the `estimate`, its `std_error`,
+            `conf_low` and `conf_high`.
         """
         arguments = {"scale": scale, "level": level, "exclude": as_list(exclude) or None}
         return self._predictions(newdata, "model$predict", None, f"{scale} scale", **arguments)
@@ -207,7 +237,9 @@ def _design(recipe: Recipe, formula: str, data: Frame) -> Design:
         _check_smooth(smooth)
     smoothed = {value.name for each in smooths for name, value in each.arguments() if not name}
     for name in (name for name in given["knots"] or () if name not in smoothed):
-        raise InputError(f"`knots` names {name!r}, which no smooth has as it is.")
+        raise InputError(
+            f"`knots` names {name!r}, which is not an untransformed predictor of any smooth."
+        )
     if given["family"] != "nb":
         return glm.with_outcome_of(design, glm.r_family(given["family"]), given["event"])
     if given["event"] is not None:
@@ -248,27 +280,49 @@ def gam(
     event: Label | None = None,
     repair: bool = True,
 ) -> GamFit:
-    """Fit a generalized additive model by `mgcv::gam`, with text as factors.
+    """Fit a generalized additive model, with smooth terms whose shape the data choose.
 
-    A smooth that is probably not what was meant is named in a warning, and so is one whose `k` is
-    too small. For over 2,000 different values mgcv draws a smooth's knots, from a fixed seed of its
-    own.
+    Text columns are treated as factors. A warning names any smooth that is probably not what was
+    meant, or whose `k` is too small. For a predictor with over 2,000 distinct values, mgcv samples
+    the knots, with a fixed seed of its own.
 
     Args:
-        formula: With terms `s(x)`, `te(x, z)` and `ti(x, z)`, which take `k`, `bs`, `m`, `d` and
-            `by`. Offsets go in it.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        family: That of a `glm`, or "nb": the negative binomial, whose theta is found by REML.
-        link: By default the family's.
-        method: How smoothness is chosen. The default is mgcv's; "REML" overfits less often.
-        select: Penalize each smooth's straight part too, so that it can vanish.
-        gamma: Above 1, curves are smoother.
-        knots: For a column, its knots, or the two ends of its cycle.
-        weights: The column of prior weights.
+        formula: An R formula with smooth terms `s(x)`, `te(x, z)` or `ti(x, z)`, which take `k`,
+            `bs`, `m`, `d` and `by`. Any offset goes in it.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        family: The outcome's distribution: a family of `glm`, or "nb" for the negative binomial,
+            whose theta is estimated by REML.
+        link: The link function. By default, the family's usual one.
+        method: The criterion that chooses the smoothness. The default is mgcv's; "REML" overfits
+            less often.
+        select: Whether to penalize the linear part of each smooth too, so that a term can shrink to
+            zero.
+        gamma: A multiplier of the effective degrees of freedom in the criterion. Values above 1
+            give smoother curves.
+        knots: For each named column, its knots, or the two ends of its cycle.
+        weights: The name of a column of prior weights.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: As in `glm`.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
+            yes, or else the second level.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GamFit`. Its `coefficients()` gives the parametric terms, `smooths()` tests the smooth
+        terms, and `curves()`, `glance()` and `predict()` give other tables.
+
+    In R:
+        `mgcv::gam(formula, family, data, method = method)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> trees = rp.datasets.load("datasets::trees")
+        >>> fit = rp.gam("Volume ~ s(Girth) + Height", trees, method="REML")
+        >>> fit.smooths()[["term", "edf", "statistic"]].round(1)
+               term  edf  statistic
+        0  s(Girth)  3.3      172.5
     """
     return _fitted("mgcv::gam", Recipe.of(gam, locals()), formula, data)
 
@@ -291,23 +345,49 @@ def bam(
     event: Label | None = None,
     repair: bool = True,
 ) -> GamFit:
-    """Fit an additive model to many rows by `mgcv::bam`. The other arguments are those of `gam`.
+    """Fit a generalized additive model to a large data set.
+
+    It fits the same models as `gam`, with the same checks, in less time and memory.
 
     Args:
-        formula: As in `gam`.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        family: As in `gam`.
-        link: As in `gam`.
-        method: The default is a fast REML.
-        discrete: Round the predictors to a fine grid, which is many times faster.
-        select: As in `gam`.
-        gamma: As in `gam`.
-        knots: As in `gam`.
-        weights: As in `gam`.
+        formula: An R formula with smooth terms `s(x)`, `te(x, z)` or `ti(x, z)`, which take `k`,
+            `bs`, `m`, `d` and `by`. Any offset goes in it.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        family: The outcome's distribution: a family of `glm`, or "nb" for the negative binomial,
+            whose theta is estimated by REML.
+        link: The link function. By default, the family's usual one.
+        method: The criterion that chooses the smoothness. The default, "fREML", is a fast form of
+            REML.
+        discrete: Whether to round the predictors to a fine grid, which is many times faster. It
+            needs method="fREML".
+        select: Whether to penalize the linear part of each smooth too, so that a term can shrink to
+            zero.
+        gamma: A multiplier of the effective degrees of freedom in the criterion. Values above 1
+            give smoother curves.
+        knots: For each named column, its knots, or the two ends of its cycle.
+        weights: The name of a column of prior weights.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: As in `glm`.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
+            yes, or else the second level.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GamFit`. Its `coefficients()` gives the parametric terms, `smooths()` tests the smooth
+        terms, and `curves()`, `glance()` and `predict()` give other tables.
+
+    In R:
+        `mgcv::bam(formula, family, data, method = method, discrete = discrete)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> quakes = rp.datasets.load("datasets::quakes")
+        >>> fit = rp.bam("stations ~ s(mag)", quakes, discrete=True)
+        >>> fit.smooths()[["term", "edf"]].round(1)
+             term  edf
+        0  s(mag)  6.1
     """
     recipe = Recipe.of(bam, locals())
     if discrete and method != "fREML":

@@ -17,7 +17,7 @@ class Smooths(WriteUp):
     plots = ("smooths",)
 
     def tables(self) -> Iterator[Shown]:
-        note = "An EDF of 1 is a straight line. The tests, against a flat one, are approximate."
+        note = "An EDF of 1 is a straight line. The tests, against no effect, are approximate."
         names = {"statistic": self.fit.handle.wording().overall}
         yield Shown("Smooths", self.fit.smooths(), note, names)
 
@@ -41,7 +41,7 @@ class Smooths(WriteUp):
 
 
 def checks_of_smooths(fit: Any) -> Iterator[Diagnostic]:
-    yield Diagnostic("Size of the bases", fit.k_check, _bases, "k")
+    yield Diagnostic("Basis dimension", fit.k_check, _bases, "k")
     if len(fit.smooths()) > 1:
         yield Diagnostic("Concurvity", fit.concurvity, _concurvity, "concurvity")
 
@@ -55,7 +55,7 @@ def _bases(*rows: Row) -> Verdict | None:
         row["p_value"] >= 0.05,
         f"{finding}, p {numbers.p_relation(row['p_value'])}",
         "The residuals have no pattern that a larger k would find.",
-        f"The residuals have a pattern along it, and it uses {row['edf']:.1f} of its "
+        f"The residuals have a pattern along this smooth, which uses {row['edf']:.1f} of its "
         f"{row['max_edf']:.0f} degrees of freedom. See whether a larger k changes the curve.",
     )
 
@@ -66,5 +66,7 @@ def _concurvity(*rows: Row) -> Verdict:
     finding = f"Largest {numbers.banded(row['estimate'], [0.8], 2)}, of {row['term']}"
     if row["estimate"] <= 0.8:
         return Verdict("sound", finding, "Up to 0.8, the curves can be told apart.")
-    meaning = "Above 0.8 other terms can stand in for it, so read its curve and test with care."
+    meaning = (
+        "Above 0.8, other terms can approximate this smooth, so read its curve and test with care."
+    )
     return Verdict("reading", finding, meaning)

@@ -1,4 +1,4 @@
-"""Mixed models of counts, amounts and shares, with equations for zeros and for dispersion."""
+"""Mixed models of counts, amounts and proportions, with zero inflation."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -17,9 +17,11 @@ from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import ODDS, Diagnostic, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.formula.tree import read_equation
+from rparity.models.distributions import proper_name
 from rparity.models.glm import no_ratios_under, ratio_of_link
 from rparity.models.mixed import AS_MIXED, Effects, MixedFit
 from rparity.models.mixed_write_up import check_of_dispersion
+from rparity.results import description_of
 from rparity.script import rcode
 
 Family = Literal["nbinom2", "nbinom1", "poisson", "Gamma", "gamma", "beta", "tweedie", "gaussian"]
@@ -35,13 +37,18 @@ _FAMILIES = {
     "gaussian": ("gaussian", ("identity", "log")),
 }
 _COUNTS = ("nbinom2", "nbinom1", "poisson")
+_EQUATIONS = {
+    "ziformula": ("Zero inflation", "log odds of an excess zero"),
+    "dispformula": ("Dispersion", "log of the dispersion"),
+}
 
 
 class GlmmtmbFit(WaldTable, MixedFit):
-    """A model from glmmTMB, whose `component`s are "location", "zero" and "dispersion".
+    """A model fitted by glmmTMB. Its `component` is "location", "zero" or "dispersion".
 
-    `anova`, `drop1`, `emmeans` and `simple_slopes` are of the location's terms, as in `glmer`. Test
-    those of another equation by `anova` of nested fits. A single dispersion is in `glance`.
+    `anova`, `drop1`, `emmeans` and `simple_slopes` concern the terms of the main formula, the
+    location. To test those of another equation, use `anova` on nested fits. A constant dispersion
+    is in `glance`.
     """
 
     _plain_table = "table_of_parts"
@@ -64,17 +71,20 @@ class GlmmtmbFit(WaldTable, MixedFit):
         link = given["link"] or _FAMILIES[family][1][0]
         ratio = ratio_of_link("poisson" if family in _COUNTS else family, link, self._design)
         ratios = {"location": ratio, "zero": ODDS} if ratio else {}
-        facts = [
-            Fact("Excess zeros", f"the logit of one is {given['ziformula']}"),
-            Fact("Dispersion", f"its log is {given['dispformula']}"),
-        ]
+        label = description_of(self).label
+        facts = (
+            Fact(subject, f"{modelled} {label(given[argument])}")
+            for argument, (subject, modelled) in _EQUATIONS.items()
+            if given[argument]
+        )
+        reading = "The zero equation models the probability of an excess zero."
         return Wording(
-            f"Generalized linear model by glmmTMB ({given['family']}, {link} link)",
+            f"Generalized linear model by glmmTMB ({proper_name(family)}, {link} link)",
             *("z", "χ²", "Wald test"),
             ratios=ratios,
             no_ratios=() if ratio else (no_ratios_under(link),),
-            reading="The zero equation is of an excess zero." * bool(given["ziformula"]),
-            facts=(*facts[:1] * bool(given["ziformula"]), *facts[1:] * bool(given["dispformula"])),
+            reading=reading * bool(given["ziformula"]),
+            facts=tuple(facts),
         )
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
@@ -96,15 +106,23 @@ class GlmmtmbFit(WaldTable, MixedFit):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """R's `predict`, on the response scale. A group that the fit never saw is in `new_group`.
+        """Predictions for each row, as in R's `predict`, by default on the response scale.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            random_effects: As for `lmer`.
-            scale: The mean, the linear predictor, the mean without the excess zeros, or the
-                probability of an excess zero.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict. By default, those that the model was fitted to.
+            random_effects: True adds each group's random effects, and none for a new group. False
+                sets them to zero, as R's `re.form = NA` does. "average" gives the population mean,
+                which differs from that under any link but the identity.
+            scale: "response" for the mean, "link" for the linear predictor, "conditional" for the
+                mean without the excess zeros, or "zero" for the probability of an excess zero.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata`, on its index, with the `estimate`. With
+            random_effects=True, `new_group` marks groups that the fit never saw. If the model has
+            random effects, only random_effects=False gives standard errors and confidence
+            intervals.
         """
         if scale == "zero" and self._recipe.arguments["ziformula"] is None:
             raise InputError('scale="zero" needs a fit with a `ziformula`.')
@@ -147,21 +165,43 @@ def glmmtmb(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> GlmmtmbFit:
-    """Fit a model by `glmmTMB::glmmTMB`, by maximum likelihood, with random effects or without.
+    """Fit a negative binomial, zero-inflated, beta, gamma or Tweedie model with random effects.
+
+    The fit is by maximum likelihood, and the random effects are optional.
 
     Args:
-        formula: As in `lmer`; it need have no random term.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        family: The variance of "nbinom2" grows with the mean's square, and of "nbinom1" with the
-            mean. "beta" is for shares between 0 and 1, and "tweedie" for amounts with zeros.
-        link: By default the log; the logit for "beta", and the identity for "gaussian". Only those
-            two have a choice. A Gamma's inverse, R's default, is refused: glmmTMB cannot start it.
-        ziformula: Terms for the logit of an excess zero, such as "~ 1" or "~ x + (1 | g)".
-        dispformula: Terms for the log of the dispersion.
-        weights: The column by which each row's log-likelihood is multiplied.
+        formula: An R formula, with any random-effects terms such as (1 | g) or (x | g).
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        family: The outcome's distribution. "nbinom2" is the negative binomial whose variance grows
+            with the square of the mean, and "nbinom1" the one whose variance grows with the mean.
+            "beta" is for proportions between 0 and 1, and "tweedie" for amounts with zeros.
+        link: The link function: the logit by default for "beta", the identity for "gaussian", and
+            otherwise the log. Only those two families have a choice. The inverse link, R's default
+            for the gamma family, is refused, because glmmTMB has no starting values for it.
+        ziformula: A formula for the log odds of an excess zero, such as "~ 1" or "~ x + (1 | g)".
+        dispformula: A formula for the log of the dispersion, such as "~ x".
+        weights: The name of a column of weights, which multiply each row's log-likelihood.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GlmmtmbFit`. Its `coefficients()` gives the fixed effects of every equation, and
+        `variance_components()`, `glance()` and `predict()` give other tables.
+
+    In R:
+        `glmmTMB::glmmTMB(formula, data, family, ziformula, dispformula)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> counts = rp.datasets.load("glmmTMB::Salamanders")
+        >>> fit = rp.glmmtmb("count ~ mined + (1 | site)", counts)
+        >>> fit.coefficients()[["term", "estimate", "std_error"]].round(2)
+                  term  estimate  std_error
+        0  (Intercept)     -1.47       0.22
+        1      minedno      2.26       0.28
     """
     recipe = Recipe.of(glmmtmb, locals())
     if dispformula is not None and family == "poisson":

@@ -1,4 +1,4 @@
-"""Ridge, lasso and elastic net."""
+"""Lasso, ridge and elastic net regression."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -32,11 +32,12 @@ class GlmnetFit(PenalizedFit):
 
     @property
     def alpha(self) -> float:
-        """The lasso's share of the penalty: 0 is ridge and 1 the lasso."""
+        """The elastic net's mixing parameter: 0 is ridge regression, and 1 the lasso."""
         return float(self._recipe.arguments["alpha"])
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        name = {0.0: "Ridge", 1.0: "Lasso"}.get(self.alpha, f"Elastic net, alpha {self.alpha:g}")
+        named = {0.0: "Ridge regression", 1.0: "Lasso"}
+        name = named.get(self.alpha, f"Elastic net, alpha {self.alpha:g}")
         return self._penalized_wording(name + ", relaxed" * self._recipe.arguments.get("relax", 0))
 
 
@@ -94,32 +95,59 @@ def glmnet(
     seed: Seed = 42,
     repair: bool = True,
 ) -> GlmnetFit:
-    """Fit ridge, lasso or elastic net by `glmnet::cv.glmnet`, on the formula's model matrix.
+    """Fit a lasso, ridge or elastic net regression, and choose its penalty by cross-validation.
 
     Args:
-        formula: An R formula with two or more predictor columns; offsets go in it.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        alpha: The lasso's share of the penalty: 0 is ridge and 1 the lasso.
+        formula: An R formula whose model matrix has two or more columns besides the intercept. Any
+            offset goes in it.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        alpha: The elastic net's mixing parameter: 0 is ridge regression, and 1 the lasso.
         family: The outcome's distribution.
-        penalty: The lambda that the fit's methods use: "1se", "min" or a value.
-        unpenalized: Terms of the formula that are in the model at any lambda.
-        weights: The column of weights. `.` in the formula leaves it out.
+        penalty: The lambda that the fit's methods use: "min" for the lowest cross-validated error,
+            "1se" for the largest within one standard error of that, or a value.
+        unpenalized: Terms of the formula that are not penalized, and so stay in the model.
+        weights: The name of a column of weights. `.` in the formula leaves it out.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: The value of a binomial outcome that is modelled.
-        nfolds: The number of folds; by default 10.
-        foldid: A column that gives each row's fold. `.` in the formula leaves it out.
-        stratify: Deal each class evenly among the folds, which R does not.
-        type_measure: The loss in cross-validation; Gaussian deviance is squared error. "auc" is a
-            gain, for a binomial fit with 10 rows in each fold.
-        relax: Also choose `gamma`, by which each solution is mixed with its refit without a
-            penalty. "1se" and "min" each have their own, and a value has that of "1se".
-        standardize: Penalize columns as z-scores. Estimates are in their own units either way.
-        nlambda: The most values on the path; R's default is 100.
-        lambda_min_ratio: The path's last lambda over its first; R's default is 0.0001, or 0.01 with
-            more columns than rows.
-        seed: The folds are those that `cv.glmnet` draws after `set.seed(seed)`.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
+            yes, or else the second level.
+        nfolds: The number of cross-validation folds. The default is 10.
+        foldid: The name of a column that gives each row's fold. `.` in the formula leaves it out.
+        stratify: Whether to balance the outcome's classes across the folds, which R does not.
+        type_measure: The loss in cross-validation. The Gaussian deviance is the squared error.
+            "auc" is maximized, and needs a binomial fit with 10 rows in each fold.
+        relax: Whether to fit the relaxed lasso, which mixes each solution with its unpenalized
+            refit by a weight `gamma`. "1se" and "min" each have their own `gamma`, and a numeric
+            penalty has that of "1se".
+        standardize: Whether to standardize the predictors before they are penalized. The estimates
+            are in the original units either way.
+        nlambda: The largest number of values of lambda on the path. R's default is 100.
+        lambda_min_ratio: The ratio of the path's smallest lambda to its largest. R's default is
+            0.0001, or 0.01 with more predictors than rows.
+        seed: The seed of R's random number generator, for the folds.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GlmnetFit`. Its `coefficients()`, `cv_errors()`, `path()`, `glance()` and `predict()`
+        give tables.
+
+    In R:
+        `glmnet::cv.glmnet(x, y, family = family, alpha = alpha)` after `set.seed(seed)`, where `x`
+        is the formula's model matrix without its intercept.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.glmnet("mpg ~ wt + hp + drat + gear", cars)
+        >>> fit.coefficients()[["term", "estimate", "status"]].round(3)
+                  term  estimate       status
+        0  (Intercept)    32.576  unpenalized
+        1           wt    -3.002     selected
+        2           hp    -0.019     selected
+        3         drat     0.000      dropped
+        4         gear     0.000      dropped
     """
     recipe = Recipe.of(glmnet, locals())
     with_classes = {"binomial": ["class", "auc"], "multinomial": ["class"]}.get(family, [])

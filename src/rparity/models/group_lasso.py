@@ -37,7 +37,7 @@ _LOSSES = {
 
 
 class GroupLassoFit(PenalizedFit):
-    """A group lasso: all the columns of a term enter or leave together."""
+    """A group lasso: all the coefficients of a term enter or leave the model together."""
 
     declaration = can.Declaration(
         "group_lasso_model", PLAIN, (can.Probabilities(by_likelihood=False),)
@@ -53,7 +53,7 @@ class GroupLassoFit(PenalizedFit):
             "nfolds=5": not given["foldid"] and given["nfolds"] != 5,
             'type_measure="class"': self.family == "binomial" and given["type_measure"] != "class",
         }
-        method = f"{'z-scores' if given['standardize'] else 'raw columns'}, {folds}"
+        method = f"{'standardized' if given['standardize'] else 'unscaled'} predictors, {folds}"
         for_r = ", ".join(argument for argument, differs in others.items() if differs)
         return self._penalized_wording("Group lasso", Fact("Penalized on", method, for_r))
 
@@ -80,31 +80,59 @@ def group_lasso(
     jobs: Jobs = None,
     repair: bool = True,
 ) -> GroupLassoFit:
-    """Fit the group lasso by `gglasso::gglasso`, with each term as a group, and cross-validate it.
+    """Fit a group lasso, which selects whole terms, and choose its penalty by cross-validation.
 
-    The defaults are `glmnet`'s, so that the two agree where every term is one column. Those of
-    `cv.gglasso` are unscaled columns, 5 folds and, for a binomial outcome, misclassification.
+    The defaults are those of `glmnet`, so that the two agree where every term has one coefficient.
+    The defaults of R's `cv.gglasso` are unscaled predictors, 5 folds and, for a binomial outcome,
+    the misclassification rate.
 
     Args:
-        formula: An R formula with two or more predictor columns, and no offset.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        formula: An R formula whose model matrix has two or more columns besides the intercept. It
+            may not have an offset.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
         family: The outcome's distribution.
-        penalty: The lambda that the fit's methods use: "1se", "min" or a value.
-        unpenalized: Terms of the formula that are in the model at any lambda.
+        penalty: The lambda that the fit's methods use: "min" for the lowest cross-validated error,
+            "1se" for the largest within one standard error of that, or a value.
+        unpenalized: Terms of the formula that are not penalized, and so stay in the model.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: The value of a binomial outcome that is modelled.
-        nfolds: The number of folds; by default 10.
-        foldid: A column that gives each row's fold. `.` in the formula leaves it out.
-        stratify: Deal each class evenly among the folds, which R does not.
-        type_measure: The loss in cross-validation; Gaussian deviance is squared error.
-        standardize: Penalize columns as z-scores. Estimates are in their own units either way.
-        nlambda: The number of values on the path; R's default is 100.
-        lambda_min_ratio: The path's last lambda over its first; R's default is 0.001, or 0.05 with
-            more columns than rows.
-        seed: The folds are those that `cv.gglasso` draws after `set.seed(seed)`.
-        jobs: The workers that share the work; the result does not depend on it.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
+            yes, or else the second level.
+        nfolds: The number of cross-validation folds. The default is 10.
+        foldid: The name of a column that gives each row's fold. `.` in the formula leaves it out.
+        stratify: Whether to balance the outcome's classes across the folds, which R does not.
+        type_measure: The loss in cross-validation. The Gaussian deviance is the squared error.
+        standardize: Whether to standardize the predictors before they are penalized. The estimates
+            are in the original units either way.
+        nlambda: The number of values of lambda on the path. R's default is 100.
+        lambda_min_ratio: The ratio of the path's smallest lambda to its largest. R's default is
+            0.001, or 0.05 with more predictors than rows.
+        seed: The seed of R's random number generator, for the folds.
+        jobs: The number of workers that share the work, or an executor. The result does not depend
+            on it.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GroupLassoFit`. Its `coefficients()`, `cv_errors()`, `path()`, `glance()` and `predict()`
+        give tables.
+
+    In R:
+        `gglasso::cv.gglasso(x, y, group)` after `set.seed(seed)`, where `x` is the formula's
+        standardized model matrix, and each term is a group.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.group_lasso("mpg ~ wt + drat + factor(gear)", cars)
+        >>> fit.coefficients()[["term", "estimate", "status"]].round(2)
+                    term  estimate       status
+        0    (Intercept)     31.65  unpenalized
+        1             wt     -3.59     selected
+        2           drat      0.00      dropped
+        3  factor(gear)4      0.00      dropped
+        4  factor(gear)5      0.00      dropped
     """
     recipe = Recipe.of(group_lasso, locals())
     check_measure(type_measure, family, ["deviance", "class" if family == "binomial" else "mae"])

@@ -1,4 +1,4 @@
-"""Linear and generalized linear mixed models, through lme4."""
+"""Linear and generalized linear mixed models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from rparity.fitting.fit import fitting_line
 from rparity.fitting.outcome import with_binary_outcome, with_count_outcome, with_numeric_outcome
 from rparity.fitting.wording import OF_REML, Diagnostic, Fact, Wording, limits_fact
 from rparity.formula.grammar import Grammar
+from rparity.models.distributions import proper_name
 from rparity.models.glm import no_ratios_under, ratio_of_link
 from rparity.models.linear_predictor import Interval
 from rparity.models.mixed import AS_MIXED, MixedFit
@@ -34,7 +35,7 @@ _DEFAULT_LINKS = {"binomial": "logit", "poisson": "log"}
 
 
 class Lme4Fit(MixedFit):
-    """A fit of lme4's, whose variances have limits."""
+    """A fit by lme4, whose variance components can have confidence intervals."""
 
     def variance_components(
         self,
@@ -45,15 +46,22 @@ class Lme4Fit(MixedFit):
         seed: Seed | None = None,
         jobs: Jobs = None,
     ) -> pd.DataFrame:
-        """The variance of each random effect, as in `VarCorr`, and last any residual one.
+        """The variance and standard deviation of each random effect, as R's `VarCorr` gives them.
 
         Args:
-            interval: Limits for `sd`, by `confint`: the profile's, or the percentiles of a
-                parametric bootstrap.
-            level: Their coverage; by default 0.95.
-            boot_n: The bootstrap's draws; by default 500. Times the rows, at most 100 million.
-            seed: The bootstrap's seed; by default 42.
-            jobs: The workers that share the work; the result does not depend on it.
+            interval: The confidence intervals of `sd`, as in R's `confint`: "profile" for the
+                profile likelihood, or "bootstrap" for the percentiles of a parametric bootstrap. By
+                default there are none.
+            level: The confidence level of the intervals. The default is 0.95.
+            boot_n: The number of bootstrap samples, by default 500. That number times the number of
+                rows may not exceed 100 million.
+            seed: The seed of R's random number generator, for the bootstrap. The default is 42.
+            jobs: The number of workers that share the work, or an executor. The result does not
+                depend on it.
+
+        Returns:
+            A row for each random effect, with its `group`, `term`, `variance` and `sd`, and
+            `conf_low` and `conf_high` if asked for. Any residual variance comes last.
         """
         return self._spread("variance_components", interval, level, boot_n, seed, jobs)
 
@@ -66,14 +74,22 @@ class Lme4Fit(MixedFit):
         seed: Seed | None = None,
         jobs: Jobs = None,
     ) -> pd.DataFrame:
-        """The correlation of each pair of effects that share a bar, as in `VarCorr`.
+        """The correlations between the random effects of each term, as R's `VarCorr` gives them.
 
         Args:
-            interval: As in `variance_components`.
-            level: Likewise.
-            boot_n: Likewise.
-            seed: Likewise.
-            jobs: The workers that share the work; the result does not depend on it.
+            interval: The confidence intervals, as in R's `confint`: "profile" for the profile
+                likelihood, or "bootstrap" for the percentiles of a parametric bootstrap. By default
+                there are none.
+            level: The confidence level of the intervals. The default is 0.95.
+            boot_n: The number of bootstrap samples, by default 500. That number times the number of
+                rows may not exceed 100 million.
+            seed: The seed of R's random number generator, for the bootstrap. The default is 42.
+            jobs: The number of workers that share the work, or an executor. The result does not
+                depend on it.
+
+        Returns:
+            A row for each pair of random effects, `term` and `other`, with their `group`, the
+            `estimate`, and `conf_low` and `conf_high` if asked for.
         """
         return self._spread("random_correlations", interval, level, boot_n, seed, jobs)
 
@@ -98,14 +114,14 @@ class Lme4Fit(MixedFit):
             n = boot_n or 500
             if n * self.provenance.rows_used > _MOST_SIMULATED:
                 raise DataError(
-                    f"{n:,} draws of {self.provenance.rows_used:,} rows are over the limit of 100 "
-                    'million values. Lower `boot_n`, or use interval="profile".'
+                    f"{n:,} bootstrap samples of {self.provenance.rows_used:,} rows are over the "
+                    'limit of 100 million values. Lower `boot_n`, or use interval="profile".'
                 )
             seeding = rcode.call("set.seed", 42 if seed is None else seed)
             script = script.then(seeding, f"draw <- {rcode.call('parametric_draws', FIT, n)}")
             script = repeat(script, "draws", Code("draw"), n, "Bootstrap", jobs)
             query = rcode.call("with_percentiles", query, Code("draws"), level)
-        method = interval and f"{interval} limits"
+        method = interval and f"{interval} confidence intervals"
         return table(script, query, since=self._script, level=level, method=method)
 
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
@@ -118,9 +134,10 @@ class Lme4Fit(MixedFit):
 class LmerFit(Lme4Fit):
     """A linear mixed model.
 
-    `anova` and `drop1` give lmerTest's F tests, of type II unless told otherwise, or with test="LR"
-    likelihood ratios by ML. Nested fits are refitted by ML, as in R; test="F" compares their fixed
-    terms alone. All of these, `emmeans` and `simple_slopes` have the fit's `df`.
+    `anova` and `drop1` give lmerTest's F tests, of type II by default. With test="LR" they give
+    likelihood-ratio tests by maximum likelihood. Nested fits are refitted by maximum likelihood, as
+    in R, and test="F" compares their fixed effects alone. All F and t tests, including those of
+    `emmeans` and `simple_slopes`, use the fit's method for the degrees of freedom.
     """
 
     declaration = can.Declaration(
@@ -144,7 +161,7 @@ class LmerFit(Lme4Fit):
             f"Linear mixed model ({'REML' if given['reml'] else 'ML'})",
             *("t", "F", "F test"),
             reading=f"Tests have {df} degrees of freedom.",
-            facts=(*facts, *[Fact("Weights are", "precisions")] * bool(given["weights"])),
+            facts=tuple(facts),
             is_profiled=is_profiled,
             measures=OF_REML if given["reml"] else {},
             df=df,
@@ -165,13 +182,19 @@ class LmerFit(Lme4Fit):
         interval: Interval = "wald",
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The fixed effects of lmerTest's `summary`, with t limits on each one's `df`.
+        """The fixed effects, with t tests and confidence intervals, as in lmerTest's `summary`.
 
         Args:
-            df: By default the fit's. Kenward and Roger's also enlarges the standard errors.
-            level: The coverage of the limits.
-            interval: "wald", or "profile" for R's `confint`, which is refused with weights.
-            repair: By default the fit's. False gives R's raw answer.
+            df: The method for the degrees of freedom, by default the fit's. The Kenward-Roger
+                method also enlarges the standard errors.
+            level: The confidence level of the intervals.
+            interval: "wald" for t intervals, or "profile" for the profile likelihood intervals of
+                R's `confint`, which are refused with weights.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each fixed effect, with its `estimate`, `std_error`, `statistic`, `p_value`,
+            `conf_low`, `conf_high` and degrees of freedom, `df`.
         """
         return self._coefficients(level, interval=interval, ddf=df and _DF[df])
 
@@ -179,8 +202,8 @@ class LmerFit(Lme4Fit):
 class GlmerFit(Lme4Fit):
     """A generalized linear mixed model.
 
-    `anova` gives `car::Anova`'s Wald tests, or with test="LR" likelihood ratios, which `drop1`,
-    type 1 and nested fits have by default.
+    `anova` gives the Wald tests of `car::Anova`, or likelihood-ratio tests with test="LR". `drop1`,
+    type 1 tests and comparisons of nested fits use likelihood-ratio tests by default.
     """
 
     declaration = can.Declaration(
@@ -201,11 +224,11 @@ class GlmerFit(Lme4Fit):
         link = self._recipe.arguments["link"] or _DEFAULT_LINKS[family]
         ratio = ratio_of_link(family, link, self._design)
         return Wording(
-            f"Generalized linear mixed model ({family}, {link} link)",
+            f"Generalized linear mixed model ({proper_name(family)}, {link} link)",
             *("z", "χ²", "Wald test"),
             ratios={"": ratio} if ratio else {},
             no_ratios=() if ratio else (no_ratios_under(link),),
-            reading="Effects are those within a group.",
+            reading="Effects are conditional on the random effects.",
             facts=(limits_fact(options), Fact("Likelihood", approximation(nodes))),
             variant=approximation(nodes),
             is_profiled=options.get("interval") == "profile",
@@ -222,13 +245,19 @@ class GlmerFit(Lme4Fit):
         interval: Interval = "wald",
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The fixed effects of `summary`, with Wald limits.
+        """The fixed effects, with z tests and confidence intervals, as in R's `summary`.
 
         Args:
-            level: The coverage of the limits.
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
-            interval: "wald", or "profile" for R's `confint`.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            exponentiate: Whether to give exponentiated coefficients, such as odds ratios or rate
+                ratios. `std_error` and `statistic` stay on the link scale.
+            interval: "wald" for Wald intervals, or "profile" for the profile likelihood intervals
+                of R's `confint`.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each fixed effect, with its `estimate`, `std_error`, `statistic`, `p_value`,
+            `conf_low` and `conf_high`.
         """
         return self._coefficients(level, exponentiate, interval=interval)
 
@@ -249,18 +278,38 @@ def lmer(
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> LmerFit:
-    """Fit a linear mixed model by `lmerTest::lmer`.
+    """Fit a linear mixed model, with random intercepts and slopes.
 
     Args:
-        formula: An R formula with terms such as (1 | g), (x | g), (x || g) or (1 | a/b).
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        reml: False gives maximum likelihood, which `aic_table` needs to compare fixed terms.
-        df: The degrees of freedom of every test that follows. Kenward and Roger's need REML and no
-            weights, and at most about 3,000 rows that groups connect.
-        weights: The column of precisions. They do not count cases.
+        formula: An R formula with random-effects terms such as (1 | g), (x | g), (x || g) or (1 |
+            a/b).
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        reml: Whether to fit by restricted maximum likelihood (REML). False gives maximum
+            likelihood, which `aic_table` needs to compare fixed effects.
+        df: The method for the degrees of freedom of every test that follows. The Kenward-Roger
+            method needs REML, no weights, and at most about 3,000 rows that groups connect.
+        weights: The name of a column of inverse-variance weights. They do not count cases.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        An `LmerFit`. Its `coefficients()` gives the fixed effects, and `variance_components()`,
+        `random_effects()`, `glance()` and `predict()` give other tables.
+
+    In R:
+        `lmerTest::lmer(formula, data)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> sleep = rp.datasets.load("lme4::sleepstudy")
+        >>> fit = rp.lmer("Reaction ~ Days + (Days | Subject)", sleep)
+        >>> fit.coefficients()[["term", "estimate", "std_error", "df"]].round(2)
+                  term  estimate  std_error    df
+        0  (Intercept)    251.41       6.82  17.0
+        1         Days     10.47       1.55  17.0
     """
     recipe = Recipe.of(lmer, locals())
     design = with_numeric_outcome(LmerFit._prepare_mixed(recipe, formula, data, "lm"))
@@ -283,24 +332,49 @@ def glmer(
     event: Label | None = None,
     repair: bool = True,
 ) -> GlmerFit:
-    """Fit a generalized linear mixed model by `lme4::glmer`.
+    """Fit a generalized linear mixed model, such as a mixed logistic or Poisson regression.
 
-    lme4's standard errors can be a few percent off, as its likelihood is found roughly; they are
-    then repaired. It warns if Laplace's approximation moves an estimate by a fifth of its error.
+    lme4 evaluates the likelihood with limited precision, so its standard errors can be a few
+    percent off. They are then repaired. The fit warns if Laplace's approximation moves an estimate
+    by more than a fifth of its standard error.
 
     Args:
-        formula: As in `lmer`. A binomial outcome is two-valued, a proportion with `weights` as its
-            trials, or cbind(successes, failures).
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        family: "binomial" or "poisson". A Gamma is refused, as lme4 gets it wrong: use `glmmtmb`.
-        link: By default the logit or the log.
-        nagq: The nodes of adaptive quadrature; 1 is Laplace's approximation. More need a single
-            random effect.
-        weights: The column of prior weights.
+        formula: An R formula with random-effects terms such as (1 | g), (x | g), (x || g) or (1 |
+            a/b). A binomial outcome has two values, is a proportion with its trials in `weights`,
+            or is cbind(successes, failures).
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        family: "binomial" or "poisson". The gamma family is refused, because lme4 gets it wrong:
+            use `glmmtmb`.
+        link: The link function. The default is the logit for a binomial outcome, and the log for
+            counts.
+        nagq: The number of nodes of adaptive Gauss-Hermite quadrature, where 1 is Laplace's
+            approximation. More than 1 needs a single random effect.
+        weights: The name of a column of prior weights, such as the numbers of trials of a
+            proportion.
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: As in `glm`.
-        repair: False gives R's raw answers where they would be corrected.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
+            yes, or else the second level.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `GlmerFit`. Its `coefficients()` gives the fixed effects, and `variance_components()`,
+        `random_effects()`, `glance()` and `predict()` give other tables.
+
+    In R:
+        `lme4::glmer(formula, data, family, nAGQ = nagq)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> bacteria = rp.datasets.load("MASS::bacteria")
+        >>> fit = rp.glmer("y ~ trt + (1 | ID)", bacteria, family="binomial", nagq=9)
+        >>> fit.coefficients(exponentiate=True)[["term", "estimate"]].round(2)
+                  term  estimate
+        0  (Intercept)     10.05
+        1      trtdrug      0.30
+        2     trtdrug+      0.49
     """
     recipe = Recipe.of(glmer, locals())
     if family not in _DEFAULT_LINKS:

@@ -23,36 +23,37 @@ AS_MIXED: tuple[can.Capability, ...] = (
     can.Groups(),
     can.Vif(),
     can.Parameters(),
-    can.Means("the prediction with each group's own effects"),
+    can.Means("the prediction with each group's random effects"),
 )
 _EFFECTS = {
-    True: ("fitted", "with each group's effects"),
+    True: ("fitted", "with each group's random effects"),
     False: ("zero", "at random effects of zero"),
     "average": ("average", "averaged over the random effects"),
 }
 
 _COLUMNS: dict[str, str | Column] = {
     "r2_marginal": Column(
-        "Nakagawa's share of the variance that the fixed effects explain",
+        "The proportion of the variance that the fixed effects explain (Nakagawa's R²)",
         "Marginal R²",
         in_sentence="marginal R²",
         at_foot=23,
     ),
     "r2_conditional": Column(
-        "The share that the fixed and random effects explain together",
+        "The proportion of the variance that the fixed and random effects explain together",
         "Conditional R²",
         in_sentence="conditional R²",
         at_foot=24,
     ),
     "icc": Column(
-        "The random effects' share of the variance that the fixed ones leave",
+        "The intraclass correlation: the proportion of the variance left by the fixed effects "
+        "that is due to the random effects",
         in_sentence="ICC",
         at_foot=25,
     ),
     "singular": "Whether some combination of the random effects has no variance",
-    "n_smallest": "The rows of the smallest group",
-    "n_largest": "The rows of the largest group",
-    "new_group": "Whether the row is in a group that the fit never saw, whose effect is taken as 0",
+    "n_smallest": "The number of rows in the smallest group",
+    "n_largest": "The number of rows in the largest group",
+    "new_group": "Whether the row is in a new group, whose random effects are taken as 0",
     "power": "The power of the mean with which a Tweedie variance grows",
 }
 
@@ -60,12 +61,13 @@ _COLUMNS: dict[str, str | Column] = {
 class MixedFit(FitWithRows):
     """A model with random effects.
 
-    Where R's optimizer raises an alarm, ends on a singular fit or meets columns such as a year, the
-    model is fitted again on standardized columns by another. If they agree, the alarm is dropped;
-    if the second does better, it is kept, as a repair. In `glance`, `icc` is the adjusted one of
-    `performance::icc`, and the two R-squared are those of `performance::r2_nakagawa`. As repaired,
-    they are those of a row for each trial or case, at the mean exposure, and count every random
-    effect.
+    If R's optimizer warns or ends on a singular fit, or a predictor is badly scaled, as a calendar
+    year is, the model is refitted with centred and scaled predictors and other optimizer settings.
+    If the two fits agree, R's warning is dropped. If the second is better, it is kept as a repair.
+
+    In `glance`, `icc` is the adjusted intraclass correlation of `performance::icc`, and the two
+    R-squared values are those of `performance::r2_nakagawa`. When repaired, they are computed with
+    a row for each trial or case, at the mean exposure, and count every random effect.
     """
 
     _columns = _COLUMNS
@@ -75,13 +77,14 @@ class MixedFit(FitWithRows):
     def _prepare_mixed(
         cls, recipe: Recipe, formula: str, data: Frame, without_groups: str, **options: Any
     ) -> Design:
-        """`without_groups` names the model for a formula that has no bar, if that is another."""
+        """`without_groups` names the model to use without random effects, if that is another."""
         design = cls._prepare(recipe, formula, data, **options)
         if design.formula.has_dot:
-            raise FormulaError("Here `.` would make the groups a fixed term too. List the terms.")
+            raise FormulaError("Here `.` would make the groups a fixed effect too. List the terms.")
         if without_groups and not _has_bars(design):
             raise FormulaError(
-                f"The formula has no random term such as (1 | g). Add one, or use {without_groups}."
+                "The formula has no random-effects term such as (1 | g). Add one, or use "
+                f"{without_groups}."
             )
         return design
 
@@ -96,37 +99,65 @@ class MixedFit(FitWithRows):
         return RandomEffects(self) if self.handle.has(can.Groups) else WriteUp(self)
 
     def groups(self) -> pd.DataFrame:
-        """A row for each grouping: its groups, their sizes, and whether it is singular."""
+        """The number and sizes of the groups.
+
+        Returns:
+            A row for each grouping factor, with `n_groups`, the sizes `n_smallest` and `n_largest`,
+            and whether its random effects are `singular`.
+        """
         return self._table(rcode.call("group_sizes", FIT))
 
     def variance_components(self) -> pd.DataFrame:
-        """The variance of each random effect, as in `VarCorr`, and last any residual one."""
+        """The variance and standard deviation of each random effect, as R's `VarCorr` gives them.
+
+        Returns:
+            A row for each random effect, with its `group`, `term`, `variance` and `sd`. Any
+            residual variance comes last.
+        """
         return self._table(rcode.call("variance_components", FIT))
 
     def random_correlations(self) -> pd.DataFrame:
-        """The correlation of each pair of effects that share a bar, as in `VarCorr`."""
+        """The correlations between the random effects of each term, as R's `VarCorr` gives them.
+
+        Returns:
+            A row for each pair of random effects, `term` and `other`, with their `group` and the
+            `estimate`.
+        """
         return self._table(rcode.call("random_correlations", FIT))
 
     def random_effects(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """Each group's effects, by `ranef`, with normal limits from their conditional errors.
+        """The predicted random effects of each group (conditional modes), as in R's `ranef`.
 
         Args:
-            level: The coverage of the limits.
+            level: The confidence level of the intervals.
+
+        Returns:
+            A row for each `group`, `level` and `term`, with the `estimate`, its conditional
+            standard deviation as `std_error`, and a normal interval from `conf_low` to `conf_high`.
         """
         return self._table(rcode.call("random_effects", FIT, level), level=level)
 
     def group_coefficients(self) -> pd.DataFrame:
-        """Each group's own value of the coefficients that vary by group, as in `coef`."""
+        """Each group's coefficients: the fixed effect plus its random effect, as in R's `coef`.
+
+        Returns:
+            A row for each `group`, `level` and `term` that varies by group, with the `estimate`.
+        """
         return self._table(rcode.call("group_coefficients", FIT))
 
     def random_term_tests(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """Likelihood-ratio tests of the random terms, as in `lmerTest::ranova`.
+        """Likelihood-ratio tests of the random effects, as in `lmerTest::ranova`.
 
-        Each slope leaves its bar in turn, and a bar with one effect goes whole. A fit by REML is
-        tested by REML. A variance of zero is on the edge, so a p-value can be twice too large.
+        Each random slope is dropped in turn, and a term with one effect is dropped whole. A fit by
+        REML is tested by REML. A variance of zero is on the boundary of the parameter space, so a
+        p-value can be twice too large.
 
         Args:
-            repair: By default the fit's. False gives R's raw answer.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each `group` and `term`, with the smaller model's `log_lik`, and the test's
+            `statistic`, `df` and `p_value`.
         """
         return self._table(rcode.call("random_term_tests", FIT))
 
@@ -139,16 +170,33 @@ class MixedFit(FitWithRows):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """R's `predict`, on the response scale. A group that the fit never saw is in `new_group`.
+        """Predictions for each row, as in R's `predict`, by default on the response scale.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            random_effects: True adds each group's own, and none for a new group. False is R's
-                `re.form = NA`, and alone has limits, from `vcov`. "average" gives the population's
-                mean, which differs from that under any link but the identity.
-            scale: The mean or each class's probability, or the linear predictor.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict. By default, those that the model was fitted to.
+            random_effects: True adds each group's random effects, and none for a new group. False
+                sets them to zero, as R's `re.form = NA` does. "average" gives the population mean,
+                which differs from that under any link but the identity.
+            scale: "response" for the mean or each class's probability, or "link" for the linear
+                predictor.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata`, on its index, with the `estimate`. With
+            random_effects=True, `new_group` marks groups that the fit never saw. Only
+            random_effects=False gives standard errors and confidence intervals. An ordinal model
+            has a row for each class.
+
+        Examples:
+            >>> import rparity as rp
+            >>> sleep = rp.datasets.load("lme4::sleepstudy")
+            >>> fit = rp.lmer("Reaction ~ Days + (1 | Subject)", sleep)
+            >>> found = fit.predict(sleep.head(2), random_effects=False)
+            >>> found[["estimate", "conf_low", "conf_high"]].round(1)
+               estimate  conf_low  conf_high
+            0     251.4     231.2      271.6
+            1     261.9     242.1      281.6
         """
         return self._mixed_predictions(newdata, random_effects, scale, level)
 

@@ -10,6 +10,7 @@ from rparity.base import numbers
 from rparity.base.numbers import enumerated
 from rparity.fitting.phrases import pearson_dispersion
 from rparity.fitting.wording import Diagnostic, Row, Shown, Verdict, WriteUp
+from rparity.results.labels import labelled, labelled_term
 
 _FEWEST_GROUPS = 5
 _ENOUGH_FOR_Z = 30
@@ -37,7 +38,10 @@ class RandomEffects(WriteUp):
             if pd.isna(row["term"]):
                 ending = f"; the residual SD was {sd}"
                 continue
-            effect = "the intercept" if row["term"] == "(Intercept)" else label(row["term"])
+            is_intercept = row["term"] == "(Intercept)"
+            effect = (
+                "the intercept" if is_intercept else labelled_term(row["term"], self.description)
+            )
             subject = _subject(row | {"group": label(row["group"])})
             groups = f"the {sizes[row['group']]:,} groups of {subject}"
             effects.setdefault(groups, []).append(f"{sd} for {effect}")
@@ -47,26 +51,22 @@ class RandomEffects(WriteUp):
         return [f"A{'; '.join(parts)[1:]}{ending}."]
 
     def rows(self) -> dict[tuple[int, str], float]:
-        def labelled(table: pd.DataFrame) -> list[dict[Any, Any]]:
-            label = self.description.labels.get
-            keys = [key for key in ("group", "term", "other") if key in table]
-            return [
-                row | {k: label(row[k], row[k]) for k in keys} for row in table.to_dict("records")
-            ]
+        def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+            return labelled(table, self.description).to_dict("records")
 
         rows = {}
-        for row in labelled(self.fit.variance_components()):
+        for row in records(self.fit.variance_components()):
             name = _subject(row) + ("" if pd.isna(row["term"]) else f" {row['term']}")
             rows[2 if name == "Residual" else 1, f"Variance: {name}"] = row["variance"]
-        for row in labelled(self.fit.random_correlations()):
+        for row in records(self.fit.random_correlations()):
             rows[3, f"Correlation: {_subject(row)} {row['term']}, {row['other']}"] = row["estimate"]
-        for row in labelled(self.fit.groups()):
+        for row in records(self.fit.groups()):
             rows[4, f"Groups: {row['group']}"] = row["n_groups"]
         return rows
 
 
 def checks_of_groups(fit: Any) -> tuple[Diagnostic, ...]:
-    agreed = "The optimizer ended without an alarm, or a second one reached the same peak."
+    agreed = "The optimizer gave no warning, or a second one reached the same maximum."
     return (
         Diagnostic("Convergence", None, lambda: Verdict("sound", "Reached", agreed)),
         Diagnostic("Singular fit", fit.groups, _singularity, "groups"),
@@ -86,7 +86,7 @@ def check_of_dispersion(fit: Any) -> Diagnostic:
 def _singularity(*groups: Row) -> Verdict:
     names = [row["group"] for row in groups if row["singular"]]
     if not names:
-        return Verdict("sound", "No", "Every random effect has a variance of its own.")
+        return Verdict("sound", "No", "No variance is 0, and no correlation is 1 or -1.")
     meaning = "A variance is 0 or a correlation is 1 or -1. Consider fewer random effects."
     return Verdict("concern", f"For {enumerated(names)}", meaning)
 
@@ -95,9 +95,12 @@ def _enough_groups(fit: Any, *groups: Row, options: Row) -> Verdict:
     finding = enumerated([f"{g['n_groups']:,} of {g['group']}" for g in groups])
     fewest = min(row["n_groups"] for row in groups)
     if fewest < _FEWEST_GROUPS:
-        meaning = "Fewer than 5 say little of a variance. Consider a fixed term for them."
+        meaning = "Fewer than 5 groups cannot estimate a variance well. Consider a fixed effect."
         return Verdict("concern", finding, meaning)
     if fewest < _ENOUGH_FOR_Z and not fit.handle.wording(options).df:
-        meaning = "Below 30, z tests of what varies only between groups are too ready to reject."
+        meaning = (
+            "With fewer than 30 groups, z tests of predictors that vary only between groups "
+            "reject too often."
+        )
         return Verdict("reading", finding, meaning)
-    return Verdict("sound", finding, "Enough to estimate their variance.")
+    return Verdict("sound", finding, "There are enough groups to estimate their variance.")

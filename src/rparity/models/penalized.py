@@ -21,6 +21,7 @@ from rparity.fitting.outcome import (
     with_numeric_outcome,
 )
 from rparity.fitting.wording import ODDS, RATE, Fact, Wording
+from rparity.models.distributions import proper_name
 from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
@@ -35,23 +36,23 @@ _MEASURES = {
     "deviance": "deviance",
     "mse": "mean squared error",
     "mae": "mean absolute error",
-    "class": "share misclassified",
+    "class": "misclassification rate",
     "auc": "area under the ROC curve",
 }
 
 _COLUMNS: dict[str, str | Column] = {
     "status": "Whether a coefficient is selected, dropped (shrunk to zero) or unpenalized",
-    "entry_lambda": "The largest lambda of the path at which it is not zero; NaN if there is none",
-    "unpenalized": "The estimate with every column and no penalty",
+    "entry_lambda": "The largest lambda of the path at which a coefficient is not zero, if any",
+    "unpenalized": "The estimate with every predictor and no penalty",
     "retained": "The penalized estimate over the unpenalized one",
     "lambda_min": Column("The lambda with the lowest cross-validated error", "λ.min"),
     "lambda_1se": Column(
         "The largest lambda whose error is within a standard error of the lowest", "λ.1se"
     ),
-    "gamma": "The penalized fit's share in a relaxed one; the rest is its refit with no penalty",
+    "gamma": "The weight of the penalized fit in a relaxed one; its unpenalized refit has the rest",
     "cv_error": "The mean loss on held-out rows, or their AUC",
     "n_folds": Column("The number of folds", "Folds"),
-    "n_selected": Column("The penalized columns whose coefficient is not zero", "Selected"),
+    "n_selected": Column("The number of penalized coefficients that are not zero", "Selected"),
 }
 
 
@@ -83,10 +84,11 @@ class PenalizedFit(FitWithRows):
         rule = f"lambda.{penalty}, by {self.measure}" if isinstance(penalty, str) else "as given"
         ratio = {"binomial": ODDS, "poisson": RATE}.get(self.family)
         return Wording(
-            f"{title} ({self.family})",
+            f"{title} ({proper_name(self.family)})",
             *("Statistic", "statistic", "overall test"),
             ratios={"": ratio} if ratio else {},
-            reading="Penalized estimates are shrunk towards zero, and have no tests or intervals.",
+            reading="Penalized estimates are shrunk towards zero, and have no tests or confidence "
+            "intervals.",
             facts=(*conventions, Fact("", f"lambda = {value:.5g} ({rule})")),
             measures={} if self.family == "gaussian" else {"r_squared": "deviance_explained"},
         )
@@ -117,13 +119,18 @@ class PenalizedFit(FitWithRows):
         exponentiate: bool = False,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """`coef(fit, s = penalty)`, with each term's status and the lambda at which it enters.
+        """The coefficients at one penalty, as in R's `coef(fit, s = penalty)`.
 
         Args:
-            penalty: "1se", "min" or a value of lambda; by default the fit's. One that is not on the
-                path is fitted by itself, as a repair: R's `coef` interpolates.
-            exponentiate: Odds ratios or rate ratios.
-            repair: By default the fit's. False gives R's raw answer.
+            penalty: The value of lambda, or "1se" or "min" for `lambda.1se` or `lambda.min`. By
+                default, the fit's. A value that is not on the path is refitted, as a repair,
+                because R's `coef` interpolates.
+            exponentiate: Whether to give odds ratios, or for a Poisson model rate ratios.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each coefficient, with its `estimate`, its `status` ("selected", "dropped" or
+            "unpenalized") and the `entry_lambda` at which it enters the model.
         """
         if exponentiate and self.family not in ("binomial", "poisson"):
             raise InputError(f"`exponentiate` gives no ratios for the {self.family} family.")
@@ -132,49 +139,79 @@ class PenalizedFit(FitWithRows):
     def shrinkage(
         self, *, penalty: Penalty | None = None, repair: bool | None = None
     ) -> pd.DataFrame:
-        """Each estimate beside its unpenalized value, the share retained, and the refit.
+        """Each penalized estimate beside its unpenalized value.
 
-        The refit has the selected columns and no penalty. It has no tests, because the same rows
-        chose its columns; `multi_split` gives valid ones.
+        The refit has the selected predictors and no penalty. It has no tests, because the same rows
+        selected its predictors; `multi_split` gives valid ones.
 
         Args:
-            penalty: "1se", "min" or a value of lambda; by default the fit's.
-            repair: By default the fit's. False gives R's raw answer.
+            penalty: The value of lambda, or "1se" or "min" for `lambda.1se` or `lambda.min`. By
+                default, the fit's.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each coefficient, with its `estimate`, the `unpenalized` one, their ratio as
+            `retained`, and the `refit_estimate`.
         """
         return self._table(rcode.call("penalized_shrinkage", _TUNED, self._penalty(penalty)))
 
     def path(self) -> pd.DataFrame:
-        """Every coefficient at every lambda of the path."""
+        """The regularization path.
+
+        Returns:
+            A row for each `lambda` and `term`, with the `estimate`.
+        """
         return self._table(rcode.call("penalized_path", _TUNED))
 
     def cv_curve(self) -> pd.DataFrame:
-        """The cross-validated error and its standard error at every lambda."""
+        """The cross-validated error along the path.
+
+        Returns:
+            A row for each `lambda`, with the `cv_error`, its `std_error`, and `n_selected`.
+        """
         return self._table(rcode.call("penalized_cv_curve", _TUNED))
 
     def cv_errors(self) -> pd.DataFrame:
-        """The error at lambda.1se, at lambda.min and with no penalty, all on the same folds."""
+        """The cross-validated error at `lambda.1se`, at `lambda.min` and with no penalty.
+
+        Returns:
+            A row for each `penalty`, with its `lambda`, `cv_error`, `std_error` and `n_selected`.
+            All three use the same folds.
+        """
         return self._table(rcode.call("penalized_cv_errors", _TUNED))
 
     def folds(self) -> pd.DataFrame:
-        """Each row's fold, on the data's index, with gaps. `foldid=` takes such a column."""
+        """The cross-validation folds, in the form that `foldid=` takes.
+
+        Returns:
+            Each row's `fold`, on the data's index. It is missing for rows that were not used.
+        """
         return self._row_table("row_table(fit, dat, fold = fit$own$foldid)")
 
     def glance(self, *, penalty: Penalty | None = None, repair: bool | None = None) -> pd.DataFrame:
-        """One row: the lambdas, the columns selected, and as `r_squared` glmnet's `dev.ratio`.
+        """A summary of the whole fit at one penalty.
 
         Args:
-            penalty: "1se", "min" or a value of lambda; by default the fit's.
-            repair: By default the fit's. False gives R's raw answer.
+            penalty: The value of lambda, or "1se" or "min" for `lambda.1se` or `lambda.min`. By
+                default, the fit's.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            One row, with `lambda`, `lambda_min`, `lambda_1se`, `n_selected`, and as `r_squared` the
+            proportion of deviance explained, which glmnet calls `dev.ratio`.
         """
         return self._table(rcode.call("model$glance", FIT, DAT, self._penalty(penalty)))
 
     def augment(self, *, penalty: Penalty | None = None) -> pd.DataFrame:
-        """Observed and fitted values, on the data's index, with gaps.
-
-        A multinomial fit has the likeliest class and the probability of the observed one.
+        """The observed and fitted values of each row.
 
         Args:
-            penalty: "1se", "min" or a value of lambda; by default the fit's.
+            penalty: The value of lambda, or "1se" or "min" for `lambda.1se` or `lambda.min`. By
+                default, the fit's.
+
+        Returns:
+            A table on the data's index, with missing values for rows that were not used. A
+            multinomial fit has the most probable class, and the probability of the observed one.
         """
         return self._row_table(rcode.call("model$augment", FIT, DAT, self._penalty(penalty)))
 
@@ -186,15 +223,19 @@ class PenalizedFit(FitWithRows):
         penalty: Penalty | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """`predict(type = "response")` on the columns by name; scale="link" is R's default.
-
-        A multinomial fit repeats the index for each class, which `response` names.
+        """Predictions at one penalty, as in R's `predict(type = "response")`.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: The mean (a probability, a count), or the linear predictor.
-            penalty: "1se", "min" or a value of lambda; by default the fit's.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: The rows to predict. By default, those that the model was fitted to.
+            scale: "response" for the mean, such as a probability or a count, or "link" for the
+                linear predictor, which is R's default.
+            penalty: The value of lambda, or "1se" or "min" for `lambda.1se` or `lambda.min`. By
+                default, the fit's.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A row for each row of `newdata`, on its index, with the `estimate`. A multinomial fit
+            repeats the index for each class, which `response` names.
         """
         method = None if self.family == "gaussian" else f"{scale} scale"
         return self._predictions(

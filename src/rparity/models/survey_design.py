@@ -1,6 +1,6 @@
-"""How a survey's rows were drawn."""
+"""Survey designs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from rparity.data.roles import ByRole
 from rparity.errors import DataError
 from rparity.fitting.subset import within
 from rparity.formula.condition import read_condition
-from rparity.results import Result
+from rparity.results import Result, description_of
 from rparity.results.description import with_facts, with_labels
 from rparity.results.provenance import Provenance
 from rparity.runtime.jobs import run_steps
@@ -45,7 +45,7 @@ def facts_of_sampling(sampling: Sampling) -> dict[str, Any]:
 
 
 def whole_columns(sampling: Sampling) -> list[str]:
-    """Those that the design needs of the rows outside a domain too. Ids are held as numbers."""
+    """Those that the design needs for the rows outside a domain too. Ids are held as numbers."""
     return [role.name for role in roles_of(sampling).values() if role.role != "ids"]
 
 
@@ -60,20 +60,22 @@ def design_call(sampling: Sampling, bound: Mapping[str, str]) -> Code:
     return rcode.call("survey::svydesign", **given, nest=sampling["nest"] or None, data=Code("dat"))
 
 
-def in_words(sampling: Sampling) -> str:
+def in_words(sampling: Sampling, label: Callable[..., str]) -> str:
     words = {
         "strata": "stratified by",
         "ids": "clustered by",
         "weights": "weighted by",
-        "fpc": "corrected for the population's size by",
+        "fpc": "finite population correction from",
     }
-    parts = [f"{words[key]} {' and '.join(sampling[key])}" for key in words if sampling[key]]
-    parts += [f"lonely units: {sampling['lonely_psu']}"] * (sampling["lonely_psu"] != "fail")
+    parts = [f"{words[key]} {label(*sampling[key])}" for key in words if sampling[key]]
+    parts += [f"strata with one sampling unit: {sampling['lonely_psu']}"] * (
+        sampling["lonely_psu"] != "fail"
+    )
     return "; ".join(parts) or "a simple random sample"
 
 
 class SurveyDesign(Result):
-    """A survey's rows, with how they were drawn. A pickle of it keeps only the design's columns."""
+    """A survey's rows and their sampling design. A pickle of it keeps only the design's columns."""
 
     _main_query = "design_glance(design)"
     _source: Source
@@ -81,23 +83,34 @@ class SurveyDesign(Result):
     _domain: str | None
 
     def subset(self, condition: str) -> "SurveyDesign":
-        """A domain, by R's `subset(design, ...)`. Filtering the table first gives wrong errors.
+        """Restrict the design to a domain (a subpopulation), as R's `subset(design, ...)` does.
+
+        Filtering the table before `svydesign` gives wrong standard errors.
 
         Args:
-            condition: Such as "age > 60". A summary in it, as `mean(age)`, is of the whole table.
+            condition: A condition on columns, such as "age > 60". A summary in it, such as
+                `mean(age)`, is computed from the whole table.
+
+        Returns:
+            A `SurveyDesign` for the domain.
         """
         domain = f"({self._domain}) & ({condition})" if self._domain else condition
         read_condition(condition)  # By itself, lest its brackets close the domain's.
         return designed(self._source, self._sampling, domain)
 
     def glance(self) -> pd.DataFrame:
-        """One row: the rows, clusters and strata, `survey::degf`, and the sum of the weights."""
+        """The size of the design.
+
+        Returns:
+            One row, with `n_obs`, `n_clusters`, `n_strata`, the degrees of freedom `df` of
+            `survey::degf`, and the sum of the weights as `n_population`.
+        """
         return self._table(self._main_query)
 
     def _heading(self) -> list[str]:
         where = f", where {self._domain}" * bool(self._domain)
         return [
-            f"Survey design: {in_words(self._sampling)}",
+            f"Survey design: {in_words(self._sampling, description_of(self).label)}",
             f"{self.provenance.rows_used:,} rows{where}",
         ]
 
@@ -145,16 +158,38 @@ def svydesign(
     nest: bool = False,
     lonely_psu: Lonely = "fail",
 ) -> SurveyDesign:
-    """Say how a sample was drawn, as `survey::svydesign` does.
+    """Describe a survey's sampling design: its clusters, strata and weights.
 
     Args:
-        data: The whole sample. For a part of it, use the design's `subset`.
-        ids: The column of clusters, or one for each stage. By default each row is its own.
-        strata: The column of strata, or one for each stage.
-        weights: The column that says how many of the population each row stands for.
-        fpc: For each stage, the column of the population's size or of the sampling fraction.
-        nest: Each stratum numbers its clusters afresh.
-        lonely_psu: What to do with a stratum of one unit: R's option `survey.lonely.psu`.
+        data: A pandas, polars or Arrow table of the whole sample. For a part of it, use the
+            design's `subset`.
+        ids: The name of the column of clusters (primary sampling units), or one for each stage. By
+            default, each row is its own cluster.
+        strata: The name of the column of strata, or one for each stage.
+        weights: The name of the column of sampling weights: how many of the population each row
+            stands for.
+        fpc: For the finite population correction, the name of a column with the population's size
+            or the sampling fraction, or one for each stage.
+        nest: Whether each stratum numbers its clusters afresh.
+        lonely_psu: What to do with a stratum that has one sampling unit, as in R's option
+            `survey.lonely.psu`. "fail" refuses it, "adjust" centres it at the grand mean, "average"
+            gives it the average variance of the other strata, and "remove" and "certainty" give it
+            none.
+
+    Returns:
+        A `SurveyDesign`, to pass to `svymean`, `svytotal`, `svyciprop` or `svyglm`. Its `subset()`
+        gives a domain, and `glance()` its size.
+
+    In R:
+        `survey::svydesign(ids, strata = strata, weights = weights, fpc = fpc, data = data)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> schools = rp.datasets.load("survey::apiclus1")
+        >>> design = rp.svydesign(schools, ids="dnum", weights="pw", fpc="fpc")
+        >>> design.glance().round()
+           n_obs  n_clusters  n_strata  df  n_population
+        0    183          15         1  14        6194.0
     """
     named = {"ids": ids, "strata": strata, "weights": weights, "fpc": fpc}
     sampling: dict[str, Any] = {argument: as_list(given) for argument, given in named.items()}

@@ -1,4 +1,4 @@
-"""A survey's means, totals and proportions."""
+"""Survey means, totals and proportions."""
 
 import math
 from typing import Literal
@@ -38,7 +38,7 @@ def _estimates(
     script = with_labels(script, design._source.labels, [*names, *groups])
     given = map(Code, ("design", "variables", "groups" if groups else "NULL"))
     query = rcode.call(function, *given, level, df or Code("NULL"), method=method)
-    intervals = method and f"{method} intervals"
+    intervals = method and f"{method} confidence intervals"
     return table(
         script,
         query,
@@ -60,18 +60,35 @@ def svymean(
     df: Df | None = None,
     repair: bool = True,
 ) -> pd.DataFrame:
-    """Means, and the shares of a factor's levels, by `survey::svymean(na.rm = TRUE)`.
+    """Estimate population means from a survey, or the proportions of a factor's levels.
 
     A domain that lies in one sampling unit has no standard error. For the confidence interval of a
-    share near 0 or 1, use `svyciprop`.
+    proportion near 0 or 1, use `svyciprop`.
 
     Args:
-        variables: Columns. Each is taken on its own complete rows, which `n_obs` counts.
-        design: From `svydesign`.
-        by: Columns whose groups are estimated as domains, as by `svyby`.
-        level: The coverage of the limits.
-        df: Degrees of freedom for the limits, such as the design's; as in R they are normal.
-        repair: False gives R's standard error, usually 0, for a domain in one sampling unit.
+        variables: The name of a column, or several. Each is estimated from the rows in which it is
+            not missing, which `n_obs` counts.
+        design: A survey design from `svydesign`, or its `subset`.
+        by: The name of a column, or several, whose groups are estimated as domains.
+        level: The confidence level of the intervals.
+        df: The degrees of freedom of the confidence intervals, such as the design's. By default the
+            intervals are normal, as in R.
+        repair: False gives R's own standard error, usually 0, for a domain in one sampling unit.
+
+    Returns:
+        A row for each `variable`, each `level` of a categorical one, and each group of `by`, with
+        the `estimate`, its design-based `std_error`, `conf_low` and `conf_high`.
+
+    In R:
+        `survey::svymean(~variable, design, na.rm = TRUE)`, or `survey::svyby` with `by`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> schools = rp.datasets.load("survey::apiclus1")
+        >>> design = rp.svydesign(schools, ids="dnum", weights="pw", fpc="fpc")
+        >>> rp.svymean("api00", design)[["variable", "estimate", "std_error"]].round(2)
+          variable  estimate  std_error
+        0    api00    644.17      23.54
     """
     return _estimates(
         "survey_means", variables, design, by, level=level, df=df or math.inf, repair=repair
@@ -87,15 +104,31 @@ def svytotal(
     level: Proportion = 0.95,
     df: Df | None = None,
 ) -> pd.DataFrame:
-    """Totals, and the sizes of a factor's levels, by `survey::svytotal(na.rm = TRUE)`.
+    """Estimate population totals from a survey, or the sizes of a factor's levels.
 
     Args:
-        variables: Columns. A missing value adds nothing to the total, and a warning says how much
-            of the population that leaves out.
-        design: From `svydesign`, with `weights` or `fpc`.
-        by: As in `svymean`.
-        level: The coverage of the limits.
-        df: As in `svymean`.
+        variables: The name of a column, or several. A missing value adds nothing to the total, and
+            a warning says how much of the population that leaves out.
+        design: A survey design from `svydesign`, which must have `weights` or `fpc`.
+        by: The name of a column, or several, whose groups are estimated as domains.
+        level: The confidence level of the intervals.
+        df: The degrees of freedom of the confidence intervals, such as the design's. By default the
+            intervals are normal, as in R.
+
+    Returns:
+        A row for each `variable`, each `level` of a categorical one, and each group of `by`, with
+        the `estimate`, its design-based `std_error`, `conf_low` and `conf_high`.
+
+    In R:
+        `survey::svytotal(~variable, design, na.rm = TRUE)`, or `survey::svyby` with `by`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> schools = rp.datasets.load("survey::apiclus1")
+        >>> design = rp.svydesign(schools, ids="dnum", weights="pw", fpc="fpc")
+        >>> rp.svytotal("enroll", design)[["variable", "estimate", "std_error"]].round()
+          variable   estimate  std_error
+        0   enroll  3404940.0   932235.0
     """
     if not (design._sampling["weights"] or design._sampling["fpc"]):
         raise InputError(
@@ -124,20 +157,40 @@ def svyciprop(
     df: Df | None = None,
     repair: bool = True,
 ) -> pd.DataFrame:
-    """A proportion, with a confidence interval between 0 and 1, by `survey::svyciprop`.
+    """Estimate a proportion from a survey, with a confidence interval between 0 and 1.
 
-    The rows that have a value are taken as a domain. A proportion of exactly 0 or 1 has no
-    interval, and nor has a domain that lies in one sampling unit.
+    The rows in which the column is not missing are treated as a domain. A proportion of exactly 0
+    or 1 has no confidence interval, and nor has a domain that lies in one sampling unit.
 
     Args:
-        column: Of 0 and 1, or Booleans; or of labels, each of which gets a row. Or several.
-        design: From `svydesign`.
-        by: As in `svymean`.
-        method: "logit" and "xlogit" are Wald intervals for the log odds, "likelihood" inverts the
-            Rao-Scott test, "beta" is Korn and Graubard's interval, and "wilson" is Wilson's.
-        level: The coverage of the limits.
-        df: By default the degrees of freedom of each domain's own design; inf gives normal limits.
-        repair: False gives R's numbers where there would be no interval.
+        column: The name of a column, or several. It holds 0 and 1, Booleans, or labels, each of
+            which gets a row.
+        design: A survey design from `svydesign`, or its `subset`.
+        by: The name of a column, or several, whose groups are estimated as domains.
+        method: The kind of confidence interval. "logit" and "xlogit" are Wald intervals for the log
+            odds, "likelihood" inverts the Rao-Scott test, "beta" is Korn and Graubard's interval,
+            and "wilson" is Wilson's.
+        level: The confidence level of the intervals.
+        df: The degrees of freedom of the confidence intervals, by default those of each domain's
+            own design. Infinity gives normal intervals.
+        repair: False gives R's own numbers where there would be no confidence interval.
+
+    Returns:
+        A row for each `variable`, each `level` of a categorical one, and each group of `by`, with
+        the `estimate`, its design-based `std_error`, `conf_low` and `conf_high`.
+
+    In R:
+        `survey::svyciprop(~column, design, method, level)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> schools = rp.datasets.load("survey::apiclus1")
+        >>> design = rp.svydesign(schools, ids="dnum", weights="pw", fpc="fpc")
+        >>> found = rp.svyciprop("yr.rnd", design)
+        >>> found[["level", "estimate", "conf_low", "conf_high"]].round(3)
+          level  estimate  conf_low  conf_high
+        0    No     0.951     0.821      0.988
+        1   Yes     0.049     0.012      0.179
     """
     if df is not None and method == "beta":
         raise InputError('`df` does not apply to method="beta", which takes the design\'s.')

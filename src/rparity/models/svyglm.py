@@ -1,4 +1,4 @@
-"""Regression on a survey's design."""
+"""Regression for survey data."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
+from rparity.models.distributions import proper_name
 from rparity.models.linear_predictor import ClusteredFit
 from rparity.models.survey_design import (
     Sampling,
@@ -26,7 +27,8 @@ from rparity.models.survey_design import (
     roles_of,
     whole_columns,
 )
-from rparity.results import with_facts
+from rparity.results import description_of, with_facts
+from rparity.results.description import Description
 from rparity.script import Code, rcode
 
 Family = Literal[
@@ -35,13 +37,13 @@ Family = Literal[
 
 
 class SvyglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
-    """A regression whose errors follow a survey's design. It has no likelihood.
+    """A regression with design-based standard errors. It has no likelihood.
 
-    `drop1` gives the F tests of `survey::regTermTest`, and `anova` those of `car::Anova(test =
-    "F")`; test="Wald" makes them chi-squares. For marginal means use `avg_predictions`. `glance`
-    has the design's sizes on the rows used, and Wald's F of all slopes. `predict` is
-    `predict.svyglm`. As in `summary.svyglm`, `coefficients` has t tests and intervals on the
-    design's degrees of freedom less the slopes.
+    As in `summary.svyglm`, `coefficients` has t tests and confidence intervals on the design's
+    degrees of freedom, minus one for each coefficient but the intercept. `drop1` gives the F tests
+    of `survey::regTermTest`, and `anova` those of `car::Anova(test = "F")`; test="Wald" makes them
+    chi-squared tests. `glance` has the size of the design in the rows used, and an overall Wald F
+    test. `predict` is `predict.svyglm`. For marginal means, use `avg_predictions`.
     """
 
     declaration = can.Declaration(
@@ -51,12 +53,13 @@ class SvyglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        sampling = in_words(self._recipe.arguments["sampling"])
+        sampling, family = self._recipe.arguments["sampling"], proper_name(self.family)
+        labelled = in_words(sampling, description_of(self).label)
         return self._with_ratios(
-            f"Survey-weighted generalized linear model ({self.family}, {self.link} link)",
+            f"Survey-weighted generalized linear model ({family}, {self.link} link)",
             ("t", "F", "Wald test"),
-            facts=(Fact("Standard errors", f"by the design ({sampling})"),),
-            variant=sampling,
+            facts=(Fact("Standard errors", f"design-based ({labelled})"),),
+            variant=in_words(sampling, Description().label),
         )
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
@@ -116,19 +119,40 @@ def svyglm(
     event: Label | None = None,
     repair: bool = True,
 ) -> SvyglmFit:
-    """Fit a generalized linear model to a survey, by `survey::svyglm`.
+    """Fit a generalized linear model to a survey, with design-based standard errors.
 
-    Incomplete rows are left out as a domain. An exact fit has no standard errors, nor has an
-    estimate that rests on one sampling unit, where R gives rounding errors.
+    Rows with missing values are left out, and the rest are treated as a domain. An exact fit has no
+    standard errors, nor has an estimate that rests on one sampling unit; R gives rounding errors
+    for those.
 
     Args:
-        formula: An R formula; offsets go in it.
-        design: From `svydesign`, or its `subset`.
-        family: A quasi family gives the same numbers as its namesake.
-        link: By default the family's.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: As in `glm`.
-        repair: False gives R's raw answers where they would be corrected.
+        formula: An R formula, such as "y ~ x + log(z)". Any offset goes in it.
+        design: A survey design from `svydesign`, or its `subset`.
+        family: The outcome's distribution. A quasi family gives the same numbers as its namesake.
+        link: The link function. By default, the family's usual one.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
+            yes, or else the second level.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        An `SvyglmFit`. Its `coefficients()`, `glance()` and `predict()` give tables.
+
+    In R:
+        `survey::svyglm(formula, design, family = family)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> schools = rp.datasets.load("survey::apiclus1")
+        >>> design = rp.svydesign(schools, ids="dnum", weights="pw", fpc="fpc")
+        >>> fit = rp.svyglm("api00 ~ ell + meals", design)
+        >>> fit.coefficients()[["term", "estimate", "std_error"]].round(2)
+                  term  estimate  std_error
+        0  (Intercept)    817.18      18.67
+        1          ell     -0.51       0.33
+        2        meals     -3.15       0.30
     """
     fit = svyglm_of_rows(
         formula,

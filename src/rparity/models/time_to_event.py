@@ -30,18 +30,23 @@ def in_order(values: Times, argument: str) -> list[float]:
 class TimedFit(ClusteredFit):
     """A model of a time to an event.
 
-    `anova` and `drop1` give the likelihood ratio of two refits, as `anova(smaller, larger)` does.
-    That is a repair where R's own tests of terms would change the rows, the weights or the offset.
-    With robust errors they give `car::Anova`'s Wald tests. The test of all slopes in `glance` is
-    chosen in the same way. A robust `std_error` stands beside `naive_std_error`. Below 50 clusters,
-    tests and intervals use t on the clusters less one; repair=False gives z.
+    `anova` and `drop1` give likelihood-ratio tests between two refits, as `anova(smaller, larger)`
+    does. That is a repair where R's own tests of terms would change the rows, the weights or the
+    offset. With robust standard errors they give the Wald tests of `car::Anova`. The overall test
+    in `glance` is chosen in the same way.
+
+    A robust `std_error` has the model-based one beside it, as `naive_std_error`. With fewer than 50
+    clusters, tests and confidence intervals use the t distribution, with the number of clusters
+    minus one as its degrees of freedom; repair=False gives z.
     """
 
     @classmethod
     def _prepare(cls, recipe: Recipe, formula: str, data: Frame, **options: Any) -> Design:
         cluster = recipe.arguments["cluster"]
         if cluster is not None and recipe.arguments.get("robust") is False:
-            raise InputError("`cluster` asks for robust errors. Leave it or robust=False out.")
+            raise InputError(
+                "`cluster` asks for robust standard errors. Leave it or robust=False out."
+            )
         roles = {} if cluster is None else {"cluster": ByRole("ids", cluster)}
         return super()._prepare(recipe, formula, data, roles=roles, set_aside=cluster, **options)
 

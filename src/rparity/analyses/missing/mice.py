@@ -26,7 +26,7 @@ _IN_FORMULAS = {"I", "^", "log", "sqrt", "poly"}
 
 
 class Imputations(Result):
-    """`m` completions of a table. `pool` fits a model to them all."""
+    """`m` completed copies of a table. `pool` fits a model to them all."""
 
     _main_query = "missing_table(imputations)"
     m: int
@@ -35,18 +35,30 @@ class Imputations(Result):
     _arguments: Mapping[str, Any]
 
     def missing(self) -> pd.DataFrame:
-        """For each column, what is missing and the method that imputed it."""
+        """The missing values of each column, and the method that imputed them.
+
+        Returns:
+            A row for each `variable`, with `n_missing`, their proportion as `share`, the `method`,
+            and in `n_left` the number that are still missing.
+        """
         return self._table(self._main_query)
 
     def trace(self) -> pd.DataFrame:
-        """The mean and SD of each column's imputed values after each iteration."""
+        """The mean and standard deviation of the imputed values, to check convergence.
+
+        Returns:
+            A row for each `variable`, `imputation` and `iteration`, with the `mean` and `sd`.
+        """
         return self._table("trace_table(imputations)")
 
     def complete(self, imputation: Count) -> pd.DataFrame:
-        """The table with its gaps filled, as `mice::complete` gives it.
+        """One completed table, as `mice::complete` gives it.
 
         Args:
-            imputation: Which one, from 1 to `m`.
+            imputation: The number of the imputation, from 1 to `m`.
+
+        Returns:
+            A copy of the data, with the missing values filled in.
         """
         if imputation > self.m:
             raise InputError(f"`imputation` is {imputation}, but there are {self.m}.")
@@ -75,7 +87,9 @@ def _checked_formulas(texts: Sequence[str], frame: Snapshot) -> dict[str, Formul
     for formula in (check_formula(text, list(frame.by_name)) for text in texts):
         name = formula.response.name
         if name is None or name in found or not frame.by_name[name].missing().any():
-            raise FormulaError(f"{formula.text} must be the one formula of a column that has gaps.")
+            raise FormulaError(
+                f"{formula.text} must be the one formula of a column that has missing values."
+            )
         calls = {call for variable in formula.tree.predictors for call in variable.calls}
         if calls - _IN_FORMULAS or name in formula.predictor_columns():
             raise FormulaError(
@@ -115,34 +129,59 @@ def mice(
     seed: Seed = 42,
     repair: bool = True,
 ) -> Imputations:
-    """Impute the missing values `m` times, by `mice::mice(seed = seed)`.
+    """Impute missing values several times, by multiple imputation with chained equations.
 
-    Text is taken as factors, unused levels are dropped, and times are numbers. As in R, the draws
-    follow the order of the columns. mice's logged events are warnings. Where a column's unit or
-    origin would spoil one of mice's models, the imputations are repaired.
+    Text columns are treated as factors, unused levels are dropped, and times are treated as
+    numbers. As in R, the imputed values depend on the order of the columns. The events that mice
+    logs become warnings. Where a column's unit or origin would spoil one of mice's models, the
+    imputations are repaired.
 
     Args:
-        data: A table with the outcome, the predictors, and any columns that predict their gaps.
-        m: The number of imputations. Take at least the percentage of information that is missing.
-        maxit: The rounds through the columns.
-        method: For every column with gaps, or for some by name. By default "pmm" for numbers,
-            "logreg" for two levels, "polyreg" for more, and "polr" for ordered ones.
-        formulas: What some columns are imputed from, as "y ~ x * z". By default all the others.
-        exclude: Columns, such as identifiers, that are neither imputed nor imputed from.
-        seed: That of the draws.
-        repair: False gives R's raw answers where they would be corrected.
+        data: A pandas, polars or Arrow table with the outcome, the predictors, and any auxiliary
+            columns that help to predict the missing values.
+        m: The number of imputations. Use at least the percentage of missing information.
+        maxit: The number of iterations through the columns.
+        method: The imputation method of every incomplete column, or of some by name. The default is
+            "pmm" (predictive mean matching) for numbers, "logreg" for two levels, "polyreg" for
+            more, and "polr" for ordered levels.
+        formulas: The imputation models of some columns, such as "y ~ x * z". By default, a column
+            is imputed from all the others.
+        exclude: The names of columns, such as identifiers, that are neither imputed nor used as
+            predictors.
+        seed: The seed of R's random number generator, for the imputations.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        An `Imputations`, to pass to `pool`. Its `missing()` lists what was imputed, and
+        `complete()` gives one completed table.
+
+    In R:
+        `mice::mice(data, m, maxit = maxit, seed = seed)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> nhanes = rp.datasets.load("mice::nhanes")
+        >>> imputations = rp.mice(nhanes, m=5, seed=1)
+        >>> imputations.missing()[["variable", "n_missing", "method"]].dropna()
+          variable  n_missing method
+        1      bmi          9    pmm
+        2      hyp          8    pmm
+        3      chl         10    pmm
     """
     source = Source.of(data)
     excluded = as_list(exclude)
     require_known(excluded, source.names, "`exclude` names", ", not a column")
     frame = source.snapshot(name for name in source.names if name not in excluded)
     _check_columns(frame)
-    gappy = [column.name for column in frame.columns if column.missing().any()]
-    methods = dict.fromkeys(gappy, method) if isinstance(method, str) else dict(method or {})
+    incomplete = [column.name for column in frame.columns if column.missing().any()]
+    methods = dict.fromkeys(incomplete, method) if isinstance(method, str) else dict(method or {})
     require_known(methods, frame.by_name, "`method` names", ", not a column")
     for name, chosen in methods.items():
-        if name not in gappy or (chosen == "norm" and frame.by_name[name].kind != "number"):
-            raise InputError(f"The method {chosen} does not suit {name!r}, or it has no gaps.")
+        if name not in incomplete or (chosen == "norm" and frame.by_name[name].kind != "number"):
+            raise InputError(
+                f"The method {chosen} does not suit {name!r}, or it has no missing values."
+            )
     models = _checked_formulas(as_list(formulas), frame)
     given: dict[str, Any] = {"m": m, "maxit": maxit, "method": methods or None}
     given |= {"formulas": {name: each.text for name, each in models.items()} or None, "seed": seed}

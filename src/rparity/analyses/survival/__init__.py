@@ -1,1 +1,1 @@
-"""Curves of times to an event, and their tests."""
+"""Survival curves and their tests."""

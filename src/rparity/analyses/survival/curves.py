@@ -26,9 +26,10 @@ _FIRST_EVENT = 2  # Among the states, after the one that all start in.
 
 
 class SurvivalCurves(Headed):
-    """For each `group`, the share free of the event, or with competing ones in each `state`.
+    """Kaplan-Meier curves, or with competing events Aalen-Johansen curves.
 
-    The state "(none)" is that of having had no event.
+    Each `group` has its survival probability, or with competing events the probability of each
+    `state`. The state "(none)" is that of having had no event.
     """
 
     _main_query = "curve_glance(curves)"
@@ -45,46 +46,76 @@ class SurvivalCurves(Headed):
         return description_after(self._script).estimate
 
     def glance(self) -> pd.DataFrame:
-        """Each group's rows and events, and without competing events its median with limits.
+        """The number of rows and events in each group, and its median survival time.
 
-        Of start-stop data `n_obs` counts intervals of time, and not subjects. With weights,
-        `n_events` is the sum of the events' weights, and `n_cases` that of all.
+        Returns:
+            A row for each `group`, with `n_obs`, `n_events`, and without competing events the
+            `median` and its confidence interval. For start-stop data, `n_obs` counts intervals of
+            time, and not subjects. With weights, `n_events` is the sum of the events' weights, and
+            `n_cases` is the sum of all.
         """
         return self._of_event("curve_glance")
 
     def curve(self) -> pd.DataFrame:
-        """Every step of each curve, as in `summary(censored = TRUE)`."""
+        """Every step of each curve, as in R's `summary(censored = TRUE)`.
+
+        Returns:
+            A row for each `group` and `time`, with `n_risk`, `n_events`, `n_censored`, the
+            `estimate`, its `std_error`, `conf_low` and `conf_high`.
+        """
         return self._of_event("curve_table", estimate=self._share())
 
     def at(self, times: Times) -> pd.DataFrame:
-        """The curves at some times, by `summary(times =, extend = TRUE)`.
+        """The curves at chosen times, as in R's `summary(times = times, extend = TRUE)`.
 
-        Events and censorings are counted since the time before. After a group's last time its
-        curve keeps its last value, and is marked `extrapolated`. With late entry, `n_risk` is
-        repaired to count no row that has yet to enter.
+        Events and censored rows are counted since the previous time. After a group's last time, its
+        curve keeps its last value and is marked `extrapolated`. With late entry, `n_risk` is
+        repaired so that it counts no row that has yet to enter.
 
         Args:
-            times: In the unit of the data.
+            times: A time, or several, in the unit of the data.
+
+        Returns:
+            A row for each `group` and `time`, with `n_risk`, `n_events`, `n_censored`, the
+            `estimate`, its `std_error`, `conf_low` and `conf_high`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> lung = rp.datasets.load("survival::lung")
+            >>> curves = rp.survfit("Surv(time, status) ~ sex", lung, event=2)
+            >>> curves.at(365)[["group", "n_risk", "estimate"]].round(3)
+               group  n_risk  estimate
+            0  sex=1    35.0     0.336
+            1  sex=2    30.0     0.526
         """
         return self._of_event("curve_table", in_order(times, "times"), estimate=self._share())
 
     def quantiles(
         self, probabilities: Proportion | Sequence[Proportion] = (0.25, 0.5, 0.75)
     ) -> pd.DataFrame:
-        """The times by which some shares have had the event, by `quantile`; NaN if none is reached.
+        """The quantiles of the survival time, as in R's `quantile`.
 
         Args:
-            probabilities: Those shares.
+            probabilities: The proportions that have had the event by the times wanted.
+
+        Returns:
+            A row for each `group` and `probability`, with the time as `estimate`, and its
+            confidence interval. A quantile that the curve never reaches is NaN.
         """
         return self._of_event(
             "curve_quantiles", in_order(probabilities, "probabilities"), estimate="quantile"
         )
 
     def restricted_mean(self, time: float | None = None) -> pd.DataFrame:
-        """The mean time free of the event, or in each state, by `summary(rmean =)`.
+        """The restricted mean survival time, as in R's `summary(rmean = time)`.
 
         Args:
-            time: Where the count stops; by default, as in R, at the last time of all.
+            time: The time up to which the mean is taken. By default, as in R, it is the last time
+                in the data.
+
+        Returns:
+            A row for each `group`, with the `estimate`, its `std_error` and its confidence
+            interval. With competing events, there is a row for the mean time in each `state`.
         """
         return self._of_event("restricted_means", time, self._level, estimate="restricted mean")
 
@@ -120,20 +151,40 @@ def survfit(
     level: Proportion = 0.95,
     repair: bool = True,
 ) -> SurvivalCurves:
-    """Kaplan-Meier curves by `survival::survfit`, or with `censored` Aalen-Johansen's.
+    """Estimate Kaplan-Meier survival curves, or Aalen-Johansen curves for competing risks.
 
     Args:
-        formula: `Surv(time, status) ~ 1`, or `~ groups`, of which there may be 500. Without
-            competing events it may be `Surv(start, stop, status)`, for late entry.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        event: The status that is the event, or several; any other is censored. It is needed unless
-            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
-        censored: The status of a row with no event, where all the others compete. Then `event`
-            keeps the tables to one of them.
-        weights: The column of case weights. `.` in the formula leaves it out.
-        conf_type: The scale on which the limits are symmetric. SAS and Stata use "log-log".
-        level: The coverage of the limits.
-        repair: False gives R's raw answers where they would be corrected.
+        formula: An R formula, `Surv(time, status) ~ 1` or `Surv(time, status) ~ groups`, with at
+            most 500 groups. Without competing events, the outcome may be
+            `Surv(start, stop, status)`, for late entry.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        event: The value of the status that is the event, or several. Any other value is censored.
+            It is needed unless the status is 0/1, a Boolean, yes/no or a condition. For a status of
+            1/2 the default is 2, with a warning.
+        censored: For competing risks, the value of the status for a row with no event. Every other
+            value is then an event, and `event` restricts the tables to one of them.
+        weights: The name of a column of case weights. `.` in the formula leaves it out.
+        conf_type: The scale on which the confidence intervals are symmetric. SAS and Stata use
+            "log-log".
+        level: The confidence level of the intervals.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `SurvivalCurves`. Its `glance()` gives the median survival times, and `at()`, `curve()`,
+        `quantiles()` and `restricted_mean()` give other tables. `plot_survival` draws it.
+
+    In R:
+        `survival::survfit(formula, data, conf.type = conf_type)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> lung = rp.datasets.load("survival::lung")
+        >>> curves = rp.survfit("Surv(time, status) ~ sex", lung, event=2)
+        >>> curves.glance()[["group", "n_events", "median", "conf_low", "conf_high"]]
+           group  n_events  median  conf_low  conf_high
+        0  sex=1       112   270.0     212.0      310.0
+        1  sex=2        53   426.0     348.0      550.0
     """
     design, timing = _design(
         formula, data, event, censored, ("right", "counting"), (), weights, repair
@@ -142,7 +193,7 @@ def survfit(
     if censored is None and timing.n_others > 1:
         notes += (
             f"Every other status ({design.outcome_levels[0]}) counts as censored. If one is a "
-            "competing event, 1 less this curve overstates the risk: pass `censored`.",
+            "competing event, 1 minus this curve overstates the risk: pass `censored`.",
         )
     limits = {"conf.int": level, "conf.type": conf_type}
     call = design.call("survival::survfit", contrasts=None, **limits)
@@ -182,20 +233,41 @@ def survdiff(
     by_group: bool = False,
     repair: bool = True,
 ) -> pd.DataFrame:
-    """The log-rank test of `survival::survdiff`, or with `censored` Gray's, of `cmprsk::cuminc`.
+    """Test whether survival curves differ: the log-rank test, or Gray's test for competing risks.
 
     Args:
-        formula: `Surv(time, status) ~ groups`, of which there may be 100, with any `strata()`.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
-        event: The status that is the event, or several; any other is censored. It is needed unless
-            the status is 0/1, a Boolean, yes/no or a condition. Of 1/2 it is 2, with a warning.
-        censored: The status of a row with no event, where all the others compete. Each is tested,
-            unless `event` names one.
-        rho: The power of the pooled curve that weights each time; 1 is Peto and Peto's test.
-        pairwise: Test each pair of groups on its own rows.
-        adjust: The correction of the pairs' p-values, by `p.adjust`; by default Holm's.
-        by_group: In place of the test, each group's observed and expected events.
-        repair: False gives R's raw answers where they would be corrected.
+        formula: An R formula, `Surv(time, status) ~ groups`, with at most 100 groups and any
+            `strata()`.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        event: The value of the status that is the event, or several. Any other value is censored.
+            It is needed unless the status is 0/1, a Boolean, yes/no or a condition. For a status of
+            1/2 the default is 2, with a warning.
+        censored: For competing risks, the value of the status for a row with no event. Every other
+            value is then an event, and each is tested unless `event` names one.
+        rho: The power of the pooled survival curve that weights each time. 0 is the log-rank test,
+            and 1 the Peto-Peto test.
+        pairwise: Whether to test each pair of groups, on its own rows.
+        adjust: The adjustment of the pairwise p-values, by `p.adjust`. The default is Holm's.
+        by_group: Whether to give each group's `observed` and `expected` numbers of events in place
+            of the test.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        One row, with the chi-squared `statistic`, its `df` and `p_value`. Gray's test has a row for
+        each event, as `state`, and pairwise tests have one for each `contrast`.
+
+    In R:
+        `survival::survdiff(formula, data, rho = rho)`, or with `censored` the tests of
+        `cmprsk::cuminc`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> lung = rp.datasets.load("survival::lung")
+        >>> test = rp.survdiff("Surv(time, status) ~ sex", lung, event=2)
+        >>> test[["statistic", "df", "p_value"]].round(4)
+           statistic  df  p_value
+        0    10.3267   1   0.0013
     """
     if adjust is not None and not pairwise:
         raise InputError("`adjust` applies only with pairwise=True.")

@@ -10,6 +10,7 @@ from rparity.fitting import capabilities as can
 from rparity.script import rcode
 
 Transform = Literal["km", "rank", "identity", "log"]
+_TIMES = {"km": "Kaplan-Meier time", "rank": "ranked time", "identity": "time", "log": "log time"}
 
 
 @checked
@@ -20,14 +21,32 @@ def cox_zph(
     terms: bool = True,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Test whether each term's effect is constant over time, and last all: `survival::cox.zph`.
+    """Test the proportional hazards assumption, from the scaled Schoenfeld residuals.
 
     Args:
-        fit: A Cox or Fine-Gray fit.
+        fit: A fitted proportional hazards model, such as one from `coxph`.
         transform: The scale of time along which a trend is sought. The p-values depend on it.
-        terms: False tests each coefficient by itself.
-        repair: By default the fit's. False gives R's raw answer.
+        terms: Whether to test each term as a whole. False tests each coefficient by itself.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A row for each `term`, and last a "GLOBAL" one, with the chi-squared `statistic`, its `df`
+        and `p_value`. A small p-value says that the effect changes over time.
+
+    In R:
+        `survival::cox.zph(fit, transform, terms)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> lung = rp.datasets.load("survival::lung")
+        >>> fit = rp.coxph("Surv(time, status) ~ age + sex", lung, event=2)
+        >>> rp.cox_zph(fit).round(3)
+             term  statistic  df  p_value
+        0     age      0.209   1    0.647
+        1     sex      2.608   1    0.106
+        2  GLOBAL      2.771   2    0.250
     """
     query = rcode.call("hazards_table", rcode.call("model$hazards", FIT, transform, terms))
     plain = rcode.call("hazards_table", rcode.call("survival::cox.zph", FIT, transform, terms))
-    return fit.handle.table(query, method=f"trend in {transform} time", plain=plain)
+    method = f"test of proportional hazards, against a trend in {_TIMES[transform]}"
+    return fit.handle.table(query, method=method, plain=plain)
