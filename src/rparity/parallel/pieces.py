@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.data.snapshot import Snapshot, to_column
+from rparity.errors import Note, Repair
 from rparity.parallel.executors import Jobs, Workers
 from rparity.runtime.jobs import Answer, run
 from rparity.script import Code, Script, rcode
@@ -30,12 +31,22 @@ def repeat(script: Script, name: str, work: Code, n: int, label: str, jobs: Jobs
     values = to_column(name, pd.Series(np.concatenate([answer.value for answer in answers])))
     warnings = dict.fromkeys(warning for answer in answers for warning in answer.warnings)
     return Script(
-        *(rcode.call("note", warning) for warning in warnings),
+        *map(_raising, warnings),
         f"{name} <- matrix({name}, {n}, byrow = TRUE)",
         inputs={name: Snapshot.vector(values)},
         parent=script,
         stands_for=on_one_worker,
     )
+
+
+def _raising(message: str) -> Code:
+    """R code that gives a part's note, repair or warning again, as the same kind."""
+    if isinstance(message, Note):
+        return rcode.call("note", message.removeprefix("Note: "))
+    if isinstance(message, Repair):
+        fields = {"repairs": list(message.names), "class": "repair"}
+        return rcode.call("warning", rcode.call("warningCondition", message, **fields))
+    return rcode.call("warn", message)
 
 
 def _run_part(script: Script, query: str) -> Answer:
