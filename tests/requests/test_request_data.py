@@ -71,8 +71,9 @@ def test_a_range_includes_its_limits(survey, limits):
 
 
 def test_a_filter_sees_the_declared_data_and_keeps_the_rows_labels(survey):
-    with pytest.warns(rp.RWarning, match="also left out 1 rows"):
-        kept = survey(missing=[999], keep="AGE >= 18 & g %in% c('one', 'two')", select=["y"])
+    kept = survey(missing=[999], keep="AGE >= 18 & g %in% c('one', 'two')", select=["y"])
+    (note,) = kept.attrs["warnings"]
+    assert note.startswith("Note: survey.csv: `keep` also left out 1 rows")
     assert kept.to_dict() == {"y": {1: 3, 3: 5}}
     graded = survey(ordered={"grade": ["low", "mid", "high"]}, keep="grade > 'mid'")
     assert graded.index.tolist() == [1, 5]
@@ -152,6 +153,26 @@ def test_a_request_is_utf8_whatever_encoding_it_states_for_its_data(run, tmp_pat
     for encoding, line in (("cp1252", 3), ("utf-16", 1)):
         with pytest.raises(rp.RequestError, match=f"line {line}: .*Save it as UTF-8"):
             run(text, encoding)
+
+
+def test_a_note_stays_a_note_in_a_request_and_on_the_command_line(run, cli, tmp_path):
+    (tmp_path / "d.csv").write_text("y,x\n1,1\n3,2\n2,\n5,4\n4,5\n7,9\n")
+    steps = "steps: {m: {call: lm, formula: y ~ x}}"
+    (note,) = run(f"data: {{path: d.csv, keep: x > 0}}\n{steps}").warnings["m"]
+    assert note.startswith("Note: d.csv: `keep` also left out 1 rows")
+    told = cli("run", tmp_path / "request.yaml", "--out", tmp_path / "out").err
+    assert "\nNote: m: d.csv: `keep`" in told and "Warning" not in told
+    options = ["--keep", "x > 0", "--ranges", "{x: {max: 5}}"]
+    warning, note = cli("fit", "lm", "y ~ x", tmp_path / "d.csv", *options).err.splitlines()
+    assert warning.startswith("Warning: d.csv: In 'x'") and note.startswith("Note: d.csv: `keep`")
+
+
+def test_a_repair_keeps_its_name_under_a_steps_name(run):
+    step = "{call: lm, formula: mpg ~ wt}\n  c: {call: coefficients, of: m, cluster: carb}"
+    with pytest.warns(rp.RWarning) as raised:
+        run(f"data: {{dataset: 'datasets::mtcars'}}\nsteps:\n  m: {step}")
+    repairs = [each.message for each in raised if str(each.message).startswith("c: Repaired:")]
+    assert repairs and all(each.repairs for each in repairs)
 
 
 def test_a_heading_row_is_pointed_out_though_only_unused_columns_show_it(run, tmp_path):

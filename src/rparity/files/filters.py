@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rparity.data import Source
-from rparity.errors import DataError
+from rparity.errors import DataError, Note
 from rparity.formula.condition import truths
 
 
@@ -14,5 +14,6 @@ def keep_rows(frame: pd.DataFrame, condition: str, notes: list[str]) -> pd.DataF
         raise DataError(f"`keep` leaves no row: {condition!r} is never true. {' '.join(warnings)}")
     notes += warnings
     if unknown:
-        notes.append(f"`keep` also left out {unknown:,} rows in which a value it needs is missing.")
+        rows = f"{unknown:,} rows in which a value it needs is missing"
+        notes.append(Note.of(f"`keep` also left out {rows}."))
     return frame[kept]
