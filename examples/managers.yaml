@@ -1,4 +1,4 @@
-# Who is a manager? A logistic model, pruned, and then judged on rows that it has not seen.
+# Who is a manager? A logistic regression with backward elimination, checked on held-out rows.
 # The data and the steps are those of HSE UX LAB's "Data Analysis + R: World of Linear Models"
 # (2021), chapter 21.
 version: 1

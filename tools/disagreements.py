@@ -26,15 +26,15 @@ UNPENALIZED = '`solver="newton-cholesky", tol=1e-12` and '
 
 
 class Row(NamedTuple):
-    """`mended` is the candidate after the remedy, and `mended_r` R's side if that changes."""
+    """`remedied` is the candidate after the remedy, and `remedied_r` R's side if that changes."""
 
     family: str
     reference: Any
     call: str
     default: Any
     remedy: str = ""
-    mended: Any = None
-    mended_r: Any = None
+    remedied: Any = None
+    remedied_r: Any = None
 
 
 def linear(cars: pd.DataFrame) -> Iterator[Row]:
@@ -61,13 +61,13 @@ def penalized(cars: pd.DataFrame) -> Iterator[Row]:
         return pd.concat([pd.Series({"Intercept": y.mean() - slopes @ x.mean()}), slopes])
 
     lasso, ridge = (rp.glmnet("mpg ~ wt + hp", cars, alpha=a, penalty=0.5) for a in (1, 0))
-    default, mended = linear_model.Lasso(0.5).fit(x, y), linear_model.Lasso(0.5, tol=1e-14)
-    remedy = "fit z-scores, and turn the coefficients back"
-    yield Row("`glmnet`, lasso", lasso, "Lasso", default, remedy, on_z_scores(mended))
+    default, remedied = linear_model.Lasso(0.5).fit(x, y), linear_model.Lasso(0.5, tol=1e-14)
+    remedy = "fit z-scores, and transform the coefficients back"
+    yield Row("`glmnet`, lasso", lasso, "Lasso", default, remedy, on_z_scores(remedied))
     default = linear_model.Ridge(0.5).fit(x, y)
-    mended = linear_model.Ridge(len(y) * 0.5 / y.std(ddof=0))
+    remedied = linear_model.Ridge(len(y) * 0.5 / y.std(ddof=0))
     remedy = "the same, with `alpha=n * lambda / sd(y)`"
-    yield Row("`glmnet`, ridge", ridge, "Ridge", default, remedy, on_z_scores(mended))
+    yield Row("`glmnet`, ridge", ridge, "Ridge", default, remedy, on_z_scores(remedied))
 
 
 def binary(cars: pd.DataFrame) -> Iterator[Row]:
@@ -80,12 +80,14 @@ def binary(cars: pd.DataFrame) -> Iterator[Row]:
     profile, remedy = fit.coefficients(interval="profile"), 'in R, `interval="wald"`'
     yield Row("`glm`, `confint`", profile, "Logit", logit, remedy, logit, fit)
     default = linear_model.LogisticRegression().fit(x, y)
-    mended = linear_model.LogisticRegression(C=np.inf, **EXACT).fit(x, y)
-    yield Row("`glm`, logit", fit, "LogisticRegression", default, UNPENALIZED + "`C=inf`", mended)
+    remedied = linear_model.LogisticRegression(C=np.inf, **EXACT).fit(x, y)
+    yield Row("`glm`, logit", fit, "LogisticRegression", default, UNPENALIZED + "`C=inf`", remedied)
     probit = rp.glm("am ~ wt", cars, family="binomial", link="probit")
-    mended = smf.glm("am ~ wt", cars, family=sm.families.Binomial(sm.families.links.Probit())).fit()
+    remedied = smf.glm(
+        "am ~ wt", cars, family=sm.families.Binomial(sm.families.links.Probit())
+    ).fit()
     yield Row(
-        "`glm`, probit", probit, "Probit", smf.probit("am ~ wt", cars).fit(disp=0), "GLM", mended
+        "`glm`, probit", probit, "Probit", smf.probit("am ~ wt", cars).fit(disp=0), "GLM", remedied
     )
     first, second = (roc_auc_score(y, scores) for scores in default.predict_proba(x).T)
     call, remedy = "roc_auc_score, first column", "the event's column of `predict_proba`"
@@ -96,17 +98,17 @@ def categorical(housing: pd.DataFrame) -> Iterator[Row]:
     formula, y = "Sat ~ Infl + Cont", housing["Sat"]
     default = OrderedModel.from_formula(formula, housing).fit(disp=0)
     logit = OrderedModel.from_formula(formula, housing, distr="logit").fit(disp=0, method="newton")
-    mended = logit.params.copy()
-    mended.iloc[-2:] = logit.model.transform_threshold_params(logit.params)[1:-1]
+    remedied = logit.params.copy()
+    remedied.iloc[-2:] = logit.model.transform_threshold_params(logit.params)[1:-1]
     remedy = '`distr="logit"`, `method="newton"` and `transform_threshold_params`'
-    yield Row("`polr`", rp.polr(formula, housing), "OrderedModel", default, remedy, mended)
-    yield Row("`clm`", rp.clm(formula, housing), "OrderedModel", default, "the same", mended)
+    yield Row("`polr`", rp.polr(formula, housing), "OrderedModel", default, remedy, remedied)
+    yield Row("`clm`", rp.clm(formula, housing), "OrderedModel", default, "the same", remedied)
     x = pd.get_dummies(housing[["Infl", "Cont"]], drop_first=True, dtype=float)
     fit = rp.multinom(formula, housing)
     yield Row("`multinom`", fit, "MNLogit", sm.MNLogit(y, sm.add_constant(x)).fit(disp=0))
     default = linear_model.LogisticRegression().fit(x, y)
-    mended = linear_model.LogisticRegression(C=np.inf, **EXACT).fit(x, y)
-    yield Row("`multinom`", fit, "LogisticRegression", default, UNPENALIZED + "`C=inf`", mended)
+    remedied = linear_model.LogisticRegression(C=np.inf, **EXACT).fit(x, y)
+    yield Row("`multinom`", fit, "LogisticRegression", default, UNPENALIZED + "`C=inf`", remedied)
 
 
 def counts(articles: pd.DataFrame) -> Iterator[Row]:
@@ -114,22 +116,27 @@ def counts(articles: pd.DataFrame) -> Iterator[Row]:
     fit = rp.glm(formula, articles, family="poisson")
     yield Row("`glm`, Poisson", fit, "Poisson", smf.poisson(formula, articles).fit(disp=0))
     default = linear_model.PoissonRegressor().fit(x, y)
-    mended = linear_model.PoissonRegressor(alpha=0, **EXACT).fit(x, y)
-    yield Row("`glm`, Poisson", fit, "PoissonRegressor", default, UNPENALIZED + "`alpha=0`", mended)
+    remedied = linear_model.PoissonRegressor(alpha=0, **EXACT).fit(x, y)
+    yield Row(
+        "`glm`, Poisson", fit, "PoissonRegressor", default, UNPENALIZED + "`alpha=0`", remedied
+    )
     fit, default = rp.glm_nb(formula, articles), smf.negativebinomial(formula, articles).fit(disp=0)
     family = sm.families.NegativeBinomial(alpha=1 / fit.glance()["theta"][0])
-    mended = smf.glm(formula, articles, family=family).fit(tol=1e-14)
+    remedied = smf.glm(formula, articles, family=family).fit(tol=1e-14)
     remedy = "GLM with `NegativeBinomial(alpha=1 / theta)` and `tol=1e-14`"
-    yield Row("`glm_nb`", fit, "NegativeBinomial", default, remedy, mended)
+    yield Row("`glm_nb`", fit, "NegativeBinomial", default, remedy, remedied)
     design = sm.add_constant(x)
     model = sm.ZeroInflatedPoisson(y, design, exog_infl=design)
     best = model.fit(disp=0, maxiter=1000, gtol=1e-10)
     errors = np.sqrt(np.diag(np.linalg.inv(-approx_hess(best.params, model.loglike))))
     terms = [f"{part}_{term}" for part in ("zero", "count") for term in design]
-    mended = {"term": terms, "estimate": best.params.to_numpy(), "std_error": errors}
-    remedy, fit = "`gtol=1e-10`, and errors from `approx_hess`", rp.zeroinfl(formula, articles)
-    yield Row("`zeroinfl`", fit, "ZeroInflatedPoisson", model.fit(disp=0), remedy, mended)
-    default, mended = (
+    remedied = {"term": terms, "estimate": best.params.to_numpy(), "std_error": errors}
+    remedy, fit = (
+        "`gtol=1e-10`, and standard errors from `approx_hess`",
+        rp.zeroinfl(formula, articles),
+    )
+    yield Row("`zeroinfl`", fit, "ZeroInflatedPoisson", model.fit(disp=0), remedy, remedied)
+    default, remedied = (
         HurdleCountModel(y, design).fit(disp=0, method=m) for m in ("bfgs", "newton")
     )
     remedy = '`method="newton"`, and in R `zero_dist="poisson"`'
@@ -140,7 +147,7 @@ def counts(articles: pd.DataFrame) -> Iterator[Row]:
         "HurdleCountModel",
         default,
         remedy,
-        mended,
+        remedied,
         censored,
     )
 
@@ -164,9 +171,9 @@ def line(row: Row) -> str:
     cause = "agrees" if verdict.passed else "; ".join(named) or "no known cause"
     after = ""
     if row.remedy:
-        mended = rp.compare(row.mended_r or row.reference, row.mended)
-        assert mended.passed, f"{row.family}, {row.call}: {mended}"
-        after = fewest(mended, "estimate", "std_error", "aic")
+        remedied = rp.compare(row.remedied_r or row.reference, row.remedied)
+        assert remedied.passed, f"{row.family}, {row.call}: {remedied}"
+        after = fewest(remedied, "estimate", "std_error", "aic")
     digits = [fewest(verdict, "estimate", "aic"), fewest(verdict, "std_error")]
     return f"| {' | '.join([row.family, row.call, *digits, cause, row.remedy, after])} |"
 
@@ -184,7 +191,7 @@ def table() -> str:
     return "\n".join(
         [
             f"R {rp.lm('mpg ~ wt', cars).provenance.r_version} against {libraries}.\n",
-            "| R | Python | estimates | errors | cause | remedy | after it |",
+            "| R | Python | estimates | standard errors | cause | remedy | after the remedy |",
             "| --- | --- | ---: | ---: | --- | --- | ---: |",
             *lines,
             "",

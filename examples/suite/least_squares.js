@@ -12,7 +12,7 @@ function columns(file) {
   return new Map(names.map((name, j) => [name, rows.map((row) => row[j])]));
 }
 
-// An aliased column gets no estimate, as in R.
+// An aliased predictor gets no estimate, as in R.
 function leastSquares(x, y) {
   const kept = [];
   const project = (column) => {

@@ -54,7 +54,7 @@ def estimator(model, options):
 
 
 def penalized(options, x, y, weights):
-    """glmnet penalizes z-scores, and for a normal outcome divides the ridge's part by its SD."""
+    """glmnet penalizes z-scores, and divides a Gaussian ridge penalty by the outcome's SD."""
 
     def moments(values):
         mean = np.average(values, axis=0, weights=weights)

@@ -1,5 +1,5 @@
 # The cases that it is known to fail, and why.
-glm-logit-units: &fallback Its Newton solver takes the Hessian for singular, warns, and goes on by L-BFGS, which stops far from the optimum.
+glm-logit-units: &fallback Its Newton solver finds the Hessian singular, warns, and goes on by L-BFGS, which stops far from the optimum.
 glm-logit-years: *fallback
 glm-poisson-units: *fallback
 glm-poisson-years: *fallback

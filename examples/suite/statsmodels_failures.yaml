@@ -1,14 +1,14 @@
 # The cases that it is known to fail, and why.
-lm-units: &pinv Its pseudo-inverse keeps under 3 digits on columns that differ in size by 1e14.
+lm-units: &pinv Its pseudo-inverse keeps under 3 digits on predictors that differ in scale by 1e14.
 glm-logit-units: *pinv
 glm-poisson-units: *pinv
 glm-gamma-units: *pinv
 rlm-units: *pinv
-rq-units: Its pseudo-inverse drops the small column.
-lm-zero-weights: It counts rows of weight zero in the degrees of freedom, so its errors are too small.
+rq-units: Its pseudo-inverse drops the predictor with the smallest scale.
+lm-zero-weights: It counts rows of weight zero in the degrees of freedom, so its standard errors are too small.
 glm-logit-zero-weights: Its nobs counts rows of weight zero. The coefficients agree.
-glm-quasibinomial: With successes and failures, scale="X2" leaves the trials out, so the errors are a third of R's. Its own pearson_chi2 has them.
-glm_nb-units: &overflow Its optimizer overflows on columns this large, and gives NaN or stays at its start.
+glm-quasibinomial: With successes and failures, scale="X2" leaves the trials out, so the standard errors are a third of R's. Its own pearson_chi2 has them.
+glm_nb-units: &overflow Its optimizer overflows on predictors this large, and gives NaN or stays at its start.
 glm_nb-years: *overflow
 zeroinfl-units: *overflow
 zeroinfl-years: *overflow
@@ -18,19 +18,19 @@ zeroinfl-missing: *parts
 zeroinfl-offset: *parts
 hurdle-plain: &censored Its zero part is a censored Poisson, where the case has a logit.
 hurdle-missing: *censored
-polr-units: &singular Its numerical Hessian is singular on columns that differ in size by 1e14.
+polr-units: &singular Its numerical Hessian is singular on predictors that differ in scale by 1e14.
 clm-units: *singular
-polr-years: Its numerical derivatives keep 4 digits on a column far from zero.
-clm-plain: &numerical Its numerical Hessian gives the errors to 6 or 7 digits, and clm's are held to 8.
+polr-years: Its numerical derivatives keep 4 digits on a predictor far from zero.
+clm-plain: &numerical Its numerical Hessian gives the standard errors to 6 or 7 digits, and clm's are held to 8.
 clm-small: *numerical
 clm-missing: *numerical
 clm-probit: *numerical
-multinom-units: &stalls Newton's method does not converge on columns that differ in size by 1e14, and warns.
+multinom-units: &stalls Newton's method does not converge on predictors that differ in scale by 1e14, and warns.
 coxph-units: *stalls
-rq-plain: &vertex Reweighting stops 6 digits from the exact solution, which is held to 8. Its errors are by a kernel.
+rq-plain: &vertex Reweighting stops 6 digits from the exact solution, which is held to 8. Its standard errors use a kernel density estimate.
 rq-small: *vertex
 rq-missing: *vertex
 rq-upper: *vertex
-rq-iid: Reweighting stops 6 digits from the solution, and its one density is by a kernel where quantreg fits the sorted residuals.
-coxph-years: It keeps 5 digits of the errors on a year and its square.
-coxph-aliased: It does not find the aliased column, and gives no errors.
+rq-iid: Reweighting stops 6 digits from the solution, and it estimates the density by a kernel, where quantreg fits the sorted residuals.
+coxph-years: It keeps 5 digits of the standard errors on a year and its square.
+coxph-aliased: It does not find the aliased predictor, and gives no standard errors.

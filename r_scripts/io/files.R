@@ -27,11 +27,14 @@ stored_table <- function(path, kind, encoding, frame) {
   if (anyDuplicated(names(columns))) {
     repeated <- duplicated(names(columns))
     names(columns) <- make.unique(names(columns))
-    warn("Repeated names of columns became ", quoted(names(columns)[repeated]), ".")
+    warn("Repeated column names became ", quoted(names(columns)[repeated]), ".")
   }
   usable <- vapply(columns, is_storable, NA)
   if (!all(usable)) {
-    warn("Left out, not being one plain value a row: ", quoted(names(columns)[!usable]), ".")
+    warn(
+      "Columns that do not hold one plain value in each row were left out: ",
+      quoted(names(columns)[!usable]), "."
+    )
   }
   if (!any(usable)) refuse("It has no columns.")
   columns <- stats::setNames(columns[usable], stored_text(names(columns)[usable]))
@@ -145,7 +148,7 @@ stored_values <- function(values) {
     return(.difftime(as.numeric(unclass(values)), attr(values, "units")))
   }
   if (inherits(values, "integer64")) {
-    # Doubles would run longer identifiers together.
+    # As doubles, different long identifiers would become one number.
     digits <- bit64::as.character.integer64(values)
     numbers <- as.numeric(digits)
     return(if (length(unique(numbers)) < length(unique(digits))) digits else numbers)

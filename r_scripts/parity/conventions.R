@@ -58,7 +58,7 @@ table_as_others_give <- function(name, fit, table, level, ratios) {
   new_table(keys, changed[setdiff(names(changed), names(keys))])
 }
 
-# A `variant` with other standard errors of the estimable coefficients, and normal limits.
+# A `variant` with other standard errors of the estimable coefficients, and normal intervals.
 variant_with_errors <- function(fit, errors, level) {
   wald_table(fit$estimate, with_aliased(errors, fit$estimate), level, fit$df, interval_df = Inf)[-2]
 }
@@ -92,7 +92,7 @@ with_other_errors <- function(fit, name, level) {
   if (name == "model_errors") own else by_covariance(own, model$sandwich(fit, type = name), level)
 }
 
-# Symmetric limits at another level need no R.
+# Symmetric confidence intervals at another level need no R.
 asymmetric_limits <- function(fit, table, estimate, ratios, level) {
   middle <- if (ratios) log(table$conf_low * table$conf_high) else table$conf_low + table$conf_high
   if (!any(abs(middle / 2 - estimate) > 1e-6 * table$std_error, na.rm = TRUE)) {

@@ -31,7 +31,7 @@ in_plain_session <- local(envir = baseenv(), function(code, frames) {
     Sys.unsetenv(setdiff(names(Sys.getenv()), names(variables)))
     do.call(Sys.setenv, as.list(variables))
   })
-  # A rerun for the spread over seeds brings its own set.seed().
+  # A rerun under another seed brings its own set.seed().
   rm(list = setdiff(names(ours), c(".Random.seed", "set.seed")), envir = global)
   list2env(frames, global)
   warned <- character()
@@ -53,7 +53,7 @@ own_tables <- function(value) {
   if (!is.list(value) || is.object(value)) value <- list(result = value)
   labels <- names(value)
   if (!length(labels) || !all(nzchar(labels)) || anyDuplicated(labels)) {
-    refuse("Your R code gave a list whose items lack different names. Name each table.")
+    refuse("Your R code gave a list whose items lack distinct names. Name each table.")
   }
   Map(own_table, value, labels)
 }

@@ -1,7 +1,7 @@
 # What a reference keeps of a fit, and how far R's default fit is from the optimum.
 
 # What a reference keeps of a model. Its `facts` are its `class` and, as they apply, its `family`,
-# `link` and `theta`, and the `refits` and `variants` of other programs that could explain a gap.
+# `link` and `theta`, and the `refits` and `variants` by which other programs may differ.
 # `slips` are the refits that leave out a part of the model.
 model_facts <- function(fit, data) {
   n_obs <- sum(frame_weights(fit$frame) > 0)

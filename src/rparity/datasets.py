@@ -42,11 +42,30 @@ _CAFE_OUTLIER_ROW = 135
 
 @checked
 def load(name: str, *, raw: bool = False) -> pd.DataFrame:
-    """Load "cafe", "cafe_with_outlier", "managers", or any "package::name" of the runtime's R.
+    """Load an example data set: one from an R package, or one that the tutorials use.
+
+    The tutorials' data sets come from two published texts, and are downloaded at first use.
 
     Args:
-        name: The data set. An R one keeps its factors' levels, and its row names as the index.
-        raw: Give a text's file as published, without the fixes that the text makes.
+        name: "package::name" for a data set of an R package in the runtime, such as
+            "MASS::birthwt"; or "cafe", "cafe_with_outlier" or "managers".
+        raw: Whether to give a text's file as it was published, without the corrections that the
+            text makes. It does not apply to R's data sets.
+
+    Returns:
+        A pandas DataFrame. R's factors become Categoricals with their levels in the same order,
+        and its row names become the index.
+
+    In R:
+        `data(name, package = "package")`
+
+    Examples:
+        >>> import rparity as rp
+        >>> rp.datasets.load("datasets::ToothGrowth").head(3)
+            len supp  dose
+        0   4.2   VC   0.5
+        1  11.5   VC   0.5
+        2   7.3   VC   0.5
     """
     if "::" in name:
         if raw:

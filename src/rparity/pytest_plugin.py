@@ -10,7 +10,7 @@ OPTION = "--rparity-record"
 RUNS: list[dict[Path, bool] | None] = []
 """For each pytest run in progress: if it has the option, whether each file was recorded."""
 NOTES: list[str] = []
-"""Of the comparisons that passed in the current test."""
+"""The notes of the comparisons that passed in the current test."""
 
 
 def pytest_addoption(parser: "pytest.Parser") -> None:

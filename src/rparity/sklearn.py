@@ -30,7 +30,7 @@ __all__ = ["Classifier", "Regressor"]
 _WEIGHTS = "sample_weight"
 
 
-def _refuse_gaps(table: pd.DataFrame, fit: Fit) -> None:
+def _refuse_missing(table: pd.DataFrame, fit: Fit) -> None:
     if table.filter(fit.handle.design.formula.columns).isna().to_numpy().any():
         raise DataError(
             "Input X contains NaN in a column of the formula. Impute it first, as in a pipeline."
@@ -91,7 +91,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             check_consistent_length(table, weights)
             table = table.assign(**{_WEIGHTS: weights})
         fit = model.function(formula, table.assign(y=y), **model.options | options)
-        _refuse_gaps(table, fit)
+        _refuse_missing(table, fit)
         self.fit_: Any = fit
         return self
 
@@ -100,7 +100,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         table = self._table(rows, reset=False)
         found = self.fit_.predict(table)
         if found["estimate"].isna().any():
-            _refuse_gaps(table, self.fit_)
+            _refuse_missing(table, self.fit_)
             raise DataError(
                 "Some rows of X have no prediction: a term is undefined for them, or they rest on "
                 "an empty cell or an aliased term and are not estimable. Simplify the model; with "
@@ -110,29 +110,86 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Predicts the mean of `model`, by default `Model(rp.lm, "y ~ .")`."""
+    """A scikit-learn regressor that fits one of rparity's models and predicts its mean.
+
+    After `fit`, the attribute `fit_` is rparity's own fit, with `coefficients()` and the rest.
+
+    Args:
+        model: A `Model` whose formula has the outcome `y`. By default, `Model(rp.lm, "y ~ .")`.
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model to the columns of `X` and the outcome `y`."""
+        """Fit the model.
+
+        Args:
+            X: The predictors, as a table or an array. An array's columns are `x0`, `x1` and so on.
+                A missing value in a column of the formula is an error.
+            y: The numeric outcome, with a value for each row of `X`.
+            sample_weight: A weight for each row, which is passed to the model as its `weights`.
+
+        Returns:
+            The estimator itself, with rparity's fit in `fit_`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> from rparity.sklearn import Regressor
+            >>> cars = rp.datasets.load("datasets::mtcars")
+            >>> regressor = Regressor(rp.Model(rp.lm, "y ~ log(wt)")).fit(cars[["wt"]], cars["mpg"])
+            >>> regressor.predict(cars[["wt"]].head(3)).round(1).tolist()
+            [22.8, 21.2, 24.9]
+        """
         table = self._begin_fit(X)
         model = self.model or Model(rparity.lm, "y ~ .")
         return self._fit(model, table, self._outcome(y, dtype=float), sample_weight)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        """The `estimate` of the fit's own `predict`."""
+        """Predict the outcome for new rows.
+
+        Args:
+            X: The predictors, with the columns that `fit` was given.
+
+        Returns:
+            An array with a prediction for each row: the `estimate` of the fit's own `predict`.
+        """
         found, n = self._predictions(X)
         if len(found) != n:
             raise InputError(
-                "The model predicts several values a row. Give one `tau`, or use Classifier."
+                "The model predicts several values for each row. Give one `tau`, or use Classifier."
             )
         return found["estimate"].to_numpy(float)
 
 
 class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Predicts by `model`: by default a binomial `glm` of "y ~ .", or else `multinom`."""
+    """A scikit-learn classifier that fits a binomial, ordinal or multinomial model of rparity's.
+
+    After `fit`, the attribute `fit_` is rparity's own fit, with `coefficients()` and the rest.
+
+    Args:
+        model: A `Model` whose formula has the outcome `y`. By default, a logistic regression of
+            "y ~ ." by `glm` for two classes, and by `multinom` for more.
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model. An ordinal one takes its order from an ordered Categorical, or numbers."""
+        """Fit the model.
+
+        Args:
+            X: The predictors, as a table or an array. An array's columns are `x0`, `x1` and so on.
+                A missing value in a column of the formula is an error.
+            y: The class of each row of `X`. For an ordinal model, give an ordered Categorical or
+                numbers.
+            sample_weight: A weight for each row, which is passed to the model as its `weights`.
+
+        Returns:
+            The estimator itself, with rparity's fit in `fit_` and the sorted classes in `classes_`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> from rparity.sklearn import Classifier
+            >>> women = rp.datasets.load("MASS::Pima.tr")
+            >>> classifier = Classifier().fit(women[["glu", "bmi"]], women["type"])
+            >>> classifier.predict(women[["glu", "bmi"]].head(3)).tolist()
+            ['No', 'Yes', 'No']
+        """
         table = self._begin_fit(X)
         is_categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         # scikit-learn would make numbers of Booleans in a Categorical.
@@ -173,7 +230,14 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return is_of_classes or self._is_multinomial() or model.function is rparity.clmm  # type: ignore[union-attr]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """A column for each of `classes_`."""
+        """Predict the probability of each class for new rows.
+
+        Args:
+            X: The predictors, with the columns that `fit` was given.
+
+        Returns:
+            An array with a row for each row of `X`, and a column for each of `classes_`.
+        """
         found, n = self._predictions(X)
         shares = found["estimate"].to_numpy(float).reshape(n, -1)
         if "response" in found:
@@ -188,9 +252,16 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return probabilities
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[likeliest])
+        """Predict the most probable class for new rows.
+
+        Args:
+            X: The predictors, with the columns that `fit` was given.
+
+        Returns:
+            An array with one of `classes_` for each row.
+        """
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[most_probable])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

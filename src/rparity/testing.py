@@ -32,22 +32,42 @@ def assert_matches_r(
     allow: Names = (),
     shared_draws: bool | None = None,
 ) -> Comparison:
-    """Raise `AssertionError`, with the cells that differ and the cause, unless `compare` passes.
+    """Assert, in a test, that your program's numbers agree with R's.
 
-    A file fails if its request has been edited since. pytest's summary lists what a pass left out.
+    If `compare` does not pass them, it raises `AssertionError` with the cells that differ and the
+    cause. A recorded file also fails if its request has been edited since it was recorded. pytest's
+    summary lists what each passing comparison allowed or did not compare.
 
     Args:
-        candidate: Anything that `compare` takes.
-        reference: A recorded file, which needs no R; or a result or a table.
+        candidate: Your program's numbers, in any form that `compare` takes, such as a table, a dict
+            of estimates, or a statsmodels or scikit-learn fit.
+        reference: R's numbers: the path of a recorded file, which needs no R; or a result or table.
         source: What `pytest --rparity-record` records the file from: a request, or a function that
             returns results. By default, the YAML file of the same name beside it.
-        table: The reference's table.
-        tolerance: As in `compare`.
-        terms: As in `compare`.
-        columns: As in `compare`.
-        require: As in `compare`.
-        allow: As in `compare`.
-        shared_draws: As in `compare`.
+        table: The name of the reference's table, such as "model.glance". By default, the one with
+            the candidate's columns and terms.
+        tolerance: A relative tolerance for all columns, or one for each by name. It applies where
+            it is wider than the recorded tolerance.
+        terms: R's name for each term that the candidate names differently; or for a scikit-learn
+            model, the names of its features in order.
+        columns: The reference's name for each column that the candidate names differently, or None
+            to leave a column out.
+        require: The names of the reference's columns that the candidate must have.
+        allow: The names of causes of differences to accept, such as "z for t".
+        shared_draws: Whether the candidate used R's random folds or resamples, so that it must
+            match R exactly and not only within Monte Carlo error. By default, True if they were
+            recorded.
+
+    Returns:
+        The `Comparison`, which has passed. Its `table` has a row for each cell that was compared.
+
+    Examples:
+        >>> import rparity as rp
+        >>> from rparity.testing import assert_matches_r
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> reference = rp.record(rp.lm("mpg ~ wt", cars), "fuel.json")
+        >>> assert_matches_r({"Intercept": "37.285", "wt": "-5.344"}, "fuel.json").passed
+        True
     """
     options = dict(locals())
     __tracebackhide__ = True
@@ -79,7 +99,7 @@ def _record_afresh(path: Path, source: str | Path | Callable[[], Results] | None
     if source is None:
         return False
     options: Mapping[str, Any] = {}
-    with suppress(InputError):  # A file that is absent or damaged is what recording mends.
+    with suppress(InputError):  # A file that is absent or damaged is recorded afresh.
         options = read_reference(path).options
     record(source() if callable(source) else source, path, **options)
     return True

@@ -214,13 +214,13 @@ def test_a_frame_is_chosen_in_a_request_and_on_the_command_line(read, cli, tmp_p
 @pytest.mark.parametrize("name", ["code.RData", "code.rds"])
 def test_no_code_in_a_file_runs(read, name):
     assert list(oracle("stored_files")["in plain R"]) == ["the code ran"] * 3
-    with pytest.warns(rp.RWarning, match="Left out.*'inner', 'promise'"):
+    with pytest.warns(rp.RWarning, match="were left out: 'inner', 'promise'"):
         assert read(name).to_dict("list") == {"y": [1, 2, 4], "g": [1, 1, 2]}
     assert "package:splines" not in run(None, "search()").value
 
 
 def test_repeated_names_are_made_unique_as_in_r(read, tmp_path):
-    with pytest.warns(rp.RWarning, match="Repeated names of columns became 'q.1'"):
+    with pytest.warns(rp.RWarning, match="Repeated column names became 'q.1'"):
         frame = read("twice.rds")
     assert frame.iloc[1].to_dict() == {"q": "low", "q.1": "No"}
     (tmp_path / "form.csv").write_text("q,y,q,q.1,q\n7,2,3,9,5\n1,1,1,1,1\n")

@@ -151,7 +151,7 @@ def test_a_date_that_cuts_a_day_of_times_is_pointed_out():
 
 
 def test_a_difference_of_times_in_no_stated_unit_is_pointed_out():
-    with warning(r"as R finds fit.*as\.numeric\(end - when, units = 'days'\)"):
+    with warning(r"whichever R chooses.*as\.numeric\(end - when, units = 'days'\)"):
         rp.lm("y ~ I(end - when)", ROWS)
 
 

@@ -27,7 +27,7 @@ def test_unknown_columns_are_noted_and_can_be_mapped(fit, reference):
     table = fit.coefficients().assign(DF=1, stars="***").rename(columns={"std_error": "sd"})
     verdict = rp.compare(reference, table)
     assert verdict and all(
-        f"'{name}' is no column" in repr(verdict) for name in ("DF", "stars", "sd")
+        f"'{name}' is not a column" in repr(verdict) for name in ("DF", "stars", "sd")
     )
     wrong, mapped = table.eval("sd = 2 * sd"), {"sd": "std_error", "stars": None}
     for layout in (wrong, wrong.drop(columns="stars").melt("term", var_name="quantity")):

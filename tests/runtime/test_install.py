@@ -144,7 +144,7 @@ def test_packages_withheld_then_supplied_and_damage_mended(channel, tmp_path, mo
     assert (status, set(faults)) == (3, {"r-car", "r-lmtest", "brant", "lmtest", "gglasso"})
     monkeypatch.setenv("RPARITY_CHANNEL", (tmp_path / "nowhere").as_uri())
     status, told = command("setup")
-    assert (status, "No sound copy of" in told) == (3, True)
+    assert (status, "No intact copy of" in told) == (3, True)
     assert python(FIRST_CALL) == "-5.344472\n"
     monkeypatch.setenv("RPARITY_CHANNEL", channel.as_uri())
     assert command("setup")[0] == 0

@@ -27,21 +27,30 @@ from rparity.requests.run import check_folder, run_into
 
 def fit(
     context: typer.Context,
-    model: Annotated[str, typer.Argument(help="The model's function: lm, glm, ...")],
+    model: Annotated[str, typer.Argument(help="The model's function, such as lm or glm.")],
     formula: Annotated[str, typer.Argument(help="An R formula, in quotes.")],
     data: Annotated[str, typer.Argument(help="A data file, or a data set such as MASS::birthwt.")],
-    format: Annotated[Literal["text", "csv"], typer.Option(help="csv has every digit.")] = "text",
-    report: Annotated[Path | None, typer.Option(help="Also write a report to this .html.")] = None,
+    format: Annotated[
+        Literal["text", "csv"], typer.Option(help="How to print the table. csv has full precision.")
+    ] = "text",
+    report: Annotated[
+        Path | None, typer.Option(help="Also write a report to this HTML file.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Fit one model and print its coefficient table.
 
-    After the data, any argument of the model or of its coefficients() is an option:
-    --family binomial --weights n --vcov HC3 --exponentiate
+    After the data, any argument of the model or of its coefficients() method is an option:
 
-    So is any argument of read_data():
-    --sheet 2 --encoding cp1250 --separator ';' --decimal , --header-row 3 --missing '[999, n/a]'
-    --levels '{branch: {1: Riverside, 2: Station}}' --keep 'age >= 18'
+    \b
+      --family binomial --weights n --vcov HC3 --exponentiate
+
+    So is any argument of read_data(), which says how to read the file:
+
+    \b
+      --sheet 2 --encoding cp1250 --separator ';' --decimal , --header-row 3
+      --missing '[999, n/a]' --keep 'age >= 18'
+      --levels '{branch: {1: Riverside, 2: Station}}'
     """
     models = catalog.models()
     require_known([model], models, "There is no model")
@@ -133,13 +142,17 @@ def _read_value(text: str, hint: Any, option: str) -> Any:
 
 
 def run(
-    request: Annotated[Path, typer.Argument(help="A YAML request.")],
+    request: Annotated[Path, typer.Argument(help="A YAML file that lists the analysis's steps.")],
     out: Annotated[Path, typer.Option(help="The folder for the tables, script and report.")],
-    jobs: Annotated[int | None, typer.Option(min=1, help="Spread over local workers.")] = None,
-    scheduler: Annotated[str | None, typer.Option(help="Spread over a Dask cluster.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="The number of R processes to run in parallel.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="The address of a Dask scheduler to run on.")
+    ] = None,
     force: Force = False,
 ) -> None:
-    """Run a request, and write its tables, analysis.R and report.html."""
+    """Run a YAML request, and write its tables, R script and report."""
     if jobs is not None and scheduler is not None:
         raise InputError("Give --jobs or --scheduler, not both.")
     request, out = user_path(request), user_path(out)

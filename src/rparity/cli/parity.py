@@ -20,21 +20,28 @@ def record(
     request: Annotated[Path, typer.Argument(help="A YAML request, or a folder of them.")],
     out: Annotated[
         Path | None,
-        typer.Option(help="The reference, or their folder; by default beside the request."),
+        typer.Option(
+            help="The JSON file, or the folder, to write. By default, beside the request."
+        ),
     ] = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; report drift from the reference.")
+        bool,
+        typer.Option("--check", help="Write nothing, and report what has changed in R's results."),
     ] = False,
     draws: Annotated[
-        bool, typer.Option("--draws", help="Keep the folds, splits and resamples.")
+        bool, typer.Option("--draws", help="Also record the random folds, splits and resamples.")
     ] = False,
     data: Annotated[bool, typer.Option("--data", help="Put the data in the R script.")] = False,
     seeds: Annotated[
-        int | None, typer.Option(help=f"Seeds for a random result's spread [{recording.SEEDS}].")
+        int | None,
+        typer.Option(
+            help="The number of seeds from which the Monte Carlo error of a random result is "
+            f"estimated. The default is {recording.SEEDS}."
+        ),
     ] = None,
     force: Force = False,
 ) -> None:
-    """Record R's results for a request, for comparisons that need no R."""
+    """Record R's results for a request, as a reference for `compare`."""
     request = user_path(request)
     out = user_path(out or (request if request.is_dir() else request.with_suffix(".json")))
     if not check:
@@ -54,42 +61,45 @@ def compare(
     reference: Annotated[Path, typer.Argument(help="A file from `rparity record`, or a folder.")],
     candidate: Annotated[
         Path,
-        typer.Argument(help="A table as CSV or JSON, a folder of them, or - for standard input."),
+        typer.Argument(help="Your program's CSV or JSON table, a folder, or - for standard input."),
     ],
     table: Annotated[
-        str | None, typer.Option(help="The reference's table, such as model.glance.")
+        str | None, typer.Option(help="The table to compare with, such as model.glance.")
     ] = None,
     tolerance: Annotated[
         list[str] | None,
         typer.Option(help="A relative tolerance, or COLUMN=TOLERANCE, which may be repeated."),
     ] = None,
     term: Annotated[
-        list[str] | None, typer.Option(help="THEIRS=R'S, for a term's name; may be repeated.")
+        list[str] | None, typer.Option(help="Rename a term, as YOUR_NAME=R_NAME. May be repeated.")
     ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
-            help="THEIRS=R'S, for a column's name, or THEIRS= to leave it out; repeatable."
+            help="Rename a column, as YOUR_NAME=R_NAME, or omit it, as YOUR_NAME=. May be repeated."
         ),
     ] = None,
     require: Annotated[
-        list[str] | None, typer.Option(help="A column that it must have; may be repeated.")
+        list[str] | None,
+        typer.Option(help="A column that the candidate must have. May be repeated."),
     ] = None,
     allow: Annotated[
         list[str] | None,
-        typer.Option(help='A cause to accept, such as "z for t"; may be repeated.'),
+        typer.Option(help='A cause of differences to accept, such as "z for t". May be repeated.'),
     ] = None,
     shared_draws: Annotated[
         bool | None,
-        typer.Option("--shared-draws/--own-draws", help="Whether it used R's random draws."),
+        typer.Option(
+            "--shared-draws/--own-draws", help="Whether the candidate used R's folds or resamples."
+        ),
     ] = None,
     json_file: Annotated[
         Path | None,
-        typer.Option("--json", help="Write every cell to this file, or with - print it."),
+        typer.Option("--json", help="Write the full comparison to this file, or print it with -."),
     ] = None,
     force: Force = False,
 ) -> None:
-    """Compare another program's table with a reference, and say why it differs. Needs no R."""
+    """Compare another program's table with R's, and say why it differs. Needs no R."""
     verdict = comparison.compare(
         reference,
         sys.stdin.buffer if candidate == _STREAM else candidate,

@@ -23,13 +23,16 @@ def setup(
         bool, typer.Option("--prune", help="Also remove the runtimes of other releases.")
     ] = False,
 ) -> None:
-    """Install the private R now, or check its files and mend it. Otherwise the first call does."""
+    """Install rparity's own R, or check its files and repair it.
+
+    Without this command, the first call that needs R installs it.
+    """
     runtime = locate()
     with working("checking R's files"):
         if runtime.private and (not runtime.installed or _faults(runtime)):
             install(runtime)
             if damaged := health.damaged(runtime):
-                raise SetupError(f"No sound copy of {listing(damaged)} could be downloaded.")
+                raise SetupError(f"No intact copy of {listing(damaged)} could be downloaded.")
     print(f"R {about_runtime()['r_version']} is ready in {runtime.prefix}")
     for path, size in health.left_over(private_runtime()).items() if prune else ():
         health.remove(path)
@@ -42,7 +45,7 @@ def _faults(runtime: Runtime) -> list[str]:
 
 
 def doctor() -> None:
-    """Show what is installed, where, and what to do about anything amiss. Installs nothing."""
+    """Show what is installed, where, and how to fix any problem. Installs nothing."""
     runtime = locate()
     _line("rparity", f"{__version__}, in Python {sys.version.split()[0]} ({sys.executable})")
     for name in sorted(name for name in os.environ if name.startswith("RPARITY_")):

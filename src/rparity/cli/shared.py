@@ -9,5 +9,8 @@ BAD_INPUT = 2
 FAILURE = 3
 
 Force = Annotated[
-    bool, typer.Option("--force", help="Replace files that rparity did not write, bar the data.")
+    bool,
+    typer.Option(
+        "--force", help="Replace files that rparity did not write. Data files are never replaced."
+    ),
 ]

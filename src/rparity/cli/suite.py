@@ -35,23 +35,27 @@ def score(
     out: Annotated[
         list[Path] | None,
         typer.Option(
-            help="A .md, .html or JUnit .xml file, or .yaml for the failures; repeatable."
+            help="Also write .md, .html or JUnit .xml, or the failures as .yaml. May be repeated."
         ),
     ] = None,
     expected: Annotated[
         Path | None, typer.Option(help="A YAML file of known failures, as `case: the reason`.")
     ] = None,
-    only: Annotated[list[str] | None, typer.Option(help="A family or a case; repeatable.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Score only this family or case. May be repeated.")
+    ] = None,
     allow: Annotated[
-        list[str] | None, typer.Option(help="A further cause to count as a convention; repeatable.")
+        list[str] | None,
+        typer.Option(help="A further cause to count as a convention. May be repeated."),
     ] = None,
     tolerance: Annotated[float | None, typer.Option(help="A wider relative tolerance.")] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Fail on conventions other than those of --allow.")
+        bool,
+        typer.Option("--strict", help="Count any convention that is not in --allow as a failure."),
     ] = False,
     force: Force = False,
 ) -> None:
-    """Score a library's answers. It fails on an unexpected failure, or if none was attempted."""
+    """Score a library's answers. Exits with 1 if a case fails unexpectedly, or none is tried."""
     for path in out or ():
         scoreboard.require_writable(path, force=force)
     board = scoring.score(

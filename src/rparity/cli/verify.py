@@ -18,16 +18,18 @@ from rparity.parity.verify.documented import Check
 
 def verify(
     section: Annotated[
-        list[str] | None, typer.Option(help="Only this section; may be repeated.")
+        list[str] | None, typer.Option(help="Check only this section. May be repeated.")
     ] = None,
     json_file: Annotated[
         Path | None, typer.Option("--json", help="Also write every check to this file.")
     ] = None,
     force: Force = False,
 ) -> None:
-    """Recompute the numbers that two texts and some papers print, and every snapshot.
+    """Check this installation against published and recorded results.
 
-    The sections of papers, and `snapshots`, need no network: their data ship with R.
+    It recomputes the numbers that two texts and some papers print, and rparity's own snapshots of
+    every model and analysis. The sections from papers, and `snapshots`, need no network, since
+    their data ship with R.
     """
     known = [*documented.sections(), *documented.published_sections(), snapshots.SECTION]
     require_known(section or (), known, "There is no section")

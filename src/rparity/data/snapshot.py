@@ -64,7 +64,7 @@ class Column:
         return Column(self.name, self.kind, self.values[rows], self.labels)
 
     def only_in(self, rows: NDArray[np.bool_]) -> "Column":
-        """With a gap in every other row. Text loses their labels; a factor's levels stay."""
+        """With all other rows missing. Text loses their labels; a factor's levels stay."""
         gap = _NA_DOUBLE if self.values.dtype == np.float64 else np.int32(NA_INTEGER)
         column = Column(self.name, self.kind, np.where(rows, self.values, gap), self.labels)
         if self.kind != "text":
@@ -243,5 +243,5 @@ def _unusable(name: str, present: "pd.Series[Any]") -> DataError:
     return DataError(
         f"Column {name!r} has {str(value)[:50]!r} ({type(value).__name__}) in row "
         f"{present.index[at]}{others}. A column must hold numbers, text, Booleans or times, "
-        "and one kind only: mend that value or cast the column."
+        "and one kind only: correct that value or convert the column."
     )

@@ -271,7 +271,7 @@ class Source:
                 "Drop those rows or mark them missing."
             )
         return (
-            f"has its largest size, {largest:.3g}, in row {row}. The limit for that is "
+            f"has its largest absolute value, {largest:.3g}, in row {row}. The limit for that is "
             f"{1 / LARGEST_VALUE:g} to {LARGEST_VALUE:g}, as R's sums of squares would leave "
             "the range of a double. Rescale the column, or take its logarithm beforehand."
         )
@@ -373,7 +373,7 @@ class Source:
         twin._ids = dict(self._ids)
         return twin
 
-    # What is sent on, and what is withheld from it.
+    # What a pickle holds, and what is withheld from it.
     __getstate__ = pickling.state_of
     __setstate__ = pickling.restore
     only_where = pickling.only_where

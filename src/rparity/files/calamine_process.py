@@ -98,7 +98,10 @@ def _rezipped(content: bytes, most_bytes: int, notes: list[str]) -> bytes:
     is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', parts.get("xl/workbook.xml", b""))
     sheets = {name: part for name, part in parts.items() if re.search("worksheets/|^content", name)}
     if any(name.endswith(".bin") and _MERGED_DOWN.search(part) for name, part in sheets.items()):
-        notes.append("Cells merged down a column fill only their first row. Save it as .xlsx.")
+        notes.append(
+            "Cells merged down a column fill only their first row, so the others are missing "
+            "values. Save it as .xlsx."
+        )
     copies = {n: _rewritten(n[-4:], _uncomputed(p, bool(is_stale))) for n, p in sheets.items()}
     if copies == sheets:
         return content

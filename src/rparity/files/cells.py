@@ -31,7 +31,7 @@ _AS_TEXT = "list the column under `text`."
 
 
 class RawColumn:
-    """The different cells that are not missing, and the rows of the file that they stand in."""
+    """The distinct cells that are not missing, and the rows of the file that hold them."""
 
     def __init__(
         self, name: str, column: Cells, missing: Collection[str], notes: list[str]
@@ -75,7 +75,8 @@ class RawColumn:
         words = [text for text in texts if len(text) > 2 and len(texts) <= _MOST_LEVELS]
         spoken = (fold(normalize("NFKC", word)).strip(".,;*_ ") for word in words)
         for first, second, *_ in _clashes(spoken, words)[:1]:
-            self._note(second, f"a level beside {first!r}. Give both one name under `levels`")
+            remedy = "If they mean the same, give both one name under `levels`"
+            self._note(second, f"a level beside {first!r}. {remedy}")
         return self.as_text()
 
     def _mostly(self, is_of_kind: Callable[[str], object]) -> bool:
@@ -98,20 +99,22 @@ class RawColumn:
         for cell in (cell for cell, number in found.items() if number is None):
             if not numbers.is_number(cell):
                 raise self._stray(cell, "holds numbers, but")
-            remedy = f"Mend the cell, state `decimal`, or {_AS_TEXT}"
-            raise DataError(f"{self._has(cell)}, but its mark is a {MARK_NAMES[mark]}. {remedy}")
+            raise DataError(
+                f"{self._has(cell)}, but its decimal mark is a {MARK_NAMES[mark]}. Correct the "
+                f"cell, state `decimal`, or {_AS_TEXT}"
+            )
         # Beside `5%`, a bare 7 may be either kind; beside `$5` it is surely dollars.
         units = {numbers.unit_of(c): c for c in reversed(found) if isinstance(c, str) and found[c]}
         if len(units.keys() if "%" in units else units.keys() - {""}) > 1:
             mixed = " and ".join(f"{cell!r} in row {self._row_of(cell)}" for cell in units.values())
-            raise DataError(f"Column {self.name!r} mixes units: {mixed}. Write all alike.")
+            raise DataError(f"Column {self.name!r} mixes units: {mixed}. Use one unit.")
         return np.array(list(found.values()), dtype=np.float64)
 
     def _as_numbers(self, values: np.ndarray, marks: Marks) -> Cells:
         if self._are_codes(values, marks):
             return self.as_text()
         if cell := marks.doubtful_cell(self.name, self._lines, self._notes):
-            doubt = f"{self._has(cell)}, where the mark may be a decimal one or set off thousands"
+            doubt = f"{self._has(cell)}, which may have a decimal mark or a thousands separator"
             if not marks.can_settle(self._lines):
                 raise DataError(f"{doubt}, and the file does not tell. State `decimal`.")
             number = label(values[self._cells.index(cell)])
@@ -124,7 +127,7 @@ class RawColumn:
         return self._by_row(pd.Series(values.astype(np.int64) if is_integer else values))
 
     def _are_codes(self, values: np.ndarray, marks: Marks) -> bool:
-        """Whether to keep text that numbers would run together. `2.0` is `2` in any case."""
+        """Whether to keep as text cells that would become one number. `2.0` is always `2`."""
         alike = np.flatnonzero(pd.Index(values).duplicated(keep=False) & ~np.isnan(values))
         spelled = (re.sub(r"[.,]0*$", "", label(self._cells[at])) for at in alike)
         clashes = _clashes(values[alike], (text.replace(",", ".") for text in spelled))
@@ -161,8 +164,8 @@ class RawColumn:
         row = self._row_of(cell)
         layout = " For a heading, state `skip_rows`." if row == self._column.index[0] else ""
         return DataError(
-            f"Column {self.name!r} {finding} row {row} has {label(cell)[:80]!r}. Mend the cell, "
-            f"declare it under `missing`, or {_AS_TEXT}{layout}"
+            f"Column {self.name!r} {finding} row {row} has {label(cell)[:80]!r}. Correct the "
+            f"cell, declare it under `missing`, or {_AS_TEXT}{layout}"
         )
 
 

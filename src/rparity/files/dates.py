@@ -36,7 +36,7 @@ def are_serial(name: str, numbers: np.ndarray) -> bool:
 
 
 def to_dates(name: str, texts: Sequence[str], notes: list[str]) -> Cells:
-    """Dates, or moments if any has a time of day; anything else is left missing."""
+    """Dates, or timestamps if any has a time of day; anything else is left missing."""
     has, fix = f"Column {name!r} has", ". Write all as 2024-01-31, or list it under `text`."
     parts = list(filter(None, map(_NUMERIC.fullmatch, texts)))
     day_first = any(int(part[1]) > 12 or part[2] == "." for part in parts)
@@ -53,7 +53,7 @@ def to_dates(name: str, texts: Sequence[str], notes: list[str]) -> Cells:
     zones = spelled.str.extract(rf":\d\d(?:\.\d+)?({_ZONE})$", expand=False)
     is_zoned = zones.notna()
     if is_zoned.any() and not is_zoned[spelled != ""].all():
-        raise DataError(f"{has} times with a zone and times without one. Write all alike.")
+        raise DataError(f"{has} times with a zone and times without one. Give all a zone, or none.")
     # pandas would take a month above 12 for the day.
     spelled = blanked(spelled, spelled.str.match(r"\d{4}[./-](?:1[3-9]|[2-9]\d)"))
     moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=any(is_zoned))

@@ -115,7 +115,10 @@ def _labelled(name: str, column: Cells, labels: Mapping[str, str], notes: list[s
     if present and present <= labels.keys():
         levels = list(uses := Counter(text for code, text in labels.items() if code in present))
         for shared in (text for text in levels if uses[text] > 1):
-            notes.append(f"Several codes of {name!r} became {shared!r}. `levels` can part them.")
+            notes.append(
+                f"Several codes of {name!r} became {shared!r}, the label that they share. To keep "
+                "them apart, name them under `levels`."
+            )
         return texts.map(labels).astype(pd.CategoricalDtype(levels))
     if used := [f"{code} = {text}" for code, text in labels.items() if code in present]:
         notes.append(
@@ -145,6 +148,7 @@ def _within(name: str, column: Cells, low: float, high: float, notes: list[str])
         found = ", ".join(map(label, column[outside].unique()[:5].tolist()))
         notes.append(
             f"In {name!r}, {outside.sum():,} of {column.count():,} values lie outside {low:g} to "
-            f"{high:g} and were taken as missing, such as {found}."
+            f"{high:g} and were taken as missing, such as {found}. If they are valid, widen the "
+            "range."
         )
     return blanked(column, outside)

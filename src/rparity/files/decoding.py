@@ -27,11 +27,14 @@ def decode(content: bytes, stated: str | None, notes: list[str]) -> str:
         notes.append(f"Bytes that are not {encoding} were kept, as in {word[0]}. Check `encoding`.")
     is_guess = stated is None and encoding.lower() not in _UNICODE
     if is_guess and (word := re.search(r"[a-zA-Z]{0,20}[^\0-\x7f]\w{0,20}", text)):
-        notes.append(f"It was read as {encoding}, a guess, with {word[0]!r}. State `encoding`.")
+        notes.append(
+            f"It was read as {encoding}, a guess, with {word[0]!r} among its words. Check that "
+            "word, and state `encoding`."
+        )
     return text
 
 
 def as_seen(text: str) -> str:
-    """With one spelling for what looks alike: accents, spaces and line ends."""
+    """With one form for characters that look alike: accents, spaces and line ends."""
     text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\xa0", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -57,9 +57,9 @@ def read_rows(content: bytes, options: Options, notes: list[str]) -> tuple[Rows,
             start = int(str(first[0])) if re.fullmatch(r"[0-9]{1,9}", str(first[0])) else 1
             if not from_r and names != [str(start + at) for at in range(len(names))]:
                 notes.append(
-                    f"The header is a word short, so each row's first word, such as {first[0]!r}, "
-                    "is in no column. Unless it is the row's name, put quotes around values that "
-                    "have spaces, or state `separator`."
+                    "The header has one word fewer than the rows, so each row's first word, such "
+                    f"as {first[0]!r}, is in no column. Unless it is the row's name, put quotes "
+                    "around values that have spaces, or state `separator`."
                 )
     return rows, separator
 
@@ -79,7 +79,7 @@ def _split(text: str, separator: str) -> Rows:
     except csv.Error as error:
         raise DataError(
             f"Row {len(rows) + 1} has a quotation mark that is never closed, or text after a "
-            f"closing one ({error}). Mend it, or state the `separator` if it is not {separator!r}."
+            f"closing one ({error}). Correct it, or state `separator` if it is not {separator!r}."
         ) from None
     width = max(map(len, rows), default=0)
     if width > _MOST_COLUMNS or width * len(rows) > sum(map(len, rows)) + MOST_CELLS:

@@ -8,7 +8,7 @@ from rparity.formula.condition import truths
 
 
 def keep_rows(frame: pd.DataFrame, condition: str, notes: list[str]) -> pd.DataFrame:
-    """The rows for which it is true. As in R's `subset`, those for which it is unknown go."""
+    """The rows for which it is true. As in R's `subset`, those for which it is NA are dropped."""
     kept, unknown, warnings = truths(condition, Source(frame), "`keep`", refuses_absent=True)
     if not kept.any():
         raise DataError(f"`keep` leaves no row: {condition!r} is never true. {' '.join(warnings)}")

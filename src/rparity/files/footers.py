@@ -1,4 +1,4 @@
-"""Rows that stand among the data and are none: remarks, totals and other summaries."""
+"""Rows of a table that are not data: remarks, totals and other summaries."""
 
 import math
 import re
@@ -42,7 +42,10 @@ def without_footer(
         notes += (f"Row {r} was left out: {n!r} summarizes those above." for r, n in named.items())
         return parts
     for row, name in named.items():
-        notes.append(f"Row {row} begins with {name!r} and was read as data. See `skip_rows`.")
+        notes.append(
+            f"Row {row} begins with {name!r} and was read as data. If it summarizes other rows, "
+            "list it under `skip_rows`."
+        )
     if _ends_with_bare_totals(body):
         notes.append(f"Row {body.index[-1]} was left out: each of its numbers adds up those above.")
         return body[:-1]

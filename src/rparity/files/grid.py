@@ -33,7 +33,10 @@ def find_table(
     body = without_footer(body, len(header), lengths, notes)
     _check_lengths(body, top, lengths)
     if short := body.index[lengths[body.index] <= header.index[-1]].tolist():
-        notes.append(f"Rows with fewer cells than the header lack the last: {listing(short)}.")
+        notes.append(
+            "Rows with fewer cells than the header were given missing values in their last "
+            f"columns: {listing(short)}. Check that no earlier cell was left out of them."
+        )
     index: pd.Index[Any] = pd.RangeIndex(len(body))
     for at in body.drop(columns=header.index).dropna(axis=1, how="all").columns.to_numpy():
         cells = body[at].dropna()
@@ -44,7 +47,7 @@ def find_table(
         else:
             notes.append(
                 f"Column {at + 1} has no name in row {top} and was left out, though row "
-                f"{cells.index[0]} has {label(cells.iloc[0])!r} there."
+                f"{cells.index[0]} has {label(cells.iloc[0])!r} there. To keep it, name it."
             )
     return body[header.index].set_axis(list(map(label, header)), axis=1), index
 

@@ -1,4 +1,4 @@
-"""The row of column names, and the other rows that head a table and are no data."""
+"""The row of column names, and the other rows that head a table and are not data."""
 
 from collections.abc import Collection
 from itertools import pairwise

@@ -64,30 +64,56 @@ def read_data(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, ODS, Parquet, Stata, SPSS, SAS, RDS or RData file, by its extension.
 
-    A cell is missing if it is empty or reads `NA`, or if you declare it so; `None` is a level.
-    Unlike in R's `read.csv`, text among numbers is an error, and never makes a factor of them.
-    The options name columns in any letter case, and count rows from 1 as a spreadsheet does.
+    A cell is a missing value if it is empty, reads `NA`, or is declared under `missing`. The text
+    `None` is an ordinary level. Text in a column of numbers is an error, where R would read the
+    whole column as text. The options name columns in any letter case, and count rows from 1, as a
+    spreadsheet does.
 
     Args:
-        path: The file.
-        sheet: A workbook's sheet, by name or number from 1. By default the first with a table.
+        path: The file to read. Its extension tells the format.
+        sheet: A workbook's sheet, by name or by number from 1. By default, the first with a table.
         frame: The name of a data frame in an RData file that holds several.
-        encoding: By default UTF-8, UTF-16 or, with a warning, cp1251 or cp1252.
-        separator: One character, "tab" or "space". By default it is found from the file.
-        decimal: The decimal mark. By default it is found from the file.
-        header_row: The row of column names. By default the first as wide as the table.
-        skip_rows: Rows to leave out, such as one of units.
-        text: Columns to keep as text whatever they look like.
-        labels: False keeps the codes of labelled columns, which otherwise become Categoricals.
-        select: The only columns to read, which come back in this order and spelling.
-        missing: Codes that mean a missing value: a list for all columns, or lists by column, where
-            "." stands for all.
-        ranges: By column, [lowest, highest], or a mapping with "min" or "max". Values outside
-            become missing.
-        levels: By column, its levels in order, or a mapping from its codes to their names.
-        ordered: The same, for ordered Categoricals.
-        keep: A condition on rows, such as "age >= 18 & branch != 'Station'". It is R, limited as a
-            formula is, and applies after all else.
+        encoding: The character encoding, such as "cp1250". By default, a text file is read as
+            UTF-8 or UTF-16 or, with a warning, as cp1251 or cp1252.
+        separator: What separates the cells of a text file: one character, "tab" or "space". By
+            default it is detected.
+        decimal: The decimal mark, "." or ",". By default it is detected for each column.
+        header_row: The number of the row of column names. By default, the first row that is as
+            wide as the table.
+        skip_rows: The numbers of rows to leave out, such as a row of units.
+        text: The names of columns to keep as text, whatever they look like.
+        labels: False keeps the numeric codes of columns with value labels, as in Stata and SPSS
+            files. By default they become Categoricals.
+        select: The only columns to read. They are returned in this order, under these names.
+        missing: The codes for missing values: a list for all columns, or a list for each column by
+            name, where "." stands for all.
+        ranges: The valid range of each column by name: [lowest, highest], or a mapping with "min"
+            or "max". Values outside it become missing, with a warning.
+        levels: The columns to make Categorical, by name. Each has its levels in order, or a mapping
+            from its codes to their names. The first level is the reference level.
+        ordered: The columns to make ordered Categoricals, by name. Each has its levels from lowest
+            to highest, or a mapping from its codes to their names.
+        keep: A condition on rows in R's syntax, such as "age >= 18 & branch != 'Station'". It may
+            call the functions that a formula may, and applies after the other options.
+
+    Returns:
+        A pandas DataFrame. Its `attrs` hold any variable labels as "labels", value labels as
+        "value_labels", and the warnings and notes from reading it as "warnings".
+
+    In R:
+        No single call does all of this. The formats of R, Stata, SPSS and SAS are read by
+        `readRDS`, `haven::read_dta`, `haven::read_sav`, `haven::read_sas` and `haven::read_xpt`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> rp.datasets.load("datasets::mtcars").to_csv("cars.csv")
+        >>> gearboxes = {"am": {0: "automatic", 1: "manual"}}
+        >>> rp.read_data("cars.csv", select=["mpg", "am"], levels=gearboxes, keep="hp > 240")
+                        mpg         am
+        Duster 360     14.3  automatic
+        Camaro Z28     13.3  automatic
+        Ford Pantera L 15.8     manual
+        Maserati Bora  15.0     manual
     """
     options = dict(locals())
     table = load_data(path=user_path(options.pop("path")), **options)

@@ -1,4 +1,4 @@
-"""Which mark is a column's decimal one. Its own cells decide; any other ground is spoken."""
+"""A column's decimal mark. Its own cells decide; a choice on other evidence gets a warning."""
 
 import re
 from collections import Counter

@@ -34,7 +34,7 @@ _PLAIN = {mark: re.compile(rf"[0-9eE+\-{mark}\n]*") for mark in OTHER_MARK}
 
 
 def to_number(cell: Cell, mark: str) -> float | None:
-    """A percentage is a share, as in the workbook that it came from."""
+    """A percentage becomes a proportion, as in the workbook that it came from."""
     if not isinstance(cell, str):
         return cell
     if not cell.isascii() and len(cell) < 64:
@@ -67,7 +67,7 @@ def lines_of(cells: Iterable[Cell]) -> str:
 
 
 def plain_numbers(lines: str, n: int, mark: str) -> np.ndarray | None:
-    """The quick way, for `n` lines of nothing but numbers without groups of thousands."""
+    """The quick way, for `n` lines of nothing but numbers without thousands separators."""
     if lines.count("\n") == n - 1 and _PLAIN[mark].fullmatch(lines):
         with suppress(ValueError):
             return np.fromiter(map(float, lines.replace(mark, ".").split("\n")), np.float64, n)

@@ -173,8 +173,8 @@ class Checker:
     def mind_the_unit(self, operand: Operand) -> None:
         if operand.type == "duration" and operand.column is None:
             self.warnings.append(
-                f"{self.said} is in seconds, minutes, hours or days, as R finds fit for the rows "
-                f"at hand, new ones too. {_in_days(self.text(operand))}"
+                f"{self.said} is in seconds, minutes, hours or days, whichever R chooses for the "
+                f"rows at hand, so new rows may get another unit. {_in_days(self.text(operand))}"
             )
 
     def compare(self, operator: str, left: Operand, right: Operand) -> None:
@@ -282,8 +282,8 @@ class Checker:
         is_of_other_type = value.type != "text" and all(_number(t) is None for t in column.labels)
         if operator not in EQUALITIES or is_of_other_type or self.refuses_absent:
             self.refuse(f"{problem} {suggestion(value.spelling, column.used_labels())}")
-        # A warning is sent on with the fit, so it names no other label.
-        self.warnings.append(f"{self.said} {problem}")
+        # A warning is saved with the fit, so it names no other label.
+        self.warnings.append(f"{self.said} {problem} No row matches it, so check its spelling.")
 
     def read_moment(self, operator: str, side: Operand, value: Value) -> None:
         name, spelling = self.text(side), value.spelling

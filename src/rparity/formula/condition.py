@@ -46,7 +46,7 @@ def truths(text: str, source: Source, what: str, *, refuses_absent: bool = False
     with source.naming_the_pickle():
         for name in (name for name in names if name not in source):
             advice = _OF_PYTHON.get(name) or suggestion(name, source.names)
-            raise FormulaError(f"{said} has {name!r}, no column. {advice}")
+            raise FormulaError(f"{said} has {name!r}, which is not a column. {advice}")
     if text in source.as_saved.texts:
         notes, meant = as_r_reads(condition, source, said), condition.text
     else:

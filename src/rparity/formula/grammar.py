@@ -10,8 +10,8 @@ from rparity.errors import either
 class Grammar(NamedTuple):
     """`responses` and `specials` name functions with their package, as in "survival::strata".
 
-    A special is a term by itself, of columns, literals and the functions `within`. `bars` are terms
-    such as `(1 | g)`, and `two_parts` is a `|` between two sets of terms.
+    A special is a term by itself, of columns, literals and the functions `within`. `bars` are
+    random-effects terms such as `(1 | g)`, and `two_parts` is a `|` between two sets of terms.
     """
 
     responses: tuple[str, ...] = ()

@@ -38,7 +38,7 @@ class Formula:
         return [name for name in self.columns if name in symbols]
 
     def effect_columns(self) -> list[str]:
-        """The predictors that are in some term, and not only in an offset, strata or a bar."""
+        """The predictors that are in some term, not only in an offset, strata or random effects."""
         named = set(self.bare_predictors())
         for side in self.tree.sides:
             for variable in map(side.variables.__getitem__, side.in_terms()):
@@ -69,7 +69,7 @@ class Formula:
         """A formula that `model.frame` takes: a special's columns are in it, but in no term."""
 
         def plain(variable: Variable) -> str:
-            if variable.groups:  # The effects before a bar are terms, and take contrasts.
+            if variable.groups:  # The effects before `|` are terms, and take contrasts.
                 groups = f"({' + '.join(map(rcode.name, variable.groups))})"
                 return f"({variable.arguments()[0][1].text} + ({groups} - {groups}))"
             columns = f"({' + '.join(map(rcode.name, variable.symbols))})"

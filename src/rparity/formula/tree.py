@@ -56,7 +56,7 @@ class Variable:
 
     @functools.cached_property
     def groups(self) -> tuple[str, ...]:
-        """The columns that stand only after a bar."""
+        """The columns that stand only after the `|` of a random-effects term."""
         if self.function not in _BARS:
             return ()
         effects = self.arguments()[0][1]
@@ -139,7 +139,7 @@ def _power(size: float, count: float, power: int) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Tree:
-    """`sides` has a right-hand side for each equation: `|` may part two, or arguments add more."""
+    """`sides` has each equation's right-hand side: `|` separates two, and arguments add more."""
 
     text: rcode.Code
     response: Variable | None
@@ -155,7 +155,7 @@ class Tree:
 
     @functools.cached_property
     def computed(self) -> tuple[Variable, ...]:
-        """The calls that R computes from columns, with those inside bars and the model's own."""
+        """The calls that R computes from columns, also inside random effects and specials."""
         own = {*self.grammar.functions(of_terms=True), *self.grammar.functions(of_terms=False)}
         terms = [self.response] if self.response else []
         for variable in self.predictors:
@@ -204,7 +204,7 @@ def _check_grammar(tree: Tree, grammar: Grammar) -> None:
     ):
         takes = operator.attrgetter(field)
         if is_refused and not takes(grammar):
-            advice = "Put a random term in brackets, as in (1 | g)." * grammar.bars
+            advice = "Put a random-effects term in brackets, as in (1 | g)." * grammar.bars
             raise FormulaError(
                 f"The formula has `|` {what}. {advice or takers(takes)} "
                 "For a logical 'or', write I(a | b)."
@@ -232,7 +232,7 @@ def _check_grammar(tree: Tree, grammar: Grammar) -> None:
         if head.value in _BARS and head.kind == "call":
             groups = variable.nodes[syntax.subtree_end(variable.nodes, 1) :]
             if any(n.kind != "symbol" and n.value not in (":", "/") for n in groups):
-                raise FormulaError(f"In ({variable.text}), only columns may follow the bar.")
+                raise FormulaError(f"In ({variable.text}), only columns may follow the `|`.")
 
 
 def _read_side(nodes: tuple[Node, ...]) -> Side:

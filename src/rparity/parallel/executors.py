@@ -1,4 +1,4 @@
-"""Where the pieces of a work run: on one worker, on several local ones, or through an executor."""
+"""Where the pieces of a task run: on one worker, on several local ones, or through an executor."""
 
 import contextvars
 import functools

@@ -157,7 +157,7 @@ def _readings(node: Node, hint: Any, name: str, special: Special | None) -> Iter
 
 
 def _meanings(node: ScalarNode) -> Iterator[Any]:
-    """What a scalar can mean, the likeliest first."""
+    """What a scalar can mean, the most likely first."""
     text = unicodedata.normalize("NFC", node.value)
     if not node.style:
         if text in ("", "~", "null"):

@@ -18,18 +18,35 @@ from rparity.many.pooled import pool
 from rparity.models.survey_design import svydesign
 from rparity.requests import catalog, first_format
 
-# Across processors, the numbers of an optimizer differ by up to 1e-8.
+# Across processors, an optimizer's results differ by up to 1e-8.
 _MOVED = 1e-6
 
 
 @checked
 def load(path: str | Path) -> Fit:
-    """Fit again what `fit.save` wrote, with a warning if a coefficient or its error has moved.
+    """Open a fitted model that `fit.save` wrote.
 
-    The file is data, and is checked as any call is, so a colleague's is safe to open.
+    The model is refitted from the data in the file, with a warning if a coefficient or its standard
+    error differs from the saved one. The file holds no code and is checked as any call is, so a
+    colleague's is safe to open.
 
     Args:
-        path: The saved fit.
+        path: The JSON file of the saved fit.
+
+    Returns:
+        A fit of the class that was saved, such as `LmFit`, with all its methods.
+
+    In R:
+        The call of the saved model, such as `lm(formula, data)`. The fit's `r_code()` shows it.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> path = rp.lm("mpg ~ wt", cars).save("fuel.json")
+        >>> rp.load(path).coefficients()[["term", "estimate", "std_error"]].round(3)
+                  term  estimate  std_error
+        0  (Intercept)    37.285      1.878
+        1           wt    -5.344      0.559
     """
     contents = stored.read(user_path(path))
     try:
@@ -100,7 +117,7 @@ def _moved(fit: Fit, contents: dict[str, Any]) -> list[str]:
         table = fit.coefficients()
     since = f"since rparity {versions['rparity']} with R {versions['r']} saved this fit"
     if table["term"].tolist() != saved["term"]:
-        return [f"The coefficients are not the same ones {since}."]
+        return [f"The coefficients are not the same ones {since}. Its data or the software differ."]
     for name in (name for name in stored.COMPARED if name in saved):
         now, then = table[name].to_numpy(float), np.array(saved[name], dtype=float)
         slack = _MOVED * np.nan_to_num(table.get("std_error", 0), posinf=0)

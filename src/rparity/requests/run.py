@@ -33,12 +33,13 @@ _STEP_NAME = re.compile(r"\w[\w -]{0,59}")
 
 @dataclass(frozen=True)
 class Run:
-    """What a request computed, by step: a result, a table, R's text, or a pair of frames.
+    """What a request computed, by the names of its steps.
 
-    A table for a paper, sentences or a plot is the `value` of its step's result.
+    `results` has each step's result: a fit or another result, a table, R's text, or a pair of
+    frames. A table for a paper, sentences or a plot is the `value` of its step's result.
 
     `tables` has one table for each step that gives one (a fit gives its coefficients), and
-    `<step>.<part>` for each frame of a pair.
+    `<step>.<part>` for each frame of a pair. `warnings` has each step's warnings and notes.
     """
 
     request: Path
@@ -51,13 +52,17 @@ class Run:
 
     @checked
     def write(self, folder: str | Path, *, force: bool = False) -> list[str]:
-        """Write the tables, `tables.xlsx`, `analysis.R` and `report.html`. Returns their names.
+        """Write the tables, `tables.xlsx`, `analysis.R` and `report.html` into a folder.
 
         An earlier run's files there are replaced or removed, unless they have been edited.
 
         Args:
-            folder: Where to write; it is made if need be.
-            force: Replace files of those names even if no run wrote them, but never an input.
+            folder: The folder to write into. It is created if it does not exist.
+            force: Whether to replace files of the same names that no run wrote. The request and
+                its data are never replaced.
+
+        Returns:
+            The names of the files that were written.
         """
         files: dict[str, str | bytes] = {
             f"{name}.csv": csv_text(frame) for name, frame in self.tables.items()
@@ -75,11 +80,36 @@ class Run:
 
 @checked
 def run_request(path: str | Path, *, jobs: Jobs = None) -> Run:
-    """Run a YAML request. Mistakes that need no data to be seen are found before R starts.
+    """Run the steps of an analysis that is described in a YAML request.
+
+    The whole request is checked first, so any mistake that can be seen without the data is found
+    before R starts.
 
     Args:
-        path: The request's file.
-        jobs: The workers for every step that takes `jobs` and does not set its own.
+        path: The request's YAML file.
+        jobs: The number of R processes, or an executor or a Dask client, for every step that takes
+            `jobs` and does not set its own. The results do not depend on it.
+
+    Returns:
+        A `Run`. Its `results`, `tables` and `warnings` are dicts by step, and its `write(folder)`
+        writes the tables, the R script and the report.
+
+    In R:
+        Each step has its own call. `write` puts them all in `analysis.R`.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from rparity.requests import run_request
+        >>> _ = Path("cars.yaml").write_text('''
+        ... version: 1
+        ... data: {dataset: "datasets::mtcars"}
+        ... steps:
+        ...   model: {call: lm, formula: mpg ~ wt}
+        ... ''')
+        >>> run_request("cars.yaml").tables["model"][["term", "estimate"]].round(3)
+                  term  estimate
+        0  (Intercept)    37.285
+        1           wt    -5.344
     """
     with holding(DEFAULT_JOBS, jobs):
         return _run(user_path(path), None)

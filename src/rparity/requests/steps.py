@@ -50,7 +50,7 @@ class Call(NamedTuple):
     result: Pending
 
     def run(self) -> Any:
-        """What was doubtful in reading the step's data is shown with its result."""
+        """The warnings and notes from reading the step's data are shown with its result."""
         frames = (value for value in self.named.values() if isinstance(value, pd.DataFrame))
         notes = [note for frame in frames for note in frame.attrs.get("warnings", ())]
         result = self.function(*self.positional, **self.named)

@@ -1,4 +1,4 @@
-"""What is amiss with the private runtime, and what earlier releases left beside it."""
+"""What is wrong with the private runtime, and what earlier releases left beside it."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Installs or mends the private runtime from a child process, and shows its progress."""
+"""Installs or repairs the private runtime from a child process, and shows its progress."""
 
 import json
 import os
@@ -30,7 +30,7 @@ def ready_runtime() -> Runtime:
 
 
 def install(runtime: Runtime) -> None:
-    """Install what is missing or damaged. The lack of an R package is told, not raised."""
+    """Install what is missing or damaged. An unavailable R package is reported, not raised."""
     from rparity.base.downloads import without_password
     from rparity.runtime import health
 

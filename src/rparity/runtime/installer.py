@@ -1,4 +1,4 @@
-"""The process that installs or mends the runtime: `python -m rparity.runtime.installer`.
+"""The process that installs or repairs the runtime: `python -m rparity.runtime.installer`.
 
 It holds the file lock itself, so a caller that dies cannot leave two installers in one prefix.
 It reports to `install.py` in lines of JSON.
@@ -61,7 +61,7 @@ async def _install_from_conda(runtime: Runtime, platform: str, damaged: list[str
     new = _fetch([r for r in records if r.name.normalized not in kept], runtime.downloads)
     if not new:
         return
-    # Until now a runtime that is being mended was left as it was.
+    # Until now a runtime that is being repaired was left as it was.
     runtime.done_marker.unlink(missing_ok=True)
     for name in (record.name.normalized for record in new):
         if name in listed:

@@ -74,7 +74,7 @@ class WorkerProcess:
             if killed:
                 raise
             remedy = (
-                "`rparity setup` checks its files, and mends them."
+                "`rparity setup` checks its files, and repairs them."
                 if runtime.private
                 else "RPARITY_RUNTIME must name a Python that has rpy2 and an R."
             )

@@ -38,10 +38,23 @@ TIME_LIMIT: ContextVar[float | None] = ContextVar("time_limit", default=None)
 @checked
 @contextmanager
 def time_limit(seconds: Positive) -> Iterator[None]:
-    """Within this block, stop any job in R that lasts over `seconds`, with `RTimeoutError`.
+    """Limit how long R may work, within a `with` block.
+
+    A job in R that takes longer is stopped, and raises `RTimeoutError`. Earlier results still work.
 
     Args:
-        seconds: The limit for each job; one call may run several.
+        seconds: The time limit for each job in R. One call may run several jobs.
+
+    Returns:
+        A context manager, for a `with` statement.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> with rp.time_limit(60):
+        ...     fit = rp.lm("mpg ~ wt", cars)
+        >>> fit.coefficients()["estimate"].round(2).tolist()
+        [37.29, -5.34]
     """
     with holding(TIME_LIMIT, seconds):
         yield

@@ -1,4 +1,4 @@
-"""All that differs between operating systems. Only Linux has been run; the rest was read.
+"""All that differs between operating systems. Only Linux has been tested.
 
 The worker imports this file too, so it uses the standard library alone.
 """

@@ -69,6 +69,6 @@ def _under(found: Diagnosis, judged: Judged) -> Judged:
     others = judged.cells[~judged.cells["quantity"].isin(list(given.numbers))]
     notes = list(judged.notes)
     if guess.foreign.any() and len(given.numbers) > 1:
-        notes.append(f"R has no errors or tests for {listing(labels[guess.foreign])} to compare.")
+        notes.append(f"R has no standard errors or tests for {listing(labels[guess.foreign])}.")
     table = pd.concat([table, others]) if len(others) else table
     return judged._replace(cells=table, notes=notes)

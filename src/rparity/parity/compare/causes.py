@@ -33,7 +33,7 @@ _MISTAKES = (
     "Swapped rows", "Swapped columns", "One flipped sign", "Rounding", "float32",
     "Too few digits", "Required columns", "Stale reference", "No candidate",
 )  # fmt: skip
-# The gravest come first, and are reported so.
+# The most serious come first, and are reported so.
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(_MISTAKES, "mistake"),
     **dict.fromkeys(_CHOICES, "choice"),

@@ -37,7 +37,7 @@ def flipped_slopes(guess: Guess, _: Evidence) -> Explained | None:
         return None
     words = (
         "the candidate adds the linear predictor to the thresholds, where R subtracts it. Negate "
-        "the slopes."
+        "the predictors' coefficients."
     )
     changed = _negated(guess, guess.where("component", "location"))
     return Explained(changed, cause("Flipped sign of the slopes", words))
@@ -120,9 +120,9 @@ def log_increments(guess: Guess, seen: Evidence) -> Explained | None:
     of_cuts, leeway = seen.allowed(guess, "estimate")[cuts], np.zeros(len(estimate))
     leeway[cuts[1:]] = (of_cuts[1:] + of_cuts[:-1]) / np.exp(estimate[cuts[1:]])
     words = (
-        "after the first, the candidate gives the log of each gap between thresholds, as "
-        "statsmodels' OrderedModel does. Its model.transform_threshold_params(params)[1:-1] gives "
-        "R's."
+        "after the first threshold, the candidate gives the log of each difference between "
+        "successive thresholds, as statsmodels' OrderedModel does. Its "
+        "model.transform_threshold_params(params)[1:-1] gives R's."
     )
     return Explained(
         replace(changed, foreign=guess.foreign | is_gap, leeway={"estimate": leeway}),
@@ -164,7 +164,7 @@ def auc_direction(guess: Guess, seen: Evidence) -> Explained | None:
         return None
     turned = {a: 1 - numbers[b] for a, b in (LIMITS, LIMITS[::-1]) if b in numbers}
     words = (
-        "the candidate's area is 1 less R's, so it takes the other event, or a lower score for the "
+        "the candidate's AUC is 1 minus R's, so it takes the other event, or a lower score for the "
         "event. Pass the event's own column of predict_proba, or negate the score; pROC guesses "
         "the direction unless it is given one."
     )

@@ -29,7 +29,8 @@ Names: TypeAlias = str | Sequence[str]
 NOTHING = "There is nothing to compare: the candidate has no digit of any of R's numbers."
 _FEW_DIGITS = cause(
     "Too few digits",
-    "a pass needs two significant digits in most estimates, and in most errors. Print more.",
+    "a pass needs two significant digits in most estimates, and in most standard errors. Print "
+    "more digits.",
 )
 
 
@@ -49,25 +50,39 @@ def compare(
     """Compare any program's numbers with R's, and say why they differ.
 
     Args:
-        reference: A recorded file, a folder of them or a `Reference`, which need no R; or a result
-            or a table.
-        candidate: A wide or long table (a frame, or a CSV or JSON file's path or stream), a Series,
-            dict or array of estimates, a number, a statsmodels result, a scikit-learn linear model,
-            one of rparity's, a dict of these by table, or a folder of files. Numbers given as text
-            are held to their digits.
-        table: The reference's table, as "model.glance", "model" or "glance". By default, the one
-            with the candidate's columns and terms.
-        tolerance: A relative tolerance, or one for some columns. It counts where it is wider than
-            the recorded one.
-        terms: R's name for each of the candidate's terms that is named otherwise; or for a
-            scikit-learn model, the names of its features in order.
-        columns: The reference's name for each of the candidate's columns that is named otherwise,
-            or None to leave one out.
-        require: Columns of the reference that the candidate must have.
-        allow: Causes to accept, by the words before their colon, such as "z for t". The candidate
-            is then held to R's numbers under those conventions.
-        shared_draws: Whether the candidate used R's random draws, so that its numbers must be R's
-            and not just within their spread over seeds. By default, if the draws were recorded.
+        reference: R's numbers: a recorded file, a folder of them or a `Reference`, which need no R;
+            or a result or a table of rparity's.
+        candidate: The other program's numbers: a wide or long table (a frame, or a CSV or JSON
+            file's path or stream); a Series, dict or array of estimates; a number; a statsmodels
+            result, a scikit-learn linear model or a result of rparity's; a dict of these by table;
+            or a folder of files. A number given as text need agree only to its printed digits.
+        table: The name of the reference's table, as "model.glance", "model" or "glance". By
+            default, the one with the candidate's columns and terms.
+        tolerance: A relative tolerance for all columns, or one for each by name. It applies where
+            it is wider than the recorded tolerance.
+        terms: R's name for each term that the candidate names differently; or for a scikit-learn
+            model, the names of its features in order.
+        columns: The reference's name for each column that the candidate names differently, or None
+            to leave a column out.
+        require: The names of the reference's columns that the candidate must have.
+        allow: The names of causes of differences to accept, such as "z for t". A cause's name is
+            the words before its colon. The candidate must then match R's numbers as they would be
+            under those conventions.
+        shared_draws: Whether the candidate used R's random folds or resamples, so that it must
+            match R exactly and not only within Monte Carlo error. By default, True if they were
+            recorded.
+
+    Returns:
+        A `Comparison`, which is true if the numbers agree. Its `causes` say why they differ, and
+        its `table` has a row for each cell that was compared.
+
+    Examples:
+        >>> import rparity as rp
+        >>> fit = rp.lm("mpg ~ wt", rp.datasets.load("datasets::mtcars"))
+        >>> rp.compare(fit, {"Intercept": "37.285", "wt": "-5.344"}).passed
+        True
+        >>> rp.compare(fit, {"Intercept": "-37.285", "wt": "5.344"}).causes
+        ["Flipped sign: every estimate is the negative of R's."]
     """
     return compared(**locals())
 
@@ -119,7 +134,7 @@ def _against_results(given: Results, candidate: Any, settings: Settings) -> Comp
     results = recording.results_of(given)
     named = [settings.table or "", *(candidate if isinstance(candidate, Mapping) else ())]
     methods = ("coefficients", "glance", *(str(name).rpartition(".")[2] for name in named))
-    # The refits behind tolerances and causes are needed only if the least tolerances are missed.
+    # The refits behind tolerances and causes are needed only if the minimum tolerances fail.
     quick = recording.capture(results, Depth(derived=False, methods=methods))
     if found := against(quick, candidate, settings):
         return found

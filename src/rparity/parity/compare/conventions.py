@@ -1,4 +1,4 @@
-"""Other programs' ways to test and to limit, each as a change to R's table."""
+"""Other programs' conventions for tests and confidence intervals, as changes to R's table."""
 
 import math
 from functools import partial
@@ -28,8 +28,8 @@ def wald_for_profile(guess: Guess, seen: Evidence) -> Explained | None:
     if not guess.has("estimate", "std_error", *LIMITS) or guess.is_symmetric():
         return None
     words = (
-        "the limits are the estimate plus or minus normal standard errors, where the reference has "
-        "those of the profile likelihood. statsmodels has only Wald limits; R gives them with "
+        "the candidate has Wald confidence intervals, where the reference has profile-likelihood "
+        "intervals. statsmodels has only Wald intervals; R gives them with "
         'coefficients(interval="wald").'
     )
     changed = guess.with_margin(student.critical_values(seen.level, np.inf))
@@ -44,14 +44,20 @@ def z_for_t(guess: Guess, seen: Evidence) -> Explained | None:
         degrees = "the degrees of freedom in the reference's column `df`."
     if seen.step.model.get("class") == "lmerModLmerTest":
         degrees = "each term's own degrees of freedom, which statsmodels' MixedLM does not have."
-    words = "the tests or limits use the normal distribution, where R's use Student's t with "
+    words = (
+        "the tests or confidence intervals use the normal distribution, where R's use Student's t "
+        "with "
+    )
     return Explained(_on(np.inf, guess, seen), cause("z for t", words + degrees))
 
 
 def z_limits(guess: Guess, seen: Evidence) -> Explained | None:
     if not guess.is_symmetric():
         return None
-    words = "the limits use the normal distribution, where R's use Student's t, as its tests do."
+    words = (
+        "the confidence intervals use the normal distribution, where R's use Student's t, as its "
+        "tests do."
+    )
     changed = guess.with_margin(student.critical_values(seen.level, np.inf))
     return Explained(changed, cause("z for t", words))
 
@@ -60,8 +66,8 @@ def t_limits(guess: Guess, seen: Evidence) -> Explained | None:
     if not _has_normal_limits(guess, seen) or not np.isfinite(df := seen.df_of(guess)).all():
         return None
     words = (
-        "the limits use Student's t, as both programs' tests do. R's Wald limits of a glm, from "
-        "confint.default, are normal even so."
+        "the confidence intervals use Student's t, as both programs' tests do. R's Wald intervals "
+        "for a glm, from confint.default, use the normal distribution even so."
     )
     changed = guess.with_margin(student.critical_values(seen.level, df))
     return Explained(changed, cause("t limits", words))
@@ -71,7 +77,7 @@ def _on_other_df(of: str, guess: Guess, seen: Evidence) -> Explained | None:
     df = seen.residual_df() if of == "residual" else seen.counts().get("G", 0) - 1
     if not guess.has("estimate", "std_error") or not df > 0:
         return None
-    words = f"the tests or limits use Student's t on the {df:g} {of} degrees of freedom"
+    words = f"the tests or intervals use Student's t on the {df:g} {of} degrees of freedom"
     if np.all(seen.df_of(guess) == np.inf):
         words += ", where R's use the normal distribution. Pass use_t=False in statsmodels."
         return Explained(_on(df, guess, seen), cause("t for z", words))
@@ -85,7 +91,7 @@ def tail_by_subtraction(guess: Guess, seen: Evidence) -> Explained | None:
     step = np.finfo(float).eps / 2  # Between the doubles just under 1.
     is_on_a_step = np.isclose(theirs, np.round(theirs / step) * step, 1e-12, 0)
     is_lost = is_on_a_step & (ours < 1e-6) & (np.abs(theirs - ours) <= 4 * step)
-    words = "they are right to 4e-16 and no further, as 1 less a distribution function is."
+    words = "the p-values are accurate only to 4e-16, as 1 minus a distribution function is."
     changed = guess.having(p_value=np.where(is_lost, theirs, ours))
     return Explained(changed, cause("Tiny p-values by subtraction", words))
 

@@ -12,7 +12,7 @@ from rparity.parity.compare.guess import Evidence, Explained, Guess, Hypothesis
 from rparity.parity.reference import cells
 from rparity.parity.reference.contents import LIMITS
 
-# A cause holds if it leaves no more than this share of a number's magnitude unexplained (the
+# A cause holds if it leaves at most this proportion of a number's magnitude unexplained (the
 # candidate may have stopped early too), and no more than a twentieth of the difference.
 _CLOSE, _CLOSE_IF_DIRECT, _NEARER = 5e-3, 1e-6, 20
 _ROUGHLY = 6
@@ -146,7 +146,7 @@ class _Trial:
         return bool((changed & sharp).sum() > 1 and near[changed].all())
 
     def misfit(self, chain: Chain, name: str) -> float:
-        """The worst difference beyond its tolerance, as a share of the number."""
+        """The worst difference beyond its tolerance, as a proportion of the number."""
         seen, guess = self.seen, self.guess(chain)
         rows, column = seen.rows(guess), seen.given.numbers[name]
         if name == self.columns[0]:
@@ -159,7 +159,7 @@ class _Trial:
         if (chain or seen.given.lenient) and name != "estimate":
             judged &= ~np.isnan(ours)
         if name == "estimate" and chain and not guess.ratios and len(size):
-            # A refit's estimates may come without errors by which to tell what is small.
+            # A refit's estimates may come without standard errors to tell what is small.
             size = np.maximum(size, 0.05 * np.median(size))
         beyond = cells.excess(ours, column, rows.theirs) - allowed
         return float(np.where(beyond > 0, beyond / size, 0)[judged].max(initial=0))

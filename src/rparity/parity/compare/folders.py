@@ -21,7 +21,8 @@ def pairs(references: Path, candidates: Any) -> list[tuple[Path, Any]]:
     found = by_name(user_path(candidates), with_folders=True)
     strays = found.keys() - {path.stem.casefold() for path in recorded}
     if strays and not references.samefile(candidates):
-        warn([f"No reference is named as {listing(found[name].name for name in sorted(strays))}."])
+        names = listing(found[name].name for name in sorted(strays))
+        warn([f"No reference is named as {names}, so nothing there was compared. Check the name."])
     return [(path, found.get(path.stem.casefold(), ABSENT)) for path in recorded]
 
 

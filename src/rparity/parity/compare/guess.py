@@ -22,7 +22,7 @@ class Guess:
     """`numbers` are on the link scale, and NaN where the guess predicts none.
 
     `ratios` says that the candidate's are exponentiated. `origin` is each row's position in R's
-    table. A `foreign` row is a parameter that R lacks, so that R has no error or test for it.
+    table. A `foreign` row is a parameter that R lacks, so R has no standard error for it.
     """
 
     keys: Mapping[str, list[str]]
@@ -79,7 +79,7 @@ class Guess:
         return self.having(conf_low=estimate - margin, conf_high=estimate + margin)
 
     def multiple(self) -> Floats:
-        """Of the standard error, in symmetric limits."""
+        """The critical value: a symmetric confidence interval's half-width in standard errors."""
         return (self.numbers["conf_high"] - self.numbers["estimate"]) / self.numbers["std_error"]
 
     def tested_on(self, df: Floats | float) -> "Guess":
@@ -93,7 +93,7 @@ class Guess:
 class Explained(NamedTuple):
     """A `rough` cause concerns a solver that is known to stop well short of its optimum.
 
-    Of a `refitted` model only the estimates are evidence: its errors have conventions of their own.
+    Of a `refitted` model only the estimates are evidence: standard errors have other conventions.
     """
 
     guess: Guess
@@ -172,7 +172,7 @@ class Evidence:
         return magnitudes(needed, guess.ratios)[name]
 
     def allowed(self, guess: Guess, name: str) -> Floats:
-        """Each tolerance carries over as a share of its number."""
+        """Each tolerance carries over as a proportion of its number."""
         before, size = self._judged.allowed[name], self._sizes[name]
         shares = np.where(size > 0, before / size, np.nan)
         known = shares[np.isfinite(shares)]

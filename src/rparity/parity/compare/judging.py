@@ -18,11 +18,11 @@ from rparity.parity.reference.contents import LIMITS, Floats, Located, Table, ma
 Relative = Annotated[float, Range(0, closed=True)]
 Tolerance = Relative | Mapping[str, Relative]
 
-# Two draws differ by 1.41 standard deviations; with 20 seeds, 1 in 2,500 then differs by over 6.
+# Two runs differ by 1.41 standard deviations; with 20 seeds, 1 in 2,500 then differs by over 6.
 STANDARD_DEVIATIONS = 6
-# As rare a distance for one draw from the mean of all.
+# The distance of one run from the mean of all that is equally rare.
 _FROM_THE_MEAN = 4.3
-# Half a unit of the second digit is at most this share of a number.
+# Half a unit of the second digit is at most this proportion of a number.
 _TWO_DIGITS = 0.05
 _MOST_WITH_ONE_KEY = 2000
 
@@ -145,7 +145,7 @@ def _widths(
     rows: cells.Rows,
     tolerance: Tolerance | None,
 ) -> list[dict[str, Any]]:
-    """Both limits can be within their spread and the interval still too narrow, or all of them."""
+    """Both confidence limits may be within Monte Carlo error and the interval still too narrow."""
     low, high = (given.numbers[name] for name in LIMITS)
     with np.errstate(all="ignore"):
         ours, theirs = np.log(over_seeds[:, rows.ours]), (high.values - low.values)[rows.theirs]
@@ -169,7 +169,7 @@ def _widths(
 
 
 def has_too_few_digits(judged: Judged) -> bool:
-    """Most estimates need two digits, and so do most errors. Without either, most numbers."""
+    """Most estimates and most standard errors need two digits; without either, most numbers do."""
     given, rows = judged.given, judged.rows
     sizes = magnitudes(judged.expected, judged.place.table.exponentiated)
     are_sharp = {}
@@ -214,6 +214,6 @@ def _among_solutions(
                 allowed[name][at] = np.nan
             notes.append(
                 f"At tau = {tau} many fits have the least loss, {loss:.10g}. The candidate was "
-                "held to the nearest of them, and its errors and tests were not judged."
+                "held to the nearest of them, and its standard errors and tests were not judged."
             )
     return notes

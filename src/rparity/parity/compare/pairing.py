@@ -102,7 +102,7 @@ def _passed_over(heading: str, part: Part, table: Table) -> str:
         return f"{heading!r} is a second column for {twice!r}, and was not compared."
     free = [c for c in table.values if c not in candidates.columns_for(part, table)[0].values()]
     advice = f" `columns` can map it. {suggestion(heading, map(str, free))}" if free else ""
-    return f"{heading!r} is no column of R's table, and was not compared.{advice}"
+    return f"{heading!r} is not a column of R's table, and was not compared.{advice}"
 
 
 def _judge_library(reference: Reference, fit: Any, settings: Settings) -> list[Judged]:

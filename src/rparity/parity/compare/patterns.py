@@ -82,16 +82,16 @@ def other_level(guess: Guess, seen: Evidence, column: Column) -> Explained | Non
     theirs = np.log(column.theirs) if guess.ratios else column.theirs
     multiple = np.abs(theirs - guess.numbers["estimate"]) / guess.numbers["std_error"]
     options = [
-        (student.critical_values(level, df), "Another level", f"of {100 * level:g}% coverage")
+        (student.critical_values(level, df), "Another level", f"at the {100 * level:g}% level")
         for df in (seen.df_of(guess), np.inf)
         for level in _LEVELS
         if level != seen.level and not np.isnan(df).all()
     ]
     if seen.level == 0.95:
         name = "Rounded critical value"
-        options += [(np.array([z]), name, f"{z:g} standard errors away") for z in (1.96, 2)]
+        options += [(np.array([z]), name, f"at {z:g} standard errors") for z in (1.96, 2)]
     nearest, name, words = min(options, key=lambda each: np.nansum(np.abs(each[0] - multiple)))
-    words = f"the limits are {words}, and the reference's of {100 * seen.level:g}%."
+    words = f"the confidence limits are {words}, and R's at the {100 * seen.level:g}% level."
     return Explained(guess.with_margin(nearest), cause(name, words))
 
 
@@ -126,7 +126,7 @@ def constant_ratio(guess: Guess, seen: Evidence, column: Column) -> Explained | 
 
 
 def _corrections(seen: Evidence) -> dict[str, float]:
-    """For a small sample: with n rows, k coefficients and G clusters."""
+    """Small-sample corrections, with n rows, k coefficients and G clusters."""
     n, k, g = (np.float64(seen.counts().get(letter, np.nan)) for letter in "nkG")
     fractions = [("n", "(n - k)", n / (n - k)), ("n", "(n - 1)", n / (n - 1))]
     fractions += [("(n - 1)", "(n - k)", (n - 1) / (n - k)), ("G", "(G - 1)", g / (g - 1))]
@@ -135,21 +135,21 @@ def _corrections(seen: Evidence) -> dict[str, float]:
     found = {}
     for top, bottom, value in fractions:
         for words, ratio in ((f"{top} / {bottom}", value), (f"{bottom} / {top}", 1 / value)):
-            found[f"the root of {words}, with {values}"] = float(np.sqrt(ratio))
+            found[f"the square root of {words}, with {values}"] = float(np.sqrt(ratio))
             found[f"{words}, with {values}"] = float(ratio)
     return found
 
 
 def _other_ratios(seen: Evidence) -> dict[str, float]:
-    found = {"2": 2.0, "the root of 2": math.sqrt(2), "the log of 10": math.log(10)}
+    found = {"2": 2.0, "the square root of 2": math.sqrt(2), "the log of 10": math.log(10)}
     found |= {f"{10**power:,}": 10.0**power for power in range(1, 7)}
     if n := seen.counts().get("n"):
-        found |= {"n": n, "the root of n": math.sqrt(n)}
+        found |= {"n": n, "the square root of n": math.sqrt(n)}
     glance = seen.step.tables.get("glance")
     if glance is not None and len(glance.values) == 1:
         for name, power in (("sigma", 1), ("dispersion", 0.5)):
             if name in glance.values and (value := glance.values[name].iloc[0]) > 0:
-                found["sigma" if power == 1 else "the root of the dispersion"] = value**power
+                found["sigma" if power == 1 else "the square root of the dispersion"] = value**power
     return found | {f"1 over {words}": 1 / value for words, value in found.items()}
 
 

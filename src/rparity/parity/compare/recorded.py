@@ -10,16 +10,16 @@ from rparity.parity.compare.causes import cause
 from rparity.parity.compare.guess import Evidence, Explained, Guess, Hypothesis
 
 _LAMBDA = (
-    "{}. glmnet penalizes z-scores of the columns (with n for n - 1), averages the loss, and "
+    "{}. glmnet penalizes z-scores of the predictors (with n for n - 1), averages the loss, and "
     "divides the ridge's part of a Gaussian penalty by the outcome's SD. To match it, fit the "
-    "output of StandardScaler and turn the coefficients back, with Lasso(alpha=lambda), "
+    "output of StandardScaler and transform the coefficients back, with Lasso(alpha=lambda), "
     "Ridge(alpha=n * lambda / sd(y)) or LogisticRegression(C=1 / (n * lambda))."
 )
 _PENALTIES = {
-    "raw_columns": "the candidate puts the same lambda on the columns in their own units",
-    "summed_loss": "the candidate sets the same lambda against the summed loss, on raw columns",
-    "unscaled_outcome": "the candidate scales the columns, but not the outcome",
-    "z_scores": "the candidate's coefficients are those of z-scores of the columns",
+    "raw_columns": "the candidate puts the same lambda on the predictors in their own units",
+    "summed_loss": "the candidate adds the same penalty to the summed loss, on raw predictors",
+    "unscaled_outcome": "the candidate scales the predictors, but not the outcome",
+    "z_scores": "the candidate's coefficients are those of z-scores of the predictors",
 }
 
 # By the name of an alternative: its cause, and the words for it.
@@ -70,9 +70,9 @@ _WORDS = {
     ),
     "separate_parts": (
         "Errors of each part alone",
-        "they leave out the covariance between the count part and the zero part, as the Hessian of "
-        "statsmodels' ZeroInflatedPoisson does. It has no setting for it: invert minus "
-        "statsmodels.tools.numdiff.approx_hess(params, model.loglike).",
+        "the standard errors leave out the covariance between the count part and the zero part, as "
+        "the Hessian of statsmodels' ZeroInflatedPoisson does. It has no setting for it: invert "
+        "minus statsmodels.tools.numdiff.approx_hess(params, model.loglike).",
     ),
     "variances_free": (
         "Errors with the variances free",
@@ -81,8 +81,8 @@ _WORDS = {
     ),
     "by_ml": (
         "ML for REML",
-        "the numbers are R's by maximum likelihood, whose variances and errors are smaller. Pass "
-        "reml=True to MixedLM's fit(), or give R reml=False.",
+        "the numbers are R's by maximum likelihood, whose variances and standard errors are "
+        "smaller. Pass reml=True to MixedLM's fit(), or give R reml=False.",
     ),
     "by_reml": (
         "REML for ML",
@@ -104,15 +104,15 @@ _WORDS = {
     ),
     "profile": (
         "Profile for Wald",
-        "the limits are those of the profile likelihood, as R's confint() gives, and the reference "
-        'has Wald limits. Ask it for coefficients(interval="profile").',
+        "the candidate has profile-likelihood confidence intervals, as R's confint() gives, and "
+        'the reference has Wald intervals. Ask it for coefficients(interval="profile").',
     ),
     "no_weights": ("Weights dropped", "the numbers are R's with every weight 1."),
     "no_offset": ("Offset dropped", "the numbers are R's without the offset."),
     "least_norm": (
         "Aliased terms shared out",
-        "the candidate has the shortest of the solutions, as from a pseudo-inverse, where R drops "
-        "the last of the dependent columns. The fitted values are the same.",
+        "the candidate has the minimum-norm solution, as from a pseudo-inverse, where R drops the "
+        "last of the collinear predictors. The fitted values are the same.",
     ),
     **{
         kind: (
@@ -124,7 +124,7 @@ _WORDS = {
     },
     "model_errors": (
         "Another kind of error",
-        "the standard errors are the model's own, where the reference has a sandwich.",
+        "the standard errors are model-based, where the reference has robust (sandwich) ones.",
     ),
     **{
         kind: ("Another kind of error", f'the standard errors are R\'s with se="{kind}".')
@@ -132,14 +132,17 @@ _WORDS = {
     },
     "not_prewhitened": (
         "Prewhitening",
-        "the errors are Newey and West's without it, as in statsmodels and Stata; R prewhitens. "
-        "Give R prewhite=False.",
+        "the Newey-West standard errors are not prewhitened, as in statsmodels and Stata; R "
+        "prewhitens. Give R prewhite=False.",
     ),
-    "prewhitened": ("Prewhitening", "the errors are Newey and West's with it, as R's default."),
+    "prewhitened": (
+        "Prewhitening",
+        "the Newey-West standard errors are prewhitened, as by R's default.",
+    ),
     "huber_constants": (
         "Huber's own constants",
         "the numbers are R's with the exact quartile for 0.6745 in the scale, and n for n - 1 in "
-        "the correction of the errors, as in statsmodels' RLM, which has no setting for it.",
+        "the correction of the standard errors, as in statsmodels' RLM, which has no such setting.",
     ),
     **{
         f"type_{at}": (
@@ -155,13 +158,13 @@ _WORDS = {
         "a reference level. Use contrasts that sum to zero: C(g, Sum) in statsmodels.",
     ),
     **{
-        f"level_{percent}": ("Another level", f"the limits are R's at {percent}%.")
+        f"level_{percent}": ("Another level", f"the confidence intervals are R's at {percent}%.")
         for percent in (90, 95, 99)
     },
     "other_likelihood": (
         "Another likelihood",
-        "the candidate's takes Pearson's dispersion and weights as precisions, as statsmodels' GLM "
-        "does. R's takes the deviance over n, and a binomial's weights as trials.",
+        "the candidate's uses Pearson's dispersion and inverse-variance weights, as statsmodels' "
+        "GLM does. R's uses the deviance over n, and takes a binomial's weights as trials.",
     ),
     "unrepaired": (
         "R's unrepaired answer",

@@ -9,11 +9,11 @@ from rparity.parity.compare.guess import Evidence, Guess
 from rparity.parity.reference import cells
 from rparity.parity.reference.contents import Floats
 
-# In standard errors, and as a share where there are none. Leaving out one row in 1,000 moves an
-# estimate by about 0.03 of its error.
+# In standard errors, and as a proportion where there are none. Leaving out one row in 1,000 moves
+# an estimate by about 0.03 of its standard error.
 _EARLY_STOP, _EARLY_STOP_SHARE = 5e-3, 5e-3
 _ROUGH_ERRORS = 1e-4
-# On columns this unlike in size, a solver loses its digits to rounding, however long it runs.
+# On predictors this unlike in scale, a solver loses its digits to rounding, however long it runs.
 _ILL_SCALED = 1e9
 
 
@@ -27,7 +27,7 @@ def different_rows(seen: Evidence, failed: pd.DataFrame) -> Cause | None:
     dropped = len(seen.step.about.get("rows_dropped", ()))
     words = f"the candidate has {n_theirs:,.10g} and R {n_ours:,.10g}."
     if dropped and abs(n_theirs - n_ours) == dropped:
-        reason = "kept or filled" if n_theirs > n_ours else "left no gaps for"
+        reason = "kept or filled" if n_theirs > n_ours else "has no missing values in place of"
         words += f" It {reason} the {dropped:,} that R dropped as incomplete."
     elif n_theirs == seen.step.about.get("rows_used"):
         words += " R does not count rows of weight zero."
@@ -89,14 +89,14 @@ def no_cause(
         )
     elif left[0] == "std_error" and _are_slight(seen, guess, "std_error", _ROUGH_ERRORS):
         text += (
-            " The errors differ by under 0.01%, as from a numerical Hessian or the weights of an "
-            "earlier step. A `tolerance` accepts that."
+            " The standard errors differ by under 0.01%, as from a numerical Hessian or the "
+            "weights of an earlier iteration. A `tolerance` accepts that."
         )
     return text
 
 
 def _fits_an_early_stop(seen: Evidence, guess: Guess) -> bool:
-    """It leaves most estimates a little off, by far less than their errors, and the errors too."""
+    """Most estimates are then off by far less than their standard errors, which are off too."""
     if not guess.has("std_error"):
         return _are_slight(seen, guess, "estimate", _EARLY_STOP_SHARE)
     errors = guess.numbers["std_error"]
@@ -110,7 +110,7 @@ def _fits_an_early_stop(seen: Evidence, guess: Guess) -> bool:
 
 
 def _are_slight(seen: Evidence, guess: Guess, name: str, share: Floats | float) -> bool:
-    """Whether an iterative fit's column differs in most rows, and in none by over this share."""
+    """Whether an iterative fit's column differs in most rows, and in none by over this fraction."""
     rows = seen.rows(guess)
     if seen.is_direct or not seen.step.model or len(rows.missing) or len(rows.extra):
         return False

@@ -37,7 +37,7 @@ _WRAPPER = re.compile(
 
 
 def canonical(name: str) -> str:
-    """A spelling that all languages' names of one term share. It is for matching, not for show."""
+    """A form that all languages' names of one term share. It is for matching, not for show."""
     if name.strip().casefold() in _INTERCEPTS:
         return "(Intercept)"
     if name == "Residual":

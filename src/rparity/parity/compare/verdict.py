@@ -16,8 +16,9 @@ _SHOWN = 15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """The verdict. `table` has a row for each cell, those with the fewest `digits` first.
+    """What `compare` found. It is true if the numbers agree, as is its `passed`.
 
+    `table` has a row for each cell, and those with the fewest agreeing `digits` come first.
     `causes` says why the numbers differ, and `notes` how they were compared. `allowed` names the
     conventions that were accepted; the `reference` of a cell is then R's number under them.
     """
@@ -58,7 +59,12 @@ class Comparison:
         return "\n".join([*lines, *([""] if said else []), *said])
 
     def to_json(self) -> str:
-        """`passed`, `causes`, `notes`, `allowed` and `cells`. A number not finite is null."""
+        """Give the whole comparison as JSON.
+
+        Returns:
+            The text of an object with `passed`, `causes`, `notes`, `allowed` and `cells`. A number
+            that is missing or infinite is null.
+        """
         finite = self.table.replace([np.inf, -np.inf], np.nan).astype(object)
         rows = finite.where(finite.notna(), None).to_dict("records")  # type: ignore[arg-type]
         document = {name: getattr(self, name) for name in ("passed", "causes", "notes", "allowed")}

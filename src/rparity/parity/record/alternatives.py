@@ -52,8 +52,11 @@ def _refits(
         for function, key in (("other", "refits"), ("slip", "slips"))
         for name in facts.get(key, ())
     }
-    if isinstance(owner, Fit) and 0 < len(gappy := _used_with_gaps(owner)) <= _MOST_ROWS_LEFT_OUT:
-        found["complete_rows"] = reruns.refitted(computation, "refit_without_rows", gappy)
+    if (
+        isinstance(owner, Fit)
+        and 0 < len(partial := _incomplete_rows(owner)) <= _MOST_ROWS_LEFT_OUT
+    ):
+        found["complete_rows"] = reruns.refitted(computation, "refit_without_rows", partial)
     return found
 
 
@@ -69,13 +72,13 @@ def _changed(table: Table, frame: pd.DataFrame) -> dict[str, Floats]:
     return theirs if "estimate" in differing else differing
 
 
-def _used_with_gaps(fit: Fit) -> list[int]:
-    """The fit's rows, from 1, that pandas' dropna() would drop for a gap in another column."""
+def _incomplete_rows(fit: Fit) -> list[int]:
+    """The fit's rows, from 1, that pandas' dropna() would drop for a missing value elsewhere."""
     used = fit.handle.used_rows()
     # pandas compares a signalling NaN with itself.
     with decimal.localcontext(decimal.Context(traps=[])):
-        gappy = fit.handle.design.source.frame().isna().any(axis=1).to_numpy()[used]
-    return [] if gappy.all() else (used[gappy] + 1).tolist()
+        partial = fit.handle.design.source.frame().isna().any(axis=1).to_numpy()[used]
+    return [] if partial.all() else (used[partial] + 1).tolist()
 
 
 def _solutions(table: Table, computation: Computation) -> tuple[Solutions, ...]:

@@ -31,7 +31,11 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Drift:
-    """`changes` fail the check. `notes` are of other versions, other warnings and new tables."""
+    """What `check_reference` found. It is true if nothing has changed, as is its `passed`.
+
+    `changes` lists what differs from the reference, and so fails the check. `notes` lists what does
+    not fail it: other versions, other warnings and new tables.
+    """
 
     findings: tuple[Finding, ...]
     notes: list[str]
@@ -54,13 +58,26 @@ class Drift:
 
 @checked
 def check_reference(source: str | Path | Results, reference: Reference | str | Path) -> Drift:
-    """Compute a reference's results again, and report what has changed. Nothing is written.
+    """Check that R still gives the results that a reference recorded.
 
-    Numbers may differ as they do between processors: by 1e-10, or 1e-6 after an optimizer.
+    Nothing is written. Numbers may differ as much as they do between processors: by a relative
+    1e-10, or 1e-6 for a fit by an optimizer.
 
     Args:
-        source: What was given to `record`.
-        reference: The recorded file; for a folder of requests, the folder of their files.
+        source: What the reference was recorded from: the path of a YAML request, or of a folder of
+            them; or a result, a table, or a dict of them by name.
+        reference: The recorded file, or a `Reference`. For a folder of requests, the folder of
+            their recorded files.
+
+    Returns:
+        A `Drift`, which is true if nothing has changed. Its `changes` say what has.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> reference = rp.record(rp.lm("mpg ~ wt", cars), "fuel.json")
+        >>> rp.check_reference(rp.lm("mpg ~ wt", cars), "fuel.json")
+        No drift.
     """
     if isinstance(source, str | Path) and user_path(source).is_dir():
         if isinstance(reference, Reference) or not user_path(reference).is_dir():

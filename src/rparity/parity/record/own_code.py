@@ -33,16 +33,30 @@ class OwnCode(Script):
 def evaluate_r(
     code: str, frames: Mapping[str, Frame] | None = None, *, seed: Seed = 42
 ) -> dict[str, pd.DataFrame]:
-    """Run your own R code in the pinned R, and get its last value as tables by name.
+    """Run your own R code on your data, and get its result as tables.
 
-    The code runs in a new and plain R session, so nothing that it attaches or sets can reach a fit.
-    It has your own rights on this machine: never pass text that you do not trust.
+    The code runs in a new session of rparity's R, so nothing that it attaches or sets can affect a
+    fit. It has your own rights on this machine: never pass code that you do not trust.
 
     Args:
         code: R code whose last value is a data frame, a matrix, a vector or a named list of them.
-            One by itself is called "result". Row names, or a vector's names, become `term`.
-        frames: The data frames that the code sees, by name.
-        seed: The code starts after `set.seed(seed)`.
+        frames: The tables that the code can use, by the names that they have in R.
+        seed: The seed of R's random number generator, for any random numbers that the code draws.
+
+    Returns:
+        A dict of DataFrames, under the names of R's list. A value that is not a list is called
+        "result". Row names, or a vector's names, become the column `term`.
+
+    In R:
+        The code itself, after `set.seed(seed)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> rp.evaluate_r("quantile(cars$mpg, c(0.25, 0.75))", {"cars": cars})["result"]
+          term  estimate
+        0  25%    15.425
+        1  75%    22.800
     """
     inputs: dict[str, Snapshot] = {}
     seen_as: dict[str, rcode.Code] = {}

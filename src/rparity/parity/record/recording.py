@@ -47,7 +47,7 @@ _OF_ROWS = (
 
 
 class Depth(NamedTuple):
-    """How much to compute. Without `derived` the tolerances are the least ones."""
+    """How much to compute. Without `derived` the tolerances are the minimum ones."""
 
     derived: bool = True
     seeds: int = SEEDS
@@ -67,19 +67,32 @@ def record(
     seeds: Seeds = SEEDS,
     force: bool = False,
 ) -> Reference:
-    """Keep R's results, with tolerances, for comparisons that need no R.
+    """Record R's results and their tolerances, as a reference for comparisons that need no R.
 
-    A result gives the table of each method that needs no argument, bar those with a row for each
-    row or group of the data; pass such a table itself to have it recorded.
+    For a result, the table of each method that needs no argument is recorded, except for tables
+    with a row for each row or group of the data. To record one of those, pass the table itself.
 
     Args:
-        source: The path of a YAML request, or of a folder of them; or a result, a table, or several
-            of them by name. The steps of a folder's requests come back as `<request>/<step>`.
-        path: The JSON file to write, whole or not at all. For a folder, the folder to write into.
-        draws: Keep the folds, splits and resamples, so that another program can use the same.
-        data: Put the data into the R script, which then runs by itself.
-        seeds: The number of further seeds from which a random result's spread is found.
-        force: Replace a file even if rparity did not write it, or it has been edited.
+        source: The path of a YAML request, or of a folder of them; or a result, a table, or a dict
+            of them by name. The steps of a folder's requests are named `<request>/<step>`.
+        path: The JSON file to write, or for a folder of requests, the folder to write into. By
+            default nothing is written.
+        draws: Whether to record the random folds, splits and resamples, so that another program
+            can use the same ones.
+        data: Whether to put the data into the R script, which then runs by itself.
+        seeds: The number of further seeds from which the Monte Carlo error of a random result is
+            estimated.
+        force: Whether to replace a file that rparity did not write, or that has been edited.
+
+    Returns:
+        A `Reference`, which `compare` takes. Its `tables` are R's tables by name, and its `script`
+        is the R code that gives them.
+
+    Examples:
+        >>> import rparity as rp
+        >>> fit = rp.lm("mpg ~ wt", rp.datasets.load("datasets::mtcars"))
+        >>> list(rp.record({"model": fit}, "fuel.json").tables)
+        ['model.coefficients', 'model.glance']
     """
     depth = Depth(True, seeds, draws, data)
     source = user_path(source) if isinstance(source, str | Path) else source
@@ -137,7 +150,10 @@ def capture(results: Mapping[str, Any], depth: Depth, *, with_script: bool = Fal
         own = {method: computation_of(frame) for method, frame in traced.items()}
         steps[name] = _step(result, frames, own, by_script, depth, drawn)
         if depth.draws and drawn is None and any(t.spread for t in steps[name].tables.values()):
-            warn([f"The draws of {name!r} cannot be listed, so it is judged by its spread."])
+            warn([
+                f"The random draws of {name!r} cannot be listed, so another program will be held "
+                "to it only within Monte Carlo error."
+            ])  # fmt: skip
         computations |= {full_name(name, method): found for method, found in own.items()}
         if isinstance(result, Split):
             computations |= {f"{name}.{n}": computation_of(f) for n, f in result._asdict().items()}

@@ -1,4 +1,4 @@
-"""How far a correct program may be from R: R's own stopping error, and its spread over seeds."""
+"""How far a correct program may be from R: R's convergence error and its Monte Carlo error."""
 
 import re
 from collections.abc import Mapping
@@ -16,9 +16,9 @@ from rparity.results import Computation
 
 LEAST_TOLERANCE = 1e-8
 TIMES_THE_GAP = 10
-# A gap this large, of a number's magnitude, is no stopping error: the fit has no optimum.
+# A relative difference this large is not a convergence error: the fit has no optimum.
 _UNSETTLED = 0.05
-# A count or a point of a grid jumps. Ten times such a gap would let any number pass.
+# A count or a point of a grid jumps. Ten times such a difference would let any number pass.
 _TIMES_A_JUMP = 1.5
 # Across processor types, direct fits differ by up to 4e-13 and those of an optimizer by 1e-8.
 _DIRECT, _OPTIMIZED = 1e-10, 1e-6
@@ -50,7 +50,10 @@ def from_convergence(table: Table, computation: Computation) -> Table:
     """Ten times each number's distance from that of the tightly converged fit."""
     tight = reruns.rerun(reruns.refitted(computation, "tightly_converged"), table)
     if tight.columns.empty:
-        warn(["R could not converge this fit further, so its tolerances are the least ones."])
+        warn([
+            "R could not converge this fit further, so its tolerances are the minimum ones, "
+            f"{LEAST_TOLERANCE:g} of each number. A correct program may need a wider `tolerance`."
+        ])  # fmt: skip
         return table
     ours, theirs, sizes = numbers_of(table.values), numbers_of(tight), table.magnitudes()
     gaps = {}
@@ -64,7 +67,7 @@ def from_convergence(table: Table, computation: Computation) -> Table:
         rows = cells.labels(cells.keys_of(table.values, table.keys), len(table.values))[unsettled]
         warn([
             f"R's numbers for {listing(rows)} keep moving as the fit goes on, as under separation. "
-            "They are held to where R stopped, which another program will hardly match."
+            "They are recorded where R stopped, which another program is unlikely to match."
         ])  # fmt: skip
     tolerance = dict(table.tolerance)
     for name, gap in gaps.items():
@@ -90,7 +93,7 @@ def from_seeds(
                 frame = reruns.rerun(reruns.reseeded(computation, number), tables[name])
                 if not frame.columns.empty:
                     runs[name].append(frame)
-            show("Spread over seeds", number, seeds)
+            show("Other seeds", number, seeds)
     return {
         name: _with_spread(table, runs[name]) if runs.get(name) else table
         for name, table in tables.items()

@@ -37,7 +37,7 @@ class Solutions(NamedTuple):
 class Table:
     """One of R's tables. `tolerance` and `spread` are absolute, by column and row.
 
-    `widths` are those of its intervals, if they are random, with a row for each seed.
+    `widths` are those of its confidence intervals, if they are random, with a row for each seed.
     """
 
     values: pd.DataFrame
@@ -78,7 +78,11 @@ class Located(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reference:
-    """R's results as `record` keeps them. Reading and comparing one needs no R."""
+    """R's results and their tolerances, as `record` keeps them. Using one needs no R.
+
+    `tables` has R's tables, `script` the R code that gives them, and `versions` the versions of R
+    and its packages.
+    """
 
     steps: Mapping[str, Step]
     versions: Mapping[str, Any] = field(default_factory=dict)
@@ -98,11 +102,14 @@ class Reference:
 
     @checked
     def write(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write the JSON file, whole or not at all.
+        """Write the reference as a JSON file. The file is written completely or not at all.
 
         Args:
-            path: A new file, or one that holds a reference; its folder is made if need be.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            path: A new file, or one that holds a reference. Its folder is created if necessary.
+            force: Whether to replace a file that rparity did not write, or that has been edited.
+
+        Returns:
+            The path of the file.
         """
         from rparity.parity.reference.storage import to_text
 

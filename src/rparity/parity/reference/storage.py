@@ -202,10 +202,23 @@ def is_reference(path: Path) -> bool:
 
 @checked
 def read_reference(path: str | Path) -> Reference:
-    """Read a file that `record` wrote. It needs no R.
+    """Read a reference file that `record` wrote. It needs no R.
 
     Args:
-        path: The JSON file.
+        path: The reference's JSON file.
+
+    Returns:
+        A `Reference`, which `compare` takes. Its `tables` are R's tables by name.
+
+    Examples:
+        >>> import rparity as rp
+        >>> fit = rp.lm("mpg ~ wt", rp.datasets.load("datasets::mtcars"))
+        >>> reference = rp.record({"model": fit}, "fuel.json")
+        >>> table = rp.read_reference("fuel.json").tables["model.coefficients"]
+        >>> table[["term", "estimate"]].round(3)
+                  term  estimate
+        0  (Intercept)    37.285
+        1           wt    -5.344
     """
     path = user_path(path)
     top = _Node(_parsed(path), path)
@@ -299,7 +312,7 @@ def _read_table(node: _Node) -> Table:
             raise part.error("each value must be a finite number of at least 0.")
     level = node.get("level", None)
     if level.of(float, _NULL) is not None and not 0 < level.value < 1:
-        raise level.error("a level lies between 0 and 1.")
+        raise level.error("a confidence level lies between 0 and 1.")
     return Table(
         values,
         tuple(node["keys"].value),

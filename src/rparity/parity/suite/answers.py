@@ -37,7 +37,7 @@ def _from_folder(folder: Path) -> Adapter:
     """An answer is `<case>.csv` or `<case>/answer.csv`, or the same in JSON."""
     files, names = by_name(folder, with_folders=False), {case.name for case in cases()}
     if strays := sorted(path.name for name, path in files.items() if name not in names):
-        warn([f"No case is named as {listing(strays)}."])
+        warn([f"No case is named as {listing(strays)}. Such a file is not scored, so rename it."])
 
     def answer(case: Case) -> Path | None:
         own = folder / case.name

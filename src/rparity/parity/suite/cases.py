@@ -18,7 +18,10 @@ FORMAT = {"format": "rparity-case", "version": 1}
 
 @dataclass(frozen=True, repr=False)
 class Case:
-    """The fields of its `case.json`, which docs/suite.md describes."""
+    """One case of the conformance suite: a model, its data and the layout of R's answer.
+
+    Its fields are those of its `case.json`, which docs/suite.md describes.
+    """
 
     name: str
     family: str
@@ -35,10 +38,14 @@ class Case:
     _stored: dict[str, str] = field(compare=False)
 
     def read(self, file: str = "data") -> pd.DataFrame:
-        """One of its `files`.
+        """Read one of the case's tables.
 
         Args:
-            file: "data", "matrix", "zero_matrix" or "outcome".
+            file: "data" for every row of the data, "matrix" for the model matrix, "zero_matrix" for
+                that of a model's zero part, or "outcome" for the outcome, weights and offset.
+
+        Returns:
+            The table, as a DataFrame.
         """
         if file not in self._stored:
             raise InputError(f"{self.name} has no {file!r}, but {listing(self._stored)}.")
@@ -53,7 +60,18 @@ def reference_of(case: Case) -> Path:
 
 
 def cases() -> list[Case]:
-    """Every case of the suite."""
+    """List the cases of the conformance suite. It needs no R.
+
+    Returns:
+        A `Case` for each, with its `name`, `model`, `formula` and `r_call`. Its `read()` gives the
+        data.
+
+    Examples:
+        >>> from rparity import suite
+        >>> case = suite.cases()[0]
+        >>> case.name, case.model, case.formula
+        ('lm-plain', 'lm', 'y ~ x + z + g')
+    """
     found = []
     for fields in json.loads((FOLDER / "cases.json").read_bytes()):
         stored = fields.pop("files")
@@ -64,11 +82,21 @@ def cases() -> list[Case]:
 
 @checked
 def export(folder: str | Path, *, force: bool = False) -> list[Case]:
-    """Write each case as `<case>/case.json` beside its data and R's answer. Returns the cases.
+    """Write the cases of the conformance suite as files, for a program in any language.
+
+    Each case gets a folder, with `case.json` beside its data and R's answer. It needs no R.
 
     Args:
-        folder: Where to write; it is made if need be.
-        force: Replace files of those names even if no export wrote them.
+        folder: The folder to write into. It is created if it does not exist.
+        force: Whether to replace files of the same names that no export wrote.
+
+    Returns:
+        The cases that were written, each as a `Case`.
+
+    Examples:
+        >>> from rparity import suite
+        >>> list(suite.export("cases")[0].files.values())
+        ['data.csv', 'matrix.csv', 'outcome.csv', 'reference.json']
     """
     files: dict[str, str | bytes] = {}
     for case in (every := cases()):

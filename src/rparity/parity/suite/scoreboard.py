@@ -22,8 +22,9 @@ from rparity.reporting.paper.grid import markdown_text, one_line
 
 STATUSES = ("passed", "convention", "failed", "not attempted")
 _KEY = (
-    "A convention is a named difference, under which the answer has R's numbers. Digits are the "
-    "median over cases of the fewest that an estimate or an error shares with R's, up to 15."
+    "A convention is a named difference in method, under which the answer has R's numbers. For "
+    "each case, the digits are the fewest significant digits, up to 15, that any estimate or "
+    "standard error shares with R's; the table gives their median."
 )
 _STYLE = (
     "body{font:15px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem}"
@@ -61,7 +62,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Scoreboard:
-    """It is true if some case was attempted, and every failure was expected."""
+    """A library's scores. It is true if some case was attempted, and every failure was expected."""
 
     title: str
     outcomes: tuple[Outcome, ...]
@@ -79,7 +80,7 @@ class Scoreboard:
 
     @property
     def cases(self) -> pd.DataFrame:
-        """A row for each case."""
+        """A row for each case, with its `status`, its agreeing `digits` and any `finding`."""
         columns = ["case", "family", "status", "digits", "finding", "expected"]
         rows = (
             (o.case.name, o.case.family, o.status, o.digits, o.finding, o.reason)
@@ -89,7 +90,7 @@ class Scoreboard:
 
     @property
     def families(self) -> pd.DataFrame:
-        """A row for each family, and one for them all."""
+        """The number of cases of each status, for each family of models and for all together."""
         cases = self.cases
         cases = cases.assign(**{status: cases["status"] == status for status in STATUSES})
         groups = pd.concat([cases, cases.assign(family="all")]).groupby("family", sort=False)
@@ -131,9 +132,11 @@ class Scoreboard:
         text += f": {n_new} unexpected and {len(failed) - n_new} expected failures."
         agreeing = [each for each in self.outcomes if each.status in STATUSES[:2]]
         if n_partial := sum(each.is_partial for each in agreeing):
-            text += f" {n_partial} of the {len(agreeing)} answers that agree have no errors."
-        if mended := [each.case.name for each in agreeing if each.reason is not None]:
-            text += f" Expected to fail, and did not: {', '.join(mended)}."
+            text += (
+                f" {n_partial} of the {len(agreeing)} answers that agree have no standard errors."
+            )
+        if fixed := [each.case.name for each in agreeing if each.reason is not None]:
+            text += f" Expected to fail, and did not: {', '.join(fixed)}."
         return text
 
     def __repr__(self) -> str:
@@ -147,7 +150,11 @@ class Scoreboard:
         return "\n".join([*map(str.rstrip, lines), "", self._verdict()])
 
     def to_markdown(self) -> str:
-        """The scoreboard, with a line for each convention and failure."""
+        """Give the scoreboard as Markdown.
+
+        Returns:
+            The text, with the counts by family and a line for each convention and failure.
+        """
 
         def table(rows: Rows, rule: str) -> str:
             cells = [[markdown_text(cell) for cell in row] for row in rows]
@@ -162,7 +169,11 @@ class Scoreboard:
         return "\n\n".join(parts) + "\n"
 
     def to_html(self) -> str:
-        """The same as one page."""
+        """Give the scoreboard as a web page.
+
+        Returns:
+            The HTML, with the counts by family and a line for each convention and failure.
+        """
 
         def table(rows: Rows, kind: str = "") -> str:
             lines = (
@@ -179,7 +190,12 @@ class Scoreboard:
         return "\n".join([*parts, "</html>\n"])
 
     def to_junit(self) -> str:
-        """A test for each case. One not attempted, or expected to fail, is skipped."""
+        """Give the scoreboard as a JUnit report, for a continuous integration service.
+
+        Returns:
+            The XML, with a test for each case. A case that was not attempted, or that failed as
+            expected, counts as skipped.
+        """
         root = ElementTree.Element("testsuites")
         suite = ElementTree.SubElement(root, "testsuite", name=_MARK)
         for each in self.outcomes:
@@ -206,17 +222,24 @@ class Scoreboard:
         return ElementTree.tostring(root, "unicode") + "\n"
 
     def to_expected(self) -> str:
-        """Its failures, as a file for `expected` to start from."""
+        """List the failures, as a start for the `expected` file of `score`.
+
+        Returns:
+            YAML text, with each failed case and its reason.
+        """
         failed = {o.case.name: o.reason or o.finding for o in self.outcomes if o.status == "failed"}
         return yaml.safe_dump(failed, sort_keys=False, allow_unicode=True, width=100)
 
     @checked
     def save(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write it in the format that the name ends in, and return the path.
+        """Write the scoreboard to a file, in the format of its extension.
 
         Args:
             path: A .md, .html or (for JUnit) .xml file, or a .yaml file of its failures.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            force: Whether to replace a file that rparity did not write, or that has been edited.
+
+        Returns:
+            The path of the file.
         """
         path = require_writable(path, force=force)
         ending = path.suffix.lower()

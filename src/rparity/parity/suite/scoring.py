@@ -33,16 +33,33 @@ def score(
     tolerance: Relative | None = None,
     strict: bool = False,
 ) -> Scoreboard:
-    """Score a library against R, on every case. It needs neither R nor the network.
+    """Score a library against R on the conformance suite. It needs neither R nor the network.
 
     Args:
-        answers: A folder with a table for each case; or a function that gives a `Case`'s table, or
-            None for one that it does not attempt; or a Python file that defines it as `answer`.
+        answers: The library's answers: a folder with a table for each case; or a function that
+            takes a `Case` and returns its table, or None if it does not attempt it; or a Python
+            file that defines such a function as `answer`.
         expected: The cases that are known to fail, each with its reason; or a YAML file of them.
-        only: Families or cases, to score no others.
-        allow: Further causes to count as conventions, as in `compare`.
-        tolerance: As in `compare`. The scoreboard states it.
-        strict: Count a convention that is not in `allow` as a failure.
+        only: The names of the families or cases to score. By default, all are scored.
+        allow: The names of further causes of differences to count as conventions, such as
+            "Breslow ties".
+        tolerance: A relative tolerance, which applies where it is wider than the recorded one. The
+            scoreboard states it.
+        strict: Whether to count a convention that is not in `allow` as a failure.
+
+    Returns:
+        A `Scoreboard`, which is true if some case was attempted and none failed unexpectedly. Its
+        `cases` and `families` are tables, and `save(path)` writes it.
+
+    Examples:
+        >>> import numpy as np
+        >>> from rparity import suite
+        >>> def answer(case):
+        ...     x, y = case.read("matrix"), case.read("outcome")["y"]
+        ...     return dict(zip(x.columns, np.linalg.lstsq(x, y, rcond=None)[0]))
+        >>> suite.score(answer, only="lm-plain").cases[["case", "status"]]
+               case  status
+        0  lm-plain  passed
     """
     every = cases()
     known, chosen = _expected(expected, every), _chosen(every, only)

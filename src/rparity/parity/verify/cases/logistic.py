@@ -1,4 +1,4 @@
-"""The café text on logistic regression: who recommends the café, separation, and Firth's cure."""
+"""The café text on logistic regression: who recommends the café, separation, and Firth's method."""
 
 import pandas as pd
 
