@@ -99,8 +99,7 @@ def _rows(fit: Fit) -> str:
 
 
 def _add_coefficients(section: Section, estimates: Estimates) -> None:
-    fit, table = estimates.fit, estimates.table
-    table = estimates.labelled()
+    fit, table = estimates.fit, estimates.labelled()
     names = {"estimate": estimates.symbol}
     if estimates.ratios is not None:
         section.keep("ratios", estimates.ratios)

@@ -54,7 +54,3 @@ class Provenance:
             "references": dict(self.reference_levels),
             "codings": dict(self.contrasts),
         }
-
-    def rows_in_words(self) -> str:
-        dropped = f", after {len(self.rows_dropped):,} were dropped" if self.rows_dropped else ""
-        return f"{self.rows_used:,} rows{dropped}"
