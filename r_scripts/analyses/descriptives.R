@@ -77,7 +77,7 @@ difference_test <- function(parts, is_skewed, name) {
   }
   is_tested <- length(parts) > 1 && length(unique(values)) > 1 && isTRUE(found$value$p.value >= 0)
   if (!is_tested) {
-    warn("The ", test, " test of ", quoted(name), " cannot be computed on these rows.")
+    note("The ", test, " test of ", quoted(name), " cannot be computed on these rows.")
   }
   list(test = test, p_value = if (is_tested) found$value$p.value else NA_real_)
 }

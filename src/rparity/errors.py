@@ -84,11 +84,29 @@ class Repair(str):
 
 
 class Note(str):
-    """What changes no conclusion. It is shown with a result's warnings, and is never raised."""
+    """A remark that changes no conclusion. It is kept with a result's warnings, but not raised."""
 
     @classmethod
     def of(cls, text: str) -> "Note":
         return cls(f"Note: {text}")
+
+    @property
+    def text(self) -> str:
+        return self.removeprefix("Note: ")
+
+
+def by_kind(messages: Iterable[str]) -> tuple[list[str], list[Note]]:
+    """The warnings, and the notes."""
+    given = list(messages)
+    return [m for m in given if not isinstance(m, Note)], [m for m in given if isinstance(m, Note)]
+
+
+def prefixed(prefix: str, message: str) -> str:
+    """The message after a prefix, such as a step's name. A note or a repair stays one."""
+    if isinstance(message, Note):
+        return Note.of(prefix + message.text)
+    text = prefix + message
+    return Repair(text, message.names) if isinstance(message, Repair) else text
 
 
 def repair_note(name: str, fault: str) -> str:

@@ -31,7 +31,6 @@ def test_only_numbers_with_a_coefficient_have_a_range():
     assert marks(fit, wt=[3], qsec=[99], am=[True]) == [False]
 
 
-@pytest.mark.filterwarnings("ignore:.*holds times")
 def test_times_have_a_range():
     frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4), "y": [1, 3, 2, 5]})
     days = pd.to_datetime(["2020-01-02", "2020-02-01"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from support import quietly, warning
+from support import quietly
 
 import rparity as rp
 
@@ -24,9 +24,9 @@ def test_it_is_modelled_as_its_number(function, kind):
     times, numbers, unit = OUTCOMES[kind]
     rows = pd.DataFrame({"x": np.sin(AT), "g": AT % 5})
     formula = "y ~ x" + " + (1 | g)" * (function == "lmer")
-    with warning(f"'y' holds times, which R counts in {unit}"):
-        fit = getattr(rp, function)(formula, rows.assign(y=times))
     with quietly():
+        fit = getattr(rp, function)(formula, rows.assign(y=times))
         plain = getattr(rp, function)(formula, rows.assign(y=numbers))
         assert_frame_equal(fit.coefficients(), plain.coefficients())
         assert_frame_equal(fit.augment(), plain.augment())
+    assert f"Note: Column 'y' holds times, which R counts in {unit}." in fit.warnings

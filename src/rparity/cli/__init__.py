@@ -9,7 +9,7 @@ import typer
 from rparity import __version__
 from rparity.cli import analyse, parity, runtime, suite, verify
 from rparity.cli.shared import BAD_INPUT, FAILURE
-from rparity.errors import InputError, RparityError, holding, warnings_to
+from rparity.errors import InputError, Note, RparityError, holding, warnings_to
 from rparity.requests.steps import ON_READING
 
 app = typer.Typer(
@@ -61,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
     _print_any_letter()
     with (
         holding(ON_READING, lambda path: _tell(f"Reading {path.resolve()}")),
-        warnings_to(lambda message: _tell(f"Warning: {message}")),
+        warnings_to(lambda text: _tell(text if isinstance(text, Note) else f"Warning: {text}")),
     ):
         try:
             app(arguments, prog_name="rparity")

@@ -11,7 +11,7 @@ from rparity.data import Frame, Source
 from rparity.data.newdata import conform
 from rparity.data.roles import ByRole
 from rparity.data.snapshot import TIME_UNITS, Column, Snapshot
-from rparity.errors import DataError, FormulaError, RError, repair_note
+from rparity.errors import DataError, FormulaError, Note, RError, repair_note
 from rparity.fitting import column_checks, limits
 from rparity.fitting.contrasts import Contrasts, asked_codings, stored_codings
 from rparity.fitting.subset import remembering, within, without_excluded_levels
@@ -232,8 +232,8 @@ def prepare(
     if times := [column for column in frame.columns if column.kind in TIME_UNITS]:
         column_checks.require_one_clock(checked, source)
         notes += (
-            f"Column {column.name!r} holds times, which R counts in {TIME_UNITS[column.kind]}."
-            for column in times
+            Note.of(f"Column {c.name!r} holds times, which R counts in {TIME_UNITS[c.kind]}.")
+            for c in times
         )
     if checked.has_dot and weights is not None and weights not in checked.columns:
         fault = f"`.` leaves out the weights {weights!r}; R's takes them in."

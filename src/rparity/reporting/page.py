@@ -16,7 +16,7 @@ from rparity.base.checks import checked
 from rparity.base.numbers import counted, printable
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
-from rparity.errors import InputError
+from rparity.errors import InputError, by_kind
 from rparity.fitting import Fit
 from rparity.reporting import analyses
 from rparity.reporting.blocks import Paragraph
@@ -165,7 +165,7 @@ def make_sections(
             section = Section(f"Models of {outcome}", "Side by side")
             with section.attempt("The table"):
                 section.add(Paragraph(Markup(grid.to_html(side_by_side(models))), "frame"))
-            section.warnings.clear()  # Each is in its own model's section.
+            section.warnings, section.notes = [], []  # Each is in its own model's section.
             sections.append(section)
     return sections
 
@@ -215,8 +215,10 @@ def make_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    warnings, notes = by_kind(notes)
     text = environment.get_template("report.html").render(
         title=title,
+        warnings=warnings,
         notes=notes,
         files_read=files_read,
         sections=sections,

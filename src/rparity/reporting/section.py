@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from rparity.errors import InputError, RparityError, warnings_to
+from rparity.errors import InputError, Note, RparityError, by_kind, warnings_to
 from rparity.fitting.wording import Verdict
 from rparity.reporting import blocks
 from rparity.reporting.blocks import Block, Check, Paragraph, Picture
@@ -30,6 +30,7 @@ class Section:
     name: str
     title: str = ""
     warnings: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     computations: dict[str, Computation] = field(default_factory=dict)
 
@@ -49,10 +50,12 @@ class Section:
         self.blocks += added
 
     def warn(self, messages: Sequence[str]) -> None:
-        self.warnings += self._unseen(messages)
+        warnings, notes = by_kind(self._unseen(messages))
+        self.warnings += warnings
+        self.notes += notes
 
     def _unseen(self, messages: Sequence[str]) -> list[str]:
-        seen = {*self.warnings, *(note for check in self.checks for note in check.notes)}
+        seen = {*self.warnings, *self.notes, *(note for c in self.checks for note in c.notes)}
         return [message for message in dict.fromkeys(messages) if message not in seen]
 
     def keep(self, label: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -108,7 +111,7 @@ def _for_a_reader(error: RparityError) -> str:
 
 @contextmanager
 def noting() -> Iterator[list[str]]:
-    """The list gathers R's warnings, which belong on the page alone."""
+    """The list gathers the warnings and notes, which belong on the page alone."""
     notes: list[str] = []
     with warnings_to(notes.append):
         yield notes

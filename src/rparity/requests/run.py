@@ -15,7 +15,7 @@ from rparity.base.checks import checked
 from rparity.base.output import Folder, csv_text, protect
 from rparity.base.paths import user_path
 from rparity.base.progress import working
-from rparity.errors import RequestError, RparityError, holding, muted, warn
+from rparity.errors import RequestError, RparityError, holding, muted, prefixed, warn
 from rparity.many import ManyFits
 from rparity.parallel.executors import DEFAULT_JOBS, Jobs
 from rparity.reporting import run_files
@@ -155,7 +155,7 @@ def _run(path: Path, drafts: Drafts | None) -> Run:
         own = result.warnings if isinstance(result, Result | Exhibit) else ()
         of_tables = (note for frame in made.values() for note in frame.attrs.get("warnings", ()))
         noted[name] = tuple(dict.fromkeys((*own, *of_tables)))
-        warn(f"{name}: {note}" for note in noted[name])
+        warn(prefixed(f"{name}: ", note) for note in noted[name])
         if drafts:
             drafts.begin(name, result, _in_words(node))
     page = {"title": path.stem} | _page_options(request)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rparity.base import numbers
-from rparity.errors import Note
+from rparity.errors import by_kind
 from rparity.results.description import Description
 from rparity.results.labels import NAMING_COLUMNS, labelled
 
@@ -52,8 +52,8 @@ def _cells(table: pd.DataFrame, described: Description) -> tuple[pd.DataFrame, d
 
 
 def _by_kind(cautions: Lines) -> list[tuple[str, str]]:
-    notes = [("Note", text.removeprefix("Note: ")) for text in cautions if isinstance(text, Note)]
-    return [("Warning", text) for text in cautions if not isinstance(text, Note)] + notes
+    warnings, notes = by_kind(cautions)
+    return [("Warning", text) for text in warnings] + [("Note", note.text) for note in notes]
 
 
 def as_text(
@@ -112,8 +112,8 @@ def _html(table: pd.DataFrame) -> str | None:
     return markup and _without_mathematics("".join([method, markup, *notes]))
 
 
-def _notes(table: pd.DataFrame) -> list[str]:
-    return [text for text in table.attrs.get("warnings", ()) if isinstance(text, Note)]
+def _notes(table: pd.DataFrame) -> Lines:
+    return by_kind(table.attrs.get("warnings", ()))[1]
 
 
 def _method(table: pd.DataFrame) -> str:

@@ -12,7 +12,7 @@ from rparity.analyses.effects.correlation import correlations
 from rparity.base import numbers
 from rparity.base.checks import as_list, checked
 from rparity.data import Column, Frame, Snapshot, Source
-from rparity.errors import DataError, InputError, warn
+from rparity.errors import DataError, InputError, by_kind
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.models import Stars, star_levels
 from rparity.reporting.paper.table import Digits, ModelTable
@@ -127,15 +127,15 @@ def table_one(
             part, named[str(name)], name in skewed, list(sizes), list(own.values()), digits
         )
     ]
-    notes = [f"The groups are of {named[by]}."] if by else []
+    notes = [f"Groups are defined by {named[by]}."] if by else []
     if left_out := int(groups.missing().sum()) if groups else 0:
-        notes.append(f"{numbers.counted(left_out, 'row')} without a group left out.")
-        warn([f"{by!r} is missing in {numbers.counted(left_out, 'row')}, left out of the table."])
+        notes.append(f"It is missing in {numbers.counted(left_out, 'row')}, left out of the table.")
     notes += ["Percentages are of the known values."] * bool(coded and "Missing" in own)
     pairs = ", averaged over the pairs of groups" * (found["group"].nunique() > 2)
     notes += [f"SMD: the absolute standardized difference{pairs}."] * ("SMD" in own)
     if used := [text for test, text in _TESTS.items() if test in set(found.get("test", ()))]:
         notes.append(f"p: {numbers.enumerated(used)}.")
+    notes += (note.text for note in by_kind(found.attrs.get("warnings", ()))[1])
     return TableOne(Grid(title, header, [rows], " ".join(notes)), computation)
 
 

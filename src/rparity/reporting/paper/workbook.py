@@ -16,7 +16,7 @@ from rparity.base.checks import checked
 from rparity.base.numbers import printable
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
-from rparity.errors import InputError
+from rparity.errors import InputError, Note, by_kind
 from rparity.reporting.paper.office import repeatable
 from rparity.reporting.presented import Subjects, named, with_index
 from rparity.results import Result
@@ -67,7 +67,7 @@ def remarks_on(item: object) -> tuple[str, ...]:
     if not isinstance(item, Result):
         return ()
     event = item.provenance.event
-    return (*([f"The event is {event}."] if event not in (None, "1") else []), *item._cautions())
+    return (*[Note.of(f"The event is {event}.")] * (event not in (None, "1")), *item._cautions())
 
 
 def run_workbook(
@@ -91,11 +91,13 @@ def _workbook(
 
     taken = {"contents", "history"}  # Excel keeps the second for itself.
     sheets = {name: _sheet_name(name, taken) for name in tables if name not in left_out}
+    remarks = [by_kind(warnings.get(name, ())) for name in tables]
     contents = {
         "table": list(tables),
         "sheet": [sheets.get(name, f"none: it is large, see {name}.csv") for name in tables],
         "rows": [len(table) for table in tables.values()],
-        "warnings": ["\n".join(warnings.get(name, ())) or None for name in tables],
+        "warnings": ["\n".join(raised) or None for raised, _ in remarks],
+        "notes": ["\n".join(note.text for note in notes) or None for _, notes in remarks],
     }
     book = openpyxl.Workbook(write_only=True)
     book.properties.creator = None
