@@ -206,3 +206,33 @@ def test_relative_means_name_their_reference_row_and_their_ratios():
         assert "ratio" not in said(means.contrasts(differences=True))
         for found in (means, means.means(), rp.emmeans(fit, name)) * (fit is not counts):
             assert "relative to a row in which every term is 0" in said(found)
+
+
+def test_a_gee_gives_its_clusters_with_its_size_and_its_jackknife_everywhere():
+    fit = rp.geeglm("distance ~ age", data("nlme::Orthodont"), id="Subject", std_err="jackknife")
+    assert "(N = 108 observations in 27 clusters)" in said(fit)
+    for text in (said(fit), said(rp.anova(fit)), repr(rp.paper_table(rp.avg_slopes(fit)))):
+        assert "by the jackknife, clustered by Subject (27 clusters)" in text
+
+
+def test_a_label_that_is_a_phrase_is_set_apart(births):
+    births.attrs["labels"] = {"low": "Born underweight", "ht": "Has hypertension"}
+    fit = rp.glm("low ~ smoke", births, family="binomial")
+    assert "was fitted to the outcome “Born underweight” (N = 189)" in said(fit)
+    assert "The outcome was “Born underweight”." in said(rp.anova(fit))
+    cox = rp.coxph("Surv(age, ht) ~ lwt", births)
+    assert "was fitted to the time to “Has hypertension” (N = 189" in said(cox)
+
+
+def test_the_method_of_the_intervals_comes_with_their_level(births, cli):
+    fit = rp.glm("low ~ smoke", births, family="binomial")
+    assert "\n95% confidence intervals: Wald" in repr(fit)
+    options = {"level": 0.9, "interval": "profile"}
+    said_of_them = "90% confidence intervals: profile likelihood"
+    assert said_of_them in repr(rp.paper_table(fit.coefficients(**options)))
+    page = Page(rp.report(fit, options=options).html)
+    assert page.facts["90% confidence intervals"] == "profile likelihood"
+    flags = ["--family", "binomial", "--level", "0.9", "--interval", "profile"]
+    shown = cli("fit", "glm", "low ~ smoke", "MASS::birthwt", *flags).out
+    assert said_of_them in shown
+    assert "Wald" not in shown

@@ -72,7 +72,7 @@ def fit(
     else:
         chosen = [f"{name}: {value}" for name, value in of_table.items()]
         shown = table.to_string(index=False, float_format="{:.6g}".format)
-        print(*fitted._heading(), *chosen, "", shown, sep="\n")
+        print(*fitted._heading(of_table), *chosen, "", shown, sep="\n")
 
 
 def _read_options(words: list[str], model: Signature) -> list[dict[str, Any]]:

@@ -309,8 +309,9 @@ class Fit(Result):
         warn(message for message in other.warnings if message not in self.warnings)
         return other
 
-    def _heading(self) -> list[str]:
-        described, wording = description_after(self._script), self._wording({})
+    def _heading(self, options: Mapping[str, Any] = {}) -> list[str]:
+        """`options` are those of the coefficient table that stands under it."""
+        described, wording = description_after(self._script), self._wording(options)
         title, own = f"{wording.title}: {self.formula}", map(str, wording.facts)
         return [title, described.sample_in_words(), *described.coding_lines(), *own]
 

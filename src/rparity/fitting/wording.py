@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from rparity.base.numbers import percent
 from rparity.results import description_of
 
 Row = Mapping[Any, Any]
@@ -24,9 +25,10 @@ class Fact(NamedTuple):
 
 
 def limits_fact(options: Mapping[str, Any]) -> Fact:
+    subject = f"{percent(options.get('level', 0.95))} confidence intervals"
     if options.get("interval") == "profile":
-        return Fact("Confidence intervals", "profile likelihood")
-    return Fact("Confidence intervals", "Wald", 'interval="profile"')
+        return Fact(subject, "profile likelihood")
+    return Fact(subject, "Wald", 'interval="profile"')
 
 
 def is_sandwich(options: Mapping[str, Any]) -> bool:

@@ -191,8 +191,14 @@ def on_interactions(estimates: Estimates) -> str:
     return f"Terms below an interaction {meaning}."
 
 
+def _in_quotes(outcome: str, described: Description) -> str:
+    """A label may be a phrase, such as "In the labour force", which a sentence must set apart."""
+    label = described.labels.get(described.status if described.is_time else described.outcome, "")
+    return outcome.replace(label, f"“{label}”", 1) if " " in label else outcome
+
+
 def on_the_setting(described: Description) -> list[str]:
-    outcome = described.outcome_in_words()
+    outcome = _in_quotes(described.outcome_in_words(), described)
     said = f"The outcome was {'the ' * described.is_time}{outcome}."
     return [said] * bool(outcome) + on_the_design(described)
 
@@ -214,6 +220,8 @@ def _size(estimates: Estimates, glance: Row) -> Markup:
         text += " observations"
     if described.n_subjects is not None:
         text += f" of {numbers.counted(described.n_subjects, 'subject')}"
+    elif (own := description_of(estimates.fit)).n_clusters and own.errors != "design":
+        text += f" in {numbers.counted(own.n_clusters, 'cluster')}"
     if "n_events" not in glance:
         return text
     if described.is_time or not described.censoring:
@@ -234,8 +242,10 @@ def results_text(
 ) -> Markup:
     fit = estimates.fit
     first = glances[0] if glances else {}
-    outcome = estimates.outcome()
-    outcome = "the " * outcome.startswith("time to ") + outcome
+    outcome = _in_quotes(estimates.outcome(), estimates.description)
+    outcome = (
+        "the " * outcome.startswith("time to ") + "the outcome " * (outcome[:1] == "“") + outcome
+    )
     kind = fit.handle.title
     if not kind.split()[0].endswith("'s") and kind[1].islower():
         initial = kind[0] if estimates.wording.is_named_after else kind[0].lower()
@@ -270,8 +280,9 @@ def with_cautions(sentences: Iterable[str], doubts: Sequence[Doubt]) -> Markup:
 def mediation_text(result: Any) -> Markup:
     described, effects = description_of(result), result.effects()
     quoted = effects[effects["effect"].isin(["indirect", "indirect_total", "direct", "total"])]
+    outcome = _in_quotes(described.outcome_in_words(), described)
     opening = (
-        f"A mediation analysis of {described.outcome_in_words()} in {described.sample_in_words()} "
+        f"A mediation analysis of {outcome} in {described.sample_in_words()} "
         f"estimated {result._contrast}. It used {result._method.text}."
     )
     sentences = [escape(opening)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -111,9 +112,10 @@ def _is_setting(column: "pd.Series[Any]") -> bool:
 
 
 def _notes(described: Description, has_limits: bool) -> list[str]:
+    intervals = replace(described, interval="").interval_in_words()
     facts = {
         "Outcome: {}": described.outcome_in_words(),
-        "Confidence intervals: {}": described.interval * has_limits,
+        intervals + ": {}": described.interval * has_limits,
     }
     if (df := described.df_denominator) is not None and math.isfinite(df):
         kind = "Denominator degrees" if described.statistic == "F" else "Degrees"
