@@ -49,7 +49,7 @@ mean_difference <- function(parts) {
     shares <- lapply(pair, function(values) c(table(values)) / length(values))
     spread <- Reduce(`+`, lapply(shares, function(p) diag(p, length(p)) - tcrossprod(p))) / 2
     gap <- shares[[1]] - shares[[2]]
-    # Groups that share no level differ without end, though the generalized inverse says 0.
+    # Groups that share no level differ infinitely, though the generalized inverse says 0.
     if (all(shares[[1]] * shares[[2]] == 0)) Inf else sqrt(c(gap %*% MASS::ginv(spread) %*% gap))
   }))
 }

@@ -14,7 +14,7 @@ classes_of <- function(fit) levels(fit$frame[[1]])
 # R's predict() breaks ties at random, and takes what is within 1e-5 for a tie.
 likeliest_class <- function(probabilities) max.col(probabilities, ties.method = "first")
 
-# An ordinal fit's estimates are its slopes, and then a threshold between each two classes.
+# An ordinal fit's estimates are its slopes, then the thresholds between adjacent classes.
 ordinal_slopes <- function(fit) utils::head(fit$estimate, 1 - length(classes_of(fit)))
 
 ordinal_thresholds <- function(fit) utils::tail(fit$estimate, length(classes_of(fit)) - 1)

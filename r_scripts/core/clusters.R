@@ -1,6 +1,6 @@
-# Clustered standard errors: the clusters of a fit's rows, and the tests that few of them allow.
+# Cluster-robust standard errors: the clusters of a fit's rows, and tests with few clusters.
 
-# `cluster` has a value for each row that the fit used. Clusters in several ways are a table.
+# `cluster` has a value for each row that the fit used. Multiway clusters are a table.
 cluster_codes <- function(cluster) {
   if (is.list(cluster)) {
     return(list2DF(lapply(cluster, cluster_codes)))
@@ -27,7 +27,7 @@ cluster_codes <- function(cluster) {
 }
 
 # A covariance, marked with the `df` of its tests and the number of clusters behind it. G clusters
-# are only G observations of the errors' spread (Cameron and Miller 2015). `usual` are R's df.
+# are only G observations of the error variance (Cameron and Miller 2015). `usual` are R's df.
 clustered_by <- function(covariance, cluster, usual = Inf) {
   if (is.null(cluster)) {
     return(structure(covariance, df = usual))
@@ -40,13 +40,14 @@ clustered_by <- function(covariance, cluster, usual = Inf) {
   structure(covariance, n_clusters = n_clusters, df = df, sets_df = is_few)
 }
 
-# In simulations t brings the tests of vcovCL's errors to their stated rate. The survival package's
-# errors lack its factor G / (G - 1) and their tests only come nearer, so there t is a convention.
+# In simulations, t gives tests by vcovCL their nominal size. The survival package omits the factor
+# G / (G - 1), and its tests only come nearer to that size, so there t is a convention.
 warn_few_clusters <- function(n_clusters) {
   text <- paste0(
-    "only ", n_clusters, " clusters, R's p-values would be too small. Tests and limits use t or F ",
-    "on ", n_clusters - 1, " degrees of freedom, the clusters less one. P-values can still be too ",
-    "small, above all for a predictor that varies little within clusters."
+    "only ", n_clusters, " clusters, R's p-values would be too small. Tests and confidence ",
+    "intervals use t or F on ", n_clusters - 1, " degrees of freedom, the number of clusters ",
+    "minus one. P-values can still be too small, especially for a predictor that varies little ",
+    "within clusters."
   )
   if (length(model$sandwich)) {
     warn_repair("few-clusters", "with ", text, class = "few_clusters")
@@ -58,20 +59,20 @@ warn_few_clusters <- function(n_clusters) {
 
 as_ways <- function(cluster) if (is.list(cluster)) cluster else list(cluster)
 
-# vcovCL's fix = TRUE is no remedy: its errors change with a predictor's unit and origin.
+# vcovCL's fix = TRUE is no remedy: its standard errors change with a predictor's unit and origin.
 warn_negative_variances <- function(covariance) {
   if (is_indefinite(covariance)) {
     negative <- rownames(covariance)[which(diag(covariance) < 0)]
     warn(
-      "Clustering in several ways subtracts one covariance from another, and here gives a ",
+      "Multiway clustering subtracts one covariance matrix from another, and here gives a ",
       "negative variance to ", if (length(negative)) paste(quoted(negative), "and to "),
       "some combinations of the coefficients. These have no standard error and no valid test. ",
-      "There may be too few clusters in one of the ways: try clustering by that column alone."
+      "One of the columns may have too few clusters: try clustering by that column alone."
     )
   }
 }
 
-# Where the user states the degrees of freedom, few clusters do not.
+# Degrees of freedom that the user states override those of few clusters.
 at_stated_df <- function(expression) suppressWarnings(expression, classes = "few_clusters")
 
 with_df <- function(covariance, df) structure(at_stated_df(covariance), df = df, sets_df = TRUE)
@@ -87,5 +88,5 @@ with_clusters <- function(table, covariance, ...) {
   if (is.data.frame(table)) new_table(columns) else columns
 }
 
-# The same for any two factors that part the rows alike.
+# The same for any two factors that divide the rows alike.
 partition <- function(by) match(unclass(by), unique(unclass(by)))

@@ -1,6 +1,6 @@
 # Coefficient tables, for any model with estimates and standard errors.
 
-# Tests and limits from t with `df` degrees of freedom; Inf gives the normal ones.
+# Tests and confidence intervals from t on `df` degrees of freedom; Inf gives z.
 wald_table <- function(estimate, std_error, level, df = Inf, interval_df = df) {
   statistic <- estimate / std_error
   margin <- std_error * qt((1 + level) / 2, ifelse(interval_df > 0, interval_df, NaN))
@@ -73,14 +73,19 @@ by_df <- function(table, df, level) {
   replace(table, names(tested), tested)
 }
 
-# The model's `profile` has the limits of the table's first rows.
+# The model's `profile` has the confidence limits of the table's first rows.
 with_profile_limits <- function(table, fit, level) {
   limits <- model$profile(fit, level)
   rows <- seq_len(nrow(limits))
   table$conf_low[rows] <- limits[, 1]
   table$conf_high[rows] <- limits[, 2]
   open <- rows[!is.na(table$estimate[rows]) & is.na(rowSums(limits))]
-  if (length(open)) warn("The profile never reaches a limit for ", quoted(table$term[open]), ".")
+  if (length(open)) {
+    warn(
+      "The profile likelihood never reaches a confidence limit for ", quoted(table$term[open]),
+      ", so that limit is missing. The data may put no bound on the coefficient there."
+    )
+  }
   table
 }
 
@@ -90,13 +95,13 @@ with_aliased <- function(values, estimate) {
   estimate
 }
 
-# The standard error and the test stay on the scale of the linear predictor.
 # "ln(mean(1) / mean(0))" is the wrong name for what exponentiated() makes of it.
 without_log_labels <- function(table) {
   table$contrast <- sub("^ln\\((.*)\\)$", "\\1", table$contrast)
   table
 }
 
+# The standard error and the test stay on the scale of the linear predictor.
 exponentiated <- function(table) {
   columns <- intersect(c("estimate", "conf_low", "conf_high"), names(table))
   table[columns] <- exp(table[columns])

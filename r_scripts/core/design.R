@@ -47,8 +47,8 @@ refuse_huge_variables <- function(frame) {
     largest <- if (is.numeric(frame[[at]])) max(0, abs(unclass(frame[[at]])), na.rm = TRUE)
     if (isTRUE(largest > 1e50)) {
       refuse(
-        quoted(names(frame)[at]), " has its largest size at ", signif(largest, 3), ". The limit ",
-        "is 1e+50, as R's sums of squares would leave the range of a double. Rescale it."
+        quoted(names(frame)[at]), " has its largest absolute value at ", signif(largest, 3),
+        ". The limit is 1e+50, beyond which R's sums of squares would overflow. Rescale it."
       )
     }
   }
@@ -60,9 +60,9 @@ diagnose_frame <- function(frame) {
   if (!any(complete)) {
     gaps <- vapply(frame, function(values) sum(!stats::complete.cases(values)), 0)
     refuse(
-      "No row is complete. Of ", nrow(frame), " rows, these are missing: ",
+      "No row is complete. In ", nrow(frame), " rows, these values are missing: ",
       paste0(gaps[gaps > 0], " in '", names(gaps)[gaps > 0], "'", collapse = ", "),
-      ". Leave a variable out, or fill its gaps."
+      ". Leave a variable out, or impute its missing values."
     )
   }
   frame <- frame[complete, , drop = FALSE]

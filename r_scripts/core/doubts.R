@@ -1,8 +1,8 @@
-# Doubts: warnings that must go wherever a fit's numbers go. doubts.py words each `kind`.
+# Cautions: warnings that must go wherever a fit's numbers go. doubts.py words each `kind`.
 
 doubt <- function(kind, ...) warning(warningCondition(paste0(...), kind = kind, class = "doubt"))
 
-# The `value` of `expression`, with the text of its warnings and the kinds of its doubts.
+# The `value` of `expression`, with the text of its warnings and the kinds of its cautions.
 with_doubts <- function(expression) {
   notes <- doubts <- character()
   value <- withCallingHandlers(expression, warning = function(w) {

@@ -52,8 +52,8 @@ is_estimable <- function(x, tol = 1e-10) {
   seq_len(ncol(x)) %in% decomposition$pivot[seq_len(decomposition$rank)]
 }
 
-# For `what`, which unlike lm cannot set an aliased term aside. A model that estimates the errors'
-# spread `needs_spare_rows`, and its package judges the rank as lm does.
+# For `what`, which unlike lm cannot set an aliased term aside. A model that estimates the error
+# variance `needs_spare_rows`, and its package judges the rank as lm does.
 require_estimable <- function(x, what, needs_spare_rows = TRUE, names = colnames(x)) {
   if (!ncol(x)) refuse_formula("There is no coefficient to estimate in ", what, ".")
   if (needs_spare_rows && nrow(x) <= ncol(x)) {
@@ -83,7 +83,7 @@ naming_aliases <- function(call, what, fitting) {
 # Whether every column of `inner` is a linear combination of those of `outer`.
 spans <- function(outer, inner) {
   left <- qr.resid(qr(outer, tol = 1e-10), inner)
-  # Against the spread, so that a column far from zero is not taken for the intercept.
+  # Against its variation, so that a column far from zero is not taken for the intercept.
   spread <- sqrt(colSums(scale(inner, scale = FALSE)^2))
   all(sqrt(colSums(left^2)) <= 1e-7 * spread + 1e-11 * sqrt(colSums(inner^2)))
 }

@@ -56,7 +56,10 @@ matrix_maker <- function(fit, equation, data, own) {
 model_variables <- function(fit) as.list(attr(attr(fit$frame, "terms"), "variables"))[-1]
 
 warn_not_estimable <- function() {
-  warn("Some values are missing, as they rest on an empty cell or an aliased term.")
+  warn(
+    "Some estimates are missing, because they rest on an empty cell or an aliased term. Merge ",
+    "sparse levels, or leave that term out."
+  )
 }
 
 repair_not_estimable <- function() {

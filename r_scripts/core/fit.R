@@ -78,7 +78,7 @@ formula_of_call <- function(fit) as_called(fit$call$formula)
 # Positions in `dat` of the rows that the fit used.
 used_rows <- function(fit) as.integer(attr(fit$frame, "row.names"))
 
-# One row for each of `n` rows of data, with gaps for those that are not among `rows`.
+# One row for each of `n` rows of data, missing for those that are not among `rows`.
 with_gaps <- function(table, rows, n) {
   at <- match(seq_len(n), rows)
   new_table(lapply(table, function(column) column[at]))
@@ -89,7 +89,7 @@ row_table <- function(fit, data, ..., newdata = NULL) {
   if (is.null(newdata)) with_gaps(new_table(...), used_rows(fit), nrow(data)) else new_table(...)
 }
 
-# A matrix with a row for each row of `newdata`, or of `data` with gaps for those not used.
+# A matrix with a row for each row of `newdata`, or of `data` with NA for those not used.
 on_all_rows <- function(values, fit, data, newdata) {
   values <- as.matrix(values)
   values[if (is.null(newdata)) match(seq_len(nrow(data)), used_rows(fit)) else TRUE, , drop = FALSE]

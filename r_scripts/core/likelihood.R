@@ -12,11 +12,12 @@ pseudo_r_squared <- function(log_lik, null_log_lik, k, n) {
 }
 
 likelihood_ratio <- function(larger, smaller, df) {
-  # An optimizer's last digits can put the larger model a hair below the smaller.
+  # An optimizer's last digits can put the larger model just below the smaller.
   if (any(df > 0 & larger < smaller - 1e-3, na.rm = TRUE)) {
     warn(
-      "A smaller model has a higher likelihood than one that contains it, so that one is not at ",
-      "its maximum. Their likelihood ratio is given as 0."
+      "A smaller model has a higher likelihood than one that contains it, so the larger model is ",
+      "not at its maximum. Their likelihood ratio statistic is given as 0. Check the larger ",
+      "model's convergence."
     )
   }
   statistic <- ifelse(df > 0, pmax(2 * (larger - smaller), 0), NA_real_)
@@ -108,7 +109,7 @@ link_distribution <- function(link) {
   )
 }
 
-# Whether the columns of `x` are such as optimizers are written for.
+# Whether the columns of `x` have the moderate scale and origin that optimizers expect.
 is_near_unit_scale <- function(x) {
   spread <- apply(x, 2, sd)
   all(spread > 0.01 & spread < 100 & abs(colMeans(x)) < 10 * spread)

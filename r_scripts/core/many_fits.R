@@ -40,7 +40,7 @@ take_rows <- function(values, rows) {
   structure(columns, class = "data.frame", row.names = .set_row_names(length(rows)))
 }
 
-# One table from several, with gaps where one lacks a column of another.
+# One table from several, with NA where one lacks a column of another.
 bind_tables <- function(tables) {
   tables <- lapply(unname(tables[lengths(tables) > 0]), unclass)
   names <- unique(unlist(lapply(tables, names)))

@@ -56,7 +56,7 @@ covariance_table <- function(parameters) {
 }
 
 require_errors <- function(parameters) {
-  # Clusters in several ways can give some variances below zero, and leave the others usable.
+  # Multiway clustering can make some variances negative, and leave the others usable.
   is_clustered <- length(attr(parameters$covariance, "n_clusters"))
   if (anyNA(parameters$covariance) || !is_clustered && any(diag(parameters$covariance) < 0)) {
     refuse("The fit has no standard errors, and so no tests. Its warnings say why.")

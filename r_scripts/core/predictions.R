@@ -26,7 +26,7 @@ frame_matrix <- function(frame, contrasts = NULL) {
 }
 
 # `values` and `errors` have a row for each row to predict, and a column for each of `responses`, or
-# just one. The limits are normal under `link` and transformed back, so they stay within range.
+# just one. Intervals are symmetric under `link` and transformed back, so they stay within range.
 predictions_on_all_rows <- function(fit, data, newdata, values, errors, link, level,
                                     responses = NULL) {
   values <- on_all_rows(values, fit, data, newdata)

@@ -4,7 +4,7 @@
 # never a fit's class. A test refuses any field that is not described here.
 
 record_fields <- c(
-  fit = "(call): the new_fit() of the package's call, checked and perhaps mended",
+  fit = "(call): the new_fit() of the package's call, checked and perhaps repaired",
   describe = "(fit, data): the rows dropped and the codings. It raises the fit's warnings",
   coefficients = "(fit, level): the coefficient table",
   glance = "(fit, data): one row on the fit as a whole",

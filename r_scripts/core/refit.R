@@ -1,6 +1,6 @@
 # Fitting a model again, on other rows or with other arguments.
 
-# The record's `fit` of a package's call, which checks and may mend the package's answer.
+# The record's `fit` of a package's call, which checks and may repair the package's answer.
 refit_by <- function(call) {
   # The formula comes first and unnamed; refits replace it by name.
   is_formula <- is.call(call[[2]]) && identical(call[[2]][[1]], quote(`~`))
@@ -29,8 +29,8 @@ refit_on_columns <- function(fit, equations, frame = fit$frame) {
   refit_by(call)
 }
 
-# The `verdict` of a fit that was mended. Its `fault` is a `repair_note`, and `shortfall` is how far
-# R's log-likelihood lay below this one. A verdict may also say that a fit is not `settled`, and
+# The `verdict` of a fit that was repaired. Its `fault` is a `repair_note`, and `shortfall` is how
+# far R's log-likelihood lay below this one. A verdict may also say that a fit is not `settled`, and
 # which estimates are `diverging`.
 mended_verdict <- function(fault) list(repaired = TRUE, fault = fault, shortfall = Inf)
 
@@ -41,14 +41,14 @@ warn_mended <- function(fault, ...) {
   warn_repairs(replace(fault, TRUE, paste0("R's default call ", fault, ". ", ...)))
 }
 
-# A refit whose estimates or errors are about to be shown.
+# A refit whose estimates or standard errors are about to be shown.
 with_refit_noted <- function(refitted) {
   if (is_repaired(refitted)) {
     fault <- refitted$verdict$fault
     warn_mended(fault, "That was on a model that had to be refitted for this result.")
   }
   if (isFALSE(refitted$verdict$settled)) {
-    warn("A model that had to be refitted did not converge, so what rests on it cannot be trusted.")
+    warn("A model that was refitted for this result did not converge, so it cannot be trusted.")
   }
   refitted
 }

@@ -18,7 +18,7 @@ diverging_parameters <- function(constraints, basis) {
   if (all(overlapping) || !any(overlapping)) {
     return(rep(!any(overlapping), nrow(basis)))
   }
-  # The directions of escape span all that the overlapping rows leave undetermined.
+  # The directions of divergence span all that the overlapping rows leave undetermined.
   width <- ncol(constraints)
   spectrum <- svd(constraints[overlapping, , drop = FALSE], nu = 0, nv = width)
   free <- seq_len(width) > sum(spectrum$d > 1e-8 * spectrum$d[1])

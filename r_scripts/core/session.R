@@ -59,7 +59,7 @@ session_restorer <- function() {
   }
 }
 
-# An error that the user can mend. `kind` is "data", "formula" or "input".
+# An error that the user can correct. `kind` is "data", "formula" or "input".
 refuse <- function(..., kind = "data") {
   stop(errorCondition(paste0(...), kind = kind, class = "refusal"))
 }

@@ -1,6 +1,6 @@
 # Columns as z-scores, and refits on them.
 
-# `rows` with each column of `units` less its `center`, in steps of its `spread`.
+# `rows` with each column of `units` minus its `center`, divided by its `spread`.
 standardize_columns <- function(rows, units) {
   for (name in names(units)) {
     rows[[name]][] <- z_score(rows[[name]], units[[name]]$center, units[[name]]$spread)
@@ -46,7 +46,7 @@ standardized_fit <- function(fit, outcome = FALSE) {
   if (!is_centred) {
     warn(
       "The variables were scaled but not centred: centring would change a model that lacks ",
-      "its intercept or a term below an interaction."
+      "its intercept or a lower-order term of an interaction."
     )
     equations <- scaled(center = FALSE)
   }

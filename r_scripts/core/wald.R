@@ -4,12 +4,12 @@
 wald_chisq <- function(estimate, covariance, hypothesis) {
   spread <- hypothesis %*% covariance %*% t(hypothesis)
   if (repairing() && is_indefinite(spread)) {
-    warn("The covariance gives a negative variance to what is tested, so there is no test.")
+    warn("The covariance matrix gives what is tested a negative variance, so there is no test.")
     return(NA_real_)
   }
   scaled <- on_unit_diagonal(spread)
   if (anyNA(scaled) || qr(scaled, tol = 1e-10)$rank < nrow(hypothesis)) {
-    warn("The covariance is singular (too few clusters?), so there is no joint test.")
+    warn("The covariance matrix is singular (too few clusters?), so there is no joint test.")
     return(NA_real_)
   }
   z <- hypothesis %*% estimate / sqrt(abs(diag(spread)))

@@ -1,7 +1,7 @@
 # What a fit's weights mean. Each fit declares it as its `weights_mean`.
 #
 # "cases": a row of weight 3 is three equal rows.
-# "grouped cases": it is three cases in means and shares, but R takes it for one observation in
+# "grouped cases": it is three cases in means and proportions, but R takes it for one observation in
 #   degrees of freedom, BIC, residuals, resampling and sandwich covariances.
 # "inverse variances": it is one case, measured with a third of the variance.
 # "sampling": it is one case that stands for three of a population. Only ratios of weights matter.
@@ -40,7 +40,7 @@ weights_with_trials <- function(frame) {
 
 counts_cases <- function(fit) fit$weights_mean %in% c("cases", "grouped cases")
 
-# How often each row counts in a mean, a quantile or a share of the sample.
+# How often each row counts in a mean, a quantile or a proportion of the sample.
 row_counts <- function(fit) if (counts_cases(fit)) round(fit$weights) else 1 * (fit$weights > 0)
 
 counted_mean <- function(values, counts) drop(crossprod(counts, unclass(values))) / sum(counts)

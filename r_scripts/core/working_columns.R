@@ -1,7 +1,7 @@
 # Fitting on working columns, and mapping the results back.
 #
-# A package may take no contrasts, stop at a name in backticks, or lose its way on a year or an
-# income. So it is given the model matrix itself, under plain names and perhaps rescaled. The
+# A package may take no contrasts, stop at a name in backticks, or fail to converge on a year or
+# an income. So it is given the model matrix itself, under plain names and perhaps rescaled. The
 # working columns are `x %*% basis`, and the model's own estimates are `basis` times theirs.
 
 # ---- Bases ----

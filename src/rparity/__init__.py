@@ -1,4 +1,18 @@
-"""R's own regression results in Python, with no R to install."""
+"""R's own regression results in Python, with no R to install.
+
+Fit a model with an R formula and a data frame, and ask it for tables, which are DataFrames::
+
+    import rparity as rp
+
+    cars = rp.datasets.load("datasets::mtcars")  # or rp.read_data("file.csv")
+    fit = rp.lm("mpg ~ wt + hp", cars)           # or glm, lmer, coxph, gam, ...
+    fit.coefficients()                           # also glance(), predict() and summary()
+    rp.anova(fit)                                # also emmeans, avg_slopes, vif, ...
+    fit.report("fit.html")                       # also model_table, apa and the plot_ functions
+
+Functions have R's names, with `_` for `.`. `dir(rp)` lists them, and `help(rp.lm)` gives one
+function's arguments, its call in R and an example. The first call downloads a private copy of R.
+"""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""The errors and the warning that rparity raises. Each holds text alone, so all pickle."""
+"""The errors and the warning that rparity raises. Each holds only text, so all can be pickled."""
 
 import difflib
 import re
@@ -17,11 +17,11 @@ _OPERATOR = re.compile(r"[*/+^(~]")
 
 
 class RparityError(Exception):
-    """The base of every error that rparity raises."""
+    """The base class of every error that rparity raises."""
 
     @property
     def brief(self) -> str:
-        """The message, without any R code."""
+        """The error message, without any R code that it quotes."""
         return str(self)
 
 
@@ -30,15 +30,15 @@ class InputError(RparityError, ValueError):
 
 
 class FormulaError(InputError):
-    """A formula is malformed, would run code, or names a column that is not there."""
+    """A formula is malformed, would run code, or names a column that the data do not have."""
 
 
 class DataError(InputError):
-    """The data cannot support what was asked."""
+    """The data cannot support the analysis that was asked for."""
 
 
 class RequestError(InputError):
-    """A YAML request is wrong; the message gives the place in the file."""
+    """A YAML request has a mistake. The message gives its place in the file."""
 
 
 class SetupError(RparityError):
@@ -46,34 +46,41 @@ class SetupError(RparityError):
 
 
 class RError(RparityError):
-    """R stopped with an error; the message holds R's words and the code that ran."""
+    """R stopped with an error. The message has R's own message and the code that ran.
+
+    Attributes:
+        r_message: R's own message alone.
+    """
 
     r_message = ""
 
     @property
     def brief(self) -> str:
+        """R's own message, without the code that ran."""
         return f"R stopped with: {self.r_message}" if self.r_message else str(self)
 
 
 class WorkerError(RparityError):
-    """The process that runs R died, and did so again when the work was replayed."""
+    """The process that runs R died, and died again when the work was repeated."""
 
 
 class RTimeoutError(RparityError, TimeoutError):
-    """R was stopped because it outran the time limit."""
+    """R was stopped because it exceeded the time limit, `RPARITY_TIMEOUT`."""
 
 
 class RWarning(UserWarning):
-    """A warning from R, or one that a result is doubtful or was repaired.
+    """A warning from R, or a warning that a result is doubtful or was repaired.
 
-    `repairs` has the names under which the page of departures from R lists any repairs.
+    Attributes:
+        repairs: The names of any repairs that it reports, as the page "Departures from R" lists
+            them.
     """
 
     repairs: tuple[str, ...] = ()
 
 
 class Repair(str):
-    """The text of a warning that tells of the repairs with these `names`."""
+    """The text of a warning that reports the repairs with these `names`."""
 
     names: tuple[str, ...]
 
@@ -168,12 +175,12 @@ def either(names: Sequence[str]) -> str:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """Offer a known name if the given one is likely a slip for it, or else list the known names."""
+    """Offer a known name if the given one looks like a typo of it, or else list them all."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     typed = name.casefold()
 
     def likeness(near: str) -> float:
-        # A slip seldom hits the first letter: lmm is lm sooner than clmm.
+        # A typo seldom changes the first letter: lmm is more likely lm than clmm.
         return difflib.SequenceMatcher(None, near, typed).ratio() + 0.1 * (near[:1] == typed[:1])
 
     if slips := [near for near in by_folded if _is_a_slip(typed, near)]:

@@ -19,7 +19,7 @@ def test_weights_strata_and_the_caution_are_stated():
     lung.attrs["labels"] = {"sex": "Sex", "age": "Age"}
     logit = rp.glm("sex ~ age", lung.assign(sex=lung["sex"] - 1), family="binomial", weights="w")
     for table in (rp.model_table(logit), rp.paper_table(rp.anova(logit))):
-        assert "Caution: the standard errors take the weights" in repr(table)
+        assert "Caution: the standard errors treat the weights" in repr(table)
         assert "Age" in table.to_frame()["term"].tolist()
     cox = rp.coxph("Surv(time, status == 2) ~ age + strata(sex)", lung)
     assert "stratified by Sex" in repr(rp.model_table(cox))
@@ -93,7 +93,8 @@ def test_a_note_says_which_rows_are_no_ratios_and_claims_no_absent_test():
         rp.model_table(rp.glm("incidents ~ type + offset(log(service))", ships, family="poisson"))
     )
     assert (
-        "The offset is log(service). An intercept is exponentiated too, but is no ratio." in rates
+        "The offset is log(service). An intercept is exponentiated too, but is not a ratio."
+        in rates
     )
     ordinal = rp.polr("Sat ~ Infl", data("MASS::housing"), weights="Freq")
     assert "Threshold estimates are not exponentiated." in repr(rp.model_table(ordinal))

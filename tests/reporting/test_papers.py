@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_close, data, oracle, printed, warning
+from support import assert_close, data, oracle, printed
 from support.pages import Page
 
 import rparity as rp
@@ -37,10 +37,10 @@ def curved(births):
 
 def test_table_one():
     names = ["age", "bili", "sex", "stage", "chol"]
-    with warning("'trt' is missing in 106 rows"):
-        table = rp.table_one(
-            data("survival::pbc"), names, "trt", categorical="stage", skewed="bili", tests=True
-        )
+    table = rp.table_one(
+        data("survival::pbc"), names, "trt", categorical="stage", skewed="bili", tests=True
+    )
+    assert "Groups are defined by trt. It is missing in 106 rows" in repr(table)
     found = table.numbers()
     assert_close(found.loc[found["variable"] == "chol", "mean"], expected("means"))
     firsts = found.drop_duplicates("variable")

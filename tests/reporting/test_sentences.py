@@ -70,7 +70,7 @@ def test_weights_and_their_caution_follow_a_fit(births):
     for fit in (logit, rp.lm("bwt ~ smoke", births, weights="w")):
         for text in map(said, (fit, rp.anova(fit), rp.avg_comparisons(fit, "smoke"))):
             assert "weighted by w" in text
-            assert "need robust ones" in text
+            assert "need robust standard errors" in text
         assert "need robust" not in said(fit, options={"vcov": "HC0"})
 
 

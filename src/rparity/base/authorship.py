@@ -15,7 +15,7 @@ _OPENINGS = {
 }
 _COMMENTS = {"tex": "% {}", "yaml": "# {}"} | dict.fromkeys(["md", "html", "xml"], "<!-- {} -->")
 _SEAL = re.compile(rb"\n(?:%|#|<!--) Written by rparity: (\w{16})(?: -->)?\n")
-# What `to_latex` and its kin return, and what 0.2.0 saved, has no seal. Each pattern spans the
+# What `to_latex` and the like return, and what 0.2.0 saved, has no seal. Each pattern spans the
 # file, so that a document with more in it than the table does not match.
 _UNSEALED = [
     rb"\\begin\{table\}\[htbp\]\n\\centering\n(\\caption.*\n)?(\\sbox0\{%\n)?\\begin\{tabular\}.*\n"

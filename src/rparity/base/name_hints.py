@@ -65,7 +65,7 @@ _OF_ARGUMENTS = {
     "groups random re_formula": ("formula", 'Use rp.lmer("y ~ x + (1 | g)", data).'),
     "freq_weights var_weights sample_weight": ("weights", "Name the column in `weights`."),
     "alpha conf_level": ("level", "Use `level`, as in level=0.9."),
-    "na_action missing": ("formula", "Incomplete rows are dropped and counted; see also rp.mice."),
+    "na_action missing": ("formula", "Rows with missing values are dropped; see also rp.mice."),
     "waves": ("corstr", "Name the column of the visits in `time`."),
     "random_state": ("seed", "Use `seed`."),
     "n_jobs": ("jobs", "Use `jobs`."),

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-# XML has no spelling for these, so one in a label would spoil a whole picture or document.
+# XML cannot represent these, so one in a label would spoil a whole picture or document.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _MOST_DECIMALS = 6
 _OTHER_P_VALUES = ("p_bonferroni", "p_greenhouse_geisser", "p_huynh_feldt")

@@ -113,7 +113,7 @@ class Probabilities(
 
 
 class Classes(Capability, needs="probabilities"):
-    """`confusion_matrix`, of the likeliest of several classes."""
+    """`confusion_matrix`, of the most probable of several classes."""
 
 
 class Counts(Capability, needs="counts"):

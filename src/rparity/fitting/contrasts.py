@@ -49,8 +49,8 @@ def stored_codings(
             codings[name] = _in_r(name, coding, levels[name])
         else:
             notes.append(
-                f"The contrasts stored with {name!r} are for other levels than the rows used have, "
-                "so they were dropped, as in R."
+                f"The contrasts stored with {name!r} do not match the levels in the rows used, "
+                "so they were dropped, as in R. To choose a coding, pass `contrasts`."
             )
     return codings, notes
 

@@ -125,7 +125,7 @@ class Design:
 
     def provenance(self, dropped: Any, **facts: Any) -> Provenance:
         """`dropped` are R's positions of the rows that were not used."""
-        # Folds are draws, and no part of the data.
+        # Folds are random, and no part of the data.
         given = [self.vectors[name] for key, name in self.bound.items() if key != "foldid"]
         columns = (*self.frame.columns, *(vector.columns[0] for vector in given))
         return Provenance(
@@ -236,7 +236,7 @@ def prepare(
             for c in times
         )
     if checked.has_dot and weights is not None and weights not in checked.columns:
-        fault = f"`.` leaves out the weights {weights!r}; R's takes them in."
+        fault = f"`.` leaves out the weights {weights!r}; R would make them a predictor."
         notes.append(repair_note("dot-without-weights", fault))
     design = Design(
         source, checked, frame, weights, arguments, vectors, bound, tuple(notes), repair

@@ -45,7 +45,12 @@ class Recipe(NamedTuple):
 
 
 class Fit(Result):
-    """A fitted model."""
+    """A fitted model.
+
+    Printing it shows the model and its coefficients. Its methods return tables as pandas
+    DataFrames, and functions such as `anova`, `emmeans` and `model_table` take it as their first
+    argument.
+    """
 
     declaration: ClassVar[Declaration]
     _plain_table: ClassVar[str] = "summary_table"
@@ -69,7 +74,7 @@ class Fit(Result):
         return {}
 
     def _with_rows(self) -> "Fit":
-        """The fit whose frame this one's coefficients are of."""
+        """The fit whose model frame underlies these coefficients: for a pooled fit, the first."""
         return self
 
     def _capabilities(self) -> Sequence[Capability]:
@@ -77,13 +82,31 @@ class Fit(Result):
 
     @abstractmethod
     def coefficients(self) -> pd.DataFrame:
-        """A row for each coefficient."""
+        """The table of coefficients.
+
+        Returns:
+            A DataFrame with a row for each coefficient: its `term` and `estimate` and, where the
+            model has them, `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`.
+        """
 
     def glance(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """One row on the whole fit: the figures of R's `summary()`, and a test of all slopes.
+        """Summarize the whole fit, as the foot of R's `summary()` does.
 
         Args:
-            repair: By default the fit's. False gives R's raw answer.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A DataFrame of one row, or one for each quantile. The columns depend on the model: the
+            numbers of rows used and dropped, measures of fit such as `r_squared` or `aic`, and the
+            overall test of the predictors in `statistic`, `df` and `p_value`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> cars = rp.datasets.load("datasets::mtcars")
+            >>> fit = rp.lm("mpg ~ wt + hp", cars)
+            >>> fit.glance()[["n_obs", "r_squared", "aic"]].round(3)
+               n_obs  r_squared      aic
+            0     32      0.827  156.652
         """
         return self._glance(self._script)
 
@@ -107,38 +130,56 @@ class Fit(Result):
         data: Frame | None = None,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """The covariance behind the errors of `coefficients()`, under its options: R's `vcov`.
+        """The covariance matrix of the coefficients, as R's `vcov` gives it.
 
-        Rows and columns are in that table's order, and named as hypotheses name them. An aliased
-        term is NaN, and so is the covariance between two quantiles.
+        It takes the same options as the fit's `coefficients()`, whose standard errors are the
+        square roots of its diagonal.
 
         Args:
-            vcov: A sandwich covariance, as in the fit's `coefficients`.
-            cluster: A column or several, for clustered errors as in `coefficients`.
-            lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-            prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-            df: For `lmer`; Kenward and Roger's method enlarges the covariance.
-            se: For `rq`.
-            data: The table again, for a fit that was pickled without the column `cluster`.
-            repair: By default the fit's. False gives R's raw answer.
+            vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or
+                "driscoll_kraay".
+            cluster: The name of a column, or several, for cluster-robust standard errors.
+            lag: The number of lags for Newey-West or Driscoll-Kraay standard errors. By default R
+                chooses it.
+            prewhite: False omits the prewhitening of Newey-West standard errors, as Stata does.
+            df: For `lmer`, the method for the degrees of freedom. "kenward_roger" also adjusts the
+                covariance matrix.
+            se: For `rq`, the method for the standard errors.
+            data: The original table, needed only if the fit was pickled without a column that is
+                named here.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A square DataFrame in the order of the coefficient table, with the names that
+            `linear_hypothesis` uses. The entries of an aliased term are NaN, and so is the
+            covariance between two quantiles.
         """
         asked = Sandwich(vcov, cluster, lag, prewhite)
         script = self.handle.parameters(asked, data, own={"df": df, "se": se})
         return table(script, "covariance_table(parameters)", since=self._script, is_square=True)
 
     def summary(self) -> str:
-        """The text of R's `summary()`."""
+        """R's printed `summary()` of the model.
+
+        Returns:
+            The text, as R prints it.
+        """
         return self._summary()
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write the fit as a JSON file that `load` reads, and return its path.
+        """Save the fit as a JSON file, which `load` reads.
 
-        It holds the call's arguments, the columns that were used, without the rows' labels, and the
-        coefficients. Rows outside the `subset` are missing in it. It holds no code.
+        The file holds the arguments of the call, the coefficients, and the columns that were used,
+        without the row labels. Rows outside the `subset` are stored as missing values. It holds no
+        code.
 
         Args:
-            path: A new file, or one that holds a saved fit.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            path: The file to write. It may be new, or hold an earlier saved fit.
+            force: Whether to replace a file that rparity did not write, or that has been edited
+                since.
+
+        Returns:
+            The path of the file.
         """
         return stored.write(self, path, force=force)
 
@@ -154,17 +195,17 @@ class Fit(Result):
 
     @property
     def formula(self) -> str:
-        """The formula, as it was checked."""
+        """The model's formula, as text."""
         return str(self._design.formula.text)
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        """What a reader must know of its numbers. Tables for papers and sentences carry it."""
+        """Any cautions about the fit, such as non-convergence. Its write-ups repeat them."""
         return tuple(doubt.text for doubt in doubts_of(self._script))
 
     @property
     def handle(self) -> Handle[Self]:
-        """What rparity's own analyses use of a fit. It may change between releases."""
+        """The interface for rparity's own analyses. It may change between releases."""
         return Handle(self)
 
     @classmethod
@@ -186,7 +227,7 @@ class Fit(Result):
         describe: str = "model$describe",
         draws: str = "",
     ) -> Self:
-        """Fit the package's `call` by the record's `fit`, which checks and may mend its answer.
+        """Fit the package's `call` by the record's `fit`, which checks and may repair it.
 
         The seed is set first if the model's function has one. A model may bind `fit` by other
         `lines`. In an unrepaired script `fit` is the package's own object, which `plain` may bind.

@@ -1,4 +1,4 @@
-"""Quick refusals of models that R would spend minutes on, or die of."""
+"""Quick refusals of models that would take R minutes, or exhaust its memory."""
 
 import functools
 import os

@@ -60,13 +60,13 @@ def with_numeric_outcome(design: Design, event: Label | None = None) -> Design:
 
 
 def with_gaussian_outcome(design: Design, event: Label | None = None) -> Design:
-    """Where "gaussian" is the default family, labels are likelier a forgotten `family`."""
+    """Where "gaussian" is the default family, labels suggest a forgotten `family`."""
     numeric = with_numeric_outcome(design, event)
     if event is None and numeric.event is not None and outcome_column(design).coded:
         raise DataError(
             f"The outcome {design.formula.response.text} has the labels "
             f'{listing(numeric.outcome_levels)}, but the family is "gaussian". Pass '
-            'family="binomial". For a linear model of the share, make the outcome 0 and 1.'
+            'family="binomial". For a linear probability model, make the outcome 0 and 1.'
         )
     return numeric
 
@@ -93,7 +93,7 @@ def with_binary_outcome(
     return _with_event(design, column, event, _TOO_MANY, need_both)
 
 
-_TOO_MANY = "Mend the labels, merge them into two, or use an ordinal or multinomial model."
+_TOO_MANY = "Correct the labels, merge them into two, or use an ordinal or multinomial model."
 
 
 def _with_counts(design: Design, event: Label | None) -> Design:
@@ -175,7 +175,7 @@ def match_level(given: Label, levels: list[Any], argument: str, column: str) -> 
 
 
 def with_count_outcome(design: Design, *, whole: bool) -> Design:
-    """Refuse what is no count. A fraction is refused if `whole`, and else gets a warning."""
+    """Refuse anything but counts. A fraction is refused if `whole`, or else gets a warning."""
     column = outcome_column(design)
     if column.kind != "number":
         raise DataError(
@@ -231,8 +231,8 @@ def with_ordered_outcome(design: Design, order: Sequence[Label] | None) -> Desig
     if found["is_text"][0] and found["is_sorted"][0] and not is_stated and len(levels) > 2:
         raise DataError(
             f"The outcome {response.text} has the labels {listing(levels)} in no stated order, "
-            "and alphabetical order would give wrong slopes. List them from lowest to highest in "
-            "`order=`, or make the column an ordered Categorical."
+            "and alphabetical order would give wrong coefficients. List them from lowest to "
+            "highest in `order=`, or make the column an ordered Categorical."
         )
     return _recoded(design, "as_classes", levels=list(found["all_levels"]), ordered=True)
 

@@ -78,7 +78,7 @@ def pearson_dispersion(test: Row, remedy: str) -> Verdict:
         holds(test),
         f"Ratio {numbers.number(test['dispersion'], 2)}; Pearson "
         + outcome_of_test("χ²", test, test["df"]),
-        "No sign that the counts vary more than the model allows.",
-        "The counts vary more than the model allows, so its standard errors are too small. "
-        f"Try {remedy}.",
+        "No evidence of overdispersion.",
+        "The counts vary more than the model allows (overdispersion), so its standard errors are "
+        f"too small. Try {remedy}.",
     )

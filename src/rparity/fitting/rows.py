@@ -21,22 +21,39 @@ from rparity.script import Code, rcode
 
 
 class FitWithRows(Fit):
-    """A fitted model with rows of its own."""
+    """A fitted model that has its own rows of data, as every fit but a pooled one does."""
 
     _has_link: ClassVar[bool] = True
     _plain_predict: ClassVar[str] = ""
     """For a plain script, an R `function(native, newdata, ...)` that calls the package's own."""
 
     def augment(self) -> pd.DataFrame:
-        """Observed and fitted values, on the data's index, with gaps for the rows not used."""
+        """The observed values, fitted values and residuals of each row of the data.
+
+        Returns:
+            A DataFrame on the index of the data, with missing values in the rows that the fit did
+            not use. Most models have the columns `observed`, `fitted` and `residual`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> cars = rp.datasets.load("datasets::mtcars")
+            >>> fit = rp.lm("mpg ~ wt + hp", cars)
+            >>> fit.augment()[["observed", "fitted", "residual"]].head(2).round(2)
+                           observed  fitted  residual
+            Mazda RX4          21.0   23.57     -2.57
+            Mazda RX4 Wag      21.0   22.58     -1.58
+        """
         return self._row_table(rcode.call("model$augment", FIT, DAT))
 
     @abstractmethod
     def predict(self, newdata: Frame | None = None) -> pd.DataFrame:
-        """Predictions on the index of `newdata`, or for the fit's own rows.
+        """Predict the outcome for new rows, or for the fit's own.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
+            newdata: A table of the rows to predict. By default, the rows of the fit's data.
+
+        Returns:
+            A DataFrame on the index of those rows, with the prediction in `estimate`.
         """
 
     def update(
@@ -49,14 +66,27 @@ class FitWithRows(Fit):
     ) -> Self:
         """Fit another formula with the same data and options, as R's `update` does.
 
-        A term such as `(x > 3)` keeps its brackets, as a repair.
+        A term such as `(x > 3)` keeps its brackets, which R would drop. That is a repair.
 
         Args:
-            formula: `.` is what stood there before.
-            same_rows: Use no row that this fit dropped, so that the two can be compared. That is
-                the default unless `repair` is off. False takes every complete row, as R does.
-            data: The table again, for a fit that was pickled without the columns now wanted.
-            repair: By default the fit's. False gives R's raw answer.
+            formula: The new formula, in which `.` stands for that side of the old one, as in ". ~ .
+                + age".
+            same_rows: Whether to leave out the rows that this fit dropped, so that the two fits can
+                be compared. That is the default unless `repair` is False. False uses every complete
+                row, as R does.
+            data: The original table, needed only if the fit was pickled without a column that is
+                named here.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A new fit of the same kind. This one is unchanged.
+
+        Examples:
+            >>> import rparity as rp
+            >>> cars = rp.datasets.load("datasets::mtcars")
+            >>> fit = rp.lm("mpg ~ wt + hp", cars)
+            >>> fit.update(". ~ . - hp").formula
+            'mpg ~ wt'
         """
         design, notes = self._design, []
         text = update_formula(design.formula, formula, repair=design.repair)
@@ -69,9 +99,9 @@ class FitWithRows(Fit):
             usable = _complete_rows(updated._design, self.handle.arguments.get("subset"))
             if usable != updated.provenance.rows_used:
                 notes.append(
-                    f"The updated fit keeps to {updated.provenance.rows_used} rows of the first, "
-                    f"so that the two can be compared, though its own variables are complete in "
-                    f"{usable} (R's default: same_rows=False)."
+                    f"The updated fit keeps to {updated.provenance.rows_used} rows that the first "
+                    "fit used, so that the two can be compared. Its own variables are complete in "
+                    f"{usable} rows. Pass same_rows=False to use them all, as R does."
                 )
         warn(notes)
         script = with_warnings(updated._script, notes, ())
@@ -81,7 +111,7 @@ class FitWithRows(Fit):
         return _on_index(self._table(query), self._design.source)
 
     def _reads_groups(self, arguments: Mapping[str, Any]) -> bool:
-        """Whether predictions with these arguments need the columns after a formula's bars."""
+        """Whether predictions with these arguments need the random effects' grouping columns."""
         return False
 
     def _predictions(

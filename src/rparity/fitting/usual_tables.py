@@ -16,12 +16,17 @@ class WaldTable(Fit):
     def coefficients(
         self, *, level: Proportion = 0.95, exponentiate: bool = False, repair: bool | None = None
     ) -> pd.DataFrame:
-        """The table of R's `summary()`, with Wald confidence intervals. Aliased terms are NaN.
+        """The coefficient table of R's `summary()`, with Wald confidence intervals.
 
         Args:
-            level: The coverage of the limits.
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
-            repair: By default the fit's. False gives R's raw answer.
+            level: The confidence level of the intervals.
+            exponentiate: Whether to exponentiate the estimates and their confidence limits, as for
+                odds ratios. `std_error` and `statistic` stay on the link scale.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A DataFrame with a row for each coefficient: `term`, `estimate`, `std_error`,
+            `statistic`, `p_value`, `conf_low` and `conf_high`. The row of an aliased term is NaN.
         """
         return self._coefficients(level, exponentiate)
 
@@ -37,14 +42,19 @@ class LinkPredictions(FitWithRows):
         level: Proportion = 0.95,
         repair: bool | None = None,
     ) -> pd.DataFrame:
-        """R's `predict`, with standard errors and confidence intervals.
+        """Predictions as R's `predict` gives them, with standard errors and confidence intervals.
 
         Args:
-            newdata: Rows to predict; by default the fit's own.
-            scale: The mean, or the linear predictor, on which the intervals are symmetric. In a
-                linear model the two are the same.
-            level: The coverage of the limits.
-            repair: By default the fit's. False gives R's raw answer.
+            newdata: A table of the rows to predict. By default, the rows of the fit's data.
+            scale: "response" gives the mean of the outcome. "link" gives the linear predictor, on
+                which the intervals are symmetric. In a linear model the two are the same.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A DataFrame on the index of those rows, with `estimate`, `std_error`, `conf_low` and
+            `conf_high`. `extrapolated` marks a row with a numeric predictor outside its range in
+            the fitted data.
         """
         if not self._has_link:
             return self._predictions(newdata, level=level)

@@ -47,7 +47,7 @@ HAZARD = Ratio("Hazard ratio", "HR")
 
 @dataclass(frozen=True)
 class Wording:
-    """`statistic` tests a coefficient, and `overall` all slopes by the test named `overall_by`.
+    """`statistic` tests a coefficient, and `overall` the model, by the test named `overall_by`.
 
     `ratios` names exponentiated coefficients by `component`, which is "" where there is none, and
     `no_ratios` warns where they are none. `reading` is what a reader must know to get the signs
@@ -134,7 +134,7 @@ class WriteUp:
         return ()
 
     def sentences(self, glance: Row) -> Iterable[str]:
-        """They follow those on the slopes, in a report and in `apa`."""
+        """They follow those on the coefficients, in a report and in `apa`."""
         return ()
 
     def on_a_term(self, name: str, glance: Row) -> str:

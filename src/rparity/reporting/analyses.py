@@ -1,4 +1,4 @@
-"""The sections of results other than fits. Any result gets a sound one; some get more."""
+"""The sections of results other than fits. Every result gets a basic one; some get more."""
 
 from functools import partial, singledispatch
 from typing import Any
@@ -43,7 +43,7 @@ _MOST_TRACES = 6
 _MOST_COLUMNS_IN_A_ROW = 8
 _PICTURES: dict[type, tuple[str, Any, float]] = {
     SimpleSlopes: ("Simple slopes", effects.plot_simple_slopes, 3.6),
-    JohnsonNeyman: ("The slope and its band", effects.plot_johnson_neyman, 3.3),
+    JohnsonNeyman: ("The slope and its confidence band", effects.plot_johnson_neyman, 3.3),
     Sensitivity: ("Sensitivity curve", effects.plot_sensitivity, 3.3),
 }
 
@@ -110,7 +110,7 @@ def _cv_auc(result: CvAuc, section: Section) -> None:
 
 @_add_body.register
 def _calibration(result: Calibration, section: Section) -> None:
-    section.table("", result.groups(), names={"estimate": "Share"})
+    section.table("", result.groups(), names={"estimate": "Proportion"})
     section.picture("Calibration", lambda ax: classifiers.plot_calibration(result, ax=ax))
 
 
@@ -161,7 +161,7 @@ def _imputations(result: Imputations, section: Section) -> None:
     label = description_of(result).label
     for name in list(dict.fromkeys(result.trace()["variable"]))[:_MOST_TRACES]:
         draw = partial(plot_trace, result, name)
-        section.picture(f"The chains of {label(name)}, which should mix, with no trend", draw, 2.6)
+        section.picture(f"Trace of {label(name)}: the chains should mix, with no trend", draw, 2.6)
 
 
 @_add_body.register
@@ -184,15 +184,17 @@ def _subsets(result: Subsets, section: Section) -> None:
     section.table(
         "Coefficients averaged over all candidates",
         result.coefficients(),
-        "A coefficient counts as zero where its term is absent. The errors are Buckland's.",
+        "A coefficient counts as zero where its term is absent. Standard errors are Buckland's.",
         {"estimate": "b"},
     )
     importance = result.importance()
     section.table(
-        "Importance", importance, "Only what exceeds the prior share is evidence for a term."
+        "Importance",
+        importance,
+        "Only an importance above the prior importance is evidence for a term.",
     )
     draw = partial(estimates.plot_importance, result)
-    section.picture("Importance against its prior share", draw, list_height(len(importance) + 1))
+    section.picture("Importance of the terms", draw, list_height(len(importance) + 1))
 
 
 @_add_body.register

@@ -56,16 +56,33 @@ def apa(
     labels: Mapping[str, str] | None = None,
     keep: Names | None = None,
 ) -> str:
-    """A result as sentences in APA style. A model's are the same as in its report.
+    """Write a result up as sentences in APA style.
+
+    The sentences for a model are the same as in its report.
 
     Args:
-        fit: A fit; another result, as of `repeated_anova`, `mediate` or `roc`; or a table of tests
-            or estimates, as of `anova`, `avg_slopes` or `contrasts()`, or up to 40 of its rows.
+        fit: A fit; another result, such as that of `repeated_anova`, `mediate` or `roc`; or a table
+            of up to 40 tests or estimates, such as that of `anova`, `avg_slopes` or `contrasts()`.
         options: For a fit, arguments of its `coefficients()`, such as `{"vcov": "HC3"}`.
-        labels: Labels for columns, which go before those of the data; for a fit, as in
-            `model_table`.
-        keep: The only terms to write up, in this order, of a fit or of a table of terms. A fit's
-            are named as in `model_table`, and may be more than 12.
+        labels: A dict from names of columns to the labels to print. For a fit it may also name
+            terms and coefficients. These labels override those of the data.
+        keep: The only terms to write up, in this order, for a fit or a table of terms. For a fit,
+            it may name columns, terms or coefficients. Without it, a fit's coefficients are quoted
+            only if there are at most 12.
+
+    Returns:
+        The sentences, as plain text. No-break spaces keep each statistic on one line.
+
+    In R:
+        No call corresponds to it. The numbers are those of the result's own tables, such as
+        `summary(fit)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> text = rp.apa(rp.anova(rp.lm("mpg ~ wt", cars)))
+        >>> print(text.replace("\\N{NO-BREAK SPACE}", " "))
+        Type II tests. The outcome was mpg. For wt, F(1, 30) = 91.38, p < .001.
     """
     wanted = None if keep is None else as_list(keep)
     if wanted == []:

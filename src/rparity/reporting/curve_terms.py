@@ -1,4 +1,4 @@
-"""Splines, polynomials and smooths. Their columns mean nothing alone, so each is tested whole."""
+"""Splines, polynomials and smooths. One basis function means nothing, so each is tested whole."""
 
 import math
 from collections.abc import Mapping

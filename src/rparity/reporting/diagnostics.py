@@ -103,7 +103,7 @@ def _add_causes(section: Section, estimates: Estimates, glance: Row) -> None:
         own = "infinite estimates" if is_declared else "separation"
         _add(section, estimates, glance, *checks(fit)[own])
     section.check("Events per parameter", lambda: verdicts.events(glance))
-    section.add(Paragraph("The other checks are left out: they presume a sound fit.", "aside"))
+    section.add(Paragraph("The other checks are left out, since they assume a valid fit.", "aside"))
 
 
 def _pearson_dispersion(fit: Fit, remedy: str) -> Diagnostic:
@@ -116,7 +116,7 @@ def _pearson_dispersion(fit: Fit, remedy: str) -> Diagnostic:
 
 def _count_fit(fit: Fit, *tests: Row) -> Verdict:
     if run(fit.handle.script, "has_small_counts(fit)").value[0]:
-        raise DataError("The chi-square does not hold for these counts.")
+        raise DataError("The expected counts are too small for the chi-square approximation.")
     return verdicts.count_fit(*tests)
 
 
@@ -172,14 +172,14 @@ def _say_how_rows_are_named(section: Section, fit: Fit) -> None:
 
 
 def _add_groups(section: Section, estimates: Estimates, fit: Any) -> None:
-    with section.attempt("The groups' effects"):
+    with section.attempt("The random effects"):
         effects = fit.random_effects(level=estimates.level)
         keys = [name for name in ("component", "group", "term") if name in effects]
         for (*_, group, term), own in list(effects.groupby(keys, sort=False))[:_MOST_CATERPILLARS]:
             # A group may be a person, whose name is not for a page that is sent on.
             draw = partial(caterpillar, own, named=False)
             label = estimates.description.label
-            section.picture(f"The groups of {label(group)}: {label(term)}", draw)
+            section.picture(f"Random effects of {label(group)}: {label(term)}", draw)
 
 
 def _add_smooths(section: Section, estimates: Estimates, fit: Any) -> None:
@@ -261,9 +261,9 @@ def add_threshold(section: Section, curve: Roc) -> None:
 
 def _cross_validated(section: Section, fit: Fit, size: int) -> Verdict:
     if size > _MOST_CELLS_TO_CROSS_VALIDATE:
-        raise InputError("It takes a hundred fits, so a large model's report leaves it out.")
+        raise InputError("It takes a hundred fits, so it is left out for a large model.")
     verdict = verdicts.discrimination(section.row("cross-validated AUC", cv_auc(fit).auc()))
-    how = "By 10 × 10 folds, seed 42. This is the figure to expect on new rows."
+    how = "By 10 repetitions of 10 folds, with seed 42. This is the AUC to expect on new data."
     return verdict._replace(meaning=f"{verdict.meaning.partition(' (')[0]}. {how}")
 
 

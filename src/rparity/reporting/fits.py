@@ -121,7 +121,7 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
     has_line = has_line and not (fit.handle.has(can.Classes) or fit.handle.design.timing)
     if has_line and isinstance(fit, FitWithRows) and numeric_predictors(fit):
         caption = "The fitted quantiles" if "tau" in table else "The data and the fit"
-        caption += ", with the model's own bands" * estimates.is_sandwich
+        caption += ", with model-based confidence bands" * estimates.is_sandwich
         section.picture(caption, lambda ax: plot_scatter(fit, level=estimates.level, ax=ax))
     if 1 < len(slopes) <= _MOST_PLOTTED:
         caption = "Coefficients" if estimates.ratios is None else "Ratios, on a logarithmic axis"
@@ -146,7 +146,7 @@ def _add_curves(section: Section, estimates: Estimates) -> None:
                 tests.append(keys | section.row(f"curve {at}", test))
         if tests:
             shown = pd.DataFrame(tests).drop(columns=["estimate", "std_error"], errors="ignore")
-            note = "Each is a Wald test of all its columns, which mean nothing one by one."
+            note = "Each row is a joint Wald test of all the term's coefficients."
             section.add(table_block(shown, note=note, names={"hypothesis": "Term"}))
     if fit.handle.has(can.Means) and fit.provenance.rows_used <= _MOST_ROWS_FOR_CURVES:
         for along in list(dict.fromkeys(filter(None, (c.along for c in estimates.curves))))[:4]:
@@ -158,13 +158,15 @@ def _coefficient_note(estimates: Estimates) -> str:
     table, notes = estimates.table, []
     if estimates.ratios is not None and "conf_low" in table:
         kind = estimates.description.interval
-        notes.append(f"b and its SE are on the link scale; the {kind} interval is the ratio's.")
+        notes.append(f"b and its SE are on the link scale; the {kind} interval is for the ratio.")
     if estimates.options.get("standardize"):
         notes.append("Numeric variables are standardized.")
     dummies = all(coding == "contr.treatment" for coding in estimates.description.codings.values())
     if dummies and len(table) > 1 and (table["term"] == "(Intercept)").any():
         where = "where every other term is zero"
-        where += " and each factor is at its reference" if estimates.description.references else ""
+        where += (
+            " and each factor is at its reference level" if estimates.description.references else ""
+        )
         notes.append(f"The intercept is the value {where}, which may lie outside the data.")
     notes += filter(None, [on_interactions(estimates)])
     if table["estimate"].isna().any():
@@ -181,7 +183,7 @@ def _add_glance(section: Section, wording: Wording, glances: list[dict[Any, Any]
     row = dict(glances[0])
     if test := overall_test(wording, row):
         section.add(
-            Paragraph(f"{numbers.capitalized(wording.overall_by)} of all slopes: " + test + ".")
+            Paragraph(f"{numbers.capitalized(wording.overall_by)} of the model: " + test + ".")
         )
     if row.get("n_cases") == row.get("n_obs"):
         row.pop("n_cases", None)

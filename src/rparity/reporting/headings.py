@@ -11,8 +11,8 @@ from rparity.base.glossary import glossary
 from rparity.results import Description
 
 _HEADINGS = {
-    "conf_low": "Lower limit",
-    "conf_high": "Upper limit",
+    "conf_low": "Lower confidence limit",
+    "conf_high": "Upper confidence limit",
     "p_value": "p",
     "p_bonferroni": "Bonferroni p",
     "auc_p_value": "DeLong's p",
@@ -25,14 +25,17 @@ _HEADINGS = {
     "n_cases": "Weighted N",
     "df_denominator": "Denominator df",
     "n_left": "Still missing",
-    "n_failed": "Failed draws",
+    "n_failed": "Failed resamples",
+    "share": "Proportion",
+    "share_significant": "Proportion significant",
+    "prior_share": "Prior importance",
     "n_positive": "Positive in",
     "n_negative": "Negative in",
     "n_mixed": "Mixed in",
     "df_residual": "Residual df",
     "df_null": "Null df",
     "sigma": "Residual SD",
-    "r_squared_gap": "R² less adjusted R²",
+    "r_squared_gap": "R² minus adjusted R²",
     "r2_mcfadden": "McFadden's R²",
     "adj_r2_mcfadden": "Adjusted McFadden's R²",
     "r2_cox_snell": "Cox and Snell's R²",
@@ -90,7 +93,7 @@ def heading(column: str) -> str:
 
 
 def of_table(columns: Iterable[str], described: Description) -> dict[str, str]:
-    """Two limits share the column of `conf_low`. A column that is not ours is a user's."""
+    """An interval is headed under `conf_low`. A column that is not ours is a user's."""
     heads = {n: heading(n) if n in glossary() else described.label(n) for n in columns}
     own = {
         "statistic": described.statistic,

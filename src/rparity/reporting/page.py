@@ -42,7 +42,12 @@ _MOST_SIDE_BY_SIDE = 6
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """A finished page, whose text is `html`. It shows itself in a notebook."""
+    """A finished HTML report. A notebook displays it.
+
+    Attributes:
+        title: The title of the page.
+        html: The text of the page.
+    """
 
     title: str
     html: str
@@ -51,21 +56,29 @@ class Report:
 
     @checked
     def save(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write the page, and return its path.
+        """Write the page to a file.
 
         Args:
-            path: A file whose name ends in .html.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            path: The file to write, whose name must end in .html.
+            force: Whether to replace a file that rparity did not write, or that has been edited
+                since.
+
+        Returns:
+            The path of the file.
         """
         return write_file(page_path(path, force=force), self.html, force=force)
 
     @checked
     def export(self, folder: str | Path, *, force: bool = False) -> Path:
-        """Write the page's script as `analysis.R`, with its data beside it. Returns its path.
+        """Write the R script that reproduces the page's numbers, with its data beside it.
 
         Args:
-            folder: Where to write them.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            folder: The folder to write into. It is created if it does not exist.
+            force: Whether to replace a file that rparity did not write, or that has been edited
+                since.
+
+        Returns:
+            The path of the script, `analysis.R`.
         """
         return standalone.export(self._computations, user_path(folder), force=force)
 
@@ -83,7 +96,7 @@ class Report:
 
 
 def page_path(path: str | Path, *, force: bool) -> Path:
-    """Other endings are refused, so that a slip of the hand cannot overwrite the data."""
+    """Other endings are refused, so that a typo cannot overwrite the data."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's name must end in .html, but is {Path(path).name!r}.")
     return check_file(path, REPORT, force=force)
@@ -100,21 +113,38 @@ def report(
     include_data: bool = False,
     force: bool = False,
 ) -> Report:
-    """Write up results as one HTML page that needs no other file and no network.
+    """Write results up as one HTML page that needs no other file and no network.
 
-    A model gets its coefficients, sentences in APA style, the diagnostics that suit its family
-    with a verdict each, plots and warnings. The page ends with the versions and the R script.
+    A model's section has its warnings, coefficients, sentences in APA style, plots, and the
+    diagnostics that suit it, each with a verdict. The page ends with the software versions, the
+    references to cite and an R script.
 
     Args:
-        results: A fit, any other result or a table, as of `table_one` or `model_table` too; a list
-            of them; or several by name.
-        path: Where to save the page, if anywhere.
-        title: The page's title.
+        results: A fit, any other result, or a table, including those of `table_one` and
+            `model_table`. Give several as a list, or as a dict from headings to results.
+        path: The .html file to write. By default nothing is written.
+        title: The title of the page.
         options: Arguments of `coefficients()` for every fit, such as `{"vcov": "HC3"}`.
-        notes: Warnings of your own for the head of the page, such as those of `read_data`.
-        include_data: Put the columns that were used into the page's R script, if they hold at most
-            40,000 values. By default a page that is sent on does not carry them.
-        force: Replace a file even if rparity did not write it, or it has been edited.
+        notes: Warnings of your own for the top of the page, such as those of `read_data`.
+        include_data: Whether to put the columns that were used into the page's R script, if they
+            hold at most 40,000 values. By default they are left out, since a report is often
+            shared.
+        force: Whether to replace a file that rparity did not write, or that has been edited since.
+
+    Returns:
+        A `Report`, which a notebook displays. Its `save()` writes the page, and `export()` its R
+        script.
+
+    In R:
+        No call corresponds to it. The page's own script gives its numbers under `Rscript`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> terms = rp.anova(rp.lm("mpg ~ wt + hp", cars))
+        >>> page = rp.report({"Tests of terms": terms}, "cars.html", title="Fuel economy")
+        >>> page.title
+        'Fuel economy'
     """
     target = None if path is None else page_path(path, force=force)
     subjects = named(results)

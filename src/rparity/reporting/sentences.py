@@ -155,7 +155,7 @@ def _on_the_slopes(
         effects = [each for each in slopes if each[1]["term"] != "(Intercept)"]
         slopes = effects if effects or estimates.write_up.terms() else slopes
     if keep is None and len(slopes) > MOST_TERMS:
-        return [Markup("Its {} slopes are given in the table.").format(len(slopes))]
+        return [Markup("Its {} coefficients are given in the table.").format(len(slopes))]
     return [
         _on_a_curve(estimates, curves[at], row)
         if at in curves
@@ -165,7 +165,7 @@ def _on_the_slopes(
 
 
 def on_interactions(estimates: Estimates) -> str:
-    """What the terms below an interaction mean, which depends on how their partners are coded."""
+    """What an interaction's lower-order terms mean, which depends on the factors' coding."""
     sides, terms = estimates.fit.handle.design.formula.tree.sides, estimates.terms
     if not any(node.value in (":", "*", "/", "^", "%in%") for s in sides for node in s.outline):
         return ""
@@ -188,7 +188,7 @@ def on_interactions(estimates: Estimates) -> str:
             f"are averaged over the levels of {numbers.enumerated(averaged)}, and hold where "
             "any other variable in it is zero or at its reference level"
         )
-    return f"Terms below an interaction {meaning}."
+    return f"The lower-order terms of an interaction {meaning}."
 
 
 def _in_quotes(outcome: str, described: Description) -> str:

@@ -33,19 +33,21 @@ from rparity.results.doubts import Doubt
 def convergence(glance: Row) -> Verdict | None:
     if glance.get("converged", True):
         return None
-    return Verdict("concern", "Not reached", "Some numbers are only where the search stopped.")
+    return Verdict("concern", "Not reached", "Some numbers only show where the optimizer stopped.")
 
 
 def failure(doubt: Doubt) -> Verdict:
     if doubt.kind == "unconverged":
-        return Verdict("concern", "Not reached", "The estimates are where the search stopped.")
+        return Verdict(
+            "concern", "Not reached", "The estimates only show where the optimizer stopped."
+        )
     return Verdict("concern", "Failed", as_sentence(doubt.text))
 
 
 def _chance(glance: Row) -> str:
     """What to add to a measure's grade."""
     is_chance = glance.get("p_value", 0) >= ALPHA
-    return " The overall test cannot tell it from chance, though." if is_chance else ""
+    return " The overall test is not significant, though." if is_chance else ""
 
 
 def effect_size(glance: Row) -> Verdict | None:
@@ -53,7 +55,7 @@ def effect_size(glance: Row) -> Verdict | None:
         return None
     marks = (0.02, 0.15, 0.35)
     size = ("negligible", "small", "medium", "large")[bisect_right(marks, glance["f_squared"])]
-    meaning = f"A {size} effect, by Cohen's marks of 0.02, 0.15 and 0.35."
+    meaning = f"A {size} effect, by Cohen's benchmarks of 0.02, 0.15 and 0.35."
     meaning += _chance(glance) * (size != "negligible")
     return Verdict("reading", equation("f²", banded(glance["f_squared"], marks, 2)), meaning)
 
@@ -64,11 +66,11 @@ def shrinkage(glance: Row) -> Verdict | None:
     gap = glance["r_squared_gap"]
     return judged(
         gap <= 0.05,
-        Markup("<i>R²</i> exceeds its adjusted form by {}").format(
+        Markup("<i>R²</i> exceeds adjusted <i>R²</i> by {}").format(
             share(gap, decimals_within_band(gap, (0.01, 0.05), 3))
         ),
         "Minimal (below .01)." if gap < 0.01 else "Acceptable (.01 to .05).",
-        "Marked (above .05): there are many terms for so few rows. Quote the adjusted form.",
+        "Marked (above .05): there are many terms for so few rows. Report adjusted R².",
     )
 
 
@@ -77,7 +79,7 @@ def mcfadden(glance: Row) -> Verdict | None:
         return None
     value = glance["r2_mcfadden"]
     words = "An excellent fit" if value >= 0.2 else "Short of an excellent fit"
-    meaning = f"{words}, which for McFadden starts at .20. It runs far below an ordinary R²."
+    meaning = f"{words}, which by McFadden's guide starts at .20. It runs far below an ordinary R²."
     figure = share(value, decimals_within_band(value, [0.2], 3))
     meaning += _chance(glance) * (value >= 0.2)
     return Verdict("reading", "McFadden's " + equation("R²", figure), meaning)
@@ -99,7 +101,7 @@ def linearity(test: Row) -> Verdict:
     return judged(
         holds(test),
         "RESET " + outcome_of_test("F", test, test["df"], test["df_residual"]),
-        "No sign of a curve that the model misses.",
+        "No evidence of a non-linear relation that the model misses.",
         "The relation is curved, or a predictor is missing. This puts the coefficients "
         "themselves in doubt, not only their precision.",
     )
@@ -109,14 +111,14 @@ def equal_variance(test: Row, errors: str) -> Verdict:
     is_equal = holds(test)
     finding = "Breusch-Pagan " + outcome_of_test("χ²", test, test["df"])
     if errors and not is_equal:
-        meaning = f"The spread of the residuals varies, so standard errors are {errors}."
+        meaning = f"The residual variance is not constant, so standard errors are {errors}."
         return Verdict("reading", finding, meaning)
     return judged(
         is_equal,
         finding,
-        "No sign that the spread of the residuals varies.",
-        "The spread of the residuals varies. The coefficients stand, but quote robust standard "
-        "errors.",
+        "No evidence of unequal residual variance (heteroscedasticity).",
+        "The residual variance is not constant (heteroscedasticity). The coefficients are still "
+        "valid, but report robust standard errors.",
     )
 
 
@@ -124,9 +126,9 @@ def normality(test: Row) -> Verdict:
     return judged(
         holds(test),
         "Shapiro-Wilk " + outcome_of_test("W", test, decimals=3),
-        "No sign that the residuals are not normal.",
-        "The residuals are not normal. In a large sample the tests still hold, but a bounded or "
-        "skewed outcome may suit another model. See the Q-Q plot.",
+        "No evidence that the residuals are not normally distributed.",
+        "The residuals are not normally distributed. In a large sample the tests still hold, but "
+        "a bounded or skewed outcome may suit another model. See the Q-Q plot.",
     )
 
 
@@ -134,14 +136,14 @@ def independence(test: Row, options: Row | None = None) -> Verdict:
     """`test` is two-sided."""
     finding = "Durbin-Watson " + outcome_of_test("d", test)
     if holds(test):
-        found = "No sign that neighbouring rows' residuals are related"
+        found = "No evidence of autocorrelation between neighbouring rows"
         is_far = abs(test["statistic"] - 2) > 0.5
         return Verdict("reading", finding, found + ", though d is far from 2" * is_far + ".")
     sign = "positively" if test["statistic"] < 2 else "negatively"
     found = f"Neighbouring rows' residuals correlate {sign}."
     if options and options.get("vcov") == "newey_west":
         return Verdict("reading", finding, f"{found} Newey-West standard errors allow for that.")
-    remedy = "If they are in order of time or place, model that, or use Newey-West errors."
+    remedy = "If they are ordered by time or place, model that, or use Newey-West standard errors."
     return Verdict("concern", finding, f"{found} {remedy}")
 
 
@@ -154,7 +156,7 @@ def collinearity(table: pd.DataFrame) -> Verdict:
         f"Largest {name} = {banded(worst['vif_per_df'], (5, 10), 2)}, for {worst['term']}",
         "Low: below 5.",
         f"{worst['collinearity'].capitalize()} (moderate from 5, high from 10). The data can "
-        f"hardly tell the effect of {enumerated(flagged)} from those of the other terms.",
+        f"hardly separate the effect of {enumerated(flagged)} from those of the other terms.",
     )
 
 
@@ -166,16 +168,16 @@ def outliers(table: pd.DataFrame, labels: list[str]) -> Verdict:
     return judged(
         not found,
         finding + p_text(worst["p_bonferroni"]),
-        "No row lies further out than chance allows.",
-        f"Further out than chance allows: {'rows' if found[1:] else 'row'} {enumerated(found)}. "
-        "Check the data there. The fit includes every such row.",
+        "No residual is larger than chance would explain.",
+        f"Larger residuals than chance would explain: {'rows' if found[1:] else 'row'} "
+        f"{enumerated(found)}. Check the data there. The fit includes every such row.",
     )
 
 
 def influential_rows(cooks: Row, label: str) -> Verdict:
     finding = f"Largest Cook's distance {banded(cooks['largest'], [1], 3)}, in row {label}"
     if cooks["largest"] > 1:
-        meaning = "Above 1: the estimates lean on that row. It was kept; compare a fit without it."
+        meaning = "Above 1: that row is influential. It was kept; compare a fit without it."
         return Verdict("concern", finding, meaning)
     if not cooks["n"]:
         return Verdict("sound", finding, "No row is beyond the usual cut-off of 4 / n.")
@@ -192,13 +194,17 @@ def separation(*rows: Row) -> Verdict:
         not terms,
         f"Infinite: {enumerated(terms)}" if terms else "None",
         "Every estimate is finite, so none needs Firth's penalty on that account.",
-        "These estimates and their tests mean nothing: they are where the search stopped. No "
-        "penalty was applied. Merge sparse levels or, for a binary outcome, use Firth's.",
+        "These estimates and their tests mean nothing: they only show where the optimizer "
+        "stopped. No penalty was applied. Merge sparse levels or, for a binary outcome, use "
+        "Firth's penalized regression.",
     )
 
 
 def infinite(*rows: Row) -> Verdict:
-    meaning = "These are where the search stopped, as when a group has no event. Merge such levels."
+    meaning = (
+        "These estimates only show where the optimizer stopped, as when a group has no event. "
+        "Merge such levels."
+    )
     found = separation(*rows)
     return found._replace(meaning=meaning if found.status == "concern" else "Every one is finite.")
 
@@ -209,9 +215,9 @@ def proportional_hazards(*tests: Row) -> Verdict:
     return judged(
         holds(overall),
         "Grambsch-Therneau " + outcome_of_test("χ²", overall, overall["df"]),
-        f"No sign that the effects change with time{though}.",
-        f"The effects change with time{which}. One ratio is then an average over the follow-up. "
-        "Stratify by such a term, or let its effect vary.",
+        f"No evidence that the effects change with time{though}.",
+        f"The effects change with time{which}. A hazard ratio is then an average over the "
+        "follow-up. Stratify by such a term, or let its effect vary with time.",
     )
 
 
@@ -221,7 +227,7 @@ def discrimination(area: Row) -> Verdict:
     is_chance = area["conf_low"] <= 0.5
     # Weak discrimination casts no doubt on a model's estimates.
     status: Status = "sound" if value >= 0.7 and not is_chance else "reading"
-    grade += ", but its interval reaches chance" * (value >= 0.7 and is_chance)
+    grade += ", but its confidence interval reaches 0.5" * (value >= 0.7 and is_chance)
     meaning = f"{grade} (acceptable from 0.7, good from 0.8, excellent from 0.9)."
     return Verdict(
         status, estimate("AUC", area, least=decimals_within_band(value, marks, 2)), meaning
@@ -245,9 +251,9 @@ def grouped_calibration(test: Row) -> Verdict:
     return judged(
         holds(test),
         "Hosmer-Lemeshow " + outcome_of_test("χ²", test, test["df"]),
-        f"No sign that the probabilities are off, in {test['n_groups']} groups.",
-        f"The probabilities are off in some of the {test['n_groups']} groups. The calibration "
-        "plot shows where, and by how much.",
+        f"No evidence of miscalibration, in {test['n_groups']} groups.",
+        f"The probabilities are miscalibrated in some of the {test['n_groups']} groups. The "
+        "calibration plot shows where, and by how much.",
     )
 
 
@@ -255,8 +261,8 @@ def overall_calibration(test: Row) -> Verdict:
     return judged(
         holds(test),
         "le Cessie-van Houwelingen " + outcome_of_test("z", test),
-        "No sign that the probabilities are off as a whole.",
-        "The probabilities are off as a whole. A curve or an interaction may be missing.",
+        "No evidence of overall miscalibration.",
+        "The probabilities are miscalibrated. A non-linear term or an interaction may be missing.",
     )
 
 
@@ -265,37 +271,40 @@ def proportional_odds(omnibus: Row, *terms: Row) -> Verdict:
     return judged(
         holds(omnibus),
         "Brant " + outcome_of_test("χ²", omnibus, omnibus["df"]),
-        f"No sign that the slopes differ between thresholds{though}.",
-        f"The slopes differ between thresholds{which}. One ratio is then an average; a "
+        f"No evidence that the coefficients differ between thresholds{though}.",
+        f"The coefficients differ between thresholds{which}. An odds ratio is then an average; a "
         "multinomial model gives each level its own.",
     )
 
 
 def dispersion(test: Row) -> Verdict:
-    """`test` is one-sided, for overdispersion. The ratio has its say whatever the test finds."""
+    """`test` is one-sided, for overdispersion. An extreme ratio is flagged whatever it finds."""
     ratio, is_over = test["dispersion"], not holds(test)
     is_under = test["p_value"] > 1 - ALPHA / 2
     finding = f"Ratio {banded(ratio, (0.5, 1, 2), 2)}; " + outcome_of_test("z", test)
     if ratio >= 2 or (is_over and ratio > 1):
         meaning = (
-            "The counts vary more than a Poisson model allows, so its standard errors are too "
-            "small. Try a negative binomial model."
+            "The counts vary more than a Poisson model allows (overdispersion), so its standard "
+            "errors are too small. Try a negative binomial model."
         )
         unshown = " The test does not show it, as happens where a few rows are the cause."
         return Verdict("concern", finding, meaning + unshown * (not is_over))
     if ratio < 1 and (is_under or ratio <= 0.5):
-        meaning = "The counts vary less than a Poisson model expects. Its errors are too large."
+        meaning = (
+            "The counts vary less than a Poisson model expects (underdispersion), so its standard "
+            "errors are too large."
+        )
         return Verdict("concern", finding, meaning)
     if is_over or is_under:
         return Verdict("reading", finding, "The ratio and the test point opposite ways.")
-    return Verdict("sound", finding, "No sign that the counts vary more than a Poisson expects.")
+    return Verdict("sound", finding, "No evidence of overdispersion.")
 
 
 def count_fit(deviance: Row, pearson: Row) -> Verdict:
     finding = Markup("Deviance {}; Pearson {}").format(
         *(outcome_of_test("χ²", test, test["df"]) for test in (deviance, pearson))
     )
-    sound = "No sign that the model misfits the counts."
+    sound = "No evidence of a lack of fit."
     fits = holds(deviance) and holds(pearson)
     return judged(fits, finding, sound, "The model does not fit the counts.")
 

@@ -14,12 +14,25 @@ from rparity.script import rcode
 
 @checked
 def citation(results: Computed | Mapping[str, Computed]) -> pd.DataFrame:
-    """R's `citation()` for R itself and for each package that computing the results called.
-
-    A row has the `package`, its `version`, and a `reference` as text and as `bibtex`.
+    """List the references to cite for R and for each R package that computed the results.
 
     Args:
-        results: A result, a table as rparity returned it, or a mapping from names to them.
+        results: A result, a table exactly as rparity returned it (not a copy), or a dict of several
+            by name.
+
+    Returns:
+        A DataFrame with a row for each reference: the `package`, its `version`, and the reference
+        as text in `reference` and as BibTeX in `bibtex`.
+
+    In R:
+        `citation()` and `citation("package")`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> "car" in rp.citation(rp.anova(fit))["package"].tolist()
+        True
     """
     items = results.values() if isinstance(results, Mapping) else [results]
     return references(map(computation_of, items))

@@ -95,7 +95,7 @@ class Description:
     ratio: str = ""
     """What the ratio of two marginal means is, as "hazard ratio"."""
     is_exponentiated: bool = False
-    """Whether the estimates and limits are exponentiated, and their standard errors are not."""
+    """Whether the estimates and intervals are exponentiated, and the standard errors are not."""
     statistic: str = ""
     """The symbol of the column `statistic`, as "t", "z", "F", "χ²" or "W"."""
     df_denominator: float | None = None
@@ -247,14 +247,14 @@ class Description:
         return f"{level}confidence intervals" + f" ({self.interval})" * bool(self.interval)
 
     def cautions(self) -> list[Doubt]:
-        """The doubts about the fit, the gravest first, and any about its weights."""
+        """The cautions about the fit, the most serious first, and any about its weights."""
         found = doubts_named(self.doubts)
         if self.weights and self.has_fractional_weights and self.errors == "model":
             is_precision = self.weights_mean == "inverse variances"
             taken_for = "inverse variances" if is_precision else "numbers of cases"
             text = (
-                f"the standard errors take the weights for {taken_for}, and sampling or "
-                "inverse-probability weights need robust ones"
+                f"the standard errors treat the weights as {taken_for}, but sampling or "
+                "inverse-probability weights need robust standard errors"
             )
             found.append(Doubt("weights", text, False))
         return found

@@ -1,4 +1,4 @@
-"""What is doubtful of a fit. It rides on the fit's script, and so reaches all that rests on it."""
+"""Cautions about a fit. They are kept on its script, and so reach every result derived from it."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -28,7 +28,9 @@ _DOUBTS = {
         Doubt("zero_scale", "the residual scale is zero, so there are no valid tests", True),
         Doubt("boundary", "the fit ends on a boundary, where its tests do not hold", True),
         Doubt("theta", "theta has no finite estimate", False),
-        Doubt("singular", "some random effect has no variance of its own (a singular fit)", False),
+        Doubt(
+            "singular", "some random effects have no variance of their own (a singular fit)", False
+        ),
         Doubt("laplace", "Laplace's approximation may bias these estimates", False),
         Doubt("smooth", "a smooth term may not be what was meant; see the fit's warnings", False),
         Doubt("imputation", "the imputations leave out a part of this model", False),
@@ -65,7 +67,7 @@ def with_warnings(script: Script, notes: Iterable[str], doubts: Iterable[str]) -
 
 
 def doubts_of(script: Script) -> list[Doubt]:
-    """Those of every fit that the script rests on, the gravest first."""
+    """Those of every fit that the script rests on, the most serious first."""
     steps = script.lineage().values()
     kinds = {kind for step in steps if isinstance(step, Warned) for kind in step.doubts}
     return doubts_named(kinds)

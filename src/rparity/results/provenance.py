@@ -27,10 +27,21 @@ def _about(name: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
-    """Versions, seed, data and coding behind a result.
+    """The software versions, seed, data and coding behind a result.
 
-    `data_hash` is the SHA-256 of the columns used, and `rows_dropped` holds positions from 0.
-    `runtime` is the Python that embeds R: the private one, or the one in `RPARITY_RUNTIME`.
+    Attributes:
+        data_hash: The SHA-256 hash of the columns that were used.
+        rows_used: The number of rows that were used.
+        rows_dropped: The positions of the other rows, counted from 0.
+        seed: The seed of R's random number generator, if the result needed one.
+        event: The value of the outcome or the status that was modelled as the event, if any.
+        reference_levels: The reference level of each factor that has one.
+        contrasts: R's name for the contrasts of each factor, or "custom".
+        rparity_version: The version of rparity.
+        r_version: The version of R.
+        blas: The linear algebra library that R used.
+        runtime: The Python that embeds R: the private one, or the one in `RPARITY_RUNTIME`.
+        packages: The version of each pinned R package.
     """
 
     data_hash: str
@@ -47,7 +58,11 @@ class Provenance:
     packages: Mapping[str, str] = field(default_factory=lambda: FrozenDict(package_versions()))
 
     def facts(self) -> dict[str, Any]:
-        """Those that a `Description` has too."""
+        """The facts that rparity's write-ups take from the provenance.
+
+        Returns:
+            A dict of the numbers of rows used and dropped, the reference levels and the contrasts.
+        """
         return {
             "rows_used": self.rows_used,
             "rows_dropped": len(self.rows_dropped),

@@ -121,7 +121,13 @@ class _Record(ABC):  # noqa: B024  Its subclasses have the abstract methods.
 
 
 class Result(_Record):
-    """An immutable outcome of work in R. Its tables are computed when they are asked for."""
+    """The result of an analysis in R. It is immutable, and computes its tables when asked.
+
+    Attributes:
+        warnings: The warnings that it raised, and any notes. A note begins with "Note:", changes no
+            conclusion, and is printed with the result but never raised.
+        provenance: The versions, seed and data behind it, as a `Provenance`.
+    """
 
     _main_query: ClassVar[str]
     _columns: ClassVar[Mapping[str, str | Column]] = {}
@@ -174,24 +180,36 @@ class Result(_Record):
         return [("", shown)]
 
     def r_code(self) -> str:
-        """A stand-alone R script, data included, that gives this result's numbers."""
+        """Write a stand-alone R script that reproduces this result.
+
+        Returns:
+            The text of the script, with the data in it.
+        """
         return r_code(self)
 
     def export(self, folder: str | Path, *, force: bool = False) -> Path:
-        """Write `analysis.R`, its definitions and its data into `folder`. Returns its path.
+        """Write an R script that reproduces this result into a folder, with its data beside it.
 
         Args:
-            folder: Where to write; it is made if need be.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            folder: The folder to write into. It is created if it does not exist.
+            force: Whether to replace a file that rparity did not write, or that has been edited
+                since.
+
+        Returns:
+            The path of the script, `analysis.R`. It reads `definitions.R` and the folder `data`.
         """
         return export(self, folder, force=force)
 
     def report(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write this result up as one HTML page, as `rparity.report` does. Returns its path.
+        """Write this result up as one HTML page, as `rparity.report` does.
 
         Args:
-            path: A file whose name ends in .html.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            path: The file to write, whose name must end in .html.
+            force: Whether to replace a file that rparity did not write, or that has been edited
+                since.
+
+        Returns:
+            The path of the page.
         """
         from rparity.reporting.page import page_path, report
 
@@ -259,12 +277,26 @@ def _computations(results: Computed | Mapping[str, Computed]) -> dict[str, Compu
 
 @checked
 def r_code(results: Computed | Mapping[str, Computed]) -> str:
-    """A stand-alone R script, data included, for a result, a table, or several by name.
+    """Write a stand-alone R script that reproduces one result or several.
 
-    Plain `Rscript` gives the same numbers from it, and leaves them in the list `results`.
+    Plain `Rscript` gives the same numbers from it, and leaves the tables in the list `results`.
 
     Args:
-        results: A result, a table as rparity returned it, or a mapping from names to them.
+        results: A result, a table exactly as rparity returned it (not a copy), or a dict of several
+            by name.
+
+    Returns:
+        The text of the script, with the data in it.
+
+    In R:
+        No call corresponds to it. Run the script with `Rscript` or `source()`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> "fit <- lm(mpg ~ wt + hp, data = dat)" in rp.r_code(fit)
+        True
     """
     return standalone.script_text(standalone.readable(_computations(results)))
 
@@ -273,11 +305,28 @@ def r_code(results: Computed | Mapping[str, Computed]) -> str:
 def export(
     results: Computed | Mapping[str, Computed], folder: str | Path, *, force: bool = False
 ) -> Path:
-    """Write the script of `r_code` as `analysis.R`, with `definitions.R` and its data beside it.
+    """Write an R script that reproduces one result or several, with its data beside it.
+
+    The script is that of `r_code`, with its functions in `definitions.R` and its data in the folder
+    `data`.
 
     Args:
-        results: A result, a table as rparity returned it, or a mapping from names to them.
-        folder: Where to write; it is made if need be.
-        force: Replace a file even if rparity did not write it, or it has been edited.
+        results: A result, a table exactly as rparity returned it (not a copy), or a dict of several
+            by name.
+        folder: The folder to write into. It is created if it does not exist.
+        force: Whether to replace a file that rparity did not write, or that has been edited since.
+
+    Returns:
+        The path of the script, `analysis.R`.
+
+    In R:
+        No call corresponds to it. Run the script with `Rscript` or `source()`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> rp.export({"model": fit, "terms": rp.anova(fit)}, "for_r").name
+        'analysis.R'
     """
     return standalone.export(_computations(results), user_path(folder), force=force)

@@ -85,7 +85,7 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
                     own.ranks[key._replace(label=reference)] = rank
                     own.settled.add(parts[0].variable.name)
             if ratio and name == "(Intercept)":
-                own.no_ratios["an intercept is exponentiated too, but is no ratio"] = None
+                own.no_ratios["an intercept is exponentiated too, but is not a ratio"] = None
             elif model.ratios is not None and not ratio:
                 own.no_ratios[f"{component[:-2].lower()} estimates are not exponentiated"] = None
             while key in own.cells:  # Two terms were given one label.

@@ -33,12 +33,17 @@ _TESTS = {
 
 @dataclass(frozen=True, repr=False)
 class TableOne(ModelTable):
-    """A description of a sample, rounded for print."""
+    """A table that describes a sample, rounded for print."""
 
     _computation: Computation
 
     def numbers(self) -> pd.DataFrame:
-        """The same at full precision. Where `group` is missing, the row is of all the groups."""
+        """The table's numbers at full precision.
+
+        Returns:
+            A DataFrame with a row for each `variable` or `level` in each `group`. Where `group` is
+            missing, the row describes all the groups together.
+        """
         return table(self._computation.script, self._computation.query, since=None)
 
 
@@ -72,23 +77,47 @@ def table_one(
     digits: Digits = 1,
     title: str | None = None,
 ) -> TableOne:
-    """Describe a sample by group: means and SDs, or counts and percentages of the known values.
+    """Describe a sample by group, as in the "Table 1" of a paper.
+
+    Numeric variables get their mean and standard deviation. Categorical variables get counts, and
+    percentages of the non-missing values.
 
     Args:
         data: A pandas, polars or Arrow table.
-        variables: The columns to describe. Text, Booleans and 0/1 columns are categories.
-        by: The column of groups. Rows without one are left out, and counted in the note.
-        categorical: Other columns of numbers that are codes.
-        skewed: Columns to describe by their median and quartiles.
-        tests: Add the p-values of `oneway.test`, `kruskal.test` or `chisq.test`, or of
-            `fisher.test` where an expected count is below 5. If that is too large to compute, it is
-            simulated, with `B = 1e5` after `set.seed(1)`.
-        smd: Add the standardized difference, averaged over the pairs of groups. It is of the means
-            for a skewed column too.
-        overall: Add a column of all the groups together.
-        labels: As in `model_table`, for columns.
-        digits: The decimals. A small value gets more, as does a column with a small spread.
-        title: The caption.
+        variables: The columns to describe. Text, Boolean and 0/1 columns are taken as categorical.
+        by: The column that defines the groups, of which there may be 12. Rows in which it is
+            missing are left out, and counted in the table's note.
+        categorical: Other numeric columns to treat as categorical.
+        skewed: Numeric columns to describe by their median and quartiles.
+        tests: Whether to add p-values for the differences between the groups: by Welch's test for
+            means, the Kruskal-Wallis test for skewed columns, and the chi-square test for counts,
+            or Fisher's exact test where an expected count is below 5. A Fisher test that is too
+            large to compute is simulated, with `B = 1e5` after `set.seed(1)`.
+        smd: Whether to add the standardized mean difference, averaged over the pairs of groups. It
+            compares means even for a skewed column.
+        overall: Whether to add a column for all the groups together.
+        labels: A dict from names of columns to the labels to print. These override the labels of a
+            Stata or SPSS file, and those in the table's `attrs["labels"]`.
+        digits: The number of decimals. A small value gets more, as does a column that varies
+            little.
+        title: The table's caption.
+
+    Returns:
+        A `TableOne`. It prints itself, `save()` writes it as Word, LaTeX, Markdown, HTML or CSV,
+        and `numbers()` gives it at full precision.
+
+    In R:
+        No single call gives it. It uses `mean`, `sd`, `quantile` and `table`, and the tests
+        `oneway.test`, `kruskal.test`, `chisq.test` and `fisher.test`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> rp.table_one(births, ["age", "low"], by="smoke", overall=False).to_frame()
+                     term           0           1   SMD
+        0                   (n = 115)    (n = 74)
+        1  age, mean (SD)  23.4 (5.5)  22.9 (5.0)  0.09
+        2  low = 1, n (%)   29 (25.2)   30 (40.5)  0.33
     """
     source, names = Source.of(data), list(dict.fromkeys(as_list(variables)))
     coded, skewed = as_list(categorical), as_list(skewed)
@@ -130,9 +159,9 @@ def table_one(
     notes = [f"Groups are defined by {named[by]}."] if by else []
     if left_out := int(groups.missing().sum()) if groups else 0:
         notes.append(f"It is missing in {numbers.counted(left_out, 'row')}, left out of the table.")
-    notes += ["Percentages are of the known values."] * bool(coded and "Missing" in own)
+    notes += ["Percentages are of the non-missing values."] * bool(coded and "Missing" in own)
     pairs = ", averaged over the pairs of groups" * (found["group"].nunique() > 2)
-    notes += [f"SMD: the absolute standardized difference{pairs}."] * ("SMD" in own)
+    notes += [f"SMD: the absolute standardized mean difference{pairs}."] * ("SMD" in own)
     if used := [text for test, text in _TESTS.items() if test in set(found.get("test", ()))]:
         notes.append(f"p: {numbers.enumerated(used)}.")
     notes += (note.text for note in by_kind(found.attrs.get("warnings", ()))[1])
@@ -143,7 +172,7 @@ def _check_column(column: Column, is_coded: bool, is_skewed: bool) -> None:
     if column.kind in ("date", "datetime", "duration"):
         raise DataError(f"{column.name!r} holds times. Convert it to numbers, such as years.")
     if is_coded and is_skewed:
-        raise InputError(f"{column.name!r} is of categories, which have no median.")
+        raise InputError(f"{column.name!r} is categorical, so it has no median.")
     if is_coded and _n_values(column) > _MOST_LEVELS:
         raise DataError(
             f"{column.name!r} has {_n_values(column):,} categories; the limit is {_MOST_LEVELS}."
@@ -211,16 +240,35 @@ def correlation_table(
     digits: Digits = 2,
     title: str | None = None,
 ) -> ModelTable:
-    """Means, SDs and the lower triangle of `correlations`, as APA style has them.
+    """Tabulate means, standard deviations and Pearson correlations in APA style.
 
     Args:
         data: A pandas, polars or Arrow table.
-        columns: Numeric or Boolean columns; by default every numeric one.
-        complete: Use the rows that are complete in all of them, and not each pair's own.
-        stars: As in `model_table`.
-        labels: As in `model_table`, for columns.
-        digits: The decimals.
-        title: The caption.
+        columns: The numeric or Boolean columns to correlate. By default, every numeric column.
+        complete: Whether to use only the rows that are complete in all the columns. By default each
+            pair uses its own complete rows.
+        stars: The p-values below which a star is added. True means .05, .01 and .001, and False
+            gives no stars.
+        labels: A dict from names of columns to the labels to print. These override the labels of a
+            Stata or SPSS file, and those in the table's `attrs["labels"]`.
+        digits: The number of decimals.
+        title: The table's caption.
+
+    Returns:
+        A `ModelTable`. It prints itself, and `save()` writes it as Word, LaTeX, Markdown, HTML or
+        CSV.
+
+    In R:
+        `cor.test(x, y)` for each pair, with `mean` and `sd`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> rp.correlation_table(cars, ["mpg", "wt", "hp"]).to_frame()
+             term       M     SD        1       2
+        0  1. mpg   20.09   6.03        —
+        1   2. wt    3.22   0.98  -.87***       —
+        2   3. hp  146.69  68.56  -.78***  .66***
     """
     source, levels = Source.of(data), star_levels(stars)
     pairs = correlations(source, columns, complete=complete).to_dict("records")

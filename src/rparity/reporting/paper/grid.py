@@ -1,4 +1,4 @@
-"""A finished table of text, and its spelling in HTML, Markdown and LaTeX."""
+"""A finished table of text, and its text in HTML, Markdown and LaTeX."""
 
 import html
 import re

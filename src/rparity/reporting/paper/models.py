@@ -69,37 +69,66 @@ def model_table(
     title: str | None = None,
     note: str = "",
 ) -> ModelTable:
-    """Put models side by side, with a column for each, or for each of its quantiles or responses.
+    """Put the coefficients of one model or several side by side, in a table for a paper.
+
+    Each model has a column, or one for each of its quantiles or outcome categories.
 
     Args:
-        fits: One fit, a list, or several by name.
+        fits: One fit, a list of fits, or a dict from column headings to fits.
         keep: The only columns, terms or coefficients to show, in this order.
-        omit: Those to leave out. A factor becomes one row of "Yes", and the note names the rest.
-        labels: What to print for a column, term, coefficient or outcome. By default a column's
-            label in its Stata or SPSS file, or in the table's `attrs["labels"]`.
-        group_levels: Put a factor's levels under its label, with the reference. False gives a row
-            for each coefficient, under R's name.
-        exponentiate: Ratios or not. By default ratios where that is the model's custom.
-        standardize: As in `coefficients`.
-        level: The intervals' coverage; by default 0.95.
-        interval: As in `coefficients`.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        options: Further arguments of each model's `coefficients()`: by its name, or one for each.
-        below: What stands below each estimate. By default its standard error, or its interval if
-            the table has ratios or profile limits.
-        one_line: Put that beside the estimate instead, which halves the table's length.
-        stars: The p-values below which a star is added; by default .05, .01 and .001.
-        digits: The decimals. A value gets more if it would read as zero, or as an end of its
-            interval.
-        statistics: The columns of `glance()` to list at the foot.
-        r_squared_change: For each linear model, the gain in R² over the one before, with the F test
-            of `anova`. Each must contain the one before it, on the same rows.
-        rows: Further rows at the foot, each with a value for each model.
-        title: The caption.
-        note: Text of your own to end the note with.
+        omit: Columns, terms or coefficients to leave out. An omitted factor becomes one row of
+            "Yes", and the note names the other omitted terms.
+        labels: A dict from columns, terms, coefficients or the outcome to the labels to print. By
+            default a column has its label from a Stata or SPSS file, or from the table's
+            `attrs["labels"]`.
+        group_levels: Whether to list a factor's levels under its label, with the reference level.
+            False gives a row for each coefficient, under R's name.
+        exponentiate: Whether to show ratios, such as odds ratios or hazard ratios. By default they
+            are shown where that is usual for the model.
+        standardize: Whether to show standardized coefficients, from a fit on z-scores.
+        level: The confidence level of the intervals. The default is 0.95.
+        interval: The method of the confidence intervals, "wald" or "profile" (profile likelihood),
+            for models that offer the choice.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The number of lags for Newey-West or Driscoll-Kraay standard errors. By default R
+            chooses it.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        options: Further arguments of each model's `coefficients()`: a dict by the models' names, or
+            a list with an entry for each model.
+        below: What to show below each estimate. By default it is the standard error, or the
+            confidence interval if the table has ratios or profile-likelihood intervals.
+        one_line: Whether to put that beside the estimate instead, which halves the table's length.
+        stars: The p-values below which a star is added. True means .05, .01 and .001, and False
+            gives no stars.
+        digits: The number of decimals. A value gets more if it would otherwise read as zero, or as
+            equal to one of its confidence limits.
+        statistics: The columns of `glance()` to list at the foot of the table.
+        r_squared_change: Whether to add each linear model's gain in R² over the one before, with
+            the F test of `anova`. Each model must contain the one before, and use the same rows.
+        rows: Further rows for the foot, as a dict from a label to a value for each model.
+        title: The table's caption.
+        note: Text of your own to add to the note under the table.
+
+    Returns:
+        A `ModelTable`. It prints itself, and `save()` writes it as Word, LaTeX, Markdown, HTML or
+        CSV.
+
+    In R:
+        No single call gives it. The numbers are those of each model's `summary()`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fits = {"Crude": rp.lm("mpg ~ wt", cars), "Adjusted": rp.lm("mpg ~ wt + hp", cars)}
+        >>> rp.model_table(fits, keep="wt", statistics=["n_obs", "r_squared"]).to_frame()
+                   term      Crude   Adjusted
+        0                      mpg        mpg
+        1            wt  -5.344***  -3.878***
+        2                  (0.559)    (0.633)
+        3  Observations         32         32
+        4            R²      0.753      0.827
     """
     named, labels = named_fits(fits), labels or {}
     given = {"level": level, "vcov": vcov, "cluster": cluster, "lag": lag, "data": data}
@@ -258,7 +287,7 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
         )
     elif layout.below == "std_error" and any("std_error" in m.table for m in models.values()):
         logged = any(model.ratios is not None for model in models.values())
-        notes.append(f"Standard errors in parentheses{', those of log ratios' * logged}.")
+        notes.append(f"Standard errors in parentheses{', of the log ratios' * logged}.")
     notes += of_each(lambda m: m.description.analysis_in_words())
     notes += of_each(lambda m: ["numeric variables are standardized"] * (m.symbol == "β"))
     notes += map(as_sentence, dict.fromkeys(text for own in entries for text in own.no_ratios))
@@ -276,7 +305,7 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
     if any(
         "(spline)" in k.label or "(polynomial)" in k.label for own in entries for k in own.cells
     ):
-        notes.append("A spline or polynomial is shown by the Wald test of all its columns.")
+        notes.append("A spline or polynomial is shown by the joint Wald test of its coefficients.")
     notes += of_each(lambda m: [m.wording.reading])
     if len({(d.rows_used, d.rows_dropped) for d in facts}) > 1:
         notes.append("The models use different rows, so their measures of fit are not comparable.")

@@ -44,17 +44,37 @@ def paper_table(
     title: str | None = None,
     note: str = "",
 ) -> ModelTable:
-    """Round and head a table of tests, means or contrasts, in the formats of `model_table`.
+    """Format any table of tests, means or contrasts for a paper.
+
+    It rounds the numbers, gives the columns their usual headings, and states the method in a note.
 
     Args:
-        result: A table of up to 500 rows, or a result for its main table.
-        columns: Those to show, the first of them naming the rows. By default all that have a value,
-            except that a setting which is the same in every row goes to the note.
-        labels: What to print for a column's heading, or for a cell of text.
-        digits: The decimals. A value gets more if it would read as zero, or as an end of its
-            interval.
-        title: The caption.
-        note: Text of your own to end the note with.
+        result: A table of up to 500 rows, or a result, whose main table is used.
+        columns: The columns to show, of which the first names the rows. By default all that have a
+            value are shown, except that a setting which is the same in every row goes into the
+            note.
+        labels: A dict from column names, or from cells of text, to the labels to print.
+        digits: The number of decimals. A value gets more if it would otherwise read as zero, or as
+            equal to one of its confidence limits.
+        title: The table's caption.
+        note: Text of your own to add to the note under the table.
+
+    Returns:
+        A `ModelTable`. It prints itself, and `save()` writes it as Word, LaTeX, Markdown, HTML or
+        CSV.
+
+    In R:
+        It computes nothing. `knitr::kable` does a similar job.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> rp.paper_table(rp.anova(fit), ["term", "df", "statistic", "p_value"]).to_frame()
+                term  df      F       p
+        0         wt   1  37.56  < .001
+        1         hp   1  12.38    .001
+        2  Residuals  29
     """
     given = result._main_table() if isinstance(result, Result) else result
     frame, labels = with_index(given).rename(columns=str), dict(labels or {})

@@ -21,12 +21,16 @@ FORMATS = ("docx", "tex", "md", "html", "csv")
 
 @dataclass(frozen=True, repr=False)
 class ModelTable:
-    """A table for a paper, rounded for print."""
+    """A table for a paper, rounded for print. It prints itself, and a notebook displays it."""
 
     _grid: Grid
 
     def to_frame(self) -> pd.DataFrame:
-        """The cells as text: a column `term`, then the others."""
+        """Convert the table to a DataFrame, without its title and note.
+
+        Returns:
+            A DataFrame of the cells as rounded text. The column `term` has the labels of the rows.
+        """
         names, *others = self._grid.header
         rows = [["", *row] for row in others] + [
             ["  " * row.indent + row.label, *(c.text + c.stars + c.ending for c in row.cells)]
@@ -36,24 +40,47 @@ class ModelTable:
         return pd.DataFrame(rows, columns=["term", *names])
 
     def to_html(self) -> str:
-        """A `<table>` that needs no style sheet."""
+        """Convert the table to HTML.
+
+        Returns:
+            The text of a `<table>` element that needs no style sheet.
+        """
         return grid.to_html(self._grid)
 
     def to_markdown(self) -> str:
-        """A pipe table, as GitHub and Pandoc read it."""
+        """Convert the table to Markdown.
+
+        Returns:
+            The text of a pipe table, as GitHub and Pandoc read it.
+        """
         return grid.to_markdown(self._grid)
 
     def to_latex(self) -> str:
-        """A `table` environment. It needs the booktabs package."""
+        """Convert the table to LaTeX.
+
+        Returns:
+            The text of a `table` environment, which needs the booktabs package.
+        """
         return grid.to_latex(self._grid)
 
     @checked
     def save(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write the table in the format that the name's ending says.
+        """Write the table to a file, in the format that its extension names.
 
         Args:
             path: A file that ends in .docx (which needs `rparity[word]`), .tex, .md, .html or .csv.
-            force: Replace a file even if rparity did not write it, or it has been edited.
+            force: Whether to replace a file that rparity did not write, or that has been edited
+                since.
+
+        Returns:
+            The path of the file.
+
+        Examples:
+            >>> import rparity as rp
+            >>> cars = rp.datasets.load("datasets::mtcars")
+            >>> fit = rp.lm("mpg ~ wt + hp", cars)
+            >>> rp.model_table(fit).save("models.tex").name
+            'models.tex'
         """
         path = user_path(path)
         if (ending := path.suffix.lower()[1:]) not in FORMATS:

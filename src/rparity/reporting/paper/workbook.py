@@ -29,14 +29,29 @@ _MOST_CELLS_IN_A_RUN = 500_000
 
 @checked
 def write_workbook(results: Subjects, path: str | Path, *, force: bool = False) -> Path:
-    """Write tables as one .xlsx file: a sheet of contents and warnings, then a sheet for each.
+    """Write tables to an Excel workbook, with a sheet for each.
 
-    Numbers keep 16 significant digits. Text is stored as text, so it never runs as a formula.
+    The first sheet lists the tables with their warnings and notes. Numbers keep 16 significant
+    digits. Text is stored as text, so it never runs as a formula.
 
     Args:
-        results: Results and tables, in a list or by name. A result gives its main table.
-        path: The file to write.
-        force: Replace a file even if rparity did not write it, or it has been edited.
+        results: A result or a table, a list of them, or a dict from sheet names to them. A result
+            gives its main table.
+        path: The file to write, whose name must end in .xlsx.
+        force: Whether to replace a file that rparity did not write, or that has been edited since.
+
+    Returns:
+        The path of the file.
+
+    In R:
+        It computes nothing. `write.csv` for each table does a similar job.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> rp.write_workbook({"model": fit, "terms": rp.anova(fit)}, "tables.xlsx").name
+        'tables.xlsx'
     """
     path = user_path(path)
     if path.suffix.lower() != ".xlsx":

@@ -32,7 +32,7 @@ _MOST_POINTS = 10_000
 _SAMPLE = 3_000
 _MOST_VECTOR_POINTS = 400
 _LINES_UP = 18  # Of small labels.
-_SMALL, _TINY = 0.833, 0.694  # Sizes of text, as shares of the axis's label.
+_SMALL, _TINY = 0.833, 0.694  # Sizes of text, relative to the axis's label.
 LETTER, TEXT_LINE = 0.08, 0.17  # The width of a letter and the height of a line, in inches.
 _LETTERS_ACROSS = 50
 _USUAL_EMS = (33, 22)  # The size of our own axes, in units of the font's size.
@@ -270,7 +270,7 @@ def footnote(ax: Axes, text: str) -> None:
 
 
 def below(ax: Axes, across: float, line: int, text: str, shift: float = 0, **style: Any) -> None:
-    """A cell of a table under the axis's label. `across` is a share of the axes' width."""
+    """A cell of a table under the axis's label. `across` is a fraction of the axes' width."""
     lettering = _lettering(ax, _SMALL)
     place = (shift, -4 - 1.4 * lettering["fontsize"] * line)
     style |= {"xycoords": ("axes fraction", ax.xaxis.label), "textcoords": "offset points"}
@@ -303,7 +303,7 @@ def points(ax: Axes, x: ArrayLike, y: ArrayLike, tint: str = BLUE) -> None:
 
 
 def curve(ax: Axes, x: ArrayLike, y: ArrayLike, linewidth: float = 1.5, **style: Any) -> Any:
-    """A line through points in their order, less those that no eye could tell from the last."""
+    """A line through points in their order, without those too close to the last to be seen."""
     x, y = _finite(x, y)
     if len(x) > _MOST_POINTS:
         moves = np.diff(_cells(x, y, 1_000), prepend=-1) != 0

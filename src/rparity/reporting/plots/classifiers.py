@@ -34,11 +34,25 @@ def _facts(result: Roc | Calibration, name: str = "") -> tuple[str, ...]:
 def plot_roc(
     curves: Roc | Scoring | Mapping[str, Roc | Scoring], *, ax: Axes | None = None
 ) -> Axes:
-    """ROC curves with their areas. The dotted diagonal is chance.
+    """Plot one ROC curve or several, with the area under each.
+
+    The dotted diagonal is the curve of a classifier that guesses.
 
     Args:
-        curves: The result of `roc` or a binomial fit, or several by name.
-        ax: The axes to draw on.
+        curves: The result of `roc`, a fit of a binary outcome, or a dict of several by name.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(pROC::roc(y, p, direction = "<"))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> ax = rp.plot_roc(fit)
     """
     named = curves if isinstance(curves, Mapping) else {"": curves}
     if not named:
@@ -59,11 +73,27 @@ def plot_roc(
 
 @checked
 def plot_calibration(groups: Calibration | Scoring, *, ax: Axes | None = None) -> Axes:
-    """Each group's share of events against its mean probability; on the diagonal they agree.
+    """Plot the observed proportion of events against the predicted probability, in groups.
+
+    A well-calibrated model has its points near the diagonal. Up to 50 groups are drawn with their
+    95% confidence intervals.
 
     Args:
-        groups: The result of `calibration`, or a binomial fit.
-        ax: The axes to draw on.
+        groups: The result of `calibration`, or a fit of a binary outcome.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        No single call draws it. The points are `tapply(y, group, mean)` against
+        `tapply(p, group, mean)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> ax = rp.plot_calibration(fit)
     """
     groups = calibration(groups) if isinstance(groups, Fit) else groups
     table = groups.groups()

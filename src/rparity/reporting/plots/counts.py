@@ -18,11 +18,25 @@ def _class_name(low: float, high: float) -> str:
 
 @checked
 def plot_counts(fit: CountFit, *, ax: Axes | None = None) -> Axes:
-    """How often each count occurs, with how often the model expects it: `count_frequencies`.
+    """Plot how often each count occurs, beside how often the model expects it.
+
+    The numbers are those of `count_frequencies`.
 
     Args:
-        fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
-        ax: The axes to draw on.
+        fit: A fitted model of counts.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `barplot(table(y))`, with a line at `colSums(pscl::predprob(fit))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> sprays = rp.datasets.load("datasets::InsectSprays")
+        >>> fit = rp.glm_nb("count ~ spray", sprays)
+        >>> ax = rp.plot_counts(fit)
     """
     table = count_frequencies(fit)
     ax = words.of_a_model(ax, description_of(fit).outcome_in_words(), "Frequency", fit)

@@ -55,18 +55,34 @@ def plot_predictions(
     cluster: Cluster | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """`avg_predictions` along a predictor, with its band: every row is given each value in turn.
+    """Plot the average predicted outcome along a predictor, with confidence intervals.
 
-    A model of hazards gets, along a number and without `by`, its ratio against that at the median.
+    Every row is given each value of the predictor in turn, and the predictions are averaged, as in
+    `avg_predictions`. For a model of hazards, a numeric predictor and no `by`, the plot shows the
+    hazard ratio against the predictor's median instead.
 
     Args:
-        fit: Any fit but a penalized one.
-        along: The predictor. A number with over 25 values is drawn at 25, across its range.
-        by: Another predictor, with a line for each of its levels, or for each of its `fivenum`.
-        level: The coverage of the limits.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        ax: The axes to draw on.
+        fit: A fit that `avg_predictions` takes.
+        along: The name of the predictor. A numeric one with over 25 values is drawn at 25 values
+            across its range.
+        by: The name of another predictor. There is a line for each of its levels or, if it is
+            numeric, for each value of its five-number summary.
+        level: The confidence level of the intervals.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        A plot of `marginaleffects::avg_predictions(fit, variables = list(x = values))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> ax = rp.plot_predictions(fit, "lwt")
     """
     column = fit.handle.design.source.column(along, "along")
     values = np.unique(column.values[fit.handle.used_rows()])
@@ -130,11 +146,23 @@ def _line(ax: Axes, x: Any, part: pd.DataFrame, at: int, lines: int = 1) -> Any:
 
 @checked
 def plot_simple_slopes(slopes: SimpleSlopes, *, ax: Axes | None = None) -> Axes:
-    """The fitted line along the predictor at each value of the moderator, with its band.
+    """Plot the fitted line at each value of the moderator, with its confidence band.
 
     Args:
         slopes: The result of `simple_slopes`.
-        ax: The axes to draw on.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `emmeans::emmip` draws a similar plot.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt * hp", cars)
+        >>> ax = rp.plot_simple_slopes(rp.simple_slopes(fit, "wt", "hp"))
     """
     outcome, predictor, moderator = _variables(slopes)
     table = slopes.lines()
@@ -151,11 +179,25 @@ def plot_simple_slopes(slopes: SimpleSlopes, *, ax: Axes | None = None) -> Axes:
 
 @checked
 def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axes:
-    """The predictor's slope along the moderator, its band, and where that excludes zero.
+    """Plot a predictor's slope along the moderator, with its confidence band.
+
+    A bar at the bottom marks the region of significance, where the band excludes zero.
 
     Args:
         region: The result of `johnson_neyman`.
-        ax: The axes to draw on.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        No single call draws it. The band comes from `coef(fit)` and `vcov(fit)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt * hp", cars)
+        >>> ax = rp.plot_johnson_neyman(rp.johnson_neyman(fit, "wt", "hp"))
     """
     _, predictor, moderator = _variables(region)
     ax = cv.canvas(ax, moderator, f"Slope of {predictor}")
@@ -190,13 +232,28 @@ def plot_johnson_neyman(region: JohnsonNeyman, *, ax: Axes | None = None) -> Axe
 
 @checked
 def plot_sensitivity(sensitivity: Sensitivity, *, ax: Axes | None = None) -> Axes:
-    """The indirect effect with its band, along the correlation of the two equations' errors.
+    """Plot the sensitivity of an indirect effect to unmeasured confounding.
+
+    The indirect effect and its confidence band are drawn against ρ, the correlation between the
+    error terms of the mediator's and the outcome's equations.
 
     Args:
         sensitivity: The result of a mediation's `sensitivity()`.
-        ax: The axes to draw on.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(mediation::medsens(mediation))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> mediation = rp.mediate(cars, "hp", "wt", "mpg")
+        >>> ax = rp.plot_sensitivity(mediation.sensitivity())
     """
-    ax = cv.canvas(ax, "Correlation of the errors, ρ", "Indirect effect")
+    ax = cv.canvas(ax, "Correlation of the error terms, ρ", "Indirect effect")
     table, entries = sensitivity.curve(), []
     for at, (first, part) in enumerate(_series(table, "effect")):
         line = _line(ax, part["rho"], part, at)

@@ -45,24 +45,42 @@ def plot_coefficients(
     limits: Sequence[float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A forest plot of coefficients, with a series for each fit, quantile or response.
+    """Draw a forest plot of coefficients with their confidence intervals.
 
-    The columns of a spline are left out; `plot_predictions` draws its curve.
+    There is a series for each fit, quantile or outcome category. The basis functions of a spline
+    are left out, and `plot_predictions` draws its curve.
 
     Args:
-        fit: A fit, a list, or several by name; or `all_subsets` for its averaged coefficients.
-        keep: As in `model_table`.
-        omit: As in `model_table`.
-        labels: As in `model_table`.
-        exponentiate: Ratios, on a logarithmic axis.
-        standardize: As in `coefficients`.
-        level: The intervals' coverage; by default 0.95.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        intercept: Also draw intercepts and thresholds.
-        numbers: Print each estimate and its limits in a column to the right.
-        limits: The ends of the axis. An interval that passes one ends in an arrow.
-        ax: The axes to draw on.
+        fit: A fit, a list of fits, or a dict of several by name. The result of `all_subsets` gives
+            its model-averaged coefficients.
+        keep: The only columns, terms or coefficients to show, in this order.
+        omit: Columns, terms or coefficients to leave out.
+        labels: A dict from columns, terms, coefficients or the outcome to the labels to print. By
+            default a column has its label from a Stata or SPSS file, or from the table's
+            `attrs["labels"]`.
+        exponentiate: Whether to draw ratios, such as odds ratios, on a logarithmic axis.
+        standardize: Whether to show standardized coefficients, from a fit on z-scores.
+        level: The confidence level of the intervals. The default is 0.95.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        intercept: Whether to draw intercepts and thresholds too.
+        numbers: Whether to print each estimate and its confidence interval to the right of the
+            plot.
+        limits: The lowest and highest values on the axis. An interval that passes one ends in an
+            arrow.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        No single call draws it. The numbers are those of the fit's `coefficients()`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> ax = rp.plot_coefficients(fit, exponentiate=True, numbers=True)
     """
     if limits is not None:
         limits = list(limits)
@@ -151,11 +169,25 @@ def _facts(described: Description, outcome: str) -> list[str]:
 
 @checked
 def plot_importance(subsets: Subsets, *, ax: Axes | None = None) -> Axes:
-    """Each term's summed Akaike weight, with a mark at the share that it had before the data.
+    """Plot each term's importance: the sum of the Akaike weights of the models that have it.
+
+    A mark shows the prior importance, which the term would have if all models had equal weights.
 
     Args:
         subsets: The result of `all_subsets`.
-        ax: The axes to draw on.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `barplot(MuMIn::sw(MuMIn::dredge(fit)))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp + qsec", cars)
+        >>> ax = rp.plot_importance(rp.all_subsets(fit))
     """
     table = subsets.importance().sort_values("importance", ascending=False, kind="stable")
     ax = words.of_a_model(ax, "Summed Akaike weight", "", subsets, cv.list_height(len(table) + 1))
@@ -164,5 +196,5 @@ def plot_importance(subsets: Subsets, *, ax: Axes | None = None) -> Axes:
     bars = ax.barh(y, table["importance"], height=0.6, color=cv.SKY, linewidth=0)
     (marks,) = ax.plot(table["prior_share"], y, "|", color=cv.INK, markersize=15, mew=2)
     ax.set_xlim(0, 1.02)
-    cv.legend(ax, [(bars, "Importance"), (marks, "Prior share")])
+    cv.legend(ax, [(bars, "Importance"), (marks, "Prior importance")])
     return ax

@@ -12,7 +12,7 @@ from rparity.errors import InputError
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots.canvas import Axes
 
-# Under separation a limit can be 1e300, which would squeeze every other term into a line.
+# Under separation a confidence limit can be 1e300, which would squeeze the other terms into a line.
 _WIDEST_RATIO = 1e6
 
 
@@ -27,7 +27,7 @@ def forest(
 ) -> Axes:
     """`table` has a `term` and a `series` for each row. An arrow marks what the axis cuts off."""
     if table.empty:
-        raise InputError("The model has no slope to draw. Pass intercept=True to draw the rest.")
+        raise InputError("The model has no slope to draw. Pass intercept=True for its intercept.")
     terms = list(dict.fromkeys(table["term"]))
     series = list(dict.fromkeys(table["series"]))
     ax = cv.canvas(ax, label, "", forest_height(table))

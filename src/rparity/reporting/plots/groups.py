@@ -29,14 +29,28 @@ def plot_random_effects(
     level: Proportion = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
-    """The groups' effects from lowest to highest, with their limits. Up to 40 are named.
+    """Draw a caterpillar plot of a mixed model's random effects, with their intervals.
+
+    The groups are sorted by their effect. They are named if there are at most 40.
 
     Args:
         fit: A model with random effects.
-        group: The grouping, as `groups()` names it; by default the first.
-        term: One of its effects; by default the first.
-        level: The coverage of the limits.
-        ax: The axes to draw on.
+        group: The grouping factor, as the fit's `groups()` names it. By default, the first.
+        term: The random intercept or slope to draw, such as "(Intercept)". By default, the first.
+        level: The confidence level of the intervals.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `lattice::dotplot(ranef(fit))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> sleep = rp.datasets.load("lme4::sleepstudy")
+        >>> fit = rp.lmer("Reaction ~ Days + (1 | Subject)", sleep)
+        >>> ax = rp.plot_random_effects(fit)
     """
     mixed: Any = fit
     effects = mixed.random_effects(level=level)

@@ -18,13 +18,26 @@ def plot_trace(
     measure: Literal["mean", "sd"] = "mean",
     ax: Axes | None = None,
 ) -> Axes:
-    """A line for each imputation across the iterations. They should mix, and show no trend.
+    """Draw a trace plot of multiple imputation, with a line for each imputation.
+
+    If the algorithm has converged, the lines mix and show no trend across the iterations.
 
     Args:
-        imputations: From `mice`.
-        variable: An imputed column; by default the first.
-        measure: Of its imputed values.
-        ax: The axes to draw on.
+        imputations: The result of `mice`.
+        variable: The name of an imputed column. By default, the first.
+        measure: Whether to draw the mean or the standard deviation of the imputed values.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(imputations)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> nhanes = rp.datasets.load("mice::nhanes")
+        >>> ax = rp.plot_trace(rp.mice(nhanes), "bmi")
     """
     trace = imputations.trace()
     known = list(dict.fromkeys(trace["variable"]))

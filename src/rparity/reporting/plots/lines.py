@@ -85,17 +85,33 @@ def plot_scatter(
     smooth: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """The outcome against a predictor, with the fitted line, its bands and the LOWESS curve.
+    """Draw a scatter plot of the outcome against a predictor, with the fitted line.
 
-    Other predictors are held at their median or commonest value, which a note names. The points
-    and the LOWESS curve are not adjusted for them.
+    The line has its confidence band and, for an unweighted `lm`, a prediction band. Other
+    predictors are held at their median or most common value, which a note under the axis states.
+    The points and the LOWESS curve are not adjusted for them.
+
+    A quantile regression gets the plot of `plot_quantile_fan`, and the result of `lowess` its own
+    curve. Neither has a band or a second curve, so `level` and `smooth` do not apply to them.
 
     Args:
-        fit: A fit of a numeric or two-valued outcome, or the result of `lowess`.
-        predictor: A numeric column of the formula; by default its first.
-        level: The coverage of the confidence band, and of an unweighted `lm`'s prediction band.
-        smooth: Draw the LOWESS curve, if the predictor has the five values that it needs.
-        ax: The axes to draw on.
+        fit: A fit of a numeric or binary outcome, or the result of `lowess`.
+        predictor: The name of a numeric column in the formula. By default, the first.
+        level: The confidence level of the bands.
+        smooth: Whether to add a LOWESS curve. It needs five different values of the predictor.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(y ~ x)`, with lines from `predict(fit)` and `lowess(x, y)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> ax = rp.plot_scatter(fit, "wt")
     """
     if isinstance(fit, Lowess):
         return _plot_lowess(fit, predictor, ax)
@@ -151,12 +167,27 @@ def _plot_lowess(smoothed: Lowess, predictor: str | None, ax: Axes | None) -> Ax
 
 @checked
 def plot_quantile_fan(fit: RqFit, predictor: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The outcome against a predictor, with the fitted line of each quantile.
+    """Draw a scatter plot of the outcome against a predictor, with each quantile's fitted line.
+
+    Other predictors are held at their median or most common value, which a note under the axis
+    states.
 
     Args:
-        fit: A quantile regression.
-        predictor: As in `plot_scatter`, which also says where the others are held.
-        ax: The axes to draw on.
+        fit: A quantile regression, from `rq`.
+        predictor: The name of a numeric column in the formula. By default, the first.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(y ~ x)`, with `abline` for each quantile of `quantreg::rq`
+
+    Examples:
+        >>> import rparity as rp
+        >>> engel = rp.datasets.load("quantreg::engel")
+        >>> fit = rp.rq("foodexp ~ income", engel)
+        >>> ax = rp.plot_quantile_fan(fit)
     """
     along = _along(fit, predictor)
     ax = _canvas(fit, along, ax)

@@ -32,12 +32,27 @@ def _along_lambda(fit: PenalizedFit, y: str, ax: Axes | None) -> tuple[Axes, lis
 
 @checked
 def plot_paths(fit: PenalizedFit, response: Label | None = None, *, ax: Axes | None = None) -> Axes:
-    """Each coefficient along lambda. The first eight to enter are named, and the rest are grey.
+    """Plot the path of each coefficient along the penalty, lambda.
+
+    The first eight coefficients to enter the model are named, and the rest are grey. Vertical lines
+    mark lambda.min and lambda.1se.
 
     Args:
-        fit: The result of `glmnet` or `group_lasso`.
-        response: For a multinomial fit, the class to draw; by default the first.
-        ax: The axes to draw on.
+        fit: A penalized fit, from `glmnet` or `group_lasso`.
+        response: For a multinomial fit, the outcome category to draw. By default, the first.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(fit$glmnet.fit, xvar = "lambda")`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.glmnet("mpg ~ wt + hp + qsec + drat", cars)
+        >>> ax = rp.plot_paths(fit)
     """
     from matplotlib.collections import LineCollection
 
@@ -69,11 +84,25 @@ def plot_paths(fit: PenalizedFit, response: Label | None = None, *, ax: Axes | N
 
 @checked
 def plot_cv_curve(fit: PenalizedFit, *, ax: Axes | None = None) -> Axes:
-    """The cross-validated error along lambda, with bars of one standard error.
+    """Plot the cross-validated error along the penalty, with bars of one standard error.
+
+    Vertical lines mark lambda.min and lambda.1se.
 
     Args:
-        fit: The result of `glmnet` or `group_lasso`.
-        ax: The axes to draw on.
+        fit: A penalized fit, from `glmnet` or `group_lasso`.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(glmnet::cv.glmnet(x, y))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.glmnet("mpg ~ wt + hp + qsec + drat", cars)
+        >>> ax = rp.plot_cv_curve(fit)
     """
     table = fit.cv_curve()
     ax, marks = _along_lambda(fit, f"Cross-validated {fit.measure}", ax)

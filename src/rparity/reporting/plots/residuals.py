@@ -96,14 +96,26 @@ def _residuals(ax: Axes, x: pd.Series, y: pd.Series) -> None:
 
 @checked
 def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> Axes:
-    """Residuals against fitted values, with the three largest named.
+    """Plot residuals against fitted values, and label the three largest.
 
-    A linear or generalized linear model gets the first panel of R's `plot.lm`, with its LOWESS
-    curve: Pearson residuals, against the linear predictor. A model of times has deviance residuals.
+    A linear or generalized linear model gets Pearson residuals against the linear predictor, with a
+    LOWESS curve. A survival model gets deviance residuals.
 
     Args:
-        fit: A fit whose `augment()` has residuals, or its `influence`.
-        ax: The axes to draw on.
+        fit: A fit whose `augment()` has residuals, or the result of `influence`.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(fit, which = 1)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> ax = rp.plot_residuals(fit)
     """
     if isinstance(fit, Influence) or fit.handle.has(can.Leverage):
         return RowPlots(fit).residuals(ax)
@@ -113,7 +125,7 @@ def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> A
         x, y = "linear_predictor", "deviance_residual"
     elif "residual" not in rows or "tau" in rows:
         raise InputError(
-            f"This model has no single residual a row: {fit.handle.title}: {fit.formula}."
+            f"This model has no single residual for each row: {fit.handle.title}: {fit.formula}."
         )
     ax = words.of_a_model(ax, "Fitted value" if x == "fitted" else heading(x), heading(y), fit)
     _residuals(ax, rows[x], rows[y])
@@ -122,11 +134,25 @@ def plot_residuals(fit: FitWithRows | Influence, *, ax: Axes | None = None) -> A
 
 @checked
 def plot_qq(fit: Annotated[Fit, can.Leverage] | Influence, *, ax: Axes | None = None) -> Axes:
-    """Standardized residuals against normal quantiles, with the line through their quartiles.
+    """Draw a normal Q-Q plot of the standardized residuals.
+
+    The line passes through their quartiles, and the three largest residuals are labelled.
 
     Args:
-        fit: A linear or generalized linear model, or its `influence`.
-        ax: The axes to draw on.
+        fit: A fit that `influence` takes, or the result of `influence`.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `qqnorm(rstandard(fit))` with `qqline`, as in `plot(fit, which = 2)` for a linear model
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> ax = rp.plot_qq(fit)
     """
     return RowPlots(fit).qq(ax)
 
@@ -135,12 +161,24 @@ def plot_qq(fit: Annotated[Fit, can.Leverage] | Influence, *, ax: Axes | None = 
 def plot_influence(
     fit: Annotated[Fit, can.Leverage] | Influence, *, ax: Axes | None = None
 ) -> Axes:
-    """Standardized residuals against leverage, with their cut-offs as dotted lines.
+    """Plot standardized residuals against leverage, with the usual cut-offs as dotted lines.
 
-    The three rows of largest Cook's distance are ringed and named.
+    The three rows with the largest Cook's distances are circled and labelled.
 
     Args:
-        fit: A linear or generalized linear model, or its `influence`.
-        ax: The axes to draw on.
+        fit: A fit that `influence` takes, or the result of `influence`.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(hatvalues(fit), rstandard(fit))`, which is similar to `plot(fit, which = 5)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> ax = rp.plot_influence(fit)
     """
     return RowPlots(fit).influence(ax)

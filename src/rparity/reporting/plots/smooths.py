@@ -30,13 +30,28 @@ def plot_smooth(
     level: Proportion = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
-    """A smooth's curve with its band over a rug of the data, or a surface's contours.
+    """Plot a smooth term of an additive model, with its confidence band and a rug of the data.
+
+    A smooth of two variables is drawn as contours.
 
     Args:
-        fit: An additive model.
-        term: A name in `smooths()`; by default the first. Without its `:level`, all that `by` made.
-        level: The coverage of the limits.
-        ax: The axes to draw on.
+        fit: An additive model, from `gam` or `bam`.
+        term: A name in the fit's `smooths()`. By default, the first. For a smooth with a `by`
+            factor, the name without its `:level` draws the curves of all levels.
+        level: The confidence level of the band.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(fit, select = 1)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.gam("mpg ~ s(hp)", cars)
+        >>> ax = rp.plot_smooth(fit)
     """
     additive: Any = fit
     term = term or additive.curves(n=2)["term"].iloc[0]

@@ -45,15 +45,28 @@ def plot_survival(
     at_risk: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Up to 12 curves of survival or, for competing events, of cumulative incidence.
+    """Plot up to 12 survival curves or, for competing risks, cumulative incidence curves.
 
     Args:
-        curves: The result of `survfit`, whose censorings are ticked; or a fit.
-        newdata: For a fit, a row for each curve. The index names them.
-        cumulative: Draw 1 less the survival.
-        bands: Shade the pointwise limits.
-        at_risk: List `survfit`'s numbers at risk under the axis.
-        ax: The axes to draw on.
+        curves: The result of `survfit`, whose censored times are marked with ticks; or a fitted
+            survival model.
+        newdata: For a fitted model, a table with a row for each curve. Its index names the curves,
+            or else its predictors' values do.
+        cumulative: Whether to draw the cumulative incidence, 1 minus the survival probability.
+        bands: Whether to shade the pointwise confidence intervals.
+        at_risk: Whether to list the numbers at risk under the axis, for the result of `survfit`.
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(survfit(formula, data))`, or `plot(survfit(fit, newdata))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> veteran = rp.datasets.load("survival::veteran")
+        >>> ax = rp.plot_survival(rp.survfit("Surv(time, status) ~ trt", veteran))
     """
     if isinstance(curves, Fit) == (newdata is None):
         raise InputError("`newdata` gives the rows of a fit's curves, and only a fit needs it.")
@@ -181,15 +194,28 @@ def plot_schoenfeld(
     transform: Transform = "km",
     ax: Axes | None = None,
 ) -> Axes:
-    """Scaled Schoenfeld residuals, with the spline and band of `plot.cox.zph`.
+    """Plot scaled Schoenfeld residuals over time, to check for proportional hazards.
 
-    The spline estimates the coefficient at each time, and the dotted line is the fitted one.
+    The spline estimates the coefficient at each time, within a band of two standard errors. The
+    dotted line is the fitted, constant coefficient.
 
     Args:
-        fit: A Cox or Fine-Gray fit.
-        term: A coefficient; by default the first.
-        transform: The scale of time, as in `cox_zph`.
-        ax: The axes to draw on.
+        fit: A fit that `cox_zph` takes.
+        term: The name of a coefficient. By default, the first.
+        transform: The scale of the time axis, such as "km" (Kaplan-Meier), "rank" or "log".
+        ax: The matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The matplotlib axes. Their `figure.savefig()` saves the plot.
+
+    In R:
+        `plot(survival::cox.zph(fit, terms = FALSE)[term])`
+
+    Examples:
+        >>> import rparity as rp
+        >>> veteran = rp.datasets.load("survival::veteran")
+        >>> fit = rp.coxph("Surv(time, status) ~ karno", veteran)
+        >>> ax = rp.plot_schoenfeld(fit, "karno")
     """
     estimates = fit.coefficients().set_index("term")["estimate"].dropna()
     term = next(iter(estimates.index), "") if term is None else term
