@@ -82,7 +82,7 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
 
 
 def _under(value: Any, repair: object) -> Any:
-    return value._under(bool(repair)) if hasattr(type(value), "_under") else value
+    return value.handle.under(bool(repair)) if hasattr(type(value), "handle") else value
 
 
 def check_call(function: Callable[..., Any], /, *args: object, **kwargs: object) -> None:

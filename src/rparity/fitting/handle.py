@@ -84,6 +84,10 @@ class Handle(Generic[_Fit]):
         """The same fit, whose other tables follow these `options` of `coefficients()`."""
         return self._fit._with_defaults(options)
 
+    def under(self, repair: bool) -> _Fit:
+        """The same model, fitted with this `repair`."""
+        return self._fit._under(repair)
+
     def refit(self, formula: str, *, hold: bool = True) -> _Fit:
         """Another formula with the same options, and if it is to `hold` them, on no other rows."""
         source = self.design.source.for_refit(self.used_rows() if hold else None)
