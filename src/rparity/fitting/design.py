@@ -11,7 +11,7 @@ from rparity.data import Frame, Source
 from rparity.data.newdata import conform
 from rparity.data.roles import ByRole
 from rparity.data.snapshot import TIME_UNITS, Column, Snapshot
-from rparity.errors import DataError, FormulaError, RError, repair_note
+from rparity.errors import DataError, FormulaError, Note, RError, repair_note
 from rparity.fitting import column_checks, limits
 from rparity.fitting.contrasts import Contrasts, asked_codings, stored_codings
 from rparity.fitting.subset import remembering, within, without_excluded_levels
@@ -125,7 +125,7 @@ class Design:
 
     def provenance(self, dropped: Any, **facts: Any) -> Provenance:
         """`dropped` are R's positions of the rows that were not used."""
-        # Folds are draws, and no part of the data.
+        # Folds are random, and no part of the data.
         given = [self.vectors[name] for key, name in self.bound.items() if key != "foldid"]
         columns = (*self.frame.columns, *(vector.columns[0] for vector in given))
         return Provenance(
@@ -232,11 +232,11 @@ def prepare(
     if times := [column for column in frame.columns if column.kind in TIME_UNITS]:
         column_checks.require_one_clock(checked, source)
         notes += (
-            f"Column {column.name!r} holds times, which R counts in {TIME_UNITS[column.kind]}."
-            for column in times
+            Note.of(f"Column {c.name!r} holds times, which R counts in {TIME_UNITS[c.kind]}.")
+            for c in times
         )
     if checked.has_dot and weights is not None and weights not in checked.columns:
-        fault = f"`.` leaves out the weights {weights!r}; R's takes them in."
+        fault = f"`.` leaves out the weights {weights!r}; R would make them a predictor."
         notes.append(repair_note("dot-without-weights", fault))
     design = Design(
         source, checked, frame, weights, arguments, vectors, bound, tuple(notes), repair

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from rparity.base.numbers import percent
 from rparity.results import description_of
 
 Row = Mapping[Any, Any]
@@ -24,9 +25,10 @@ class Fact(NamedTuple):
 
 
 def limits_fact(options: Mapping[str, Any]) -> Fact:
+    subject = f"{percent(options.get('level', 0.95))} confidence intervals"
     if options.get("interval") == "profile":
-        return Fact("Confidence intervals", "profile likelihood")
-    return Fact("Confidence intervals", "Wald", 'interval="profile"')
+        return Fact(subject, "profile likelihood")
+    return Fact(subject, "Wald", 'interval="profile"')
 
 
 def is_sandwich(options: Mapping[str, Any]) -> bool:
@@ -45,7 +47,7 @@ HAZARD = Ratio("Hazard ratio", "HR")
 
 @dataclass(frozen=True)
 class Wording:
-    """`statistic` tests a coefficient, and `overall` all slopes by the test named `overall_by`.
+    """`statistic` tests a coefficient, and `overall` the model, by the test named `overall_by`.
 
     `ratios` names exponentiated coefficients by `component`, which is "" where there is none, and
     `no_ratios` warns where they are none. `reading` is what a reader must know to get the signs
@@ -132,7 +134,7 @@ class WriteUp:
         return ()
 
     def sentences(self, glance: Row) -> Iterable[str]:
-        """They follow those on the slopes, in a report and in `apa`."""
+        """They follow those on the coefficients, in a report and in `apa`."""
         return ()
 
     def on_a_term(self, name: str, glance: Row) -> str:

@@ -16,7 +16,7 @@ from rparity.base.checks import checked
 from rparity.base.numbers import printable
 from rparity.base.output import check_file, write_file
 from rparity.base.paths import user_path
-from rparity.errors import InputError
+from rparity.errors import InputError, Note, by_kind
 from rparity.reporting.paper.office import repeatable
 from rparity.reporting.presented import Subjects, named, with_index
 from rparity.results import Result
@@ -29,14 +29,29 @@ _MOST_CELLS_IN_A_RUN = 500_000
 
 @checked
 def write_workbook(results: Subjects, path: str | Path, *, force: bool = False) -> Path:
-    """Write tables as one .xlsx file: a sheet of contents and warnings, then a sheet for each.
+    """Write tables to an Excel workbook, with a sheet for each.
 
-    Numbers keep 16 significant digits. Text is stored as text, so it never runs as a formula.
+    The first sheet lists the tables with their warnings and notes. Numbers keep 16 significant
+    digits. Text is stored as text, so it never runs as a formula.
 
     Args:
-        results: Results and tables, in a list or by name. A result gives its main table.
-        path: The file to write.
-        force: Replace a file even if rparity did not write it, or it has been edited.
+        results: A result or a table, a list of them, or a dict from sheet names to them. A result
+            gives its main table.
+        path: The file to write, whose name must end in .xlsx.
+        force: Whether to replace a file that rparity did not write, or that has been edited since.
+
+    Returns:
+        The path of the file.
+
+    In R:
+        It computes nothing. `write.csv` for each table does a similar job.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp", cars)
+        >>> rp.write_workbook({"model": fit, "terms": rp.anova(fit)}, "tables.xlsx").name
+        'tables.xlsx'
     """
     path = user_path(path)
     if path.suffix.lower() != ".xlsx":
@@ -67,7 +82,7 @@ def remarks_on(item: object) -> tuple[str, ...]:
     if not isinstance(item, Result):
         return ()
     event = item.provenance.event
-    return (*([f"The event is {event}."] if event not in (None, "1") else []), *item._cautions())
+    return (*[Note.of(f"The event is {event}.")] * (event not in (None, "1")), *item._cautions())
 
 
 def run_workbook(
@@ -91,11 +106,13 @@ def _workbook(
 
     taken = {"contents", "history"}  # Excel keeps the second for itself.
     sheets = {name: _sheet_name(name, taken) for name in tables if name not in left_out}
+    remarks = [by_kind(warnings.get(name, ())) for name in tables]
     contents = {
         "table": list(tables),
         "sheet": [sheets.get(name, f"none: it is large, see {name}.csv") for name in tables],
         "rows": [len(table) for table in tables.values()],
-        "warnings": ["\n".join(warnings.get(name, ())) or None for name in tables],
+        "warnings": ["\n".join(raised) or None for raised, _ in remarks],
+        "notes": ["\n".join(note.text for note in notes) or None for _, notes in remarks],
     }
     book = openpyxl.Workbook(write_only=True)
     book.properties.creator = None
