@@ -8,7 +8,7 @@ fit_each_group <- function(inputs, sizes, fit, describe, table) {
   for (group in seq_along(sizes)) {
     rows <- (ends[group] - sizes[group] + 1):ends[group]
     scope <- list2env(lapply(inputs, take_rows, rows), parent = globalenv())
-    warnings <- character()
+    warnings <- notes <- character()
     try(silent = TRUE, withCallingHandlers(
       {
         scope$fit <- eval(fit, scope)
@@ -16,10 +16,12 @@ fit_each_group <- function(inputs, sizes, fit, describe, table) {
         found$fit_warnings <- warnings
         tables[[group]] <- eval(table, scope)
         found$table_warnings <- warnings[!warnings %in% found$fit_warnings]
+        found$notes <- notes
         if (any(lengths(found) > 0)) reports[[group]] <- c(found, group = group)
       },
       warning = function(condition) {
         warnings <<- union(warnings, trimws(conditionMessage(condition)))
+        if (inherits(condition, "note")) notes <<- c(notes, trimws(conditionMessage(condition)))
         invokeRestart("muffleWarning")
       }
     ))

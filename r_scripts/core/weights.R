@@ -35,7 +35,7 @@ is_binomial <- function(family) isTRUE(grepl("binomial$", family$family))
 
 # The weights, multiplied by the trials of an outcome of successes and failures.
 weights_with_trials <- function(frame) {
-  frame_weights(frame) * if (is.matrix(frame[[1]])) rowSums(frame[[1]]) else 1
+  frame_weights(frame) * if (NCOL(frame[[1]]) > 1) rowSums(frame[[1]]) else 1
 }
 
 counts_cases <- function(fit) fit$weights_mean %in% c("cases", "grouped cases")

@@ -63,7 +63,8 @@ def test_a_saved_fit_gives_the_same_numbers(model, tmp_path):
 def test_its_page_has_no_code_outside_its_warnings_and_its_tables_take_it(model):
     fit = model.fit()
     root = Page(rp.report(fit).html).root
-    for part in root.xpath("//style | //pre | //code | //*[@class='warning'] | //li//p[@class]"):
+    remarks = "//*[@class='warning' or @class='note'] | //li//p[@class]"
+    for part in root.xpath(f"//style | //pre | //code | {remarks}"):
         part.drop_tree()
     prose = root.xpath("//main/section")[0].text_content()
     assert re.findall(r"\S*(?:\w\(\)|\w=[\w\"]|`)\S*", prose) == []

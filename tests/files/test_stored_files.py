@@ -34,10 +34,9 @@ def test_labels_become_levels_in_the_order_of_their_codes(read, name, no_answer)
     assert survey["town"].head(5).fillna("?").tolist() == ["Тверь", "Genève", "?", "Тверь", "None"]
     fit = rp.lm("y ~ answer", survey)
     assert_close(fit.coefficients()["estimate"], oracle("stored_files")["by answer"])
-    with pytest.warns(rp.RWarning, match="days since 1970"):
-        assert_close(
-            rp.lm("y ~ day", survey).coefficients()["estimate"], oracle("stored_files")["by day"]
-        )
+    by_day = rp.lm("y ~ day", survey)
+    assert any("days since 1970" in note for note in by_day.warnings)
+    assert_close(by_day.coefficients()["estimate"], oracle("stored_files")["by day"])
 
 
 @pytest.mark.parametrize("name", SURVEYS)

@@ -82,6 +82,7 @@ def test_shared_data_cross_to_each_node_once(client, tmp_path):
         run(None, "Sys.sleep(0.1)")
         return os.getpid()
 
+    client.amm.stop()  # Between two calls, Dask's memory manager may drop a copy that is idle.
     workers = Workers(client, shared=Traveller(str(tmp_path)))
     nodes = {pid for _ in range(2) for pid in workers.map(where, range(12), "Work")}
     assert len(nodes) == 2

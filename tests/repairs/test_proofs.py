@@ -9,7 +9,7 @@ from support import ROOT
 
 from repairs.proof import all_proofs
 
-NAMING_CALL = re.compile(r'(?<![\w.])(?<!def )(?:note_repair|repair_note)\(\s*(?:"([^"]*)"|(\w+))')
+NAMING_CALL = re.compile(r'(?<![\w.])(?<!def )(?:warn_repair|repair_note)\(\s*(?:"([^"]*)"|(\w+))')
 
 
 @pytest.mark.parametrize("proof", all_proofs(), ids=str)

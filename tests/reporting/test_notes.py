@@ -97,3 +97,10 @@ def test_table_one_says_in_its_note_what_it_left_out(cars):
     shown = repr(rp.table_one(rows, ["wt", "same"], by="am", tests=True))
     assert "It is missing in 2 rows, left out of the table." in shown
     assert "The Welch test of 'same' cannot be computed on these rows." in shown
+
+
+def test_many_fits_keep_it_a_note(cars):
+    many = rp.fit_many(rp.Model(rp.lm, "mpg ~ day"), cars, by="am")
+    (note,) = many.warnings
+    assert isinstance(note, Note)
+    assert note.endswith(f"] {OF_DATES}")

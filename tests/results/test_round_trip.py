@@ -136,8 +136,8 @@ def test_a_polars_enum_keeps_its_order():
 def test_times_are_counted_as_r_counts_them_and_the_unit_is_told():
     days = pd.date_range("2020-01-01", periods=4)
     for column, unit, slope in [(days.date, "days", 1), (days, "seconds", 1 / 86_400)]:
-        with pytest.warns(rp.RWarning, match=f"'day' holds times, which R counts in {unit}"):
-            fit = rp.lm("y ~ day", pd.DataFrame({"y": [0, 2, 2, 3 + 1 / 3], "day": column}))
+        fit = rp.lm("y ~ day", pd.DataFrame({"y": [0, 2, 2, 3 + 1 / 3], "day": column}))
+        assert f"'day' holds times, which R counts in {unit}" in fit.warnings[0]
         assert fit.coefficients()["estimate"].iloc[1] == pytest.approx(slope)
         new = fit.predict(pd.DataFrame({"day": days}))["estimate"]
         assert new.tolist() == pytest.approx(fit.predict()["estimate"].tolist())

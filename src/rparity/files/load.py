@@ -11,7 +11,7 @@ from rparity import datasets
 from rparity.base.checks import Count, checked
 from rparity.base.output import protect
 from rparity.base.paths import user_path
-from rparity.errors import DataError, InputError, Note, Repair, warn
+from rparity.errors import DataError, InputError, prefixed, warn
 from rparity.files import delimited, stored, workbook
 from rparity.files.cells import RawColumn
 from rparity.files.declared import Declared
@@ -145,16 +145,9 @@ def load_data(
             # The first guesses, such as that of the sheet, are often the cause.
             raise type(error)(" ".join([f"{path}: {error}", *notes[:3]])) from None
     if notes:
-        frame.attrs["warnings"] = [located(path.name if path else dataset, note) for note in notes]
+        place = f"{path.name if path else dataset}: "
+        frame.attrs["warnings"] = [prefixed(place, note) for note in notes]
     return frame
-
-
-def located(place: str, message: str) -> str:
-    """The message with a file's or a step's name before it. A note or a repair remains one."""
-    if isinstance(message, Note):
-        return Note.of(f"{place}: {message.removeprefix('Note: ')}")
-    text = f"{place}: {message}"
-    return Repair(text, message.names) if isinstance(message, Repair) else text
 
 
 def _read(path: Path, options: Options, notes: list[str]) -> _Table:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.base.checks import as_list, check_call, checked
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import DataError, InputError, Note, listing, warn
+from rparity.errors import DataError, InputError, Note, listing, prefixed, warn
 from rparity.fitting import Fit
 from rparity.formula import check_formula
 from rparity.many.model import Model
@@ -22,7 +22,6 @@ from rparity.script import Script
 
 _MOST_NAMED = 5
 _MOST_WARNINGS = 20
-_NOTE = Note.of("")  # R's loop over groups gives plain text, so a note is known by its opening.
 
 
 class ManyFits(Result):
@@ -218,16 +217,15 @@ def _by_message(plan: Plan, stack: Stack, *, of_fits: bool) -> tuple[str, ...]:
         own = report.fit_warnings if of_fits else ()
         for message in dict.fromkeys([*failure, *own, *report.table_warnings]):
             members.setdefault(message, []).append(member)
-    messages = sorted(members, key=lambda message: message.startswith(_NOTE))
+    messages = sorted(members, key=lambda message: isinstance(message, Note))
     lines = []
     for message in messages[:_MOST_WARNINGS]:
         found = members[message]
         more = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
-        fits = f"[{'; '.join(map(plan.label, found[:_MOST_NAMED]))}{more}]"
-        text = f"{fits} {message.removeprefix(_NOTE)}"
-        lines.append(Note.of(text) if message.startswith(_NOTE) else text)
+        named = "; ".join(map(plan.label, found[:_MOST_NAMED]))
+        lines.append(prefixed(f"[{named}{more}] ", message))
     if rest := messages[_MOST_WARNINGS:]:
-        is_quiet = rest[0].startswith(_NOTE)
+        is_quiet = isinstance(rest[0], Note)
         text = (
             f"And {len(rest):,} other {'notes' if is_quiet else 'warnings'}; see the single fits."
         )

@@ -14,7 +14,7 @@ import pandas as pd
 from rparity.data import Column, Snapshot
 from rparity.data.exclusion import Exclusion
 from rparity.data.source import Rows, Source
-from rparity.errors import InputError, RError, RparityError, RTimeoutError, WorkerError
+from rparity.errors import InputError, Note, RError, RparityError, RTimeoutError, WorkerError
 from rparity.fitting import Fit
 from rparity.fitting.column_checks import may_share_names
 from rparity.fitting.design import DAT, FIT, prepare
@@ -222,10 +222,11 @@ def _fit_in_one_job(whole: Source, task: Task, outcome: Outcome) -> None:
     plain = Report(None, design.notes, columns=source.used)
     outcome.reports.update(dict.fromkeys(members[found["fitted"]].tolist(), plain))
     for told in found["reports"]:
+        notes = {text: Note(text) for text in told["notes"]}
         outcome.reports[int(members[told["group"][0] - 1])] = Report(
             None,
-            (*design.notes, *told["fit_warnings"]),
-            tuple(told["table_warnings"]),
+            (*design.notes, *(notes.get(text, text) for text in told["fit_warnings"])),
+            tuple(notes.get(text, text) for text in told["table_warnings"]),
             tuple((told["dropped"] - 1).tolist()),
             references=tuple((name, level[0]) for name, level in dict(told["references"]).items()),
             columns=source.used,

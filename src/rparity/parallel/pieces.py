@@ -42,7 +42,7 @@ def repeat(script: Script, name: str, work: Code, n: int, label: str, jobs: Jobs
 def _raising(message: str) -> Code:
     """R code that gives a part's note, repair or warning again, as the same kind."""
     if isinstance(message, Note):
-        return rcode.call("note", message.removeprefix("Note: "))
+        return rcode.call("note", message.text)
     if isinstance(message, Repair):
         fields = {"repairs": list(message.names), "class": "repair"}
         return rcode.call("warning", rcode.call("warningCondition", message, **fields))

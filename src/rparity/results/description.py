@@ -23,7 +23,6 @@ _CODINGS = {
 _WEIGHTS = {
     "cases": "numbers of cases",
     "grouped cases": "numbers of cases",
-    "rows": "numbers of equal rows",
     "inverse variances": "taken as inverse variances",
     "sampling": "sampling weights",
 }
@@ -72,7 +71,7 @@ class Description:
 
     weights: str = ""
     weights_mean: str = ""
-    """As in `r_scripts/core/weights.R`, or "rows" where a case is a row with the event."""
+    """As in `r_scripts/core/weights.R`."""
     has_fractional_weights: bool = False
     strata: tuple[str, ...] = ()
     offsets: tuple[str, ...] = ()

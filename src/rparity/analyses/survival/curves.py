@@ -215,7 +215,7 @@ def survfit(
         f"{'Kaplan-Meier' if censored is None else 'Aalen-Johansen'} curves: {design.formula.text}",
         described.sample_in_words(),
         f"Event: {described.event_in_words()}; {counted}",
-        f"Confidence intervals: on the {conf_type} scale",
+        f"{100 * level:.10g}% confidence intervals: on the {conf_type} scale",
     )
     return SurvivalCurves(script, warnings, provenance, lines, level, timing.event)
 
