@@ -59,9 +59,7 @@ stated_values <- function(rows, name, values, argument) {
     return(if (is.factor(column)) factor(chosen, known) else as.logical(chosen))
   }
   values <- unname(given_probes(unlist(values), name))
-  if (any(beyond_range(values, column))) {
-    warn(quoted(name), " was not observed at all of these values; some are extrapolations.")
-  }
+  warn_extrapolation(name, values, column)
   values
 }
 

@@ -76,8 +76,8 @@ held_setting <- function(name, setup, holding) {
     value <- named_level(value, levels(factor(target$values)), name, "holding")
   } else if (is.character(value)) {
     refuse_input(quoted(name), " is numeric, but `holding` gives it ", quoted(value), ".")
-  } else if (beyond_range(value, target$values)) {
-    warn(quoted(name), " is held at ", value, ", beyond its observed range.")
+  } else {
+    warn_extrapolation(name, value, target$values)
   }
   list(target = target, value = value)
 }

@@ -16,14 +16,19 @@ moderator_probes <- function(values, at, label, counts = rep(1, length(values)))
     steps <- c("mean - 1 SD" = -1, mean = 0, "mean + 1 SD" = 1)
     counted_mean(values, counts) + steps * counted_sd(values, counts)
   }
+  warn_extrapolation(label, points, values)
+  outside <- beyond_range(points, values)
+  new_table(probe = names(points), moderator_value = points, extrapolated = outside)
+}
+
+warn_extrapolation <- function(label, points, values) {
   outside <- beyond_range(points, values)
   if (any(outside)) {
     warn(
       quoted(label), " was observed from ", paste(signif(range(values), 4), collapse = " to "),
-      ", so the effect at ", toString(signif(points[outside], 4)), " is an extrapolation."
+      ", so the estimate at ", toString(signif(points[outside], 4)), " is an extrapolation."
     )
   }
-  new_table(probe = names(points), moderator_value = points, extrapolated = outside)
 }
 
 given_probes <- function(points, label) {

@@ -112,9 +112,7 @@ checked_at <- function(fit, at, rows, known) {
     }
     at[[name]] <- values <- unique(unname(given_probes(unlist(values), name)))
     # An offset has no slope to carry beyond the data: an exposure of 1 is how one asks for rates.
-    if (name %in% with_slopes && any(beyond_range(values, as.numeric(column)))) {
-      warn(quoted(name), " was not observed at all the values in `at`; some are extrapolations.")
-    }
+    if (name %in% with_slopes) warn_extrapolation(name, values, as.numeric(column))
   }
   at
 }

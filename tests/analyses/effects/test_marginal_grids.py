@@ -165,7 +165,7 @@ def test_what_is_doubtful_is_said():
         assert np.isnan(rp.emmeans(gappy, ["wool", "tension"]).means()["estimate"][0])
     with repairing("Each group counts as a level"):
         rp.emmeans(rp.lm("mpg ~ cut(wt, 3) + am", data("mtcars")), "am")
-    with pytest.warns(rp.RWarning, match="'wt' was not observed"):
+    with pytest.warns(rp.RWarning, match="'wt' was observed from 1.513 to 5.424"):
         rp.emmeans(rp.lm("mpg ~ wt + offset(wt)", data("mtcars")), at={"wt": 9})
     roots = rp.emmeans(rp.lm("sqrt(mpg) ~ am", data("mtcars")), "am", scale="response")
     with pytest.warns(rp.RWarning, match="scale of the linear predictor"):

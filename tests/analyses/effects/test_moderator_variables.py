@@ -16,7 +16,7 @@ def slopes(formula, frame=None, predictor="wt", moderator="hp", **options):
 
 
 def test_probes_outside_the_data_are_marked():
-    with pytest.warns(rp.RWarning, match="from 52 to 335, so the effect at 400 is an extrapol"):
+    with pytest.warns(rp.RWarning, match="from 52 to 335, so the estimate at 400 is an extrap"):
         table = slopes("mpg ~ wt * hp", at=np.array([52, 400]))
     assert table["extrapolated"].tolist() == [False, True]
 

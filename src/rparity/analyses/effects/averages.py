@@ -128,15 +128,12 @@ def avg_comparisons(
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
     kind = {"difference": "difference", "lnor": "odds ratio"}.get(comparison, "ratio")
     is_risk = fit.handle.has(can.Probabilities) and comparison != "lnor"
-    estimate = (
-        "log " * (comparison.startswith("ln") and not exponentiate) + "risk " * is_risk + kind
-    )
-    kind = "log " * (comparison.startswith("ln") and not exponentiate) + kind
-    title = f"Average {kind}s"
+    logged = "log " * (comparison.startswith("ln") and not exponentiate)
+    title = f"Average {logged}{kind}s"
     options: dict[str, Any] = {
         "null": 1 if comparison == "ratio" else None,
         "exponentiate": exponentiate,
-        "estimate": estimate,
+        "estimate": logged + "risk " * is_risk + kind,
     }
     return _averages(fit, title, comparison, changed, by, at, level, errors, **options)
 
