@@ -32,7 +32,9 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   faults <- if (repairing()) grid_faults(fit, data, at, response, options$mode, trend)
   means <- if (length(faults)) {
     # An inverse link can round different means to one value, whose contrasts still differ.
-    numbers <- function(means) unlist(lapply(unique(c(response, FALSE)), grid_numbers, means$grid))
+    numbers <- function(means) {
+      c(if (response) grid_numbers(means$grid, "response"), grid_numbers(means$grid, "link"))
+    }
     mended(unrepaired(estimated()), estimated(), faults, numbers)
   } else {
     estimated()
@@ -46,8 +48,8 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
 }
 
-grid_numbers <- function(response, grid) {
-  table <- suppressMessages(summary(grid, type = if (response) "response" else "link"))
+grid_numbers <- function(grid, scale) {
+  table <- suppressMessages(summary(grid, type = scale))
   unlist(as.list(table)[length(grid@levels) + 1:3])
 }
 

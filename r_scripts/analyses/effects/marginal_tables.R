@@ -122,13 +122,10 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
   marginal_table(means, compared, level, adjust %||% compared@misc$adjust, across_groups, TRUE)
 }
 
-# What the estimates are averaged over, and where the numeric predictors are held.
+# The factors that are averaged over, the numeric predictors that are held fixed, and their values.
 marginal_description <- function(means) {
-  averaged <- means$grid@misc$avgd.over
   held <- means$held[setdiff(names(means$held), c(means$specs, means$by, "1"))]
-  lines <- c(
-    if (length(averaged)) paste("Averaged over the levels of", toString(averaged)),
-    if (length(held)) paste("At", grid_labels(held, names(held), TRUE))
-  )
-  own_text(as.character(lines), means$aliases)
+  own_names <- function(names) own_text(as.character(names), means$aliases)
+  values <- as.character(signif(as.numeric(held), 7))
+  list(own_names(means$grid@misc$avgd.over), own_names(names(held)), values)
 }

@@ -1,7 +1,7 @@
 """Estimated marginal means, their contrasts and trends, through emmeans."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -15,7 +15,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.contrasts import ContrastMatrix
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
 from rparity.fitting.wording import ODDS
-from rparity.results import Computation, Headed, with_facts
+from rparity.results import Computation, Headed, description_of, with_facts
 from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
@@ -116,9 +116,8 @@ class GridResult(Headed):
             interaction=list(map(_method_in_r, families)) or None,
         )
         plain = self._plain(level, adjust, method=_method_in_r(method), ref=reference)
-        own: dict[str, Any] = (
-            {"estimate": ""} if families else {}
-        )  # A ratio of ratios is no hazard ratio.
+        # A ratio of ratios is not a hazard ratio.
+        own: dict[str, Any] = {"estimate": ""} if families else {}
         return self._table(query, level=level, plain=plain, **own)
 
     def _check_pairs(self) -> None:
@@ -316,13 +315,14 @@ class _Grid:
             of_odds = " (log odds)" * (set(wording.ratios.values()) == {ODDS})
             logged = f" (log {wording.quantity})" if ratio and wording.quantity else of_odds
             with_facts(script, method=f"on the scale of the linear predictor{logged}")
-        held, warnings = run_aloud(script, "marginal_description(means)", fit.handle.script)
+        others, warnings = run_aloud(script, "marginal_description(means)", fit.handle.script)
         quantity = wording.quantity or "response"
         scale = f"On the scale of the {quantity if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""
-        title = "Marginal means" if self.trend is None else f"Marginal trends in {self.trend}"
-        lines: tuple[str, ...] = (title, f"{fit.handle.title}: {fit.formula}", scale, *held)
-        lines += tuple(wording.of_df())
+        named = description_of(fit).label
+        title = f"Marginal trends in {named(self.trend)}" if self.trend else "Marginal means"
+        model = f"{fit.handle.title}: {fit.formula}"
+        lines = (title, model, scale, *_on_other_predictors(fit, *others), *wording.of_df())
         by_satterthwaite = wording.df == "Satterthwaite"
         return kind(script, warnings, fit.provenance, lines, response, self, by_satterthwaite)
 
@@ -340,6 +340,16 @@ class _Grid:
             advice = f" Its modes are {listing(grid.modes)}." if grid.modes else ""
             raise InputError(f"mode={self.mode!r} does not apply to {describe(type(fit))}.{advice}")
         return grid.quantity(self.scale, self.mode)
+
+
+def _on_other_predictors(
+    fit: Fit, averaged: Sequence[str], held: Sequence[str], values: Sequence[str]
+) -> Iterator[str]:
+    named = description_of(fit).label
+    if len(averaged):
+        yield f"Averaged over the levels of {', '.join(map(named, averaged))}"
+    if len(held):
+        yield "At " + ", ".join(f"{named(n)} = {v}" for n, v in zip(held, values, strict=True))
 
 
 def require_predictors(fit: Fit, names: Iterable[str], argument: str) -> None:

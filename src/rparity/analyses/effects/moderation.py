@@ -11,7 +11,7 @@ from rparity.data import Frame, Label
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.results import Computation, Headed
+from rparity.results import Computation, Headed, description_of
 from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
@@ -221,9 +221,11 @@ def _finish(
     """Run it all. Returns its warnings, once raised, and a heading."""
     query = "c(setup$predictor$label, setup$moderator$label)"
     (predictor, moderator), warnings = run_aloud(script, query, fit.handle.script)
-    lines = [f"{title} of {predictor} by {moderator}", f"{fit.handle.title}: {fit.formula}"]
+    label = description_of(fit).label
+    title += f" of {label(predictor)} by {label(moderator)}"
+    lines = [title, f"{fit.handle.title}: {fit.formula}"]
     if holding:
-        lines.append(f"Holding {', '.join(f'{name} = {v}' for name, v in holding.items())}")
+        lines.append("Holding " + ", ".join(f"{label(n)} = {v}" for n, v in holding.items()))
     if fit.handle.terms_of(can.Slopes).scale != "outcome":
         lines.append("Slopes are on the scale of the linear predictor")
     return warnings, (*lines, *fit.handle.wording().of_df())
