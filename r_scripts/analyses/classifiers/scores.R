@@ -52,8 +52,9 @@ fit_scores <- function(fit, data, newdata = NULL, weights = NULL, score) {
 }
 
 # poly(), and on some processors a matrix product, rounds equal rows differently. R would rank them
-# by that last bit, which moves the area and lets a threshold fall between identical cases.
-with_true_ties <- function(scored, predictors) {
+# by that last bit, which moves the area and lets a threshold fall between identical cases. They are
+# always tied here, with a warning if that changes the `numbers(scored)` on which the analysis rests.
+with_true_ties <- function(scored, predictors, numbers = NULL) {
   distinct <- if (repairing()) sort(unique(scored$score))
   near <- which(diff(distinct) <= 1e-8 * distinct[-1])
   close <- which(scored$score %in% distinct[c(near, near + 1)])
@@ -66,13 +67,21 @@ with_true_ties <- function(scored, predictors) {
   # Rows may also differ only in what the fit ignores: a term of the lasso at 0, or x in x > 3.
   distinct <- sort(unique(tied))
   lowest <- distinct[diff(c(-1, distinct)) > 1e-13 * distinct * (1 - distinct)]
-  if (length(lowest) < length(unique(scored$score[close]))) {
+  rounded <- scored
+  scored$score[close] <- lowest[findInterval(tied, lowest)]
+  is_changed <- any(scored$score != rounded$score)
+  if (length(numbers) && is_changed && !same_numbers(numbers(rounded), numbers(scored))) {
     warn_repair(
       "rounding-ties", "rounding gave equal rows different probabilities. They are taken as tied."
     )
   }
-  scored$score[close] <- lowest[findInterval(tied, lowest)]
   scored
+}
+
+# For each case, how many of the other class have a lower score, with a tie as a half. The area, its
+# variance and the corners of the ROC curve follow from these.
+placements <- function(scored) {
+  rank(scored$score) - stats::ave(scored$score, scored$observed, FUN = rank)
 }
 
 given_scores <- function(formula, data) {

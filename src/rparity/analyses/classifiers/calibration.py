@@ -59,8 +59,8 @@ def calibration(
         event: With a formula, the outcome's value whose probability it is.
         repair: By default the fit's. False gives R's raw answer.
     """
-    scores = score(model, data, newdata, event, repair)
     call = rcode.call("calibration_groups", SCORED, groups=None if groups == "distinct" else groups)
+    scores = score(model, data, newdata, event, repair, rests_on=Code(f"{call}$n"))
     script = scores.script.then(rcode.assign(_GROUPED, call))
     warnings = run_steps(script, scores.script, *scores.warnings)
     return Calibration(script, warnings, scores.provenance, scores)
@@ -142,7 +142,8 @@ def hosmer_lemeshow(
         event: With a formula, the outcome's value whose probability it is.
         repair: By default the fit's. False gives R's raw answer.
     """
-    scores = score(model, data, newdata, event, repair)
+    sizes = Code(f"calibration_groups(scored, min({groups or 10}, nrow(scored)))$n")
+    scores = score(model, data, newdata, event, repair, rests_on=sizes)
     if in_sample is None:
         in_sample = isinstance(model, str) or _is_own(model, scores)
     query = rcode.call("hosmer_lemeshow_table", SCORED, groups=groups, in_sample=in_sample)

@@ -77,8 +77,8 @@ def confusion_matrix(
     threshold = 0.5 if threshold is None else threshold
     if isinstance(model, Fit) and not 0 <= threshold <= 1:
         raise InputError(f"`threshold` is {threshold}, but a fit's probabilities lie from 0 to 1.")
-    scores = score(model, data, newdata, event, repair)
     call = rcode.call("binary_confusion", SCORED, threshold)
+    scores = score(model, data, newdata, event, repair, rests_on=call)
     warn(scores.warnings)
     script = scores.script.then(rcode.assign("confusion", call))
     about = tuple(scores.heading())

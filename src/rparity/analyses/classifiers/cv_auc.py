@@ -5,7 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
-from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, score
+from rparity.analyses.classifiers.scores import PLACEMENTS, SCORED, Scores, Scoring, score
 from rparity.base.checks import Count, Proportion, Range, Seed, checked, fits
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT
@@ -83,7 +83,7 @@ def cv_auc(
     """
     if not fits(seed + repeats - 1, Seed):
         raise InputError(f"`seed` is too large: each of the {repeats} repetitions adds 1 to it.")
-    scores = score(fit, None, None, None)
+    scores = score(fit, None, None, None, rests_on=PLACEMENTS)
     called = {
         name for variable in fit.handle.design.formula.tree.predictors for name in variable.calls
     }

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, directed, score
+from rparity.analyses.classifiers.scores import PLACEMENTS, SCORED, Scores, Scoring, directed, score
 from rparity.base.checks import Count, Positive, Probability, Proportion, Seed, checked
 from rparity.data import Frame, Label
 from rparity.errors import InputError
@@ -319,7 +319,7 @@ def roc(
         event: With a formula, the outcome's value that the score predicts.
         repair: By default the fit's. False gives R's raw answer.
     """
-    scores = directed(score(model, data, newdata, event, repair))
+    scores = directed(score(model, data, newdata, event, repair, rests_on=PLACEMENTS))
     script = scores.script.then(rcode.assign("curve", rcode.call("roc_curve", SCORED)))
     warnings = run_steps(script, scores.script, *scores.warnings)
     return Roc(script, warnings, scores.provenance, scores)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.analyses.classifiers.roc import Roc, Stretch, part_of_curve
-from rparity.analyses.classifiers.scores import SCORED, Scores, Scoring, directed, score
+from rparity.analyses.classifiers.scores import PLACEMENTS, SCORED, Scores, Scoring, directed, score
 from rparity.base.checks import Count, Proportion, Seed, checked
 from rparity.data.snapshot import Snapshot, to_column
 from rparity.errors import DataError, InputError
@@ -63,7 +63,9 @@ def roc_test(
     if repair is not None and (isinstance(a, Roc) or isinstance(b, Roc)):
         raise InputError("`repair` applies to fits. A curve has the one that roc() was given.")
     first, second = (
-        each._scores if isinstance(each, Roc) else directed(score(each, None, None, None))
+        each._scores
+        if isinstance(each, Roc)
+        else directed(score(each, None, None, None, rests_on=PLACEMENTS))
         for each in (a, b)
     )
     inputs = _positions(first, second) if paired else {}

@@ -17,6 +17,7 @@ from rparity.script import Code, Script, rcode
 
 Scoring = Annotated[Fit, can.Probabilities]
 SCORED = Code("scored")
+PLACEMENTS = Code("placements(scored)")
 
 
 class Scores(NamedTuple):
@@ -54,15 +55,21 @@ def score(
     newdata: Frame | None,
     event: Label | None,
     repair: bool | None = None,
+    *,
+    rests_on: Code | None = None,
 ) -> Scores:
-    """`repair` is for a formula; a fit has its own."""
+    """`repair` is for a formula; a fit has its own.
+
+    `rests_on` gives, from `scored`, any ranks or counts that the analysis uses. Only these can
+    change when probabilities that differ by rounding are tied.
+    """
     if isinstance(model, str):
         if (rows := given_rows(data, newdata, "data")) is None:
             raise InputError("A formula needs `data`.")
         return _from_formula(model, rows, event, repair is not False)
     if event is not None:
         raise InputError(f"A fit's event is set when it is fitted: {model.provenance.event!r}.")
-    return _from_fit(model, given_rows(data, newdata))
+    return _from_fit(model, given_rows(data, newdata), rests_on)
 
 
 def directed(scores: Scores) -> Scores:
@@ -93,11 +100,12 @@ def _from_formula(formula: str, data: Source, event: Label | None, repair: bool)
     return Scores(script, notes, provenance, levels, design.formula.text, design.source)
 
 
-def _from_fit(fit: Fit, new: Source | None) -> Scores:
+def _from_fit(fit: Fit, new: Source | None, rests_on: Code | None) -> Scores:
     design = fit.handle.design
     rows = DAT if new is None else NEWDATA
     predictors = Code(f"{rows}[{rcode.literal(design.formula.predictor_columns())}]")
-    tied = rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors))
+    numbers = rests_on and Code(f"function(scored) {rests_on}")
+    tied = rcode.assign("scored", rcode.call("with_true_ties", SCORED, predictors, numbers=numbers))
     script, notes, provenance = judged(fit, new, "fit_scores", tied, score=_probability(fit, new))
     what = f"the fit {fit.formula}" if new is None else f"new data, scored by {fit.formula}"
     source = design.source if new is None else new
