@@ -1,6 +1,6 @@
 # What emmeans gets wrong of a model's variables, and the grid that it should have had.
 
-# The repairs that this grid may need. They are made, and told, only if they change a number.
+# The repairs that this grid may need. They are made, with a warning, only if they change a number.
 grid_faults <- function(fit, data, at, response, mode, trend) {
   rows <- data[used_rows(fit), , drop = FALSE]
   grouped <- names(grouped_columns(fit, rows, names(at)))
@@ -35,7 +35,7 @@ grid_faults <- function(fit, data, at, response, mode, trend) {
     if (response && has_transformed_outcome(fit)) {
       repair_note(
         "emmeans-inverse",
-        "emmeans guesses the inverse of ", deparse1(outcome), " from its text, and wrongly."
+        "emmeans guesses the inverse of ", deparse1(outcome), " from its text, and gets it wrong."
       )
     },
     if (length(model$grid$faults)) model$grid$faults(fit, at = at, mode = mode, trend = trend)

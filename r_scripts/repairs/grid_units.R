@@ -3,12 +3,12 @@
 # be estimated and the rank in Scheffe's adjustment.
 
 # The grid itself where emmeans gets these right, and otherwise an equivalent one where it does.
-in_even_units <- function(grid, adjust = "none") {
+rescaled_grid <- function(grid, adjust = "none") {
   if (!repairing() || !can_be_rescaled(grid)) {
     return(grid)
   }
-  even <- with_unit_weights(grid)
-  estimable <- estimable_rows(even)
+  rescaled <- with_unit_weights(grid)
+  estimable <- estimable_rows(rescaled)
   weights <- active_weights(grid)
   kept <- weights * matrix(apply(weights, 1, zapsmall) != 0, nrow(weights), byrow = TRUE)
   variance <- grid_variances(grid, weights)
@@ -17,7 +17,7 @@ in_even_units <- function(grid, adjust = "none") {
   wrong <- c(
     "standard errors" = any(is_off & estimable),
     "test of what can be estimated" = any(estimable != estimable_rows(grid)),
-    "rank for Scheffe's adjustment" = adjust == "scheffe" && rank_of(even) != rank_of(grid)
+    "rank for Scheffe's adjustment" = adjust == "scheffe" && rank_of(rescaled) != rank_of(grid)
   )
   if (!any(wrong)) {
     return(grid)
@@ -27,8 +27,8 @@ in_even_units <- function(grid, adjust = "none") {
     "with predictors in units this unlike, emmeans gets the ", toString(names(which(wrong))),
     " wrong."
   )
-  even@misc$estHook <- estimates_by_all_weights
-  even
+  rescaled@misc$estHook <- estimates_by_all_weights
+  rescaled
 }
 
 # A model with a hook of its own, as clm with a scale part has, keeps all its weights.
@@ -58,7 +58,7 @@ active_weights <- function(grid) grid@linfct[, !is.na(grid@bhat), drop = FALSE]
 
 grid_variances <- function(grid, weights) rowSums((weights %*% grid@V) * weights)
 
-# emmeans calls this for the estimate, error and degrees of freedom of each row that it shows.
+# emmeans calls this for the estimate, standard error and degrees of freedom of each row shown.
 estimates_by_all_weights <- function(object, ...) {
   weights <- active_weights(object)
   found <- cbind(

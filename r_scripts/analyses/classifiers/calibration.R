@@ -1,11 +1,11 @@
-# Whether predicted probabilities come true.
+# Calibration: whether predicted probabilities agree with observed proportions.
 
 brier_table <- function(scored) {
   require_probabilities(scored)
   prevalence <- mean(scored$observed)
   brier <- mean((scored$score - scored$observed)^2)
   reference <- prevalence * (1 - prevalence)
-  if (reference == 0) warn("All rows are of one class, so `brier_skill` is undefined.")
+  if (reference == 0) note("All rows are of one class, so `brier_skill` is undefined.")
   new_table(
     n_obs = nrow(scored), prevalence = prevalence, brier = brier, brier_reference = reference,
     brier_skill = if (reference > 0) 1 - brier / reference else NA_real_
@@ -34,7 +34,7 @@ calibration_groups <- function(scored, groups = NULL) {
   )
 }
 
-# The limits are Clopper and Pearson's, as binom.test() gives them.
+# The confidence intervals are Clopper and Pearson's, as binom.test() gives them.
 calibration_table <- function(grouped, level) {
   n <- grouped$n
   events <- grouped$n_events
@@ -53,7 +53,7 @@ calibration_line <- function(scored, level) {
     refuse(sum(!is.finite(rows$logit)), " probabilities are 0 or 1, and have no logit.")
   }
   fits <- lapply(c(y ~ offset(logit), y ~ logit), glm, binomial, rows)
-  if (anyNA(coef(fits[[2]]))) refuse("All rows have one probability, so there is no slope.")
+  if (anyNA(coef(fits[[2]]))) refuse("All probabilities are equal, so there is no slope.")
   warn_separation("slope", glm_diverging(fits[[2]])[2], FALSE, "Use more rows.")
   found <- rbind(coef(summary(fits[[1]])), coef(summary(fits[[2]]))[2:1, ])
   new_table(
@@ -77,7 +77,7 @@ hosmer_lemeshow_table <- function(scored, groups = NULL, in_sample) {
   if (any(expected < 1)) {
     warn(
       sum(expected < 1), " of the ", length(expected), " expected counts are below 1, where the ",
-      "chi-square distribution is a poor guide. Fewer `groups` would be safer."
+      "chi-square approximation is poor. Fewer `groups` would be safer."
     )
   }
   statistic <- sum(((observed - expected)^2 / expected)[observed != expected])
@@ -91,7 +91,7 @@ hosmer_lemeshow_table <- function(scored, groups = NULL, in_sample) {
 warn_too_many_rows <- function(n, default_groups) {
   if (n > 25000) {
     warn(
-      "Above 25,000 rows the Hosmer-Lemeshow test rejects models that are off by a trifle. ",
+      "Above 25,000 rows the Hosmer-Lemeshow test rejects even a negligible miscalibration. ",
       "Judge by calibration() instead."
     )
   } else if (n > 1000 && default_groups) {
@@ -102,7 +102,7 @@ warn_too_many_rows <- function(n, default_groups) {
   }
 }
 
-# The sum of squares less its expectation is the sum of (1 - 2p)(y - p). Estimating `fit` from the
+# The sum of squares minus its expectation is the sum of (1 - 2p)(y - p). Estimating `fit` from the
 # same rows takes away the part of 1 - 2p that the design explains; without a fit nothing goes.
 le_cessie_table <- function(scored, fit = NULL) {
   require_both_classes(scored)

@@ -1,4 +1,4 @@
-# A classifier's decisions against the truth.
+# Confusion matrices: predicted against observed classes.
 
 # Rows are observed and columns predicted, the non-event first.
 binary_confusion <- function(scored, threshold) {
@@ -14,8 +14,8 @@ confusion_counts <- function(confusion, levels) {
 }
 
 binary_metrics <- function(confusion) {
-  if (!sum(confusion[, 2])) warn("No row is predicted to be an event, so precision is undefined.")
-  if (!sum(confusion[2, ])) warn("No row is an event, so recall is undefined.")
+  if (!sum(confusion[, 2])) note("No row is predicted to be an event, so precision is undefined.")
+  if (!sum(confusion[2, ])) note("No row is an event, so recall is undefined.")
   metrics_of(confusion, confusion[2, 2], confusion[1, 2], confusion[2, 1])
 }
 
@@ -42,7 +42,7 @@ classified_rows <- function(fit, data, newdata = NULL, weights = NULL) {
   )
   complete <- stats::complete.cases(rows)
   if (!any(complete)) refuse("No row has both an outcome and a prediction.")
-  if (!all(complete)) warn("Left out for a missing outcome or class: ", sum(!complete), " rows.")
+  if (!all(complete)) note("Left out for a missing outcome or class: ", sum(!complete), " rows.")
   rows[complete, ]
 }
 
@@ -59,10 +59,10 @@ class_metrics <- function(confusion) {
   fn <- as.integer(rowSums(confusion)) - tp
   classes <- rownames(confusion)
   if (any(tp + fp == 0)) {
-    warn("No row is predicted as ", quoted(classes[tp + fp == 0]), ", so precision is undefined.")
+    note("No row is predicted as ", quoted(classes[tp + fp == 0]), ", so precision is undefined.")
   }
   if (any(tp + fn == 0)) {
-    warn("No row is ", quoted(classes[tp + fn == 0]), ", so recall is undefined.")
+    note("No row is ", quoted(classes[tp + fn == 0]), ", so recall is undefined.")
   }
   new_table(response = classes, metrics_of(confusion, tp, fp, fn))
 }

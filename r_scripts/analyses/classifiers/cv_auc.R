@@ -1,6 +1,6 @@
 # The area under the ROC curve on rows that the fit has not seen.
 
-# A column of fold numbers for each repetition, dealt within each class, the events first.
+# A column of fold numbers for each repetition, assigned within each class, the events first.
 repeated_class_folds <- function(scored, nfolds, repeats, seed) {
   require_both_classes(scored)
   purpose <- paste("Cross-validation in", nfolds, "folds")
@@ -62,7 +62,7 @@ held_out_scores <- function(fit, designs, scored, fold) {
     training <- fold != k
     design <- designs(training)
     if (ncol(design$x) != width) {
-      refuse("A fold's training rows give the formula other columns. Give cut() fixed breaks.")
+      refuse("A fold's training rows give the formula other predictors. Give cut() fixed breaks.")
     }
     x <- design$x[training, , drop = FALSE]
     trained <- tryCatch(
@@ -139,7 +139,7 @@ warn_fold_troubles <- function(fit, counts, n_fits) {
     warn(
       "Not estimable from the training rows of up to ", max(aliased), " of the ", n_fits,
       " folds, and left out there: ", quoted(names(fit$estimate)[aliased > 0]),
-      ". A level that few rows have does this; merge it with another."
+      ". A rare level causes this; merge it with another."
     )
   }
 }
@@ -149,7 +149,9 @@ cv_auc_table <- function(areas, scored, level) {
   repeats <- length(by_repetition)
   estimate <- mean(by_repetition)
   error <- sqrt(mean(areas$variance) + if (repeats > 1) var(by_repetition) / repeats else 0)
-  if (error == 0) warn("The area is the same in every fold, so its interval is a point.")
+  if (error == 0) {
+    warn("The AUC is the same in every fold, so its confidence interval has zero width.")
+  }
   margin <- qnorm((1 + level) / 2) * error
   new_table(
     estimate = estimate, std_error = error,

@@ -1,7 +1,7 @@
 # ROC curves, through pROC.
 
-# Left to itself, pROC picks the direction that flatters the score. To follow it under repair=False,
-# the score's sign is turned here, and that of the thresholds by turned_back().
+# Left to itself, pROC picks the direction that favours the score. To follow it under repair=False,
+# the score's sign is reversed here, and that of the thresholds by turned_back().
 directed <- function(scored) {
   require_both_classes(scored)
   is_event <- scored$observed == 1
@@ -10,8 +10,9 @@ directed <- function(scored) {
   }
   if (repairing()) {
     warn(
-      "The events have the lower median score, but a higher score predicts the event here. For a ",
-      "score meant the other way, write I(-x). With repair=False, pROC would turn the direction."
+      "The events have the lower median score, but a higher score predicts the event here. If a ",
+      "lower score should predict it, write I(-x). With repair=False, pROC would reverse the ",
+      "direction."
     )
     return(scored)
   }
@@ -61,7 +62,7 @@ rate_at_other <- function(curve, given, values, level, boot_n, seed) {
 
 auc_table <- function(curve, level, method = "delong", ...) {
   if (min(length(curve$cases), length(curve$controls)) < 2) {
-    warn("The area has no interval, because one of the classes has a single row.")
+    warn("The AUC has no confidence interval, because one of the classes has a single row.")
   }
   limits <- as.numeric(pROC::ci.auc(curve, conf.level = level, method = method, ...))
   new_table(estimate = as.numeric(curve$auc), conf_low = limits[1], conf_high = limits[3])

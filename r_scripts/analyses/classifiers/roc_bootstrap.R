@@ -65,7 +65,9 @@ roc_percentiles <- function(values, level) {
 
 bootstrap_auc_table <- function(curve, replicates, level) {
   limits <- roc_percentiles(replicates[, 1], level)
-  if (limits[1] == limits[2]) warn("The area does not vary, so its interval is a point.")
+  if (limits[1] == limits[2]) {
+    warn("The AUC is the same in nearly all resamples, so its confidence interval has zero width.")
+  }
   new_table(estimate = as.numeric(curve$auc), conf_low = limits[1], conf_high = limits[2])
 }
 
@@ -77,8 +79,8 @@ roc_intervals <- function(curve, replicates, rule, cost = NULL, prevalence = NUL
   if (any(undefined > 0) || anyNA(estimate)) {
     warn(
       quoted(unique(measure[undefined > 0 | is.na(estimate)])), " is undefined where a threshold ",
-      "puts all rows in one class. Its interval leaves out up to ", max(undefined), " of the ",
-      nrow(replicates), " resamples."
+      "puts all rows in one class. Its confidence interval leaves out up to ", max(undefined),
+      " of the ", nrow(replicates), " resamples."
     )
   }
   limits <- apply(replicates, 2, roc_percentiles, level)
@@ -101,7 +103,7 @@ roc_replicates <- function(replicates, cost = NULL) {
 roc_draws <- function(plan, scored) {
   n <- length(plan$states)
   if (as.numeric(n) * nrow(scored) > 1e8) {
-    refuse_input("The draws would make a table of over 100 million rows. Lower `boot_n`.")
+    refuse_input("The resamples would make a table of over 100 million rows. Lower `boot_n`.")
   }
   drawn <- unlist(lapply(seq_len(n), roc_resample, plan = plan), use.names = FALSE)
   new_table(

@@ -15,7 +15,10 @@ roc_test_table <- function(first, second, paired, level, alternative, rows = NUL
     conf.level = level, boot.n = boot_n
   )
   if (is_delong && !is.finite(test$statistic)) {
-    warn("The difference has no variance, since each score is constant or separates the classes.")
+    warn(
+      "The difference has no variance, and so no test, since each score is constant or separates ",
+      "the classes."
+    )
   }
   areas <- as.numeric(test$estimate)
   df <- Inf

@@ -12,7 +12,7 @@ scored_rows <- function(response, score, weights = NULL, rows = seq_along(score)
   counts <- weights * if (NCOL(response) == 2) response else cbind(response, 1 - response)
   complete <- stats::complete.cases(counts, score)
   if (!any(complete)) refuse("No row has both an outcome and a score.")
-  if (!all(complete)) warn("Left out for a missing outcome or score: ", sum(!complete), " rows.")
+  if (!all(complete)) note("Left out for a missing outcome or score: ", sum(!complete), " rows.")
   counts <- counts[complete, , drop = FALSE]
   if (any(counts < 0 | abs(counts - round(counts)) > 1e-7)) {
     refuse(
@@ -53,7 +53,7 @@ fit_scores <- function(fit, data, newdata = NULL, weights = NULL, score) {
 
 # poly(), and on some processors a matrix product, rounds equal rows differently. R would rank them
 # by that last bit, which moves the area and lets a threshold fall between identical cases. They are
-# always tied here, with a warning if that changes the `numbers(scored)` on which the analysis rests.
+# always tied here, with a warning if that changes the `numbers(scored)` that the analysis uses.
 with_true_ties <- function(scored, predictors, numbers = NULL) {
   distinct <- if (repairing()) sort(unique(scored$score))
   near <- which(diff(distinct) <= 1e-8 * distinct[-1])
@@ -89,7 +89,7 @@ given_scores <- function(formula, data) {
   if (is.character(frame[[2]]) || is.factor(frame[[2]]) && !is.ordered(frame[[2]])) {
     refuse("The score ", quoted(names(frame)[2]), " must be a number or an ordered Categorical.")
   }
-  if (NCOL(frame[[2]]) > 1) refuse_formula("The score must be one number a row.")
+  if (NCOL(frame[[2]]) > 1) refuse_formula("The score must be one number for each row.")
   if (any(is.infinite(frame[[2]]))) {
     refuse(
       "The score ", quoted(names(frame)[2]), " is infinite in ", sum(is.infinite(frame[[2]])),

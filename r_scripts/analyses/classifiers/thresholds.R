@@ -44,7 +44,7 @@ best_points <- function(points, rule, cost = NULL, prevalence = NULL) {
   tied[order(round(distance[tied], 14))]
 }
 
-# A cost can be read in two ways: a miss is worth that many false alarms, or the reverse.
+# A cost has two readings: a false negative costs that many false positives, or the reverse.
 cost_readings <- function(cost) {
   if (is.null(cost)) list(NULL) else as.list(unique(c(cost, 1 / cost)))
 }
@@ -57,7 +57,7 @@ chosen_points <- function(points, rule, readings = list(NULL), prevalence = NULL
     if (warn_ties && length(best) > 1) {
       warn(
         "The thresholds ", quoted(signif(sort(points$threshold[best]), 6)), " are equally good by ",
-        "this rule. The one nearest the corner (0, 1) is given, and of two as near, the lower."
+        "this rule. The one nearest the corner (0, 1) is given, or the lower of two as near."
       )
     }
     best[1]
@@ -95,12 +95,12 @@ points_at <- function(curve, thresholds) {
 
 decisions_table <- function(points, prevalence = NULL) {
   table <- points_table(points, prevalence)
-  if (anyNA(table$ppv)) warn("No row is predicted to be an event, so `ppv` is undefined.")
-  if (anyNA(table$npv)) warn("Every row is predicted to be an event, so `npv` is undefined.")
+  if (anyNA(table$ppv)) note("No row is predicted to be an event, so `ppv` is undefined.")
+  if (anyNA(table$npv)) note("Every row is predicted to be an event, so `npv` is undefined.")
   table
 }
 
-# Whether the share of right answers exceeds that of always naming the larger class.
+# Whether the accuracy exceeds that of always predicting the larger class.
 baseline_test <- function(curve, threshold = NULL, level) {
   point <- if (is.null(threshold)) {
     chosen_points(roc_points(curve), "youden")

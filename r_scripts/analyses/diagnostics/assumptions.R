@@ -10,7 +10,7 @@ htest_table <- function(test, ...) {
 
 f_test_table <- function(test) htest_table(test, df_residual = as.integer(test$parameter[2]))
 
-# The same residuals, times the roots of the weights, from an unweighted fit with no offset.
+# The same residuals, times the square roots of the weights, from an unweighted fit with no offset.
 whitened_problem <- function(problem) {
   root <- sqrt(problem$weights)
   x <- `colnames<-`(orthonormal_columns(root * problem$x), colnames(problem$x))
@@ -19,7 +19,7 @@ whitened_problem <- function(problem) {
 
 orthonormal_columns <- function(x) qr.Q(qr(x, tol = 0))
 
-# Whether lmtest's `test` would be of another model than the fit, with a note if so.
+# Whether lmtest's `test` would be of another model than the fit, with a warning if so.
 needs_restating <- function(fit, test, ...) {
   if (!repairing()) {
     return(FALSE)
@@ -54,10 +54,10 @@ shapiro_table <- function(fit, seed) {
   require_spare_rows(fit, 2)
   require_residuals(least_squares_problem(fit))
   values <- stats::weighted.residuals(fit$native)
-  if (length(values) < 3) refuse("Shapiro-Wilk's test needs 3 rows, and the fit has 2.")
+  if (length(values) < 3) refuse("The Shapiro-Wilk test needs 3 rows, and the fit has 2.")
   if (length(values) > 5000) {
     warn(
-      "Shapiro-Wilk's test takes at most 5000 values, so they were drawn at random from ",
+      "Shapiro-Wilk tests take at most 5000 values, so these were sampled at random from ",
       length(values), " residuals. Another `seed` gives another result."
     )
     set.seed(seed)
@@ -86,7 +86,9 @@ breusch_pagan_table <- function(fit, studentize) {
   }
   squares <- problem$weights * problem$residuals^2
   if (studentize && sd(squares) <= 1e-8 * mean(squares)) {
-    refuse("All residuals have one size, so their squares have no variance to explain.")
+    refuse(
+      "All residuals have the same absolute value, so their squares have no variance to explain."
+    )
   }
   htest_table(test)
 }
@@ -133,8 +135,8 @@ reset_table <- function(fit, power, type) {
   new_table(test[c("statistic", "df")], df_residual = as.integer(df_left), test["p_value"])
 }
 
-# The powers of a column far from zero are collinear to rounding. Centring parts them, and adds
-# the same curves where the model has a constant and every lower power.
+# The powers of a column far from zero are collinear to rounding. Centring separates them, and
+# adds the same curves where the model has a constant and every lower power.
 centred_bases <- function(bases, x, power) {
   for (j in seq_len(if (max(power) == length(power) + 1) ncol(bases) else 0)) {
     if (spans(x, cbind(1, bases[, j]))) bases[, j] <- bases[, j] - mean(bases[, j])

@@ -52,9 +52,9 @@ warn_uncentred_products <- function(rows, terms, frame) {
   parents <- names(numeric_parents(terms, frame))
   if (length(parents) && any(rows$collinearity != "low")) {
     warn(
-      "These VIFs depend on where zero lies in ", quoted(parents), ", since an interaction ",
-      "follows its uncentred variables. center=True gives the collinearity that is left after ",
-      "centring them, and center=False gives these numbers without this warning."
+      "These VIFs depend on where zero lies in ", quoted(parents), ", since an interaction is ",
+      "correlated with its uncentred variables. center=True gives the collinearity that is left ",
+      "after centring them, and center=False gives these numbers without this warning."
     )
   }
 }
@@ -109,7 +109,7 @@ own_slope_covariance <- function(fit, equation, ...) {
 # That of a model whose package's object car::vif takes.
 car_inflation <- function(...) structure(own_slope_covariance(...), suits_car = TRUE)
 
-# That of a model with several sets of slopes, for which the columns stand.
+# That of a model with several sets of coefficients: the covariance that least squares would have.
 column_covariance <- function(fit, equation, ...) {
   slopes <- attr(equation$x, "assign") > 0
   chol2inv(qr.R(qr(sqrt(fit$weights) * equation$x, tol = 0)))[slopes, slopes]
@@ -157,7 +157,7 @@ parent_means <- function(terms, frame, weights) {
   if (!all(harmless)) {
     warn(
       quoted(names(means)[!harmless]), " was not centred: that would change a model that lacks ",
-      "its intercept or a term below an interaction."
+      "its intercept or a lower-order term of an interaction."
     )
   }
   means[harmless]

@@ -1,6 +1,6 @@
 # How often each count occurs, beside how often a count model expects it. Weights count cases.
 
-# Single counts where 30 classes or so can hold the bulk of them, and else runs of equal length.
+# Single counts where 30 classes or so can hold the bulk of them, and else ranges of equal width.
 # Zero keeps a class of its own, and the last class is open.
 count_class_tops <- function(y, weights) {
   below <- cumsum(weights[order(y)])

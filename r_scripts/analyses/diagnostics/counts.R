@@ -1,4 +1,4 @@
-# Whether a count model allows for its data's spread, and for their zeros. Weights count cases.
+# Whether a count model allows for the variance and the zeros of its data. Weights count cases.
 
 # A glm's rows as counts, their means, and the cases that each stands for. Where a weighted outcome
 # has fractions it is a rate, and its weights are the exposures.
@@ -50,7 +50,7 @@ cameron_trivedi_test <- function(native, power, alternative, rows, df = df.resid
   )
 }
 
-# The share of the counts whose means are too small for the tests of fit.
+# The proportion of the counts whose means are too small for the tests of fit.
 small_count_share <- function(fit) {
   rows <- rows_as_counts(fit$native)
   sum(rows$cases[rows$mu < 5]) / sum(rows$cases)
@@ -71,14 +71,15 @@ count_fit_tests <- function(fit) {
   table <- on_counts(fit, "The test of fit", tests)
   if (has_small_counts(fit)) {
     warn(
-      round(100 * small_count_share(fit)), "% of the fitted counts are below 5. With over a ",
-      "fifth, these statistics do not follow the chi-square, so their p-values are no verdict."
+      round(100 * small_count_share(fit)), "% of the fitted counts are below 5. When over 20% ",
+      "are, these statistics do not follow the chi-square distribution, and their p-values are ",
+      "unreliable. Compare observed and expected counts with count_frequencies() instead."
     )
   }
   table
 }
 
-# An outcome of 0 or 1 has no spread but that which its mean implies.
+# An outcome of 0 or 1 has only the variance that its mean implies.
 can_show_dispersion <- function(fit) {
   y <- fit$frame[[1]]
   is_binary <- all(if (is.matrix(y)) y[, 1] == 0 | y[, 2] == 0 else y %in% 0:1 | fit$weights == 0)

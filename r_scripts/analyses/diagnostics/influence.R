@@ -6,7 +6,7 @@ influence_measures <- function(fit) {
   require_spare_rows(fit, 2)
   if (family(fit$native)$family == "gaussian") require_residuals(least_squares_problem(fit))
   kept <- fit$weights > 0
-  if (!all(kept)) warn("The ", sum(!kept), " rows of weight zero have no measures of influence.")
+  if (!all(kept)) note("The ", sum(!kept), " rows of weight zero have no measures of influence.")
   deletions <- row_deletions(fit, do.coef = FALSE)
   measures <- deletion_measures(fit$native, deletions, used_rows(fit)[kept])
   alone <- measures$leverage == 1
@@ -14,15 +14,18 @@ influence_measures <- function(fit) {
   if (any(alone)) {
     warn(
       "The fit passes through the rows of leverage 1 whatever their outcome, so they have no ",
-      "studentized residual, Cook's distance or DFFITS. Counted from 1: ",
-      quoted(measures$row[alone]), "."
+      "studentized residual, Cook's distance or DFFITS. Their positions, from 1, are ",
+      quoted(measures$row[alone]), ". Look for a level that only one row has."
     )
   }
   # R turns an infinite measure into NaN.
   unbounded <- which(deletions$sigma == 0 & !alone & repairing())
   measures[unbounded, c("student_residual", "dffits")] <- Inf * measures$std_residual[unbounded]
   if (anyNA(measures[!alone, ])) {
-    warn("R's one-step approximation leaves no scale without some rows, hence their gaps.")
+    note(
+      "Some rows have missing values, because R's one-step approximation gives no residual scale ",
+      "without them."
+    )
   }
   measures
 }

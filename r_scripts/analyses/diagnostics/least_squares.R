@@ -2,7 +2,7 @@
 
 n_estimable <- function(fit) sum(!is.na(fit$estimate))
 
-# The fit's rows of positive weight: its estimable columns, and its outcome less the offset.
+# The fit's rows of positive weight: its estimable columns, and its outcome minus the offset.
 least_squares_problem <- function(fit) {
   kept <- fit$weights > 0
   y <- as.numeric(fit$frame[[1]]) - (model.offset(fit$frame) %||% 0)
@@ -29,14 +29,14 @@ require_residuals <- function(problem) {
 sums_of_squares_table <- function(fit) {
   problem <- least_squares_problem(fit)
   intercept <- attr(fit$terms, "intercept")
-  if (!intercept) warn("The model has no intercept, so its sums of squares are taken about zero.")
+  if (!intercept) note("The model has no intercept, so its sums of squares are taken about zero.")
   explained <- problem$y - problem$residuals
   explained <- explained - intercept * weighted.mean(explained, problem$weights)
   df <- c(n_estimable(fit) - intercept, df.residual(fit$native))
   sum_sq <- ifelse(df > 0, c(sum(problem$weights * explained^2), deviance(fit$native)), 0)
   sum_sq <- c(sum_sq, sum(sum_sq))
   df <- as.integer(c(df, sum(df)))
-  if (any(df == 0)) warn("A sum of squares on no degrees of freedom has no mean square.")
+  if (any(df == 0)) note("A sum of squares on no degrees of freedom has no mean square.")
   term <- c("Model", "Residuals", "Total")
   new_table(term = term, sum_sq = sum_sq, df = df, mean_sq = sum_sq / df)
 }
@@ -47,7 +47,7 @@ effect_size_table <- function(fit, tests) {
   is_term <- seq_len(nrow(tests)) < nrow(tests) & tests$term != "(Intercept)"
   sum_sq <- tests$sum_sq[is_term]
   if (anyNA(sum_sq)) {
-    warn("No effect size for ", quoted(tests$term[is_term][is.na(sum_sq)]), ", which is aliased.")
+    note("No effect size for ", quoted(tests$term[is_term][is.na(sum_sq)]), ", which is aliased.")
   }
   new_table(
     term = tests$term[is_term],

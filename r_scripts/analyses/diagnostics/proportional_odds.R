@@ -1,8 +1,8 @@
-# Whether an ordinal model's slopes are the same at every threshold.
+# Whether an ordinal model's coefficients are the same at every threshold.
 
 slope_columns_to_compare <- function(fit) {
   x <- estimable_slope_columns(fit)
-  if (ncol(x)) x else refuse_input("The model has no slope to compare.")
+  if (ncol(x)) x else refuse_input("The model has no coefficient to compare across thresholds.")
 }
 
 # A binary fit of y > j for each threshold j, on whitened columns; `basis` turns them back.
@@ -38,9 +38,9 @@ warn_doubtful_split <- function(split, x, cut) {
   diverging <- glm_diverging(split, x)[-1]
   if (any(diverging)) {
     warn(
-      "Separation in the split ", cut, ": there is no finite slope for ",
-      quoted(colnames(x)[-1][diverging]), ", so what rests on it cannot be trusted. Merge sparse ",
-      "levels, or use nominal_test()."
+      "Separation in the split ", cut, ": there is no finite estimate for ",
+      quoted(colnames(x)[-1][diverging]), ", so its tests cannot be trusted. Merge sparse levels, ",
+      "or use nominal_test()."
     )
   } else if (!split$converged) {
     refuse("The binary fit of the split ", cut, " did not converge. Merge sparse levels.")
@@ -104,8 +104,9 @@ brant_tests <- function(fit) {
   tests <- do.call(rbind, suppressWarnings(lapply(slopes, test_of)))
   if (anyNA(tests$statistic)) {
     warn(
-      "Some of Brant's tests are missing: the splits' fitted probabilities cross, so that their ",
-      "estimated covariance is not positive. Merge sparse levels, or use nominal_test()."
+      "Some of Brant's tests are missing: the splits' fitted probabilities cross, so their ",
+      "estimated covariance matrix is not positive definite. Merge sparse levels, or use ",
+      "nominal_test()."
     )
   }
   new_table(term = c("Omnibus", splits$terms), tests)
@@ -146,7 +147,8 @@ relaxation_tests <- function(fit, part) {
   }
   fault <- repair_note(
     "proportional-odds-units",
-    "ordinal::", part, "_test fails or stops short on some variables, so clm was given z-scores."
+    "ordinal::", part, "_test fails or stops short of the maximum on some variables, so the tests ",
+    "were computed with centred and scaled predictors."
   )
   mended(as_attempted(raw), relaxation_table(fit, tests_on_z_scores(fit, part)), fault)
 }
@@ -176,11 +178,11 @@ relaxation_columns <- function(tests) {
   )
 }
 
-# ordinal's own functions stop if clm has two complaints of one fit.
+# ordinal's own functions stop if clm reports two convergence problems for one fit.
 tests_on_z_scores <- function(fit, part) {
   frame <- fit$frame
-  # An offset fixes the latent unit, so the spread's zero matters. Centring a variable that is in
-  # an interaction would change what is tested too.
+  # An offset fixes the latent unit, so a scale predictor's origin matters. Centring a variable
+  # that is in an interaction would change what is tested too.
   may_center <- part == "nominal" || all(model.offset(frame) == 0)
   z_scores <- function(values, is_alone) as_z_scores(values, is_alone && may_center)
   call <- plain_clm_call(fit, z_scores)

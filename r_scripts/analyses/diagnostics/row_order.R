@@ -38,8 +38,8 @@ durbin_watson_test <- function(fit, alternative, by = NULL, name = NULL) {
   ordered_test(fit, by, name, "Durbin-Watson", "lmtest::dwtest", test, refuses_weights = TRUE)
 }
 
-# Below 100 rows dwtest's exact p-value is Pan's sum, whose terms cancel the more the more there
-# are: at 90 rows one in ten is off by over 0.01. Imhof's (1961) integral has no such trouble.
+# Below 100 rows dwtest's exact p-value is Pan's sum, which loses digits as the rows increase: at
+# 90 rows one p-value in ten is off by over 0.01. Imhof's (1961) integral has no such trouble.
 with_exact_p_value <- function(test, x, alternative) {
   residual_space <- qr.Q(qr(x), complete = TRUE)[, -seq_len(ncol(x))]
   roots <- svd(diff(residual_space), 0, 0)$d^2 - test$statistic
@@ -72,7 +72,10 @@ warn_row_order <- function(rows, by, name, test) {
   } else if (anyNA(by)) {
     refuse(quoted(name), " is missing in ", sum(is.na(by)), " of the rows that it should order.")
   } else if (anyDuplicated(by)) {
-    warn(quoted(name), " has ties, among which ", test, " tests the rows' order in the data.")
+    warn(
+      quoted(name), " has ties, among which ", test, " tests the rows' order in the data. Order ",
+      "them by a column without ties."
+    )
   }
 }
 
@@ -98,7 +101,9 @@ goldfeld_quandt_test <- function(fit, point, fraction, alternative, by = NULL, n
       return(found)
     }
     warn_repair(
-      "gqtest-df", "gqtest would count coefficients that a side of the break cannot estimate."
+      "gqtest-df",
+      "lmtest::gqtest's degrees of freedom count coefficients that one side of the break cannot ",
+      "estimate. They are not counted here."
     )
     df <- found$parameter + ncol(x) - rev(ranks)
     statistic <- found$statistic * (found$parameter / df)[1] / (found$parameter / df)[2]

@@ -38,7 +38,7 @@ changes_of <- function(variable, rows, grid, comparison) {
     return(level_changes(values, change, comparison))
   }
   if (comparison == "slope") {
-    # A part of the range is too wide a step for the log of a small value.
+    # A fraction of the range is too wide a step for the log of a small value.
     is_fine <- variable$is_transformed && all(values > 0)
     step <- min(1e-4 * diff(range(values)), if (is_fine) 1e-3 * min(values))
     if (!step) step <- 1e-4 * abs(values[1])

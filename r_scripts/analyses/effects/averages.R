@@ -45,7 +45,10 @@ warn_weighted_average <- function() {
 }
 
 refuse_no_prediction <- function() {
-  refuse("The model has no prediction at some of these values, as beyond the range of a log.")
+  refuse(
+    "The model has no prediction at some of these values, as when it takes the logarithm of a ",
+    "negative number."
+  )
 }
 
 # A function of rows as they are `seen`, which gives the record's `means` of them.

@@ -29,7 +29,7 @@ pair_correlation <- function(frame, level) {
   for (i in 1:2) require_variation(pair[, i], left[, i], names(frame)[i], names(frame)[-(1:2)])
   zero_order <- cor(pair[, 1], pair[, 2])
   r <- if (controls$rank > 1) cor(left[, 1], left[, 2]) else zero_order
-  # cor.test()'s t and Fisher's interval, with a degree of freedom less for each control.
+  # cor.test()'s t and Fisher's interval, with one degree of freedom fewer for each control.
   statistic <- sqrt(df) * r / sqrt(1 - r^2)
   limits <- tanh(atanh(r) + c(-1, 1) * qnorm((1 + level) / 2) / sqrt(df - 1))
   c(

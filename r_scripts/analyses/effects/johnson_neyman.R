@@ -26,7 +26,7 @@ slope_lines <- function(setup, sets, level, simultaneous) {
     clusters <- with_clusters(list(), parameters$covariance)
     lapply(rownames(low), function(term) {
       line <- weighted_coefficients(setup, parameters, rbind(low[term, ], rise[term, ]))
-      # Where the degrees of freedom change along the line, the fewest hold everywhere.
+      # Where the degrees of freedom change along the line, the smallest are used throughout.
       along <- t(low[term, ] + outer(rise[term, ], 0:10 / 10))
       colnames(along) <- colnames(low)
       df <- min(weighted_coefficients(setup, parameters, along)$df)

@@ -2,7 +2,7 @@
 #
 # `arguments(fit, data, taken, mode, response)` gives those of emmeans::ref_grid(). A model may add
 # the `rows` that emmeans would take by itself, the `faults` that it may have there, and a `check`
-# that mends a finished grid.
+# that corrects a finished grid.
 
 # The package's own object, for a model that emmeans knows.
 native_grid_arguments <- function(fit, data, ...) {

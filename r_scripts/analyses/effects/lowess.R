@@ -38,7 +38,7 @@ robustness_passes <- function(y) if (length(unique(y)) == 2 && repairing()) 0 el
 smoothed_curve <- function(points, at = sort(unique(points$predictor))) {
   estimate <- stats::approx(points$predictor, points$fitted, at, ties = mean)$y
   if (anyNA(estimate)) {
-    warn(
+    note(
       "The curve runs from ", min(points$predictor), " to ", max(points$predictor),
       ", and has no value at ", quoted(at[is.na(estimate)]), "."
     )

@@ -42,7 +42,10 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   is_undone <- !is.null(response_transformation(fit)) || leaves_inverse_to_emmeans(fit, data)
   if (response && has_transformed_outcome(fit) && !is_undone) {
     outcome <- deparse1(outcome_expression(fit))
-    warn("The estimates are of ", outcome, ", which cannot be transformed back.")
+    warn(
+      "The estimates are of ", outcome, ", which cannot be transformed back to the scale of its ",
+      "column."
+    )
   }
   n_clusters <- attr(parameters[[1]]$covariance, "n_clusters")
   c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
@@ -156,7 +159,7 @@ trend_grid <- function(fit, arguments, trend, mode, response) {
 response_scale_grid <- function(grid) {
   at_stake <- can_be_rescaled(grid) &&
     any(estimable_rows(grid) != estimable_rows(with_unit_weights(grid)))
-  grid <- emmeans::regrid(if (at_stake) in_even_units(grid) else grid, "response")
+  grid <- emmeans::regrid(if (at_stake) rescaled_grid(grid) else grid, "response")
   # It keeps degrees of freedom for every row, but looks them up among the estimable rows.
   if (repairing() && length(grid@dfargs$df) > 1 && anyNA(grid@bhat)) {
     grid@dfargs$df <- grid@dfargs$df[!is.na(grid@bhat)]

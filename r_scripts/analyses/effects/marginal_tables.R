@@ -32,7 +32,7 @@ marginal_table <- function(means, grid, level, adjust, across_groups, contrasts 
   require_family(grid, adjust, across_groups)
   # summary() evaluates its own call again, elsewhere, where there are two transformations.
   found <- with_emmeans_notes(do.call(summary, list(
-    in_even_units(grid, adjust),
+    rescaled_grid(grid, adjust),
     infer = TRUE, level = level, adjust = adjust, type = if (means$response) "response" else "link",
     by = if (!across_groups) grid@misc$by.vars
   )))
@@ -81,7 +81,7 @@ marginal_estimates <- function(means, level, adjust, seed, across_groups = FALSE
   marginal_table(means, means$grid, level, adjust, across_groups)
 }
 
-# `method` is one of emmeans' families, or for each contrast by name the weight of some levels.
+# `method` is one of emmeans' methods, or for each contrast by name the weights of some levels.
 marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, level, differences,
                                seed, interaction = NULL, across_groups = FALSE) {
   grid <- means$grid

@@ -27,7 +27,10 @@ moderation_setup <- function(fit, data, predictor, moderator, holding = list()) 
   check_moderation(setup, attr(terms, "factors"))
   ignores_weights <- any(frame_weights(frame) != setup$counts)
   if (ignores_weights && !is_categorical(setup$moderator$values)) {
-    warn("The moderator's summaries and shares count each row once, whatever its weight.")
+    note(
+      "The moderator's mean, SD, percentiles and proportions count each row once, whatever its ",
+      "weight."
+    )
   }
   setup
 }

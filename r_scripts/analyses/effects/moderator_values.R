@@ -41,7 +41,7 @@ given_probes <- function(points, label) {
 level_probes <- function(levels, at, label) {
   if (is.character(at)) {
     refuse_input(
-      quoted(label), " is categorical, so it has no ", at, " to probe at. Leave `at` out, or ",
+      quoted(label), " is categorical, so it has no ", at, " to use. Leave `at` out, or ",
       "list some of ", quoted(levels), "."
     )
   }

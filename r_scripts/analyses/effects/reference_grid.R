@@ -1,4 +1,4 @@
-# emmeans' reference grid for any fit, mended where emmeans would get the fit wrong.
+# emmeans' reference grid for any fit, repaired where emmeans would get the fit wrong.
 
 # The arguments of emmeans::ref_grid() that describe the fit and its rows. The covariance of any
 # `parameters` replaces the one that emmeans would take.

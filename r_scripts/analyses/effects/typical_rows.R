@@ -1,6 +1,6 @@
 # Where the other predictors are held while a plot runs along one.
 
-# For each column, a row of the fit that has its (lower) median, or else its commonest value.
+# For each column, a row of the fit that has its (lower) median, or else its mode.
 # A value that occurs is one that the fit can predict at, even through factor() or cut().
 typical_rows <- function(fit, data, columns) {
   rows <- used_rows(fit)

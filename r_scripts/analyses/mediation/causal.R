@@ -94,7 +94,7 @@ is_drawn_wrongly <- function(regression, is_linear) {
 z_scores_note <- function() {
   repair_note(
     "mediation-units",
-    "the effects were computed on z-scores, as R is inaccurate on the variables' own scale."
+    "the effects were computed on z-scores, as R is inaccurate in the variables' own units."
   )
 }
 
@@ -165,7 +165,10 @@ causal_mediations <- function(chain, contrast, family, link = NULL, interaction,
     )
   }
   if (length(chain$weights) && !boot && !family %in% c("gaussian", "quasipoisson")) {
-    warn('These draws take the weights for numbers of cases. For others, use method="bootstrap".')
+    warn(
+      "The quasi-Bayesian confidence intervals take the weights for numbers of cases. For ",
+      'sampling weights, use method="bootstrap".'
+    )
   }
   one_mediation <- function(mediator) {
     fits <- causal_fits(chain, mediator, family, link, interaction)

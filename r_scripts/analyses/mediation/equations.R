@@ -57,7 +57,10 @@ check_mediator <- function(values, label, distinct) {
     )
   }
   if (distinct == 2) {
-    warn("The mediator ", quoted(label), " has two values, but is modelled as continuous.")
+    warn(
+      "The mediator ", quoted(label), " has two values, but is modelled by linear regression, as ",
+      "if it were continuous."
+    )
   }
 }
 
@@ -89,7 +92,7 @@ chain_terms <- function(chain, formula) {
   colnames(model.matrix(named, chain$labelled))
 }
 
-# Of an lm or a glm, with the tests of summary(). A glm's limits are normal.
+# Of an lm or a glm, with the tests of summary(). A glm has Wald confidence intervals.
 regression_table <- function(regression, level) {
   interval_df <- if (inherits(regression, "glm")) Inf else df.residual(regression)
   summary_table(regression, level, interval_df = interval_df)
@@ -112,7 +115,7 @@ chain_coefficients <- function(chain, fits, level) {
 }
 
 # The two values of the treatment that the effects compare: those given, or else two levels, 0 and
-# 1 where the effect of a unit is the same everywhere, or the mean less and plus one SD.
+# 1 where the effect of a unit is the same everywhere, or the mean minus and plus one SD.
 treatment_contrast <- function(chain, given = NULL, per_unit = FALSE) {
   values <- chain$frame$treatment
   label <- quoted(chain$labels[["treatment"]])
@@ -147,7 +150,7 @@ treatment_contrast <- function(chain, given = NULL, per_unit = FALSE) {
 
 beyond_range <- function(points, values) points < min(values) | points > max(values)
 
-# A share of the total effect means little unless that effect differs from zero.
+# A proportion of the total effect means little unless that effect differs from zero.
 # `row` and `total` are rows of a table of effects.
 proportion_row <- function(row, total, level) {
   through <- if (is.na(row$mediator)) "" else paste(" through", quoted(row$mediator))
@@ -165,8 +168,9 @@ proportion_row <- function(row, total, level) {
     row$method <- paste("withheld:", reason)
   } else if (row$estimate <= 0 || row$estimate >= 1) {
     warn(
-      "The proportion mediated", through, " is ", signif(row$estimate, 3), ", which is not a ",
-      "share: the direct and the indirect effect have opposite signs."
+      "The proportion mediated", through, " is ", signif(row$estimate, 3), ", which is not ",
+      "between 0 and 1, because the direct and indirect effects have opposite signs. Report those ",
+      "two effects instead."
     )
   }
   row
@@ -179,11 +183,14 @@ warn_draws <- function(failed, sims) {
   if (failed) {
     warn(
       "The equations could not be estimated in ", failed, " of the ", sims, " resamples, as when ",
-      "a rare level is not drawn. The intervals rest on the others."
+      "a rare level is not sampled. The confidence intervals rest on the other resamples."
     )
   }
   if (sims - failed < 1000) {
-    warn("The intervals rest on ", sims - failed, " draws; below 1,000 they vary with the seed.")
+    warn(
+      "The confidence intervals rest on ", sims - failed, " resamples or simulations. Below 1,000 ",
+      "they vary noticeably with the seed, so raise `sims`."
+    )
   }
 }
 

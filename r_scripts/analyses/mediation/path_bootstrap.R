@@ -101,7 +101,7 @@ path_values <- function(equations, plan, blocks) {
 
 failed_resamples <- function(values, plan) plan$sims + 1 - length(values[[1]])
 
-# `values` holds an estimate and then its draws. The bias correction has no acceleration.
+# `values` holds an estimate, then its bootstrap values. There is no acceleration constant.
 bootstrap_summary <- function(values, level, interval) {
   draws <- values[-1]
   tails <- c(1 - level, 1 + level) / 2
@@ -110,7 +110,10 @@ bootstrap_summary <- function(values, level, interval) {
   if (corrected) {
     tails <- pnorm(2 * bias + qnorm(tails))
   } else if (interval == "bias_corrected") {
-    warn("All draws of an effect lie to one side of it, so its limits are plain percentiles.")
+    warn(
+      "All bootstrap estimates of an effect lie to one side of its estimate, so its confidence ",
+      "limits are plain percentiles, without the bias correction. Raise `sims`."
+    )
   }
   limits <- quantile(draws, tails, names = FALSE, na.rm = TRUE)
   list(

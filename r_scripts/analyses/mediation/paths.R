@@ -136,7 +136,7 @@ natural_direct_effects <- function(mediators, values) {
   })
 }
 
-# Sobel's first-order error, without the products of variances. Each path is of another equation.
+# Sobel's first-order standard error, without products of variances. Each path has its own equation.
 sobel_tests <- function(chain, equations, level) {
   row <- function(effect, label, paths) {
     tests <- lapply(paths, named_path_test, equations = equations, level = level)

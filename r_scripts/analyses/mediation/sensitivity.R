@@ -32,7 +32,7 @@ package_sensitivity <- function(fits, rho_by, level, seed = 42, ...) {
     sims = 2, treat = "treatment", mediator = "mediator1", conf.level = level
   ))
   set.seed(seed)
-  # The package's own arithmetic draws this warning from R, on any data.
+  # The package's own arithmetic makes R raise this warning, on any data.
   without_warning("^Recycling array", mediation::medsens(fitted, rho.by = rho_by, ...))
 }
 
@@ -153,7 +153,10 @@ probit_sensitivity <- function(first, second, rho_by, level, sims) {
 sensitivity_threshold <- function(curve) {
   stack_rows(lapply(split(curve, curve$effect), function(part) {
     if (all(part$estimate > 0) || all(part$estimate < 0)) {
-      warn("The effect keeps its sign over the whole grid; it vanishes only beyond this rho.")
+      warn(
+        "The indirect effect keeps its sign over the whole grid, so it reaches zero only beyond ",
+        "the rho shown. A smaller `rho_by` extends the grid."
+      )
     }
     part[which.min(abs(part$estimate)), c("effect", "rho", "residual_share", "total_share")]
   }))

@@ -26,7 +26,7 @@ require_every_coefficient <- function(aliased) {
   if (length(aliased)) {
     refuse(
       "This test needs every coefficient, and these are not estimable: ", quoted(aliased),
-      ". Leave their terms out, or use type 1 or 2 with the usual covariance."
+      ". Leave their terms out, or use type 1 or 2 with the model's own standard errors."
     )
   }
 }

@@ -15,7 +15,10 @@ rank_subsets <- function(plan, fitter, fits) {
     warn("With ", n, " rows no AICc is finite, so the candidates are ranked and weighted by AIC.")
     criterion <- aic
   } else if (any(n <= k + 1)) {
-    warn(sum(n <= k + 1), " candidates have too many parameters for an AICc, and get no weight.")
+    warn(
+      sum(n <= k + 1), " candidates have too many parameters for an AICc, and get no weight. ",
+      "Lower `max_terms` to leave them out."
+    )
   }
   sorted <- order(criterion)
   index <- index[sorted]
@@ -31,8 +34,8 @@ usable_subsets <- function(faults, log_lik) {
   if (any(repaired)) {
     warn_repair(
       "unconverged-candidates",
-      "R's default call stops short or misjudges its errors in ", sum(repaired), " of the ",
-      length(faults), " candidates, which were fitted to convergence."
+      "R's default call stops short of the maximum or gives wrong standard errors in ",
+      sum(repaired), " of the ", length(faults), " candidates, which were fitted to convergence."
     )
     faults[repaired] <- 0
   }
@@ -40,7 +43,8 @@ usable_subsets <- function(faults, log_lik) {
   if (any(unconverged)) {
     warn(
       sum(unconverged), " of the ", length(faults), " candidates did not converge to finite ",
-      "estimates. They are compared as they stopped, so their coefficients may spoil the averages."
+      "estimates. Their last estimates were used, and may distort the averaged coefficients. ",
+      "Check the full model for separation."
     )
     faults[unconverged] <- 0
   }
@@ -95,7 +99,7 @@ subset_estimates <- function(plan, fitter, ranking, fits, response, top = Inf) {
   )
 }
 
-# The weighted mean, and Buckland's unconditional error or its revised form.
+# The weighted mean, and Buckland's unconditional standard error or its revised form.
 akaike_average <- function(estimate, std_error, delta, revised) {
   if (!length(delta)) {
     return(c(NA, NA))
@@ -110,7 +114,7 @@ akaike_average <- function(estimate, std_error, delta, revised) {
 averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, revised,
                                   adjusted = FALSE) {
   df <- if (adjusted && !is.null(fitter$df)) fitter$df(ranking$k) else Inf
-  # MuMIn's factor, by which a candidate's normal limits become its t limits.
+  # MuMIn's factor, by which a candidate's normal confidence interval becomes its t interval.
   widening <- qt((1 + level) / 2, replace(df, df <= 0, NA)) / qnorm((1 + level) / 2)
   p <- length(fitter$term)
   averages <- vapply(seq_len(p), function(j) {
@@ -128,16 +132,23 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
   std_error <- averages[2, ]
   unseen <- is.na(estimate) | std_error %in% 0
   if (any(unseen)) {
-    warn("No candidate with any weight has ", quoted(names(estimate)[unseen]), ", hence its gaps.")
+    note(
+      "No candidate with any weight has ", quoted(names(estimate)[unseen]), ", so its row has ",
+      "missing values."
+    )
   }
   if (anyNA(std_error[!unseen])) {
-    warn("Some candidates give no standard error for ", quoted(names(estimate)[is.na(std_error)]))
+    warn(
+      "Some candidates give no standard error for ", quoted(names(estimate)[is.na(std_error)]),
+      ", so the average has none. `estimates()` shows which they are."
+    )
   }
   products <- unlist(lapply(plan$parts, attr, "order")) > 1 & plan$bit > 0
   if (any(products)) {
     warn(
-      "A term below ", quoted(plan$label[products]), " means one thing in the candidates with ",
-      "that interaction and another in those without. Centre its variables, or keep it."
+      "The lower-order terms of ", quoted(plan$label[products]), " mean one thing in the ",
+      "candidates with that interaction and another in those without, so their averages are hard ",
+      "to interpret. Centre its variables, or name it in `keep`."
     )
   }
   table <- wald_table(estimate, averages[3, ], level)

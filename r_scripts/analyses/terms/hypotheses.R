@@ -17,11 +17,11 @@ linearized <- function(expression, parameters) {
 
 require_finite <- function(found, text) {
   if (!all(is.finite(c(found$value, found$gradient)))) {
-    refuse_input(quoted(text), " has no finite value and slope at the estimates.")
+    refuse_input(quoted(text), " has no finite value or derivative at the estimates.")
   }
 }
 
-# `differences` are the hypotheses' left sides less their right ones.
+# `differences` are the hypotheses' left sides minus their right sides.
 hypothesis_table <- function(fit, parameters, differences, texts) {
   stack_rows(lapply(parameters, function(own) {
     found <- lapply(differences, linearized, own)
@@ -70,13 +70,17 @@ delta_table <- function(parameters, expression, text, null, level) {
   }))
 }
 
-# The ratio's right limits, Fieller's, are then no interval at all.
+# The ratio's exact confidence set, Fieller's, is then unbounded.
 warn_uncertain_divisors <- function(expression, parameters, level) {
   if (is.call(expression) && identical(expression[[1]], quote(`/`))) {
     divisor <- linearized(expression[[3]], parameters)
     error <- delta_errors(rbind(divisor$gradient), parameters$covariance)
     if (abs(divisor$value) < qnorm((1 + level) / 2) * error) {
-      warn("A divisor does not differ significantly from zero, so these limits are far too narrow.")
+      warn(
+        "A divisor does not differ significantly from zero (z = ", signif(divisor$value / error, 2),
+        "), so this confidence interval is far too narrow. Test the ratio with ",
+        'linear_hypothesis(), as in "a = 2 * b".'
+      )
     }
   }
   lapply(Filter(is.call, as.list(expression)), warn_uncertain_divisors, parameters, level)

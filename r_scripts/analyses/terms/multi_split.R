@@ -62,8 +62,8 @@ with_split_size_refusal <- function(splitting) {
   tryCatch(splitting, error = function(condition) {
     if (!grepl("too large models", conditionMessage(condition))) stop(condition)
     refuse(
-      "In over 20 splits running, the lasso selected as many columns as there are rows to test ",
-      'them on. Lower `fraction`, use penalty="1se", or add rows.'
+      "In over 20 consecutive splits, the lasso selected as many predictors as there are rows to ",
+      'test them on. Lower `fraction`, use penalty="1se", or add rows.'
     )
   })
 }
@@ -73,11 +73,11 @@ warn_failed_splits <- function(unselectable, untestable, aliased, splits) {
   if (unselectable >= splits) refuse("No split could be fitted: ", cause, " More rows are needed.")
   if (unselectable) warn(unselectable, " of ", splits, " splits count as p = 1: ", cause)
   if (untestable) {
-    cause <- "selected columns were aliased (constant, or combinations of others): "
+    cause <- "selected predictors were aliased (constant, or combinations of others): "
     warn(
       untestable, " of ", splits, " splits count as p = 1: in the testing half, ",
       if (length(aliased)) paste0(cause, quoted(aliased)) else "the outcome was constant",
-      ". Merge rare levels, or drop duplicated columns."
+      ". Merge rare levels, or drop duplicated predictors."
     )
   }
 }

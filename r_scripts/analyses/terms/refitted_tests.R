@@ -60,7 +60,9 @@ with_columns <- function(table, ...) {
 }
 
 warn_untestable <- function(terms) {
-  if (length(terms)) warn("No test for ", quoted(terms), ": other terms hold all of its columns.")
+  if (length(terms)) {
+    note("No test for ", quoted(terms), ": it is a linear combination of other terms.")
+  }
 }
 
 refitted_sequential <- function(fit, test = NULL) {
@@ -118,7 +120,7 @@ refitted_deletions <- function(fit, test = NULL) {
   with_columns(rbind(none, tests$table), "df", names(measures), "statistic", "p_value")
 }
 
-# A row a fit, from the smallest; each is tested against the one above it. A penalized likelihood
+# A row for each fit, from the smallest, tested against the one above it. A penalized likelihood
 # must be taken `within_largest`.
 refitted_nested <- function(fits, names, test = NULL, within_largest = FALSE) {
   equations <- lapply(fits, model$equations)

@@ -36,7 +36,7 @@ complete_subjects <- function(data, outcome, subject, within, between = characte
   if (!all(is_full)) {
     warn(
       "Left out, as some of their cells are missing: ", sum(!is_full), " of the ", length(is_full),
-      " subjects. Their rows are in `provenance.rows_dropped`. lmer would use what they have."
+      " subjects. Their rows are in `provenance.rows_dropped`. lmer would use their other cells."
     )
   }
   first <- rows[match(rownames(wide)[is_full], ids[rows])]
@@ -84,7 +84,10 @@ univariate_tests <- function(wide, subjects, design, type) {
   tests <- suppressMessages(car::Anova(fit, idata = design, idesign = within, type = type))
   found <- without_warning("HF eps|Singular error SSP", summary(tests, multivariate = FALSE))
   if (any(tests$singular)) {
-    warn("There are too few subjects to test or correct for sphericity in some terms.")
+    warn(
+      "There are too few subjects to test or correct for sphericity in some terms, whose p-values ",
+      "assume it. lmer can model the correlations instead."
+    )
   }
   found$univariate.tests[, c(1, 3)] <- unit^2 * found$univariate.tests[, c(1, 3)]
   unclass(found)
@@ -97,7 +100,7 @@ repeated_terms <- function(found, labels) {
 repeated_tests <- function(found) {
   all <- unclass(found$univariate.tests)
   tests <- all[rownames(all) != "(Intercept)", , drop = FALSE]
-  # Each combination of the factors within subjects has one error.
+  # Each combination of the factors within subjects has one error term.
   strata <- !duplicated(lapply(strsplit(rownames(all), ":"), intersect, found$within))
   corrections <- matrix(NA_real_, nrow(tests), 4, dimnames = list(rownames(tests)))
   # With no term to correct, car's table has zeros.

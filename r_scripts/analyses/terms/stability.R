@@ -41,7 +41,7 @@ half_selections <- function(fit, halves, i) {
 selection_frequencies <- function(halves, selections) {
   part <- rep(1:3, each = length(halves$selected))
   fitted <- stats::complete.cases(selections)
-  cause <- "In a half the outcome is constant, a class is too rare, or the path does not converge."
+  cause <- "In a half, the outcome is constant, a class is too rare, or the fit does not converge."
   if (!any(fitted)) refuse("No pair of halves could be fitted. ", cause, " More rows are needed.")
   if (!all(fitted)) {
     warn(sum(!fitted), " of ", length(fitted), " pairs of halves were left out. ", cause)
@@ -78,7 +78,10 @@ stability_bound <- function(fit, halves, frequencies, threshold) {
       "usable threshold is ", signif(q / p, 3), "."
     )
   } else if (bound >= p) {
-    warn("The bound is no smaller than the number of terms, ", p, ". Raise `threshold`.")
+    warn(
+      "The bound on false selections, ", signif(bound, 3), ", is no smaller than the number of ",
+      "terms, ", p, ", so it says nothing. Raise `threshold`."
+    )
   }
   new_table(
     n_pairs = frequencies$pairs,

@@ -34,11 +34,19 @@ move_keys <- function(fit, moves) {
 addition_tests <- function(fit, scope, test = NULL, has_lost_rows = FALSE) {
   moves <- possible_moves(fit, "+", scope)
   if (!nrow(moves)) {
-    refuse_input("No term of `scope` can be added: each is in the model, or needs one that is not.")
+    refuse_input(
+      "No term of `scope` can be added: each is in the model already, or is an interaction whose ",
+      "lower-order terms are not."
+    )
   }
   asked <- labels(terms(scope))
   waiting <- asked[is.na(match_terms(asked, c(term_labels(fit), moves$label)))]
-  if (length(waiting)) warn("Not tested, as the fit lacks a term within it: ", quoted(waiting), ".")
+  if (length(waiting)) {
+    warn(
+      "Not tested, as the fit lacks one of its lower-order terms: ", quoted(waiting),
+      ". Add those terms to the fit first."
+    )
+  }
   if (length(model$term_tests$additions)) {
     return(model$term_tests$additions(fit, moves$text, test, has_lost_rows))
   }

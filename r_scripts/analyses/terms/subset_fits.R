@@ -6,7 +6,7 @@
 
 subset_fault <- function(cause) match(cause, c("aliased", "failed", "unconverged", "repaired"))
 
-# The fault if any, the log-likelihood and its parameters, then estimates and errors with gaps.
+# Any fault, the log-likelihood, its parameters, then estimates and standard errors (NA if absent).
 subset_row <- function(present, log_lik, k, estimate, std_error, converged, repaired) {
   values <- rep(NA_real_, 2 * length(present))
   values[c(present, present)] <- c(estimate, std_error)
@@ -19,7 +19,7 @@ faulty_row <- function(present, cause) {
 }
 
 # Any fit that can be made again from some of its columns, with the checks that it had itself.
-# MuMIn adjusts its errors by residual degrees of freedom wherever it finds any, hence `df`.
+# MuMIn adjusts its standard errors by any residual degrees of freedom that it finds, hence `df`.
 refitting_subset_fitter <- function(fit, plan, n = nobs(fit$native), df = function(k) n - k) {
   equations <- model$equations(fit)
   weights <- frame_weights(fit$frame)

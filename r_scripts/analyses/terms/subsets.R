@@ -54,7 +54,7 @@ require_free_terms <- function(n) {
   if (n > 20) {
     refuse_input(
       "The model has ", n, " terms to vary, and the limit is 20, or about a million candidates. ",
-      "Hold some with `keep`, leave some out, or use a penalized fit."
+      "Name some in `keep`, leave some out, or use a penalized fit."
     )
   }
 }
@@ -79,7 +79,7 @@ require_stable_coding <- function(terms, free, frame) {
     refuse_input(
       "The coding of the factors in ", quoted(labels(terms)[with_factor]), " would change from ",
       "one candidate to the next, so their coefficients could not be averaged. Give the model an ",
-      "intercept and the terms below each interaction, or hold the first of them with `keep`."
+      "intercept and the lower-order terms of each interaction, or `keep` the first of these terms."
     )
   }
 }

@@ -70,7 +70,7 @@ wald_marginal <- function(fit, type, test = NULL) {
 
 wald_deletions <- function(fit, test = NULL) wald_term_table(fit, test, 3, may_be_dropped)
 
-# A row a fit, from the smallest; each is tested, by its own covariance, against the one above.
+# A row for each fit, from the smallest, tested by its own covariance against the one above.
 wald_nested <- function(fits, names, test = NULL, compare = wald_reduction_test) {
   sizes <- vapply(fits, function(fit) sum(is_estimable(model$equations(fit)[[1]]$x)), 0L)
   sorted <- order(sizes)

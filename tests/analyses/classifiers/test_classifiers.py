@@ -39,7 +39,6 @@ def test_the_curve_and_its_area(name):
     assert_close(curve.curve()[MEASURES], expected(f"{name} curve"))
 
 
-@pytest.mark.filterwarnings("ignore:No row is predicted")
 @pytest.mark.parametrize("name", CURVES)
 def test_thresholds(name):
     curve = CURVES[name]()
@@ -48,7 +47,6 @@ def test_thresholds(name):
     assert_close(curve.threshold("cost", cost=PI)[MEASURES], expected(f"{name} cost"))
 
 
-@pytest.mark.filterwarnings("ignore:No row is predicted")
 @pytest.mark.parametrize("name", CURVES)
 def test_a_cost_at_another_prevalence(name):
     readings = CURVES[name]().threshold("cost", cost=7, prevalence=0.1)
@@ -85,8 +83,8 @@ def test_delongs_test_of_two_samples():
 @pytest.mark.parametrize("rearrange", [lambda air: air, lambda air: air.sort_values("Wind")])
 def test_curves_are_paired_on_the_rows_that_they_share(rearrange):
     air = data("airquality")
-    with pytest.warns(rp.RWarning, match="Left out"):
-        curves = rp.roc("Temp > 80 ~ Ozone", air), rp.roc("Temp > 80 ~ Solar.R", rearrange(air))
+    curves = rp.roc("Temp > 80 ~ Ozone", air), rp.roc("Temp > 80 ~ Solar.R", rearrange(air))
+    assert "Note: Left out for a missing outcome or score: 37 rows." in str(curves[0])
     with pytest.warns(rp.RWarning, match="111 rows .* 5 of the first and 35 of the second"):
         assert_close(rp.roc_test(*curves)[PAIRED], expected("shared"))
 

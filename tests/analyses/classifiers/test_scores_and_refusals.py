@@ -55,8 +55,9 @@ def test_a_score_equal_to_the_threshold_predicts_no_event():
         [2, 1, 2],
         [1, 0, 3],
     ]
-    with pytest.warns(rp.RWarning, match="`ppv` is undefined"):
-        assert curve.metrics(3)["ppv"].isna().all()
+    above_all = curve.metrics(3)
+    assert above_all["ppv"].isna().all()
+    assert "`ppv` is undefined" in repr(above_all)
 
 
 def test_each_threshold_gives_its_own_counts_even_between_adjacent_doubles():
@@ -139,8 +140,8 @@ def test_a_firth_fit_is_scored_with_its_event_weights_and_gaps():
     cases = cases.loc[cases.index.repeat(cases["ftv"])]
     by_hand = rp.brier_score("low ~ p", cases, event=0)
     assert_close(rp.brier_score(fit), by_hand)
-    with pytest.warns(rp.RWarning, match="Left out .* 18 rows"):
-        assert_close(rp.brier_score(fit, births), by_hand)
+    assert_close(on_all_rows := rp.brier_score(fit, births), by_hand)
+    assert "Left out for a missing outcome or score: 18 rows" in repr(on_all_rows)
     with pytest.raises(rp.InputError, match="maximum likelihood only"):
         rp.le_cessie(fit)
 

@@ -66,8 +66,8 @@ def test_lowess_names_the_cause(cars, formula, cause):
 
 
 def test_lowess_does_not_extrapolate(cars):
-    with pytest.warns(rp.RWarning, match="from 1.513 to 5.424, and has no value at '9'"):
-        curve = rp.lowess("mpg ~ wt", cars).curve(at=[3, 9])
+    curve = rp.lowess("mpg ~ wt", cars).curve(at=[3, 9])
+    assert "Note: The curve runs from 1.513 to 5.424, and has no value at '9'" in repr(curve)
     assert curve["estimate"].isna().tolist() == [False, True]
 
 

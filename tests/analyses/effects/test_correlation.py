@@ -64,7 +64,7 @@ def test_lowess():
 
 def test_lowess_keeps_both_values_of_a_binary_outcome():
     smooth = rp.lowess("am ~ wt", data("mtcars"))
-    assert "Robustness passes: 0" in str(smooth)
+    assert "Robustness iterations: 0" in str(smooth)
     assert_close(smooth.curve()["estimate"], r("binary"))
     assert_close(rp.lowess("am ~ wt", data("mtcars"), iter=3).curve()["estimate"], r("binary raw"))
 

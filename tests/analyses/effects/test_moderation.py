@@ -34,9 +34,9 @@ def test_a_linear_fit_probed_on_its_own_rows(formula):
 
 
 def test_a_weighted_fit():
-    with pytest.warns(rp.RWarning, match="count each row once"):
-        slopes = wind_by_day(rp.lm("Ozone ~ Wind * Day", air(), weights="Temp"))
-    assert_close(slopes[SLOPE], expected("weighted"))
+    found = rp.simple_slopes(rp.lm("Ozone ~ Wind * Day", air(), weights="Temp"), "Wind", "Day")
+    assert "count each row once" in found.warnings[0]
+    assert_close(found.slopes()[SLOPE], expected("weighted"))
 
 
 # An iterative fit stops at a slightly different place once the moderator is shifted.

@@ -9,7 +9,7 @@ from support import assert_close, data, printed, quietly
 
 import rparity as rp
 
-pytestmark = pytest.mark.filterwarnings("ignore:The intervals rest on:rparity.RWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:The confidence intervals rest on:rparity.RWarning")
 
 
 def effect(mediation, name, column="estimate"):
@@ -41,7 +41,7 @@ def test_a_mistyped_level_is_refused():
     arguments = (data("iris"), "Species", "Petal.Length", "Sepal.Length")
     with pytest.raises(rp.InputError, match="`treat_value` is 'Virginica', but 'Species' has only"):
         rp.mediate(*arguments, control_value="setosa", treat_value="Virginica")
-    with pytest.warns(rp.RWarning, match="is 2.34, which is not a share"):
+    with pytest.warns(rp.RWarning, match="is 2.34, which is not between 0 and 1"):
         right = rp.mediate(*arguments, control_value="setosa", treat_value="virginica")
     assert effect(right, "indirect") == printed("3.699669")
     assert right.sensitivity().curve().set_index("rho").loc[0, "estimate"] == printed("3.699669")
@@ -84,7 +84,7 @@ def test_the_proportion_is_withheld_with_its_reason(family):
 
 
 def test_few_draws_are_disclosed():
-    with pytest.warns(rp.RWarning, match="rest on 999 draws"):
+    with pytest.warns(rp.RWarning, match="rest on 999 resamples"):
         rp.mediate(data("mtcars"), "hp", "wt", "mpg", sims=999)
 
 

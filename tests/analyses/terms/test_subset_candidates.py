@@ -36,7 +36,7 @@ def test_an_interaction_brings_and_keeps_the_terms_below_it(cars):
     assert sides(kept) == {"wt + hp + wt:hp", "wt + hp + qsec + wt:hp"}
     assert kept.importance()["prior_share"].tolist() == [1, 1, 1, 0.5]
     kept.coefficients()
-    with pytest.warns(rp.RWarning, match="A term below 'wt:hp' means one thing"):
+    with pytest.warns(rp.RWarning, match="terms of 'wt:hp' mean one thing"):
         rp.all_subsets(fit).coefficients()
 
 

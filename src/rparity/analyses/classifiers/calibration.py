@@ -1,4 +1,4 @@
-"""Whether predicted probabilities come true."""
+"""Calibration: whether predicted probabilities agree with observed proportions."""
 
 from typing import Annotated, Literal
 
@@ -18,7 +18,7 @@ _GROUPED = Code("grouped")
 
 
 class Calibration(Result):
-    """Rows grouped by their predicted probability, against what happened."""
+    """Rows grouped by their predicted probability, with the observed proportions of events."""
 
     _main_query = rcode.call("calibration_table", _GROUPED, level=0.95)
     _scores: Scores
@@ -33,7 +33,7 @@ class Calibration(Result):
 
     def _heading(self) -> list[str]:
         return [
-            "Calibration: the share of events by predicted probability",
+            "Calibration: the proportion of events by predicted probability",
             *self._scores.heading(),
         ]
 
@@ -114,7 +114,7 @@ def calibration_slope(
     scores = score(model, data, newdata, event, repair)
     notes = scores.warnings
     if not isinstance(model, str) and _is_own(model, scores):
-        notes += ("On its own rows a fit is calibrated by construction. Pass new ones.",)
+        notes += ("On its own rows a fit is calibrated by construction. Pass new rows.",)
     query = rcode.call("calibration_line", SCORED, level)
     return table(scores.script, query, since=scores.script, notes=notes, level=level)
 

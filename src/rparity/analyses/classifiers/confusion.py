@@ -1,4 +1,4 @@
-"""A classifier's decisions against the truth."""
+"""Confusion matrices: predicted against observed classes."""
 
 from typing import Annotated
 
@@ -18,7 +18,7 @@ _CONFUSION = rcode.Code("confusion")
 
 
 class Confusion(Result):
-    """A confusion matrix: at `threshold`, or if that is None, of the likeliest class."""
+    """A confusion matrix: at `threshold`, or if that is None, of the most probable class."""
 
     classes: tuple[str, ...]
     threshold: float | None
@@ -42,7 +42,7 @@ class Confusion(Result):
 
     def _heading(self) -> list[str]:
         if self.threshold is None:
-            return ["Confusion matrix of the likeliest class", *self._about]
+            return ["Confusion matrix of the most probable class", *self._about]
         return [f"Confusion matrix at a score above {self.threshold:g}", *self._about]
 
 
@@ -70,8 +70,8 @@ def confusion_matrix(
     if isinstance(model, Fit) and model.handle.has(can.Classes):
         if threshold is not None or event is not None:
             raise InputError(
-                "`threshold` and `event` are for a binary score; this fit predicts its likeliest "
-                "class."
+                "`threshold` and `event` are for a binary score; this fit predicts the most "
+                "probable class."
             )
         return _of_classes(model, given_rows(data, newdata))
     threshold = 0.5 if threshold is None else threshold

@@ -84,7 +84,7 @@ class RocBootstrap(Result):
 
     def _heading(self) -> list[str]:
         return [
-            f"Threshold by the {self._choice['rule']} rule, with bootstrap intervals",
+            f"Threshold by the {self._choice['rule']} rule, with bootstrap confidence intervals",
             f"Chosen again in each of {self.boot_n:,} resamples, seed {self.provenance.seed}",
             *self._scores.heading(),
         ]
@@ -291,7 +291,9 @@ class Roc(Result):
 
 def _choice(rule: Rule, cost: float | None, prevalence: float | None) -> dict[str, object]:
     if rule == "cost" and cost is None:
-        raise InputError("The cost rule needs `cost`: how many false alarms one miss is worth.")
+        raise InputError(
+            "The cost rule needs `cost`: how many false positives one false negative is worth."
+        )
     if rule != "cost" and cost is not None:
         raise InputError(f'`cost` applies only to rule="cost", not to {rule!r}.')
     name = "closest_topleft" if rule == "closest" else rule

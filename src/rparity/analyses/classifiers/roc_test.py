@@ -59,7 +59,7 @@ def roc_test(
             raise InputError('A partial area, `boot_n` and `seed` need method="bootstrap".')
         resampling = {}
     elif level != 0.95:
-        raise InputError("The bootstrap test has no interval, so leave `level` out.")
+        raise InputError("The bootstrap test has no confidence interval, so leave `level` out.")
     if repair is not None and (isinstance(a, Roc) or isinstance(b, Roc)):
         raise InputError("`repair` applies to fits. A curve has the one that roc() was given.")
     first, second = (
@@ -103,7 +103,7 @@ def _positions(first: Scores, second: Scores) -> dict[str, Snapshot]:
 
 
 def _refuse_shuffled(one: pd.DataFrame, other: pd.DataFrame) -> None:
-    """A table that was sorted and then numbered afresh has the same labels for other rows."""
+    """A table that was sorted and then had its index reset has the same labels for other rows."""
     for name in one.select_dtypes("number").columns.intersection(
         other.select_dtypes("number").columns
     ):

@@ -15,7 +15,7 @@ from rparity.script import Script, rcode
 
 
 class Split(NamedTuple):
-    """Two frames that keep the data's index. The R code of each gives its rows' positions."""
+    """Training and test rows, on the data's index. The R code of each gives their positions."""
 
     train: pd.DataFrame
     test: pd.DataFrame

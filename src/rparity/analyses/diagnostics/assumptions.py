@@ -1,4 +1,4 @@
-"""Tests of what a linear model assumes of its errors and its shape."""
+"""Tests of a linear model's assumptions about its error terms and its functional form."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal

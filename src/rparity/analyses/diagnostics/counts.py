@@ -1,4 +1,4 @@
-"""Checks of a count model: its spread, its fit and its zeros."""
+"""Checks of a count model: overdispersion, goodness of fit and excess zeros."""
 
 from typing import Annotated, Literal
 

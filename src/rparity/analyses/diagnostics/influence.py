@@ -1,4 +1,4 @@
-"""The rows on which a fit depends, and those that it does not describe."""
+"""Leverage, influential rows and outliers."""
 
 from typing import Annotated
 

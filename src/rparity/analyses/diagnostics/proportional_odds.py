@@ -1,4 +1,4 @@
-"""Tests of an ordinal model's assumption that each slope is the same at every threshold."""
+"""Tests of proportional odds: that each coefficient is the same at every threshold."""
 
 import pandas as pd
 

@@ -1,1 +1,1 @@
-"""What a model, or the data alone, say of a predictor."""
+"""Marginal effects and means, moderation, correlation and smoothing."""

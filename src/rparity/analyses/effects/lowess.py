@@ -18,7 +18,7 @@ _POINTS = Code("points")
 
 
 class Lowess(Result):
-    """A smooth curve through a scatter plot. It shows a shape, and has no errors or tests."""
+    """A smooth curve through a scatter plot. It has no standard errors or tests."""
 
     _main_query = rcode.call("smoothed_curve", _POINTS)
     _design: Design
@@ -46,7 +46,7 @@ class Lowess(Result):
 
     def _heading(self) -> list[str]:
         lines = [f"LOWESS: {self.formula}", f"{self.provenance.rows_used:,} rows"]
-        lines += [f"Robustness passes: {self._passes}"]
+        lines += [f"Robustness iterations: {self._passes}"]
         return lines + ([f"Event: {self.provenance.event}"] if self.provenance.event else [])
 
 
@@ -70,7 +70,7 @@ def lowess(
         repair: False gives R's raw answers where they would be corrected.
     """
     if f > 1:
-        raise InputError(f"`f` is a share of the rows, so at most 1, but is {f}.")
+        raise InputError(f"`f` is a proportion of the rows, so at most 1, but is {f}.")
     design = with_numeric_outcome(prepare(formula, data, repair=repair))
     call = rcode.call("smoothed_points", design.model_frame(), f=f, iter=iter)
     plain = rcode.call("lowess", rcode.Code("x, y"), f=f, iter=iter)

@@ -53,7 +53,7 @@ class SimpleSlopes(Headed):
 
 
 class JohnsonNeyman(Headed):
-    """Where along a moderator's observed range a predictor's slope differs from zero."""
+    """The values of a moderator at which a predictor's slope is significant."""
 
     _main_query = rcode.call("significance_regions", _LINES, _SETUP)
     _level: float

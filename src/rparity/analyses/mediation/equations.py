@@ -108,7 +108,7 @@ class Chain:
         return given
 
     def resampled(self, script: Script, sims: int, jobs: Jobs) -> Script:
-        """`script` binds `equations`. The result binds `paths`: estimates, then their draws."""
+        """`script` binds `equations`. The result binds `paths`: estimates and bootstrap values."""
         n = self.provenance.rows_used
         size = min(sims, max(1, _ROWS_IN_A_BLOCK // n))
         script = script.then(
@@ -211,9 +211,11 @@ class ChainResult(Result):
         return self._table(rcode.call("chain_glance", CHAIN, DAT, CONTRAST, sims, failed))
 
     def _coefficients(self, fits: str) -> pd.DataFrame:
-        return self._limits(rcode.call("chain_coefficients", CHAIN, Code(fits), self._level))
+        return self._with_intervals(
+            rcode.call("chain_coefficients", CHAIN, Code(fits), self._level)
+        )
 
-    def _limits(self, query: str) -> pd.DataFrame:
+    def _with_intervals(self, query: str) -> pd.DataFrame:
         return self._table(query, level=self._level)
 
     def _main_table(self) -> pd.DataFrame:

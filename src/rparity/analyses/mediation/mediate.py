@@ -59,7 +59,7 @@ class Mediation(PathResult):
 
     def sobel(self) -> pd.DataFrame:
         """Sobel's normal test of each indirect effect."""
-        return self._limits(rcode.call("sobel_tests", CHAIN, EQUATIONS, self._level))
+        return self._with_intervals(rcode.call("sobel_tests", CHAIN, EQUATIONS, self._level))
 
     def coefficients(self) -> pd.DataFrame:
         """The regressions: of each `mediator`, of the `outcome`, and of the `total` effect."""
@@ -79,7 +79,7 @@ class Mediation(PathResult):
 
 
 class SimulatedResult(ChainResult):
-    """A mediation by the mediation package. Its script binds `mediations`, one a mediator."""
+    """A mediation by the mediation package. Its script binds `mediations`, one per mediator."""
 
     _title = "Causal mediation"
 
@@ -282,7 +282,7 @@ def mediate(
     scale = f"as changes in {_SCALES.get(family, 'the mean count')}"
     warnings, contrast = finish(chain, script, per_unit, scale)
     script = with_warnings(script, (), run(script, "causal_doubts(mediations)").value)
-    draws = f"{sims:,} {'bootstrap resamples' if boot else 'quasi-Bayesian draws'}"
+    draws = f"{sims:,} {'bootstrap resamples' if boot else 'quasi-Bayesian simulations'}"
     is_usual = method == "quasi_bayesian" or family == "ordinal"
     how = Fact("Method", f"R's mediation package, with {draws}", _FOR_R * (not is_usual))
     shared = (script, warnings, chain.provenance, chain, level, contrast, how)
@@ -301,17 +301,17 @@ def _check_options(
     if interval is not None and not by_paths:
         raise InputError(
             "`interval` applies only to the bootstrap of a continuous outcome. The mediation "
-            "package's limits are percentiles."
+            "package's confidence limits are percentiles."
         )
     if (family, method) == ("ordinal", "quasi_bayesian"):
         raise InputError("The mediation package has only the bootstrap for an ordinal outcome.")
 
 
 def _check_memory(rows: int, sims: int, matrices: int) -> None:
-    """The mediation package holds about this many matrices of rows by draws at once."""
+    """The mediation package holds about this many matrices of rows by simulations at once."""
     needed, limit = 8 * matrices * rows * sims, limits.memory_limit()
     if needed > limit:
         raise DataError(
-            f"{sims:,} draws for {rows:,} rows would need about {needed / 2**30:,.1f} GB of "
+            f"{sims:,} simulations for {rows:,} rows would need about {needed / 2**30:,.1f} GB of "
             f"memory, where there are {limit / 2**30:,.1f}. Lower `sims`, or use fewer rows."
         )

@@ -1,4 +1,4 @@
-"""Moderated mediation: whether an indirect effect is stronger for some than for others."""
+"""Moderated mediation: whether an indirect effect depends on a third variable."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -46,7 +46,7 @@ class ModeratedMediation(PathResult):
         It is per unit, or of each level against the first. With a numeric moderator on both
         paths that change is not constant, and the row `change_at_mean` is its value at the mean.
         """
-        return self._limits("index")
+        return self._with_intervals("index")
 
     def coefficients(self) -> pd.DataFrame:
         """The regressions of each `mediator` and of the `outcome`."""

@@ -15,7 +15,7 @@ RhoStep = Annotated[float, Range(0.001, 0.5, closed=True)]
 
 
 class Sensitivity(Headed):
-    """An indirect effect along rho, the correlation between the errors of its two equations."""
+    """An indirect effect along rho, the correlation of its two equations' error terms."""
 
     _main_query = "vanishing"
     _level: float
@@ -35,7 +35,7 @@ def sensitivity_of(
     """`options` are those of the R function `sensitivity_curve`."""
     chain = mediation._chain
     if description_of(mediation).weights:
-        raise InputError("medsens would ignore the weights, so this has no sensitivity analysis.")
+        raise InputError("medsens would ignore the weights, so there is no sensitivity analysis.")
     if len(chain.named("mediator")) > 1:
         raise InputError(
             "The sensitivity analysis is defined for one mediator, and this mediation has "

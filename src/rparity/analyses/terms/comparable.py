@@ -39,7 +39,7 @@ def require_same_rows(a: Fit, b: Fit) -> None:
         counts = f"{len(rows_a)} and {len(rows_b)} of them"
         raise DataError(f"{pair} were fitted to different rows: {counts}. {_ON_SHARED_ROWS}")
     labels_a, labels_b = a.handle.design.source.index[rows_a], b.handle.design.source.index[rows_b]
-    # A frame that was numbered afresh says nothing by its labels; its values must decide.
+    # The labels of a frame whose index was reset say nothing, so its values must decide.
     renumbered = pd.RangeIndex(len(rows_a))
     by_labels = len(a.handle.design.source) == len(b.handle.design.source) != len(rows_a) or not (
         labels_a.equals(renumbered) or labels_b.equals(renumbered)

@@ -1,4 +1,4 @@
-"""How a linear model divides its outcome's variation."""
+"""Sums of squares and effect sizes of a linear model."""
 
 from typing import Literal
 

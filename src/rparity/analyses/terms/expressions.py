@@ -16,7 +16,7 @@ _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UAdd, ast.USub)
 
 
 def sides_of(text: str, names: Sequence[str]) -> list[Code]:
-    """What stands between the signs of equality. Of two names that fit, the longer is meant."""
+    """The sides of an equation. Where two coefficients' names match, the longer is meant."""
     if len(text) > _MOST_CHARACTERS:
         raise InputError(f"An expression has at most {_MOST_CHARACTERS:,} characters.")
     spellings = _spellings(names)
@@ -37,7 +37,7 @@ def sides_of(text: str, names: Sequence[str]) -> list[Code]:
         elif not (found := token.match(text, at)):
             word = re.split(r"[\s+*/^=-]", text[at:].strip())[0]
             raise InputError(
-                f"{text!r} has {word!r}, which is no coefficient, number or arithmetic. "
+                f"{text!r} has {word!r}, which is no coefficient, number or operator. "
                 f"{suggestion(word, names)}"
             )
         elif found["sign"] in ("=", "=="):

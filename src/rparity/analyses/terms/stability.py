@@ -1,4 +1,4 @@
-"""Stability selection: how often half of the rows select each term."""
+"""Stability selection: how often each term is selected in random halves of the rows."""
 
 from dataclasses import replace
 from typing import Annotated

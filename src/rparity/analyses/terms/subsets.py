@@ -22,7 +22,7 @@ _SEARCH = Code("plan, fitter, ranking, fits")
 
 
 class Subsets(Result):
-    """Every candidate model, and what they say together."""
+    """Every candidate model, with their ranking and their averaged coefficients."""
 
     _fit: Fit
     _n_models: int
@@ -68,7 +68,7 @@ class Subsets(Result):
             query,
             notes=self._fit.handle.wording().no_ratios if exponentiate else (),
             level=level,
-            method=f"{errors} errors",
+            method=f"{errors} standard errors",
             exponentiate=exponentiate,
             is_coefficients=True,
         )
