@@ -24,10 +24,14 @@ class Calibration(Result):
     _scores: Scores
 
     def groups(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """A row for each group: its `mean_score`, and as `estimate` its share of events.
+        """Give each group's mean predicted probability and observed proportion of events.
 
         Args:
-            level: The coverage of the share's exact interval, that of `binom.test`.
+            level: The confidence level of the exact (Clopper-Pearson) intervals of `binom.test`.
+
+        Returns:
+            A table with a row for each `group`: `n`, `n_events`, `expected_events`, `mean_score`,
+            and the observed proportion as `estimate`, with `conf_low` and `conf_high`.
         """
         return self._table(rcode.call("calibration_table", _GROUPED, level=level), level=level)
 
@@ -48,16 +52,37 @@ def calibration(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> Calibration:
-    """Group rows at the quantiles of their probabilities, and count the events in each group.
+    """Compare predicted probabilities with the observed proportions of events, in groups.
+
+    The rows are grouped at the quantiles of their probabilities.
 
     Args:
         model: A binomial fit, or a formula "outcome ~ probability".
-        data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
+        data: The table with a formula's columns, or new rows for a fit. Without it, a fit is
+            evaluated on its own rows.
         newdata: Another name for `data`.
-        groups: The most groups: equal probabilities stay together, which may leave fewer.
-            "distinct" makes a group of each probability.
-        event: With a formula, the outcome's value whose probability it is.
-        repair: By default the fit's. False gives R's raw answer.
+        groups: The number of groups. Equal probabilities stay together, which may leave fewer.
+            "distinct" makes a group of each distinct probability.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `Calibration`. Its `groups()` gives the table, and `plot_calibration` draws it.
+
+    In R:
+        R has no single call. The groups are cut at `quantile(p, seq(0, 1, 1 / groups))`, and each
+        confidence interval is that of `binom.test`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> fit = rp.glm("type ~ glu + bmi", train, family="binomial")
+        >>> rp.calibration(fit, groups=4).groups()[["n", "mean_score", "estimate"]].round(2)
+            n  mean_score  estimate
+        0  50        0.08      0.06
+        1  50        0.20      0.24
+        2  50        0.38      0.34
+        3  50        0.71      0.72
     """
     call = rcode.call("calibration_groups", SCORED, groups=None if groups == "distinct" else groups)
     scores = score(model, data, newdata, event, repair, rests_on=Code(f"{call}$n"))
@@ -75,14 +100,29 @@ def brier_score(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """The probabilities' mean squared error, and their skill against predicting the prevalence.
+    """Compute the Brier score: the mean squared error of predicted probabilities.
 
     Args:
         model: A binomial fit, or a formula "outcome ~ probability".
-        data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
+        data: The table with a formula's columns, or new rows for a fit. Without it, a fit is
+            evaluated on its own rows.
         newdata: Another name for `data`.
-        event: With a formula, the outcome's value whose probability it is.
-        repair: By default the fit's. False gives R's raw answer.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row. `brier_reference` is the score of always predicting the `prevalence`,
+        and `brier_skill` is 1 minus the ratio of `brier` to that.
+
+    In R:
+        `mean((p - y)^2)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> rp.brier_score(rp.glm("type ~ glu + bmi", train, family="binomial")).round(3)
+           n_obs  prevalence  brier  brier_reference  brier_skill
+        0    200        0.34  0.164            0.224        0.268
     """
     return _table_of(score(model, data, newdata, event, repair), rcode.call("brier_table", SCORED))
 
@@ -97,19 +137,38 @@ def calibration_slope(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Logistic regressions of the outcome on the logit of its probability, with Wald limits.
+    """Estimate the calibration intercept and slope of predicted probabilities.
 
-    The `intercept`, of `glm(y ~ offset(logit))`, is tested against 0: below it the probabilities
-    are too high. The `slope`, of `glm(y ~ logit)`, is tested against 1: below it they are too
-    extreme. `joint_intercept` is that second fit's.
+    The intercept is tested against 0; if it is negative, the probabilities are too high. The slope
+    is tested against 1; if it is smaller, they are too extreme.
 
     Args:
         model: A binomial fit, or a formula "outcome ~ probability".
-        data: The formula's columns, or new rows for a fit.
+        data: The table with a formula's columns, or new rows for a fit. On its own rows a fit is
+            calibrated by construction.
         newdata: Another name for `data`.
-        level: The coverage of the limits.
-        event: With a formula, the outcome's value whose probability it is.
-        repair: By default the fit's. False gives R's raw answer.
+        level: The confidence level of the Wald intervals.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A coefficient table with the rows "intercept", "slope" and "joint_intercept", which is the
+        intercept that is fitted together with the slope.
+
+    In R:
+        `glm(y ~ offset(qlogis(p)), binomial)` for the intercept, and `glm(y ~ qlogis(p), binomial)`
+        for the slope.
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> test = rp.datasets.load("MASS::Pima.te")
+        >>> fit = rp.glm("type ~ glu + bmi", train, family="binomial")
+        >>> rp.calibration_slope(fit, test)[["term", "estimate", "p_value"]].round(2)
+                      term  estimate  p_value
+        0        intercept      0.04     0.76
+        1            slope      1.02     0.90
+        2  joint_intercept      0.05     0.74
     """
     scores = score(model, data, newdata, event, repair)
     notes = scores.warnings
@@ -130,17 +189,37 @@ def hosmer_lemeshow(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Hosmer and Lemeshow's test over the groups of `calibration`; `n_groups` were really used.
+    """Test the calibration of predicted probabilities, by the Hosmer-Lemeshow test.
+
+    The rows are grouped at the quantiles of their probabilities.
 
     Args:
         model: A binomial fit, or a formula "outcome ~ probability".
-        data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
+        data: The table with a formula's columns, or new rows for a fit. Without it, a fit is
+            evaluated on its own rows.
         newdata: Another name for `data`.
-        groups: The most groups; by default 10.
+        groups: The number of groups; by default, 10. Equal probabilities stay together, which may
+            leave fewer.
         in_sample: Whether the probabilities were fitted to these rows, which takes 2 from the
             degrees of freedom. By default they were, unless a fit is given new rows.
-        event: With a formula, the outcome's value whose probability it is.
-        repair: By default the fit's. False gives R's raw answer.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with the chi-square `statistic`, `df`, `p_value`, and in `n_groups` the
+        number of groups that were used.
+
+    In R:
+        Base R has no single call. It is Pearson's statistic over groups cut at
+        `quantile(p, seq(0, 1, 1 / groups))`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> fit = rp.glm("type ~ glu + bmi", train, family="binomial")
+        >>> rp.hosmer_lemeshow(fit, groups=5).round(3)
+           statistic   df  p_value  n_groups
+        0      0.468  3.0    0.926         5
     """
     sizes = Code(f"calibration_groups(scored, min({groups or 10}, nrow(scored)))$n")
     scores = score(model, data, newdata, event, repair, rests_on=sizes)
@@ -154,15 +233,29 @@ def hosmer_lemeshow(
 def le_cessie(
     fit: Scoring, newdata: Frame | None = None, *, repair: bool | None = None
 ) -> pd.DataFrame:
-    """The le Cessie-van Houwelingen test of the unweighted sum of squares, which needs no groups.
+    """Test a binomial fit's goodness of fit, by the le Cessie-van Houwelingen test.
 
-    For a logit it is `residuals(rms::lrm(...), "gof")`. On new rows nothing has been estimated
-    from them, and the statistic is Spiegelhalter's z.
+    It tests the unweighted sum of squared residuals, and needs no groups. On new rows, from which
+    nothing was estimated, the statistic is Spiegelhalter's z.
 
     Args:
-        fit: A binomial `glm`; with new rows, any fit that predicts a probability.
-        newdata: Rows that the fit has not seen.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A binomial `glm`. With new rows, any fit that predicts a probability.
+        newdata: New rows, with the outcome. Without them, the fit's own rows are tested.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with `sum_sq`, `expected_sum_sq`, `std_error`, the z `statistic` and
+        `p_value`.
+
+    In R:
+        For the logit link, `residuals(rms::lrm(formula, data, x = TRUE, y = TRUE), "gof")`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> rp.le_cessie(rp.glm("type ~ glu + bmi", train, family="binomial")).round(3)
+           sum_sq  expected_sum_sq  std_error  statistic  p_value
+        0  32.852           32.629      0.398      0.559    0.576
     """
     scores = score(fit, None, newdata, None)
     if not _is_own(fit, scores):

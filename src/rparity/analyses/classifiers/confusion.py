@@ -25,13 +25,21 @@ class Confusion(Result):
     _about: tuple[str, ...]
 
     def counts(self) -> pd.DataFrame:
-        """A row for each pair of `observed` and `predicted` class, empty ones too."""
+        """Count the rows in each cell of the confusion matrix.
+
+        Returns:
+            A table with a row for each pair of `observed` and `predicted` classes, and its count
+            `n`, which may be 0.
+        """
         return self._table(self._main().query)
 
     def metrics(self) -> pd.DataFrame:
-        """The four counts, precision, recall and F1, and the accuracy of the whole matrix.
+        """Give the accuracy, precision, recall and F1 score.
 
-        One row; with several classes, a row for each (`response`) against all the others.
+        Returns:
+            A table of one row, with `tp`, `fp`, `fn`, `tn`, `accuracy`, `precision`, `recall` and
+            `f1`. With several classes there is a row for each (`response`) against all the others,
+            and `accuracy` is that of the whole matrix.
         """
         function = "class_metrics" if self.threshold is None else "binary_metrics"
         return self._table(rcode.call(function, _CONFUSION))
@@ -56,16 +64,34 @@ def confusion_matrix(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> Confusion:
-    """Count right and wrong predictions, where a score above `threshold` predicts the event.
+    """Cross-tabulate the predicted and the observed classes.
 
     Args:
         model: A binomial fit, a formula "outcome ~ score", or an ordinal or multinomial fit, which
-            predicts its likeliest class.
-        data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
+            predicts the most probable class.
+        data: The table with a formula's columns, or new rows for a fit. Without it, a fit is
+            evaluated on its own rows.
         newdata: Another name for `data`.
-        threshold: By default 0.5. A score equal to it predicts no event.
-        event: With a formula, the outcome's value that the score predicts.
-        repair: By default the fit's. False gives R's raw answer.
+        threshold: A score above it predicts the event, and one equal to it does not. By default,
+            0.5.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `Confusion`. Its `counts()` and `metrics()` give tables.
+
+    In R:
+        `table(observed, score > threshold)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> rp.confusion_matrix(rp.glm("type ~ glu + bmi", train, family="binomial")).counts()
+          observed predicted    n
+        0       No        No  116
+        1       No       Yes   16
+        2      Yes        No   31
+        3      Yes       Yes   37
     """
     if isinstance(model, Fit) and model.handle.has(can.Classes):
         if threshold is not None or event is not None:

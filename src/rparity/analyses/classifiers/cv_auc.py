@@ -31,22 +31,36 @@ class CvAuc(Result):
     repeats: int
 
     def auc(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """The mean of the folds' areas with its interval, beside the area on the fit's own rows.
+        """Give the mean AUC of the folds, with its confidence interval.
 
-        The variance is the mean of the repetitions' by `cvAUC::ci.cvAUC`, plus that of the mean
-        over repetitions. As a repair, tied scores count a half in it, as they do in the area.
+        The variance is that of `cvAUC::ci.cvAUC`, averaged over the repetitions, plus the variance
+        of the mean over repetitions. As a repair, a tied pair counts as a half in it, as it does in
+        the AUC.
 
         Args:
-            level: The coverage of the limits.
+            level: The confidence level of the interval.
+
+        Returns:
+            A table of one row, with `estimate`, `std_error`, `conf_low` and `conf_high`.
+            `auc_in_sample` is the AUC on the fit's own rows.
         """
         return self._table(rcode.call("cv_auc_table", _AREAS, SCORED, level=level), level=level)
 
     def folds(self) -> pd.DataFrame:
-        """The size and the area of each `fold` of each `repetition`."""
+        """Give the AUC of each fold.
+
+        Returns:
+            A table with a row for each `repetition` and `fold`, its size `n`, and its `auc`.
+        """
         return self._table(f"{_AREAS}[{rcode.literal(['repetition', 'fold', 'n', 'auc'])}]")
 
     def draws(self) -> pd.DataFrame:
-        """For each `repetition` and `row` (a position from 1), its `fold` and held-out `score`."""
+        """List each row's fold and held-out probability.
+
+        Returns:
+            A table with a row for each `repetition` and `row` (a position in the data, from 1), and
+            its `fold`, `observed` class and held-out `score`.
+        """
         return self._table(rcode.call("cv_auc_draws", SCORED, _FOLDS, _HELD_OUT))
 
     def _heading(self) -> list[str]:
@@ -67,19 +81,36 @@ def cv_auc(
     jobs: Jobs = None,
     repair: bool | None = None,
 ) -> CvAuc:
-    """Refit the model without each fold, and average the areas of the folds left out.
+    """Estimate the area under the ROC curve (AUC) by repeated stratified cross-validation.
 
-    Knots, means and breaks that the formula takes from the data come from each fold's training
-    rows. A row that stands for several trials is dealt out trial by trial. A penalty of "1se"
-    or "min" is chosen again from those rows, by what is left of the fit's own folds.
+    The model is refitted without each fold, and the AUCs of the held-out folds are averaged. Knots,
+    means and breaks that the formula takes from the data come from each fold's training rows. So
+    does a penalty of "1se" or "min", which is chosen again with what is left of the fit's own
+    folds. A row that stands for several trials is assigned to folds trial by trial.
 
     Args:
-        fit: A binomial `glm`, `glmnet` or `group_lasso`, or a `firth` fit.
-        nfolds: The number of folds. Each class is dealt over them evenly, so needs as many rows.
-        repeats: How many times the rows are dealt.
-        seed: R's seed for the first deal; each further one takes the next number.
-        jobs: The workers that share the work; the result does not depend on it.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A binomial fit, which may be penalized.
+        nfolds: The number of folds. Each class is divided evenly among them, and so needs at least
+            this many rows.
+        repeats: The number of repetitions, each with new folds.
+        seed: The seed of R's random number generator, for the first repetition's folds. Each
+            further repetition uses the next number.
+        jobs: The number of worker processes. The result does not depend on it.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `CvAuc`. Its `auc()`, `folds()` and `draws()` give tables.
+
+    In R:
+        `cvAUC::ci.cvAUC(held_out, observed, folds = folds)`, for each repetition.
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> fit = rp.glm("type ~ glu + bmi + ped", train, family="binomial")
+        >>> rp.cv_auc(fit, nfolds=5, repeats=2).auc().round(3)
+           estimate  std_error  conf_low  conf_high  auc_in_sample
+        0     0.809      0.032     0.747      0.871          0.816
     """
     if not fits(seed + repeats - 1, Seed):
         raise InputError(f"`seed` is too large: each of the {repeats} repetitions adds 1 to it.")

@@ -59,20 +59,32 @@ class RocBootstrap(Result):
     boot_n: int
 
     def intervals(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """A row for each `measure`, and for each reading of a `cost`, with percentile limits.
+        """Give percentile bootstrap confidence intervals for the threshold and its measures.
 
         Args:
-            level: The coverage of the limits.
+            level: The confidence level of the intervals.
+
+        Returns:
+            A table with a row for each `measure`, and for each reading of a `cost`, with
+            `estimate`, `conf_low` and `conf_high`.
         """
         return self._table(self._intervals(level), level=level)
 
     def replicates(self) -> pd.DataFrame:
-        """The area, the threshold and the measures there, in each `resample`."""
+        """Give the AUC, the threshold and its measures in each resample.
+
+        Returns:
+            A table with a row for each `resample`, and for each reading of a `cost`.
+        """
         query = rcode.call("roc_replicates", _REPLICATES, cost=self._choice["cost"])
         return self._table(_in_own_sign(query, self._scores))
 
     def draws(self) -> pd.DataFrame:
-        """The rows of each `resample` in the order drawn, as positions from 1 in the data."""
+        """List the rows of each resample, in the order in which they were sampled.
+
+        Returns:
+            A table of `resample`, `row` (a position in the data, from 1) and `observed`.
+        """
         return self._table(rcode.call("roc_draws", _RESAMPLES, SCORED))
 
     def _intervals(self, level: float) -> Code:
@@ -105,14 +117,17 @@ class Roc(Result):
         seed: Seed = 42,
         jobs: Jobs = None,
     ) -> pd.DataFrame:
-        """The area under the curve and its interval, as `pROC::ci.auc` gives them.
+        """Give the area under the curve (AUC) with its confidence interval, as `pROC::ci.auc` does.
 
         Args:
-            level: The coverage of the limits.
-            method: DeLong's normal interval, or percentiles over resamples of each class.
-            boot_n: The bootstrap's number of resamples.
-            seed: The bootstrap's seed.
-            jobs: The workers that share the work; the result does not depend on it.
+            level: The confidence level of the interval.
+            method: DeLong's normal interval, or the percentile interval of a stratified bootstrap.
+            boot_n: The number of bootstrap resamples.
+            seed: The seed of R's random number generator, for the bootstrap.
+            jobs: The number of worker processes. The result does not depend on it.
+
+        Returns:
+            A table of one row, with `estimate`, `conf_low` and `conf_high`.
         """
         if method == "delong":
             if (boot_n, seed, jobs) != (_BOOT_N, 42, None):
@@ -133,15 +148,19 @@ class Roc(Result):
         boot_n: Count = _BOOT_N,
         seed: Seed = 42,
     ) -> pd.DataFrame:
-        """The area over a part of the curve, with the bootstrap limits of `pROC::ci.auc`.
+        """Give the area under a part of the curve, with the bootstrap interval of `pROC::ci.auc`.
 
         Args:
-            specificity: The part, as two specificities such as [0.8, 1].
-            sensitivity: Or as two sensitivities.
-            correct: McClish's scale, on which chance is 0.5 and perfection 1.
-            level: The coverage of the limits.
-            boot_n: The number of resamples.
-            seed: Their seed.
+            specificity: The part of the curve, as two specificities such as [0.8, 1].
+            sensitivity: The part of the curve, as two sensitivities instead.
+            correct: Standardize the area as McClish does, so that chance is 0.5 and the maximum is
+                1.
+            level: The confidence level of the interval.
+            boot_n: The number of bootstrap resamples.
+            seed: The seed of R's random number generator, for the bootstrap.
+
+        Returns:
+            A table of one row, with `estimate`, `conf_low` and `conf_high`.
         """
         part = part_of_curve(specificity, sensitivity, correct)
         if part is None:
@@ -158,30 +177,40 @@ class Roc(Result):
         boot_n: Count = _BOOT_N,
         seed: Seed = 42,
     ) -> pd.DataFrame:
-        """One rate at given values of the other, by `pROC::coords`, with `ci.coords`' limits.
+        """Give the sensitivity at given specificities, or the reverse, as `pROC::coords` does.
 
-        Between two points of the curve it is interpolated, and has no `threshold`.
+        The bootstrap confidence intervals are those of `pROC::ci.coords`.
 
         Args:
-            specificity: Those at which the sensitivity is wanted.
-            sensitivity: Or the reverse.
-            level: The coverage of the limits.
-            boot_n: The number of resamples.
-            seed: Their seed.
+            specificity: The specificities at which the sensitivity is wanted.
+            sensitivity: The sensitivities at which the specificity is wanted, instead.
+            level: The confidence level of the intervals.
+            boot_n: The number of bootstrap resamples.
+            seed: The seed of R's random number generator, for the bootstrap.
+
+        Returns:
+            A table with a row for each value given, and its `estimate`, `conf_low`, `conf_high` and
+            `threshold`. Between two points of the curve the estimate is interpolated, and has no
+            threshold.
         """
         name, values = _one_rate(specificity, sensitivity)
         query = rcode.call("rate_at_other", _CURVE, name, values, level, boot_n, seed=seed)
         return self._thresholds(query, level)
 
     def curve(self, *, prevalence: Proportion | None = None) -> pd.DataFrame:
-        """Every point of the curve, from the lowest threshold up, with the measures there.
+        """Give every point of the curve, from the lowest threshold up.
 
         Thresholds are midpoints between adjacent scores, as in `pROC::coords`. The first row
-        calls every case an event, so it has no `npv`; the last calls none, so it has no `ppv`.
+        predicts the event for every case, so it has no `npv`. The last predicts it for none, so it
+        has no `ppv`.
 
         Args:
-            prevalence: The share of events for `ppv`, `npv`, `f1` and `accuracy`; by default the
-                sample's.
+            prevalence: The proportion of events at which `ppv`, `npv`, `f1` and `accuracy` are
+                computed. By default, that of the sample.
+
+        Returns:
+            A table with a row for each `threshold`: the counts `tp`, `fp`, `fn` and `tn`,
+            `sensitivity`, `specificity`, `youden`, `ppv`, `npv`, `f1` and `accuracy`.
         """
         points = rcode.call("roc_points", _CURVE)
         return self._thresholds(rcode.call("points_table", points, prevalence=prevalence))
@@ -193,18 +222,31 @@ class Roc(Result):
         cost: Positive | None = None,
         prevalence: Proportion | None = None,
     ) -> pd.DataFrame:
-        """The best threshold and the measures there, as `pROC::coords(x = "best")` chooses it.
+        """Choose the best threshold, as `pROC::coords(x = "best")` does.
 
         Thresholds that pROC finds equally good have a row each, with a warning. A cost is weighed
-        at the `prevalence` shown; pROC's default is 0.5.
+        at the `prevalence` shown, whereas pROC's default is 0.5.
 
         Args:
-            rule: "youden" for the largest sensitivity plus specificity, "closest_topleft" (or
-                "closest") for the point nearest the corner, "cost" for the least expected cost.
-            cost: How many false alarms one missed event is worth. A second row gives the other
-                reading, in which a false alarm is worth that many misses.
-            prevalence: The share of events for the cost rule and for `ppv`, `npv`, `f1` and
-                `accuracy`; by default the sample's.
+            rule: "youden" maximizes sensitivity plus specificity, "closest_topleft" (or "closest")
+                takes the point nearest the corner (0, 1), and "cost" minimizes the expected cost.
+            cost: For the cost rule, how many false positives one false negative is worth. A second
+                row gives the reverse reading, in which a false positive is worth that many false
+                negatives.
+            prevalence: The proportion of events, for the cost rule and for `ppv`, `npv`, `f1` and
+                `accuracy`. By default, that of the sample.
+
+        Returns:
+            A table with the `threshold`, the counts `tp`, `fp`, `fn` and `tn`, `sensitivity`,
+            `specificity`, `youden`, `ppv`, `npv`, `f1` and `accuracy`.
+
+        Examples:
+            >>> import rparity as rp
+            >>> train = rp.datasets.load("MASS::Pima.tr")
+            >>> best = rp.roc("type ~ glu", train).threshold()
+            >>> best[["threshold", "sensitivity", "specificity"]].round(3)
+               threshold  sensitivity  specificity
+            0      123.5        0.779        0.712
         """
         return self._thresholds(
             rcode.call("threshold_table", _CURVE, **_choice(rule, cost, prevalence))
@@ -213,12 +255,17 @@ class Roc(Result):
     def metrics(
         self, threshold: float | Sequence[float], *, prevalence: Proportion | None = None
     ) -> pd.DataFrame:
-        """The counts and measures at thresholds of your own, a row for each.
+        """Give the sensitivity, specificity and other measures at thresholds of your own.
 
         Args:
-            threshold: One or several. A score equal to it predicts no event.
-            prevalence: The share of events for `ppv`, `npv`, `f1` and `accuracy`; by default the
-                sample's.
+            threshold: One threshold or several. A score above it predicts the event, and one equal
+                to it does not.
+            prevalence: The proportion of events at which `ppv`, `npv`, `f1` and `accuracy` are
+                computed. By default, that of the sample.
+
+        Returns:
+            A table with a row for each `threshold`: the counts `tp`, `fp`, `fn` and `tn`,
+            `sensitivity`, `specificity`, `youden`, `ppv`, `npv`, `f1` and `accuracy`.
         """
         if not np.size(threshold):
             raise InputError("`threshold` is an empty list. Give at least one number.")
@@ -228,14 +275,19 @@ class Roc(Result):
     def accuracy_test(
         self, threshold: float | None = None, *, level: Proportion = 0.95
     ) -> pd.DataFrame:
-        """Whether accuracy exceeds that of always naming the larger class, by `binom.test`.
+        """Test whether the accuracy exceeds that of always predicting the larger class.
 
-        The test is one-sided, and its `statistic` is the number of right answers.
+        It is the one-sided exact test of `binom.test`.
 
         Args:
-            threshold: By default Youden's, which flatters accuracy, being chosen on these rows. Of
-                equally good ones, it is that nearest the corner (0, 1).
-            level: The coverage of accuracy's exact two-sided interval.
+            threshold: A score above it predicts the event. The default is Youden's threshold, whose
+                accuracy is optimistic because it was chosen on these rows. Of equally good ones,
+                that nearest the corner (0, 1) is taken.
+            level: The confidence level of the accuracy's exact two-sided interval.
+
+        Returns:
+            A table of one row, with `accuracy` and its confidence interval, `baseline_accuracy`,
+            the number of correct predictions as `statistic`, and `p_value`.
         """
         at = None if threshold is None else self._directed(threshold)
         query = rcode.call("baseline_test", _CURVE, threshold=at, level=level)
@@ -251,18 +303,25 @@ class Roc(Result):
         seed: Seed = 42,
         jobs: Jobs = None,
     ) -> RocBootstrap:
-        """Intervals for a threshold and its measures, as `pROC::ci.coords(x = "best")` gives them.
+        """Bootstrap the best threshold and its measures, as `pROC::ci.coords(x = "best")` does.
 
-        Each class is resampled on its own and the threshold chosen again; the model is not
-        refitted. Where thresholds tie pROC stops; this takes the one nearest the corner (0, 1).
+        Each class is resampled separately, and the threshold is chosen again in each resample. The
+        model is not refitted. Where thresholds tie, pROC stops, and this takes the one nearest the
+        corner (0, 1).
 
         Args:
-            rule: As in `threshold`.
-            cost: As in `threshold`.
-            prevalence: As in `threshold`.
-            boot_n: The number of resamples.
-            seed: R's seed.
-            jobs: The workers that share the work; the result does not depend on it.
+            rule: "youden" maximizes sensitivity plus specificity, "closest_topleft" (or "closest")
+                takes the point nearest the corner (0, 1), and "cost" minimizes the expected cost.
+            cost: For the cost rule, how many false positives one false negative is worth. The
+                reverse reading is given too.
+            prevalence: The proportion of events, for the cost rule and for `ppv`, `npv`, `f1` and
+                `accuracy`. By default, that of the sample.
+            boot_n: The number of bootstrap resamples.
+            seed: The seed of R's random number generator, for the bootstrap.
+            jobs: The number of worker processes. The result does not depend on it.
+
+        Returns:
+            A `RocBootstrap`. Its `intervals()`, `replicates()` and `draws()` give tables.
         """
         choice = _choice(rule, cost, prevalence)
         script = self._resampled(choice, boot_n, seed, jobs)
@@ -309,17 +368,35 @@ def roc(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> Roc:
-    """The ROC curve by `pROC::roc(direction = "<")`: a higher score means the event.
+    """Compute the ROC curve of a binomial fit or of any score.
 
-    pROC's default guesses the direction from the data, which flatters a weak score. A warning
-    says where it would guess the other way, and `repair=False` follows its guess.
+    A higher score predicts the event. pROC's default guesses the direction from the data, which
+    overstates a weak score's AUC. A warning says where it would guess the other way.
 
     Args:
         model: A binomial fit, or a formula "outcome ~ score".
-        data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
+        data: The table with a formula's columns, or new rows for a fit. Without it, a fit is
+            evaluated on its own rows.
         newdata: Another name for `data`.
-        event: With a formula, the outcome's value that the score predicts.
-        repair: By default the fit's. False gives R's raw answer.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair, and follows pROC's guess of the
+            direction. By default, the fit's setting.
+
+    Returns:
+        A `Roc`. Its `auc()`, `curve()`, `threshold()` and `metrics()` give tables, and `plot_roc`
+        draws it.
+
+    In R:
+        `pROC::roc(observed, score, direction = "<")`
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> test = rp.datasets.load("MASS::Pima.te")
+        >>> fit = rp.glm("type ~ glu + bmi + ped", train, family="binomial")
+        >>> rp.roc(fit, test).auc().round(3)
+           estimate  conf_low  conf_high
+        0     0.849     0.805      0.893
     """
     scores = directed(score(model, data, newdata, event, repair, rests_on=PLACEMENTS))
     script = scores.script.then(rcode.assign("curve", rcode.call("roc_curve", SCORED)))

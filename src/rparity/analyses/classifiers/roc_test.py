@@ -31,26 +31,44 @@ def roc_test(
     seed: Seed = 42,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Whether two areas under the curve differ, by `pROC::roc.test`.
+    """Test whether the areas under two ROC curves differ, by DeLong's test or the bootstrap.
 
-    `estimate` is the first area less the second. pROC guesses whether curves are paired, and
-    pairs rows by position; here they are paired unless you say otherwise, by the data's index,
-    and both curves are taken on the rows that they share.
+    pROC guesses whether the curves are paired, and pairs rows by position. Here they are paired
+    unless you say otherwise, by the data's index, and both curves are computed on the rows that
+    they share.
 
     Args:
-        a: A curve, or a binomial fit, which is scored on its own rows.
-        b: Another, for the same outcome.
+        a: A ROC curve, or a binomial fit, which is evaluated on its own rows.
+        b: The curve or fit to compare it with, for the same outcome.
         paired: False for curves from two independent samples.
-        alternative: "greater" if the first area is held to be the larger, "less" if the smaller.
-        level: The coverage of the difference's interval, which is always two-sided.
-        method: As in R, DeLong's for whole areas, and the bootstrap, which has no interval, for
-            partial ones.
-        specificity: As in `Roc.partial_auc`.
-        sensitivity: Likewise.
-        correct: Likewise.
-        boot_n: The bootstrap's number of resamples.
-        seed: The bootstrap's seed.
-        repair: By default the fit's. False gives R's raw answer.
+        alternative: "greater" if the first area is the larger under the alternative hypothesis, and
+            "less" if it is the smaller.
+        level: The confidence level of the difference's interval, which is always two-sided.
+        method: As in R, the default is DeLong's test for whole areas and the bootstrap for partial
+            ones. The bootstrap gives no confidence interval.
+        specificity: Compare partial areas, between two specificities such as [0.8, 1].
+        sensitivity: Compare partial areas, between two sensitivities instead.
+        correct: Standardize partial areas as McClish does, so that chance is 0.5 and the maximum is
+            1.
+        boot_n: The number of bootstrap resamples.
+        seed: The seed of R's random number generator, for the bootstrap.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting. A
+            curve keeps the setting that `roc` was given.
+
+    Returns:
+        A table of one row, with `auc_a`, `auc_b`, the first minus the second as `estimate`, its
+        confidence interval, `statistic` and `p_value`.
+
+    In R:
+        `pROC::roc.test(a, b, paired = TRUE)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> found = rp.roc_test(rp.roc("type ~ glu", train), rp.roc("type ~ bmi", train))
+        >>> found[["auc_a", "auc_b", "estimate", "p_value"]].round(3)
+           auc_a  auc_b  estimate  p_value
+        0  0.789  0.678     0.111    0.024
     """
     part = part_of_curve(specificity, sensitivity, correct)
     resampling = {"part": part, "boot_n": boot_n, "seed": seed}

@@ -23,15 +23,29 @@ class Split(NamedTuple):
 
 @checked
 def train_test_split(data: Frame, fraction: Proportion, *, seed: Seed = 42) -> Split:
-    """Split rows as `set.seed(seed); sample(1:n, fraction * n)` does in R.
+    """Split the rows at random into a training set and a test set, as R would.
 
-    The training rows come in the order drawn, and the test rows in the data's order. R rounds
-    the product down, so 0.7 of 90 rows is 62: in doubles the product is just under 63.
+    The training rows come in the order in which they were sampled, and the test rows in the data's
+    order. R rounds the size down, so 0.7 of 90 rows is 62: in floating point the product is just
+    under 63.
 
     Args:
         data: A pandas, polars or Arrow table.
-        fraction: The share of rows for training.
-        seed: R's seed.
+        fraction: The proportion of the rows that is used for training.
+        seed: The seed of R's random number generator, for the split.
+
+    Returns:
+        A `Split`: the pandas tables `train` and `test`, which keep the data's index.
+
+    In R:
+        `set.seed(seed); sample(1:n, fraction * n)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> train, test = rp.train_test_split(cars, 0.75, seed=1)
+        >>> len(train), len(test)
+        (24, 8)
     """
     frame = to_pandas(data)
     n = len(frame)

@@ -27,12 +27,28 @@ Power = Annotated[int, Range(2, 10, closed=True)]
 def shapiro_test(
     fit: LeastSquaresFit, *, seed: Seed = 42, repair: bool | None = None
 ) -> pd.DataFrame:
-    """Whether the residuals are normal, by `shapiro.test(weighted.residuals(fit))`.
+    """Test whether the residuals are normally distributed, by the Shapiro-Wilk test.
+
+    R tests at most 5,000 values. If there are more residuals, a random sample of 5,000 is tested,
+    with a warning.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
-        seed: R tests at most 5,000 values. Of more residuals, this draws a sample of 5,000.
-        repair: By default the fit's. False gives R's raw answer.
+        seed: The seed of R's random number generator, for that sample.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with W as its `statistic`, the `n` tested, and `p_value`.
+
+    In R:
+        `shapiro.test(weighted.residuals(fit))`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> rp.shapiro_test(rp.lm("mpg ~ wt", cars)).round(3)
+           statistic   n  p_value
+        0      0.945  32    0.104
     """
     plain = "htest_table(shapiro.test(weighted.residuals(fit)), n = nobs(fit))"
     return fit.handle.table(rcode.call("shapiro_table", FIT, seed=seed), plain=plain, statistic="W")
@@ -47,18 +63,35 @@ def dwtest(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Whether each residual resembles the one before it, by `lmtest::dwtest`.
+    """Test the residuals for first-order autocorrelation, by the Durbin-Watson test.
 
-    It tests the rows' order, and warns of that unless `order_by` is given. lmtest refuses a
-    weighted fit, so it is given that fit's rows multiplied by the roots of their weights.
+    lmtest refuses a weighted fit, so such a fit's rows are first multiplied by the square roots of
+    their weights.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
-        order_by: A column of numbers, times or ordered categories by which to sort the rows.
-        alternative: The autocorrelation looked for; as in R, a positive one.
-        data: The table again, for a fit that was pickled without the column `order_by`.
-        repair: By default the fit's. False gives lmtest's answer, which forgets an offset, counts
-            aliased terms, and below 100 rows can have an inexact p-value.
+        order_by: The name of a column of numbers, times or ordered categories that puts the rows in
+            order. Without it the data's own order is tested, with a warning.
+        alternative: The autocorrelation under the alternative hypothesis. As in R, the default is a
+            positive one.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives lmtest's own numbers, which ignore an offset, count aliased terms, and
+            below 100 rows can have an inexact p-value. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with the Durbin-Watson `statistic` and its `p_value`.
+
+    In R:
+        `lmtest::dwtest(fit, order.by = order_by)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> years = rp.datasets.load("datasets::longley")
+        >>> fit = rp.lm("Employed ~ GNP", years)
+        >>> rp.dwtest(fit, order_by="Year")[["statistic", "p_value"]].round(3)
+           statistic  p_value
+        0      1.619    0.137
     """
     way = alternative.replace("_", ".")
     return _in_order(fit, "dwtest", order_by, data, alternative=way)
@@ -96,17 +129,33 @@ def bgtest(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Whether the residuals follow from those before them, by Breusch-Godfrey: `lmtest::bgtest`.
+    """Test the residuals for autocorrelation at several lags, by the Breusch-Godfrey test.
 
-    Unlike `dwtest`, it holds with the outcome's own lags among the predictors.
+    Unlike the Durbin-Watson test, it is valid when lags of the outcome are among the predictors.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
-        order: The lags that are tested together.
-        order_by: As in `dwtest`.
-        type: The statistic.
-        data: As in `dwtest`.
-        repair: By default the fit's. False gives R's raw answer.
+        order: The number of lags that are tested together.
+        order_by: The name of a column of numbers, times or ordered categories that puts the rows in
+            order. Without it the data's own order is tested, with a warning.
+        type: Whether the statistic is a chi-square or an F.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with `statistic`, `df`, `df_denominator` and `p_value`.
+
+    In R:
+        `lmtest::bgtest(fit, order, order.by = order_by)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> years = rp.datasets.load("datasets::longley")
+        >>> fit = rp.lm("Employed ~ GNP", years)
+        >>> rp.bgtest(fit, order=2, order_by="Year")[["statistic", "df", "p_value"]].round(3)
+           statistic  df  p_value
+        0      2.611   2    0.271
     """
     return _in_order(fit, "bgtest", order_by, data, order=order, type=type)
 
@@ -122,16 +171,33 @@ def gqtest(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Whether later rows vary more than earlier ones, by Goldfeld-Quandt: `lmtest::gqtest`.
+    """Test whether the residual variance differs between two parts of the data (Goldfeld-Quandt).
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
-        order_by: As in `dwtest`.
-        point: The share of the rows that comes before the break.
-        fraction: The share of the rows around the break that is left out.
-        alternative: The variance of the later rows against that of the earlier.
-        data: As in `dwtest`.
-        repair: By default the fit's. False gives R's raw answer.
+        order_by: The name of a column of numbers, times or ordered categories that puts the rows in
+            order. Without it the data's own order is tested, with a warning.
+        point: The proportion of the rows that comes before the break.
+        fraction: The proportion of the rows around the break that is left out.
+        alternative: How the variance after the break compares with that before it, under the
+            alternative hypothesis.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with the F `statistic`, `df`, `df_denominator` and `p_value`.
+
+    In R:
+        `lmtest::gqtest(fit, point, fraction, order.by = order_by)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> years = rp.datasets.load("datasets::longley")
+        >>> fit = rp.lm("Employed ~ GNP", years)
+        >>> rp.gqtest(fit, order_by="Year")[["statistic", "df", "p_value"]].round(3)
+           statistic  df  p_value
+        0      1.872   6    0.232
     """
     given = {"point": point, "fraction": fraction, "alternative": alternative.replace("_", ".")}
     return _in_order(fit, "gqtest", order_by, data, **given)
@@ -141,13 +207,28 @@ def gqtest(
 def bptest(
     fit: LeastSquaresFit, *, studentize: bool = True, repair: bool | None = None
 ) -> pd.DataFrame:
-    """Whether the errors' variance depends on the predictors, by `lmtest::bptest`.
+    """Test for heteroscedasticity, by the Breusch-Pagan test.
+
+    The alternative is that the variance of the error terms depends on the predictors.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
-        studentize: Koenker's form, which does not assume normal errors.
-        repair: By default the fit's. False gives lmtest's answer, which forgets an offset, needs an
-            intercept, and changes with the scale of the weights.
+        studentize: Use Koenker's form of the test, which does not assume normal error terms.
+        repair: False gives lmtest's own numbers, which ignore an offset, need an intercept, and
+            change with the scale of the weights. By default, the fit's setting.
+
+    Returns:
+        A table of one row, with the chi-square `statistic`, `df` and `p_value`.
+
+    In R:
+        `lmtest::bptest(fit)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> stops = rp.datasets.load("datasets::cars")
+        >>> rp.bptest(rp.lm("dist ~ speed", stops)).round(3)
+           statistic  df  p_value
+        0      3.215   1    0.073
     """
     query = rcode.call("breusch_pagan_table", FIT, studentize=studentize)
     test = rcode.call("lmtest::bptest", FIT, studentize=studentize)
@@ -162,14 +243,28 @@ def resettest(
     type: Literal["fitted", "regressor"] = "fitted",
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Whether the model misses a curve, by Ramsey's RESET, `lmtest::resettest`.
+    """Test for nonlinearity that the model misses, by Ramsey's RESET.
 
     Args:
         fit: A linear model, or a Gaussian glm with the identity link.
         power: The powers that are added to the model and tested together.
-        type: Take powers of the fitted values, or of each numeric predictor.
-        repair: By default the fit's. False gives lmtest's answer, which forgets weights and an
-            offset, and counts aliased terms and collinear powers among its degrees of freedom.
+        type: Whether to take powers of the fitted values, or of each numeric predictor.
+        repair: False gives lmtest's own numbers, which ignore weights and an offset, and count
+            aliased terms and collinear powers in the degrees of freedom. By default, the fit's
+            setting.
+
+    Returns:
+        A table of one row, with the F `statistic`, `df`, `df_residual` and `p_value`.
+
+    In R:
+        `lmtest::resettest(fit, power, type)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> rp.resettest(rp.lm("mpg ~ wt", cars)).round(3)
+           statistic  df  df_residual  p_value
+        0      5.131   2           28    0.013
     """
     powers = list(power) if hasattr(power, "__iter__") else [power]
     if not powers or len(set(powers)) < len(powers):

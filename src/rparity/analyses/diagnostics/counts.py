@@ -19,17 +19,32 @@ def dispersion_test(
     alternative: Literal["two_sided", "two.sided", "greater", "less"] = "greater",
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """The dispersion ratio of a Poisson fit, and Cameron and Trivedi's score test that it is 1.
+    """Test a Poisson fit for overdispersion, by Cameron and Trivedi's score test.
 
-    `dispersion` is Pearson's chi-square over its degrees of freedom. The z test is that of
-    `AER::dispersiontest`, with its defaults. It leaves weights out; as a repair they count cases
-    or, where the outcome is a rate with fractions, are its exposures.
+    R's test ignores weights. As a repair they count cases here or, where the outcome is a rate with
+    fractions, are its exposures.
 
     Args:
         fit: A Poisson fit.
-        variance: Against mu + alpha * mu^2, or mu + alpha * mu; `estimate` is alpha.
-        alternative: "greater" tests for overdispersion only, and "less" for underdispersion.
-        repair: By default the fit's. False gives R's raw answer.
+        variance: The variance under the alternative: `mu + alpha * mu` if "linear", or
+            `mu + alpha * mu^2` if "quadratic".
+        alternative: "greater" tests only for overdispersion, and "less" only for underdispersion.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row. `dispersion` is Pearson's chi-square over its degrees of freedom, and
+        `estimate` is alpha, with its `std_error`, z `statistic` and `p_value`.
+
+    In R:
+        `AER::dispersiontest(fit, trafo = 1)`, or `trafo = 2` for the quadratic variance.
+
+    Examples:
+        >>> import rparity as rp
+        >>> looms = rp.datasets.load("datasets::warpbreaks")
+        >>> fit = rp.glm("breaks ~ wool + tension", looms, family="poisson")
+        >>> rp.dispersion_test(fit)[["dispersion", "estimate", "statistic"]].round(2)
+           dispersion  estimate  statistic
+        0        4.26      2.94       4.58
     """
     options = (2 if variance == "quadratic" else 1, alternative.replace("_", "."))
     query = rcode.call("dispersion_score_test", FIT, *options)
@@ -42,26 +57,55 @@ def dispersion_test(
 def count_fit_test(
     fit: Annotated[LinkFit, can.Counts], *, repair: bool | None = None
 ) -> pd.DataFrame:
-    """The deviance and Pearson's chi-square against `pchisq(, df.residual(fit))`.
+    """Test a count model's goodness of fit, by its deviance and by Pearson's chi-square.
 
-    As a repair, the degrees of freedom count the cases that weights stand for.
+    It warns if over 20% of the fitted counts are below 5. As a repair, the degrees of freedom count
+    the cases that any weights stand for.
 
     Args:
         fit: A Poisson or negative binomial fit.
-        repair: By default the fit's. False gives R's raw answer.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `test`, and its `statistic`, `df`, `p_value` and `dispersion`.
+
+    In R:
+        `pchisq(deviance(fit), df.residual(fit), lower.tail = FALSE)`, and the same for the sum of
+        the squared Pearson residuals.
+
+    Examples:
+        >>> import rparity as rp
+        >>> looms = rp.datasets.load("datasets::warpbreaks")
+        >>> rp.count_fit_test(rp.glm_nb("breaks ~ wool + tension", looms)).round(2)
+               test  statistic  df  p_value  dispersion
+        0  deviance      53.72  50     0.33        1.07
+        1   Pearson      53.66  50     0.34        1.07
     """
     return fit.handle.table("count_fit_tests(fit)", plain="deviance_and_pearson_tests(fit)")
 
 
 @checked
 def excess_zeros(fit: Annotated[Fit, can.Counts], *, repair: bool | None = None) -> pd.DataFrame:
-    """The zeros observed, against those that the fit expects.
-
-    A two-part fit has a second row, for its count equation fitted alone to the same rows, and in
-    `aic_gain` and `bic_gain` what the zero equation is worth: above zero, it earns its place.
+    """Compare the number of zeros observed with the number that a count model expects.
 
     Args:
-        fit: A Poisson, negative binomial, zero-inflated or hurdle fit.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A model of counts.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with `observed_zeros` and `expected_zeros`. A two-part fit has a second row, for its
+        count equation fitted alone to the same rows. Its `aic_gain` and `bic_gain` are above zero
+        if the zero equation improves the model.
+
+    In R:
+        R has no single call. For a Poisson fit the expected number is `sum(dpois(0, fitted(fit)))`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> absent = rp.datasets.load("MASS::quine")
+        >>> fit = rp.glm_nb("Days ~ Eth + Age", absent)
+        >>> rp.excess_zeros(fit)[["observed_zeros", "expected_zeros"]].round(1)
+           observed_zeros  expected_zeros
+        0             9.0             6.4
     """
     return fit.handle.table("model$counts$zeros(fit)")

@@ -11,14 +11,31 @@ from rparity.script import rcode
 
 @checked
 def brant(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
-    """Brant's Wald tests that the cumulative splits share their slopes: `Omnibus`, then each.
+    """Test the proportional odds assumption, by Brant's Wald tests.
 
-    They are those of `brant::brant`, with two repairs: it leaves one block of the omnibus test's
-    covariance untransposed, and ignores weights. Those must be numbers of cases.
+    They compare the coefficients of the binary logistic regressions at each threshold. R's numbers
+    get two repairs: the brant package leaves one block of the omnibus test's covariance matrix
+    untransposed, and it ignores weights. Any weights must be numbers of cases.
 
     Args:
-        fit: A `polr` or `clm` fit with the logit link.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: An ordinal regression, from `polr` or `clm`, with the logit link.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with the joint test, "Omnibus", and then a row for each coefficient, with its
+        `statistic`, `df` and `p_value`.
+
+    In R:
+        `brant::brant(fit)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.polr("visits ~ age", births.assign(visits=births["ftv"].clip(0, 2)))
+        >>> rp.brant(fit).round(3)
+              term  statistic  df  p_value
+        0  Omnibus      1.901   1    0.168
+        1      age      1.901   1    0.168
     """
     fit._require_plain("brant")
     if fit.link != "logit":
@@ -31,27 +48,61 @@ def brant(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
 
 @checked
 def nominal_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
-    """Likelihood-ratio tests of a slope for each threshold, by `ordinal::nominal_test`.
+    """Test the proportional odds assumption for each term, by a likelihood-ratio test.
 
-    A row's `log_lik` and `aic` are those of the model in which that term's slopes are free. It
-    takes the `clm` fit of this model or, as a repair where units mislead it, that on z-scores.
+    Each term in turn is given its own coefficients at every threshold. The model is fitted by
+    `clm`. As a repair, its predictors are centred and scaled where their units would spoil the
+    test.
 
     Args:
-        fit: A `clm` or `polr` fit.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: An ordinal regression, from `polr` or `clm`.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, and its `statistic`, `df` and `p_value`. `log_lik` and
+        `aic` are those of the larger model.
+
+    In R:
+        `ordinal::nominal_test(fit)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.clm("visits ~ age + lwt", births.assign(visits=births["ftv"].clip(0, 2)))
+        >>> rp.nominal_test(fit)[["term", "statistic", "df", "p_value"]].round(3)
+          term  statistic  df  p_value
+        0  age      1.817   1    0.178
+        1  lwt      1.039   1    0.308
     """
     return _relaxation_tests(fit, "nominal")
 
 
 @checked
 def scale_test(fit: OrdinalFit, *, repair: bool | None = None) -> pd.DataFrame:
-    """Likelihood-ratio tests that the latent spread depends on each term: `ordinal::scale_test`.
+    """Test whether the scale of an ordinal model's latent variable depends on each term.
 
-    The rest is as in `nominal_test`.
+    These are likelihood-ratio tests, of models fitted by `clm`. As a repair, the predictors are
+    centred and scaled where their units would spoil the test.
 
     Args:
-        fit: A `clm` or `polr` fit.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: An ordinal regression, from `polr` or `clm`.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, and its `statistic`, `df` and `p_value`. `log_lik` and
+        `aic` are those of the larger model.
+
+    In R:
+        `ordinal::scale_test(fit)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.clm("visits ~ age + lwt", births.assign(visits=births["ftv"].clip(0, 2)))
+        >>> rp.scale_test(fit)[["term", "statistic", "df", "p_value"]].round(3)
+          term  statistic  df  p_value
+        0  age      0.699   1    0.403
+        1  lwt      1.704   1    0.192
     """
     return _relaxation_tests(fit, "scale")
 

@@ -11,13 +11,29 @@ from rparity.fitting import capabilities as can
 
 @checked
 def separation(fit: Annotated[Fit, can.Discrete], *, repair: bool | None = None) -> pd.DataFrame:
-    """For each coefficient, whether it is `infinite`: the table behind a fit's warning.
+    """Find the coefficients whose maximum likelihood estimates are infinite (separation).
 
-    A linear programme (`lpSolve::lp`) decides it. For a two-part model, an estimate is infinite
-    if Newton's method keeps moving it once the likelihood has stopped rising.
+    This is the table behind a fit's warning of separation. For a two-part model, an estimate counts
+    as infinite if Newton's method keeps moving it after the likelihood has stopped rising.
 
     Args:
-        fit: A binomial, ordinal, multinomial or count fit.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fit whose estimates can be infinite, such as a logistic regression.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each coefficient, and whether it is `infinite`.
+
+    In R:
+        Base R has no single call. It is decided by a linear programme, with `lpSolve::lp`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> rp.separation(fit)[["term", "infinite"]]
+                  term  infinite
+        0  (Intercept)     False
+        1          lwt     False
+        2        smoke     False
     """
     return fit.handle.table("separation_table(model$coefficients(fit, 0.95), model$diverging(fit))")

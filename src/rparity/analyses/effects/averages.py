@@ -50,28 +50,49 @@ def avg_slopes(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Average marginal effects on the response scale: `marginaleffects::avg_slopes(df = df)`.
+    """Compute average marginal effects on the response scale.
 
-    They are of what the fit's `predict` gives: for a Cox model `type = "risk"`, and for `survreg`
-    the median. A factor or a 0/1 column gets the difference from its first level. Tests are t
-    where the model's are; df=inf is R's default. Standard errors come from central differences
-    that are the same in any unit; with repair=False they come from the package's own steps. As
-    repairs, case weights, trials and sampling weights count in the average, and what is not
-    estimable is missing.
+    They are effects on what the fit's `predict` gives: for a Cox model the relative hazard, and for
+    `survreg` the median time. A factor or a 0/1 column gets the difference from its first level.
+    The tests are t tests where the model's own are.
+
+    Standard errors are by the delta method, with central differences that do not depend on the
+    predictors' units. As repairs, case weights, binomial trials and sampling weights count in the
+    average, and an effect that is not estimable is missing.
 
     Args:
-        fit: A fitted model. The table's method says what is predicted.
-        variables: Columns among the predictors; by default all.
-        by: Columns, in the model or not, whose groups of rows are averaged apart.
-        at: Values to give a predictor in every row, each in turn.
-        level: The coverage of the limits.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-        df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fitted model. The printed table says what is predicted.
+        variables: The names of the predictors' columns. By default, all of them.
+        by: The names of columns, in the model or not, within whose groups the rows are averaged.
+        at: Values by predictor, such as `{"age": [30, 60]}`. Every row is given each in turn.
+        level: The confidence level of the intervals.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        prewhite: False computes Newey-West standard errors without prewhitening, as Stata does.
+        df: The degrees of freedom of the tests and confidence intervals, in place of the model's.
+            inf gives z tests, which are the default of marginaleffects.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives the numbers of marginaleffects itself, without any repair. By default,
+            the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, `contrast` and `by` group: `estimate`, `std_error`,
+        `statistic`, `p_value`, `conf_low` and `conf_high`.
+
+    In R:
+        `marginaleffects::avg_slopes(fit, variables, df = df)`, with `type = "risk"` for a Cox
+        model.
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> rp.avg_slopes(fit)[["term", "contrast", "estimate", "std_error"]].round(4)
+            term contrast  estimate  std_error
+        0    lwt    dY/dX   -0.0027     0.0012
+        1  smoke    1 - 0    0.1431     0.0693
     """
     changed = [_variable(fit, name) for name in _predictors(fit, as_list(variables))]
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)
@@ -96,29 +117,51 @@ def avg_comparisons(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """How the average prediction changes with a predictor: `marginaleffects::avg_comparisons`.
+    """Compare the average predictions at two values of a predictor.
 
-    Of a probability these are risk differences and risk ratios. The rest is as in `avg_slopes`.
+    For a probability these are risk differences and risk ratios. Standard errors are by the delta
+    method. As repairs, case weights, binomial trials and sampling weights count in the average, and
+    a comparison that is not estimable is missing.
 
     Args:
-        fit: A fitted model.
-        variables: Columns among the predictors; by default all. A number rises by 1, and a factor's
-            levels are compared with its first. A mapping gives another change: two values (of a
-            number, the lower is the base); a number's step, "sd", "2sd", "iqr" or "minmax";
-            "pairwise" or "sequential".
-        comparison: Of the two averages. A "ratio" is tested against 1, as by `hypothesis = 1`;
-            "lnratio" with `exponentiate` has better limits. "lnor" is the log of the odds ratio.
-        exponentiate: Ratios from "lnratio" or "lnor"; `std_error` stays that of the log.
-        by: As in `avg_slopes`.
-        at: As in `avg_slopes`.
-        level: The coverage of the limits.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-        df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fitted model. The printed table says what is predicted.
+        variables: The names of the predictors' columns; by default, all of them. A numeric one
+            rises by 1, and a factor's levels are compared with its first. A mapping gives another
+            change: two values, of which the lower number is the base; for a number, a step, "sd",
+            "2sd", "iqr" or "minmax"; for a factor, "pairwise" or "sequential".
+        comparison: How the two averages are compared. A "ratio" is tested against 1, as by
+            `hypothesis = 1` in R. Its logarithm, "lnratio", with `exponentiate`, has a better
+            confidence interval. "lnor" is the log odds ratio.
+        exponentiate: Turn "lnratio" or "lnor" into a ratio. `std_error` stays on the log scale.
+        by: The names of columns, in the model or not, within whose groups the rows are averaged.
+        at: Values by predictor, such as `{"age": [30, 60]}`. Every row is given each in turn.
+        level: The confidence level of the intervals.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        prewhite: False computes Newey-West standard errors without prewhitening, as Stata does.
+        df: The degrees of freedom of the tests and confidence intervals, in place of the model's.
+            inf gives z tests, which are the default of marginaleffects.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives the numbers of marginaleffects itself, without any repair. By default,
+            the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, `contrast` and `by` group: `estimate`, `std_error`,
+        `statistic`, `p_value`, `conf_low` and `conf_high`.
+
+    In R:
+        `marginaleffects::avg_comparisons(fit, variables, comparison = comparison, df = df)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> ratio = rp.avg_comparisons(fit, "smoke", comparison="lnratio", exponentiate=True)
+        >>> ratio[["term", "estimate", "conf_low", "conf_high"]].round(2)
+            term  estimate  conf_low  conf_high
+        0  smoke      1.56      1.03       2.36
     """
     if exponentiate and not comparison.startswith("ln"):
         raise InputError('`exponentiate` applies to comparison="lnratio" or "lnor".')
@@ -154,24 +197,46 @@ def avg_predictions(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """The average prediction, were every row at some values: `marginaleffects::avg_predictions`.
+    """Average the predictions over the fit's rows, with some predictors set to given values.
 
-    A relative hazard is tested against 1. The rest is as in `avg_slopes`.
+    These are also called predictive margins. Standard errors are by the delta method, and a
+    relative hazard is tested against 1. As repairs, case weights, binomial trials and sampling
+    weights count in the average, and an average that is not estimable is missing.
 
     Args:
-        fit: A fitted model.
-        variables: Predictors, whose values are in `level`: a factor's levels, or a number's
-            `fivenum`. A mapping gives other values. With none, the rows stay as they are.
-        by: As in `avg_slopes`.
-        at: As in `avg_slopes`.
-        level: The coverage of the limits.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-        df: Degrees of freedom for tests and limits, in place of the model's; inf gives z.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fitted model. The printed table says what is predicted.
+        variables: The names of the predictors to set. A factor is set to each of its levels, and a
+            number to each value of its five-number summary. A mapping gives other values. With
+            none, the rows stay as they are.
+        by: The names of columns, in the model or not, within whose groups the rows are averaged.
+        at: Values by predictor, such as `{"age": [30, 60]}`. Every row is given each in turn.
+        level: The confidence level of the intervals.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        prewhite: False computes Newey-West standard errors without prewhitening, as Stata does.
+        df: The degrees of freedom of the tests and confidence intervals, in place of the model's.
+            inf gives z tests, which are the default of marginaleffects.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives the numbers of marginaleffects itself, without any repair. By default,
+            the fit's setting.
+
+    Returns:
+        A table with a row for each `level` of the variables in each `by` group: `estimate`,
+        `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`.
+
+    In R:
+        `marginaleffects::avg_predictions(fit, variables = variables, df = df)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> births = rp.datasets.load("MASS::birthwt")
+        >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
+        >>> rp.avg_predictions(fit, "smoke")[["term", "level", "estimate", "std_error"]].round(3)
+            term level  estimate  std_error
+        0  smoke     0     0.256      0.040
+        1  smoke     1     0.399      0.056
     """
     stated = variables if isinstance(variables, Mapping) else dict.fromkeys(as_list(variables))
     errors = (Sandwich(vcov, cluster, lag, prewhite), data, df)

@@ -24,19 +24,36 @@ def correlations(
     complete: bool = False,
     level: Proportion = 0.95,
 ) -> pd.DataFrame:
-    """Pearson's r for each pair of columns, with the t test and interval of `cor.test`.
-
-    With controls, `estimate` is the partial correlation, `zero_order` the plain one on the same
-    rows, and `semipartial` that of `variable` with what the controls leave of `other`.
+    """Compute Pearson's correlation for each pair of columns, or their partial correlation.
 
     Args:
         data: A pandas, polars or Arrow table.
-        columns: Two or more numeric or Boolean columns; by default every numeric one.
-        given: Columns to hold constant, numeric or categorical.
-        partial: Also hold constant, for each pair, the rest of `columns`.
-        complete: Use the rows that are complete in all the columns. By default each pair uses those
-            that are complete in it and its controls.
-        level: The coverage of the limits.
+        columns: The names of two or more numeric or Boolean columns. By default, every numeric one.
+        given: The names of numeric or categorical columns to control for.
+        partial: For each pair, also control for the rest of `columns`.
+        complete: Use only the rows that are complete in all the columns. By default each pair uses
+            the rows that are complete in it and its controls.
+        level: The confidence level of the intervals.
+
+    Returns:
+        A table with a row for each pair, `variable` and `other`: `n`, the correlation as
+        `estimate`, its t test and its confidence interval. With controls, `estimate` is the partial
+        correlation, `zero_order` is the ordinary one on the same rows, and `semipartial` removes
+        the controls from `other` only.
+
+    In R:
+        `cor.test(x, y)` for each pair. With controls it is applied to the residuals, with fewer
+        degrees of freedom.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> table = rp.correlations(cars, ["mpg", "wt", "hp"])
+        >>> table[["variable", "other", "estimate", "conf_low", "conf_high"]].round(2)
+          variable other  estimate  conf_low  conf_high
+        0      mpg    wt     -0.87     -0.93      -0.74
+        1      mpg    hp     -0.78     -0.89      -0.59
+        2       wt    hp      0.66      0.40       0.82
     """
     source = Source.of(data)
     if columns is None:
@@ -72,13 +89,29 @@ def correlations(
 
 @checked
 def partial_correlations(fit: LmFit, *, repair: bool | None = None) -> pd.DataFrame:
-    """The outcome's zero-order, partial and semipartial correlation with each predictor's column.
+    """Compute the outcome's zero-order, partial and semipartial correlation with each predictor.
 
-    All are on the fit's rows, with its weights, and of the outcome less its offset. A factor has
-    a row for each of its coefficients; `effect_sizes` takes it as a whole.
+    They use the fit's rows and weights, and the outcome minus any offset. A factor has a row for
+    each of its coefficients; `effect_sizes` takes it as a whole.
 
     Args:
         fit: A linear model with an intercept.
-        repair: By default the fit's. False gives R's raw answer.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each coefficient but the intercept: `zero_order`, `partial`,
+        `semipartial`, its square `unique_r_squared`, and the coefficient's `p_value`.
+
+    In R:
+        R has no single call. They follow from `cor` and the t statistics of `summary(fit)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> table = rp.partial_correlations(rp.lm("mpg ~ wt + hp", cars))
+        >>> table[["term", "zero_order", "partial", "semipartial"]].round(3)
+          term  zero_order  partial  semipartial
+        0   wt      -0.868   -0.751       -0.474
+        1   hp      -0.776   -0.547       -0.272
     """
     return fit.handle.table(rcode.call("predictor_correlations", FIT))

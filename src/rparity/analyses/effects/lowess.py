@@ -25,17 +25,25 @@ class Lowess(Result):
     _passes: int
 
     def curve(self, *, at: Sequence[float] | None = None) -> pd.DataFrame:
-        """The curve's height, read between its points by `approx`.
+        """Give the height of the curve, interpolating linearly between its points.
 
         Args:
-            at: Values of the predictor; by default each that occurs, in order.
+            at: Values of the predictor. By default, each observed value in order.
+
+        Returns:
+            A table of `predictor` and `estimate`, which is missing outside the observed range.
         """
         if at is not None and not len(at):
             raise InputError("`at` is empty. Give values of the predictor, or leave it out.")
         return self._table(rcode.call("smoothed_curve", _POINTS, at=at))
 
     def augment(self) -> pd.DataFrame:
-        """The scatter plot's points and the curve at each, on the data's index, with gaps."""
+        """Give the points of the scatter plot, and the curve at each.
+
+        Returns:
+            A table on the data's index, with `predictor`, `observed` and `fitted`. Rows that were
+            dropped have missing values.
+        """
         query = "with_gaps(points[-1], points$row, nrow(dat))"
         return self._table(query, self._design.source.index)
 
@@ -59,15 +67,31 @@ def lowess(
     iter: Annotated[int, Range(0, 1000, closed=True)] | None = None,
     repair: bool = True,
 ) -> Lowess:
-    """Smooth an outcome along one numeric predictor by `stats::lowess`, on the complete rows.
+    """Smooth an outcome along one numeric predictor, by locally weighted regression (LOWESS).
 
     Args:
-        formula: "y ~ x". The predictor needs five different values.
-        data: A pandas, polars or Arrow table.
-        f: The share of the rows that each local line uses, at most 1.
-        iter: The passes that take weight from distant points. By default R's 3, but none for a
-            two-valued outcome, whose rarer value they would discard; the printed result says so.
-        repair: False gives R's raw answers where they would be corrected.
+        formula: A formula "y ~ x". The predictor needs at least five different values.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
+        f: The span: the proportion of the rows that each local regression uses, at most 1.
+        iter: The number of robustness iterations, which downweight outliers. By default it is 3, as
+            in R, but 0 for a two-valued outcome, whose rarer value they would discard. The printed
+            result gives the number.
+        repair: False always gives R's own numbers, so that `iter` is 3 by default for any outcome.
+
+    Returns:
+        A `Lowess`. Its `curve()` and `augment()` give tables.
+
+    In R:
+        `lowess(x, y, f, iter)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> stops = rp.datasets.load("datasets::cars")
+        >>> rp.lowess("dist ~ speed", stops).curve(at=[10, 15, 20]).round(1)
+           predictor  estimate
+        0       10.0      21.3
+        1       15.0      36.8
+        2       20.0      56.5
     """
     if f > 1:
         raise InputError(f"`f` is a proportion of the rows, so at most 1, but is {f}.")

@@ -77,20 +77,38 @@ class GridResult(Headed):
         level: Proportion = 0.95,
         seed: Seed = 42,
     ) -> pd.DataFrame:
-        """Comparisons of the estimates within each `by` group, by `emmeans::contrast`.
+        """Compare the estimates within each `by` group, as `emmeans::contrast` does.
 
         Args:
-            method: One of emmeans' families, or for each contrast by name the weights of levels, as
-                the column `level` writes them; a level that is left out has weight 0.
-            reference: The level that "trt_vs_ctrl" compares the others with; by default the first.
-            adjust: The correction for multiplicity; by default the family's, such as Tukey's.
-            across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
-            differences: With scale="response", compare by differences (`regrid`). Otherwise a log
-                or logit scale that is transformed back gives ratios.
-            interaction: Contrasts of contrasts: by `method` along each factor of `specs` in turn,
-                or by a family for each. As in R, they are not adjusted unless you ask.
-            level: The coverage of the limits.
-            seed: For the adjustment "mvt", which is found by simulation.
+            method: One of the contrast methods of emmeans, or your own contrasts by name, each a
+                mapping from levels to weights. Levels are written as in the column `level`, and one
+                that is left out has weight 0.
+            reference: The level that "trt_vs_ctrl" compares the others with. By default, the first.
+            adjust: The adjustment for multiple comparisons. By default it is the method's own, such
+                as Tukey's for "pairwise".
+            across_groups: Adjust for the tests of all the groups together, as `summary(by = NULL)`
+                does in R.
+            differences: With scale="response", compare by differences, as after `regrid` in R.
+                Otherwise a log or logit scale that is transformed back gives ratios.
+            interaction: Give interaction contrasts. True applies `method` along each factor of
+                `specs` in turn, and a list names a method for each. As in R, they are not adjusted
+                unless you ask.
+            level: The confidence level of the intervals.
+            seed: The seed of R's random number generator, for the adjustment "mvt".
+
+        Returns:
+            A table with a row for each `contrast` in each `by` group: `estimate`, `std_error`,
+            `df`, `statistic`, `p_value`, `conf_low`, `conf_high`, and the `adjust` applied.
+
+        Examples:
+            >>> import rparity as rp
+            >>> looms = rp.datasets.load("datasets::warpbreaks")
+            >>> means = rp.emmeans(rp.lm("breaks ~ wool + tension", looms), "tension")
+            >>> means.contrasts()[["contrast", "estimate", "p_value", "adjust"]].round(3)
+              contrast  estimate  p_value adjust
+            0    L - M    10.000    0.034  tukey
+            1    L - H    14.722    0.001  tukey
+            2    M - H     4.722    0.447  tukey
         """
         families = [method] * interaction if isinstance(interaction, bool) else list(interaction)
         if families and (reference is not None or not isinstance(method, str)):
@@ -154,13 +172,18 @@ class MarginalMeans(GridResult):
         across_groups: bool = False,
         seed: Seed = 42,
     ) -> pd.DataFrame:
-        """A row for each `level` in each `by` group. Its test is of zero on the link scale.
+        """Give the estimated marginal means. Each is tested against zero on the link scale.
 
         Args:
-            level: The coverage of the limits.
-            adjust: The correction for multiplicity within a group.
-            across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
-            seed: For the adjustment "mvt", which is found by simulation.
+            level: The confidence level of the intervals.
+            adjust: The adjustment for multiple comparisons within each `by` group.
+            across_groups: Adjust for the tests of all the groups together, as `summary(by = NULL)`
+                does in R.
+            seed: The seed of R's random number generator, for the adjustment "mvt".
+
+        Returns:
+            A table with a row for each `level` in each `by` group: `estimate`, `std_error`, `df`,
+            `statistic`, `p_value`, `conf_low` and `conf_high`.
         """
         query = self._estimates(level, adjust, seed, across_groups)
         return self._table(query, level=level, plain=self._plain(level, adjust))
@@ -177,13 +200,18 @@ class MarginalTrends(GridResult):
         across_groups: bool = False,
         seed: Seed = 42,
     ) -> pd.DataFrame:
-        """The slope for each `level` in each `by` group.
+        """Give the estimated marginal slopes. Each is tested against zero.
 
         Args:
-            level: The coverage of the limits.
-            adjust: The correction for multiplicity within a group.
-            across_groups: Adjust for the tests of all groups together, as by `summary(by = NULL)`.
-            seed: For the adjustment "mvt", which is found by simulation.
+            level: The confidence level of the intervals.
+            adjust: The adjustment for multiple comparisons within each `by` group.
+            across_groups: Adjust for the tests of all the groups together, as `summary(by = NULL)`
+                does in R.
+            seed: The seed of R's random number generator, for the adjustment "mvt".
+
+        Returns:
+            A table with a row for each `level` in each `by` group: `estimate`, `std_error`, `df`,
+            `statistic`, `p_value`, `conf_low` and `conf_high`.
         """
         query = self._estimates(level, adjust, seed, across_groups)
         return self._table(query, level=level, plain=self._plain(level, adjust))
@@ -205,28 +233,47 @@ def emmeans(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> MarginalMeans:
-    """Predictions averaged over the other predictors, by `emmeans::emmeans`.
+    """Compute estimated marginal means: predictions averaged over the other factors' levels.
 
-    An `rq` fit keeps its own `se`, and an `lmrob` fit is given as to `emmeans::qdrg`. A name or a
-    level in `at` that the model does not have is refused.
+    They are also called least-squares means or adjusted means. A quantile regression keeps its own
+    standard errors. A name or a level in `at` that the model does not have is refused.
 
     Args:
         fit: A fitted model.
-        specs: The columns whose levels get a mean each; with none, the overall mean.
-        by: Columns whose levels form separate groups of means, contrasts and adjustments.
-        at: Values or levels to keep for any predictor. A number is otherwise at its mean, or at
-            both its values if it has two; so is the variable of an offset.
-        scale: "response" transforms back after averaging, from the link and from an outcome such as
-            log(y); an ordinal fit then gives each category's probability. By default "link", but
-            "response" for a multinomial or two-part fit.
-        mode: Another quantity: "cum_prob", "exc_prob" or "mean_class" of an ordinal fit; "count",
-            "zero" or "prob0" of a two-part fit.
-        weights: How the levels that are averaged over count, as in emmeans.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        specs: The names of the columns whose levels get a mean each. With none, the overall mean.
+        by: The names of columns whose levels form separate groups of means, contrasts and
+            adjustments.
+        at: Values or levels for any predictor, by name. Otherwise a numeric predictor, or the
+            variable of an offset, is held at its mean, or at both its values if it has two.
+        scale: "response" transforms the means back after averaging, from the link and from an
+            outcome such as log(y). An ordinal fit then gives each category's probability. The
+            default is "link", but "response" for a multinomial or two-part fit.
+        mode: Another quantity: "cum_prob", "exc_prob" or "mean_class" of an ordinal fit, or
+            "count", "zero" or "prob0" of a two-part fit.
+        weights: How the levels that are averaged over are weighted, as in emmeans: equally, or by
+            their frequencies in one of several ways.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `MarginalMeans`. Its `means()` and `contrasts()` give tables.
+
+    In R:
+        `emmeans::emmeans(fit, specs, by)`. An `lmrob` fit is given as to `emmeans::qdrg`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> looms = rp.datasets.load("datasets::warpbreaks")
+        >>> means = rp.emmeans(rp.lm("breaks ~ wool + tension", looms), "tension")
+        >>> means.means()[["level", "estimate", "conf_low", "conf_high"]].round(1)
+          level  estimate  conf_low  conf_high
+        0     L      36.4      30.9       41.9
+        1     M      26.4      20.9       31.9
+        2     H      21.7      16.2       27.2
     """
     grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights)
     return grid.estimate(
@@ -251,24 +298,47 @@ def emtrends(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> MarginalTrends:
-    """Slopes along a numeric predictor, averaged over the others, by `emmeans::emtrends`.
+    """Compute estimated marginal slopes of a numeric predictor, at the levels of other ones.
 
-    A slope is a difference over a thousandth of the predictor's range, taken at its mean.
+    A slope is the difference over a thousandth of the predictor's range, taken at its mean.
 
     Args:
         fit: A fitted model.
-        var: The numeric column.
-        specs: The columns whose levels get a slope each; with none, the overall slope.
-        by: Columns whose levels form separate groups of slopes, contrasts and adjustments.
-        at: Values or levels to keep for any predictor, `var` among them.
-        scale: "response" gives slopes of the mean itself (`regrid`); see `emmeans`.
-        mode: Another quantity of an ordinal or two-part fit; see `emmeans`.
-        weights: How the levels that are averaged over count, as in emmeans.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        var: The name of the numeric predictor's column.
+        specs: The names of the columns whose levels get a slope each. With none, the overall slope.
+        by: The names of columns whose levels form separate groups of slopes, contrasts and
+            adjustments.
+        at: Values or levels for any predictor, by name, including `var`.
+        scale: "link" gives slopes of the linear predictor, and "response" slopes of the mean
+            itself, as after `regrid` in R. The default is "link", but "response" for a multinomial
+            or two-part fit.
+        mode: The slope of another quantity: "cum_prob", "exc_prob" or "mean_class" of an ordinal
+            fit, or "count", "zero" or "prob0" of a two-part fit.
+        weights: How the levels that are averaged over are weighted, as in emmeans: equally, or by
+            their frequencies in one of several ways.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `MarginalTrends`. Its `trends()` and `contrasts()` give tables.
+
+    In R:
+        `emmeans::emtrends(fit, specs, var, by = by)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> flowers = rp.datasets.load("datasets::iris")
+        >>> fit = rp.lm("Sepal.Length ~ Petal.Length * Species", flowers)
+        >>> slopes = rp.emtrends(fit, "Petal.Length", "Species")
+        >>> slopes.trends()[["level", "estimate", "std_error"]].round(3)
+                level  estimate  std_error
+        0      setosa     0.542      0.277
+        1  versicolor     0.828      0.102
+        2   virginica     0.996      0.087
     """
     grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights, var)
     return grid.estimate(

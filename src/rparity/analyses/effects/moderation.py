@@ -31,21 +31,33 @@ class SimpleSlopes(Headed):
         return Computation(self._script, "slopes", plain=(self._by_emtrends,))
 
     def slopes(self, *, exponentiate: bool = False) -> pd.DataFrame:
-        """A row for each probe, and for a categorical predictor each level against the first.
+        """Give the predictor's slope at each value of the moderator.
+
+        For a categorical predictor, each level is compared with the first.
 
         Args:
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
+            exponentiate: Give ratios, such as odds ratios. `std_error` and `statistic` stay on the
+                link scale.
+
+        Returns:
+            A table with a row for each `moderator_value`: `estimate`, `std_error`, `statistic`,
+            `p_value`, `conf_low` and `conf_high`. `probe` says how the value was chosen.
         """
         plain = self._by_emtrends
         return self._table("slopes", level=self._level, exponentiate=exponentiate, plain=plain)
 
     def lines(self, *, scale: Literal["response", "link"] = "response") -> pd.DataFrame:
-        """The fitted line along the predictor at each probe, with pointwise limits, for a plot.
+        """Give the fitted line along the predictor at each value of the moderator, for a plot.
 
         The linear predictor is averaged over the other variables and the offset.
 
         Args:
-            scale: That of the mean or of the linear predictor. An ordinal fit has the latent one.
+            scale: "response" for the mean, or "link" for the linear predictor. An ordinal fit stays
+                on its latent scale.
+
+        Returns:
+            A table with a row for each `moderator_value` and `predictor_value`, and the `estimate`
+            with its pointwise confidence interval.
         """
         family = Code("fit$family") if self._has_family and scale == "response" else None
         query = rcode.call("simple_lines", _SETUP, _INFERENCES, _PROBES, self._level, family=family)
@@ -59,26 +71,45 @@ class JohnsonNeyman(Headed):
     _level: float
 
     def boundaries(self, *, all_roots: bool = False) -> pd.DataFrame:
-        """The moderator's values at which significance changes (none to two), with the slope there.
+        """Give the values of the moderator at which the slope's significance changes.
 
         Args:
-            all_roots: Also those outside the observed range, which are marked `extrapolated`.
+            all_roots: Also give those outside the observed range, which are marked `extrapolated`.
+
+        Returns:
+            A table with up to two rows for each slope: the `moderator_value`, and the slope there
+            as `estimate`.
         """
         return self._table(rcode.call("region_boundaries", _LINES, all_roots))
 
     def regions(self) -> pd.DataFrame:
-        """The stretches of the observed range between boundaries, with their shares of rows."""
+        """Divide the moderator's observed range at the boundaries.
+
+        Returns:
+            A table with a row for each region, from `moderator_low` to `moderator_high`: whether
+            the slope is `significant`, its `sign`, and the number (`n`) and proportion (`share`) of
+            the rows in the region.
+        """
         return self._table(self._main_query)
 
     def glance(self) -> pd.DataFrame:
-        """The observed range, the critical value, and the share of rows in the region."""
+        """Summarize the region of significance.
+
+        Returns:
+            A table with a row for each slope: the moderator's observed range, `critical_value`,
+            `n_boundaries`, and in `share_significant` the proportion of the rows in the region.
+        """
         return self._table(rcode.call("region_glance", _LINES, _SETUP))
 
     def band(self, *, points: Annotated[int, Range(2, 10**6, closed=True)] = 101) -> pd.DataFrame:
-        """The slope with its confidence band across the observed range, for a plot.
+        """Give the slope and its confidence band across the observed range, for a plot.
 
         Args:
             points: The number of evenly spaced values of the moderator.
+
+        Returns:
+            A table with a row for each `moderator_value`: `estimate`, `conf_low`, `conf_high` and
+            whether the slope is `significant`.
         """
         return self._table(rcode.call("region_band", _LINES, points), level=self._level)
 
@@ -98,26 +129,47 @@ def simple_slopes(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> SimpleSlopes:
-    """The slope of a predictor at values of a moderator, on the scale of the linear predictor.
+    """Compute simple slopes: a predictor's slope at chosen values of a moderator.
 
-    Each is a sum of coefficients, tested with the fit's own covariance and degrees of freedom.
-    Where the slope depends on the moderator alone, it is that of `emmeans::emtrends`.
+    Each is a linear combination of the coefficients, on the scale of the linear predictor. It is
+    tested with the fit's own covariance matrix and degrees of freedom.
 
     Args:
-        fit: A fit in which the two interact.
-        predictor: A column, or a variable as the formula writes it, such as "log(dose)".
-        moderator: Likewise; numeric or categorical.
-        at: "sd" (the mean and one SD either side), "percentiles" (16, 50, 84) or values. By default
-            "sd", or each value of a categorical or two-valued moderator. They come from the fit's
-            rows or cases; one outside the data is marked and warned of.
-        holding: Values for other variables. A slope that depends on any that is not held is
-            averaged over the fit's rows, with a warning.
-        level: The coverage of the limits.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fit in which the predictor and the moderator interact.
+        predictor: The name of a column, or a variable as the formula writes it, such as
+            "log(dose)".
+        moderator: The name of a column, or a variable as the formula writes it. It may be numeric
+            or categorical.
+        at: The moderator's values: "sd" (the mean, and one SD either side), "percentiles" (the
+            16th, 50th and 84th) or a list. The default is "sd", or each value of a categorical or
+            two-valued moderator. They are computed from the fit's rows or cases. One outside the
+            observed range is marked, with a warning.
+        holding: Values for other variables, by name. A slope that depends on a variable that is not
+            held is averaged over the fit's rows, with a warning.
+        level: The confidence level of the intervals.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `SimpleSlopes`. Its `slopes()` and `lines()` give tables.
+
+    In R:
+        `emmeans::emtrends(fit, moderator, predictor, at = at)`, where the slope depends on the
+        moderator alone.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> found = rp.simple_slopes(rp.lm("mpg ~ wt * hp", cars), "wt", "hp")
+        >>> found.slopes()[["probe", "moderator_value", "estimate", "std_error"]].round(2)
+                 probe  moderator_value  estimate  std_error
+        0  mean - 1 SD            78.12     -6.04       0.78
+        1         mean           146.69     -4.13       0.53
+        2  mean + 1 SD           215.25     -2.22       0.69
     """
     values, label = Code("setup$moderator$values"), Code("setup$moderator$label")
     slopes = rcode.call("simple_slopes_table", _SETUP, _INFERENCES, _PROBES, level)
@@ -172,20 +224,41 @@ def johnson_neyman(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> JohnsonNeyman:
-    """The Johnson-Neyman region: the values of a moderator at which a slope is significant.
+    """Find the Johnson-Neyman region: the values of a moderator at which a slope is significant.
 
     Args:
-        fit: A fit in which the two interact.
-        predictor: A column, or a variable as the formula writes it, such as "log(dose)".
-        moderator: Likewise; numeric, and such that the slope is a straight line in it.
-        simultaneous: Potthoff's region, which holds at all values at once, not at each alone.
-        holding: Values for other variables, as in `simple_slopes`.
-        level: The band's coverage; the tests are at 1 - level.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fit in which the predictor and the moderator interact.
+        predictor: The name of a column, or a variable as the formula writes it, such as
+            "log(dose)".
+        moderator: The name of a numeric column, or a variable as the formula writes it. The slope
+            must be linear in it.
+        simultaneous: Give Potthoff's simultaneous region, which holds at all values at once,
+            instead of the pointwise one.
+        holding: Values for other variables, by name. A slope that depends on a variable that is not
+            held is averaged over the fit's rows, with a warning.
+        level: The confidence level of the band. The significance level is 1 - level.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `JohnsonNeyman`. Its `boundaries()`, `regions()`, `glance()` and `band()` give tables.
+
+    In R:
+        Base R has no single call. The boundaries are where the slope's t statistic, from
+        `coef(fit)` and `vcov(fit)`, equals `qt((1 + level) / 2, df)` in absolute value.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> region = rp.johnson_neyman(rp.lm("mpg ~ wt * hp", cars), "wt", "hp")
+        >>> region.regions()[["moderator_low", "moderator_high", "significant", "n"]].round(1)
+           moderator_low  moderator_high  significant   n
+        0           52.0           236.5         True  28
+        1          236.5           335.0        False   4
     """
     script = _with_setup(
         fit,

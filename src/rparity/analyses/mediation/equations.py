@@ -255,9 +255,18 @@ class PathResult(ChainResult):
     """A mediation by least squares, with a bootstrap of its paths."""
 
     def glance(self) -> pd.DataFrame:
-        """One row: the rows used, the treatment's two values, and the resamples that failed."""
+        """Summarize the rows, the treatment contrast and the bootstrap.
+
+        Returns:
+            A table of one row, with `n_obs`, `n_dropped`, `control_value`, `treat_value`, the
+            number of resamples (`n_draws`), and the number that failed (`n_failed`).
+        """
         return self._glance(Code("plan$sims"), rcode.call("failed_resamples", PATHS, PLAN))
 
     def draws(self) -> pd.DataFrame:
-        """The resamples: for each `draw`, the `row`s of the data, as positions from 1."""
+        """List the rows of each bootstrap resample.
+
+        Returns:
+            A table of `draw`, the resample's number, and `row`, a position in the data from 1.
+        """
         return self._table("resample_table(chain, planned_rows(plan))")

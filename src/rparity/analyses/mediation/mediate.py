@@ -49,29 +49,51 @@ class Mediation(PathResult):
     _interaction: bool
 
     def effects(self) -> pd.DataFrame:
-        """`a`, `b` and `indirect` for each mediator, then `direct`, `total` and `proportion`.
+        """Give the paths, and the indirect, direct and total effects.
 
-        In series, `d` is one mediator's path to another, and each route has its `indirect`.
-        `method` says where each interval comes from. A product of paths is not normal, so it has
-        a bootstrap interval and no p-value.
+        A product of paths is not normally distributed, so it has a bootstrap confidence interval
+        and no p-value.
+
+        Returns:
+            A table with a row for each `effect`: `a`, `b` and `indirect` for each `mediator`, then
+            `direct`, `total` and `proportion`. In a serial mediation `d` is one mediator's path to
+            another, and each route has its own `indirect`. `method` says how each confidence
+            interval was computed.
         """
         return self._main_table()
 
     def sobel(self) -> pd.DataFrame:
-        """Sobel's normal test of each indirect effect."""
+        """Test each indirect effect by Sobel's test, which takes it to be normally distributed.
+
+        Returns:
+            A table with a row for each indirect effect: `estimate`, `std_error`, the z `statistic`,
+            `p_value`, `conf_low` and `conf_high`.
+        """
         return self._with_intervals(rcode.call("sobel_tests", CHAIN, EQUATIONS, self._level))
 
     def coefficients(self) -> pd.DataFrame:
-        """The regressions: of each `mediator`, of the `outcome`, and of the `total` effect."""
+        """Give the coefficients of the regressions.
+
+        Returns:
+            A coefficient table in which `equation` is "mediator", "outcome", or "total" for the
+            regression of the outcome without the mediators.
+        """
         return self._coefficients("c(equation_fits(equations), list(total = total_fit(chain)))")
 
     def sensitivity(self, *, rho_by: RhoStep = 0.1, repair: bool | None = None) -> Sensitivity:
-        """`mediation::medsens`, for this mediation's two treatment values rather than 0 and 1.
+        """Find how the indirect effect would change under unmeasured confounding.
+
+        The effect is recomputed along rho, the correlation of the two equations' error terms. This
+        is `mediation::medsens`, for this mediation's two treatment values rather than 0 and 1. It
+        needs a single mediator and no weights.
 
         Args:
             rho_by: The step of the grid of correlations.
-            repair: By default the mediation's. False gives the package's curve, even on a scale
-                where it stops short or fails.
+            repair: False gives the package's own curve, even on a scale where it stops short or
+                fails. By default, the mediation's setting.
+
+        Returns:
+            A `Sensitivity`. Its `curve()` and `threshold()` give tables.
         """
         return sensitivity_of(
             self, binary=False, interaction=self._interaction, rho_by=rho_by, repair=repair
@@ -84,11 +106,20 @@ class SimulatedResult(ChainResult):
     _title = "Causal mediation"
 
     def glance(self) -> pd.DataFrame:
-        """One row: the rows used, the treatment's two values, and the draws made and failed."""
+        """Summarize the rows, the treatment contrast and the simulation.
+
+        Returns:
+            A table of one row, with `n_obs`, `n_dropped`, `control_value`, `treat_value`, the
+            number of simulations or resamples (`n_draws`), and the number that failed (`n_failed`).
+        """
         return self._glance(_SIMS, Code("failed_draws(mediations)"))
 
     def coefficients(self) -> pd.DataFrame:
-        """The regressions of the `mediator` and of the `outcome`, the second on its link scale."""
+        """Give the coefficients of the regressions, those of the outcome on its link scale.
+
+        Returns:
+            A coefficient table in which `equation` is "mediator" or "outcome".
+        """
         return self._coefficients("causal_equations(mediations)")
 
 
@@ -99,10 +130,13 @@ class CausalMediation(SimulatedResult):
     _interaction: bool
 
     def effects(self) -> pd.DataFrame:
-        """`indirect` (ACME), `direct` (ADE), `total` and `proportion`, on the outcome's scale.
+        """Give the indirect, direct and total effects, on the scale of the outcome.
 
-        The first two are averages of the rows `_control` and `_treated`, which hold the rest of
-        the system at one value of the treatment.
+        Returns:
+            A table with a row for each `effect`: `indirect` (the average causal mediation effect,
+            ACME), `direct` (the average direct effect, ADE), `total` and `proportion`. The first
+            two are averages of the rows that end in `_control` and `_treated`, which hold the other
+            path at one value of the treatment.
         """
         return self._main_table()
 
@@ -114,16 +148,21 @@ class CausalMediation(SimulatedResult):
         seed: Seed = 42,
         repair: bool | None = None,
     ) -> Sensitivity:
-        """`mediation::medsens`, for this mediation's two treatment values rather than 0 and 1.
+        """Find how the indirect effect would change under unmeasured confounding.
 
-        A binary outcome is refitted by probit.
+        The effect is recomputed along rho, the correlation of the two equations' error terms. This
+        is `mediation::medsens`, for this mediation's two treatment values rather than 0 and 1. It
+        needs a single mediator and no weights. A binary outcome is refitted by probit regression.
 
         Args:
             rho_by: The step of the grid of correlations.
-            sims: For a binary outcome, the number of quasi-Bayesian draws.
-            seed: The seed of those draws.
-            repair: By default the mediation's. False gives the package's curve, which for a binary
-                outcome misses the fitted effect at rho = 0.
+            sims: For a binary outcome, the number of quasi-Bayesian simulations.
+            seed: The seed of R's random number generator, for those simulations.
+            repair: False gives the package's own curve, which for a binary outcome misses the
+                fitted effect at rho = 0. By default, the mediation's setting.
+
+        Returns:
+            A `Sensitivity`. Its `curve()` and `threshold()` give tables.
         """
         if self._family == "gaussian":
             if (sims, seed) != (1000, 42):
@@ -153,11 +192,20 @@ class OrdinalMediation(SimulatedResult):
     """A mediation with an ordinal outcome."""
 
     def effects(self) -> pd.DataFrame:
-        """For each category (`response`): ACME and ADE at both treatment values, and `total`."""
+        """Give the effects on the probability of each category.
+
+        Returns:
+            A table with a row for each category (`response`) and `effect`: the indirect (ACME) and
+            direct (ADE) effects at both treatment values, and `total`.
+        """
         return self._main_table()
 
     def draws(self) -> pd.DataFrame:
-        """The resamples: for each `draw`, the `row`s of the data, as positions from 1."""
+        """List the rows of each bootstrap resample.
+
+        Returns:
+            A table of `draw`, the resample's number, and `row`, a position in the data from 1.
+        """
         rows = rcode.call("boot_rows", self.provenance.rows_used, _SIMS, self.provenance.seed)
         return self._table(rcode.call("resample_table", CHAIN, rows))
 
@@ -187,41 +235,75 @@ def mediate(
     repair: bool = True,
     jobs: Jobs = None,
 ) -> Mediation | CausalMediation | OrdinalMediation:
-    """Split a treatment's effect into the part that passes through mediators and the rest.
+    """Split a treatment's effect into an indirect effect through mediators and a direct effect.
 
-    Every equation is fitted to the complete rows. By default a continuous outcome gets products
-    of `lm` paths with a bootstrap, and any other `mediation::mediate(sims = 2000)`, between
-    treatment values that follow the data. method="quasi_bayesian" is that function's default call.
+    Every equation is fitted to the same rows. By default a continuous outcome gets products of
+    least-squares paths with bootstrap confidence intervals, and any other outcome gets the causal
+    mediation analysis of R's mediation package. The effects are causal only if there is no
+    unmeasured confounding.
 
     Args:
-        data: A pandas, polars or Arrow table. Rows with a gap in any variable are dropped.
-        treatment: A column, or as in every role one variable of a formula, such as "log(dose)".
-        mediators: Numeric variables: parallel in the bootstrap of paths, else one at a time.
-        outcome: The variable to explain.
-        covariates: Variables that every equation adjusts for.
-        family: The outcome's model: `lm`, `glm`, `MASS::glm.nb` or `MASS::polr`.
-        link: For a binary or ordinal outcome; "logit" by default.
+        data: A pandas, polars or Arrow table. Rows with a missing value in any variable are dropped
+            and counted.
+        treatment: The name of a column. Like every other variable, it may also be an expression
+            such as "log(dose)".
+        mediators: One or more numeric variables. In the bootstrap of a continuous outcome they act
+            in parallel; otherwise each is analysed without the others.
+        outcome: The outcome variable.
+        covariates: The variables that every equation adjusts for.
+        family: The outcome's distribution. Its model is fitted by `lm`, `glm`, `MASS::glm.nb` or
+            `MASS::polr`.
+        link: The link of a binary or ordinal outcome. By default, "logit".
         event: The value of a two-valued outcome that counts as 1.
         order: The categories of an ordinal outcome, lowest first, unless the column has an order.
-        control_value: The treatment's value to start from. By default the first level. For a
-            number, a linear mediation is per unit; otherwise the lower of two values, or the mean
-            less one SD.
-        treat_value: The value to go to: the second level, the higher value, or the mean plus an SD.
+        control_value: The treatment's value that the effects start from. By default it is the first
+            level. For a numeric treatment, a linear mediation gives effects per unit; otherwise it
+            is the lower of two values, or the mean minus one SD.
+        treat_value: The treatment's value that the effects go to. By default it is the second
+            level, the higher of two values, or the mean plus one SD.
         interaction: Whether a mediator's effect on the outcome may depend on the treatment.
-        serial: Whether each mediator may depend on those before it, as in PROCESS's model 6. Each
-            route has its own indirect effect. For the bootstrap of paths, of 2 to 6.
-        weights: The column of sampling weights, which every equation and average takes.
-        method: "quasi_bayesian" is `mediation::mediate` with its own defaults: 1,000 draws, and a
-            numeric treatment from 0 to 1. "bootstrap" resamples the rows: for the paths of a
-            continuous outcome, and else by `mediate(boot = TRUE)`, as an ordinal one always is.
-        sims: The number of resamples, or of quasi-Bayesian draws; by default 2,000.
-        level: The intervals' coverage, and the one at which the total effect must be significant
-            for a proportion mediated to be given.
-        interval: The bootstrap limits for a continuous outcome; "bias_corrected" by default.
-        seed: The seed of the draws.
-        repair: False gives R's raw answers where they would be corrected.
-        jobs: The most workers to use. The bootstrap of a continuous outcome is shared among them;
-            the mediation package's draws are one stream, and take one.
+        serial: Whether each mediator may depend on those before it, as in model 6 of PROCESS. Each
+            route then has its own indirect effect. It needs 2 to 6 mediators and the bootstrap of a
+            continuous outcome.
+        weights: The name of a column of sampling weights, for every equation and average.
+        method: "quasi_bayesian" is `mediation::mediate` with its own defaults: 1,000 simulations,
+            and a numeric treatment from 0 to 1. "bootstrap" resamples the rows: for the paths of a
+            continuous outcome, and otherwise by `mediate(boot = TRUE)`. An ordinal outcome is
+            always bootstrapped.
+        sims: The number of resamples or simulations. By default it is 2,000, or 1,000 with
+            method="quasi_bayesian".
+        level: The confidence level of the intervals. The proportion mediated is given only if the
+            total effect's interval excludes zero.
+        interval: The kind of bootstrap confidence interval for a continuous outcome. By default,
+            "bias_corrected".
+        seed: The seed of R's random number generator, for the resamples or simulations.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+        jobs: The number of worker processes for the bootstrap of a continuous outcome. The result
+            does not depend on it. The mediation package always uses one.
+
+    Returns:
+        A `Mediation` for the bootstrap of a continuous outcome, an `OrdinalMediation` for an
+        ordinal outcome, and otherwise a `CausalMediation`. Each has `effects()`, `coefficients()`
+        and `glance()`.
+
+    In R:
+        For a continuous outcome, `lm` for each equation and the products of their coefficients.
+        Otherwise `mediation::mediate(sims = 2000)`, between the two treatment values.
+        method="quasi_bayesian" is that function's default call.
+
+    Examples:
+        >>> import rparity as rp
+        >>> air = rp.datasets.load("datasets::airquality")
+        >>> effects = rp.mediate(air, "Wind", "Temp", "Ozone").effects()
+        >>> effects[["effect", "estimate", "conf_low", "conf_high"]].round(2)
+               effect  estimate  conf_low  conf_high
+        0           a     -1.36     -1.78      -0.93
+        1           b      1.84      1.34       2.34
+        2    indirect     -2.50     -3.37      -1.75
+        3      direct     -3.06     -4.37      -1.74
+        4       total     -5.55     -6.92      -4.18
+        5  proportion      0.45      0.28       0.64
     """
     by_paths = family == "gaussian" and method != "quasi_bayesian"
     _check_options(family, link, interval, method, by_paths)

@@ -37,19 +37,33 @@ class ModeratedMediation(PathResult):
     _title = "Moderated mediation"
 
     def effects(self) -> pd.DataFrame:
-        """The `indirect` effect through each mediator, and the `direct` one, at each probe."""
+        """Give the conditional indirect and direct effects at each value of the moderator.
+
+        Returns:
+            A table with a row for each `effect`, `mediator` and `moderator_value`, and its
+            `estimate`, `std_error`, `conf_low` and `conf_high`.
+        """
         return self._main_table()
 
     def index(self) -> pd.DataFrame:
-        """The index of moderated mediation: the change in the indirect effect with the moderator.
+        """Give the index of moderated mediation.
 
-        It is per unit, or of each level against the first. With a numeric moderator on both
-        paths that change is not constant, and the row `change_at_mean` is its value at the mean.
+        It is the change in the indirect effect per unit of a numeric moderator, or between each
+        level and the first. With a numeric moderator on both paths the change is not constant, and
+        the row `change_at_mean` is its value at the moderator's mean.
+
+        Returns:
+            A table with a row for each `mediator` and `contrast`, and its `estimate` with a
+            bootstrap confidence interval.
         """
         return self._with_intervals("index")
 
     def coefficients(self) -> pd.DataFrame:
-        """The regressions of each `mediator` and of the `outcome`."""
+        """Give the coefficients of the regressions.
+
+        Returns:
+            A coefficient table in which `equation` is "mediator" or "outcome".
+        """
         return self._coefficients("equation_fits(equations)")
 
 
@@ -73,29 +87,50 @@ def moderated_mediation(
     seed: Seed = 42,
     jobs: Jobs = None,
 ) -> ModeratedMediation:
-    """Conditional indirect effects on a continuous outcome, from `lm` paths with a bootstrap.
+    """Estimate indirect effects on a continuous outcome at several values of a moderator.
+
+    They are products of least-squares paths, with bootstrap confidence intervals.
 
     Args:
-        data: A pandas, polars or Arrow table. Rows with a gap in any variable are dropped.
-        treatment: A column, or as in every role one variable of a formula, such as "log(dose)".
-        mediators: Numeric variables, in parallel.
-        outcome: The variable to explain.
+        data: A pandas, polars or Arrow table. Rows with a missing value in any variable are dropped
+            and counted.
+        treatment: The name of a column. Like every other variable, it may also be an expression
+            such as "log(dose)".
+        mediators: One or more numeric variables, which act in parallel.
+        outcome: The outcome variable.
         moderator: A numeric or categorical variable.
-        covariates: Variables that every equation adjusts for.
+        covariates: The variables that every equation adjusts for.
         stage: The paths that it moderates: "first" (treatment to mediator), "second" (mediator to
-            outcome) or "both". It is absent from an equation in which it moderates nothing.
+            outcome) or "both". It is left out of an equation in which it moderates nothing.
         moderate_direct: Whether it also moderates the direct effect.
-        at: "sd" (the mean and one SD either side), "percentiles" (16, 50, 84) or values. By default
-            "sd", or each value of a categorical or two-valued moderator. They come from the
-            complete rows, and stay fixed in the resamples.
-        control_value: The treatment's value to start from; by default the first level, and for a
-            number the effects are per unit.
-        treat_value: The value to go to; by default the second level.
-        sims: The number of resamples.
-        level: The coverage of the limits.
-        interval: The bootstrap limits.
-        seed: The seed of the resamples.
-        jobs: The workers that share the work; the result does not depend on it.
+        at: The moderator's values: "sd" (the mean, and one SD either side), "percentiles" (the
+            16th, 50th and 84th) or a list. The default is "sd", or each value of a categorical or
+            two-valued moderator. They are computed from the complete rows, and stay fixed in the
+            resamples.
+        control_value: The treatment's value that the effects start from. By default it is the first
+            level, and a numeric treatment has effects per unit.
+        treat_value: The treatment's value that the effects go to. By default, the second level.
+        sims: The number of bootstrap resamples.
+        level: The confidence level of the intervals.
+        interval: The kind of bootstrap confidence interval.
+        seed: The seed of R's random number generator, for the resamples.
+        jobs: The number of worker processes. The result does not depend on it.
+
+    Returns:
+        A `ModeratedMediation`. Its `effects()`, `index()`, `coefficients()` and `glance()` give
+        tables.
+
+    In R:
+        R has no single call. Each equation is fitted by `lm`, and each resample is
+        `sample(n, replace = TRUE)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> air = rp.datasets.load("datasets::airquality")
+        >>> found = rp.moderated_mediation(air, "Wind", "Temp", "Ozone", "Solar.R", stage="second")
+        >>> found.index()[["effect", "estimate", "conf_low", "conf_high"]].round(4)
+          effect  estimate  conf_low  conf_high
+        0  index   -0.0111   -0.0193     -0.005
     """
     design, roles = chain_design(
         data, treatment, mediators, outcome, covariates, moderator=moderator

@@ -21,11 +21,23 @@ class Sensitivity(Headed):
     _level: float
 
     def curve(self) -> pd.DataFrame:
-        """The effect with its interval, and both variance shares, at each `rho` of the grid."""
+        """Give the indirect effect at each correlation of the grid.
+
+        Returns:
+            A table with a row for each `rho`, and the `estimate` with its confidence interval.
+            `residual_share` and `total_share` are the products of the proportions of the two
+            equations' residual or total variance that a confounder would have to explain.
+        """
         return self._table("curve", level=self._level)
 
     def threshold(self) -> pd.DataFrame:
-        """The `rho` of the grid whose effect is nearest to zero, with both variance shares."""
+        """Give the correlation of the grid at which the indirect effect is nearest to zero.
+
+        Returns:
+            A table with a row for each `effect`, and that `rho`. `residual_share` and `total_share`
+            are the products of the proportions of the two equations' residual or total variance
+            that a confounder would have to explain.
+        """
         return self._table("vanishing")
 
 

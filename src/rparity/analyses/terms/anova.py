@@ -33,27 +33,52 @@ def anova(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Test each term of one fit, or each of several nested fits against the one before it.
+    """Test each term of one fit, or compare nested fits.
 
-    The terms' tests are those of `car::Anova`, of type II; type=1 gives R's `anova(fit)`. Nested
-    fits get `anova(smaller, larger)`, or `lmtest::waldtest` with a sandwich covariance. For `clm`
-    and two-part fits each test is `lmtest::lrtest` of two refits, with one equation changed at a
-    time. Firth's are those of `logistf::logistftest`, under the largest model's penalty.
+    By default the tests of terms are of type II, whereas R's `anova(fit)` is of type I. For `clm`
+    and two-part fits each test is a likelihood-ratio test of two refits, with one equation changed
+    at a time. Firth's tests use the penalty of the largest model.
 
     Args:
-        fit: The fit, or one of several.
-        larger: Other fits to the same rows, in any order. Each must contain the next smaller one.
-        type: 1 adds terms in order (`anova`); 2, the default, and 3 are `car::Anova`'s.
-        test: F for a linear model. For a glm, as in R: likelihood ratio, except that type 1 and
-            nested fits use F where the dispersion is estimated. Wald is for types 2 and 3. "Rao" is
-            the score test, for type 1 and nested fits. A robust fit has Wald's chi-square, or its
-            F, the default for `rlm`. `rq` has that F by its own `se`, and for nested fits the
-            "rank" test of `anova.rq`.
-        vcov: A sandwich covariance, as in `coefficients`; the tests are then Wald tests.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: The fit whose terms are tested, or one of the fits to compare.
+        larger: Other fits to the same rows, in any order. Each must contain the next smaller one,
+            and is tested against it.
+        type: 1 adds the terms in order. 2, the default, tests each term after all those that do not
+            contain it. 3 tests each term after all the others.
+        test: The test statistic. A linear model has "F". A glm has "LR", the likelihood ratio,
+            except that type 1 and nested fits use "F" where the dispersion is estimated, as in R.
+            "Wald" is for types 2 and 3, and "Rao", the score test, for type 1 and nested fits. A
+            robust regression has the Wald chi-square or its F form, which is the default for `rlm`.
+            `rq` has that F test, from its own standard errors, and for nested fits the "rank" test
+            of `anova.rq`.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+            The tests are then Wald tests.
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, or for each `model` from the smallest, and its `df`,
+        `statistic` and `p_value`. A linear model also has sums of squares.
+
+    In R:
+        `car::Anova(fit, type = 2)`, and `anova(fit)` for type 1. Nested fits get
+        `anova(smaller, larger)`, or `lmtest::waldtest` with robust standard errors. The tests of
+        `clm` and two-part fits are those of `lmtest::lrtest`, and Firth's those of
+        `logistf::logistftest`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> looms = rp.datasets.load("datasets::warpbreaks")
+        >>> fit = rp.lm("breaks ~ wool * tension", looms)
+        >>> rp.anova(fit)[["term", "df", "statistic", "p_value"]].round(3)
+                   term  df  statistic  p_value
+        0          wool   1      3.765    0.058
+        1       tension   2      8.498    0.001
+        2  wool:tension   2      4.189    0.021
+        3     Residuals  48        NaN      NaN
     """
     if larger and type is not None:
         raise InputError("`type` applies to the terms of one fit, not to a comparison of fits.")
@@ -178,17 +203,35 @@ def _nested(
 
 @checked
 def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = None) -> pd.DataFrame:
-    """Test the removal of each term that no interaction contains, by `stats::drop1`.
+    """Test the removal of each term that no interaction contains.
 
-    A fit that has no `drop1` method in R gets the tests of `anova`. The first row, `<none>`, is
-    the fit itself. For a linear model `aic` is R's `extractAIC`, which differs from `glance()`'s
-    by a constant.
+    A model that has no `drop1` method in R gets the tests of `anova`. For a linear model `aic` is
+    R's `extractAIC`, which differs from that of `glance()` by a constant.
 
     Args:
-        fit: The fit.
-        test: By default F where the dispersion is estimated, and else the likelihood ratio. "Rao"
-            is a glm's score test. A robust fit has the tests that it has in `anova`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: The fit whose terms are tested.
+        test: The test statistic. By default it is "F" where the dispersion is estimated, and
+            otherwise "LR", the likelihood ratio. "Rao" is a glm's score test. A robust regression
+            has "Wald" and "F".
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, and its `df`, `statistic` and `p_value`. Where the model
+        is refitted, `aic` is that without the term, and the first row, `<none>`, is the fit itself.
+
+    In R:
+        `drop1(fit, test = "F")`, or `test = "Chisq"` for the likelihood ratio.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp + qsec", cars)
+        >>> rp.drop1(fit)[["term", "aic", "p_value"]].round(3)
+             term     aic  p_value
+        0  <none>  64.331      NaN
+        1      wt  87.527    0.000
+        2      hp  63.908    0.244
+        3    qsec  63.840    0.255
     """
     require_deletion_test(fit, test)
     query = rcode.call("model$term_tests$deletions", FIT, test=test)

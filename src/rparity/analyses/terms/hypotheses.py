@@ -38,25 +38,42 @@ def linear_hypothesis(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Wald's test that all of some linear equations hold, as `car::linearHypothesis` gives it.
+    """Test one or more linear hypotheses about the coefficients jointly, by a Wald test.
 
-    The table names its test. As in car, it is F for `lm` and `rlm`, and a chi-square, with a
-    `df_denominator` of inf, for most other fits. By convention it is also F for `svyglm`, for a
-    `gam` whose scale is estimated, for `lmer` (by `lmerTest::contestMD`) and for `rq` (a row for
-    each `tau`); `df=math.inf` gives car's chi-square. One equation also gets the `estimate` of its
-    left side less its right.
+    The table names its test. As in car, it is an F test for `lm` and `rlm`, and a chi-square test,
+    with a `df_denominator` of inf, for most other fits. By convention it is also an F test for
+    `svyglm`, `lmer`, `rq`, and a `gam` whose scale is estimated; `df=math.inf` gives car's
+    chi-square test.
 
     Args:
-        fit: Any fit but a penalized one.
-        hypotheses: Such as "a = b" or "2 * a + c = 1", in the names of `fit.vcov()`. A side alone
-            is held to be zero.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-        df: The denominator's degrees of freedom, for an F test; inf gives the chi-square.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fit that has a covariance matrix, `fit.vcov()`.
+        hypotheses: An equation or several, such as "a = b" or "2 * a + c = 1", in the names of
+            `fit.vcov()`. An expression without "=" is tested against zero.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        prewhite: False computes Newey-West standard errors without prewhitening, as Stata does.
+        df: The denominator degrees of freedom of an F test. inf gives the chi-square test.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, or one for each `tau` of a quantile regression, with `statistic`, `df`,
+        `df_denominator` and `p_value`. A single equation also has the `estimate` of its left side
+        minus its right side, with a `std_error`.
+
+    In R:
+        `car::linearHypothesis(fit, hypotheses)`, or `lmerTest::contestMD` for `lmer`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> fit = rp.lm("mpg ~ wt + hp + qsec", cars)
+        >>> found = rp.linear_hypothesis(fit, ["hp = 0", "qsec = 0"])
+        >>> found[["statistic", "df", "df_denominator", "p_value"]].round(3)
+           statistic  df  df_denominator  p_value
+        0      6.942   2            28.0    0.004
     """
     texts = as_list(hypotheses)
     if not texts:
@@ -91,21 +108,40 @@ def delta_method(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """A function of the coefficients with its error and normal limits, as `car::deltaMethod`.
+    """Estimate a function of the coefficients, with its standard error by the delta method.
+
+    It warns if a divisor does not differ significantly from zero, since the confidence interval is
+    then too narrow.
 
     Args:
-        fit: Any fit but a penalized one. An `rq` fit gets a row for each `tau`.
-        expression: Such as "a / b", in the names of `fit.vcov()`, with + - * / ^, `exp`, `log`,
-            `log10`, `log2`, `log1p`, `expm1`, `sqrt` and `pnorm`.
-        null: The value that is tested.
-        level: The coverage of the limits.
-        vcov: A sandwich covariance, as in the fit's `coefficients`.
-        cluster: A column or several, for clustered errors as in `coefficients`.
-        lag: Newey and West's lag, or Driscoll and Kraay's; by default R chooses it.
-        prewhite: False leaves out Newey and West's prewhitening, as Stata does.
-        df: Degrees of freedom, for t in place of z.
-        data: The table again, for a fit that was pickled without the column `cluster`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: A fit that has a covariance matrix, `fit.vcov()`.
+        expression: The function, such as "a / b", in the names of `fit.vcov()`. It may use
+            `+ - * / ^`, `exp`, `log`, `log10`, `log2`, `log1p`, `expm1`, `sqrt` and `pnorm`.
+        null: The function's value under the null hypothesis.
+        level: The confidence level of the interval.
+        vcov: Robust (sandwich) standard errors: "HC0" to "HC3", "newey_west" or "driscoll_kraay".
+        cluster: The name of a column, or several, for cluster-robust standard errors.
+        lag: The lag of Newey-West or Driscoll-Kraay standard errors. By default R chooses it.
+        prewhite: False computes Newey-West standard errors without prewhitening, as Stata does.
+        df: Degrees of freedom, for a t test and interval in place of the normal ones.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table of one row, or one for each `tau` of a quantile regression, with `estimate`,
+        `std_error`, `statistic`, `p_value`, `conf_low` and `conf_high`.
+
+    In R:
+        `car::deltaMethod(fit, expression)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> found = rp.delta_method(rp.lm("mpg ~ wt + hp", cars), "hp / wt")
+        >>> found[["term", "estimate", "conf_low", "conf_high"]].round(4)
+              term  estimate  conf_low  conf_high
+        0  hp / wt    0.0082    0.0016     0.0148
     """
     script = fit.handle.parameters(Sandwich(vcov, cluster, lag, prewhite), data, df)
     function, *others = sides_of(expression, _names(script))

@@ -26,10 +26,15 @@ class MultiSplit(Headed):
     _main_query = "split_table"
 
     def coefficients(self) -> pd.DataFrame:
-        """Each column's p-value and the share of splits that select it.
+        """Give each predictor's p-value, and how often the splits select it.
 
-        `selected` and `refit_estimate` come from all the rows: the lasso's choice, fitted without
-        a penalty. They show the size of the effects, and the p-values are not tests of them.
+        `selected` and `refit_estimate` come from all the rows: they are the lasso's choice, and its
+        estimates without a penalty. They show the size of the effects, and the p-values are not
+        tests of them.
+
+        Returns:
+            A table with a row for each `term`, its family-wise `p_value`, and in `frequency` the
+            proportion of splits that select it.
         """
         return self._table(self._main_query)
 
@@ -51,24 +56,46 @@ def multi_split(
     seed: Seed = 42,
     repair: bool = True,
 ) -> MultiSplit:
-    """Select on one part of the rows and test on the other, many times, by `hdi::multi.split`.
+    """Compute p-values that allow for selection by the lasso, by repeated sample splitting.
 
-    A split that cannot be fitted counts as p = 1, with a warning; in R it ends the whole run.
+    Each split selects predictors on one part of the rows, and tests them on the other. A split that
+    cannot be fitted counts as p = 1, with a warning, whereas in R it ends the whole run.
 
     Args:
-        formula: An R formula with two or more predictor columns, which are tested one by one.
-        data: A pandas, polars or Arrow table. Incomplete rows are dropped and counted.
+        formula: An R formula with two or more predictors. Each coefficient is tested by itself.
+        data: A pandas, polars or Arrow table. Rows with missing values are dropped and counted.
         splits: The number of random splits.
-        nfolds: The folds that choose lambda in each split.
+        nfolds: The number of cross-validation folds that choose lambda in each split.
         family: The outcome's distribution.
-        alpha: The lasso's share of the penalty. Ridge selects nothing, so it must be above 0.
-        penalty: The rule that chooses lambda.
+        alpha: The elastic net's mixing parameter, which is 1 for the lasso. Ridge regression
+            selects nothing, so it must be above 0.
+        penalty: The rule that chooses lambda: "min" for the smallest cross-validated error, or
+            "1se" for the largest lambda within one standard error of it.
         unpenalized: Terms of the formula that every split keeps.
-        fraction: The share of the rows that selects.
-        contrasts: A coding such as "sum" for every factor, or one for each by name.
-        event: The value of a binomial outcome that is modelled.
-        seed: The splits are those that `multi.split` draws after `set.seed(seed)`.
-        repair: False gives R's raw answers where they would be corrected.
+        fraction: The proportion of the rows that is used for selection.
+        contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
+            by name.
+        event: The value of a binomial outcome that counts as 1.
+        seed: The seed of R's random number generator, for the splits and their folds.
+        repair: Whether to correct R's answer where it is provably wrong, with a warning. False
+            always gives R's own numbers.
+
+    Returns:
+        A `MultiSplit`. Its `coefficients()` has the p-values, which control the family-wise error
+        rate.
+
+    In R:
+        `hdi::multi.split(x, y, B = splits, fraction = fraction)`, after `set.seed(seed)`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> boston = rp.datasets.load("MASS::Boston")
+        >>> found = rp.multi_split("medv ~ rm + lstat + age", boston, splits=5, nfolds=3)
+        >>> found.coefficients()[["term", "frequency", "selected"]]
+            term  frequency  selected
+        0     rm        1.0      True
+        1  lstat        1.0      True
+        2    age        0.0     False
     """
     recipe = Recipe.of(multi_split, locals() | {"standardize": True, "type_measure": "deviance"})
     design = penalized_design(GlmnetFit, recipe, formula, data)

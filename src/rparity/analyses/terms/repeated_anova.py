@@ -24,15 +24,24 @@ class RepeatedAnova(Headed):
     _main_query = "repeated_tests(found)"
 
     def tests(self) -> pd.DataFrame:
-        """An F test of each term against its own error, with both corrections and effect sizes.
+        """Test each term against its own error term, with corrections for non-sphericity.
 
         A term needs a correction only if it has two or more degrees of freedom within subjects.
-        `generalized_eta_squared` takes every factor for a manipulated one.
+        `generalized_eta_squared` takes every factor to be manipulated rather than measured.
+
+        Returns:
+            A table with a row for each `term`: its F `statistic` and `p_value`, the corrected
+            `p_greenhouse_geisser` and `p_huynh_feldt` with their epsilons, and two effect sizes.
         """
         return self._table(self._main_query)
 
     def sphericity(self) -> pd.DataFrame:
-        """Mauchly's test, whose `statistic` is W, for each term that needs sphericity."""
+        """Test sphericity by Mauchly's test.
+
+        Returns:
+            A table with a row for each `term` that assumes sphericity, Mauchly's W as its
+            `statistic`, and its `p_value`.
+        """
         return self._table("sphericity_tests(found)", statistic="W", method="Mauchly's test")
 
 
@@ -46,18 +55,38 @@ def repeated_anova(
     *,
     type: Literal[2, 3] = 3,
 ) -> RepeatedAnova:
-    """Test a full factorial design by `car::Anova` with `idesign`, under sum contrasts.
+    """Run a repeated-measures ANOVA of a full factorial design, with sum contrasts.
 
-    A subject with a missing cell is left out, and several rows in a cell are averaged, each with a
-    warning. There may be 500 cells within a subject.
+    A subject with a missing cell is left out, and several rows in one cell are averaged, each with
+    a warning. There may be up to 500 cells within a subject.
 
     Args:
-        data: A long table, with a row for each subject and cell.
-        outcome: The column of numbers.
-        subject: The column that names the subjects, each once across all groups.
-        within: The columns that vary within a subject. Numbers are taken for levels.
-        between: The columns that group the subjects. Numbers are taken for levels.
-        type: 3, as SPSS and afex have it, or 2. They differ only where groups differ in size.
+        data: A pandas, polars or Arrow table in long form, with a row for each subject and cell.
+        outcome: The name of the numeric outcome column.
+        subject: The name of the column that identifies the subjects. No two subjects may share a
+            value, even in different groups.
+        within: The names of the within-subjects factors. Numbers are taken as levels.
+        between: The names of the between-subjects factors. Numbers are taken as levels.
+        type: The type of the sums of squares: 3, as in SPSS and afex, or 2. They differ only where
+            the groups differ in size.
+
+    Returns:
+        A `RepeatedAnova`. Its `tests()` and `sphericity()` give tables.
+
+    In R:
+        `car::Anova(lm(cells ~ between), idata, idesign = ~within, type = 3)`, where `cells` has a
+        column for each cell.
+
+    Examples:
+        >>> import rparity as rp
+        >>> plants = rp.datasets.load("datasets::CO2")
+        >>> ends = plants[plants["conc"].isin([95, 1000])]
+        >>> found = rp.repeated_anova(ends, "uptake", "Plant", within="conc", between="Type")
+        >>> found.tests()[["term", "df", "df_denominator", "statistic"]].round(2)
+                term   df  df_denominator  statistic
+        0       Type  1.0            10.0      26.81
+        1       conc  1.0            10.0     180.12
+        2  Type:conc  1.0            10.0      17.30
     """
     within, between = as_list(within), as_list(between)
     names, source = [outcome, subject, *within, *between], Source.of(data)

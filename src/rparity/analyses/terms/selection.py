@@ -25,13 +25,29 @@ def aic_table(
     names: Sequence[str] | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """R's `AIC` and `BIC`, and AICc, for fits of one outcome on the same rows, in the order given.
+    """Compare fits of one outcome on the same rows by AIC, AICc and BIC.
 
     Args:
-        fit: A fit.
-        others: Those to compare it with. They need not be nested.
-        names: What to call each in the table; by default its formula.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: The first fit.
+        others: The fits to compare it with. They need not be nested.
+        names: A name for each fit in the table. By default, its formula.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `model`, in the order given: `n_parameters`, `log_lik`, `aic`,
+        `aicc` and `bic`, and in `delta_aic` and `delta_bic` the difference from the smallest.
+
+    In R:
+        `AIC(fit, ...)` and `BIC(fit, ...)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> table = rp.aic_table(rp.lm("mpg ~ wt", cars), rp.lm("mpg ~ wt + hp", cars))
+        >>> table[["model", "aic", "bic", "delta_aic"]].round(1)
+                   model    aic    bic  delta_aic
+        0       mpg ~ wt  166.0  170.4        9.4
+        1  mpg ~ wt + hp  156.7  162.5        0.0
     """
     fits = [fit, *others]
     if names is not None and len(names) != len(fits):
@@ -66,11 +82,21 @@ class Elimination(Result):
     fit: Fit
 
     def steps(self) -> pd.DataFrame:
-        """A row for each term dropped: its test, and the deviance and AIC without it."""
+        """List the terms in the order in which they were dropped.
+
+        Returns:
+            A table with a row for each `step`: the `term`, its test, and the deviance and AIC of
+            the model without it.
+        """
         return self._table(self._main_query)
 
     def tests(self) -> pd.DataFrame:
-        """The whole `drop1` table after each number of steps, from 0."""
+        """Give the tests of all the remaining terms at each step.
+
+        Returns:
+            The `drop1` tables one under another. `step` counts from 0, and `dropped` marks the term
+            that is dropped next.
+        """
         return self._table("elimination$tests")
 
     def _heading(self) -> list[str]:
@@ -89,14 +115,35 @@ def backward(
     keep: Sequence[str] = (),
     repair: bool | None = None,
 ) -> Elimination:
-    """Drop the term with the largest p-value in `drop1`, again and again, on the fit's rows.
+    """Eliminate terms backwards, each time dropping the one with the largest p-value.
+
+    Every model is fitted to the rows of the full one. The final fit's p-values take no account of
+    the selection.
 
     Args:
-        fit: The full model. A two-part model's terms go from one equation at a time.
-        alpha: It stops when no term that may go has a p-value above this.
-        test: The likelihood-ratio test, or F.
+        fit: The full model. A two-part model's terms are dropped from one equation at a time.
+        alpha: The significance level. Elimination stops when no term that may be dropped has a
+            p-value above it.
+        test: "LR" for the likelihood-ratio test, or "F".
         keep: Terms that stay whatever their p-value.
-        repair: By default the fit's. False gives R's raw answer.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        An `Elimination`. Its `fit` is the final model, and `steps()` and `tests()` give tables.
+
+    In R:
+        R has no single call. Each step is `drop1(fit, test = "Chisq")` and then `update`.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> found = rp.backward(rp.lm("mpg ~ wt + hp + disp + drat", cars))
+        >>> found.steps()[["step", "term", "p_value"]].round(3)
+           step  term  p_value
+        0     1  disp    0.701
+        1     2  drat    0.166
+        >>> found.fit.formula
+        'mpg ~ wt + hp'
     """
     require_deletion_test(fit, test)
     call = rcode.call("backward_elimination", FIT, alpha, test, keep=keep if len(keep) else None)

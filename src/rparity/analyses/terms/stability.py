@@ -27,24 +27,39 @@ class Stability(Headed):
     _main_query = rcode.call("stability_frequencies", _HALVES, _FREQUENCIES)
 
     def frequencies(self) -> pd.DataFrame:
-        """Whether the fit selects a term at the chosen lambda, and the share of halves that do."""
+        """Give how often each term is selected at the chosen lambda.
+
+        Returns:
+            A table with a row for each `term`. `selected` says whether the fit to all the rows
+            selects it, and `frequency` is the proportion of half-samples that do.
+        """
         return self._table(self._main_query)
 
     def pairs(self, *, threshold: Majority = 0.75) -> pd.DataFrame:
-        """The share of halves and their complements that select a term at that lambda or a larger.
+        """Give how often each term is selected in the halves and their complements.
+
+        A term counts if it is selected at the chosen lambda or at any larger one.
 
         Args:
-            threshold: The frequency from which a term counts as stable.
+            threshold: The selection frequency from which a term counts as stable.
+
+        Returns:
+            A table with a row for each `term`, its `frequency`, and whether it is `stable`.
         """
         return self._table(rcode.call("stability_pairs", _HALVES, _FREQUENCIES, threshold))
 
     def bound(self, *, threshold: Majority = 0.75) -> pd.DataFrame:
-        """One row: Shah and Samworth's bound on the expected false selections among stable terms.
+        """Give Shah and Samworth's bound on the expected number of falsely stable terms.
 
-        It is withheld, with a warning, below the share of terms that a half selects on average.
+        The bound is missing, with a warning, if `threshold` is below the proportion of the terms
+        that a half-sample selects on average.
 
         Args:
-            threshold: The frequency from which a term counts as stable.
+            threshold: The selection frequency from which a term counts as stable.
+
+        Returns:
+            A table of one row, with the bound in `false_selections`, beside `n_stable` and
+            `mean_selected`.
         """
         return self._table(rcode.call("stability_bound", FIT, _HALVES, _FREQUENCIES, threshold))
 
@@ -59,15 +74,35 @@ def stability_selection(
     jobs: Jobs = None,
     repair: bool | None = None,
 ) -> Stability:
-    """Refit on random halves of the rows and on their complements, down to the chosen lambda.
+    """Find how often a penalized fit selects each term in random halves of its rows.
+
+    The model is refitted on each half and on its complement, along the path down to the chosen
+    lambda.
 
     Args:
         fit: A lasso, elastic net or group lasso. For the last, whole terms are counted.
-        subsamples: The number of halves drawn; each comes with its complement.
-        penalty: "1se", "min" or a value of lambda; by default the fit's.
-        seed: The halves are R's draws of `sample.int(n, n %/% 2)` after `set.seed(seed)`.
-        jobs: The workers that share the work; the result does not depend on it.
-        repair: By default the fit's. False gives R's raw answer.
+        subsamples: The number of half-samples. Each comes with its complement.
+        penalty: "1se", "min" or a value of lambda. By default, the fit's.
+        seed: The seed of R's random number generator, for the half-samples.
+        jobs: The number of worker processes. The result does not depend on it.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `Stability`. Its `frequencies()`, `pairs()` and `bound()` give tables.
+
+    In R:
+        R has no single call. After `set.seed(seed)` each half is `sample.int(n, n %/% 2)`, and is
+        fitted as the model was.
+
+    Examples:
+        >>> import rparity as rp
+        >>> boston = rp.datasets.load("MASS::Boston")
+        >>> fit = rp.glmnet("medv ~ rm + lstat + age", boston)
+        >>> rp.stability_selection(fit, subsamples=10).frequencies()
+            term  selected  frequency
+        0     rm      True        1.0
+        1  lstat      True        1.0
+        2    age     False        0.0
     """
     if fit.handle.arguments.get("alpha") == 0:
         raise InputError(

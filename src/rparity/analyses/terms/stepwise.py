@@ -54,18 +54,39 @@ def add1(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
-    """Test the addition of each term whose own terms are in the model, by `stats::add1`.
+    """Test the addition of each of some terms to a model.
 
-    Any fit but one of `lm`, `glm` or `glm_nb` gets the test of `anova(fit, larger)` for each. The
-    first row, `<none>`, is the fit itself. All models are fitted to the rows that are complete in
-    `scope`; R takes some of its numbers from the fit to all rows, which is repaired.
+    An interaction is tested only if its lower-order terms are in the model. All the models are
+    fitted to the rows that are complete in `scope`; R takes some of its numbers from the fit to all
+    rows, which is repaired.
 
     Args:
-        fit: The fit.
-        scope: Terms, as in "z + x:z". `.` is the fit's, so ".^2" has their interactions.
-        test: As in `drop1`.
-        data: The table again, for a fit that was pickled without the columns of `scope`.
-        repair: By default the fit's. False gives R's raw answer.
+        fit: The fit to which the terms are added, one at a time.
+        scope: The terms to try, as in "z + x:z". `.` stands for the fit's terms, so ".^2" has their
+            two-way interactions.
+        test: The test statistic. By default it is "F" where the dispersion is estimated, and
+            otherwise "LR", the likelihood ratio. "Rao" is a glm's score test. A robust regression
+            has "Wald" and "F".
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A table with a row for each `term`, and its `df`, `statistic` and `p_value`. The first row,
+        `<none>`, is the fit itself.
+
+    In R:
+        `add1(fit, scope, test = "F")`, or `test = "Chisq"` for the likelihood ratio. A fit that is
+        not from `lm`, `glm` or `glm_nb` gets `anova(fit, larger)` for each term.
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> rp.add1(rp.lm("mpg ~ wt", cars), "hp + drat")[["term", "aic", "p_value"]].round(3)
+             term     aic  p_value
+        0  <none>  73.217      NaN
+        1      hp  63.840    0.001
+        2    drat  74.156    0.331
     """
     require_deletion_test(fit, test)
     whole, terms, notes = _within_reach(fit, scope, data)
@@ -80,7 +101,12 @@ class Stepwise(Result):
     fit: Fit
 
     def steps(self) -> pd.DataFrame:
-        """A row for the first model, then one for each term added or dropped."""
+        """List the terms in the order in which they were added or dropped.
+
+        Returns:
+            A table with a row for the first model and one for each `step`: its `action`, its
+            `term`, and the `aic` or `bic` after it.
+        """
         return self._table(self._main_query)
 
     def _heading(self) -> list[str]:
@@ -101,20 +127,39 @@ def step(
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> Stepwise:
-    """Add or drop the term that lowers the criterion most, again and again, as `stats::step`.
+    """Select terms stepwise, each time making the change that lowers AIC or BIC most.
 
-    The R call starts from the fit to the rows that are complete in `scope`, as `step` requires.
-    For `lm` the criterion is `extractAIC`'s. Any fit but one of `lm`, `glm` or `glm_nb` is refitted
-    for each candidate, and its random terms and strata stay.
+    The search starts from the fit to the rows that are complete in `scope`, as R's `step` requires.
+    For `lm` the criterion is that of `extractAIC`. A fit that is not from `lm`, `glm` or `glm_nb`
+    is refitted for each candidate, and keeps its random effects and strata. The final fit's
+    p-values take no account of the selection.
 
     Args:
         fit: The model to start from.
-        scope: The terms that may join the fit's own, as in `add1`.
-        direction: As in R, "both" with a `scope`, and "backward" without.
-        criterion: "bic" is R's `k = log(n)`, with the n of the fit's own BIC.
-        keep: Terms that are never dropped: R's lower scope.
-        data: The table again, for a fit that was pickled without the columns of `scope`.
-        repair: By default the fit's. False gives R's raw answer.
+        scope: The terms that may be added, as in "z + x:z". `.` stands for the fit's terms.
+        direction: Whether terms are added, dropped or both. As in R, the default is "both" with a
+            `scope`, and "backward" without.
+        criterion: "aic", or "bic" for R's `k = log(n)`, with the n of the fit's own BIC.
+        keep: Terms that are never dropped, which are R's lower scope.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `Stepwise`. Its `fit` is the final model, and `steps()` gives a table.
+
+    In R:
+        `step(fit, scope, direction = direction)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> found = rp.step(rp.lm("mpg ~ 1", cars), "wt + hp + disp")
+        >>> found.steps()[["step", "term", "aic"]].round(1)
+           step    term    aic
+        0     0  <none>  115.9
+        1     1      wt   73.2
+        2     2      hp   63.8
     """
     direction = direction or ("backward" if scope is None else "both")
     if (scope is None) == (direction == "forward") and direction != "both":

@@ -29,11 +29,15 @@ class Subsets(Result):
     _has_auc: bool
 
     def models(self, *, level: Proportion = 0.95, top: Count | None = None) -> pd.DataFrame:
-        """The candidates, best first, with their AICc, Akaike weights and evidence ratios.
+        """Rank the candidate models by AICc.
 
         Args:
-            level: The summed weight that the confidence set must reach.
-            top: List only so many; the weights are still shares among all.
+            level: The cumulative Akaike weight that the confidence set must reach.
+            top: List only this many candidates. The weights still sum to 1 over all of them.
+
+        Returns:
+            A table with a row for each `model`, the best first: `aicc`, `delta_aicc`, the Akaike
+            `weight`, `evidence_ratio` and `in_confidence_set`.
         """
         return self._table(self._models(level, top))
 
@@ -46,19 +50,27 @@ class Subsets(Result):
         method: Literal["buckland", "mumin"] = "buckland",
         revised_var: bool = False,
     ) -> pd.DataFrame:
-        """Coefficients averaged by Akaike weight, with unconditional errors and normal limits.
+        """Average the coefficients over the candidates, by their Akaike weights.
 
-        They are those of `MuMIn::par.avg(revised.var = FALSE, adjusted = FALSE)`, whose error is
-        Buckland's, `sum(w * sqrt(se^2 + (b - mean)^2))`.
+        The unconditional standard error is Buckland's, `sum(w * sqrt(se^2 + (b - mean)^2))`, and
+        the tests and confidence intervals are normal. They are those of
+        `MuMIn::par.avg(revised.var = FALSE, adjusted = FALSE)`.
 
         Args:
-            average: "full" counts a coefficient as zero where its term is absent; "conditional"
+            average: "full" counts a coefficient as zero where its term is absent. "conditional"
                 averages over the candidates that have it.
-            level: The coverage of the limits.
-            exponentiate: Ratios; `std_error` and `statistic` stay on the link scale.
-            method: "mumin" is the default of `MuMIn::model.avg`: the revised error, with tests and
-                limits from one that is widened for each candidate's degrees of freedom.
-            revised_var: Take the root after the sum, and widen nothing.
+            level: The confidence level of the intervals.
+            exponentiate: Give ratios, such as odds ratios. `std_error` and `statistic` stay on the
+                link scale.
+            method: "mumin" gives the default of `MuMIn::model.avg`: the revised standard error,
+                with tests and confidence intervals adjusted for each candidate's degrees of
+                freedom.
+            revised_var: Give the revised standard error, which takes the square root after the sum,
+                without that adjustment.
+
+        Returns:
+            A table with a row for each coefficient: `estimate`, `std_error`, `statistic`,
+            `p_value`, `conf_low` and `conf_high`.
         """
         as_mumin = method == "mumin"
         options = {"revised": revised_var or as_mumin, "adjusted": as_mumin}
@@ -74,22 +86,33 @@ class Subsets(Result):
         )
 
     def importance(self) -> pd.DataFrame:
-        """Each term's summed weight, beside its share of the candidates, and its signs in them."""
+        """Sum the Akaike weights of the candidates that have each term.
+
+        Returns:
+            A table with a row for each `term`: its `importance`, the proportion of candidates that
+            have it (`prior_share`), and how often its coefficients are positive or negative.
+        """
         return self._table(rcode.call("subset_importance", _SEARCH))
 
     def estimates(self, *, top: Count | None = None) -> pd.DataFrame:
-        """Each candidate's own coefficients and standard errors, the best candidate's first.
+        """List each candidate's own coefficients, the best candidate's first.
 
         Args:
-            top: List only so many candidates.
+            top: List only this many candidates.
+
+        Returns:
+            A table with a row for each `model` and `term`, and its `estimate` and `std_error`.
         """
         return self._table(rcode.call("subset_estimates", _SEARCH, self._response, top=top))
 
     def best(self, *, rank: Count = 1) -> Fit:
-        """A candidate as a fit, on the same rows. Its p-values take no account of the search.
+        """Fit one of the candidates. Its p-values take no account of the search.
 
         Args:
             rank: Its place in `models()`, from 1.
+
+        Returns:
+            A fit of the same kind as the full model, on the same rows.
         """
         if rank > self._n_models:
             raise InputError(f"`rank` is {rank}, but there are {self._n_models} candidates.")
@@ -132,21 +155,38 @@ def all_subsets(
     jobs: Jobs = None,
     repair: bool | None = None,
 ) -> Subsets:
-    """Fit every subset of a model's terms on its rows, and weigh them by AICc, as `MuMIn::dredge`.
+    """Fit every subset of a model's terms, to rank them by AICc and average over them.
 
-    A candidate with an interaction has the terms below it. Each keeps the fit's intercept, offset,
-    weights and contrasts. Those with aliased coefficients are left out and counted.
+    A candidate with an interaction has its lower-order terms. Each keeps the fit's rows, intercept,
+    offset, weights and contrasts. Those with aliased coefficients are left out and counted.
 
     Args:
         fit: The full model, fitted by maximum likelihood, with at most 20 terms that vary.
-        keep: Terms that every candidate has, such as covariates. Those of a two-part model vary in
-            each equation, and are named as in R: "count_x" and "zero_x".
-        min_terms: The fewest terms of a candidate, besides those kept.
-        max_terms: The most terms of a candidate, besides those kept.
-        auc: For a binomial fit, add each candidate's AUC and DeLong's p-value against the best, by
-            pROC with `direction = "<"`.
-        jobs: The workers that share the work; the result does not depend on it.
-        repair: By default the fit's. False gives R's raw answer.
+        keep: Terms that every candidate has, such as covariates. The terms of a two-part model vary
+            in each equation, and are named as in R: "count_x" and "zero_x".
+        min_terms: The smallest number of terms in a candidate, besides those kept.
+        max_terms: The largest number of terms in a candidate, besides those kept.
+        auc: For a binomial fit, add each candidate's AUC and the p-value of DeLong's test against
+            the best candidate, by pROC with `direction = "<"`.
+        jobs: The number of worker processes. The result does not depend on it.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `Subsets`. Its `models()`, `coefficients()` and `importance()` give tables, and `best()`
+        gives a fit.
+
+    In R:
+        `MuMIn::dredge(fit)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> cars = rp.datasets.load("datasets::mtcars")
+        >>> subsets = rp.all_subsets(rp.lm("mpg ~ wt + hp + drat", cars))
+        >>> subsets.models(top=3)[["model", "delta_aicc", "weight"]].round(3)
+                          model  delta_aicc  weight
+        0         mpg ~ wt + hp       0.000   0.604
+        1  mpg ~ wt + hp + drat       0.905   0.384
+        2              mpg ~ wt       8.753   0.008
     """
     if auc and not fit.handle.has(can.Probabilities):
         raise InputError(f"`auc` needs a binomial fit, not a {fit.handle.title.lower()}.")
