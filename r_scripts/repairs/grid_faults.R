@@ -57,6 +57,8 @@ without_false_nesting <- function(arguments, unrestricted) {
   arguments
 }
 
+quiet_grid <- function(arguments) suppressMessages(do.call(emmeans::ref_grid, arguments))
+
 is_counted_unevenly <- function(fit) any(row_counts(fit) != 1)
 
 emmeans_own_rows <- function(fit, data, mode) {

@@ -34,8 +34,6 @@ reference_grid <- function(fit, arguments, mode, response) {
   if (is_checked) model$grid$check(grid, fit, mode) else grid
 }
 
-quiet_grid <- function(arguments) suppressMessages(do.call(emmeans::ref_grid, arguments))
-
 # A two-part model has a list of terms.
 terms_for_grid <- function(terms, data) {
   if (!inherits(terms, "terms")) {

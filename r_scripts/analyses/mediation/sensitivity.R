@@ -1,4 +1,4 @@
-# How an indirect effect changes with rho, the correlation between the errors of its two equations.
+# How an indirect effect changes with rho, the correlation of its two equations' error terms.
 
 # medsens() compares a treatment of 0 with 1 whatever mediate() was told, so the treatment is
 # recoded to make those the two values. Any other levels become covariates.
