@@ -32,7 +32,9 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   faults <- if (repairing()) grid_faults(fit, data, at, response, options$mode, trend)
   means <- if (length(faults)) {
     # An inverse link can round different means to one value, whose contrasts still differ.
-    numbers <- function(means) unlist(lapply(unique(c(response, FALSE)), grid_numbers, means$grid))
+    numbers <- function(means) {
+      c(if (response) grid_numbers(means$grid, "response"), grid_numbers(means$grid, "link"))
+    }
     mended(unrepaired(estimated()), estimated(), faults, numbers)
   } else {
     estimated()
@@ -40,14 +42,17 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
   is_undone <- !is.null(response_transformation(fit)) || leaves_inverse_to_emmeans(fit, data)
   if (response && has_transformed_outcome(fit) && !is_undone) {
     outcome <- deparse1(outcome_expression(fit))
-    warn("The estimates are of ", outcome, ", which cannot be transformed back.")
+    warn(
+      "The estimates are of ", outcome, ", which cannot be transformed back to the scale of its ",
+      "column."
+    )
   }
   n_clusters <- attr(parameters[[1]]$covariance, "n_clusters")
   c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
 }
 
-grid_numbers <- function(response, grid) {
-  table <- suppressMessages(summary(grid, type = if (response) "response" else "link"))
+grid_numbers <- function(grid, scale) {
+  table <- suppressMessages(summary(grid, type = scale))
   unlist(as.list(table)[length(grid@levels) + 1:3])
 }
 
@@ -154,7 +159,7 @@ trend_grid <- function(fit, arguments, trend, mode, response) {
 response_scale_grid <- function(grid) {
   at_stake <- can_be_rescaled(grid) &&
     any(estimable_rows(grid) != estimable_rows(with_unit_weights(grid)))
-  grid <- emmeans::regrid(if (at_stake) in_even_units(grid) else grid, "response")
+  grid <- emmeans::regrid(if (at_stake) rescaled_grid(grid) else grid, "response")
   # It keeps degrees of freedom for every row, but looks them up among the estimable rows.
   if (repairing() && length(grid@dfargs$df) > 1 && anyNA(grid@bhat)) {
     grid@dfargs$df <- grid@dfargs$df[!is.na(grid@bhat)]

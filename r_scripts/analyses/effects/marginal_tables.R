@@ -32,7 +32,7 @@ marginal_table <- function(means, grid, level, adjust, across_groups, contrasts 
   require_family(grid, adjust, across_groups)
   # summary() evaluates its own call again, elsewhere, where there are two transformations.
   found <- with_emmeans_notes(do.call(summary, list(
-    in_even_units(grid, adjust),
+    rescaled_grid(grid, adjust),
     infer = TRUE, level = level, adjust = adjust, type = if (means$response) "response" else "link",
     by = if (!across_groups) grid@misc$by.vars
   )))
@@ -81,7 +81,7 @@ marginal_estimates <- function(means, level, adjust, seed, across_groups = FALSE
   marginal_table(means, means$grid, level, adjust, across_groups)
 }
 
-# `method` is one of emmeans' families, or for each contrast by name the weight of some levels.
+# `method` is one of emmeans' methods, or for each contrast by name the weights of some levels.
 marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, level, differences,
                                seed, interaction = NULL, across_groups = FALSE) {
   grid <- means$grid
@@ -122,13 +122,10 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
   marginal_table(means, compared, level, adjust %||% compared@misc$adjust, across_groups, TRUE)
 }
 
-# What the estimates are averaged over, and where the numeric predictors are held.
+# The factors that are averaged over, the numeric predictors that are held fixed, and their values.
 marginal_description <- function(means) {
-  averaged <- means$grid@misc$avgd.over
   held <- means$held[setdiff(names(means$held), c(means$specs, means$by, "1"))]
-  lines <- c(
-    if (length(averaged)) paste("Averaged over the levels of", toString(averaged)),
-    if (length(held)) paste("At", grid_labels(held, names(held), TRUE))
-  )
-  own_text(as.character(lines), means$aliases)
+  own_names <- function(names) own_text(as.character(names), means$aliases)
+  values <- as.character(signif(as.numeric(held), 7))
+  list(own_names(means$grid@misc$avgd.over), own_names(names(held)), values)
 }

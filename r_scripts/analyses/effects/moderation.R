@@ -27,7 +27,10 @@ moderation_setup <- function(fit, data, predictor, moderator, holding = list()) 
   check_moderation(setup, attr(terms, "factors"))
   ignores_weights <- any(frame_weights(frame) != setup$counts)
   if (ignores_weights && !is_categorical(setup$moderator$values)) {
-    warn("The moderator's summaries and shares count each row once, whatever its weight.")
+    note(
+      "The moderator's mean, SD, percentiles and proportions count each row once, whatever its ",
+      "weight."
+    )
   }
   setup
 }
@@ -76,8 +79,8 @@ held_setting <- function(name, setup, holding) {
     value <- named_level(value, levels(factor(target$values)), name, "holding")
   } else if (is.character(value)) {
     refuse_input(quoted(name), " is numeric, but `holding` gives it ", quoted(value), ".")
-  } else if (beyond_range(value, target$values)) {
-    warn(quoted(name), " is held at ", value, ", beyond its observed range.")
+  } else {
+    warn_extrapolation(name, value, target$values)
   }
   list(target = target, value = value)
 }

@@ -1,4 +1,4 @@
-# emmeans' reference grid for any fit, mended where emmeans would get the fit wrong.
+# emmeans' reference grid for any fit, repaired where emmeans would get the fit wrong.
 
 # The arguments of emmeans::ref_grid() that describe the fit and its rows. The covariance of any
 # `parameters` replaces the one that emmeans would take.
@@ -33,8 +33,6 @@ reference_grid <- function(fit, arguments, mode, response) {
   is_checked <- repairing() && response && length(model$grid$check)
   if (is_checked) model$grid$check(grid, fit, mode) else grid
 }
-
-quiet_grid <- function(arguments) suppressMessages(do.call(emmeans::ref_grid, arguments))
 
 # A two-part model has a list of terms.
 terms_for_grid <- function(terms, data) {
@@ -112,9 +110,7 @@ checked_at <- function(fit, at, rows, known) {
     }
     at[[name]] <- values <- unique(unname(given_probes(unlist(values), name)))
     # An offset has no slope to carry beyond the data: an exposure of 1 is how one asks for rates.
-    if (name %in% with_slopes && any(beyond_range(values, as.numeric(column)))) {
-      warn(quoted(name), " was not observed at all the values in `at`; some are extrapolations.")
-    }
+    if (name %in% with_slopes) warn_extrapolation(name, values, as.numeric(column))
   }
   at
 }

@@ -1,4 +1,4 @@
-"""A classifier's decisions against the truth."""
+"""Confusion matrices: predicted against observed classes."""
 
 from typing import Annotated
 
@@ -18,20 +18,28 @@ _CONFUSION = rcode.Code("confusion")
 
 
 class Confusion(Result):
-    """A confusion matrix: at `threshold`, or if that is None, of the likeliest class."""
+    """A confusion matrix: at `threshold`, or if that is None, of the most probable class."""
 
     classes: tuple[str, ...]
     threshold: float | None
     _about: tuple[str, ...]
 
     def counts(self) -> pd.DataFrame:
-        """A row for each pair of `observed` and `predicted` class, empty ones too."""
+        """Count the rows in each cell of the confusion matrix.
+
+        Returns:
+            A table with a row for each pair of `observed` and `predicted` classes, and its count
+            `n`, which may be 0.
+        """
         return self._table(self._main().query)
 
     def metrics(self) -> pd.DataFrame:
-        """The four counts, precision, recall and F1, and the accuracy of the whole matrix.
+        """Give the accuracy, precision, recall and F1 score.
 
-        One row; with several classes, a row for each (`response`) against all the others.
+        Returns:
+            A table of one row, with `tp`, `fp`, `fn`, `tn`, `accuracy`, `precision`, `recall` and
+            `f1`. With several classes there is a row for each (`response`) against all the others,
+            and `accuracy` is that of the whole matrix.
         """
         function = "class_metrics" if self.threshold is None else "binary_metrics"
         return self._table(rcode.call(function, _CONFUSION))
@@ -42,7 +50,7 @@ class Confusion(Result):
 
     def _heading(self) -> list[str]:
         if self.threshold is None:
-            return ["Confusion matrix of the likeliest class", *self._about]
+            return ["Confusion matrix of the most probable class", *self._about]
         return [f"Confusion matrix at a score above {self.threshold:g}", *self._about]
 
 
@@ -56,29 +64,47 @@ def confusion_matrix(
     event: Label | None = None,
     repair: bool | None = None,
 ) -> Confusion:
-    """Count right and wrong predictions, where a score above `threshold` predicts the event.
+    """Cross-tabulate the predicted and the observed classes.
 
     Args:
         model: A binomial fit, a formula "outcome ~ score", or an ordinal or multinomial fit, which
-            predicts its likeliest class.
-        data: The formula's columns, or new rows for a fit, which otherwise is scored on its own.
+            predicts the most probable class.
+        data: The table with a formula's columns, or new rows for a fit. Without it, a fit is
+            evaluated on its own rows.
         newdata: Another name for `data`.
-        threshold: By default 0.5. A score equal to it predicts no event.
-        event: With a formula, the outcome's value that the score predicts.
-        repair: By default the fit's. False gives R's raw answer.
+        threshold: A score above it predicts the event, and one equal to it does not. By default,
+            0.5.
+        event: With a formula, the value of the outcome that counts as the event.
+        repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+    Returns:
+        A `Confusion`. Its `counts()` and `metrics()` give tables.
+
+    In R:
+        `table(observed, score > threshold)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> train = rp.datasets.load("MASS::Pima.tr")
+        >>> rp.confusion_matrix(rp.glm("type ~ glu + bmi", train, family="binomial")).counts()
+          observed predicted    n
+        0       No        No  116
+        1       No       Yes   16
+        2      Yes        No   31
+        3      Yes       Yes   37
     """
     if isinstance(model, Fit) and model.handle.has(can.Classes):
         if threshold is not None or event is not None:
             raise InputError(
-                "`threshold` and `event` are for a binary score; this fit predicts its likeliest "
-                "class."
+                "`threshold` and `event` are for a binary score; this fit predicts the most "
+                "probable class."
             )
         return _of_classes(model, given_rows(data, newdata))
     threshold = 0.5 if threshold is None else threshold
     if isinstance(model, Fit) and not 0 <= threshold <= 1:
         raise InputError(f"`threshold` is {threshold}, but a fit's probabilities lie from 0 to 1.")
-    scores = score(model, data, newdata, event, repair)
     call = rcode.call("binary_confusion", SCORED, threshold)
+    scores = score(model, data, newdata, event, repair, rests_on=call)
     warn(scores.warnings)
     script = scores.script.then(rcode.assign("confusion", call))
     about = tuple(scores.heading())

@@ -108,7 +108,7 @@ class Chain:
         return given
 
     def resampled(self, script: Script, sims: int, jobs: Jobs) -> Script:
-        """`script` binds `equations`. The result binds `paths`: estimates, then their draws."""
+        """`script` binds `equations`. The result binds `paths`: estimates and bootstrap values."""
         n = self.provenance.rows_used
         size = min(sims, max(1, _ROWS_IN_A_BLOCK // n))
         script = script.then(
@@ -211,9 +211,11 @@ class ChainResult(Result):
         return self._table(rcode.call("chain_glance", CHAIN, DAT, CONTRAST, sims, failed))
 
     def _coefficients(self, fits: str) -> pd.DataFrame:
-        return self._limits(rcode.call("chain_coefficients", CHAIN, Code(fits), self._level))
+        return self._with_intervals(
+            rcode.call("chain_coefficients", CHAIN, Code(fits), self._level)
+        )
 
-    def _limits(self, query: str) -> pd.DataFrame:
+    def _with_intervals(self, query: str) -> pd.DataFrame:
         return self._table(query, level=self._level)
 
     def _main_table(self) -> pd.DataFrame:
@@ -253,9 +255,18 @@ class PathResult(ChainResult):
     """A mediation by least squares, with a bootstrap of its paths."""
 
     def glance(self) -> pd.DataFrame:
-        """One row: the rows used, the treatment's two values, and the resamples that failed."""
+        """Summarize the rows, the treatment contrast and the bootstrap.
+
+        Returns:
+            A table of one row, with `n_obs`, `n_dropped`, `control_value`, `treat_value`, the
+            number of resamples (`n_draws`), and the number that failed (`n_failed`).
+        """
         return self._glance(Code("plan$sims"), rcode.call("failed_resamples", PATHS, PLAN))
 
     def draws(self) -> pd.DataFrame:
-        """The resamples: for each `draw`, the `row`s of the data, as positions from 1."""
+        """List the rows of each bootstrap resample.
+
+        Returns:
+            A table of `draw`, the resample's number, and `row`, a position in the data from 1.
+        """
         return self._table("resample_table(chain, planned_rows(plan))")

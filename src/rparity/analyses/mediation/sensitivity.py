@@ -15,17 +15,29 @@ RhoStep = Annotated[float, Range(0.001, 0.5, closed=True)]
 
 
 class Sensitivity(Headed):
-    """An indirect effect along rho, the correlation between the errors of its two equations."""
+    """An indirect effect along rho, the correlation of its two equations' error terms."""
 
     _main_query = "vanishing"
     _level: float
 
     def curve(self) -> pd.DataFrame:
-        """The effect with its interval, and both variance shares, at each `rho` of the grid."""
+        """Give the indirect effect at each correlation of the grid.
+
+        Returns:
+            A table with a row for each `rho`, and the `estimate` with its confidence interval.
+            `residual_share` and `total_share` are the products of the proportions of the two
+            equations' residual or total variance that a confounder would have to explain.
+        """
         return self._table("curve", level=self._level)
 
     def threshold(self) -> pd.DataFrame:
-        """The `rho` of the grid whose effect is nearest to zero, with both variance shares."""
+        """Give the correlation of the grid at which the indirect effect is nearest to zero.
+
+        Returns:
+            A table with a row for each `effect`, and that `rho`. `residual_share` and `total_share`
+            are the products of the proportions of the two equations' residual or total variance
+            that a confounder would have to explain.
+        """
         return self._table("vanishing")
 
 
@@ -35,7 +47,7 @@ def sensitivity_of(
     """`options` are those of the R function `sensitivity_curve`."""
     chain = mediation._chain
     if description_of(mediation).weights:
-        raise InputError("medsens would ignore the weights, so this has no sensitivity analysis.")
+        raise InputError("medsens would ignore the weights, so there is no sensitivity analysis.")
     if len(chain.named("mediator")) > 1:
         raise InputError(
             "The sensitivity analysis is defined for one mediator, and this mediation has "
