@@ -32,6 +32,12 @@ def test_marginal_means_with_an_ordered_factor_or_rows_of_weight_zero(name, seed
     assert {each.repair: each.verdict for each in means} == {True: "repaired", False: "same"}
 
 
+def test_averages_of_lmrob_with_rows_of_weight_zero():
+    (family,) = (family for family in FAMILIES if family.name == "lmrob")
+    found = (each for each in findings([draw(family, 1066)]) if each.question == "average")
+    assert {each.repair: each.verdict for each in found} == {True: "repaired", False: "same"}
+
+
 def test_every_model_is_declared():
     functions = (getattr(rp, name) for name in rp.__all__)
     returned = {

@@ -103,8 +103,8 @@ def test_a_level_that_is_never_predicted_keeps_its_row(r, survey):
     confusion = rp.confusion_matrix(rp.polr(FORMULA, survey))
     assert confusion.counts()["n"].tolist() == r["polr/confusion"].tolist()
     assert not r["polr/confusion"][2::3].any()
-    with pytest.warns(rp.RWarning, match="'Too Much', so precision is undefined"):
-        metrics = confusion.metrics()
+    metrics = confusion.metrics()
+    assert "'Too Much', so precision is undefined" in repr(metrics)
     assert metrics["tp"].tolist() == r["polr/confusion"][::4].tolist()
     assert_close(
         metrics["recall"], r["polr/confusion"][::4] / r["polr/confusion"].reshape(3, 3).sum(1)

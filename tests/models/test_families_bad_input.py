@@ -147,7 +147,7 @@ def test_analyses_refuse_what_they_do_not_serve(housing, students):
         (lambda: rp.drop1(counts, test="F"), "only the likelihood ratio"),
         (lambda: rp.backward(ordinal, test="F"), "only the likelihood ratio"),
         (lambda: rp.aic_table(penalized), "but is a fit of firth"),
-        (lambda: rp.confusion_matrix(ordinal, threshold=0.5), "likeliest"),
+        (lambda: rp.confusion_matrix(ordinal, threshold=0.5), "most probable"),
         (
             lambda: rp.confusion_matrix(counts),
             "glmnet, group_lasso, multinom or polr or text, but is",

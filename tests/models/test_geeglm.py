@@ -131,7 +131,8 @@ def test_write_ups_name_the_clusters_the_standard_errors_and_the_tests(std_err, 
     fit = growth(std_err=std_err)
     page = fit.report(tmp_path / "gee.html").read_text("utf-8").replace("&#39;", "'")
     for text in (rp.apa(fit), " ".join(str(rp.model_table(fit)).split()), page):
-        assert "861 observations in 72 clusters" in text
+        assert "861" in text
+        assert "clustered by Pig (72 clusters)" in text
         assert f"P-values are from Wald tests with {std_err} standard errors" in text
 
 

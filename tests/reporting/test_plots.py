@@ -51,6 +51,14 @@ def test_the_scatter_has_the_data_the_line_both_bands_and_lowess(ax):
     assert_close(smooth.get_xydata(), rp.lowess("dist ~ speed", frame).curve())
 
 
+@pytest.mark.parametrize("function", [rp.rq, rp.lowess])
+def test_a_plot_without_a_band_refuses_a_confidence_level(function):
+    with quietly():
+        fit = function("mpg ~ wt", data("mtcars"))
+    with pytest.raises(rp.InputError, match="no confidence band"):
+        rp.plot_scatter(fit, level=0.9)
+
+
 def test_other_predictors_are_held_where_the_note_says(ax):
     fit = rp.lm("Sepal.Length ~ Species + Petal.Width + Sepal.Width", data("iris").iloc[10:140])
     rp.plot_scatter(fit, "Sepal.Width", smooth=False, ax=ax)

@@ -8,8 +8,12 @@ averaged_rows <- function(fit, data, others) {
     counts <- row_counts(fit)
     weights <- if (fit$weights_mean == "sampling") as.vector(fit$weights) else counts
   }
+  # Rows of weight zero that the fit has dropped, but that R's model frame keeps.
+  weightless <- fit$own$weightless_rows
+  counts <- c(counts, rep(!repairing(), length(weightless)))
+  weights <- c(weights, rep(!repairing(), length(weightless)))
   data[names(others)] <- others
-  own <- data[used_rows(fit)[counts > 0], , drop = FALSE]
+  own <- data[c(used_rows(fit), weightless)[counts > 0], , drop = FALSE]
   as_levels <- level_columns(fit, own)
   seen <- Map(names(own), own, f = function(name, values) {
     if (is_coded(values) || name %in% as_levels) {

@@ -5,6 +5,7 @@ _NAMES = {
     "poisson": "Poisson",
     "quasipoisson": "quasi-Poisson",
     "quasibinomial": "quasi-binomial",
+    "quasi": "quasi-likelihood",
     "Gamma": "gamma",
     "inverse.gaussian": "inverse Gaussian",
     "negbin": "negative binomial",

@@ -16,6 +16,7 @@ from rparity.fitting.usual_tables import LinkPredictions
 from rparity.fitting.wording import Fact, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
+from rparity.models.distributions import proper_name
 from rparity.models.linear_predictor import AS_LINEAR, ClusteredFit
 from rparity.results import description_of
 from rparity.runtime.jobs import run
@@ -71,15 +72,14 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
         if given["corstr"] in _FOLLOW_TIME:
             structure += " in " + (label(given["time"]) if given["time"] else "the rows' order")
         errors = f"{given['std_err']}, clustered by {label(given['id'])}"
-        sizes = "c(sum(fit$weights > 0), length(fit$native$geese$clusz))"
-        rows, count = run(self._script, sizes).value
+        count = run(self._script, "length(fit$native$geese$clusz)").value.item()
         tests = f"Wald tests with {given['std_err']} standard errors"
-        family = glm.family_in_words(self.family)
+        family = proper_name(glm.r_family(self.family))
         return self._with_ratios(
             f"Generalized estimating equations model ({family}, {self.link} link)",
             ("z" if options.get("df") is None else "t", "χ²", "Wald test"),
-            reading=f"Effects are population averages, from {rows:,} observations in {count:,} "
-            f"clusters. The working correlation is {structure}. P-values are from {tests}.",
+            reading=f"Effects are population averages. The working correlation is {structure}. "
+            f"P-values are from {tests}.",
             facts=(
                 Fact("Working correlation", structure),
                 Fact("Standard errors", f"{errors} ({count:,} clusters)"),

@@ -34,6 +34,7 @@ from rparity.fitting.wording import (
 )
 from rparity.formula.grammar import OF_TRIALS
 from rparity.models.discrete import z_tests
+from rparity.models.distributions import proper_name
 from rparity.models.linear_predictor import AS_IN_LM, LinearPredictorFit
 from rparity.script import Code, rcode
 
@@ -58,26 +59,11 @@ _DEFAULT_LINKS = {
     "quasipoisson": "log",
     "quasi": "identity",
 }
-_IN_WORDS = {
-    "gaussian": "Gaussian",
-    "poisson": "Poisson",
-    "negbin": "negative binomial",
-    "Gamma": "gamma",
-    "inverse.gaussian": "inverse Gaussian",
-    "quasibinomial": "quasi-binomial",
-    "quasipoisson": "quasi-Poisson",
-    "quasi": "quasi-likelihood",
-}
 _NEEDS_START = ("starting values", "no valid set of coefficients", "cannot correct step size")
 
 
 def r_family(family: str) -> str:
     return _R_NAMES.get(family, family)
-
-
-def family_in_words(family: str) -> str:
-    """A distribution's name in a write-up."""
-    return _IN_WORDS.get(r_family(family), family)
 
 
 def _family_of(recipe: Recipe) -> str:
@@ -217,7 +203,7 @@ class GlmFit(LinkFit):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        title = f"Generalized linear model ({family_in_words(self.family)}, {self.link} link)"
+        title = f"Generalized linear model ({proper_name(r_family(self.family))}, {self.link} link)"
         return self._link_wording(title, options, by_t=self.family not in ("binomial", "poisson"))
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:

@@ -17,7 +17,7 @@ from rparity.fitting.phrases import AIC_BANDS, judged
 from rparity.fitting.wording import ODDS, RATE, Diagnostic, Fact, Row, Verdict, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.discrete import BY_LIKELIHOOD, DiscreteFit, z_tests
-from rparity.models.glm import family_in_words
+from rparity.models.distributions import proper_name
 
 Dist = Literal["poisson", "negbin", "geometric"]
 ZeroLink = Literal["logit", "probit", "cloglog", "cauchit"]
@@ -94,13 +94,13 @@ class TwoPartFit(DiscreteFit):
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         given = self._recipe.arguments
         zero_dist = given.get("zero_dist", "binomial")
-        censored = f"censored {family_in_words(zero_dist)}"
+        censored = f"censored {proper_name(zero_dist)}"
         zeros = f"{given['link']} link" if zero_dist == "binomial" else censored
         has_odds = zeros in ("logit link", "censored geometric")
         none = f"The zero equation ({zeros}) gives no odds ratios when exponentiated."
         reading = f"The zero equation models {self.zero_equation}"
         return Wording(
-            f"{self._name} model ({family_in_words(self.dist)} counts, {zeros} for the zeros)",
+            f"{self._name} model ({proper_name(self.dist)} counts, {zeros} for the zeros)",
             *z_tests(options),
             ratios={"count": RATE} | ({"zero": ODDS} if has_odds else {}),
             no_ratios=() if has_odds else (none,),

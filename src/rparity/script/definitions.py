@@ -9,7 +9,7 @@ from rparity.base.resources import R_SCRIPTS
 
 # A definition starts in the first column, after its own comment lines.
 _START = re.compile(r"^(?:#.*\n)*([A-Za-z][\w.]*) <- ", re.MULTILINE)
-_NAME = re.compile(r"[A-Za-z][\w.]*")
+_NAME = re.compile(r"[A-Za-z][\w.]*+(?! = )")  # But not an argument's, as in options(warn = 0).
 _FIELD_USED = re.compile(r"(?<![\w$.])model\$(\w+)")
 _RECORD = re.compile(r"\w+_model <- (?:list\(|like\(\s*(\w+),)(.*)\)", re.DOTALL)
 _FIELD = re.compile(r"(\w+) = ([\w.]+(?:\([^()]*\))?)")  # A name, or one call on names.

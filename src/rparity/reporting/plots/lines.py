@@ -92,7 +92,7 @@ def plot_scatter(
     The points and the LOWESS curve are not adjusted for them.
 
     A quantile regression gets the plot of `plot_quantile_fan`, and the result of `lowess` its own
-    curve. Neither has a band or a second curve, so `level` and `smooth` do not apply to them.
+    curve. Neither has a band or a second curve, so they refuse another `level`.
 
     Args:
         fit: A fit of a numeric or binary outcome, or the result of `lowess`.
@@ -113,6 +113,8 @@ def plot_scatter(
         >>> fit = rp.lm("mpg ~ wt + hp", cars)
         >>> ax = rp.plot_scatter(fit, "wt")
     """
+    if isinstance(fit, Lowess | RqFit) and level != 0.95:
+        raise InputError("This plot has no confidence band, so leave out `level`.")
     if isinstance(fit, Lowess):
         return _plot_lowess(fit, predictor, ax)
     if isinstance(fit, RqFit):
