@@ -1,7 +1,11 @@
-// Sphinx's weights, except that a guide comes before the API reference and the changelog.
+// Sphinx's weights, except that a heading with the whole phrase comes before a page with one of its
+// words in a heading, and a guide before the API reference and the changelog.
 var Scorer = {
-  score: ([page, , , , score, , kind]) =>
-    kind !== "object" && /^(api\/|CHANGELOG)/.test(page) ? score - 12 : score,
+  score: ([page, , , , score, , kind]) => {
+    if (kind === "object") return score;
+    if (/^(api\/|CHANGELOG)/.test(page)) return score - 12;
+    return kind === "title" ? score + 10 : score;
+  },
   objNameMatch: 11,
   objPartialMatch: 6,
   objPrio: { 0: 15, 1: 5, 2: -5 },
