@@ -90,6 +90,14 @@ require_sound_clusters <- function(sizes, corstr) {
 # The rows that follow another of their cluster.
 later_visits <- function(layout) which(diff(layout$cluster) == 0) + 1
 
+# Whether the order of the rows alone would give the same working correlation.
+are_visits_in_rows <- function(layout, corstr) {
+  later <- later_visits(layout)
+  ranks <- match(layout$visit, sort(unique(layout$visit)))
+  all(diff(layout$row)[later - 1] > 0, diff(ranks)[later - 1] == 1) &&
+    (corstr == "ar1" || all(ranks[-later] == 1))
+}
+
 require_distinct_visits <- function(layout) {
   later <- later_visits(layout)
   repeated <- later[layout$visit[later] == layout$visit[later - 1]]

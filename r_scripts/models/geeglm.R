@@ -17,7 +17,10 @@ fit_geeglm <- function(call) {
     contrasts = attr(x, "contrasts"), family = native$family, compared_given = NULL,
     weights_mean = "inverse variances",
     verdict = list(settled = gee_has_converged(native, working$call)),
-    own = list(n_visits = length(unique(layout$visit)))
+    own = list(
+      n_visits = length(unique(layout$visit)),
+      needs_time = length(call$waves) > 0 && !are_visits_in_rows(layout, call$corstr)
+    )
   )
 }
 
@@ -227,12 +230,36 @@ gee_augment <- function(fit, data) {
 gee_sequential <- function(fit, test = NULL) {
   require_a_term(fit)
   texts <- term_texts(fit$terms)$terms
+  fit <- with_chosen_errors(fit, "anova.geeglm")
+  if (!repairing()) {
+    fit$call$waves <- NULL
+  } else if (fit$own$needs_time && length(texts) > 1) {
+    warn_repair(
+      "gee-sequential-time",
+      "anova.geeglm would fit the smaller models without the times of the visits. They keep `time`."
+    )
+  }
   bind_tables(lapply(seq_along(texts), function(last) {
     without <- function(side, text) call("-", side, str2lang(text))
     sides <- list(Reduce(without, texts[-seq_len(last)], editable_sides(fit)[[1]]))
     own <- if (last < length(texts)) with_refit_noted(with_sides(fit, sides)) else fit
     wald_term_table(own, test, 3, function(terms, i) i == last)
   }))
+}
+
+# R's functions take the sandwich covariance, even where the fit's is the jackknife's.
+with_chosen_errors <- function(fit, ignored_by) {
+  if (fit$native$std.err == "san.se") {
+    return(fit)
+  }
+  if (!repairing()) {
+    return(refit(fit, std.err = NULL))
+  }
+  warn_repair(
+    "gee-jackknife", ignored_by, " would use sandwich standard errors. These are the fit's own, ",
+    "by the jackknife."
+  )
+  fit
 }
 
 # With the user's call and names. geepack's print method leaves the option `digits` changed.
@@ -247,6 +274,7 @@ gee_summary_text <- function(fit) {
 
 # emmeans gives a geeglm the residual degrees of freedom of its rows.
 gee_grid_arguments <- function(fit, data, ...) {
+  fit <- with_chosen_errors(fit, "emmeans")
   fit$df <- fit$native$df.residual
   linear_grid_arguments(fit, data)
 }

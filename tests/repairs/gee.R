@@ -77,3 +77,35 @@ local({
     right = c(by_deviance, suppressWarnings(criteria(scaled))[["CIC"]])
   )
 })
+
+local({
+  rows <- pigs[seq_len(nrow(pigs)) %% 5 != 0, ]
+  fitted <- function(formula) {
+    eval(bquote(geepack::geeglm(.(formula), data = rows, id = Pig, waves = Time, corstr = "ar1")))
+  }
+  library(geepack) # anova.geeglm looks for geese.fit by name.
+  alone <- fitted(Weight ~ Time)
+  proof(
+    "first_term_with_skipped_visits",
+    r = anova(fitted(Weight ~ Time + Cu))$X2[1], twin = anova(alone)$X2,
+    right = coef(summary(alone))["Time", "Wald"]
+  )
+})
+
+local({
+  rows <- ohio[ohio$id %% 4 == 0, ]
+  fit <- geepack::geeglm(resp ~ factor(smoke) + age, binomial, rows, id = id, std.err = "jack")
+  means <- emmeans::emmeans(fit, "smoke", data = rows)
+  chosen <- emmeans::emmeans(fit, "smoke", data = rows, vcov.method = fit$geese$vbeta.ajs)
+  proof(
+    "jackknife_error_of_a_contrast",
+    r = summary(pairs(means))$SE, twin = coef(summary(fit))[2, "Std.err"],
+    right = summary(pairs(chosen))$SE
+  )
+  fit <- geepack::geeglm(resp ~ age + smoke, binomial, rows, id = id, std.err = "jack")
+  proof(
+    "jackknife_test_of_the_last_term",
+    r = anova(fit)$X2[2], twin = coef(summary(fit))["smoke", "Wald"],
+    right = coef(fit)[["smoke"]]^2 / fit$geese$vbeta.ajs[3, 3]
+  )
+})

@@ -61,3 +61,30 @@ def weights_in_another_unit(repair, twin=False):
     rows["w"] = (1 + rows["id"] % 3) * (10 if twin else 1)
     fit = rp.geeglm("resp ~ age", rows, id="id", family="binomial", weights="w", repair=repair)
     return fit.glance()[["qicu", "cic"]]
+
+
+@proves("gee-sequential-time", "consistency", reaches="inference", rtol=1e-5)
+def first_term_with_skipped_visits(repair, twin=False):
+    rows = data("geepack::dietox")
+    options = {"id": "Pig", "corstr": "ar1", "time": "Time", "repair": repair}
+    formula = "Weight ~ Time" if twin else "Weight ~ Time + Cu"
+    fit = rp.geeglm(formula, rows[~is_a_fifth(rows)], **options)
+    return rp.anova(fit, type=1)["statistic"][0]
+
+
+@proves("gee-jackknife", "consistency", reaches="inference")
+def jackknife_error_of_a_contrast(repair, twin=False):
+    options = {"id": "id", "family": "binomial", "std_err": "jackknife", "repair": repair}
+    fit = rp.geeglm("resp ~ factor(smoke) + age", data("geepack::ohio").query("id % 4 == 0"), **options)
+    if twin:
+        return fit.coefficients()["std_error"][1]
+    return rp.emmeans(fit, "smoke").contrasts()["std_error"]
+
+
+@proves("gee-jackknife", "consistency", reaches="inference")
+def jackknife_test_of_the_last_term(repair, twin=False):
+    options = {"id": "id", "family": "binomial", "std_err": "jackknife", "repair": repair}
+    fit = rp.geeglm("resp ~ age + smoke", data("geepack::ohio").query("id % 4 == 0"), **options)
+    if twin:
+        return fit.coefficients()["statistic"][2] ** 2
+    return rp.anova(fit, type=1)["statistic"][1]

@@ -53,8 +53,8 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
 
     `glance` has `geepack::QIC`, the scale parameter as `dispersion`, and the Wald test of all
     coefficients but the intercept. `predict` gives the means of `predict.glm`, with standard errors
-    from the fit's own covariance. `emmeans` uses that covariance too, even if it is the
-    jackknife's, and as in R has the residual degrees of freedom.
+    from the fit's own covariance. `emmeans` uses that covariance too, which is a repair if it is
+    the jackknife's, and as in R has the residual degrees of freedom.
     """
 
     _columns = _COLUMNS
