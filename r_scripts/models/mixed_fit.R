@@ -51,7 +51,9 @@ alarm_pattern <- "converge|Hessian|gradient|eigen|scales|NaN|unidentifiable|cova
 
 # The `fit`, or the `failure`. An `alarm` is a warning about the optimizer's work.
 attempt_mixed <- function(call, design, bases) {
-  attempt <- attempted(suppressMessages(mixed_fit(as_called(call), design, bases)))
+  # glmmTMB says that a contrast "will be ignored" of each equation that lacks its factor.
+  native <- function() without_warning("is absent, its contrast", as_called(call))
+  attempt <- attempted(suppressMessages(mixed_fit(native(), design, bases)))
   is_alarm <- grepl(alarm_pattern, vapply(attempt$warnings, conditionMessage, ""))
   fit <- attempt$value
   has_errors <- length(fit) && all(is.finite(root_or_nan(diag(fit$covariance))))

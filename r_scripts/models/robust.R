@@ -57,7 +57,7 @@ fit_lmrob <- function(given) {
   native$call <- given[names(given) != "seed"]
   size <- sum(!is.na(coef(native)))
   own <- list(robustness = native$rweights, scale = native$scale, iterations = native[["iter"]])
-  if (length(call$subset)) {
+  if (length(given$weights)) {
     own$weightless_rows <- setdiff(as.integer(row.names(frame_of_call(given))), call$subset)
   }
   with_scale_judged(fit_like_lm(

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from differential.families import FAMILIES
 from differential.generator import draw
-from differential.judge import findings
+from differential.judge import LISTED, findings
 
 BATCH = 20
 
@@ -19,7 +19,7 @@ def main(count="80", first="1000", *names):
     with ProcessPoolExecutor(2) as pool:
         found = [finding for batch in pool.map(findings, batches) for finding in batch]
     by_name = {case.name: case for case in cases}
-    for finding in (finding for finding in found if finding.verdict in ("silent", "refused")):
+    for finding in (finding for finding in found if finding.verdict in LISTED):
         case = by_name[finding.case]
         print(finding.verdict, case.name, finding.question, f"repair={finding.repair}", end=": ")
         print(finding.detail.splitlines()[0], *finding.repairs, "|", case.r_call())

@@ -13,6 +13,7 @@ from support import ROOT, emitted, rscript
 import rparity as rp
 from differential.questions import QUESTIONS
 
+LISTED = ("silent", "refused", "unconverged")
 _ANSWERS = ("plain", "mixed", "survival", "wrapped", "asked", "matched")
 _BY_DEFAULT = "_by_default"
 _ESTIMATES = ("estimate", "fitted", "linear_predictor", "residual")
@@ -20,7 +21,11 @@ _R_PARTS = ("support/emit", *(f"differential/{name}" for name in _ANSWERS))
 
 
 class Finding(NamedTuple):
-    """`verdict` is "same", "repaired", "refused", "unanswered" by R, or the faulty "silent"."""
+    """`verdict` is "same", "repaired", "refused", "unanswered" by R, or the faulty "silent".
+
+    A refusal is an error, or a missing value with a warning. It is "unconverged" where numbers
+    differ in a fit that warns that it did not converge.
+    """
 
     case: str
     question: str
@@ -106,6 +111,19 @@ def _is_excused(column, repairs, table, expected):
     return bool(proofs)
 
 
+def _unless_told(columns, table, expected):
+    """The verdict on columns that differ, and that no repair excuses."""
+    if "unconverged" in table.attrs.get("doubts", ()):
+        return "unconverged"
+    warned = [text for text in table.attrs.get("warnings", ()) if text.endswith("no joint test.")]
+    if warned and len(table) == len(expected[columns[0]]):
+        is_given = table[columns].notna().all(axis=1).to_numpy()
+        rest = {column: values[is_given] for column, values in expected.items()}
+        if not dict(differences(table[is_given], rest)):
+            return "refused"
+    return "silent"
+
+
 def judge(case, answers, repair):
     case = replace(case, options=case.options | {"repair": repair})
     fit, of_fit = _told(lambda: case.family.fit(case.formula, case.data, **case.options))
@@ -125,7 +143,8 @@ def judge(case, answers, repair):
         else:
             found = dict(differences(table, expected, bool(case.family.bar)))
             silent = [c for c in found if not _is_excused(c, repairs, table, expected)]
-            verdict = "silent" if silent else "repaired" if found else "same"
+            verdict = "repaired" if found else "same"
+            verdict = _unless_told(silent, table, expected) if silent else verdict
             detail = "; ".join(found[column] for column in silent or found)
         numbers = sum(map(len, expected.values()))
         yield Finding(case.name, question, repair, verdict, numbers, detail, tuple(sorted(repairs)))

@@ -119,8 +119,18 @@ answers$glmmtmb <- modifyList(answers$glmer, list(
   separation = function(fit) if (family(fit)$family == "nbinom2") site_separated(fit)
 ))
 
+# Beside a variance of zero clmm may have no standard errors. The model is then clm's, which has.
+clmm_summary <- function(fit) {
+  table <- coef(summary(fit))
+  if (!anyNA(table) || nlme::VarCorr(fit)$site > 1e-6) {
+    return(table)
+  }
+  fit$call[1:2] <- list(quote(ordinal::clm), reformulas::nobars(formula(fit)))
+  coef(summary(eval(fit$call, globalenv())))
+}
+
 answers$clmm <- c(marginal()[c("contrasts", "trends")], by_likelihood["criteria"], list(
-  slopes = function(fit) tested(coef(summary(fit))[names(fit$beta), ]),
+  slopes = function(fit) tested(clmm_summary(fit)[names(fit$beta), ]),
   means = function(fit) {
     if (is.null(attr(fit$terms, "offset"))) grid_table(emmeans::emmeans(fit, "g"))
   },

@@ -6,7 +6,7 @@ import pytest
 import rparity as rp
 from differential.families import FAMILIES
 from differential.generator import draw
-from differential.judge import findings, judge, plain_answers
+from differential.judge import LISTED, findings, judge, plain_answers
 from differential.questions import SHOWN_BY
 from rparity.requests import catalog
 
@@ -14,7 +14,7 @@ from rparity.requests import catalog
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 def test_no_table_differs_from_plain_r_silently(family):
     found = findings([draw(family, seed) for seed in range(max(4, 2 * len(family.variants)))])
-    assert [finding for finding in found if finding.verdict in ("silent", "refused")] == []
+    assert [finding for finding in found if finding.verdict in LISTED] == []
     compared = defaultdict(int)
     for finding in found:
         compared[finding.question] += finding.numbers
