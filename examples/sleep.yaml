@@ -1,7 +1,7 @@
-# Reaction times over ten days of short sleep (Belenky and others, 2003).
+# Reaction times over a week of short sleep (Belenky and others, 2003). Day 2 is the baseline.
 version: 1
 report: {title: Reaction times without sleep}
-data: {dataset: "lme4::sleepstudy"}
+data: {dataset: "lme4::sleepstudy", keep: Days >= 2}
 steps:
   Own slopes: {call: lmer, formula: Reaction ~ Days + (Days | Subject)}
   Limits: {call: variance_components, of: Own slopes, interval: bootstrap, boot_n: 99}

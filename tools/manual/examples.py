@@ -94,7 +94,8 @@ class Session:
 
 
 def as_literal(text: str) -> str:
-    return re.sub(r"([\\*_<\[$|])", r"\\\1", text)
+    """Markdown takes what stands in backticks literally as it is."""
+    return re.sub(r"(`[^`]*`)|[\\*_<\[$|]", lambda found: found[1] or "\\" + found[0], text)
 
 
 def as_text(text: str) -> str:

@@ -14,8 +14,10 @@ PAGE = Path(__file__).parents[2] / "docs/support.md"
 OPENING = """\
 # Which analysis works with which model
 
-`python tools/manual/support.py` writes this table from what each model declares. Some analyses also
-depend on the family or the formula: a ROC curve needs a binomial fit, and a quasi-Poisson fit has
+<!-- tools/manual/support.py writes this page from what each model declares. -->
+
+Some analyses also depend on the family or the formula: a ROC curve needs a binomial fit, `bptest`
+and `shapiro_test` take a `glm` only if it is fitted by least squares, and a quasi-Poisson fit has
 no AIC. Any other fit is refused with the reason.
 
 | analysis | models |
