@@ -4,10 +4,13 @@ citations <- function(packages) {
   stack_rows(lapply(c("base", Filter(Negate(is_of_r), packages)), function(name) {
     references <- suppressWarnings(utils::citation(name))
     bibtex <- lapply(references, function(one) paste(utils::toBibtex(one), collapse = "\n"))
+    # R's text marks italics as _this_, and a bold volume as *12*.
+    text <- gsub("\\s+", " ", format(references, style = "text"))
+    text <- gsub("(?<= )([_*])(.+?)\\1(?=[,.( ])", "\\2", text, perl = TRUE)
     new_table(
       package = if (name == "base") "R" else name,
       version = utils::packageDescription(name)$Version,
-      reference = gsub("\\s+", " ", format(references, style = "text")), bibtex = unlist(bibtex)
+      reference = text, bibtex = unlist(bibtex)
     )
   }))
 }

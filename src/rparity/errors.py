@@ -125,15 +125,18 @@ IN_BACKGROUND: ContextVar[bool] = ContextVar("in_background", default=False)
 """True within one piece of a larger work, which gathers the warnings and shows the progress."""
 
 _LISTENER: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
+_RAISED: ContextVar[set[str] | None] = ContextVar("raised", default=None)
 
 
 def warn(messages: Iterable[str]) -> None:
     """Raise each message but a `Note` as an `RWarning`, at the first line outside this package."""
-    listener = _LISTENER.get()
+    listener, raised = _LISTENER.get(), _RAISED.get()
     for message in messages:
         if listener is not None:
             listener(message)
-        elif not IN_BACKGROUND.get() and not isinstance(message, Note):
+        elif not (IN_BACKGROUND.get() or isinstance(message, Note) or message in (raised or ())):
+            if raised is not None:
+                raised.add(message)
             frame: FrameType | None = sys._getframe()
             level = 1
             while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
@@ -156,6 +159,12 @@ def holding(variable: ContextVar[_T], value: _T) -> Iterator[None]:
 def warnings_to(listener: Callable[[str], object]) -> AbstractContextManager[None]:
     """In this block and thread, `warn` calls `listener`. Python's filters are for all threads."""
     return holding(_LISTENER, listener)
+
+
+def warning_once() -> AbstractContextManager[None]:
+    """For one call by the user, in which `warn` raises no message twice."""
+    raised = _RAISED.get()
+    return holding(_RAISED, set() if raised is None else raised)
 
 
 def muted() -> AbstractContextManager[None]:

@@ -126,6 +126,5 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
 marginal_description <- function(means) {
   held <- means$held[setdiff(names(means$held), c(means$specs, means$by, "1"))]
   own_names <- function(names) own_text(as.character(names), means$aliases)
-  values <- as.character(signif(as.numeric(held), 7))
-  list(own_names(means$grid@misc$avgd.over), own_names(names(held)), values)
+  list(own_names(means$grid@misc$avgd.over), own_names(names(held)), as.numeric(held))
 }

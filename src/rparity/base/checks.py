@@ -17,7 +17,7 @@ import numpy as np
 import rparity
 from rparity.base.name_hints import ArgumentError, for_argument
 from rparity.base.progress import working
-from rparity.errors import InputError, either
+from rparity.errors import InputError, either, warning_once
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -72,7 +72,7 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
     @functools.wraps(function)
     def checking(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         _check_values(function, args, kwargs)
-        with working(function.__name__):
+        with working(function.__name__), warning_once():
             if is_follow_up and (repair := kwargs.get("repair")) is not None:
                 named = {name: _under(value, repair) for name, value in kwargs.items()}
                 return function(*(_under(value, repair) for value in args), **named)

@@ -11,6 +11,7 @@ import typer
 from yaml import ScalarNode
 
 from rparity.base.checks import describe, options_of
+from rparity.base.numbers import capitalized
 from rparity.base.output import csv_text, protect
 from rparity.base.paths import user_path
 from rparity.cli.shared import Force
@@ -81,7 +82,9 @@ def fit(
     else:
         chosen = [f"{name}: {value}" for name, value in of_table.items()]
         shown = table.to_string(index=False, float_format="{:.6g}".format)
-        print(*fitted._heading(of_table), *chosen, "", shown, sep="\n")
+        method = [capitalized(table.attrs["method"])] if "method" in table.attrs else []
+        heading = fitted._full_heading(fitted._heading(of_table))
+        print(*heading, *chosen, "", *method, shown, sep="\n")
 
 
 def _read_options(words: list[str], model: Signature) -> list[dict[str, Any]]:

@@ -77,6 +77,15 @@ class Wording:
             " or ".join(dict.fromkeys(f"{r.name.lower()}s" for r in self.ratios.values())) or None
         )
 
+    def main_ratio(self) -> Ratio | None:
+        return self.ratios.get("") or self.ratios.get("location")
+
+    def link_scale(self) -> str:
+        """Empty without a link. A model that has ratios, or warns that it has none, has one."""
+        of_odds = " (log odds)" * (set(self.ratios.values()) == {ODDS})
+        logged = f" (log {self.quantity})" if self.main_ratio() and self.quantity else of_odds
+        return f"on the scale of the linear predictor{logged}" * bool(self.ratios or self.no_ratios)
+
     def of_df(self) -> list[str]:
         return [f"{self.df} degrees of freedom"] * bool(self.df)
 

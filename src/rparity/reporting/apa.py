@@ -188,7 +188,8 @@ def _subject(row: Row, described: Description) -> str:
         value, probe = row["moderator_value"], texts["probe"]
         shown = value if isinstance(value, str) else numbers.with_minus(numbers.number(value, 2))
         is_summary = not isinstance(value, str) and probe.startswith(("me", "16th", "84th"))
-        subject += f" at {shown}" + f" ({probe})" * is_summary
+        named_by = f"{described.label(described.moderator)} = " * bool(described.moderator)
+        subject += f" at {named_by}{shown}" + f" ({probe})" * is_summary
     elif "moderator_value" in row:
         subject += f" at {row['moderator_value']:g}"
     if "by" in texts:
@@ -254,7 +255,7 @@ def _symbol(row: Row, measure: str | None, described: Description) -> str:
     if "zero_order" in row:
         return "r"
     if "probe" in row and "effect" not in row:
-        return "b"
+        return described.estimate or "b"
     if measure and measure.endswith(".trend"):
         return f"slope of {labelled_term(measure.removesuffix('.trend'), described)}"
     if measure and measure != "estimate" and not (measure == "ratio" and described.estimate):

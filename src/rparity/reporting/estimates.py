@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rparity.analyses.diagnostics.separation import separation
+from rparity.base.numbers import count
 from rparity.errors import InputError, suggestion
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
@@ -63,8 +64,12 @@ class Estimates:
         self.write_up.description = self.description
         self.doubts = self.description.cautions()
         self.has_failed = any(doubt.failed for doubt in self.doubts)
-        if "df" in self.table and math.isfinite(self.table["df"].iloc[0]):  # As with few clusters.
-            self.wording = replace(self.wording, statistic="t", overall="F")
+        if "df" in self.table and math.isfinite(df := self.table["df"].iloc[0]):
+            self.wording = replace(self.wording, statistic="t")
+            if options.get("df") is not None or "n_clusters" in self.table:
+                said = f"The coefficients have t tests on {count(df)} degrees of freedom."
+                reading = f"{self.wording.reading} {said}".strip()
+                self.wording = replace(self.wording, reading=reading)
         self.curves = curves_among(self.table.to_dict("records"), self.terms)
         self.ratios: pd.DataFrame | None = None
         if wanted or (wanted is None and self.wording.ratios):

@@ -99,6 +99,7 @@ def of_table(columns: Iterable[str], described: Description) -> dict[str, str]:
         "statistic": described.statistic,
         "estimate": numbers.capitalized(described.estimate),
         "std_error": "SE of log" * described.is_exponentiated,
+        "moderator_value": described.label(described.moderator),
     }
     if "conf_high" in heads:
         own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"

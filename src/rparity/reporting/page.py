@@ -86,7 +86,7 @@ class Report:
         return sending.reduced(self)
 
     def __repr__(self) -> str:
-        return f"<Report {self.title!r}, {len(self.html) // 1000:,} kB: save() writes it>"
+        return f"<Report {self.title!r}, {len(self.html) // 1000:,} kB>"
 
     def _repr_html_(self) -> str:
         frame = 'style="width:100%;height:44rem;border:0" sandbox="allow-downloads"'

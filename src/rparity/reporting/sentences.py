@@ -44,8 +44,9 @@ def estimate(symbol: str, row: Row, level: float | None = 0.95, least: int = 2) 
 def overall_test(wording: Wording, glance: Row) -> Markup | None:
     if not is_known(glance, "statistic", "df", "p_value"):
         return None
-    denominator = glance.get("df_denominator", glance.get("df_residual"))
-    df = [glance["df"], *([denominator] if wording.overall == "F" else [])]
+    if is_known(glance, "df_denominator"):
+        return wald_test(glance)
+    df = [glance["df"], *([glance["df_residual"]] if wording.overall == "F" else [])]
     return outcome_of_test(wording.overall, glance, *df)
 
 
@@ -122,6 +123,8 @@ def _on_a_term(
     if is_known(row, "statistic", "p_value"):
         statistic = estimates.wording.statistic
         df = {"t": [row.get("df", glance.get("df_residual"))], "χ²": [1]}.get(statistic, [])
+        if df == [math.inf]:
+            statistic, df = "z", []
         parts.append(outcome_of_test(statistic, row, *filter(None, df)))
         spans_null = not (row["conf_low"] > bool(ratio) or row["conf_high"] < bool(ratio))
         if spans_null == (row["p_value"] < 1 - estimates.level):
@@ -282,7 +285,7 @@ def mediation_text(result: Any) -> Markup:
     quoted = effects[effects["effect"].isin(["indirect", "indirect_total", "direct", "total"])]
     outcome = _in_quotes(described.outcome_in_words(), described)
     opening = (
-        f"A mediation analysis of {outcome} in {described.sample_in_words()} "
+        f"A mediation analysis of {outcome} ({described.sample_in_words()}) "
         f"estimated {result._contrast}. It used {result._method.text}."
     )
     sentences = [escape(opening)]

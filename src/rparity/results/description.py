@@ -88,6 +88,11 @@ class Description:
     """R's name for the contrasts of each factor, or "custom"."""
     doubts: tuple[str, ...] = ()
 
+    held: Mapping[str, str] = field(default_factory=dict)
+    """The values of the other predictors at which the estimates were computed."""
+    averaged_over: tuple[str, ...] = ()
+    moderator: str = ""
+
     method: str = ""
     estimate: str = ""
     """What the column `estimate` holds, in the singular, as "odds ratio" or "difference"."""
@@ -203,10 +208,18 @@ class Description:
         return {subject: text for subject, text in facts.items() if text}
 
     def design_in_words(self, subject: str = "the analysis", verb: str = "is") -> list[str]:
-        """Clauses on any weights, strata and offset."""
+        """Clauses on any weights, strata and offset, and on the other predictors' values."""
         design = " and ".join(filter(None, [self.weights_in_words(), self.strata_in_words()]))
         clauses = {subject: design, "the offset": self.label(*self.offsets)}
+        clauses["each estimate"] = ", and ".join(reversed(self.conditions_in_words()))
         return [f"{name} {verb} {text}" for name, text in clauses.items() if text]
+
+    def conditions_in_words(self) -> list[str]:
+        """How the estimates treat the predictors that their rows do not name."""
+        held = ", ".join(f"{self.label(name)} = {value}" for name, value in self.held.items())
+        averaged = ", ".join(map(self.label, self.averaged_over))
+        clauses = {"averaged over the levels of": averaged, "at": held}
+        return [f"{opening} {text}" for opening, text in clauses.items() if text]
 
     def analysis_in_words(self) -> list[str]:
         """Clauses for the note of a table or figure, with what its tests and intervals rest on."""

@@ -117,4 +117,6 @@ def _notes(table: pd.DataFrame) -> Lines:
 
 
 def _method(table: pd.DataFrame) -> str:
-    return numbers.capitalized(Description.from_attrs(table.attrs).method)
+    described = Description.from_attrs(table.attrs)
+    clauses = filter(None, [described.method, *described.conditions_in_words()])
+    return numbers.capitalized("; ".join(clauses))

@@ -75,7 +75,8 @@ def table(
     if (ratio := facts_of(script).get("ratio")) and {*frame.get("measure", ())} == {"ratio"}:
         own.setdefault("estimate", ratio)
     warnings = (*notes, *warnings)
-    if method is not None or any(isinstance(each, Note) for each in warnings):
+    is_conditional = any(map(facts_of(script).get, ("held", "averaged_over")))
+    if method is not None or is_conditional or any(isinstance(each, Note) for each in warnings):
         printing.show_method(frame)
     if "statistic" in frame and "p_value" in frame and "statistic" not in own:
         own |= statistic_of(frame, facts_of(script).get("df_residual"))
@@ -140,9 +141,9 @@ class Result(_Record):
     def _heading(self) -> list[str]:
         """A title, then lines that say what the numbers mean."""
 
-    def _full_heading(self) -> list[str]:
+    def _full_heading(self, heading: list[str] | None = None) -> list[str]:
         """The heading, with any fact of the description that it does not state."""
-        heading, described = self._heading(), description_of(self)
+        heading, described = heading or self._heading(), description_of(self)
         said, facts = " ".join(heading), described.setting()
         cues = _CUES | {"Outcome": facts.get("Outcome", "") * bool(described.labels)}
         return [
@@ -226,15 +227,18 @@ class Result(_Record):
     def __deepcopy__(self, _memo: object) -> Self:
         return self
 
+    def _in_print(self) -> tuple[list[str], list[printing.Captioned], list[str], Description]:
+        """A table may warn of what the result itself did not, such as tests on few clusters."""
+        tables = self._printed()
+        of_tables = (text for _, table in tables for text in table.attrs.get("warnings", ()))
+        cautions = list(dict.fromkeys((*self._cautions(), *of_tables)))
+        return self._full_heading(), tables, cautions, description_of(self)
+
     def __repr__(self) -> str:
-        return printing.as_text(
-            self._full_heading(), self._printed(), self._cautions(), description_of(self)
-        )
+        return printing.as_text(*self._in_print())
 
     def _repr_html_(self) -> str:
-        return printing.as_html(
-            self._full_heading(), self._printed(), self._cautions(), description_of(self)
-        )
+        return printing.as_html(*self._in_print())
 
 
 class Headed(Result):

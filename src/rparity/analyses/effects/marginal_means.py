@@ -1,21 +1,22 @@
 """Estimated marginal means, their contrasts and trends, through emmeans."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
 import pandas as pd
 
 from rparity.base.checks import Proportion, Seed, as_list, checked, describe
+from rparity.base.numbers import capitalized, enumerated, significant
 from rparity.data import Frame, Label, label
 from rparity.errors import InputError, listing, require_known
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.contrasts import ContrastMatrix
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.fitting.wording import ODDS
 from rparity.results import Computation, Headed, description_of, with_facts
+from rparity.results.description import description_after
 from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
@@ -136,6 +137,8 @@ class GridResult(Headed):
         plain = self._plain(level, adjust, method=_method_in_r(method), ref=reference)
         # A ratio of ratios is not a hazard ratio.
         own: dict[str, Any] = {"estimate": ""} if families else {}
+        if trend := self._grid.trend:
+            own["estimate"] = f"contrast of the slopes of {description_of(self).label(trend)}"
         return self._table(query, level=level, plain=plain, **own)
 
     def _check_pairs(self) -> None:
@@ -376,25 +379,34 @@ class _Grid:
         )
         script = script.then(rcode.assign("means", call))
         wording = fit.handle.wording()
-        ratio = wording.ratios.get("") or wording.ratios.get("location")
+        ratio = wording.main_ratio()
         with_facts(script, ratio=ratio.name.lower() if ratio else "")
         if response and wording.quantity:
             with_facts(script, method=f"on the scale of the {wording.quantity}")
-        # A model that has ratios, or warns that it has none, has a link.
-        if not response and (wording.ratios or wording.no_ratios):
-            of_odds = " (log odds)" * (set(wording.ratios.values()) == {ODDS})
-            logged = f" (log {wording.quantity})" if ratio and wording.quantity else of_odds
-            with_facts(script, method=f"on the scale of the linear predictor{logged}")
+        if not response and (link_scale := wording.link_scale()):
+            with_facts(script, method=link_scale)
         others, warnings = run_aloud(script, "marginal_description(means)", fit.handle.script)
+        averaged, held, values = map(list, others)
+        with_facts(script, averaged_over=tuple(averaged), held=self._held(held, values))
         quantity = wording.quantity or "response"
         scale = f"On the scale of the {quantity if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""
         named = description_of(fit).label
         title = f"Marginal trends in {named(self.trend)}" if self.trend else "Marginal means"
         model = f"{fit.handle.title}: {fit.formula}"
-        lines = (title, model, scale, *_on_other_predictors(fit, *others), *wording.of_df())
+        conditions = map(capitalized, description_after(script).conditions_in_words())
+        lines = (title, model, scale, *conditions, *wording.of_df())
         by_satterthwaite = wording.df == "Satterthwaite"
         return kind(script, warnings, fit.provenance, lines, response, self, by_satterthwaite)
+
+    def _held(self, names: list[str], values: list[float]) -> dict[str, str]:
+        """The covariates at their means, and what `at` sets that the rows do not show."""
+        held = {name: significant(value, 4) for name, value in zip(names, values, strict=True)}
+        return held | {
+            name: enumerated([label(value) for value in _listed(given)])
+            for name, given in self.at.items()
+            if name not in self.specs + self.by
+        }
 
     def _check_names(self, fit: Fit) -> None:
         given = {"specs": self.specs, "by": self.by, "at": self.at, "var": as_list(self.trend)}
@@ -412,16 +424,6 @@ class _Grid:
         return grid.quantity(self.scale, self.mode)
 
 
-def _on_other_predictors(
-    fit: Fit, averaged: Sequence[str], held: Sequence[str], values: Sequence[str]
-) -> Iterator[str]:
-    named = description_of(fit).label
-    if len(averaged):
-        yield f"Averaged over the levels of {', '.join(map(named, averaged))}"
-    if len(held):
-        yield "At " + ", ".join(f"{named(n)} = {v}" for n, v in zip(held, values, strict=True))
-
-
 def require_predictors(fit: Fit, names: Iterable[str], argument: str) -> None:
     fault = ", which is not a column among the model's predictors"
     require_known(
@@ -429,10 +431,12 @@ def require_predictors(fit: Fit, names: Iterable[str], argument: str) -> None:
     )
 
 
+def _listed(values: Label | Sequence[Label]) -> list[Any]:
+    is_several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(values) if is_several else [values]  # type: ignore[arg-type]
+
+
 def values_in_r(name: str, values: Label | Sequence[Label]) -> Code:
-    listed = (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
-    if not listed:
+    if not (listed := _listed(values)):
         raise InputError(f"`at` has no value for {name!r}.")
     return rcode.call("list", *listed)

@@ -1,7 +1,7 @@
 """Moderation: a predictor's slope at values of a variable that it interacts with."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 
@@ -11,7 +11,8 @@ from rparity.data import Frame, Label
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.results import Computation, Headed, description_of
+from rparity.fitting.wording import Wording
+from rparity.results import Computation, Headed, description_of, with_facts
 from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
@@ -24,11 +25,14 @@ class SimpleSlopes(Headed):
 
     _level: float
     _has_family: bool
-    _quantity: str
+    _wording: Wording
     _by_emtrends: Code
 
     def _main(self) -> Computation:
         return Computation(self._script, "slopes", plain=(self._by_emtrends,))
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.slopes()
 
     def slopes(self, *, exponentiate: bool = False) -> pd.DataFrame:
         """Give the predictor's slope at each value of the moderator.
@@ -43,8 +47,14 @@ class SimpleSlopes(Headed):
             A table with a row for each `moderator_value`: `estimate`, `std_error`, `statistic`,
             `p_value`, `conf_low` and `conf_high`. `probe` says how the value was chosen.
         """
+        facts: dict[str, Any] = {"method": self._wording.link_scale() or None}
+        if exponentiate:
+            ratio = self._wording.main_ratio()
+            facts = {"estimate": ratio.name.lower() if ratio else "exp(b)"}
         plain = self._by_emtrends
-        return self._table("slopes", level=self._level, exponentiate=exponentiate, plain=plain)
+        return self._table(
+            "slopes", level=self._level, exponentiate=exponentiate, plain=plain, **facts
+        )
 
     def lines(self, *, scale: Literal["response", "link"] = "response") -> pd.DataFrame:
         """Give the fitted line along the predictor at each value of the moderator, for a plot.
@@ -188,10 +198,10 @@ def simple_slopes(
     )
     warnings, heading = _finish(fit, script, "Simple slopes", holding)
     has_family = fit.handle.terms_of(can.Slopes).scale == "link"
-    quantity = fit.handle.wording().quantity
+    wording = fit.handle.wording()
     plain = _by_emtrends(run(script, _PROBES).value, predictor, moderator, holding, level)
     return SimpleSlopes(
-        script, warnings, fit.provenance, heading, level, has_family, quantity, plain
+        script, warnings, fit.provenance, heading, level, has_family, wording, plain
     )
 
 
@@ -294,7 +304,9 @@ def _finish(
     """Run it all. Returns its warnings, once raised, and a heading."""
     query = "c(setup$predictor$label, setup$moderator$label)"
     (predictor, moderator), warnings = run_aloud(script, query, fit.handle.script)
+    held = {name: str(value) for name, value in (holding or {}).items()}
     label = description_of(fit).label
+    with_facts(script, held=held, moderator=moderator)
     title += f" of {label(predictor)} by {label(moderator)}"
     lines = [title, f"{fit.handle.title}: {fit.formula}"]
     if holding:

@@ -111,6 +111,8 @@ def paper_table(
     rows = [Row(own[0].text if is_named else "", own[is_named:]) for own in cells]
     kind = result._heading()[0].partition(": ")[0] if isinstance(result, Result) else ""
     notes = [kind, *_notes(described, has_limits)]
+    if {"term", "estimate"} <= {*frame} and not {"contrast", "level", "probe"} & {*frame}:
+        notes += [text for subject, text in described.coding_facts() if not subject]
     notes += headings.on_adjustment(frame) * ("adjust" not in shown)
     values = {name: frame[name].iloc[0] for name in constant if name != "adjust"}
     notes += [

@@ -51,7 +51,7 @@ def to_word(grid: Grid) -> bytes:
         from docx.enum.text import WD_ALIGN_PARAGRAPH
         from docx.shared import Inches, Pt
     except ImportError:
-        raise SetupError("A Word table needs python-docx: pip install 'rparity[word]'.") from None
+        raise SetupError("A Word table needs python-docx: pip install python-docx.") from None
 
     head = [Row(grid.stub, [Cell(name, is_words=True) for name in names]) for names in grid.header]
     rows = [*head, *(row for part in grid.parts for row in part)]

@@ -112,7 +112,7 @@ def plot_predictions(
             y = "Predicted probability"
         else:
             y, said = f"Probability of {outcome}" if described.event else f"Predicted {outcome}", []
-        said += [f"shown is {quantity}"] * (quantity != can.Means.quantity)
+        said += [f"shown is {quantity}, averaged over the rows"] * (quantity != can.Means.quantity)
         ax = cv.canvas(ax, described.label(along), y)
     series = list(_series(table.fillna({"by": ""}), "tau", "response", "by"))
     entries = []
@@ -166,7 +166,7 @@ def plot_simple_slopes(slopes: SimpleSlopes, *, ax: Axes | None = None) -> Axes:
     """
     outcome, predictor, moderator = _variables(slopes)
     table = slopes.lines()
-    ax = cv.canvas(ax, predictor, slopes._quantity.capitalize() or f"Fitted {outcome}")
+    ax = cv.canvas(ax, predictor, slopes._wording.quantity.capitalize() or f"Fitted {outcome}")
     series = list(_series(table, "tau", "probe", "moderator_value"))
     entries = []
     for at, (first, part) in enumerate(series):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.analyses.diagnostics.influence import Influence, influence
 from rparity.base.checks import checked
-from rparity.base.numbers import row_labels
+from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.errors import InputError
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
@@ -86,6 +86,7 @@ def _largest(sizes: pd.Series) -> "pd.Index[int]":
 
 def _name(ax: Axes, x: pd.Series, y: pd.Series, rows: "pd.Index[int]") -> None:
     cv.tag(ax, [(x.iloc[at], y.iloc[at]) for at in rows], row_labels(x.index, rows))
+    words.note(ax, "labels are row numbers, counted from 1" * is_unlabelled(x.index))
 
 
 def _residuals(ax: Axes, x: pd.Series, y: pd.Series) -> None:

@@ -68,8 +68,10 @@ def plot_survival(
         >>> veteran = rp.datasets.load("survival::veteran")
         >>> ax = rp.plot_survival(rp.survfit("Surv(time, status) ~ trt", veteran))
     """
-    if isinstance(curves, Fit) == (newdata is None):
-        raise InputError("`newdata` gives the rows of a fit's curves, and only a fit needs it.")
+    if isinstance(curves, Fit) and newdata is None:
+        raise InputError("A fit has a curve for each row of `newdata`. Pass the rows to draw.")
+    if not isinstance(curves, Fit) and newdata is not None:
+        raise InputError("`newdata` applies only to a fit, and these are curves. Leave it out.")
     if isinstance(curves, Fit):
         table, is_risk = _of_rows(curves, Source.of(newdata, "newdata"))
     else:
