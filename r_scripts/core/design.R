@@ -84,9 +84,7 @@ diagnose_frame <- function(frame) {
       " complete rows, so it has no effect to estimate. Leave it out of the formula."
     )
   }
-  is_single <- function(values) {
-    (is.factor(values) || is.character(values)) && length(unique(values)) < 2
-  }
+  is_single <- function(values) is_coded(values) && length(unique(values)) < 2
   for (name in names(Filter(is_single, frame[-1]))) {
     refuse(
       quoted(name), " has only one level in the rows used, and R codes it although it is in no ",

@@ -13,12 +13,8 @@ read_serialized <- function(path, is_workspace) {
   if (is_workspace && !grepl("^RD[ABX][23]$", readLines(connection, 1), useBytes = TRUE)) {
     stop("it was not written by save(). A file of saveRDS() must end in .rds")
   }
-  objects <- withCallingHandlers(list(readRDS(connection)), warning = function(condition) {
-    # The environments of absent packages, which only functions and models need.
-    if (grepl(".GlobalEnv", conditionMessage(condition), fixed = TRUE)) {
-      invokeRestart("muffleWarning")
-    }
-  })
+  # R warns of the environments of absent packages, which only functions and models need.
+  objects <- without_warning("[.]GlobalEnv", list(readRDS(connection)))
   if (is_workspace) {
     stopifnot(typeof(objects[[1]]) %in% c("pairlist", "NULL"))
     objects <- as.vector(objects[[1]], "list")

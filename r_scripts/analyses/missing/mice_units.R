@@ -60,8 +60,7 @@ is_spoiled <- function(raw, scaled, method) {
   if (any(is_ignored(raw) & !is_ignored(scaled))) {
     return(TRUE)
   }
-  independent <- qr(cbind(1, scaled$x))
-  kept <- independent$pivot[seq_len(independent$rank)][-1] - 1
+  kept <- which(is_estimable(cbind(1, scaled$x), 1e-7)[-1])
   is_worse <- function(measure, by = 0) {
     of <- function(own) measure(own$x[, kept, drop = FALSE], own$y)
     length(kept) > 0 && isTRUE(of(raw) > of(scaled) + by)

@@ -19,8 +19,7 @@ split_p_values <- function(fit, splits, nfolds, fraction, penalty, seed, choose 
     selected
   }
   test <- function(x, y) {
-    decomposition <- qr(cbind(1, x))
-    beyond <- decomposition$pivot[-seq_len(decomposition$rank)] - 1
+    beyond <- which(!is_estimable(cbind(1, x), 1e-7)[-1])
     if (length(beyond) || all(y == y[1])) {
       untestable <<- untestable + 1
       aliased <<- union(aliased, colnames(design$x)[selected[beyond]])
