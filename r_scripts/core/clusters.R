@@ -75,8 +75,6 @@ warn_negative_variances <- function(covariance) {
 # Degrees of freedom that the user states override those of few clusters.
 at_stated_df <- function(expression) suppressWarnings(expression, classes = "few_clusters")
 
-with_df <- function(covariance, df) structure(at_stated_df(covariance), df = df, sets_df = TRUE)
-
 test_df <- function(covariance, usual = Inf) attr(covariance, "df", exact = TRUE) %||% usual
 
 # A table, or the columns of a test, with `...` and the number of clusters if there are any.

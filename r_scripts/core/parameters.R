@@ -31,14 +31,12 @@ of_columns <- function(parameters, columns) {
 }
 
 fit_parameters <- function(fit, covariance = NULL, df = NULL) {
-  own <- function() {
-    if (is.null(covariance)) model$parameters(fit) else model$parameters(fit, covariance)
-  }
   if (is.null(df)) {
-    return(own())
+    return(if (is.null(covariance)) model$parameters(fit) else model$parameters(fit, covariance))
   }
-  lapply(at_stated_df(own()), function(each) {
-    replace(each, c("covariance", "df", "df_of"), list(with_df(each$covariance, df), df, NULL))
+  lapply(at_stated_df(fit_parameters(fit, covariance)), function(each) {
+    marked <- structure(each$covariance, df = df, sets_df = TRUE)
+    replace(each, c("covariance", "df", "df_of"), list(marked, df, NULL))
   })
 }
 
