@@ -118,9 +118,6 @@ average_of_change <- function(fit, data, parameters, rows, ends, group, comparis
 }
 
 is_averageable <- function(fit, data, rows, ends) {
-  if (!count_aliased(fit)) {
-    return(TRUE)
-  }
   ends <- lapply(ends, in_own_columns, rows)
   known <- Reduce(`&`, lapply(ends, is_predictable, fit = fit, data = data))
   known & is_predictable(fit, data, ends$to, ends$from)
