@@ -62,7 +62,7 @@ diagnose_frame <- function(frame) {
     refuse(
       "No row is complete. In ", nrow(frame), " rows, these values are missing: ",
       paste0(gaps[gaps > 0], " in '", names(gaps)[gaps > 0], "'", collapse = ", "),
-      ". Leave a variable out, or impute its missing values."
+      ". Leave a variable out, or use multiple imputation."
     )
   }
   frame <- frame[complete, , drop = FALSE]

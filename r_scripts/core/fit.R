@@ -17,6 +17,7 @@ new_fit <- function(
   family = NULL, # The link and its inverse, as stats::family() has them.
   weights = if (length(frame)) frame_weights(frame), # Of each row, times any binomial trials.
   weights_mean = NULL, # One of `weight_meanings`. The fit has "none" if all weights are 1.
+  weightless_rows = NULL, # Of weight zero, if `frame` lacks them and the package's own has them.
   draws = FALSE, # Whether the fit draws random numbers.
   verdict = NULL, # What a check of the optimizer found; see refit.R.
   own = NULL # Anything else, for the model's own files alone.

@@ -82,7 +82,7 @@ by_delta_method <- function(quantity, estimate, covariance) {
   parts <- eigen(covariance / tcrossprod(sizes), symmetric = TRUE)
   lengths <- sqrt(pmax(abs(parts$values), 1e-30))
   middle <- c(quantity(estimate))
-  slope_along <- function(direction, step = 1e-3) {
+  derivative_along <- function(direction, step = 1e-3) {
     rise <- c(quantity(estimate + step * direction)) - middle
     fall <- middle - c(quantity(estimate - step * direction))
     # Under separation a standard error is in the thousands, and the step too long.

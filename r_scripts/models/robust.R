@@ -57,12 +57,11 @@ fit_lmrob <- function(given) {
   native$call <- given[names(given) != "seed"]
   size <- sum(!is.na(coef(native)))
   own <- list(robustness = native$rweights, scale = native$scale, iterations = native[["iter"]])
-  if (length(given$weights)) {
-    own$weightless_rows <- setdiff(as.integer(row.names(frame_of_call(given))), call$subset)
-  }
+  all_rows <- if (length(given$weights)) as.integer(row.names(frame_of_call(given)))
   with_scale_judged(fit_like_lm(
     native, matrix(as.numeric(native$cov), size, size), native$df.residual,
-    weights_mean = "inverse variances", draws = TRUE, own = own, call = given
+    weights_mean = "inverse variances", draws = TRUE, own = own, call = given,
+    weightless_rows = if (length(all_rows)) setdiff(all_rows, call$subset)
   ))
 }
 

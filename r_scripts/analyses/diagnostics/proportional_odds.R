@@ -125,7 +125,7 @@ brant_package_tests <- function(fit) {
   columns <- paste0("v", seq_len(ncol(x)))
   cases <- stats::setNames(data.frame(fit$frame[[1]], unname(x)), c("outcome", columns))
   formula <- stats::reformulate(columns, "outcome", env = globalenv())
-  stand_in <- list(
+  like_polr <- list(
     call = call("polr", formula = formula, data = cases), formula = formula, model = cases,
     coefficients = stats::setNames(numeric(ncol(x)), columns), zeta = ordinal_thresholds(fit)
   )

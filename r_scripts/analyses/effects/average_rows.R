@@ -8,8 +8,7 @@ averaged_rows <- function(fit, data, others) {
     counts <- row_counts(fit)
     weights <- if (fit$weights_mean == "sampling") as.vector(fit$weights) else counts
   }
-  # Rows of weight zero that the fit has dropped, but that R's model frame keeps.
-  weightless <- fit$own$weightless_rows
+  weightless <- fit$weightless_rows
   counts <- c(counts, rep(!repairing(), length(weightless)))
   weights <- c(weights, rep(!repairing(), length(weightless)))
   data[names(others)] <- others

@@ -117,7 +117,7 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
   # MuMIn's factor, by which a candidate's normal confidence interval becomes its t interval.
   widening <- qt((1 + level) / 2, replace(df, df <= 0, NA)) / qnorm((1 + level) / 2)
   p <- length(fitter$term)
-  averages <- vapply(seq_len(p), function(j) {
+  combined <- vapply(seq_len(p), function(j) {
     estimate <- fits[ranking$index, 3 + j]
     std_error <- fits[ranking$index, 3 + p + j]
     absent <- is.na(estimate)
@@ -128,7 +128,7 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
     }
     c(over(std_error), over(std_error * widening)[2])
   }, numeric(3))
-  estimate <- stats::setNames(averages[1, ], fitter$keys$term)
+  estimate <- stats::setNames(combined[1, ], fitter$keys$term)
   std_error <- averages[2, ]
   unseen <- is.na(estimate) | std_error %in% 0
   if (any(unseen)) {
