@@ -21,7 +21,11 @@ fit_gam <- function(call) {
     aliases = aliases, formula = as_called(call$formula), specs = parts$smooth.spec,
     parametric = terms(restored(parts$pf)), as_factors = names(aliases)[aliases %in% smoothed]
   )
-  coded <- for_mgcv(own, frame, with_contrasts_set(data, frame, as_called(call$contrasts)))
+  codings <- as_called(call$contrasts)
+  for (name in setdiff(intersect(names(codings), names(frame)), names(data))) {
+    refuse_input("mgcv takes contrasts only for a column. Make ", quoted(name), " one.")
+  }
+  coded <- for_mgcv(own, frame, with_contrasts_set(data, frame, codings))
   aliased <- replace(call, c("formula", "data"), list(formula, coded))
   if (length(call$knots)) names(aliased$knots)[-1] <- aliases[names(call$knots)[-1]]
   aliased$contrasts <- NULL
@@ -94,12 +98,9 @@ for_mgcv <- function(own, frame, rows) {
   stats::setNames(rows, own$aliases[names(rows)])
 }
 
-# mgcv has no argument `contrasts`. A refit may have lost a factor.
+# For a package that has no argument `contrasts`, as mgcv has none. A refit may have lost a factor.
 with_contrasts_set <- function(data, frame, codings) {
   for (name in intersect(names(codings), names(frame))) {
-    if (!name %in% names(data)) {
-      refuse_input("mgcv takes contrasts only for a column. Make ", quoted(name), " one.")
-    }
     data[[name]] <- factor(data[[name]], levels(factor(frame[[name]])))
     # `contrasts<-` would fill out a matrix of fewer contrasts than the levels allow.
     attr(data[[name]], "contrasts") <- codings[[name]]

@@ -158,11 +158,7 @@ clm_with_contrasts <- function(call) {
   }
   call$contrasts <- contrasts[setdiff(names(contrasts), missed)]
   frame <- as_called(replace(call, "method", "model.frame"))
-  for (name in missed) {
-    values <- factor(data[[name]], levels(factor(frame[[name]])))
-    data[[name]] <- structure(values, contrasts = contrasts[[name]])
-  }
-  call$data <- data
+  call$data <- with_contrasts_set(data, frame, contrasts[missed])
   native <- as_called(call)
   native$xlevels[names(Filter(is.logical, frame))] <- NULL
   native

@@ -41,10 +41,7 @@ rows_with_outcome <- function(fit) {
 package_term_tests <- function(fit, type, rows = rows_with_outcome(fit)) {
   call <- fit$call
   data <- as_called(call$data)
-  for (name in intersect(names(fit$contrasts), names(data))) {
-    data[[name]] <- structure(factor(data[[name]]), contrasts = fit$contrasts[[name]])
-  }
-  call[c("data", "subset")] <- list(data, rows)
+  call[c("data", "subset")] <- list(with_contrasts_set(data, data, fit$contrasts), rows)
   call$contrasts <- NULL
   table <- if (type == 1) anova(as_called(call)) else car::Anova(as_called(call), type = type)
   table <- table[rownames(table) != "NULL", ]
