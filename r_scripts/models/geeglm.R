@@ -87,13 +87,14 @@ refuse_separation <- function(equation, rows, family) {
   some <- seq(1, nrow(rows), length.out = min(nrow(rows), 5000))
   diverging <- diverging_on(some)
   if (any(diverging) && length(some) < nrow(rows)) diverging <- diverging_on(TRUE)
-  if (any(diverging)) {
-    refuse(
-      "Separation: the outcome is predicted perfectly in some rows, so there is no finite ",
-      "estimate for ", quoted(colnames(equation$x)[diverging]), ". Merge sparse levels, or drop ",
-      "the term."
-    )
-  }
+  if (any(diverging)) refuse_infinite(colnames(equation$x)[diverging])
+}
+
+refuse_infinite <- function(names, consequence = NULL) {
+  refuse(
+    "Separation: the outcome is predicted perfectly in some rows, so there is no finite ",
+    "estimate for ", quoted(names), consequence, ". Merge sparse levels, or drop the term."
+  )
 }
 
 run_geeglm <- function(call) without_warning("non-integer", as_called(call))

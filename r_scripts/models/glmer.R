@@ -45,13 +45,7 @@ refuse_glmer_cause <- function(call, fixed) {
   }
   diverging <- colnames(fixed$x)[fixed_diverging(fixed, family)]
   if (length(diverging) > 1) diverging <- setdiff(diverging, "(Intercept)")
-  if (length(diverging)) {
-    refuse(
-      "Separation: the outcome is predicted perfectly in some rows, so there is no finite ",
-      "estimate for ", quoted(diverging), ", and lme4 cannot fit the model. ",
-      "Merge sparse levels, or drop the term."
-    )
-  }
+  if (length(diverging)) refuse_infinite(diverging, ", and lme4 cannot fit the model")
 }
 
 describe_glmer <- function(fit, data) {
