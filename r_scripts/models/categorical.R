@@ -45,9 +45,8 @@ has_empty_level <- function(values) is.factor(values) && !all(tabulate(values, n
 # For each factor of a model frame, the levels that no row has, as text for a message.
 empty_levels <- function(frame) {
   empty <- lapply(Filter(has_empty_level, frame), function(values) setdiff(levels(values), values))
-  paste(vapply(empty, quoted, ""), "of", sub("^as_classes[(]([^,]*),.*", "\\1", names(empty)))[
-    seq_along(empty)
-  ]
+  columns <- sub("^as_classes[(]([^,]*),.*", "\\1", names(empty))
+  paste(vapply(empty, quoted, ""), "of", columns, recycle0 = TRUE)
 }
 
 # `names` are those of the estimable parameters, and `is_constant` marks intercepts and thresholds.

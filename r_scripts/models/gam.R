@@ -223,14 +223,12 @@ gam_nested <- function(fits, names, test = NULL) {
     fit$native
   })
   by_size <- function(size) vapply(natives, size, 0)
-  sorted <- order(
+  ranks <- order(order(
     by_size(function(each) length(coef(each))), by_size(function(each) ncol(each$model)),
     by_size(function(each) sum(each$edf)), names
-  )
-  for (i in seq_along(sorted)[-1]) {
-    columns <- lapply(fits[sorted[i - 1:0]], function(fit) all.vars(fit$own$formula))
-    if (!all(columns[[1]] %in% columns[[2]])) refuse_not_nested(names[sorted[i - 1:0]])
-  }
+  ))
+  columns <- lapply(fits, function(fit) all.vars(fit$own$formula))
+  sorted <- nesting_order(ranks, names, function(i, j) all(columns[[i]] %in% columns[[j]]))
   by_f <- (test %||% if (natives[[1]]$scale.estimated) "F" else "LR") == "F"
   table <- do.call(anova, c(natives[sorted], test = if (by_f) "F" else "Chisq"))
   if (any(table$Df[-1] < 1)) {

@@ -206,7 +206,7 @@ lmer_nested <- function(fits, names, test = NULL) {
 
 lmer_facts <- function(fit) {
   variants <- c(if (is_reml(fit)) "by_ml" else "by_reml", "variances_free")
-  c(mixed_facts(fit), list(variants = variants))
+  c(link_facts(fit), list(variants = variants))
 }
 
 lmer_variant <- function(fit, name, level) {

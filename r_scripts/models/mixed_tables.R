@@ -1,8 +1,6 @@
 # The tables of a mixed model, on the user's own columns.
 
-mixed_facts <- function(fit) c(plain_facts(fit), fit$family[c("family", "link")])
-
-mixed_reference <- like(plain_reference, facts = mixed_facts, tighten = tight_mixed)
+mixed_reference <- like(plain_reference, facts = link_facts, tighten = tight_mixed)
 
 # The coefficient table, from the package's own `coef(summary(fit))`.
 table_of_summary <- function(summary, level) {

@@ -100,8 +100,7 @@ downweighted_rows <- function(fit, below) {
 }
 
 robust_downweighted <- function(fit, data, below) {
-  rows <- downweighted_rows(fit, below)
-  new_table(lapply(robust_augment(fit, data), function(column) column[rows]))
+  take_rows(robust_augment(fit, data), downweighted_rows(fit, below))
 }
 
 # The numbers of predict.lmrob, which forms an n by n matrix to get them.
