@@ -14,7 +14,7 @@ penalized_fit <- function(native, design) {
   }
   new_fit(
     native, design$frame, design$terms, estimate, compared_given = NULL,
-    covariance = NULL, df = Inf, contrasts = design$contrasts, xlevels = design$xlevels,
+    covariance = NULL, df = Inf, contrasts = design$contrasts,
     weights_mean = "grouped cases", draws = is.null(design[["fold_column"]]), own = design
   )
 }

@@ -7,7 +7,7 @@ penalized_design <- function(frame, family, contrasts = NULL, unpenalized = NULL
   x <- model.matrix(terms, frame, contrasts)
   group <- attr(x, "assign")[-1]
   list(
-    terms = terms, frame = frame, xlevels = .getXlevels(terms, frame),
+    terms = terms, frame = frame,
     contrasts = attr(x, "contrasts"), family = family, x = x[, -1, drop = FALSE],
     y = if (family == "multinomial") factor(frame[[1]]) else as.numeric(frame[[1]]),
     weights = model.weights(frame), offset = model.offset(frame),

@@ -114,8 +114,7 @@ survival_fit <- function(native, design, coefficients, ...) {
   dimnames(covariance) <- list(names(known), names(known))
   new_fit(
     native, design$frame, design$terms, estimate, covariance, Inf,
-    call = design$call, contrasts = attr(design$x, "contrasts"),
-    xlevels = .getXlevels(design$terms, design$frame), weights_mean = "grouped cases",
+    call = design$call, contrasts = attr(design$x, "contrasts"), weights_mean = "grouped cases",
     own = design, ...
   )
 }

@@ -59,9 +59,8 @@ fit_two_part <- function(call) {
   problem <- two_part_problem(kind, frame, equations, two_part_estimates(native), start)
   contrasts <- c(native$contrasts$count, native$contrasts$zero)
   fit <- new_fit(
-    native, frame, native$terms$full, coef(native), native$vcov, Inf, xlevels = native$levels,
-    contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases",
-    compared_given = NULL
+    native, frame, native$terms$full, coef(native), native$vcov, Inf, compared_given = NULL,
+    contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
   )
   fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, native$SE.logtheta)
   fit$verdict$converged <- fit$native$converged
