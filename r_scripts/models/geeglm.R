@@ -165,7 +165,7 @@ is_valid_correlation <- function(fit) {
 
 gee_correlation <- function(fit, level) {
   geese <- fit$native$geese
-  kind <- c(san.se = "valpha", jack = "valpha.ajs", j1s = "valpha.j1s", fij = "valpha.fij")
+  kind <- c(san.se = "valpha", jack = "valpha.ajs")
   errors <- root_or_nan(diag(geese[[kind[[fit$native$std.err]]]]))
   new_table(term = names(geese$alpha), with_limits(geese$alpha, errors, qnorm((1 + level) / 2)))
 }
