@@ -88,10 +88,10 @@ by_delta_method <- function(quantity, estimate, covariance) {
     # Under separation a standard error is in the thousands, and the step too long.
     bend <- max(abs(rise - fall)) - 1e-7 * max(abs(middle))
     is_short <- step < 1e-6 || isTRUE(bend <= 0.01 * max(abs(rise + fall)))
-    if (is_short) (rise + fall) / (2 * step) else slope_along(direction, step / 100)
+    if (is_short) (rise + fall) / (2 * step) else derivative_along(direction, step / 100)
   }
   slopes <- do.call(cbind, lapply(seq_along(estimate), function(i) {
-    slope_along(sizes * parts$vectors[, i] * lengths[i])
+    derivative_along(sizes * parts$vectors[, i] * lengths[i])
   }))
   list(
     error = root_or_nan(drop(slopes^2 %*% sign(parts$values))),

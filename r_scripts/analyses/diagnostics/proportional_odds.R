@@ -129,7 +129,7 @@ brant_package_tests <- function(fit) {
     call = call("polr", formula = formula, data = cases), formula = formula, model = cases,
     coefficients = stats::setNames(numeric(ncol(x)), columns), zeta = ordinal_thresholds(fit)
   )
-  utils::capture.output(tests <- brant::brant(stand_in))
+  utils::capture.output(tests <- brant::brant(like_polr))
   new_table(
     term = c("Omnibus", colnames(x)),
     statistic = tests[, 1], df = as.integer(tests[, 2]), p_value = tests[, 3]

@@ -129,7 +129,7 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
     c(over(std_error), over(std_error * widening)[2])
   }, numeric(3))
   estimate <- stats::setNames(combined[1, ], fitter$keys$term)
-  std_error <- averages[2, ]
+  std_error <- combined[2, ]
   unseen <- is.na(estimate) | std_error %in% 0
   if (any(unseen)) {
     note(
@@ -147,11 +147,11 @@ averaged_coefficients <- function(plan, fitter, ranking, fits, average, level, r
   if (any(products)) {
     warn(
       "The lower-order terms of ", quoted(plan$label[products]), " mean one thing in the ",
-      "candidates with that interaction and another in those without, so their averages are hard ",
+      "candidates with that interaction and another in those without, so their average is hard ",
       "to interpret. Centre its variables, or name it in `keep`."
     )
   }
-  table <- wald_table(estimate, averages[3, ], level)
+  table <- wald_table(estimate, combined[3, ], level)
   table$std_error <- std_error
   table$p_value[fitter$keys$component %in% "threshold"] <- NA
   new_table(fitter$keys, table[names(table) != "term"])
