@@ -324,7 +324,7 @@ def test_a_failure_to_converge_is_told_once_and_by_a_refit(model, limit):
     with pytest.warns(rp.RWarning, match="^The fit did not converge") as caught:
         fit = model("breaks ~ as.numeric(tension)", data("warpbreaks"), **options)
     assert len(caught) == 1
-    with pytest.warns(rp.RWarning, match="refitted did not converge"):
+    with pytest.warns(rp.RWarning, match="refitted for this result did not converge"):
         fit.coefficients(standardize=True)
 
 

@@ -138,7 +138,7 @@ def test_analyses_refuse_what_they_do_not_serve(housing, students):
     counts = rp.hurdle("art ~ phd", students)
     for call, message in [
         (lambda: rp.brant(probit), "nominal_test"),
-        (lambda: rp.brant(ordinal.update(". ~ 1")), "no slope"),
+        (lambda: rp.brant(ordinal.update(". ~ 1")), "no coefficient to compare"),
         (lambda: rp.anova(ordinal, probit), "of one kind"),
         (lambda: rp.anova(ordinal, turned), "of one kind"),
         (lambda: rp.anova(ordinal, ordinal.update(". ~ Type")), "special case"),

@@ -26,7 +26,7 @@ emit("nested", unlist(anova(larger, smaller)))
 sequence <- geepack::geeglm(
   Weight ~ Time * Cu + Evit + offset(Start), data = dietox, id = Pig, corstr = "ar1"
 )
-geese.fit <- geepack::geese.fit # anova.geeglm looks for it by name.
+assign("geese.fit", geepack::geese.fit) # anova.geeglm looks for it by name.
 emit("sequential", unlist(anova(sequence)[1:2]))
 
 weighed <- muscatine[!is.na(muscatine$obese), ]

@@ -16,6 +16,7 @@ BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 COMMAND_IN_A_SENTENCE = re.compile(r"`(rparity run examples/[^`]+)`")
 TYPED, REQUEST = ("console", "sh"), "yaml"
 OTHER_LANGUAGES = {
+    "output": "test_docs.py compares it with what its example prints",
     "python": "test_docs.py runs it",
     "json": "a test below opens it",
     "py": "an excerpt of the source, for developers",

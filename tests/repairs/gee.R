@@ -1,5 +1,6 @@
 ohio <- geepack::ohio
 pigs <- geepack::dietox
+assign("geese.fit", geepack::geese.fit) # anova.geeglm looks for it by name.
 
 local({
   # The sandwich by hand, which no order of the rows can change.
@@ -83,7 +84,6 @@ local({
   fitted <- function(formula) {
     eval(bquote(geepack::geeglm(.(formula), data = rows, id = Pig, waves = Time, corstr = "ar1")))
   }
-  library(geepack) # anova.geeglm looks for geese.fit by name.
   alone <- fitted(Weight ~ Time)
   proof(
     "first_term_with_skipped_visits",

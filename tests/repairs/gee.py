@@ -75,7 +75,9 @@ def first_term_with_skipped_visits(repair, twin=False):
 @proves("gee-jackknife", "consistency", reaches="inference")
 def jackknife_error_of_a_contrast(repair, twin=False):
     options = {"id": "id", "family": "binomial", "std_err": "jackknife", "repair": repair}
-    fit = rp.geeglm("resp ~ factor(smoke) + age", data("geepack::ohio").query("id % 4 == 0"), **options)
+    fit = rp.geeglm(
+        "resp ~ factor(smoke) + age", data("geepack::ohio").query("id % 4 == 0"), **options
+    )
     if twin:
         return fit.coefficients()["std_error"][1]
     return rp.emmeans(fit, "smoke").contrasts()["std_error"]

@@ -25,7 +25,7 @@ class SimpleSlopes(Headed):
 
     _level: float
     _has_family: bool
-    _wording: Wording
+    _of_model: Wording
     _by_emtrends: Code
 
     def _main(self) -> Computation:
@@ -47,9 +47,9 @@ class SimpleSlopes(Headed):
             A table with a row for each `moderator_value`: `estimate`, `std_error`, `statistic`,
             `p_value`, `conf_low` and `conf_high`. `probe` says how the value was chosen.
         """
-        facts: dict[str, Any] = {"method": self._wording.link_scale() or None}
+        facts: dict[str, Any] = {"method": self._of_model.link_scale() or None}
         if exponentiate:
-            ratio = self._wording.main_ratio()
+            ratio = self._of_model.main_ratio()
             facts = {"estimate": ratio.name.lower() if ratio else "exp(b)"}
         plain = self._by_emtrends
         return self._table(

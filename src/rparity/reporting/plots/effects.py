@@ -166,7 +166,7 @@ def plot_simple_slopes(slopes: SimpleSlopes, *, ax: Axes | None = None) -> Axes:
     """
     outcome, predictor, moderator = _variables(slopes)
     table = slopes.lines()
-    ax = cv.canvas(ax, predictor, slopes._wording.quantity.capitalize() or f"Fitted {outcome}")
+    ax = cv.canvas(ax, predictor, slopes._of_model.quantity.capitalize() or f"Fitted {outcome}")
     series = list(_series(table, "tau", "probe", "moderator_value"))
     entries = []
     for at, (first, part) in enumerate(series):
