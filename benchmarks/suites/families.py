@@ -12,7 +12,7 @@ TERMS = "x1 + x2 + x3 + x4 + g"
 FAMILIES = [
     (rp.glm, "event", {"family": "binomial"}, "glm({}, family = binomial)"),
     (rp.glm, "visits", {"family": "poisson"}, "glm({}, family = poisson)"),
-    (rp.firth, "event", {}, "logistf::logistf({}, pl = FALSE)"),
+    (rp.firth, "event", {}, "logistf::logistf({})"),
     (rp.polr, "rating", {}, "MASS::polr({}, Hess = TRUE)"),
     (rp.clm, "rating", {}, "ordinal::clm({})"),
     (rp.multinom, "rating", {}, "nnet::multinom({}, trace = FALSE)"),
@@ -20,7 +20,7 @@ FAMILIES = [
     (rp.zeroinfl, "visits", {}, "pscl::zeroinfl({})"),
     (rp.hurdle, "visits", {}, "pscl::hurdle({})"),
 ]
-QUICK = (rp.glm, rp.firth, rp.clm)
+QUICK = (rp.glm, rp.clm)
 AGAINST = "R's call and summary"
 
 

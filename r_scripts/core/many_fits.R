@@ -13,6 +13,7 @@ fit_each_group <- function(inputs, sizes, fit, describe, table) {
       {
         scope$fit <- eval(fit, scope)
         found <- describe(scope$fit, scope$dat)
+        found$facts <- NULL # Every group has them, and only the unusual ones need a report.
         found$fit_warnings <- warnings
         tables[[group]] <- eval(table, scope)
         found$table_warnings <- warnings[!warnings %in% found$fit_warnings]

@@ -1,7 +1,8 @@
 # Least squares, through stats::lm.
 
-fit_lm <- function(call) {
-  native <- as_called(call)
+fit_lm <- function(call) lm_fit(as_called(call))
+
+lm_fit <- function(native) {
   covariance <- vcov(summary <- summary(native), complete = FALSE)
   # vcov() rounds the last bit otherwise.
   diag(covariance) <- summary$coefficients[, 2]^2

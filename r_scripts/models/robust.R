@@ -8,8 +8,10 @@ rlm_on_frame <- function(call) {
   x <- frame_matrix(frame, eval(call$contrasts))
   offset <- model.offset(frame) %||% 0
   call <- call[!names(call) %in% c("formula", "data", "subset", "contrasts")]
-  call[c("x", "y", "weights")] <- list(x, model.response(frame) - offset, frame_weights(frame))
-  native <- without_covered_warning("failed to converge", as_called(call))
+  # The matrix goes by its name, since rlm deparses it.
+  call$x <- quote(x)
+  call[c("y", "weights")] <- list(model.response(frame) - offset, frame_weights(frame))
+  native <- without_covered_warning("failed to converge", eval(call, list(x = x), globalenv()))
   like(
     native,
     fitted.values = native$fitted.values + offset, terms = terms, model = frame,

@@ -20,3 +20,13 @@ def test_by_month(jobs):
         rp.Model(rp.glm, "Ozone ~ Temp", family="poisson"), air, by="Month", jobs=jobs
     )
     assert_close(rates.coefficients()[NUMBERS[:4]], r["glm"])
+
+
+@pytest.mark.parametrize("key", ["lm", "glance"])
+def test_small_linear_models_are_fitted_in_one_loop_in_r(key, monkeypatch):
+    """A group that fails in the loop is fitted alone, which would hide a fault of the loop."""
+    monkeypatch.delattr("rparity.many.tasks._fit_alone")
+    line = rp.Model(rp.lm, "Ozone ~ scale(Wind) + Temp", weights="Day")
+    many = rp.fit_many(line, data("airquality"), by="Month", jobs=1)
+    found = many.coefficients(level=0.9)[NUMBERS] if key == "lm" else many.glance()
+    assert_close(found[NUMBERS if key == "lm" else ["n_obs", "aic"]], oracle("many")[key])
