@@ -119,14 +119,16 @@ answers$glmmtmb <- modifyList(answers$glmer, list(
   separation = function(fit) if (family(fit)$family == "nbinom2") site_separated(fit)
 ))
 
-# Beside a variance of zero clmm may have no standard errors. The model is then clm's, which has.
+# Beside a variance of zero clmm may have no standard errors. Then that variance is held at zero.
 clmm_summary <- function(fit) {
   table <- coef(summary(fit))
   if (!anyNA(table) || nlme::VarCorr(fit)$site > 1e-6) {
     return(table)
   }
-  fit$call[1:2] <- list(quote(ordinal::clm), reformulas::nobars(formula(fit)))
-  coef(summary(eval(fit$call, globalenv())))
+  fixed <- seq_len(nrow(table))
+  errors <- sqrt(diag(solve(fit$Hessian[fixed, fixed])))
+  z <- table[, 1] / errors
+  cbind(table[, 1], errors, z, 2 * pnorm(-abs(z)))
 }
 
 answers$clmm <- c(marginal()[c("contrasts", "trends")], by_likelihood["criteria"], list(
