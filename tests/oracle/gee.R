@@ -26,7 +26,8 @@ emit("nested", unlist(anova(larger, smaller)))
 sequence <- geepack::geeglm(
   Weight ~ Time * Cu + Evit + offset(Start), data = dietox, id = Pig, corstr = "ar1"
 )
-assign("geese.fit", geepack::geese.fit) # anova.geeglm looks for it by name.
+# anova.geeglm looks for it by name.
+invisible(list2env(list(geese.fit = geepack::geese.fit), globalenv()))
 emit("sequential", unlist(anova(sequence)[1:2]))
 
 weighed <- muscatine[!is.na(muscatine$obese), ]

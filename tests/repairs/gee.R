@@ -1,6 +1,7 @@
 ohio <- geepack::ohio
 pigs <- geepack::dietox
-assign("geese.fit", geepack::geese.fit) # anova.geeglm looks for it by name.
+# anova.geeglm looks for it by name.
+invisible(list2env(list(geese.fit = geepack::geese.fit), globalenv()))
 
 local({
   # The sandwich by hand, which no order of the rows can change.
