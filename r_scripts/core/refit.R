@@ -61,3 +61,8 @@ refit_log_lik <- function(refitted, fit) {
   }
   stats::logLik(with_refit_noted(refitted)$native)
 }
+
+# A package's function that finds those in `...` before the ones that it would call.
+calling_instead <- function(fun, ...) {
+  `environment<-`(fun, list2env(list(...), parent = environment(fun)))
+}

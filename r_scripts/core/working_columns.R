@@ -11,6 +11,9 @@ unscaled_basis <- function(x) diag(ncol(x))
 # The triangular matrix that turns the columns of `x` into orthogonal ones of unit size.
 orthogonal_basis <- function(x) backsolve(qr.R(qr(x, tol = 0)), diag(sqrt(nrow(x)), ncol(x)))
 
+# The same in a third of the time, and with half the digits.
+cholesky_basis <- function(x) backsolve(chol(crossprod(x)), diag(sqrt(nrow(x)), ncol(x)))
+
 # It brings the columns to a usual size and, only if they are nearly collinear as a year is with the
 # intercept, makes them orthogonal. Aliased columns get rows of zeros.
 standardizing_basis <- function(x) {

@@ -45,9 +45,7 @@ glm_nb_by_profile <- function(call, frame) {
     return(NULL)
   }
   at <- function(log_theta) {
-    fixed <- call[!names(call) %in% c("link", "epsilon")]
-    fixed[[1]] <- quote(glm)
-    fixed$family <- do.call(MASS::negative.binomial, list(exp(log_theta), link = call$link))
+    fixed <- call_at_theta(call[names(call) != "epsilon"], exp(log_theta))
     fixed$control <- list(epsilon = 1e-12, maxit = 500)
     attempted(eval(fixed, globalenv()))$value
   }
@@ -59,17 +57,45 @@ glm_nb_by_profile <- function(call, frame) {
   if (log_theta < -9.9 || log_theta > 11 || !isTRUE(fit$converged)) {
     return(NULL)
   }
-  structure(with_theta(fit, exp(log_theta)), class = c("negbin", class(fit)))
+  with_theta(fit, exp(log_theta))
 }
+
+call_at_theta <- function(call, theta) {
+  call[[1]] <- quote(glm)
+  call$family <- do.call(MASS::negative.binomial, list(theta, link = call$link))
+  call[names(call) != "link"]
+}
+
+# glm.nb would search for theta afresh, so glm() makes the object.
+quick_glm_nb <- function(call) {
+  frame <- frame_of_call(call, drop.unused.levels = TRUE)
+  equation <- new_equation(attr(frame, "terms"), frame, eval(call$contrasts))
+  problem_of <- function(weights) {
+    rows <- list(y = frame[[1]], prior.weights = weights, offset = equation$offset)
+    glm_nb_problem(rows, equation$x)
+  }
+  is_suited <- call$link == "log" && is_whole(frame[[1]])
+  best <- if (is_suited) quick_maximum(problem_of, frame_weights(frame))
+  if (is.null(best)) {
+    return(NULL)
+  }
+  theta <- exp(utils::tail(best$target, 1))
+  fixed <- `[[<-`(call_at_theta(call, theta), "start", utils::head(best$target, -1))
+  native <- with_theta(as_called(fixed), theta)
+  native$family <- with_fast_start(native$family)
+  if (!anyNA(coef(native))) glm_nb_fit(native, call)
+}
+
+fit_glm_nb_fast <- function(call) quickly(quick_glm_nb(call), fit_glm_nb(call))
 
 # What glm.nb adds to a glm at a given theta.
 with_theta <- function(native, theta) {
   jet <- count_jet(native$y, log(fitted(native)), theta, 1:2, 2)
   native$theta <- theta
   native$SE.theta <- theta / sqrt(-sum(native$prior.weights * jet$second[, 4]))
-  native$twologlik <- twice_negbin_log_lik(native, theta)
+  native$twologlik <- 2 * sum(native$prior.weights * jet$value)
   native$aic <- 2 * (native$rank + 1) - native$twologlik
-  native
+  structure(native, class = union("negbin", class(native)))
 }
 
 twice_negbin_log_lik <- function(native, theta) {
@@ -122,5 +148,7 @@ glm_nb_model <- like(
   term_tests = glm_nb_term_tests, subsets = glm_nb_subset_fitter, train = NULL,
   reference = glm_nb_reference
 )
+
+fast_glm_nb_model <- like(glm_nb_model, fit = fit_glm_nb_fast)
 
 fixed_theta_model <- like(glm_model, reference = like(glm_reference, facts = link_facts))

@@ -64,16 +64,7 @@ estimable_columns_of <- function(native) model.matrix(native)[, !is.na(coef(nati
 
 # The maximum over the coefficients and the log of theta together, for the log link.
 glm_nb_maximum <- function(native) {
-  x <- estimable_columns_of(native)
-  own <- seq_len(ncol(x))
-  basis <- block_diagonal(list(orthogonal_basis(x), diag(1)))
-  columns <- list(x %*% basis[own, own], matrix(1, nrow(x)))
-  at <- function(point) {
-    eta <- drop(columns[[1]] %*% point[own]) + (native$offset %||% 0)
-    jet <- count_jet(native$y, eta, exp(point[-own]), 1:2, 2)
-    summed_jet(jet, columns, native$prior.weights, c(rep(1, ncol(x)), 2))
-  }
-  problem <- list(at = at, basis = basis, reach = rep(1, ncol(basis)))
+  problem <- glm_nb_problem(native, estimable_columns_of(native))
   nearest_maximum(problem, c(stats::na.omit(coef(native)), log(native$theta)))
 }
 
@@ -115,24 +106,6 @@ glm_ridge_estimates <- function(native) {
   x <- estimable_columns_of(native)
   weight <- if (native$family$link == "logit") 1 else sum(native$prior.weights)
   ridge_estimates(glm_problem(native, x), diag(weight * (colnames(x) != "(Intercept)"), ncol(x)))
-}
-
-# Minus half the deviance, with the expected information.
-glm_problem <- function(native, x) {
-  basis <- orthogonal_basis(x)
-  x <- x %*% basis
-  family <- family(native)
-  at <- function(point) {
-    eta <- drop(x %*% point) + (native$offset %||% 0)
-    mu <- family$linkinv(eta)
-    slope <- native$prior.weights * family$mu.eta(eta) / family$variance(mu)
-    list(
-      value = -sum(family$dev.resids(native$y, mu, native$prior.weights)) / 2,
-      gradient = drop(crossprod(x, slope * (native$y - mu))),
-      information = crossprod(x, slope * family$mu.eta(eta) * x)
-    )
-  }
-  list(at = at, basis = basis, reach = rep(1, ncol(x)))
 }
 
 # Each row's log density, where a weight `w` divides the dispersion.

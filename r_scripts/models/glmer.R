@@ -20,9 +20,20 @@ is_glmer_delicate <- function(fit, needs_errors) {
 
 # At a tolerance of 1e-10 the standard errors can be 0.7% off, and at 1e-14 the search can fail.
 glmer_controls <- expression(
+  in_standard_errors,
   lme4::glmerControl("bobyqa", tolPwrss = 1e-12, optCtrl = list(maxfun = 1e5)),
   lme4::glmerControl("nloptwrap", tolPwrss = 1e-10), lme4::glmerControl("bobyqa")
 )
+
+glmer_native <- function(call) {
+  if (identical(call$control, quote(in_standard_errors))) quick_glmer(call) else as_called(call)
+}
+
+fast_glmer_native <- function(call) {
+  if (is.null(call$control)) quickly(quick_glmer(call), as_called(call)) else glmer_native(call)
+}
+
+is_quick_glmer <- function(fit) isTRUE(fit$native@optinfo$is_quick)
 
 # The `fixed` equation alone decides whether an estimate is infinite.
 glm_of_fixed <- function(fixed, family) {
@@ -64,10 +75,13 @@ describe_glmer <- function(fit, data) {
 glmer_hooks <- list(
   fixed = lme4_fixed, varying = lme4_varying, modes = lme4_modes, is_delicate = is_glmer_delicate,
   controls = glmer_controls, double_bar = "by term", without_groups = "glm",
-  log_lik = glmer_log_lik, refuse_cause = refuse_glmer_cause
+  log_lik = glmer_log_lik, refuse_cause = refuse_glmer_cause, native_of = glmer_native,
+  is_certain = is_quick_glmer
 )
 
 glmer_model <- like(
   mixed_model,
   describe = describe_glmer, diverging = glmer_diverging, profile = lme4_profile, own = glmer_hooks
 )
+
+fast_glmer_model <- like(glmer_model, own = like(glmer_hooks, native_of = fast_glmer_native))

@@ -247,9 +247,10 @@ linear_scores <- function(fit, moves, k) {
 # R's own method, whose least squares get the fit's `tol`.
 drop1_at_tolerance <- function(native, test) {
   at_tolerance <- function(solver) function(...) solver(..., tol = native$qr$tol)
-  solvers <- list(lm.fit = at_tolerance(lm.fit), lm.wfit = at_tolerance(lm.wfit))
-  method <- utils::getS3method("drop1", "lm")
-  environment(method) <- list2env(solvers, parent = environment(method))
+  method <- calling_instead(
+    utils::getS3method("drop1", "lm"),
+    lm.fit = at_tolerance(lm.fit), lm.wfit = at_tolerance(lm.wfit)
+  )
   method(native, test = test)
 }
 

@@ -7,6 +7,8 @@
 #   modes(native, term, with_variances)  its `modes`, a row a group, and their `covariances`
 #   is_delicate(fit, needs_errors)  whether R's answer must be checked even without a warning
 #   controls         the optimizers to try, as calls
+#   native_of(call)  the package's object, if not simply the call's value
+#   is_certain(fit)  whether an answer has been checked already, and needs no other optimizer
 #   double_bar       how the package splits `||`: "by term", "by column" or "not at all"
 #   without_groups   the function that fits the model without random effects, if another is needed
 #   log_lik(native, basis)  in place of logLik(), if that needs correcting
@@ -52,8 +54,10 @@ alarm_pattern <- "converge|Hessian|gradient|eigen|scales|NaN|unidentifiable|cova
 # The `fit`, or the `failure`. An `alarm` is a warning about the optimizer's work.
 attempt_mixed <- function(call, design, bases) {
   # glmmTMB says that a contrast "will be ignored" of each equation that lacks its factor.
-  native <- function() without_warning("is absent, its contrast", as_called(call))
-  attempt <- attempted(suppressMessages(mixed_fit(native(), design, bases)))
+  native_of <- model$own$native_of %||% as_called
+  attempt <- attempted(suppressMessages(
+    mixed_fit(without_warning("is absent, its contrast", native_of(call)), design, bases)
+  ))
   is_alarm <- grepl(alarm_pattern, vapply(attempt$warnings, conditionMessage, ""))
   fit <- attempt$value
   has_errors <- length(fit) && all(is.finite(root_or_nan(diag(fit$covariance))))
@@ -133,10 +137,16 @@ singular_blocks <- function(fit) vapply(fit$own$blocks, is_singular_block, NA, f
 
 has_sigma <- function(fit) fit$family$family == "gaussian" && is.null(fit$own$equations$dispersion)
 
+is_in_doubt <- function(fit, needs_errors) {
+  if (length(model$own$is_certain) && model$own$is_certain(fit)) {
+    return(FALSE)
+  }
+  any(singular_blocks(fit)) || any(vapply(fit$own$blocks, is_ill_scaled, NA)) ||
+    model$own$is_delicate(fit, needs_errors)
+}
+
 judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
-  in_doubt <- !raw$is_clean || any(singular_blocks(raw$fit)) ||
-    any(vapply(design$blocks, is_ill_scaled, NA)) || model$own$is_delicate(raw$fit, needs_errors)
-  others <- if (in_doubt) careful_attempts(call, design)
+  others <- if (!raw$is_clean || is_in_doubt(raw$fit, needs_errors)) careful_attempts(call, design)
   best <- others[which.max(vapply(others, function(each) each$height + 1e-3 * each$is_clean, 0))]
   best <- if (length(best) && is.finite(best[[1]]$height)) best[[1]]
   fault <- if (length(best)) mixed_fault(raw, best, needs_errors)

@@ -75,6 +75,20 @@ multinom_problem <- function(fit, equation = equation_of(fit)) {
 }
 
 fit_multinom <- function(call) {
+  found <- multinom_by_nnet(call)
+  problem <- multinom_problem(found$fit, found$equation)
+  judged_fit(found$fit, problem, mend_multinom, unsound = found$unsound)
+}
+
+quick_multinom <- function(call) {
+  found <- multinom_by_nnet(call, iterates = FALSE)
+  at_quick_maximum(found$fit, function(fit) multinom_problem(fit, found$equation), mend_multinom)
+}
+
+fit_multinom_fast <- function(call) quickly(quick_multinom(call), fit_multinom(call))
+
+# The `fit`, its `equation`, and whatever makes it `unsound`.
+multinom_by_nnet <- function(call, iterates = TRUE) {
   frame <- frame_with_classes(call, 2)
   kept <- droplevels(frame)
   equation <- new_equation(attr(frame, "terms"), kept, eval(call$contrasts))
@@ -88,15 +102,18 @@ fit_multinom <- function(call) {
   x <- if (length(unsound)) frame_matrix(frame, eval(call$contrasts)) else equation$x
   # nnet stops at 1,000 weights unless it is told otherwise.
   roomy <- replace(call, "MaxNWts", (1 + ncol(x) + classes) * classes)
+  if (!iterates) roomy$maxit <- 0
   native <- without_warning("empty$", fit_with_ready_factors(roomy, frame))
   native$model[[1]] <- kept[[1]]
   native$call <- call
-  native <- with_multinom_hessian(native, x)
-  estimate <- stats::setNames(as.vector(t(coef(native))), rownames(native$Hessian))
-  covariance <- covariance_or_na(native, length(estimate))
+  if (iterates) native <- with_multinom_hessian(native, x)
+  estimate <- stats::setNames(as.vector(t(coef(native))), multinom_parameter_names(native))
+  size <- length(estimate)
+  covariance <- if (iterates) covariance_or_na(native, size) else diag(NA_real_, size)
+  dimnames(covariance) <- rep(list(names(estimate)), 2)
   fit <- fit_like_lm(native, covariance, Inf, estimate = estimate, weights_mean = "cases")
   fit$own <- empty
-  judged_fit(fit, multinom_problem(fit, equation), mend_multinom, unsound = unsound)
+  list(fit = fit, equation = equation, unsound = unsound)
 }
 
 # What Hess = TRUE stores, without its loop over the rows.
@@ -104,9 +121,12 @@ with_multinom_hessian <- function(native, x = frame_matrix(native$model, native$
   probabilities <- native$fitted.values
   if (ncol(probabilities) == 1) probabilities <- cbind(1 - probabilities, probabilities)
   native$Hessian <- multinom_information(x, as.vector(native$weights), probabilities)
-  names <- if (length(native$lev) == 2) colnames(x) else multinom_names(native)
-  dimnames(native$Hessian) <- list(names, names)
+  dimnames(native$Hessian) <- rep(list(multinom_parameter_names(native)), 2)
   native
+}
+
+multinom_parameter_names <- function(native) {
+  if (length(native$lev) == 2) native$vcoefnames else multinom_names(native)
 }
 
 multinom_names <- function(native) {
@@ -259,3 +279,5 @@ multinom_model <- like(
   grid = list(arguments = multinom_grid_arguments, faults = multinom_grid_faults),
   inflation = column_covariance, diverging = found_diverging, reference = multinom_reference
 )
+
+fast_multinom_model <- like(multinom_model, fit = fit_multinom_fast)

@@ -20,10 +20,13 @@ ordinal_fit <- function(native, call, estimate, covariance, link) {
 }
 
 # polr leaves an aliased coefficient out.
-polr_fit <- function(native, call) {
-  names <- colnames(new_equation(native$terms, native$model, native$contrasts)$x)[-1]
+polr_fit <- function(native, call, x = frame_matrix(native$model, native$contrasts)) {
+  names <- colnames(x)[-1]
   slopes <- stats::setNames(as.numeric(coef(native)[match(names, names(coef(native)))]), names)
-  covariance <- covariance_or_na(native, length(c(coef(native), native$zeta)))
+  size <- length(c(coef(native), native$zeta))
+  # Without a Hessian, vcov() would fit the model again.
+  covariance <- if (length(native$Hessian)) covariance_or_na(native, size) else diag(NA_real_, size)
+  dimnames(covariance) <- rep(list(names(c(coef(native), native$zeta))), 2)
   link <- sub("logistic", "logit", native$method)
   ordinal_fit(native, call, c(slopes, native$zeta), covariance, link)
 }
@@ -47,8 +50,9 @@ clm_covariance <- function(native) {
 }
 
 # The probability between two thresholds, from the tail in which it does not cancel.
-between_cuts <- function(distribution, low, high) {
-  probability <- exp(distribution$log_tail(high)) - exp(distribution$log_tail(low))
+between_cuts <- function(distribution, low, high, below_low = exp(distribution$log_tail(low)),
+                         below_high = exp(distribution$log_tail(high))) {
+  probability <- below_high - below_low
   far <- which(low > 3)
   probability[far] <- exp(distribution$log_tail(low[far], upper = TRUE)) -
     exp(distribution$log_tail(high[far], upper = TRUE))
@@ -57,11 +61,12 @@ between_cuts <- function(distribution, low, high) {
 
 # `cuts` has a column for each threshold, and the result has one for each class.
 class_shares <- function(link, cuts) {
-  between_cuts(link_distribution(link), cbind(-Inf, cuts), cbind(cuts, Inf))
+  distribution <- link_distribution(link)
+  below <- exp(distribution$log_tail(cuts))
+  between_cuts(distribution, cbind(-Inf, cuts), cbind(cuts, Inf), cbind(0, below), cbind(below, 1))
 }
 
-ordinal_problem <- function(fit) {
-  equation <- equation_of(fit)
+ordinal_problem <- function(fit, equation = equation_of(fit)) {
   used <- fit$weights > 0
   weights <- fit$weights[used]
   y <- as.integer(fit$frame[[1]])[used]
@@ -108,7 +113,7 @@ ordinal_problem <- function(fit) {
 
 fit_polr <- function(call) {
   frame <- ordinal_frame(call)
-  attempt <- attempted(fit_with_ready_factors(call, frame))
+  attempt <- attempted(polr_native(call, frame))
   if (!repairing()) as_attempted(attempt)
   fit <- polr_fit(attempt$value %||% polr_unfitted(call, frame), call)
   fit$own <- list(kept = empty_levels(frame))
@@ -120,23 +125,39 @@ fit_polr <- function(call) {
 }
 
 # The object that polr makes of neutral starting values, for when it finds none of its own.
-polr_unfitted <- function(call, frame) {
-  x <- new_equation(attr(frame, "terms"), droplevels(frame), eval(call$contrasts))$x
+polr_unfitted <- function(call, frame, x = frame_matrix(droplevels(frame), eval(call$contrasts))) {
   require_estimable(x[frame_weights(frame) > 0, , drop = FALSE], "polr", FALSE)
   classes <- nlevels(droplevels(frame[[1]]))
   call$start <- c(numeric(ncol(x) - 1), qlogis(seq_len(classes - 1) / classes))
   call$control <- list(maxit = 0)
   call$Hess <- FALSE
+  polr_native(call, frame)
+}
+
+# polr takes a fifth of its time to subtract each row's cumulative probabilities, one row at a time.
+polr_native <- function(call, frame) {
+  all_rows <- function(cumulative, ...) t(cbind(cumulative, 1) - cbind(0, cumulative))
+  call[[1]] <- calling_instead(MASS::polr, apply = all_rows)
   fit_with_ready_factors(call, frame)
 }
+
+quick_polr <- function(call) {
+  frame <- ordinal_frame(call)
+  equation <- new_equation(attr(frame, "terms"), droplevels(frame), eval(call$contrasts))
+  fit <- polr_fit(polr_unfitted(call, frame, equation$x), call, equation$x)
+  fit$own <- list(kept = empty_levels(frame))
+  at_quick_maximum(fit, function(fit) ordinal_problem(fit, equation), mend_polr)
+}
+
+fit_polr_fast <- function(call) quickly(quick_polr(call), fit_polr(call))
 
 mend_polr <- function(fit, best) {
   native <- fit$native
   native$coefficients[] <- na.omit(ordinal_slopes(fit))
   native$zeta[] <- ordinal_thresholds(fit)
   native$deviance <- -2 * best$value
-  native$lp[] <- ordinal_predictor(fit)
-  native$fitted.values[] <- ordinal_probabilities(fit)
+  native$lp[] <- eta <- ordinal_predictor(fit)
+  native$fitted.values[] <- class_shares(fit$family$link, outer(-eta, native$zeta, `+`))
   native$convergence <- as.integer(!best$converged)
   with_covariance(native, best$covariance, names(na.omit(fit$estimate)))
 }
@@ -252,6 +273,8 @@ polr_model <- like(
   profile = ordinal_profile, grid = polr_grid, diverging = found_diverging,
   reference = ordinal_reference
 )
+
+fast_polr_model <- like(polr_model, fit = fit_polr_fast)
 
 clm_model <- like(
   polr_model,

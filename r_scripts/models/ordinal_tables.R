@@ -46,7 +46,7 @@ ordinal_profile_limits <- function(fit, level) {
       "drop the term that causes it."
     )
   }
-  if (is_repaired(fit) || anyNA(fit$estimate)) {
+  if (is_repaired(fit) || inherits(fit$native, "mended_fit") || anyNA(fit$estimate)) {
     return(profile_on_z_scores(fit, level))
   }
   raw <- attempted(matrix(confint(fit$native, level = level), ncol = 2))

@@ -38,10 +38,7 @@ require_two_parts <- function(kind, frame, equations) {
   }
 }
 
-# pscl is given the model matrices, which changes no number: it takes no contrasts, and garbles a
-# term such as (x > 3):z. What its methods need of the formula is then put back.
-fit_two_part <- function(call) {
-  kind <- two_part_kind(call)
+two_part_design <- function(call) {
   formula <- eval(call$formula, globalenv())
   with_side <- function(side) as.formula(call("~", formula[[2]], side), globalenv())
   sides <- two_part_sides(formula)
@@ -49,23 +46,50 @@ fit_two_part <- function(call) {
   frame <- frame_of_call(call, whole, drop.unused.levels = TRUE)
   terms <- lapply(sides, function(side) terms(with_side(side), data = eval(call$data, globalenv())))
   equations <- lapply(terms, new_equation, frame, eval(call$contrasts))
-  require_two_parts(kind, frame, equations)
-  attempt <- attempted(as_called(on_working_columns(call, frame, equations)$call))
-  if (!repairing()) as_attempted(attempt)
-  delayedAssign("rescaled", two_part_rescaled(call, frame, equations))
-  native <- with_two_part_terms(attempt$value %||% rescaled, frame, terms, equations)
-  native[c("call", "formula")] <- list(call, formula)
-  start <- function() two_part_estimates(rescaled)
-  problem <- two_part_problem(kind, frame, equations, two_part_estimates(native), start)
+  require_two_parts(two_part_kind(call), frame, equations)
+  list(formula = formula, frame = frame, terms = terms, equations = equations)
+}
+
+# pscl is given the model matrices, which changes no number: it takes no contrasts, and garbles a
+# term such as (x > 3):z. What its methods need of the formula is then put back.
+two_part_fit <- function(native, call, design) {
+  native <- with_two_part_terms(native, design$frame, design$terms, design$equations)
+  native[c("call", "formula")] <- list(call, design$formula)
   contrasts <- c(native$contrasts$count, native$contrasts$zero)
-  fit <- new_fit(
-    native, frame, native$terms$full, coef(native), native$vcov, Inf, compared_given = NULL,
+  new_fit(
+    native, design$frame, native$terms$full, coef(native), native$vcov, Inf, compared_given = NULL,
     contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
   )
-  fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, native$SE.logtheta)
+}
+
+fit_two_part <- function(call) {
+  design <- two_part_design(call)
+  attempt <- attempted(as_called(on_working_columns(call, design$frame, design$equations)$call))
+  if (!repairing()) as_attempted(attempt)
+  delayedAssign("rescaled", two_part_rescaled(call, design$frame, design$equations))
+  fit <- two_part_fit(attempt$value %||% rescaled, call, design)
+  problem <- two_part_likelihood(fit, design$equations)
+  problem$start <- function() solve(problem$basis, two_part_estimates(rescaled), tol = 0)
+  fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, fit$native$SE.logtheta)
   fit$verdict$converged <- fit$native$converged
   fit
 }
+
+# Even with no iteration, pscl would find a start and a Hessian, which take a third of its time.
+quick_two_part <- function(call) {
+  design <- two_part_design(call)
+  staying <- function(par, ...) {
+    list(par = par, value = NA, counts = c(0, 0), convergence = 0, hessian = -diag(length(par)))
+  }
+  unfitted <- on_working_columns(call, design$frame, design$equations)$call
+  unfitted[[1]] <- calling_instead(as_called(call[[1]]), optim = staying)
+  unfitted$start <- lapply(design$equations, function(equation) numeric(ncol(equation$x)))
+  fit <- two_part_fit(as_called(unfitted), call, design)
+  mend <- function(fit, best) mend_two_part(fit, best, design$equations)
+  at_quick_maximum(fit, function(fit) two_part_likelihood(fit, design$equations), mend)
+}
+
+fit_two_part_fast <- function(call) quickly(quick_two_part(call), fit_two_part(call))
 
 # The coefficients, and then the log of each theta.
 two_part_estimates <- function(native) {
@@ -112,18 +136,18 @@ two_part_equations <- function(fit, frame = fit$frame, recode = identity) {
   })
 }
 
-two_part_likelihood <- function(fit) {
-  kind <- two_part_kind(fit$call)
-  two_part_problem(kind, fit$frame, two_part_equations(fit), two_part_estimates(fit$native))
+two_part_likelihood <- function(fit, equations = two_part_equations(fit)) {
+  problem <- two_part_problem(two_part_kind(fit$call), fit$frame[[1]], fit$weights, equations)
+  c(problem, list(estimate = two_part_estimates(fit$native)))
 }
 
-mend_two_part <- function(fit, best) {
+mend_two_part <- function(fit, best, equations = two_part_equations(fit)) {
   native <- with_two_part_estimates(fit$native, best$estimate)
   native$vcov[] <- fit$covariance
   if (length(native$theta)) native$SE.logtheta[] <- best$std_error[-seq_along(fit$estimate)]
   native$loglik <- best$value
   native$converged <- best$converged
-  native$fitted.values[] <- two_part_means(native, two_part_equations(fit))$response
+  native$fitted.values[] <- two_part_means(native, equations)$response
   native$residuals[] <- sqrt(fit$weights) * (native$y - native$fitted.values)
   native
 }
@@ -231,3 +255,5 @@ two_part_model <- like(
   inflation = two_part_slope_covariance, diverging = found_diverging, counts = two_part_counts,
   reference = two_part_reference
 )
+
+fast_two_part_model <- like(two_part_model, fit = fit_two_part_fast)

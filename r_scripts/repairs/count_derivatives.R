@@ -110,35 +110,42 @@ two_part_jet <- function(kind, y, eta) {
 }
 
 # The parameters are the count's coefficients, the zero part's, and the log of each theta.
-two_part_problem <- function(kind, frame, equations, estimate, start = NULL) {
-  used <- frame_weights(frame) > 0
-  weights <- frame_weights(frame)[used]
-  y <- round(frame[[1]])[used]
-  constant <- list(x = matrix(1, length(used)))
+two_part_problem <- function(kind, y, weights, equations) {
+  constant <- list(x = matrix(1, length(y)))
   equations <- c(equations, rep(list(constant), sum(kind$dist == "negbin")))
-  x <- lapply(equations, function(equation) equation$x[used, , drop = FALSE])
-  bases <- lapply(x, orthogonal_basis)
-  owner <- rep(seq_along(bases), vapply(bases, ncol, 0))
-  basis <- block_diagonal(bases)
-  x <- Map(`%*%`, x, bases)
-  jet_on <- function(eta, rows) two_part_jet(kind, y[rows], eta[rows, , drop = FALSE])
+  own <- lapply(equations, function(equation) {
+    whitened_rows(list(y = round(y), prior.weights = weights, offset = equation$offset), equation$x)
+  })
+  owner <- rep(seq_along(own), vapply(own, function(each) ncol(each$x), 0))
+  sets <- lapply(list(which(own$count$y == 0), which(own$count$y > 0)), function(rows) {
+    list(
+      rows = rows, y = own$count$y[rows], weights = own$count$weights[rows],
+      x = lapply(own, function(each) each$x[rows, , drop = FALSE]),
+      offsets = lapply(own, function(each) rep_len(each$offset, nrow(each$x))[rows])
+    )
+  })
   at <- function(point) {
-    eta <- do.call(cbind, lapply(seq_along(x), function(i) {
-      x[[i]] %*% point[owner == i] + (equations[[i]]$offset[used] %||% 0)
-    }))
-    summed_jet(interleaved_jets(jet_on(eta, y == 0), jet_on(eta, y > 0), y == 0), x, weights, owner)
+    sums <- lapply(sets, function(set) {
+      eta <- do.call(cbind, Map(`+`, Map(`%*%`, set$x, split(point, owner)), set$offsets))
+      summed_jet(two_part_jet(kind, set$y, eta), set$x, set$weights, owner)
+    })
+    scores <- function() {
+      rows <- order(c(sets[[1]]$rows, sets[[2]]$rows))
+      rbind(sums[[1]]$scores(), sums[[2]]$scores())[rows, , drop = FALSE]
+    }
+    totals <- c("value", "gradient", "information")
+    c(jet_sum(sums[[1]][totals], sums[[2]][totals]), scores = scores)
+  }
+  # Counts near their own values or, for zeros, near the others'; even odds; and thetas of 1.
+  start <- function() {
+    log_counts <- log(replace(y, y == 0, median(y[y > 0])))
+    near <- c(list(log_counts), rep(list(0 * y), length(own) - 1))
+    unlist(Map(function(each, eta) each$point_near(eta), own, near), use.names = FALSE)
   }
   list(
-    at = at, basis = basis, estimate = estimate,
-    reach = unlist(lapply(x, column_reach)),
-    start = function() solve(basis, start(), tol = 0)
+    at = at, start = start, basis = block_diagonal(lapply(own, `[[`, "basis")),
+    reach = unlist(lapply(own, `[[`, "reach"), use.names = FALSE)
   )
-}
-
-# The rows of `a` where `is_a`, and of `b` elsewhere.
-interleaved_jets <- function(a, b, is_a) {
-  rows <- order(c(which(is_a), which(!is_a)))
-  Map(function(one, other) rbind(cbind(one), cbind(other))[rows, , drop = FALSE], a, b)
 }
 
 # The chain rule, from linear predictors to coefficients. `owner` numbers each one's predictor.

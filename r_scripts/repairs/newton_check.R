@@ -45,7 +45,7 @@ state_at <- function(problem, estimate) {
 }
 
 # Newton's method with step halving. It also ends where an estimate only drifts off to infinity.
-climb <- function(problem, state) {
+climb <- function(problem, state, is_done = function(state) FALSE) {
   for (iteration in seq_len(if (is.null(state)) 0 else 300)) {
     step <- state$step * min(1, max(3, norm(state$point, "2") / 2) / norm(state$step, "2"))
     for (halving in 0:30) {
@@ -56,7 +56,7 @@ climb <- function(problem, state) {
     is_last <- is.null(higher) || state$gain < 1e-8
     state <- higher %||% state
     state$converged <- state$gain < 1e-6 && state$concave
-    if (is_last) break
+    if (is_last || is_done(state)) break
   }
   state
 }

@@ -67,12 +67,15 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
     Where a follow-up is given its own `repair`, it gets its fits as they are under that.
     """
 
-    is_follow_up = (function.__kwdefaults__ or {}).get("repair", True) is None
+    defaults = function.__kwdefaults__ or {}
+    is_follow_up = defaults.get("repair", True) is None
 
     @functools.wraps(function)
     def checking(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         _check_values(function, args, kwargs)
-        with working(function.__name__), warning_once():
+        may_hurry = "fast" in defaults and not kwargs.get("fast") and kwargs.get("repair", True)
+        label = function.__name__ + " (fast=True is quicker)" * bool(may_hurry)
+        with working(label), warning_once():
             if is_follow_up and (repair := kwargs.get("repair")) is not None:
                 named = {name: _under(value, repair) for name, value in kwargs.items()}
                 return function(*(_under(value, repair) for value in args), **named)

@@ -33,13 +33,15 @@ class Capability:
 class Declaration:
     """`record` names the list that ends the model's R file.
 
-    The last digits of a fit `by_optimizer` may differ between processors.
+    The last digits of a fit `by_optimizer` may differ between processors. Under fast=True any
+    `fast_record` takes the place of `record`, so that every refit takes the quick route too.
     """
 
     record: str
     grammar: Grammar
     capabilities: tuple[Capability, ...]
     by_optimizer: bool = False
+    fast_record: str = ""
 
 
 @dataclass(frozen=True)

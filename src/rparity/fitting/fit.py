@@ -211,6 +211,7 @@ class Fit(Result):
     @classmethod
     def _prepare(cls, recipe: Recipe, formula: str, data: Frame, **options: Any) -> Design:
         """With the arguments that every model shares. `options` go to `prepare`."""
+        _check_fast(recipe.arguments)
         shared = ("weights", "contrasts", "subset", "repair")
         options |= {name: recipe.arguments.get(name) for name in shared}
         return prepare(formula, data, grammar=cls.declaration.grammar, **options)
@@ -233,12 +234,14 @@ class Fit(Result):
         `lines`. In an unrepaired script `fit` is the package's own object, which `plain` may bind.
         """
         declared, seed = cls.declaration, recipe.arguments.get("seed")
-        bind = rcode.assign("model", Code(declared.record))
+        is_fast = bool(recipe.arguments.get("fast"))
+        record = declared.fast_record if is_fast else None
+        bind = rcode.assign("model", Code(record or declared.record))
         if lines is None:
             lines = [fitting_line(call, seed)]
         seeding = [] if seed is None else [rcode.call("set.seed", seed)]
         plain = (*design.setup(), bind, *(plain or [*seeding, rcode.assign("fit", call)]))
-        fitting = Fitting(plain, declared.by_optimizer)
+        fitting = Fitting(() if record else plain, declared.by_optimizer)
         script = design.script(bind, *lines, call=call, fitting=fitting, draws=draws)
         with design.diagnosing():
             told, warnings = run(script, f"with_doubts({rcode.call(describe, FIT, DAT)})")
@@ -258,7 +261,7 @@ class Fit(Result):
             for v in design.formula.tree.predictors
             if v.function == "offset"
         )
-        with_facts(script, **provenance.facts(), offsets=tuple(offsets))
+        with_facts(script, **provenance.facts(), offsets=tuple(offsets), is_fast=is_fast)
         _record_facts(script, single_values(found.get("facts", {})))
         script = with_warnings(script, notes, told["doubts"])
         fit = cls(script, (*own, *warnings), provenance, design, recipe)
@@ -345,6 +348,7 @@ class Fit(Result):
         if repair == self._design.repair:
             return self
         arguments = self._recipe.arguments | {"repair": repair}
+        arguments.pop("fast", None)  # R's own numbers are those of its default call.
         with muted():
             other: Self = self._recipe.function(self.formula, self._design.source, **arguments)
         warn(message for message in other.warnings if message not in self.warnings)
@@ -373,6 +377,16 @@ class Fit(Result):
 def fitting_line(call: Code, seed: int | None = None) -> str:
     """The R line that binds `fit` to the record's checked fit of a package's `call`."""
     return rcode.assign("fit", rcode.call("fit_model", rcode.call("quote", call), seed=seed))
+
+
+def _check_fast(arguments: Mapping[str, Any]) -> None:
+    if arguments.get("fast") and not arguments["repair"]:
+        raise InputError(
+            "repair=False gives the digits of R's default call, and fast=True takes another route "
+            "to the maximum. Give only one of them."
+        )
+    if arguments.get("fast") and arguments.get("start") is not None:
+        raise InputError("fast=True finds its own starting values. Leave it or `start` out.")
 
 
 def _record_facts(script: Script, from_r: dict[str, Any]) -> None:

@@ -84,6 +84,11 @@ def with_outcome_of(design: Design, family: str, event: Label | None) -> Design:
     return with_note_of_fractions(design, outcome_column(design)) if is_count else design
 
 
+def with_start(family: Code, fast: bool) -> Code:
+    """R text for a family, which under fast=True starts each fit near its maximum."""
+    return rcode.call("with_fast_start", family) if fast else family
+
+
 def is_of_risks(design: Design, family: str) -> bool:
     """A Poisson model of a 0/1 outcome, with no time at risk."""
     has_offset = any(variable.function == "offset" for variable in design.formula.tree.predictors)
@@ -294,6 +299,7 @@ def glm(
     start: Sequence[float] | None = None,
     epsilon: Positive | None = None,
     maxit: Count | None = None,
+    fast: bool = False,
     repair: bool = True,
 ) -> GlmFit:
     """Fit a generalized linear model, such as a logistic or Poisson regression.
@@ -323,6 +329,8 @@ def glm(
         start: A starting value for each coefficient.
         epsilon: The relative change in deviance at which the iterations stop. R's default is 1e-8.
         maxit: The maximum number of iterations. R's default is 25.
+        fast: Whether to reach the same maximum by a quicker route, for large data. The estimates
+            are within 0.01 standard errors of it, and the last digits can differ from R's.
         repair: Whether to correct R's answer where it is provably wrong, with a warning. False
             always gives R's own numbers.
 
@@ -351,7 +359,7 @@ def glm(
     r_link = link if link is None or isinstance(link, str) else rcode.call("power", link)
     call = design.call(
         "glm",
-        family=rcode.call(in_r, link=r_link, variance=variance),
+        family=with_start(rcode.call(in_r, link=r_link, variance=variance), fast),
         start=start,
         epsilon=epsilon,
         maxit=maxit,

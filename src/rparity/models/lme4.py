@@ -217,6 +217,7 @@ class GlmerFit(Lme4Fit):
             can.Discrete(),
         ),
         by_optimizer=True,
+        fast_record="fast_glmer_model",
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
@@ -330,6 +331,7 @@ def glmer(
     subset: str | None = None,
     contrasts: Contrasts | None = None,
     event: Label | None = None,
+    fast: bool = False,
     repair: bool = True,
 ) -> GlmerFit:
     """Fit a generalized linear mixed model, such as a mixed logistic or Poisson regression.
@@ -356,6 +358,8 @@ def glmer(
             by name.
         event: The value of a two-valued outcome that counts as the event. By default it is 1, True,
             yes, or else the second level.
+        fast: Whether to reach the same maximum by a quicker route, for large data. The estimates
+            are within 0.01 standard errors of it, and the last digits can differ from R's.
         repair: Whether to correct R's answer where it is provably wrong, with a warning. False
             always gives R's own numbers.
 

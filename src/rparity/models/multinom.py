@@ -31,6 +31,7 @@ class MultinomFit(CategoricalFit):
         PLAIN,
         (*BY_LIKELIHOOD, can.Classes(), OF_CLASSES, can.Grid(_quantity)),
         by_optimizer=True,
+        fast_record="fast_multinom_model",
     )
     _plain_table = "multinom_table"
 
@@ -57,6 +58,7 @@ def multinom(
     weights: str | None = None,
     subset: str | None = None,
     contrasts: Contrasts | None = None,
+    fast: bool = False,
     repair: bool = True,
 ) -> MultinomFit:
     """Fit a multinomial logistic regression, for an outcome with unordered levels.
@@ -78,6 +80,8 @@ def multinom(
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
         contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
             by name.
+        fast: Whether to reach the same maximum by a quicker route, for large data. The estimates
+            are within 0.01 standard errors of it, and the last digits can differ from R's.
         repair: Whether to correct R's answer where it is provably wrong, with a warning. False
             always gives R's own numbers.
 

@@ -151,7 +151,9 @@ class OrdinalFit(CategoricalFit):
 class PolrFit(OrdinalFit):
     """An ordinal regression, as `MASS::polr` fits it."""
 
-    declaration = can.Declaration("polr_model", PLAIN, AS_ORDINAL, by_optimizer=True)
+    declaration = can.Declaration(
+        "polr_model", PLAIN, AS_ORDINAL, by_optimizer=True, fast_record="fast_polr_model"
+    )
     _plain_table = "polr_table"
 
 
@@ -165,6 +167,7 @@ def polr(
     weights: str | None = None,
     subset: str | None = None,
     contrasts: Contrasts | None = None,
+    fast: bool = False,
     repair: bool = True,
 ) -> PolrFit:
     """Fit an ordinal regression: the proportional odds model, or one with another link.
@@ -187,6 +190,8 @@ def polr(
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
         contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
             by name.
+        fast: Whether to reach the same maximum by a quicker route, for large data. The estimates
+            are within 0.01 standard errors of it, and the last digits can differ from R's.
         repair: Whether to correct R's answer where it is provably wrong, with a warning. False
             always gives R's own numbers.
 

@@ -49,7 +49,11 @@ def _declared(quantity: Callable[[str | None, str | None], can.Quantity]) -> can
         can.Grid(quantity, ("count", "zero", "prob0")),
     )
     return can.Declaration(
-        "two_part_model", Grammar(two_parts=True), capabilities, by_optimizer=True
+        "two_part_model",
+        Grammar(two_parts=True),
+        capabilities,
+        by_optimizer=True,
+        fast_record="fast_two_part_model",
     )
 
 
@@ -198,6 +202,7 @@ def zeroinfl(
     weights: str | None = None,
     subset: str | None = None,
     contrasts: Contrasts | None = None,
+    fast: bool = False,
     repair: bool = True,
 ) -> ZeroinflFit:
     """Fit a zero-inflated Poisson, negative binomial or geometric regression.
@@ -218,6 +223,8 @@ def zeroinfl(
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
         contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
             by name.
+        fast: Whether to reach the same maximum by a quicker route, for large data. The estimates
+            are within 0.01 standard errors of it, and the last digits can differ from R's.
         repair: Whether to correct R's answer where it is provably wrong, with a warning. False
             always gives R's own numbers.
 
@@ -254,6 +261,7 @@ def hurdle(
     weights: str | None = None,
     subset: str | None = None,
     contrasts: Contrasts | None = None,
+    fast: bool = False,
     repair: bool = True,
 ) -> HurdleFit:
     """Fit a hurdle model: a regression for any event, and one for the positive counts.
@@ -276,6 +284,8 @@ def hurdle(
         subset: A condition on columns, such as "age > 60". Other rows count as dropped.
         contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
             by name.
+        fast: Whether to reach the same maximum by a quicker route, for large data. The estimates
+            are within 0.01 standard errors of it, and the last digits can differ from R's.
         repair: Whether to correct R's answer where it is provably wrong, with a warning. False
             always gives R's own numbers.
 

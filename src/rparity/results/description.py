@@ -38,6 +38,7 @@ _ERRORS = {
     "ker": "by Powell's kernel sandwich",
     "rank": "not computed, since the confidence intervals invert a rank test",
 }
+_FAST = "with fast=True, so the last digits can differ from those of R's default call"
 _NAME_OR_STRING = re.compile(r'"[^"]*"|`[^`]*`|[\w.]+(?![\w.(]| = )')
 
 
@@ -82,6 +83,8 @@ class Description:
     is_prewhitened: bool = True
     df_residual: float | None = None
     """Of a fit whose own tests are t and F."""
+
+    is_fast: bool = False
 
     references: Mapping[str, str] = field(default_factory=dict)
     codings: Mapping[str, str] = field(default_factory=dict)
@@ -204,6 +207,7 @@ class Description:
             "Strata": self.label(*self.strata),
             "Offset": self.label(*self.offsets),
             "Standard errors": self.errors_in_words(),
+            "Fitted": _FAST * self.is_fast,
         }
         return {subject: text for subject, text in facts.items() if text}
 

@@ -29,6 +29,7 @@ _CUES = {
     "Strata": "stratified by",
     "Offset": "offset(",
     "Standard errors": "Standard errors:",
+    "Fitted": "Fitted:",
 }
 
 

@@ -56,9 +56,15 @@ class Computation(NamedTuple):
 
 def readable(computations: Mapping[str, Computation]) -> Mapping[str, Computation]:
     """By the packages' own calls alone, if nothing was repaired and they give the same table."""
-    if not all(each.plain and not each.all_repairs() for each in computations.values()):
+    if not all(map(_may_be_plain, computations.values())):
         return computations
     return {name: _by_plain_call(each) for name, each in computations.items()}
+
+
+def _may_be_plain(computation: Computation) -> bool:
+    fittings = (step.fitting for step in computation.script.lineage().values() if step.fitting)
+    has_calls = all(fitting.plain for fitting in fittings)
+    return bool(computation.plain) and has_calls and not computation.all_repairs()
 
 
 def _by_plain_call(computation: Computation) -> Computation:

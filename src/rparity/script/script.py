@@ -9,7 +9,7 @@ from rparity.script.rcode import seed_in
 
 
 class Fitting(NamedTuple):
-    """Of a step that binds `fit`. The `plain` lines do so by the package's call alone."""
+    """Of a step that binds `fit`. Any `plain` lines do so by the package's call alone."""
 
     plain: tuple[str, ...]
     by_optimizer: bool
