@@ -11,7 +11,8 @@ for_new_data <- function(fit, data, newdata) {
   for (name in names(fit$xlevels)) {
     if (name %in% in_terms) known_levels(frame[[name]], fit$xlevels[[name]], name)
     # A variable that is in no term, as `id` in `y ~ . - id`, may take new values.
-    fit$xlevels[[name]] <- union(fit$xlevels[[name]], na.omit(as.character(frame[[name]])))
+    seen <- na.omit(as.character(unique(frame[[name]])))
+    fit$xlevels[[name]] <- union(fit$xlevels[[name]], seen)
   }
   fit
 }

@@ -61,18 +61,60 @@ require_errors <- function(parameters) {
   }
 }
 
-# A function of the estimable coefficients.
-linear_predictor_of <- function(fit, newdata, estimate = fit$estimate) {
+# The `x` of the estimable coefficients, and the `offset`.
+estimable_design <- function(fit, newdata, estimate = fit$estimate) {
   design <- linear_design(fit, newdata)
-  x <- design$x[, !is.na(estimate[seq_len(ncol(design$x))]), drop = FALSE]
-  function(values) drop(x %*% values[seq_len(ncol(x))]) + design$offset
+  is_known <- !is.na(estimate[seq_len(ncol(design$x))])
+  if (!all(is_known)) design$x <- design$x[, is_known, drop = FALSE]
+  design
 }
 
-linear_means <- function(fit, newdata) {
-  eta <- linear_predictor_of(fit, newdata)
-  inverse <- fit$family$linkinv %||% identity
-  function(values) inverse(eta(values))
+linear_predictor_of <- function(design, values) {
+  c(design$x %*% values[seq_len(ncol(design$x))]) + (design$offset %||% 0)
 }
+
+linear_means <- function(fit, newdata) under_link(estimable_design(fit, newdata), fit$family)
+
+under_link <- function(design, family) {
+  family <- if (length(family$linkinv)) family else gaussian()
+  slopes_of <- function(eta) list(family$mu.eta(eta[[1]]))
+  through_predictors(list(design), function(eta, rest) family$linkinv(eta[[1]]), slopes_of)
+}
+
+# The `means` of a model with a linear predictor for each of its `designs`, whose coefficients come
+# in turn and before the `rest`. `mean_of(eta, rest)` takes the list of predictors.
+#
+# Its "jacobian" is that of `average(means)`, by the chain rule, and so takes a few passes over the
+# rows however many coefficients there are. Any `slopes_of(eta)` gives the derivatives in each
+# predictor. Otherwise they are central differences, in steps that suit a predictor in `unit`s.
+through_predictors <- function(designs, mean_of, slopes_of = NULL, unit = 1) {
+  owner <- rep(seq_along(designs), vapply(designs, function(design) ncol(design$x), 0))
+  predictors <- function(values) {
+    Map(linear_predictor_of, designs, lapply(seq_along(designs), function(at) {
+      values[which(owner == at)]
+    }))
+  }
+  rest_of <- function(values) values[seq_along(values) > length(owner)]
+  jacobian <- function(values, average) {
+    eta <- predictors(values)
+    rest <- rest_of(values)
+    in_eta <- function(at) {
+      derivative(function(by) mean_of(`[[<-`(eta, at, eta[[at]] + by), rest), 1e-4 * unit)
+    }
+    in_rest <- function(at) {
+      c(average(derivative(function(by) mean_of(eta, replace(rest, at, rest[at] + by)), 1e-4)))
+    }
+    slopes <- if (length(slopes_of)) slopes_of(eta) else lapply(seq_along(eta), in_eta)
+    blocks <- Map(slopes, designs, f = function(slope, design) {
+      slope <- cbind(slope)
+      do.call(rbind, lapply(seq_len(ncol(slope)), function(at) average(design$x, slope[, at])))
+    })
+    do.call(cbind, c(unname(blocks), lapply(seq_along(rest), in_rest)))
+  }
+  structure(function(values) mean_of(predictors(values), rest_of(values)), jacobian = jacobian)
+}
+
+derivative <- function(at, step) (at(step) - at(-step)) / (2 * step)
 
 # The `error` and `jacobian` of `quantity(estimate)`, by central differences. The steps go along
 # uncorrelated directions, a thousandth of a standard error each, and so are the same in any unit.

@@ -71,6 +71,8 @@ attempted <- function(expression) {
   )
 }
 
+unless_warned <- function(expression) tryCatch(expression, warning = function(condition) NULL)
+
 # Lets an attempt stand as R made it.
 as_attempted <- function(attempt) {
   for (condition in attempt$warnings) warning(condition)

@@ -15,3 +15,14 @@ repeated <- function(indices, work, label) {
   }
   values
 }
+
+# `work`, which is not done again for any of the `last` few things that it was given.
+remembering <- function(work, last = 3) {
+  known <- list()
+  function(given) {
+    at <- Position(function(each) identical(each$given, given), known, nomatch = 0)
+    found <- if (at) known[[at]] else list(given = given, value = work(given))
+    known <<- utils::head(c(list(found), known[seq_along(known) != at]), last)
+    found$value
+  }
+}

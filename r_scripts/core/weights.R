@@ -6,7 +6,10 @@
 # "inverse variances": it is one case, measured with a third of the variance.
 # "sampling": it is one case that stands for three of a population. Only ratios of weights matter.
 
-is_whole <- function(values) all(abs(values - round(values)) <= 1e-7)
+# trunc() settles it for most, in a tenth of the time of round().
+is_whole <- function(values, slack = 1e-7) {
+  all(values == trunc(values)) || all(abs(values - round(values)) <= slack)
+}
 
 # Weights that stand for repeated rows, as `what` needs them to.
 whole_weights <- function(weights, what) {

@@ -49,6 +49,26 @@ clmm_controls <- expression(
   ordinal::clmm.control("ucminf", innerCtrl = "noWarn")
 )
 
+# Whether the likelihood has no slope, and the Hessian's curvature, along each of the Hessian's own
+# axes. That takes two evaluations for each parameter, where a refit takes a hundred.
+is_confirmed_clmm <- function(native) {
+  setup <- as_called(`[[<-`(native$call, "doFit", FALSE))
+  name <- if (is.null(setup$ntau)) "getNLA" else if (native$nAGQ > 1) "getNAGQ.ssr" else "getNLA.ssr"
+  height <- function(step) utils::getFromNamespace(name, "ordinal")(setup, native$optRes$par + step)
+  sizes <- sqrt(diag(native$Hessian))
+  axes <- eigen(native$Hessian / tcrossprod(sizes), symmetric = TRUE)
+  stopifnot(length(sizes) == length(native$optRes$par), axes$values > 0)
+  steps <- 0.2 * sweep(axes$vectors / sizes, 2, sqrt(axes$values), `/`)
+  up <- apply(steps, 2, height)
+  down <- apply(-steps, 2, height)
+  curvatures <- (up + down - 2 * height(0)) / 0.2^2
+  sum(((up - down) / 0.4)^2) < 0.02^2 && all(abs(curvatures - 1) < 0.004)
+}
+
+is_clmm_delicate <- function(fit, ...) {
+  has_ill_scaled_equation(fit) && !isTRUE(attempted(is_confirmed_clmm(fit$native))$value)
+}
+
 clmm_diverging <- function(fit) {
   errors <- root_or_nan(diag(fit$covariance))[seq_len(count_slopes(ordinal_slopes(fit)))]
   spreads <- apply(estimable_slope_columns(fit), 2, function(x) diff(range(x)))
@@ -147,7 +167,7 @@ clmm_grid <- list(
 # clmm has no family() and no intercept, needs `fewest_groups`, and itself `drops_zero_weights`.
 clmm_hooks <- list(
   fixed = clmm_fixed, varying = clmm_varying, modes = clmm_modes, controls = clmm_controls,
-  is_delicate = has_ill_scaled_equation, double_bar = "not at all", without_groups = "ordinal::clm",
+  is_delicate = is_clmm_delicate, double_bar = "not at all", without_groups = "ordinal::clm",
   weights_mean = "cases", family = clmm_family, joint_basis = clmm_basis, fewest_groups = 3,
   drops_zero_weights = TRUE
 )

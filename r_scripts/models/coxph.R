@@ -273,7 +273,7 @@ cox_means <- function(fit, newdata) {
   rows <- rows_to_predict(fit, newdata)
   x <- (slope_matrix(rows$x) - cox_centres(fit, rows))[, !is.na(fit$estimate), drop = FALSE]
   offset <- if (length(rows$offset)) rows$offset - cox_offset_centre(fit) else 0
-  function(values) exp(drop(x %*% values) + offset)
+  under_link(list(x = x, offset = offset), fit$family)
 }
 
 # cox.zph inverts the information in the columns' own units, and fails on an income or a timestamp.

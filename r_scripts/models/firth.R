@@ -14,8 +14,8 @@ load_logistf <- function() {
 firth_cases <- function(x, y, weights, offset) {
   counts <- rbind(weights * (1 - y), weights * y)
   at <- which(counts > 0, useNames = FALSE)
-  rows <- (at + 1) %/% 2
-  cases <- list2DF(list(y = 1 - at %% 2, w = counts[at], o = offset[rows]))
+  rows <- (at + 1L) %/% 2L
+  cases <- list2DF(list(y = 1 - at %% 2L, w = counts[at], o = offset[rows]))
   cases$x <- unname(x)[rows, , drop = FALSE]
   cases
 }
@@ -39,10 +39,12 @@ as_non_events <- function(cases) {
 }
 
 # The routine within logistf(), which would build a second model frame and fit the null model too.
+logistf_routine <- function() utils::getFromNamespace("logistf.fit", "logistf")
+
 # Coefficients that are not `free` stay at zero, while the penalty remains that of all the columns.
 logistf_fit <- function(cases, free = NULL, control = logistf_control()) {
   force(control)
-  found <- utils::getFromNamespace("logistf.fit", "logistf")(
+  found <- logistf_routine()(
     cases$x, cases$y, cases$w, cases$o,
     control = control, modcontrol = logistf::logistf.mod.control(terms.fit = free)
   )
@@ -66,7 +68,10 @@ rescaled_logistf_fit <- function(cases, free = NULL, columns = cases$x, ...) {
 # The confidence limits of the coefficients numbered in `columns`, a row for each.
 logistf_limits <- function(cases, level, columns, steps = list()) {
   control <- do.call(logistf_control, steps)
-  found <- do.call(logistf::logistf, list(
+  # After the whole model, logistf fits one without each column, for tests that are not read here.
+  whole <- NULL
+  whole_fit <- function(...) whole <<- whole %||% logistf_routine()(...)
+  found <- do.call(calling_instead(logistf::logistf, logistf.fit = whole_fit), list(
     y ~ 0 + x + offset(o), cases,
     weights = quote(w), alpha = 1 - level, plconf = columns, control = control,
     plcontrol = do.call(logistf::logistpl.control, steps)

@@ -201,8 +201,7 @@ gam_predict <- function(fit, data, newdata = NULL, scale, level, exclude = chara
 
 gam_means <- function(fit, newdata) {
   x <- mgcv_prediction(fit, newdata, type = "lpmatrix")
-  offset <- c(attr(x, "model.offset") %||% 0)
-  function(values) fit$family$linkinv(c(x %*% values) + offset)
+  under_link(list(x = x, offset = c(attr(x, "model.offset") %||% 0)), fit$family)
 }
 
 # The parametric terms are tested as in any model, and the smooths as in anova.gam.

@@ -218,7 +218,7 @@ gee_glance <- function(fit, data) {
 
 gee_augment <- function(fit, data) {
   observed <- gee_outcome(fit$frame)
-  eta <- linear_predictor_of(fit, NULL)(fit$estimate)
+  eta <- linear_predictor_of(estimable_design(fit, NULL), fit$estimate)
   fitted <- fit$family$linkinv(eta)
   row_table(
     fit, data, observed = observed, fitted = fitted, linear_predictor = eta,

@@ -54,13 +54,13 @@ describe_glm <- function(fit, data) {
 # A quasi family takes any proportions. The slack is R's, for proportions that were rounded.
 warn_fractional_cases <- function(fit) {
   is_quasi <- fit$family$family != "binomial"
-  counts <- fit$weights * cbind(fit$native$y, 1)
+  counts <- c(fit$weights * fit$native$y, fit$weights, use.names = FALSE)
   if (!is_whole(frame_weights(fit$frame)) && (!is_quasi || all(fit$native$y %in% 0:1))) {
     warn(
       "The weights are not whole numbers, but these standard errors treat them as numbers of ",
       "cases. For a survey's weights use svyglm(); for others, pass vcov=\"HC0\" to coefficients()."
     )
-  } else if (!is_quasi && any(abs(counts - round(counts)) > 0.001)) {
+  } else if (!is_quasi && !is_whole(counts, 0.001)) {
     warn(
       "The outcome does not give whole numbers of successes and failures, as a binomial ",
       'likelihood needs. Give a proportion its trials as `weights`, or use family="quasibinomial".'

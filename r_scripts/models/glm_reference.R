@@ -52,7 +52,8 @@ tight_glm_nb <- function(fit) {
   theta <- exp(utils::tail(unname(best$estimate), 1))
   tight <- glm.fit(
     model.matrix(native), native$y, native$prior.weights,
-    etastart = linear_predictor_of(fit, NULL)(best$estimate), offset = native$offset,
+    etastart = linear_predictor_of(estimable_design(fit, NULL), best$estimate),
+    offset = native$offset,
     family = MASS::negative.binomial(theta), intercept = attr(fit$terms, "intercept") > 0
   )
   kept <- setdiff(names(tight), if (!is.null(native$offset)) "null.deviance")

@@ -43,7 +43,7 @@ search_in_standard_errors <- function(deviance, par, lower) {
   bounds <- c((lower - par)[random] / units, lower[-random])
   control <- list(rhobeg = 1, rhoend = 1e-4, npt = 2 * length(par) + 1, maxfun = 100 * length(par))
   found <- minqa::bobyqa(0 * par, at, bounds, control = control)
-  near <- nlme::fdHess(0 * par, function(step) at(found$par + step), .relStep = 2e-3, minAbsPar = 1)
+  near <- central_derivatives(at, found$par)
   # Half of this is the squared distance to the maximum, in standard errors.
   stopifnot(sum(backsolve(chol(near$Hessian), near$gradient, transpose = TRUE)^2) < 2e-5)
   inverse <- solve(basis, tol = 0)
@@ -54,4 +54,13 @@ search_in_standard_errors <- function(deviance, par, lower) {
       Hessian = crossprod(inverse, near$Hessian %*% inverse)
     )
   )
+}
+
+# fdHess() steps forward for the mixed derivatives, so its mean with a mirror image is central.
+central_derivatives <- function(at, point) {
+  towards <- function(sign) {
+    nlme::fdHess(0 * point, function(step) at(point + sign * step), .relStep = 5e-3, minAbsPar = 1)
+  }
+  ahead <- towards(1)
+  list(gradient = ahead$gradient, Hessian = (ahead$Hessian + towards(-1)$Hessian) / 2)
 }

@@ -56,7 +56,7 @@ gls_from_start <- function(call, working, start = call$start_at %||% 0, control 
 best_gls <- function(call, working) {
   raw <- attempted(gls_from_start(call, working))
   gaps <- if (is_serial(call)) diff(working$data$time)[duplicated(working$data$group)[-1]] else 1
-  if (repairing() && (length(raw$error) || any(gaps > 1))) {
+  if (repairing() && (length(raw$error) || !is_clear_gls(raw$value, gaps))) {
     start <- if (length(call$correlation)) likeliest_start(call, working, median(gaps))
     other <- attempted(gls_from_start(call, working, start))
     if (length(other$error)) other <- attempted(gls_from_start(call, working, start, by_optim))
@@ -70,6 +70,11 @@ best_gls <- function(call, working) {
     refuse("gls ", raw$failure, ". Use a simpler error structure, or fewer terms.")
   }
   as_attempted(raw)
+}
+
+# Rows one step apart give the likelihood a slope at the start, and a curvature shows a maximum.
+is_clear_gls <- function(native, gaps) {
+  all(gaps == 1) || mean(gaps == 1) > 0.75 && is.matrix(native$apVar) && native$apVar[1] < 0.25
 }
 
 by_optim <- list(opt = "optim", msTol = 1e-15, msMaxIter = 500)

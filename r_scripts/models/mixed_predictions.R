@@ -105,13 +105,15 @@ mixed_means <- function(fit, newdata) {
   predictors <- sapply(intersect(c("location", "zero"), names(fit$own$equations)), function(part) {
     mixed_predictor(fit, part, newdata, "fitted")
   }, simplify = FALSE)
-  function(values) {
-    change <- values - na.omit(fit$estimate)
-    eta <- function(part) {
-      predictors[[part]]$eta + drop(predictors[[part]]$x %*% change[parts == part])
-    }
-    fit$family$linkinv(eta("location")) * if (length(predictors$zero)) plogis(-eta("zero")) else 1
-  }
+  designs <- Map(predictors, names(predictors), f = function(found, part) {
+    list(x = found$x, offset = found$eta - c(found$x %*% na.omit(fit$estimate)[parts == part]))
+  })
+  kept <- function(eta) if (length(eta$zero)) plogis(-eta$zero) else 1
+  mean_of <- function(eta, ...) fit$family$linkinv(eta$location) * kept(eta)
+  through_predictors(designs, mean_of, function(eta) {
+    by_zero <- if (length(eta$zero)) list(-mean_of(eta) * plogis(eta$zero))
+    c(list(fit$family$mu.eta(eta$location) * kept(eta)), by_zero)
+  })
 }
 
 mixed_augment <- function(fit, data) {

@@ -178,15 +178,24 @@ multinom_table <- function(native, level) {
 multinom_glance <- function(fit, data) categorical_glance(fit, data, sum(is_multinom_slope(fit)))
 
 # Against the reference class. predict.multinom() cannot take an offset.
-multinom_logits <- function(fit, equation, estimate = fit$estimate) {
+multinom_logits <- function(fit, equation) {
   logits <- multinom_offsets(equation, length(classes_of(fit))) +
-    cbind(0, equation$x %*% matrix(estimate, ncol(equation$x)))
+    cbind(0, equation$x %*% matrix(fit$estimate, ncol(equation$x)))
   `colnames<-`(logits - logits[, 1], classes_of(fit))
 }
 
 multinom_means <- function(fit, newdata) {
   equation <- equation_of(fit, frame_to_predict(fit, newdata))
-  function(values) exp(log_softmax(multinom_logits(fit, equation, values)))
+  classes <- classes_of(fit)
+  offsets <- multinom_offsets(equation, length(classes))
+  shares_of <- function(eta, ...) {
+    `colnames<-`(exp(log_softmax(offsets + cbind(0, do.call(cbind, eta)))), classes)
+  }
+  slopes_of <- function(eta) {
+    shares <- shares_of(eta)
+    lapply(seq_along(eta) + 1, function(class) shares * ((col(shares) == class) - shares[, class]))
+  }
+  through_predictors(rep(list(equation["x"]), length(classes) - 1), shares_of, slopes_of)
 }
 
 multinom_probabilities <- function(fit, frame = fit$frame) {

@@ -121,7 +121,14 @@ fit_polr <- function(call) {
     "cut the Cauchy distribution off at 100, which distorts the likelihood"
   }
   unsound <- if (has_empty_level(fit$frame[[1]])) "has a threshold for a level that no row has"
-  judged_fit(fit, ordinal_problem(fit), mend_polr, failure, unsound = unsound)
+  errors <- if (call$Hess) root_or_nan(diag(fit$covariance))
+  judged_fit(fit, ordinal_problem(fit), mend_polr, failure, unsound, errors)
+}
+
+# The Hessian is a third of polr's time.
+lean_polr <- function(fit) {
+  fit$call$Hess <- FALSE
+  fit
 }
 
 # The object that polr makes of neutral starting values, for when it finds none of its own.
@@ -269,7 +276,8 @@ polr_model <- like(
   fit = fit_polr, describe = describe_ordinal, coefficients = ordinal_coefficients,
   glance = ordinal_glance, augment = ordinal_augment, ready = for_new_data_and_offset,
   predict = ordinal_predict, probabilities = ordinal_probabilities, means = ordinal_means,
-  term_tests = car_term_tests, subsets = refitting_subset_fitter, sandwich = polr_sandwich,
+  term_tests = like(car_term_tests, lean = lean_polr),
+  subsets = refitting_subset_fitter, sandwich = polr_sandwich,
   profile = ordinal_profile, grid = polr_grid, diverging = found_diverging,
   reference = ordinal_reference
 )

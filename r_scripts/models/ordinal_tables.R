@@ -87,11 +87,12 @@ ordinal_probabilities <- function(fit, frame = fit$frame) {
 }
 
 ordinal_means <- function(fit, newdata, shift = 0) {
-  eta <- linear_predictor_of(fit, newdata, c(0, ordinal_slopes(fit)))
-  function(values) {
-    cuts <- outer(-eta(c(0, values)) - shift, utils::tail(values, length(classes_of(fit)) - 1), `+`)
-    `colnames<-`(class_shares(fit$family$link, cuts), classes_of(fit))
-  }
+  design <- estimable_design(fit, newdata, c(NA, ordinal_slopes(fit)))
+  design$offset <- design$offset + shift
+  through_predictors(list(design), function(eta, thresholds) {
+    shares <- class_shares(fit$family$link, outer(-eta[[1]], unname(thresholds), `+`))
+    `colnames<-`(shares, classes_of(fit))
+  })
 }
 
 ordinal_predict <- function(fit, data, newdata = NULL, level, scale = "response") {

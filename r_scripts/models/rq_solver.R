@@ -6,13 +6,14 @@ simplex_solution <- function(x, y, tau = 0.5, ...) {
   decomposition <- qr(x)
   if (decomposition$rank == ncol(x) && !...length()) {
     orthogonal <- x %*% backsolve(qr.R(decomposition), diag(sqrt(nrow(x)), ncol(x)))
+    # With heavy tails the standard deviation is that of a few rows, and too coarse a unit.
+    scaled <- y / if (mad(y) > 0) mad(y) else sd(y)
+    solved_by <- function(solver) attempted(solver(orthogonal, scaled, tau)$coefficients)$value
     # The quicker starts from a random sample of rows, on which the corner does not depend.
-    for (solver in c(quantreg::rq.fit.pfn, quantreg::rq.fit.fnb)) {
-      near <- attempted(solver(orthogonal, y / sd(y), tau)$coefficients)$value
-      corner <- attempted(only_solution(x, y, tau, abs(y / sd(y) - orthogonal %*% near)))$value
-      if (length(corner)) {
-        return(corner)
-      }
+    near <- solved_by(quantreg::rq.fit.pfn) %||% solved_by(quantreg::rq.fit.fnb)
+    corner <- attempted(only_solution(x, y, tau, abs(scaled - orthogonal %*% near)))$value
+    if (length(corner)) {
+      return(corner)
     }
   }
   quantreg::rq.fit.br(x, y, tau, ...)

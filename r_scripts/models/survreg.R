@@ -151,13 +151,12 @@ survreg_augment <- function(fit, data) {
 tight_survreg <- function(fit) refit(fit, rel.tolerance = 1e-13, maxiter = 200)
 
 survreg_medians <- function(fit, newdata) {
-  eta <- linear_predictor_of(fit, newdata)
   stratum <- stratum_numbers(rows_to_predict(fit, newdata))
   middle <- survival::qsurvreg(0.5, 0, 1, standard_distribution(fit))
-  function(values) {
-    scales <- exp(utils::tail(values, length(log_scales(fit$native))))
-    fit$family$linkinv(eta(values) + middle * if (length(scales)) scales[stratum] else 1)
+  median_of <- function(eta, log_scales) {
+    fit$family$linkinv(eta[[1]] + middle * if (length(log_scales)) exp(log_scales)[stratum] else 1)
   }
+  through_predictors(list(estimable_design(fit, newdata)), median_of, unit = min(fit$native$scale))
 }
 
 # Strata have a scale each, which anova() tests as a term in its turn.

@@ -95,7 +95,10 @@ survival_native <- function(design, ...) {
   # coxph's search for 0/1 columns is a quarter of its time, and the first rows can rule it out.
   may_be_dummy <- apply(utils::head(design$x, 20), 2, function(values) all(values %in% -1:1))
   if (is.null(call$dist) && !any(may_be_dummy[-1])) call["nocenter"] <- list(NULL)
-  native <- as_called(call)
+  if (isFALSE(call$concordance) && identical(call[[1]], quote(survival::coxph))) {
+    call[[1]] <- calling_instead(survival::coxph, concordancefit = function(...) list(var = NA))
+  }
+  native <- as_called(call[names(call) != "concordance"])
   # With exact ties in start-stop data, coxph returns a bare list that does not name its method.
   if (is.object(native)) native else structure(like(native, method = "exact"), class = "coxph")
 }

@@ -26,6 +26,12 @@ survival_submodel <- function(solve) {
   }
 }
 
+# It is a third of coxph's time.
+without_concordance <- function(fit) {
+  fit$call$concordance <- fit$own$call$concordance <- FALSE
+  fit
+}
+
 named_test <- function(table, is_wald) new_table(table, test = if (is_wald) "Wald" else "LR")
 
 # The rows that have an outcome and a weight, whether or not their predictors are complete.
@@ -103,6 +109,6 @@ survival_term_tests <- function(likelihood_tests, solve) {
       is_wald <- is_by_wald(fit, test)
       named_test((if (is_wald) wald_deletions else refitted_deletions)(fit), is_wald)
     },
-    nested = survival_nested, submodel = survival_submodel(solve)
+    nested = survival_nested, submodel = survival_submodel(solve), lean = without_concordance
   )
 }

@@ -58,7 +58,7 @@ two_part_fit <- function(native, call, design) {
   contrasts <- c(native$contrasts$count, native$contrasts$zero)
   new_fit(
     native, design$frame, native$terms$full, coef(native), native$vcov, Inf, compared_given = NULL,
-    contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
+    call = call, contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
   )
 }
 
@@ -70,7 +70,8 @@ fit_two_part <- function(call) {
   fit <- two_part_fit(attempt$value %||% rescaled, call, design)
   problem <- two_part_likelihood(fit, design$equations)
   problem$start <- function() solve(problem$basis, two_part_estimates(rescaled), tol = 0)
-  fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, fit$native$SE.logtheta)
+  errors <- c(root_or_nan(diag(fit$covariance)), fit$native$SE.logtheta)
+  fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, errors = errors)
   fit$verdict$converged <- fit$native$converged
   fit
 }
@@ -164,24 +165,22 @@ two_part_theta <- function(native, part) {
 
 # `zero` is the probability that the zero equation models, and `scaling` turns the count
 # distribution's probability of a positive count into the model's.
-two_part_means <- function(native, equations) {
-  eta <- Map(
-    function(equation, b) drop(equation$x %*% b) + (equation$offset %||% 0),
-    equations, native$coefficients
-  )
+two_part_means <- function(native, equations,
+                           eta = Map(linear_predictor_of, equations, native$coefficients)) {
   positive <- function(part) {
     -expm1(dnbinom(0, size = two_part_theta(native, part), mu = exp(eta[[part]]), log = TRUE))
   }
   zero <- if (is.null(native$linkinv)) positive("zero") else native$linkinv(eta$zero)
   is_hurdle <- inherits(native, "hurdle")
-  scaling <- if (is_hurdle) zero / positive("count") else 1 - zero
+  counted <- positive("count")
+  scaling <- if (is_hurdle) zero / counted else 1 - zero
   list(
     link = eta$count,
     count = exp(eta$count),
     zero = zero,
     scaling = scaling,
     response = scaling * exp(eta$count),
-    none = if (is_hurdle) 1 - zero else 1 - scaling * positive("count")
+    none = if (is_hurdle) 1 - zero else 1 - scaling * counted
   )
 }
 

@@ -30,7 +30,10 @@ two_part_parameters <- function(fit, covariance = fit$covariance) {
 
 two_part_response <- function(fit, newdata, part = "response") {
   equations <- two_part_equations(fit, frame_to_predict(fit, newdata))
-  function(values) two_part_means(with_two_part_estimates(fit$native, values), equations)[[part]]
+  through_predictors(equations, function(eta, log_thetas) {
+    native <- with_two_part_estimates(fit$native, c(fit$estimate, log_thetas))
+    two_part_means(native, eta = eta)[[part]]
+  })
 }
 
 two_part_slope_covariance <- function(fit, equation, part) {

@@ -61,6 +61,9 @@ with_fast_start <- function(family) {
     mustart <- quickly(means_near_maximum(rows, x), mustart)
   })
   family$initialize <- as.expression(c(before, family$initialize, after))
+  # binomial()'s would write out the name of every row, in the time of an iteration.
+  aic <- family$aic
+  family$aic <- function(y, n, mu, wt, dev) aic(y, n, mu, c(wt, use.names = FALSE), dev)
   family
 }
 
@@ -71,14 +74,12 @@ means_near_maximum <- function(rows, x) {
   is_canonical <- grepl("binomial logit|poisson log", paste(family$family, family$link))
   is_near <- function(state) {
     dispersion <- -2 * state$value / length(rows$y)
-    # Under separation a step gains little, and still moves a linear predictor.
-    is_finite <- !family$link %in% separable_links || state$moves < 0.1
-    is_finite && !length(state$flat) && state$gain < dispersion * if (is_canonical) 1 else 1e-3
+    !length(state$flat) && state$gain < dispersion * if (is_canonical) 1 else 1e-3
   }
   problem_of <- function(weights) {
     glm_problem(replace(rows, "prior.weights", list(weights)), x, cholesky_basis)
   }
   best <- quick_maximum(problem_of, rows$prior.weights, is_near)
-  means <- if (length(best)) family$linkinv(drop(x %*% best$target) + rows$offset)
+  means <- if (length(best)) family$linkinv(c(x %*% best$target) + rows$offset)
   if (length(means) && family$validmu(means)) means
 }

@@ -2,38 +2,44 @@
 #
 # `rows` is a glm, or a list of its `y`, `prior.weights`, `offset` and `family`.
 
-# What a problem needs of the rows that have a weight, with `x` on whitened columns.
-whitened_rows <- function(rows, x, basis_of = orthogonal_basis) {
+# What a problem needs of the rows that have a weight, and the `basis` that whitens their columns.
+weighted_rows <- function(rows, x, basis_of = orthogonal_basis) {
   used <- rows$prior.weights > 0
-  of_used <- function(values) as.vector(if (all(used)) values else values[used])
+  # Without their names, which R would otherwise write out for every row.
+  of_used <- function(values) c(if (all(used)) values else values[used], use.names = FALSE)
   if (!all(used)) x <- x[used, , drop = FALSE]
   basis <- basis_of(x)
-  x <- unname(x %*% basis)
   offset <- of_used(rows$offset) %||% 0
   list(
-    x = x, basis = basis, reach = column_reach(x), y = of_used(rows$y), offset = offset,
+    x = x, basis = basis, y = of_used(rows$y), offset = offset,
     weights = of_used(rows$prior.weights),
-    point_near = function(eta) drop(crossprod(x, of_used(eta) - offset)) / nrow(x)
+    point_near = function(eta) c(crossprod(basis, crossprod(x, of_used(eta) - offset))) / nrow(x)
   )
+}
+
+whitened_rows <- function(rows, x) {
+  own <- weighted_rows(rows, x)
+  own$x <- own$x %*% own$basis
+  c(own, list(reach = column_reach(own$x)))
 }
 
 # Minus half the deviance, with the expected information. It starts from any means `mu` of the rows.
 glm_problem <- function(rows, x, ...) {
-  own <- whitened_rows(rows, x, ...)
+  own <- weighted_rows(rows, x, ...)
   family <- rows$family
   at <- function(point) {
-    eta <- drop(own$x %*% point) + own$offset
+    eta <- linear_predictor_of(own, own$basis %*% point)
     mu <- family$linkinv(eta)
     slope <- family$mu.eta(eta)
     weights <- own$weights * slope / family$variance(mu)
     list(
       value = -sum(family$dev.resids(own$y, mu, own$weights)) / 2,
-      gradient = drop(crossprod(own$x, weights * (own$y - mu))),
-      information = crossprod(sqrt(weights * slope) * own$x)
+      gradient = c(crossprod(own$basis, crossprod(own$x, weights * (own$y - mu)))),
+      information = crossprod(own$basis, crossprod(sqrt(weights * slope) * own$x) %*% own$basis)
     )
   }
   start <- function() own$point_near(family$linkfun(rows$mu))
-  list(at = at, basis = own$basis, reach = own$reach, start = start)
+  list(at = at, basis = own$basis, reach = rep(1, ncol(x)), start = start)
 }
 
 # In the coefficients and then the log of theta, for the log link.

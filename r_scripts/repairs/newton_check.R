@@ -79,7 +79,8 @@ judge_answer <- function(problem, answer) {
   is_near <- !is.null(here) && here$concave && here$moves < 0.01 && !length(here$flat)
   # On a flat likelihood even a short step changes the standard errors, so they are taken after it.
   there <- if (is_near) here
-  if (is_near && here$moves >= 1e-4) there <- newton_state(problem, here$point + here$step)
+  is_rough <- is_near && here$moves >= 1e-4 && length(answer$std_error)
+  if (is_rough) there <- newton_state(problem, here$point + here$step)
   if (!is.null(there) && is_sound(departures(answer, there$target, there$std_error))) {
     return(list(diverging = logical(length(here$point)), converged = TRUE))
   }
@@ -142,13 +143,13 @@ fault_of <- function(departure) {
   paste(faults, collapse = " and ")
 }
 
-# The fit with its `verdict`, and at the maximum unless its package's answer was sound. `others` are
-# the standard errors of parameters that its covariance lacks. An answer to another problem than
-# the data pose cannot be judged, and `unsound` says what is wrong with it.
-judged_fit <- function(fit, problem, mend, failure = NULL, others = NULL, unsound = NULL) {
-  errors <- c(root_or_nan(diag(fit$covariance)), others)
+# The fit with its `verdict`, and at the maximum unless its package's answer was sound. `errors` are
+# the standard errors of all parameters, or NULL if they are not wanted. An answer to another
+# problem than the data pose cannot be judged, and `unsound` says what is wrong with it.
+judged_fit <- function(fit, problem, mend, failure = NULL, unsound = NULL,
+                       errors = root_or_nan(diag(fit$covariance))) {
   found <- if (length(unsound)) {
-    list(converged = TRUE, diverging = logical(length(errors)), fault = unsound, shortfall = 0)
+    list(converged = TRUE, diverging = logical(nrow(fit$covariance)), fault = unsound, shortfall = 0)
   } else {
     judge_answer(problem, list(estimate = problem$estimate, std_error = errors, failure = failure))
   }

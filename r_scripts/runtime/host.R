@@ -70,10 +70,14 @@ check_own_fit <- function(fit, data, record) {
   if (any(names(fit$xlevels) %in% attr(fit$terms, "term.labels")) && !length(fit$contrasts)) {
     stop("new_fit: `contrasts` must say how the factors are coded", call. = FALSE)
   }
-  at <- unique(round(seq(1, NROW(fit$frame), length.out = 100)))
-  rows <- suppressWarnings(as.integer(attr(fit$frame, "row.names")[at]))
-  for (name in intersect(names(Filter(is.vector, fit$frame)), names(Filter(is.numeric, data)))) {
-    if (!isTRUE(all(fit$frame[[name]][at] == data[[name]][rows]))) {
+  frame <- unclass(fit$frame)
+  positions <- attr(frame, "row.names")
+  at <- as.integer(seq.int(1, length(positions), length.out = min(length(positions), 100)))
+  rows <- suppressWarnings(as.integer(positions[at]))
+  for (name in names(frame)) {
+    given <- .subset2(data, name)
+    is_column <- is.vector(frame[[name]]) && is.numeric(given)
+    if (is_column && !isTRUE(all(frame[[name]][at] == given[rows]))) {
       stop("new_fit: `frame` must have its rows' positions in the data as row names", call. = FALSE)
     }
   }
@@ -94,9 +98,16 @@ start_host <- function(folder, on_progress) {
   }
   list2env(take_globals(), attach(NULL, name = "rparity", warn.conflicts = FALSE))
   for (generic in c("$", "[[", "$<-")) .S3method(generic, "rparity_fit", declared_only(generic))
+  registerS3method("na.omit", "data.frame", omit_without_copy, asNamespace("stats"))
   get("fix_session", "rparity")()
   c(r_version = as.character(getRversion()), blas = basename(extSoftVersion()[["BLAS"]]))
 }
+
+# R copies every model frame, even one with no missing value.
+omit_without_copy <- local({
+  omit <- utils::getFromNamespace("na.omit.data.frame", "stats")
+  function(object, ...) if (anyNA(object)) omit(object, ...) else object
+})
 
 take_globals <- function() {
   state <- as.list.environment(globalenv(), all.names = TRUE)

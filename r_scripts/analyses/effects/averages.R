@@ -11,6 +11,7 @@ averages <- function(fit, data, parameters, comparison, variables, by = NULL, at
     return(model$of_each(fit, sys.call(), parameters[[1]], level, null))
   }
   rows <- averaged_rows(fit, data, others)
+  rows$means_of <- remembering(means_of_rows(fit, data, rows))
   grid <- with_stated_values(rows, at)
   groups <- unname(rows$alias[c(names(at), by)])
   variables <- lapply(variables, checked_variable, rows, comparison)
@@ -87,26 +88,47 @@ average_directly <- function(fit, data, parameters, rows, grid, groups, comparis
 
 # Each row's group, numbered in the order of the groups' values.
 group_numbers <- function(columns, n) {
-  ranks <- lapply(unname(columns), function(values) match(values, sort(unique(values))))
-  key <- do.call(paste, c(list(integer(n)), ranks))
-  match(key, unique(key[do.call(order, c(list(integer(n)), ranks))]))
+  ranks <- function(values) match(values, sort(unique(values), na.last = TRUE))
+  within <- function(groups, values) ranks(as.numeric(groups) * n + ranks(values))
+  Reduce(within, columns, rep(1L, n))
+}
+
+# A function that averages the rows of a matrix, each times its `factor`, within each group.
+averager <- function(weights, group) {
+  if (all(group == 1)) {
+    return(function(values, factor = 1) crossprod(weights / sum(weights) * factor, values))
+  }
+  shares <- weights / c(rowsum(weights, group))[group]
+  function(values, factor = 1) rowsum(shares * factor * cbind(values), group)
+}
+
+# `average(means(values))`, for values near the `fitted` ones. With a Jacobian it is the tangent,
+# which takes no more passes over the rows.
+average_near <- function(means, average, fitted) {
+  if (is.null(attr(means, "jacobian"))) {
+    return(function(values) average(means(values)))
+  }
+  there <- average(means(fitted))
+  jacobian <- attr(means, "jacobian")(fitted, average)
+  function(values) there + c(jacobian %*% (values - fitted))
 }
 
 # `ends` are the rows as they go `from` and `to`; a prediction has only the latter.
 average_of_change <- function(fit, data, parameters, rows, ends, group, comparison, change) {
-  means <- lapply(ends, means_of_rows(fit, data, rows))
-  averaged <- function(values, weights = ends$to$w) {
-    shares <- weights / c(rowsum(weights, group))[group]
-    found <- lapply(means, function(of) rowsum(shares * cbind(of(values)), group))
+  means <- lapply(ends, rows$means_of)
+  fitted <- as.vector(na.omit(parameters$estimate))
+  compared <- function(found) {
     if (length(found) == 1) found$to else compare_averages(found, comparison, change$step)
   }
-  fitted <- as.vector(na.omit(parameters$estimate))
+  near <- lapply(means, average_near, averager(ends$to$w, group), fitted)
+  averaged <- function(values) compared(lapply(near, function(average) average(values)))
   estimate <- averaged(fitted)
   if (anyNA(estimate)) refuse_no_prediction()
   found <- c(list(estimate = c(estimate)), by_delta_method(averaged, fitted, parameters$covariance))
   if (rows$is_weighted) {
     # Rows of weight zero are gone. They matter if the effect differs from row to row.
-    other <- averaged(fitted, if (rows$has_zero_weights) seq_along(group) / 1 else 1 + 0 * group)
+    otherwise <- averager(if (rows$has_zero_weights) seq_along(group) else 1 + 0 * group, group)
+    other <- compared(lapply(means, function(of) otherwise(of(fitted))))
     matters <- abs(other - estimate) > 5e-5 * abs(estimate) + 1e-7 * found$error
     if (any(matters, change$follows_weights, na.rm = TRUE)) warn_weighted_average()
   }
@@ -118,6 +140,9 @@ average_of_change <- function(fit, data, parameters, rows, ends, group, comparis
 }
 
 is_averageable <- function(fit, data, rows, ends) {
+  if (!count_aliased(fit)) {
+    return(TRUE)
+  }
   ends <- lapply(ends, in_own_columns, rows)
   known <- Reduce(`&`, lapply(ends, is_predictable, fit = fit, data = data))
   known & is_predictable(fit, data, ends$to, ends$from)

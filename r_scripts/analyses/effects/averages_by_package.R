@@ -5,10 +5,9 @@
 
 average_by_package <- function(fit, data, parameters, rows, grid, groups, comparison, variable) {
   estimate <- as.vector(na.omit(parameters$estimate))
-  means_of <- remembering(means_of_rows(fit, data, rows))
   covariance <- matrix(parameters$covariance, length(estimate))
   object <- stand_in(rows, estimate, covariance, function(seen, values) {
-    means_of(seen[rows$alias])(values)
+    rows$means_of(seen[rows$alias])(values)
   })
   before <- options(marginaleffects_model_classes = "stand_in", marginaleffects_safe = FALSE)
   on.exit(options(before))
@@ -29,20 +28,6 @@ average_by_package <- function(fit, data, parameters, rows, grid, groups, compar
     error = replace(found$std.error, is.na(found$std.error), 0),
     jacobian = marginaleffects::components(found, "jacobian")
   )
-}
-
-# The package predicts the same few tables again for each step of each parameter.
-remembering <- function(work) {
-  known <- list()
-  function(given) {
-    for (each in known) {
-      if (identical(each$given, given)) {
-        return(each$value)
-      }
-    }
-    known <<- c(list(list(given = given, value = work(given))), utils::head(known, 2))
-    known[[1]]$value
-  }
 }
 
 # A model that marginaleffects takes, made of estimates, their covariance and a function of them.

@@ -1,6 +1,10 @@
 # Likelihood-ratio tests of terms, for any fit that can be refitted on some of its columns.
 
 refitted_submodel <- function(fit, equations) {
+  is_same <- function(own, given) identical(dim(own$x), dim(given$x)) && all(own$x == given$x)
+  if (all(mapply(is_same, model$equations(fit), equations))) {
+    return(stats::logLik(fit$native))
+  }
   refitted <- refit_on_columns(fit, equations)
   require_comparable_fits(list(fit, refitted))
   refit_log_lik(refitted, fit)
@@ -10,9 +14,12 @@ require_comparable_fits <- function(fits) {
   require_comparable_likelihoods(lapply(fits, `[[`, "compared_given"))
 }
 
+# The fit, for refits of which only the likelihood is read. A model's `lean` may spare them work.
+lean <- function(fit) (model$term_tests$lean %||% identity)(fit)
+
 submodel_of <- function(fit, equations) {
   used <- frame_weights(fit$frame) > 0
-  model$term_tests$submodel(fit, lapply(equations, function(equation) {
+  model$term_tests$submodel(lean(fit), lapply(equations, function(equation) {
     equation$x <- equation$x[, is_estimable(equation$x[used, , drop = FALSE]), drop = FALSE]
     equation
   }))
@@ -26,11 +33,11 @@ refitted_tests <- function(fit, left_out, equations = model$equations(fit)) {
   rows <- list()
   for (part in names(equations)) {
     equation <- equations[[part]]
-    without <- function(terms) {
-      kept <- !attr(equation$x, "assign") %in% terms
+    with_only <- remembering(last = Inf, function(kept) {
       equations[[part]]$x <- equation$x[, kept, drop = FALSE]
       if (all(kept)) whole else submodel_of(fit, equations)
-    }
+    })
+    without <- function(terms) with_only(!attr(equation$x, "assign") %in% terms)
     for (i in seq_along(labels(equation$terms))) {
       others <- left_out(equation$terms, i)
       if (is.null(others)) next

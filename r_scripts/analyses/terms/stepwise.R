@@ -79,7 +79,7 @@ criterion_penalty <- function(fit, criterion) {
 stepwise <- function(fit, signs, scope, keep, criterion) {
   known <- union(term_labels(fit), labels(terms(scope)))
   keep <- known[known_terms(keep, known, "`keep`")]
-  original <- fit
+  original <- lean(fit)
   k <- criterion_penalty(fit, criterion)
   sides <- editable_sides(fit)
   refit_after <- function(move) with_refit_noted(with_sides(original, moved(sides, move)))

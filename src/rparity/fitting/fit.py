@@ -26,9 +26,12 @@ from rparity.results.printing import Captioned
 from rparity.results.provenance import FrozenDict
 from rparity.results.result import Result, Text, table
 from rparity.runtime.decode import single_values
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run, run_ahead
 from rparity.script import Code, rcode
 from rparity.script.script import Fitting, Script
+
+
+_USUAL_TABLE = rcode.call("model$coefficients", FIT, level=0.95)
 
 
 class Recipe(NamedTuple):
@@ -55,6 +58,8 @@ class Fit(Result):
     declaration: ClassVar[Declaration]
     _plain_table: ClassVar[str] = "summary_table"
     """For a plain script, the R `function(native, level)` that gives the coefficient table."""
+    _has_cheap_table: ClassVar[bool] = False
+    """Whether the coefficient table takes less time than another trip to R would."""
     _design: Design
     _recipe: Recipe
 
@@ -243,8 +248,12 @@ class Fit(Result):
         plain = (*design.setup(), bind, *(plain or [*seeding, rcode.assign("fit", call)]))
         fitting = Fitting(() if record else plain, declared.by_optimizer)
         script = design.script(bind, *lines, call=call, fitting=fitting, draws=draws)
+        query = f"with_doubts({rcode.call(describe, FIT, DAT)})"
         with design.diagnosing():
-            told, warnings = run(script, f"with_doubts({rcode.call(describe, FIT, DAT)})")
+            if cls._has_cheap_table:
+                told, warnings = run_ahead(script, query, _USUAL_TABLE)
+            else:
+                told, warnings = run(script, query)
         found, noted = told["value"], set(told["notes"])
         contrasts = FrozenDict(single_values(found["contrasts"]))
         chosen: Any = design.arguments.get("contrasts") or ()

@@ -58,6 +58,8 @@ class ClusteredFit(FitWithRows):
 class LinearPredictorFit(FitWithRows):
     """A fit of `lm`, `glm` or `glm_nb`, which takes all the robust standard errors of sandwich."""
 
+    _has_cheap_table = True
+
     def coefficients(
         self,
         *,

@@ -18,6 +18,7 @@ from rparity.script import Script, rcode
 
 _ATTEMPTS = 4
 _PACKAGES: weakref.WeakKeyDictionary[Script, dict[str, list[str]]] = weakref.WeakKeyDictionary()
+_READY: weakref.WeakKeyDictionary[Script, dict[str, Any]] = weakref.WeakKeyDictionary()
 _REFUSALS: dict[str, type[errors.InputError]] = {
     "data": errors.DataError,
     "formula": errors.FormulaError,
@@ -35,6 +36,12 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
 
     The warnings are those of the query and of the steps that follow `since`, cached or not.
     """
+    if (
+        script
+        and since is script
+        and (known := _READY.get(script, {}).pop(query, None)) is not None
+    ):
+        return Answer(known, ())
     steps = script.steps_after(since) if script else []
     reply, payload = _exchange_or_replay(script, query, [step.key for step in steps])
     if "error" in reply:
@@ -46,6 +53,14 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
         step.repairs = step.repairs or tuple(w for w in told[step.key] if isinstance(w, Repair))
     warnings = (each for key in (*(step.key for step in steps), "query") for each in told[key])
     return Answer(decode(payload), tuple(dict.fromkeys(warnings)))
+
+
+def run_ahead(script: Script, query: str, likely: str) -> Answer:
+    """As `run`. The same trip answers a cheap query that is `likely` to follow, unless it warns."""
+    both = f"list({query}, unless_warned({likely}))"
+    (value, ahead), warnings = run(script, both)
+    _READY[script], _PACKAGES[script][likely] = {likely: ahead}, _PACKAGES[script][both]
+    return Answer(value, warnings)
 
 
 def _typed(text: str, names: list[str]) -> str:

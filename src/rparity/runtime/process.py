@@ -20,6 +20,12 @@ _WORKER = Path(__file__).with_name("worker.py")
 # Attaching `methods` would double R's start; compiling our short functions never pays.
 # A larger first heap saves the garbage collections that would grow it.
 _FAST_START = {"R_DEFAULT_PACKAGES": "stats,utils", "R_ENABLE_JIT": "0", "R_NSIZE": "1000k"}
+# Large fits spend a third of their time on collecting vectors, and on asking for the memory again.
+_ROOMY = {
+    "R_VSIZE": "256M",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+}
 _SMALL_INPUT = 2**16
 
 
@@ -56,7 +62,7 @@ class WorkerProcess:
                     stderr=log,
                     bufsize=0,
                     cwd=self.folder,
-                    env=runtime.environment() | _FAST_START | {"TMPDIR": str(self.folder)},
+                    env=runtime.environment() | _FAST_START | _ROOMY | {"TMPDIR": str(self.folder)},
                     **HERE.apart_from_terminal(),
                 )
         except OSError as error:
