@@ -232,10 +232,15 @@ with_variances_free <- function(fit, level) {
   own_coefficients(fit, level)
 }
 
+by_maximum_likelihood <- function(fit) {
+  fit$call$REML <- FALSE
+  fit
+}
+
 lmer_term_tests <- like(
   mixed_term_tests,
   sequential = lmer_sequential, marginal = lmer_marginal, deletions = lmer_deletions,
-  nested = lmer_nested, joint_test = lmer_f_test
+  nested = lmer_nested, joint_test = lmer_f_test, lean = by_maximum_likelihood
 )
 
 lmer_controls <- expression(

@@ -208,9 +208,13 @@ rq_equal_slopes <- function(native, se) {
 }
 
 equal_slopes_rows <- function(native, se) {
+  # Both tables rest on the same summary of each tau.
+  summary_rq <- with_quick_simplex("summary.rq", nrow(native$residuals))
+  summarized <- remembering(function(given) do.call(summary_rq, given), last = Inf)
+  of_list <- calling_instead(quantreg::anova.rqlist, summary = function(...) summarized(list(...)))
+  anova_rqs <- calling_instead(quantreg::anova.rqs, anova.rqlist = of_list)
   with_density_notes(where = "At some tau", rbind(
-    quantreg::anova.rqs(native, se = se)$table,
-    quantreg::anova.rqs(native, se = se, joint = FALSE)$table
+    anova_rqs(native, se = se)$table, anova_rqs(native, se = se, joint = FALSE)$table
   ))
 }
 

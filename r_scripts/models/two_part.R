@@ -87,7 +87,14 @@ quick_two_part <- function(call) {
   unfitted$start <- lapply(design$equations, function(equation) numeric(ncol(equation$x)))
   fit <- two_part_fit(as_called(unfitted), call, design)
   mend <- function(fit, best) mend_two_part(fit, best, design$equations)
-  at_quick_maximum(fit, function(fit) two_part_likelihood(fit, design$equations), mend)
+  fit <- at_quick_maximum(fit, function(fit) two_part_likelihood(fit, design$equations), mend)
+  if (length(fit) && (two_part_kind(call)$hurdle || has_clear_zeros(fit, design$equations))) fit
+}
+
+# Where the data say little of the structural zeros, a mixture can have a higher maximum elsewhere.
+has_clear_zeros <- function(fit, equations) {
+  own <- -seq_len(ncol(equations$count$x))
+  mean(delta_errors(equations$zero$x, fit$covariance[own, own, drop = FALSE])^2) < 0.5^2
 }
 
 fit_two_part_fast <- function(call) quickly(quick_two_part(call), fit_two_part(call))

@@ -10,8 +10,8 @@ quickly <- function(quick, default) {
     return(as_attempted(attempt))
   }
   note(
-    "A model did not suit fast=True, as under separation or with an aliased term, and was fitted ",
-    "by R's default call."
+    "A model did not suit fast=True, and was fitted by R's default call. That happens with an ",
+    "aliased term, or where the likelihood has no clear maximum."
   )
   default
 }

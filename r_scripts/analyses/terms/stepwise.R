@@ -51,7 +51,8 @@ addition_tests <- function(fit, scope, test = NULL, has_lost_rows = FALSE) {
     return(model$term_tests$additions(fit, moves$text, test, has_lost_rows))
   }
   tables <- lapply(seq_len(nrow(moves)), function(i) {
-    larger <- with_refit_noted(with_sides(fit, moved(editable_sides(fit), moves[i, ])))
+    sides <- moved(editable_sides(fit), moves[i, ])
+    larger <- with_refit_noted(with_sides(if (identical(test, "F")) fit else lean(fit), sides))
     model$term_tests$nested(list(fit, larger), c("The fit", moves$label[i]), test)
   })
   rows <- rbind(tables[[1]][1, ], do.call(rbind, lapply(tables, `[`, 2, TRUE)))

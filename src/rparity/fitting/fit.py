@@ -30,7 +30,6 @@ from rparity.runtime.jobs import run, run_ahead
 from rparity.script import Code, rcode
 from rparity.script.script import Fitting, Script
 
-
 _USUAL_TABLE = rcode.call("model$coefficients", FIT, level=0.95)
 
 

@@ -49,7 +49,8 @@ class Formula:
     def group_columns(self) -> list[str]:
         """Those that only name the groups of random effects."""
         named = {name for variable in self.tree.predictors for name in variable.groups}
-        return [name for name in self.columns if name in named - {*self.predictor_columns()}]
+        named.difference_update(self.predictor_columns())
+        return [name for name in self.columns if name in named]
 
     def bare_predictors(self) -> list[str]:
         """The columns that enter a term as they are."""
