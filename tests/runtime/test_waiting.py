@@ -9,6 +9,7 @@ from support import data
 
 import rparity as rp
 from rparity.base import progress
+from rparity.base.checks import checked
 from rparity.runtime.jobs import run
 
 
@@ -47,3 +48,13 @@ def test_quick_work_and_a_log_get_nothing(monkeypatch):
     assert (
         lines_shown(monkeypatch, "stderr", io.StringIO(), lambda: run(None, "Sys.sleep(1)")) == []
     )
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_slow_fit_mentions_the_quicker_route(fast, monkeypatch):
+    @checked
+    def polr(*, fast: bool = False) -> None:
+        run(None, "Sys.sleep(0.8)")
+
+    shown = lines_shown(monkeypatch, "stderr", Terminal(), lambda: polr(fast=fast))
+    assert shown[0].startswith("rparity: polr (fast=True is quicker) 0:0") != fast
