@@ -1,5 +1,6 @@
 """Times contenders in turn, each round on fresh data, and reports ratios within the one run."""
 
+import os
 import statistics
 import subprocess
 import tempfile
@@ -15,6 +16,8 @@ from rparity.runtime.install import ready_runtime
 
 OURS = "rparity"
 clock = time.perf_counter
+AS_INSTALLED = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+"""An installed package has its bytecode."""
 
 
 class Figure(NamedTuple):
@@ -66,6 +69,7 @@ class BareR:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
+            cwd=self._folder.name,
         )
 
     def __enter__(self):

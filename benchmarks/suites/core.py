@@ -1,6 +1,5 @@
 """`lm` and `glm` with their coefficient tables: small, cold and large."""
 
-import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 import psutil
 from contenders import PANDAS2RI, RPARITY, STATSMODELS, Contender
-from harness import OURS, BareR, Figure, peak_memory, race
+from harness import AS_INSTALLED, OURS, BareR, Figure, peak_memory, race
 
 BARE, OTHERS = "bare R", {OURS: RPARITY, "statsmodels": STATSMODELS, "pandas2ri": PANDAS2RI}
 IN_R = {
@@ -53,8 +52,6 @@ def warm(fits=300):
 
 
 def cold():
-    # An installed package has its bytecode.
-    variables = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     first_table = """
 import numpy, pandas
 frame = pandas.DataFrame(numpy.random.default_rng().normal(size=(200, 3)), columns=["y", "a", "b"])
@@ -63,7 +60,7 @@ table("lm", "y ~ a + b", frame)"""
     programs["`import pandas`"] = "import pandas"
     contenders = {
         name: lambda _, code=code: subprocess.run(
-            [sys.executable, "-c", code], env=variables, check=True
+            [sys.executable, "-c", code], env=AS_INSTALLED, check=True
         )
         for name, code in programs.items()
     }
