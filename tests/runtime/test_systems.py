@@ -53,9 +53,10 @@ def test_the_table_decides_what_conda_is_asked_for():
 
     everything = asked("linux-64")
     assert everything - asked("osx-arm64") == {"r-pscl"}
-    assert everything - asked("linux-aarch64") == {"r-gglasso"}
+    assert everything - asked("linux-aarch64") == {"r-gglasso", "r-matchit"}
     assert everything ^ asked("win-64") == {"rpy2", "pip", "cffi", "packaging"}
-    assert (pins.unbuilt("linux-aarch64"), pins.unbuilt("osx-arm64")) == ({"gglasso"}, set())
+    assert pins.unbuilt("linux-aarch64") == {"gglasso", "matchit"}
+    assert pins.unbuilt("osx-arm64") == set()
 
 
 def test_what_comes_from_elsewhere_has_the_locked_version():

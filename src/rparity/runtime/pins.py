@@ -31,6 +31,7 @@ CONDA = (
     "r-lpsolve=5.6.23",
     "r-marginaleffects=0.32.0",
     "r-mass=7.3_66",
+    "r-matchit=4.7.2",
     "r-mediation=4.5.1",
     "r-mgcv=1.9_4",
     "r-mice=3.19.0",
@@ -67,7 +68,7 @@ UNBUILT, SOURCE = None, "CRAN"
 # without a compiler, or is its makers' wheel, whose own needs come from conda-forge.
 ELSEWHERE: dict[str, dict[str, str | None]] = {
     "linux-64": {},
-    "linux-aarch64": {"r-gglasso": UNBUILT},
+    "linux-aarch64": {"r-gglasso": UNBUILT, "r-matchit": UNBUILT},
     "osx-64": {},
     "osx-arm64": {"r-pscl": SOURCE},
     "win-64": {"rpy2": "rpy2-rinterface==3.6.7"},
