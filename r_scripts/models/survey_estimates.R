@@ -1,4 +1,4 @@
-# A survey's means, totals and proportions, overall or in domains.
+# A survey's means, totals, proportions and quantiles, overall or in domains.
 
 survey_means <- function(design, variables, by, level, df) {
   table <- survey_table(design, variables, by, function(domain) {
@@ -24,9 +24,9 @@ survey_totals <- function(design, variables, by, level, df) {
   rows <- domain_rows(design)
   warn_gaps <- function(columns, consequence) {
     for (name in names(columns)) {
-      is_missing <- is.na(columns[[name]][rows]) & weights(design) > 0
+      is_missing <- is.na(columns[[name]][rows]) & sampling_weights(design) > 0
       if (any(is_missing)) {
-        share <- sum(weights(design)[is_missing]) / sum(weights(design))
+        share <- sum(sampling_weights(design)[is_missing]) / sum(sampling_weights(design))
         warn(
           quoted(name), " is missing in ", sum(is_missing), " of ", length(rows), " rows, which ",
           "stand for ", signif(100 * share, 2), "% of the population. ", consequence
@@ -62,8 +62,30 @@ survey_proportions <- function(design, variables, by, level, df, method) {
   table[!names(table) %in% c("is_one_unit", "is_extreme")]
 }
 
+survey_quantiles <- function(design, variables, by, level, df, method, quantiles) {
+  table <- survey_table(design, variables, by, function(domain) {
+    df <- df %||% survey::degf(domain)
+    found <- without_warning(
+      "NaNs produced", survey::svyquantile(~v, domain, quantiles, 1 - level, method, df = df)$v
+    )
+    new_table(
+      probability = quantiles, estimate = found[, 1], std_error = found[, 4], conf_low = found[, 2],
+      conf_high = found[, 3], df = as.numeric(df), is_one_unit = is_one_unit(domain)
+    )
+  })
+  table <- without_single_units(table)
+  is_open <- is.na(table$conf_low + table$conf_high) & !table$is_one_unit
+  if (any(is_open)) {
+    warn(
+      "There are too few rows or sampling units for both confidence limits of some quantiles of ",
+      quoted(unique(row_names_of(table)[is_open])), "."
+    )
+  }
+  table[!names(table) %in% c("level", "is_one_unit")]
+}
+
 one_proportion <- function(domain, level, df, method) {
-  is_extreme <- length(unique(domain$variables$v[weights(domain) > 0])) == 1
+  is_extreme <- length(unique(domain$variables$v[sampling_weights(domain) > 0])) == 1
   is_one_unit <- is_one_unit(domain)
   if (repairing() && (is_extreme || is_one_unit || df <= 0)) {
     found <- survey::svymean(~v, domain)
@@ -117,7 +139,7 @@ survey_table <- function(design, variables, by, estimate, most = 20000) {
     if (nlevels(values) == 1) design$variables$v <- as.numeric(values)
     tables <- lapply(seq_along(groups), function(at) {
       own <- groups[[at]][!is.na(values[groups[[at]]])]
-      if (any(weights(design)[own] > 0)) {
+      if (any(sampling_weights(design)[own] > 0)) {
         new_table(
           variable = name, level = levels(values) %||% NA_character_, by = names(groups)[at],
           n_obs = length(own), under_design(design, estimate(design[own, ]))

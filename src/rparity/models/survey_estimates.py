@@ -1,7 +1,8 @@
-"""Survey means, totals and proportions."""
+"""Survey means, totals, proportions and quantiles."""
 
 import math
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,22 @@ from rparity.fitting.sandwich_options import Df
 from rparity.models.survey_design import Columns, SurveyDesign
 from rparity.results import table
 from rparity.results.description import with_labels
-from rparity.script import Code, rcode
+from rparity.script import Code, Script, rcode
 
 IntervalMethod = Literal["logit", "likelihood", "beta", "xlogit", "wilson"]
+
+
+def with_columns(
+    design: SurveyDesign, variables: Columns, by: Columns
+) -> tuple[Script, list[Code]]:
+    """The design's script with these columns, and R's names for the design and for them."""
+    names, groups = as_list(variables), as_list(by)
+    if not names:
+        raise InputError("The list of columns is empty. Name one.")
+    inputs = {"variables": design._source.snapshot(dict.fromkeys(names))}
+    inputs |= {"groups": design._source.snapshot(dict.fromkeys(groups))} if groups else {}
+    script = with_labels(design._script.then(inputs=inputs), design._source.labels, names + groups)
+    return script, list(map(Code, ("design", "variables", "groups" if groups else "NULL")))
 
 
 def _estimates(
@@ -26,18 +40,15 @@ def _estimates(
     *,
     level: float,
     df: float | None,
-    method: IntervalMethod | None = None,
+    method: str | None = None,
     repair: bool = True,
+    **own: Any,
 ) -> pd.DataFrame:
-    names, groups = as_list(variables), as_list(by)
-    if not names:
-        raise InputError("The list of columns is empty. Name one.")
-    inputs = {"variables": design._source.snapshot(dict.fromkeys(names))}
-    inputs |= {"groups": design._source.snapshot(dict.fromkeys(groups))} if groups else {}
-    script = design._script.then(rcode.assign("repair", repair), inputs=inputs)
-    script = with_labels(script, design._source.labels, [*names, *groups])
-    given = map(Code, ("design", "variables", "groups" if groups else "NULL"))
-    query = rcode.call(function, *given, level, df or Code("NULL"), method=method)
+    script, given = with_columns(design, variables, by)
+    script = script.then(rcode.assign("repair", repair))
+    query = rcode.call(function, *given, level, df or Code("NULL"), method=method, **own)
+    if function == "survey_quantiles":
+        method = "Woodruff" + f" ({method})" * (method != "mean")
     intervals = method and f"{method} confidence intervals"
     return table(
         script,
@@ -199,3 +210,58 @@ def svyciprop(
     return _estimates(
         "survey_proportions", column, design, by, level=level, df=df, method=method, repair=repair
     )
+
+
+@checked
+def svyquantile(
+    variables: Columns,
+    design: SurveyDesign,
+    quantiles: Proportion | Sequence[Proportion] = (0.25, 0.5, 0.75),
+    *,
+    by: Columns = (),
+    interval_type: Literal["mean", "beta", "xlogit"] = "mean",
+    level: Proportion = 0.95,
+    df: Df | None = None,
+    repair: bool = True,
+) -> pd.DataFrame:
+    """Estimate population quantiles from a survey, such as the median, with Woodruff's intervals.
+
+    A quantile is the smallest value at or below which that proportion of the weights lies, so it is
+    never interpolated.
+
+    Args:
+        variables: The name of a numeric column, or several. Each is estimated from the rows in
+            which it is not missing.
+        design: A survey design from `svydesign`, or its `subset`.
+        quantiles: A probability, or several.
+        by: The name of a column, or several, whose groups are estimated as domains.
+        interval_type: The confidence interval for the proportion below the quantile, which is then
+            inverted: "mean" is a Wald interval, and "beta" and "xlogit" are as in `svyciprop`.
+        level: The confidence level of the intervals.
+        df: The degrees of freedom of the confidence intervals, by default those of each domain's
+            own design. Infinity gives normal intervals.
+        repair: False gives R's own standard error for a domain in one sampling unit.
+
+    Returns:
+        A row for each `variable`, each group of `by` and each `probability`, with the `estimate`,
+        `conf_low`, `conf_high`, and the `std_error` that the interval's width implies.
+
+    In R:
+        `survey::svyquantile(~variable, design, quantiles, na.rm = TRUE)`
+
+    Examples:
+        >>> import rparity as rp
+        >>> schools = rp.datasets.load("survey::apiclus1")
+        >>> design = rp.svydesign(schools, ids="dnum", weights="pw", fpc="fpc")
+        >>> rp.svyquantile("api00", design, 0.5)[["estimate", "conf_low", "conf_high"]]
+           estimate  conf_low  conf_high
+        0     652.0     561.0      714.0
+    """
+    if df is not None and interval_type == "beta":
+        raise InputError('`df` does not apply to interval_type="beta", which takes the design\'s.')
+    if not np.size(quantiles):
+        raise InputError("`quantiles` is empty.")
+    for name in (n for n in as_list(variables) if design._source.column(n).kind != "number"):
+        raise DataError(f"{name!r} does not hold numbers, so it has no quantiles.")
+    own: dict[str, Any] = {"method": interval_type, "quantiles": quantiles, "repair": repair}
+    return _estimates("survey_quantiles", variables, design, by, level=level, df=df, **own)
