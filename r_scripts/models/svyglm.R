@@ -2,7 +2,7 @@
 
 # survey's coef() leaves out the aliased terms, and its degrees of freedom can be negative.
 fit_svyglm <- function(call) {
-  native <- under_design(as_called(call$design), as_called(call))
+  native <- svyglm_native(call)
   native$call <- call
   fit <- fit_like_lm(
     native, vcov(native), max(native$df.residual, 0),
@@ -12,6 +12,27 @@ fit_svyglm <- function(call) {
   lacking <- repairing() & lacks_variance(fit)
   fit$covariance[lacking, ] <- fit$covariance[, lacking] <- NaN
   fit
+}
+
+# With replicate weights, svyglm would take the `subset` twice.
+svyglm_native <- function(call) {
+  design <- as_called(call$design)
+  if (!is_replicated(design)) {
+    return(under_design(design, as_called(call)))
+  }
+  for (name in intersect(c("g", "data"), names(design$variables))) {
+    refuse("With replicate weights, R's svyglm cannot take a column named '", name, "'. Rename it.")
+  }
+  if (length(call$subset)) call$design <- design[as_called(call$subset), ]
+  call$subset <- NULL
+  native <- withCallingHandlers(under_design(design, as_called(call)), simpleError = function(e) {
+    if (grepl("Infinite/NA values", conditionMessage(e))) {
+      x <- model.matrix(as_called(call$formula), droplevels(as_called(call$design)$variables))
+      refuse_aliased(colnames(x)[!is_estimable(x)])
+    }
+  })
+  if (!is.list(native)) refuse("Some replicate has none of these rows. Take a larger domain.")
+  native
 }
 
 describe_svyglm <- function(fit, data) {
@@ -69,7 +90,7 @@ lacks_variance <- function(fit) {
   is_zero <- diag(native$cov.unscaled) < floor
   if (is_exact_svyglm(fit) || is_one_unit(design)) {
     is_zero[] <- TRUE
-  } else if (any(is_zero, na.rm = TRUE)) {
+  } else if (any(is_zero, na.rm = TRUE) && !is_replicated(design)) {
     x <- model.matrix(native)[, !is.na(fit$estimate), drop = FALSE]
     scores <- rowsum(x * native$weights * native$residuals, design$cluster[[1]])
     is_zero <- is_zero & colSums((scores %*% native$naive.cov)^2) < floor
@@ -77,29 +98,29 @@ lacks_variance <- function(fit) {
   stats::setNames(is_zero %in% TRUE, rownames(native$naive.cov))
 }
 
-svyglm_df <- function(fit, test = NULL) if (identical(test, "Wald")) Inf else fit$native$df.residual
-
-svyglm_glance <- function(fit, data) {
+svyglm_glance <- function(fit, data, ...) {
   native <- fit$native
-  design <- design_glance(native$survey.design)
-  slopes <- names(coef(native)) != "(Intercept)"
-  covariance <- fit$covariance[slopes, slopes, drop = FALSE]
-  test <- no_test()
-  if (any(slopes) && sum(slopes) <= design$df && !anyNA(covariance)) {
-    test <- wald_test(coef(native)[slopes], covariance, diag(sum(slopes)), fit$df)
-  }
-  new_table(
-    rows_counted(fit$weights, data), design[c("n_clusters", "n_strata", "n_population")],
-    test, df_residual = native$df.residual, deviance = native$deviance,
-    null_deviance = native$null.deviance, converged = native$converged
+  survey_glance(
+    fit, data, native$survey.design, deviance = native$deviance,
+    null_deviance = native$null.deviance, converged = native$converged, ...
   )
 }
 
-# Terms such as scale(x) were computed from the domain's rows.
-svyglm_ready <- function(fit, data, newdata) {
-  rows <- if (is.null(fit$call$subset)) TRUE else as_called(fit$call$subset)
-  ready_like_lm(fit, data[rows, , drop = FALSE], newdata)
+svyglm_on_columns <- function(fit, x) {
+  sample <- fit$native$survey.design
+  sample$variables <- list2DF(list(shift = fit$native$offset %||% numeric(nrow(x))))
+  sample$variables$y <- .subset2(fit$frame, 1)
+  sample$variables$x <- x
+  formula <- if (ncol(x)) y ~ 0 + x + offset(shift) else refuse_formula("This needs an intercept.")
+  fitting <- bquote(survey::svyglm(.(formula), sample, family = .(fit$family)))
+  native <- without_warning("zero weight", under_design(sample, eval(fitting)))
+  list(
+    deviance = native$deviance, covariance = vcov(native), naive = native$naive.cov,
+    df = native$df.residual
+  )
 }
+
+svyglm_ready <- function(fit, data, newdata) ready_like_lm(fit, in_domain(fit, data), newdata)
 
 # `right`, with a warning if the `estimates` of predict.svyglm's `raw` differ. Only an offset or a
 # term that learns from its column can make them.
@@ -152,19 +173,13 @@ svyglm_augment <- function(fit, data) {
   )
 }
 
-svyglm_nested <- function(fits, names, test = NULL) {
-  table <- wald_nested(fits, names, test)
-  table$df_residual <- vapply(fits[match(table$model, names)], svyglm_df, 0)
-  table
-}
-
 tight_svyglm <- function(fit) refit(fit, epsilon = 1e-13, maxit = 100)
 
 svyglm_model <- like(
   linear_model,
   fit = fit_svyglm, describe = describe_svyglm, glance = svyglm_glance, augment = svyglm_augment,
   ready = svyglm_ready, predict = svyglm_predict, means = svyglm_means,
-  term_tests = like(wald_term_tests, nested = svyglm_nested, joint_df = svyglm_df),
+  term_tests = survey_term_tests, own = list(on_columns = svyglm_on_columns),
   diverging = glm_infinite_estimates,
   reference = like(plain_reference, facts = link_facts, tighten = tight_svyglm), criteria = NULL,
   grid = NULL, inflation = NULL

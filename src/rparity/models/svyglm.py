@@ -1,75 +1,57 @@
 """Regression for survey data."""
 
-import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 from rparity.base.checks import checked
 from rparity.data import Frame, Label
-from rparity.errors import FormulaError
 from rparity.fitting import Contrasts, Recipe
 from rparity.fitting import capabilities as can
-from rparity.fitting.fit import fitting_line
-from rparity.fitting.stored import Contents
 from rparity.fitting.usual_tables import LinkPredictions
-from rparity.fitting.wording import Fact, Wording
+from rparity.fitting.wording import Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
 from rparity.models.distributions import proper_name
-from rparity.models.linear_predictor import ClusteredFit
-from rparity.models.survey_design import (
-    Sampling,
-    SurveyDesign,
-    design_call,
-    facts_of_sampling,
-    in_words,
-    roles_of,
-    whole_columns,
-)
-from rparity.results import description_of, with_facts
-from rparity.results.description import Description
-from rparity.script import Code, rcode
+from rparity.models.survey_design import Sampling, SurveyDesign
+from rparity.models.survey_fit import SURVEY_TESTS, SurveyFit, on_design
+from rparity.script import rcode
 
 Family = Literal[
     "gaussian", "binomial", "quasibinomial", "poisson", "quasipoisson", "Gamma", "gamma"
 ]
 
 
-class SvyglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
+class SvyglmFit(glm.FamilyFit, SurveyFit, LinkPredictions):
     """A regression with design-based standard errors. It has no likelihood.
 
     As in `summary.svyglm`, `coefficients` has t tests and confidence intervals on the design's
     degrees of freedom, minus one for each coefficient but the intercept. `drop1` gives the F tests
     of `survey::regTermTest`, and `anova` those of `car::Anova(test = "F")`; test="Wald" makes them
-    chi-squared tests. `glance` has the size of the design in the rows used, and an overall Wald F
-    test. `predict` is `predict.svyglm`. For marginal means, use `avg_predictions`.
+    chi-squared tests, and test="LR" gives Rao and Scott's working likelihood-ratio tests. `glance`
+    has the size of the design in the rows used, and an overall Wald F test. `predict` is
+    `predict.svyglm`. For marginal means, use `avg_predictions`.
     """
 
+    _name = "svyglm"
     declaration = can.Declaration(
         "svyglm_model",
         PLAIN,
-        (can.TermTests(("Wald", "F")), can.Parameters(), can.Means(), can.Discrete()),
+        (SURVEY_TESTS, can.Parameters(), can.Means(), can.Discrete()),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        sampling, family = self._recipe.arguments["sampling"], proper_name(self.family)
-        labelled = in_words(sampling, description_of(self).label)
         return self._with_ratios(
-            f"Survey-weighted generalized linear model ({family}, {self.link} link)",
+            self._titled(
+                f"generalized linear model ({proper_name(self.family)}, {self.link} link)"
+            ),
             ("t", "F", "Wald test"),
-            facts=(Fact("Standard errors", f"design-based ({labelled})"),),
-            variant=in_words(sampling, Description().label),
+            facts=(self._errors(),),
+            variant=self._variant(),
         )
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:
         is_discrete = self.family.endswith(("binomial", "poisson"))
         return {} if is_discrete else {can.Discrete: "This fit is of neither classes nor counts."}
-
-    def _stored(self) -> Contents:
-        given = dict(self._recipe.arguments)
-        around = {"svydesign": dict(given.pop("sampling")) | {"subset": given.pop("subset")}}
-        return Contents("svyglm", given, self._design.source, around)
 
     def _diagnostics(self) -> Sequence[str]:
         return (*["separation"] * self.handle.has(can.Discrete), "residuals")
@@ -90,22 +72,9 @@ def svyglm_of_rows(
 ) -> SvyglmFit:
     """`svyglm` in the form of every other model, as refits need it."""
     recipe = Recipe.of(svyglm_of_rows, locals())
-    roles, spared = roles_of(sampling), whole_columns(sampling)
-    design = SvyglmFit._prepare(recipe, formula, data, roles=roles, spared=spared)
-    if design.formula.has_dot:
-        raise FormulaError("`.` would take in the design's own columns. Name the terms.")
     in_r = glm.r_family(family)
-    design = glm.with_outcome_of(design, in_r, event)
-    making, lonely = design_call(sampling, design.bound), sampling["lonely_psu"]
-    own = {"data": None, "design": Code("design"), "family": rcode.call(in_r, link=link)}
-    call = design.call("survey::svyglm", **own)
-    lines: list[str] = [rcode.assign("design", rcode.call("checked_survey", making, lonely))]
-    lines += [fitting_line(call)]
-    plain: list[str] = [rcode.assign("design", making), rcode.assign("design$lonely", lonely)]
-    plain += [f"fit <- under_design(design, {call})"]
-    fit = SvyglmFit._estimate(recipe, design, call, lines=lines, plain=plain)
-    with_facts(fit._script, **facts_of_sampling(sampling))
-    return fit
+    design = glm.with_outcome_of(SvyglmFit._prepare(recipe, formula, data), in_r, event)
+    return SvyglmFit._estimate_on_design(recipe, design, family=rcode.call(in_r, link=link))
 
 
 @checked
@@ -127,7 +96,7 @@ def svyglm(
 
     Args:
         formula: An R formula, such as "y ~ x + log(z)". Any offset goes in it.
-        design: A survey design from `svydesign`, or its `subset`.
+        design: A survey design from `svydesign`, `svrepdesign` or `propensity`, or its `subset`.
         family: The outcome's distribution. A quasi family gives the same numbers as its namesake.
         link: The link function. By default, the family's usual one.
         contrasts: The coding of categorical predictors: one such as "sum" for all, or one for each
@@ -154,15 +123,5 @@ def svyglm(
         1          ell     -0.51       0.33
         2        meals     -3.15       0.30
     """
-    fit = svyglm_of_rows(
-        formula,
-        copy.copy(design._source),
-        sampling=design._sampling,
-        subset=design._domain,
-        family=family,
-        link=link,
-        contrasts=contrasts,
-        event=event,
-        repair=repair,
-    )
-    return replace(fit, warnings=tuple(dict.fromkeys((*design.warnings, *fit.warnings))))
+    options = {"family": family, "link": link, "contrasts": contrasts, "event": event}
+    return on_design(svyglm_of_rows, formula, design, **options, repair=repair)
