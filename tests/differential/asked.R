@@ -74,6 +74,11 @@ by_family <- list(
   clmm = if_plain(by_predictions(clmm_shares, weighted_rows)),
   survreg = by_predictions(function(fit, rows) predict(fit, rows, type = "quantile", p = 0.5)),
   coxph = by_predictions(relative_hazard),
+  svycoxph = function(fit) {
+    weighted <- function(fit, rows) rows$exposure / mean(rows$exposure) * relative_hazard(fit, rows)
+    by_default <- by_predictions(weighted)(fit)$estimate
+    c(by_predictions(relative_hazard)(fit), list(estimate_by_default = by_default))
+  },
   finegray = by_terms(by_predictions(
     relative_hazard, function(fit) fit$call$data[!duplicated(fit$call$data$id), ]
   ))

@@ -1,6 +1,7 @@
 """The families under test. A new one needs an entry here, and its answers in plain.R."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import rparity as rp
@@ -45,10 +46,10 @@ def _each(argument, *values):
     return tuple({argument: value} for value in values)
 
 
-def _on_a_survey(formula, data, *, nest, **options):
+def _on_a_survey(model, formula, data, *, nest, **options):
     by = {"strata": "flag", "nest": True} if nest else {}
     design = rp.svydesign(data, ids="site", weights="exposure", lonely_psu="adjust", **by)
-    return rp.svyglm(formula, design.subset("year > 1992"), **options)
+    return model(formula, design.subset("year > 1992"), **options)
 
 
 def _on_imputations(formula, data, **options):
@@ -240,7 +241,7 @@ FAMILIES = (
         "on_a_survey({formula}, {family}('{link}'), '{nest}' == 'True')",
         tuple(variant | {"nest": at % 2 == 0} for at, variant in enumerate(_USUAL)),
         weights=None,
-        function=_on_a_survey,
+        function=partial(_on_a_survey, rp.svyglm),
     ),
     Family(
         "pool",
@@ -263,5 +264,15 @@ FAMILIES = (
         _PENALIZED,
         weights=None,
         offsets=False,
+    ),
+    Family(
+        "svycoxph",
+        "time",
+        "cox_on_a_survey({formula}, '{ties}', '{nest}' == 'True')",
+        ({"ties": "efron", "nest": True}, {"ties": "breslow", "nest": False}),
+        weights=None,
+        endings=("", " + strata(clinic)"),
+        response="Surv(y, status == 1)",
+        function=partial(_on_a_survey, rp.svycoxph),
     ),
 )

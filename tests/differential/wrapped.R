@@ -26,11 +26,28 @@ answers$gam <- answers$bam <- list(
   }
 )
 
-on_a_survey <- function(formula, family, nest) {
+survey_domain <- function(nest) {
   options(survey.lonely.psu = "adjust")
   strata <- if (nest) ~flag
   design <- survey::svydesign(~site, strata = strata, weights = ~exposure, data = d, nest = nest)
-  do.call(survey::svyglm, list(formula, design[d$year > 1992, ], family = family))
+  design[d$year > 1992, ]
+}
+
+on_a_survey <- function(formula, family, nest) {
+  do.call(survey::svyglm, list(formula, survey_domain(nest), family = family))
+}
+
+cox_on_a_survey <- function(formula, ties, nest) {
+  attach_once("survival")
+  do.call(survey::svycoxph, list(formula, survey_domain(nest), method = ties))
+}
+
+# emmeans cannot take an svycoxph, and cox.zph gets weights from it that add up to 1.
+as_plain_cox <- function(fit) {
+  rows <- model.frame(fit$survey.design)
+  weights <- rows$exposure / mean(rows[rownames(fit$model), "exposure"])
+  given <- list(formula(fit), rows, weights, ties = fit$method, model = TRUE)
+  replace(do.call(survival::coxph, given), "var", list(fit$var))
 }
 
 answers$svyglm <- list(
@@ -48,6 +65,31 @@ answers$svyglm <- list(
   separation = if_family(c("binomial", "poisson"), function(fit) {
     separated()(do.call(glm, list(y ~ x, fit$family, d)))
   })
+)
+
+answers$svycoxph <- list(
+  means = function(fit) {
+    rows <- droplevels(d[rownames(fit$model), ])
+    if (!grepl("scale|mean|poly", deparse1(formula(fit)))) {
+      grid_table(emmeans::emmeans(as_plain_cox(fit), "g", data = rows))
+    }
+  },
+  coefficients = function(fit) {
+    errors <- sqrt(diag(vcov(fit)))
+    list(estimate = coef(fit), std_error = errors, p_value = 2 * pnorm(-abs(coef(fit) / errors)))
+  },
+  linear = as_timed$linear,
+  hazards = function(fit) answers$coxph$hazards(as_plain_cox(fit)),
+  drop1 = function(fit) {
+    terms <- grep("strata", drop.scope(fit), value = TRUE, invert = TRUE)
+    tests <- lapply(terms, function(term) survey::regTermTest(fit, term))
+    list(statistic = sapply(tests, `[[`, "Ftest"), p_value = sapply(tests, `[[`, "p"))
+  },
+  separation = function(fit) {
+    design <- update(fit$survey.design, apart = +(status == 0 & z < 5))
+    estimates <- coef(survey::svycoxph(Surv(y, status == 1) ~ x + apart, design))
+    list(infinite = abs(estimates) > 3)
+  }
 )
 
 on_imputations <- function(formula, family) {
