@@ -12,12 +12,15 @@ from rparity.analyses.effects.correlation import correlations
 from rparity.base import numbers
 from rparity.base.checks import as_list, checked
 from rparity.data import Column, Frame, Snapshot, Source
+from rparity.data.balancing import balancing_of
+from rparity.data.roles import ByRole
 from rparity.errors import DataError, InputError, by_kind
+from rparity.models.survey_design import SurveyDesign, in_words, svydesign
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.models import Stars, star_levels
 from rparity.reporting.paper.table import Digits, ModelTable
 from rparity.reporting.presented import Names, require_among
-from rparity.results import Computation, table
+from rparity.results import Computation, description_of, table
 from rparity.script import Code, Script, rcode
 
 _MOST_LEVELS = 50
@@ -28,6 +31,9 @@ _TESTS = {
     "chi-square": "the chi-square test for counts (with Yates's correction in a 2 × 2 table)",
     "Fisher": "Fisher's exact test where an expected count is below 5",
     "simulated Fisher": "Fisher's test from 100,000 simulated tables for large sparse counts",
+    "design-based Wald": "a design-based Wald test for means",
+    "design-based rank": "a design-based rank test for medians",
+    "Rao-Scott": "the Rao-Scott test for percentages",
 }
 
 
@@ -62,12 +68,40 @@ def _labels(
     return {name: (given or {}).get(name) or source.labels.get(name, name) for name in names}
 
 
+def _sample(
+    data: Frame | SurveyDesign, weights: str | None
+) -> tuple[Source, SurveyDesign | None, list[str]]:
+    """The rows, their design if they have one, and the table's notes on it."""
+    notes = []
+    if not isinstance(data, SurveyDesign):
+        source = Source.of(data)
+        matching = balancing_of(source, ())
+        pairs, weights = matching.get("pairs"), weights or matching.get("weights")
+        if not (weights or pairs):
+            return source, None, []
+        if weights:
+            is_kept = ByRole("weights", weights).vector(source, "weights").columns[0].values > 0
+            if lost := numbers.counted(n := int((~is_kept).sum()), "row") * bool(n):
+                notes.append(f"The weight is zero or missing in {lost}, left out of the table.")
+            source = source.part(np.flatnonzero(is_kept))
+        data = svydesign(source, ids=pairs, weights=weights)
+    elif weights:
+        raise InputError("A survey design has its own weights. Leave `weights` out.")
+    described = description_of(data)
+    notes += [f"The table is of the rows where {described.subset}."] * bool(described.subset)
+    notes.append(f"Design: {in_words(data._sampling, described.label)}.")
+    if data._sampling["weights"] or data._sampling["fpc"]:
+        notes.append("Counts are unweighted; percentages and all other summaries are weighted.")
+    return data._source, data, notes
+
+
 @checked
 def table_one(
-    data: Frame,
+    data: Frame | SurveyDesign,
     variables: Names,
     by: str | None = None,
     *,
+    weights: str | None = None,
     categorical: Names = (),
     skewed: Names = (),
     tests: bool = False,
@@ -80,13 +114,17 @@ def table_one(
     """Describe a sample by group, as in the "Table 1" of a paper.
 
     Numeric variables get their mean and standard deviation. Categorical variables get counts, and
-    percentages of the non-missing values.
+    percentages of the non-missing values. With weights, a survey design or matched rows, the counts
+    are unweighted, all else is weighted, and the tests allow for the design.
 
     Args:
-        data: A pandas, polars or Arrow table.
+        data: A pandas, polars or Arrow table, a survey design, or the `matched()` rows of
+            `propensity`.
         variables: The columns to describe. Text, Boolean and 0/1 columns are taken as categorical.
         by: The column that defines the groups, of which there may be 12. Rows in which it is
             missing are left out, and counted in the table's note.
+        weights: The name of a column of sampling or propensity-score weights. Rows in which it is
+            zero or missing are left out.
         categorical: Other numeric columns to treat as categorical.
         skewed: Numeric columns to describe by their median and quartiles.
         tests: Whether to add p-values for the differences between the groups: by Welch's test for
@@ -108,7 +146,9 @@ def table_one(
 
     In R:
         No single call gives it. It uses `mean`, `sd`, `quantile` and `table`, and the tests
-        `oneway.test`, `kruskal.test`, `chisq.test` and `fisher.test`.
+        `oneway.test`, `kruskal.test`, `chisq.test` and `fisher.test`. For a design it uses the
+        survey package's `svymean`, `svyvar` and `svyquantile`, and its tests `regTermTest`,
+        `svyranktest` and `svychisq`.
 
     Examples:
         >>> import rparity as rp
@@ -119,7 +159,7 @@ def table_one(
         1  age, mean (SD)  23.4 (5.5)  22.9 (5.0)  0.09
         2  low = 1, n (%)   29 (25.2)   30 (40.5)  0.33
     """
-    source, names = Source.of(data), list(dict.fromkeys(as_list(variables)))
+    (source, design, of_rows), names = _sample(data, weights), [*dict.fromkeys(as_list(variables))]
     coded, skewed = as_list(categorical), as_list(skewed)
     if not names or by in names:
         raise InputError("`variables` must name one column or more, other than `by`.")
@@ -138,6 +178,12 @@ def table_one(
     inputs = {"dat": frame} | ({"groups": Snapshot.vector(groups)} if groups else {})
     given = (Code("dat"), Code("groups") if groups else None, list(dict.fromkeys(coded)), skewed)
     computation = Computation(Script(inputs=inputs), rcode.call("describe_groups", *given, tests))
+    if design:
+        is_weighted = bool(design._sampling["weights"] or design._sampling["fpc"])
+        query = rcode.call(
+            "describe_survey", Code("design"), *given, tests, is_weighted=is_weighted
+        )
+        computation = Computation(design._script.then(inputs=inputs), query)
     found = table(computation.script, computation.query, since=None)
     sizes = {_group_of(row): row["n_obs"] for row in found.to_dict("records")}
     sizes = {group: n for group, n in sizes.items() if overall or isinstance(group, str)}
@@ -157,14 +203,16 @@ def table_one(
         )
     ]
     notes = [f"Groups are defined by {named[by]}."] if by else []
-    if left_out := int(groups.missing().sum()) if groups else 0:
+    if left_out := (design.glance()["n_obs"][0] if design else len(source)) - found["n_obs"][0]:
         notes.append(f"It is missing in {numbers.counted(left_out, 'row')}, left out of the table.")
+    notes += of_rows
     notes += ["Percentages are of the non-missing values."] * bool(coded and "Missing" in own)
     pairs = ", averaged over the pairs of groups" * (found["group"].nunique() > 2)
     notes += [f"SMD: the absolute standardized mean difference{pairs}."] * ("SMD" in own)
     if used := [text for test, text in _TESTS.items() if test in set(found.get("test", ()))]:
         notes.append(f"p: {numbers.enumerated(used)}.")
     notes += (note.text for note in by_kind(found.attrs.get("warnings", ()))[1])
+    notes += (f"Caution: {doubt.text}." for doubt in description_of(found).cautions())
     return TableOne(Grid(title, header, [rows], " ".join(notes)), computation)
 
 
