@@ -24,6 +24,7 @@ from conformance.r_calls import DESIGN, r_call
 
 MATRICES = (Path(__file__).parent / "conformance/matrices.R").read_text("utf-8")
 NO_INTERCEPT = ("polr", "clm", "clmm", "coxph", "finegray", "clogit", "glmnet", "group_lasso")
+NO_INTERCEPT += ("svycoxph",)
 NO_MATRIX = ("roc", "survfit", "survdiff")
 IMPUTATIONS = 5
 OF_TOLERANCES = ("R could not converge", "R's numbers for")
@@ -47,9 +48,9 @@ def used_columns(plan: Plan, data: pd.DataFrame) -> list[str]:
 
 def fitted(plan: Plan, data: pd.DataFrame, **repair: bool) -> Any:
     options = plan.options | repair
-    if plan.model == "svyglm":
+    if plan.model.startswith("svy"):
         design = rp.svydesign(data, **{key: options.pop(key) for key in DESIGN if key in options})
-        return rp.svyglm(plan.formula, design, **options)
+        return getattr(rp, plan.model)(plan.formula, design, **options)
     if plan.model == "pool":
         model = rp.Model(getattr(rp, options.pop("model")), plan.formula, **options)
         return rp.pool(model, imputed(data))

@@ -57,6 +57,8 @@ from .analyses.mediation.mediate import mediate as mediate
 from .analyses.mediation.moderated import ModeratedMediation as ModeratedMediation
 from .analyses.mediation.moderated import moderated_mediation as moderated_mediation
 from .analyses.mediation.sensitivity import Sensitivity as Sensitivity
+from .analyses.propensity import Propensity as Propensity
+from .analyses.propensity import propensity as propensity
 from .analyses.survival.curves import SurvivalCurves as SurvivalCurves
 from .analyses.survival.curves import survdiff as survdiff
 from .analyses.survival.curves import survfit as survfit
@@ -197,10 +199,16 @@ from .models.gam import GamFit as GamFit
 from .models.gam import bam as bam
 from .models.gam import gam as gam
 from .models.survey_design import SurveyDesign as SurveyDesign
+from .models.survey_design import svrepdesign as svrepdesign
 from .models.survey_design import svydesign as svydesign
 from .models.survey_estimates import svyciprop as svyciprop
 from .models.survey_estimates import svymean as svymean
+from .models.survey_estimates import svyquantile as svyquantile
 from .models.survey_estimates import svytotal as svytotal
+from .models.survey_tables import svychisq as svychisq
+from .models.survey_tables import svytable as svytable
+from .models.svycoxph import SvycoxphFit as SvycoxphFit
+from .models.svycoxph import svycoxph as svycoxph
 from .models.svyglm import SvyglmFit as SvyglmFit
 from .models.svyglm import svyglm as svyglm
 from .reporting.paper.descriptives import TableOne as TableOne
@@ -208,5 +216,7 @@ from .reporting.paper.descriptives import correlation_table as correlation_table
 from .reporting.paper.descriptives import table_one as table_one
 from .reporting.paper.results import paper_table as paper_table
 from .reporting.plots.imputations import plot_trace as plot_trace
+from .reporting.plots.propensity import plot_balance as plot_balance
+from .reporting.plots.propensity import plot_overlap as plot_overlap
 from .reporting.plots.smooths import plot_smooth as plot_smooth
 from .requests.loading import load as load

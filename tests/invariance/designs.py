@@ -56,8 +56,8 @@ class Design:
         function = self.family.function or getattr(rp, self.family.name)
         if self.family.name == "pool":
             function = rp.glm
-        elif self.family.name == "svyglm":
-            function = rp.svyglm
+        elif self.family.name.startswith("svy"):
+            function = getattr(rp, self.family.name)
         return argument in Signature.of(function).keys()  # noqa: SIM118  It is no dict.
 
     def rows(self, which="data"):

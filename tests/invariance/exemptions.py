@@ -191,7 +191,7 @@ EXEMPTIONS = (
         r"(predict|augment|avg_(slopes|predictions))\b.*|avg_comparisons(\(by\))?|emmeans.*means|"
         r"emtrends\(scale\).*|simple_slopes.*lines",
         "estimate|std_error|conf_.*|statistic|p_value|linear_predictor|fitted",
-        models="coxph|finegray|clogit",
+        models="(svy)?coxph|finegray|clogit",
     ),
     Exemption(
         "cox.zph tests the coefficients of a main effect as they are coded beside an interaction.",
@@ -213,7 +213,7 @@ EXEMPTIONS = (
         models="pool",
     ),
     Exemption(
-        "The generated survey is weighted by that column.", "exposure's unit", models="svyglm"
+        "The generated survey is weighted by that column.", "exposure's unit", models="svy.*"
     ),
     Exemption(
         "A penalty shrinks the coefficients as they are coded.",

@@ -31,7 +31,7 @@ def _has_rows(fit, design):
 def _counted(fit, design):
     """The rows that count, each with its weight in an average."""
     rows, meaning = _used(fit, design), design.weights_mean
-    if design.family.name == "svyglm":
+    if design.family.name.startswith("svy"):
         return rows["exposure"]
     weights = rows["w"] if "weights" in design.options else pd.Series(1.0, rows.index)
     return (weights**0 if meaning == "inverse variances" else weights)[weights > 0]

@@ -24,7 +24,7 @@ def listed():
 
 
 def test_the_page_lists_every_model_that_takes_weights():
-    assert listed().keys() == WEIGHTED | {"svyglm"}
+    assert listed().keys() == WEIGHTED | {"svyglm", "svycoxph"}
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,17 @@ steps:
   svymean: {call: svymean, variables: api00, design: svydesign}
   svyciprop: {call: svyciprop, column: awards, design: svydesign}
   svytotal: {call: svytotal, variables: enroll, design: svydesign}
+  svyquantile: {call: svyquantile, variables: api00, design: svydesign}
+  svytable: {call: svytable, variables: awards, by: stype, design: svydesign}
+  svychisq: {call: svychisq, a: awards, b: stype, design: svydesign}
+  svrepdesign: {call: svrepdesign, weights: wt, repweights: [drat, gear, carb], type: bootstrap}
+  propensity:
+    {call: propensity, formula: hormon ~ age, method: match, data: {dataset: "survival::rotterdam"}}
+  pairs: {call: design, of: propensity}
+  svycoxph: {call: svycoxph, formula: "Surv(dtime, death) ~ hormon", design: pairs}
+  table_of_pairs: {call: table_one, of: pairs, variables: [age, size], by: hormon}
+  plot_balance: {call: plot_balance, of: propensity}
+  plot_overlap: {call: plot_overlap, of: propensity}
 
   # Tests and comparisons
   anova: {call: anova, of: lm}

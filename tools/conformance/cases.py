@@ -315,6 +315,8 @@ def others() -> Iterator[Plan]:
         ("missing", "y ~ x_gaps + z", "Rows with gaps stay in the design.", design),
     ):
         yield errors(f"svyglm-{name}", formula, probes, "sample", {}, **options)
+    probes = "A Cox model with strata, clusters and weights."
+    yield errors("svycoxph-plain", "Surv(time, status) ~ x + z", probes, "sample", {}, **design)
     probes = "Rubin's rules on five given imputations, with Barnard and Rubin's degrees of freedom."
     yield errors("pool-lm", "y ~ x_gaps + z", probes, "main", {}, model="lm")
     options = {"model": "glm", "family": "binomial", "epsilon": 1e-14}

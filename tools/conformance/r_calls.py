@@ -37,7 +37,7 @@ def r_call(plan: Plan, own: str) -> str:
             split = call.replace(f"~ {right}, data = data", f"~ {right} + id, data = {rows}")
             formula = f"Surv(fgstart, fgstop, fgstatus) ~ {right}"
             return f"survival::coxph({formula}, data = {split}, weights = fgwt, cluster = id)"
-        case "svyglm":
+        case "svyglm" | "svycoxph":
             named = {"ids": 1} | {key: options[key] for key in DESIGN if key in options}
             design = ", ".join(f"{key} = ~{column}" for key, column in named.items())
             return call.replace("= design", f"= survey::svydesign({design}, data = data)")

@@ -300,7 +300,7 @@ _SHARED: dict[str, str | Column] = {
     # Times to an event
     "time": "The time since the start of follow-up",
     "state": "The competing event that the row is about, or (none)",
-    "probability": "The proportion who have had the event by the estimated time",
+    "probability": "The quantile's probability; of a survival curve, the proportion with the event",
     "median": (
         "The median. Of a survival curve it is the median survival time, and any confidence "
         "limits are for this column"

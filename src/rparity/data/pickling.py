@@ -52,6 +52,7 @@ def attrs_of(source: "Source", columns: list[Column]) -> dict[str, dict[str, Any
     names = {column.name for column in columns}
     labels = {name: text for name, text in source.labels.items() if name in names}
     attrs: dict[str, dict[str, Any]] = {"contrasts": {}, "value_labels": {}, "labels": labels}
+    attrs["balancing"] = source.stated_balancing
     for column in (column for column in columns if column.coded):
         used = set(column.used_labels())
         for name, coding in source.codings([column]).items():

@@ -28,7 +28,7 @@ Rows = NDArray[np.int64]
 
 # The sandwich covariance of an interaction takes sixth powers, and a double ends near 1e308.
 LARGEST_VALUE = 1e50
-_KEPT_ATTRS = ("contrasts", "value_labels", "labels")
+_KEPT_ATTRS = ("contrasts", "value_labels", "labels", "balancing")
 _OF_FOLLOW_UPS = ("cluster", "order_by")
 _LEFT_BEHIND = (
     "This result went through a pickle, which holds only the columns that it used: "
@@ -228,6 +228,11 @@ class Source:
         given = self._attrs.get("labels")
         pairs = given.items() if isinstance(given, dict) else ()
         return {str(name): text for name, text in pairs if isinstance(text, str) and text.strip()}
+
+    @property
+    def stated_balancing(self) -> Any:
+        """What `propensity` says of the rows that it gave; see `data.balancing`."""
+        return self._attrs.get("balancing", {})
 
     def zone(self, name: str) -> datetime.tzinfo | None:
         """The time zone of a column's first value."""

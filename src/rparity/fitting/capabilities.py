@@ -51,6 +51,8 @@ class TermTests(Capability, needs="term_tests fit equations"):
 
     tests: tuple[str, ...]
     own_table: str = ""
+    has_nested_wald: bool = False
+    """Whether nested fits have the Wald test although they have "LR" too."""
 
 
 class Likelihood(Capability, needs="criteria"):

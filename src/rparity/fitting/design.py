@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rparity.data import Frame, Source
+from rparity.data.balancing import balancing_of
 from rparity.data.newdata import conform
 from rparity.data.roles import ByRole
 from rparity.data.snapshot import TIME_UNITS, Column, Snapshot
@@ -113,6 +114,7 @@ class Design:
             "subset": self.subset or "",
             "weights": self.weights or "",
             "strata": tuple(name for names in strata for name in names),
+            "balancing": balancing_of(self.source, [self.weights] if self.weights else []),
             "clusters": (self.vectors[cluster].columns[0].name,) if cluster else (),
         }
         if self.event is not None:

@@ -226,6 +226,7 @@ class Fit(Result):
         plain: Sequence[str] | None = None,
         describe: str = "model$describe",
         draws: str = "",
+        facts: Mapping[str, Any] = {},
     ) -> Self:
         """Fit the package's `call` by the record's `fit`, which checks and may repair it.
 
@@ -259,9 +260,10 @@ class Fit(Result):
             if v.function == "offset"
         )
         with_facts(script, **provenance.facts(), offsets=tuple(offsets))
-        _record_facts(script, single_values(found.get("facts", {})))
-        script = with_warnings(script, notes, told["doubts"])
-        fit = cls(script, (*own, *warnings), provenance, design, recipe)
+        _record_facts(script, {**single_values(found.get("facts", {})), **facts})
+        of_score = description_after(script).warnings_of_balancing()
+        script = with_warnings(script, (*notes, *of_score), told["doubts"])
+        fit = cls(script, (*own, *warnings, *of_score), provenance, design, recipe)
         warn(fit.warnings)
         return fit
 

@@ -28,7 +28,7 @@ _OF_TIME = {"identity": "t", "log": "log(t)", "log1p": "log1p(t)", "sqrt": "sqrt
 _MOST_MEANS_NAMED = 6
 
 
-_RELATIVE = can.Means(
+RELATIVE: can.Means = can.Means(
     "the hazard relative to a row at the means of its stratum or, without strata, at the overall "
     "means with 0/1 predictors at 0",
     within_strata=True,
@@ -112,7 +112,7 @@ class CoxphFit(HazardsFit):
     declaration = can.Declaration(
         "coxph_model",
         Grammar(("survival::Surv",), ("survival::strata", "tt")),
-        (*TIME_TO_EVENT, _RELATIVE, can.TermTests(("LR", "Wald")), can.Likelihood(), can.Hazards()),
+        (*TIME_TO_EVENT, RELATIVE, can.TermTests(("LR", "Wald")), can.Likelihood(), can.Hazards()),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
@@ -301,7 +301,7 @@ class FinegrayFit(HazardsFit):
     declaration = can.Declaration(
         "finegray_model",
         Grammar(("survival::Surv",), ("survival::strata",)),
-        (*TIME_TO_EVENT, _RELATIVE, can.TermTests(("Wald",)), can.Hazards()),
+        (*TIME_TO_EVENT, RELATIVE, can.TermTests(("Wald",)), can.Hazards()),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:

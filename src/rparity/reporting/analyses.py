@@ -17,6 +17,7 @@ from rparity.analyses.mediation.mediate import CausalMediation, Mediation
 from rparity.analyses.mediation.moderated import ModeratedMediation
 from rparity.analyses.mediation.sensitivity import Sensitivity
 from rparity.analyses.missing.mice import Imputations
+from rparity.analyses.propensity import Propensity
 from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.analyses.terms.repeated_anova import RepeatedAnova
 from rparity.analyses.terms.selection import Elimination
@@ -25,7 +26,7 @@ from rparity.analyses.terms.stepwise import Stepwise
 from rparity.analyses.terms.subsets import Subsets
 from rparity.base import numbers
 from rparity.fitting.phrases import AIC_BANDS, as_sentence
-from rparity.reporting import verdicts
+from rparity.reporting import propensity, verdicts
 from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
 from rparity.reporting.diagnostics import add_threshold
 from rparity.reporting.fits import add_fit
@@ -93,6 +94,7 @@ def _add_body(result: Any, section: Section) -> None:
 
 
 _add_main = _add_body.dispatch(object)
+_add_body.register(Propensity, propensity.add_body)
 
 
 @_add_body.register

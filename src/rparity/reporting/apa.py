@@ -15,6 +15,7 @@ from rparity.analyses.effects.marginal_means import GridResult
 from rparity.analyses.effects.moderation import JohnsonNeyman
 from rparity.analyses.mediation.mediate import CausalMediation, Mediation
 from rparity.analyses.mediation.moderated import ModeratedMediation
+from rparity.analyses.propensity import Propensity
 from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.analyses.terms.repeated_anova import RepeatedAnova
 from rparity.base import numbers
@@ -23,7 +24,7 @@ from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test
 from rparity.fitting.wording import Row
-from rparity.reporting import headings
+from rparity.reporting import headings, propensity
 from rparity.reporting import sentences as say
 from rparity.reporting.estimates import ANCILLARY, Estimates
 from rparity.reporting.presented import Names, require_among
@@ -123,6 +124,9 @@ def _sentences(result: Any) -> Iterator[str]:
     """Lazily, since a result that failed may have none to give. Plain text is escaped later."""
     yield f"{result._heading()[0]}."
     yield from _of_a_table(result._main_table())
+
+
+_sentences.register(Propensity, propensity.sentences)
 
 
 @_sentences.register

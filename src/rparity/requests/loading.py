@@ -15,7 +15,7 @@ from rparity.errors import InputError, RparityError, muted, warn
 from rparity.fitting import Fit, stored
 from rparity.many.model import Model
 from rparity.many.pooled import pool
-from rparity.models.survey_design import svydesign
+from rparity.models.survey_design import restored_design
 from rparity.requests import catalog, first_format
 
 # Across processors, an optimizer's results differ by up to 1e-8.
@@ -92,16 +92,12 @@ def _of_version_1(stored_then: dict[str, Any]) -> tuple[Fit, list[str]]:
 
 
 def _refitted(contents: dict[str, Any]) -> Fit:
-    functions = catalog.models() | {"svyglm": rparity.svyglm}
+    functions = catalog.models() | {name: getattr(rparity, name) for name in ("svyglm", "svycoxph")}
     if contents["model"] not in functions:
         raise InputError(f"This rparity has no model {contents['model']!r}.")
     model = Model(functions[contents["model"]], contents["formula"], **contents["arguments"])
-    rows, design = table_from_json(contents["data"]), None
-    if "svydesign" in contents:
-        given = dict(contents["svydesign"])
-        domain, weights = given.pop("subset"), next(iter(given.pop("weights")), None)
-        design = svydesign(rows, **given, weights=weights)
-        design = design if domain is None else design.subset(domain)
+    rows = table_from_json(contents["data"])
+    design = restored_design(rows, contents["svydesign"]) if "svydesign" in contents else None
     if "pool" not in contents:
         return model.fit(design or rows)
     options = dict(contents["pool"])

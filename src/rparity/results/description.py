@@ -73,6 +73,10 @@ class Description:
     weights_mean: str = ""
     """As in `r_scripts/core/weights.R`."""
     has_fractional_weights: bool = False
+    balancing: Mapping[str, Any] = field(default_factory=dict)
+    """Of rows that a propensity score has weighted or matched; see `data.balancing`."""
+    errors_from: str = ""
+    """In words, a part of a survey's design that no other field has, as its replicate weights."""
     strata: tuple[str, ...] = ()
     offsets: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()
@@ -173,6 +177,8 @@ class Description:
         # Such weights are only guessed to be a sample's, and `cautions` says how they were taken.
         is_guessed = (self.weights_mean, self.errors) == ("sampling", "model")
         label, meaning = self.label(self.weights), _WEIGHTS.get(self.weights_mean, "")
+        if self.weights == self.balancing.get("weights"):
+            meaning = "propensity-score weights"
         is_plain = is_guessed or meaning.removesuffix("s") in label.casefold()
         return (f"weighted by {label}" + f" ({meaning})" * (not is_plain)) * bool(self.weights)
 
@@ -194,6 +200,7 @@ class Description:
             text = "robust to unequal variances"
         else:
             text = _ERRORS.get(kind, kind)
+        text += f", from {self.errors_from}" * bool(self.errors_from and text)
         return text + f" ({', '.join(details)})" * bool(details)
 
     def setting(self) -> dict[str, str]:
@@ -269,7 +276,27 @@ class Description:
                 "inverse-probability weights need robust standard errors"
             )
             found.append(Doubt("weights", text, False))
+        pairs, weights = self.balancing.get("pairs"), self.balancing.get("weights", self.weights)
+        is_conditional = pairs in re.findall(r"[\w.]+", self.formula)
+        is_heeded = pairs in self.clusters and weights == self.weights
+        if pairs and self.errors and not (is_conditional or is_heeded):
+            ignored = "weights of the matching" if pairs in self.clusters else "matched sets"
+            found.append(Doubt("pairs", f"the analysis ignores the {ignored}", False))
         return found
+
+    def warnings_of_balancing(self) -> list[str]:
+        """For a model of rows that a propensity score has weighted or matched."""
+        remedy = "Fit svyglm() or svycoxph() to the design() of the propensity score"
+        texts = {
+            "weights": "The weights are from a propensity score, and are not whole numbers of "
+            f"cases or inverse variances, so the model's own standard errors are wrong. {remedy}, "
+            'or pass vcov="HC0" to every table.',
+            "pairs": "The rows were matched, but the model ignores the matched sets or their "
+            f"weights, so its own standard errors are wrong. {remedy}.",
+        }
+        kinds = (*texts, *self.balancing.get("doubts", ())) * bool(self.balancing)
+        own = (doubt for doubt in self.cautions() if doubt.kind in kinds)
+        return [texts.get(d.kind, f"The effect may be biased: {d.text}.") for d in own]
 
     def warnings(self) -> list[str]:
         """For what follows from a fit, and does not repeat the fit's own."""

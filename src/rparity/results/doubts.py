@@ -38,6 +38,9 @@ _DOUBTS = {
         Doubt("few_events", "there are fewer than 10 events per parameter", False),
         Doubt("few_clusters", "there are few clusters, so the p-values may be too small", False),
         Doubt("minority", "the fit describes a minority of the rows", False),
+        Doubt("unbalanced", "some covariates remain unbalanced (an SMD above 0.1)", False),
+        Doubt("overlap", "the groups' propensity scores overlap poorly", False),
+        Doubt("unmatched", "over a tenth of the treated have no match, and are left out", False),
     )
 }
 KINDS = tuple(_DOUBTS)
@@ -70,6 +73,7 @@ def doubts_of(script: Script) -> list[Doubt]:
     """Those of every fit that the script rests on, the most serious first."""
     steps = script.lineage().values()
     kinds = {kind for step in steps if isinstance(step, Warned) for kind in step.doubts}
+    kinds.update(*(step.facts.get("balancing", {}).get("doubts", ()) for step in steps))
     return doubts_named(kinds)
 
 

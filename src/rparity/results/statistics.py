@@ -22,6 +22,8 @@ def statistic_of(table: pd.DataFrame, df_residual: float | None) -> dict[str, An
     is_tested = ~(pd.isna(values["statistic"]) | pd.isna(values["p_value"]))
     if not is_tested.any():
         return {}
+    if "test" in table and table["test"].eq("Rao-Scott").all():
+        return {"statistic": "working LR"}
     tested = {name: column[is_tested][:_ROWS_CHECKED] for name, column in values.items()}
     if "df_denominator" in tested:
         return {"statistic": "F" if np.isfinite(tested["df_denominator"]).any() else "χ²"}

@@ -159,10 +159,11 @@ def type_of_tests(number: Any) -> str:
 
 
 def _check_test(fit: TestedFit, test: str | None, robust: bool, marginal: bool) -> None:
-    offered = fit.handle.terms_of(can.TermTests).tests
+    declared = fit.handle.terms_of(can.TermTests)
+    offered = declared.tests
     if robust and "Wald" in offered:
         offered = ("Wald",)
-    elif not marginal and "LR" in offered:
+    elif not marginal and "LR" in offered and not declared.has_nested_wald:
         offered = tuple(name for name in offered if name != "Wald")
     if marginal:
         offered = tuple(name for name in offered if name not in ("Rao", "rank"))
