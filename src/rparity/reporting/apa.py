@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from rparity.analyses.classifiers.cv_auc import CvAuc
 from rparity.analyses.classifiers.roc import Roc
-from rparity.analyses.effects.marginal_means import GridResult
+from rparity.analyses.effects.marginal_tables import GridResult
 from rparity.analyses.effects.moderation import JohnsonNeyman
 from rparity.analyses.mediation.mediate import CausalMediation, Mediation
 from rparity.analyses.mediation.moderated import ModeratedMediation

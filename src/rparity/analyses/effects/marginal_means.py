@@ -1,23 +1,20 @@
-"""Estimated marginal means, their contrasts and trends, through emmeans."""
+"""Estimated marginal means and trends: the reference grid that emmeans is asked for."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
-import pandas as pd
-
-from rparity.base.checks import Proportion, Seed, as_list, checked, describe
+from rparity.analyses.effects.marginal_tables import GridResult, MarginalMeans, MarginalTrends
+from rparity.base.checks import as_list, checked, describe
 from rparity.base.numbers import capitalized, enumerated, significant
 from rparity.data import Frame, Label, label
 from rparity.errors import InputError, listing, require_known
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
-from rparity.fitting.contrasts import ContrastMatrix
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.results import Computation, Headed, description_of, with_facts
+from rparity.results import description_of, with_facts
 from rparity.results.description import description_after
-from rparity.runtime.jobs import run, run_aloud
+from rparity.runtime.jobs import run_aloud
 from rparity.script import Code, Script, rcode
 
 MarginalFit = Annotated[Fit, can.Grid]
@@ -26,198 +23,7 @@ GridValues = Mapping[str, Label | Sequence[Label]]
 Scale = Literal["link", "response"]
 Averaging = Literal["equal", "proportional", "outer", "cells", "flat"]
 Mode = Literal["cum_prob", "exc_prob", "mean_class", "count", "zero", "prob0"]
-Family = Literal[
-    "pairwise", "revpairwise", "trt_vs_ctrl", "consec", "poly", "eff", "del_eff", "mean_chg",
-    "helmert",
-]  # fmt: skip
-Adjustment = Literal[
-    "none", "tukey", "dunnettx", "sidak", "scheffe", "bonferroni", "holm", "hochberg", "hommel",
-    "BH", "BY", "fdr", "mvt",
-]  # fmt: skip
-_Kind = TypeVar("_Kind", bound="GridResult")
-_MEANS = Code("means")
-_MOST_PAIRS = 10_000
-
-
-class GridResult(Headed):
-    """Estimates over a reference grid. Its script binds `means`."""
-
-    _on_response: bool
-    _grid: "_Grid"
-    _is_by_satterthwaite: bool
-
-    def _plain(self, level: float, adjust: str | None, **contrast: object) -> tuple[Code, ...]:
-        """The same table by emmeans' own calls."""
-        grid, scale = self._grid, "response" if self._on_response else None
-        names = {"specs": grid.specs or "1", "by": grid.by or None}
-        at = {name: rcode.call("unlist", values_in_r(name, v)) for name, v in grid.at.items()}
-        given = {"var": grid.trend, "at": at or None, "weights": grid.weights, "data": DAT}
-        given |= {"lmer.df": "satterthwaite"} if self._is_by_satterthwaite else {}
-        function = "emmeans::emtrends" if grid.trend else "emmeans::emmeans"
-        found = rcode.call(function, FIT, **names, **given)
-        found = rcode.call("emmeans::contrast", found, **contrast) if contrast else found
-        found = rcode.call("summary", found, infer=True, level=level, adjust=adjust, type=scale)
-        names["specs"] = grid.specs or None
-        return (rcode.call("marginal_rows", found, **names, contrasts=bool(contrast) or None),)
-
-    def _estimates(
-        self, level: float = 0.95, adjust: str = "none", seed: int = 42, across_groups: bool = False
-    ) -> Code:
-        given = {"seed": seed, "across_groups": across_groups or None}
-        return rcode.call("marginal_estimates", _MEANS, level, adjust, **given)
-
-    def contrasts(
-        self,
-        method: Family | ContrastMatrix = "pairwise",
-        *,
-        reference: Label | None = None,
-        adjust: Adjustment | None = None,
-        across_groups: bool = False,
-        differences: bool = False,
-        interaction: bool | Sequence[Family] = False,
-        level: Proportion = 0.95,
-        seed: Seed = 42,
-    ) -> pd.DataFrame:
-        """Compare the estimates within each `by` group, as `emmeans::contrast` does.
-
-        Args:
-            method: One of the contrast methods of emmeans, or your own contrasts by name, each a
-                mapping from levels to weights. Levels are written as in the column `level`, and one
-                that is left out has weight 0.
-            reference: The level that "trt_vs_ctrl" compares the others with. By default, the first.
-            adjust: The adjustment for multiple comparisons. By default it is the method's own, such
-                as Tukey's for "pairwise".
-            across_groups: Adjust for the tests of all the groups together, as `summary(by = NULL)`
-                does in R.
-            differences: With scale="response", compare by differences, as after `regrid` in R.
-                Otherwise a log or logit scale that is transformed back gives ratios.
-            interaction: Give interaction contrasts. True applies `method` along each factor of
-                `specs` in turn, and a list names a method for each. As in R, they are not adjusted
-                unless you ask.
-            level: The confidence level of the intervals.
-            seed: The seed of R's random number generator, for the adjustment "mvt".
-
-        Returns:
-            A table with a row for each `contrast` in each `by` group: `estimate`, `std_error`,
-            `df`, `statistic`, `p_value`, `conf_low`, `conf_high`, and the `adjust` applied.
-
-        Examples:
-            >>> import rparity as rp
-            >>> looms = rp.datasets.load("datasets::warpbreaks")
-            >>> means = rp.emmeans(rp.lm("breaks ~ wool + tension", looms), "tension")
-            >>> means.contrasts()[["contrast", "estimate", "p_value", "adjust"]].round(3)
-              contrast  estimate  p_value adjust
-            0    L - M    10.000    0.034  tukey
-            1    L - H    14.722    0.001  tukey
-            2    M - H     4.722    0.447  tukey
-        """
-        families = [method] * interaction if isinstance(interaction, bool) else list(interaction)
-        if families and (reference is not None or not isinstance(method, str)):
-            raise InputError("`interaction` takes families of contrasts, and no `reference`.")
-        if not isinstance(interaction, bool) and (method != "pairwise" or not families):
-            raise InputError("List a family for each factor in `interaction`, and no `method`.")
-        if reference is not None and method != "trt_vs_ctrl":
-            raise InputError('`reference` applies only with method="trt_vs_ctrl".')
-        if differences and not self._on_response:
-            raise InputError('`differences` applies only to estimates with scale="response".')
-        if all(family in ("pairwise", "revpairwise") for family in families or [method]):
-            self._check_pairs()
-        query = rcode.call(
-            "marginal_contrasts",
-            _MEANS,
-            _method_in_r(method),
-            reference=reference,
-            adjust=adjust,
-            across_groups=across_groups or None,
-            level=level,
-            differences=differences,
-            seed=seed,
-            interaction=list(map(_method_in_r, families)) or None,
-        )
-        plain = self._plain(level, adjust, method=_method_in_r(method), ref=reference)
-        # A ratio of ratios is not a hazard ratio.
-        own: dict[str, Any] = {"estimate": ""} if families else {}
-        if trend := self._grid.trend:
-            own["estimate"] = f"contrast of the slopes of {description_of(self).label(trend)}"
-        return self._table(query, level=level, plain=plain, **own)
-
-    def _check_pairs(self) -> None:
-        """The estimates are computed only if the size of the grid does not settle it."""
-        if math.comb(int(run(self._script, "nrow(means$grid@grid)").value[0]), 2) <= _MOST_PAIRS:
-            return
-        levels = self._shown()["level"]
-        if (pairs := len(levels) * (levels.nunique() - 1) // 2) > _MOST_PAIRS:
-            raise InputError(
-                f"There are {pairs:,} pairs of estimates to compare; the limit is {_MOST_PAIRS:,}. "
-                'Keep fewer levels with `at`, or use a `method` such as "trt_vs_ctrl" or "eff".'
-            )
-
-    def _main(self) -> Computation:
-        return Computation(self._script, self._estimates(), plain=self._plain(0.95, "none"))
-
-
-def _method_in_r(method: str | ContrastMatrix) -> object:
-    if isinstance(method, str):
-        return method if method == "mean_chg" else method.replace("_", ".")
-    if not method or not all(any(weights.values()) for weights in method.values()):
-        raise InputError("`method` needs at least one contrast, each with a weight other than 0.")
-    return {name: {label(k): v for k, v in weights.items()} for name, weights in method.items()}
-
-
-class MarginalMeans(GridResult):
-    """Estimated marginal means."""
-
-    def means(
-        self,
-        *,
-        level: Proportion = 0.95,
-        adjust: Adjustment = "none",
-        across_groups: bool = False,
-        seed: Seed = 42,
-    ) -> pd.DataFrame:
-        """Give the estimated marginal means. Each is tested against zero on the link scale.
-
-        Args:
-            level: The confidence level of the intervals.
-            adjust: The adjustment for multiple comparisons within each `by` group.
-            across_groups: Adjust for the tests of all the groups together, as `summary(by = NULL)`
-                does in R.
-            seed: The seed of R's random number generator, for the adjustment "mvt".
-
-        Returns:
-            A table with a row for each `level` in each `by` group: `estimate`, `std_error`, `df`,
-            `statistic`, `p_value`, `conf_low` and `conf_high`.
-        """
-        query = self._estimates(level, adjust, seed, across_groups)
-        return self._table(query, level=level, plain=self._plain(level, adjust))
-
-
-class MarginalTrends(GridResult):
-    """Estimated marginal slopes."""
-
-    def trends(
-        self,
-        *,
-        level: Proportion = 0.95,
-        adjust: Adjustment = "none",
-        across_groups: bool = False,
-        seed: Seed = 42,
-    ) -> pd.DataFrame:
-        """Give the estimated marginal slopes. Each is tested against zero.
-
-        Args:
-            level: The confidence level of the intervals.
-            adjust: The adjustment for multiple comparisons within each `by` group.
-            across_groups: Adjust for the tests of all the groups together, as `summary(by = NULL)`
-                does in R.
-            seed: The seed of R's random number generator, for the adjustment "mvt".
-
-        Returns:
-            A table with a row for each `level` in each `by` group: `estimate`, `std_error`, `df`,
-            `statistic`, `p_value`, `conf_low` and `conf_high`.
-        """
-        query = self._estimates(level, adjust, seed, across_groups)
-        return self._table(query, level=level, plain=self._plain(level, adjust))
+_Kind = TypeVar("_Kind", bound=GridResult)
 
 
 @checked
@@ -396,8 +202,17 @@ class _Grid:
         model = f"{fit.handle.title}: {fit.formula}"
         conditions = map(capitalized, description_after(script).conditions_in_words())
         lines = (title, model, scale, *conditions, *wording.of_df())
-        by_satterthwaite = wording.df == "Satterthwaite"
-        return kind(script, warnings, fit.provenance, lines, response, self, by_satterthwaite)
+        plain = self._plain_call(is_by_satterthwaite=wording.df == "Satterthwaite")
+        named_in = (self.specs, self.by, self.trend)
+        return kind(script, warnings, fit.provenance, lines, response, *named_in, plain)
+
+    def _plain_call(self, is_by_satterthwaite: bool) -> Code:
+        names = {"specs": self.specs or "1", "by": self.by or None}
+        at = {name: rcode.call("unlist", values_in_r(name, v)) for name, v in self.at.items()}
+        given = {"var": self.trend, "at": at or None, "weights": self.weights, "data": DAT}
+        given |= {"lmer.df": "satterthwaite"} if is_by_satterthwaite else {}
+        function = "emmeans::emtrends" if self.trend else "emmeans::emmeans"
+        return rcode.call(function, FIT, **names, **given)
 
     def _held(self, names: list[str], values: list[float]) -> dict[str, str]:
         """The covariates at their means, and what `at` sets that the rows do not show."""
