@@ -57,11 +57,13 @@ _ON_CONSTANTS: dict[str, Callable[..., float]] = {
     "^": math.pow,
     ":": lambda first, last: abs(last - first),
 }
+_RCS = ("call", "rcs")
 _TIGHT = ("^", ":")
 _HINTS = {
     "C": "Write factor(g), and choose its coding with `contrasts=`.",
     "Q": "Put an unusual column name between backticks.",
     "np.log": "Write log().",
+    "rms::rcs": "Write rcs() alone, to be shown the same spline as ns().",
     "$": "Name the column alone; it is looked up in `data`.",
     "=": "Write `~` between the outcome and the predictors.",
     "~": "A formula has one `~`.",
@@ -84,8 +86,10 @@ def parse(text: str, grammar: Grammar) -> tuple[Node, ...]:
     nodes = _parse_in_r(text)
     if nodes[0][:2] != ("call", "~"):
         raise FormulaError(f"{excerpt(text)} is not a formula. Write it as 'outcome ~ predictors'.")
-    for node in nodes[1:]:
+    for node in (node for node in nodes[1:] if node[:2] != _RCS):
         _check_node(node, text, grammar)
+    for at in (at for at, node in enumerate(nodes) if node[:2] == _RCS):
+        raise FormulaError(_as_natural_spline(nodes, at))
     fold(nodes, _check_pieces)
     # An operator called as `+`(a, b) could bind otherwise once it stands between its operands.
     rendered = str(render(nodes))
@@ -139,6 +143,31 @@ def _check_node(node: Node, text: str, grammar: Grammar) -> None:
             "some pure functions are allowed. Compute the column beforehand. "
             + _HINTS.get(node.value, suggestion(node.value, named))
         )
+
+
+def _as_natural_spline(nodes: Sequence[Node], at: int) -> str:
+    """The advice for rms::rcs, which puts its knots at Harrell's quantiles."""
+    arguments, start = list[str](), at + 1
+    while len(arguments) < nodes[at].n_children:
+        end = subtree_end(nodes, start)
+        arguments.append(render([nodes[start]._replace(argument=""), *nodes[start + 1 : end]]))
+        start = end
+    x, knots = [*arguments, *["x", "5"][len(arguments) :]][:2]
+    if re.fullmatch(r"[3-9]|[1-9]\d", knots):
+        k = int(knots)
+        outer = 0.1 if k == 3 else 0.05 if k < 7 else 0.025
+        places = [f"{outer + (1 - 2 * outer) * step / (k - 1):.6g}" for step in range(k)]
+        form = f"quantile({x}, c({{}}), na.rm = TRUE)"
+        caveat = " With under 100 rows or many ties, rms moves the outer knots."
+    else:
+        places, form, caveat = knots.removeprefix("c(").removesuffix(")").split(", "), "c({})", ""
+    if len(places) < 3:
+        return "rcs() is not available. A natural spline, ns(x, df), is the same kind of curve."
+    inner, ends = (form.format(", ".join(p)) for p in (places[1:-1], [places[0], places[-1]]))
+    return (
+        f"rcs() is not available. Write ns({x}, knots = {inner}, Boundary.knots = {ends}), which "
+        f"is the same restricted cubic spline with other coefficients.{caveat}"
+    )
 
 
 def _check_pieces(node: Node, parts: list[tuple[str, float]]) -> tuple[str, float]:
