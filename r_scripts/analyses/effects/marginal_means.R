@@ -4,6 +4,11 @@
 marginal_grid <- function(fit, data, specs = NULL, by = NULL, at = NULL, weights, response,
                           options, parameters = NULL, trend = NULL) {
   if (!length(fit$estimate)) refuse_input("The model has no coefficient, and so no marginal mean.")
+  if (length(model$grid$through)) {
+    return(model$grid$through(fit, function(fit, data) {
+      marginal_grid(fit, data, specs, by, at, weights, response, options, trend = trend)
+    }))
+  }
   aliases <- awkward_aliases(data)
   given <- with_aliases(list(fit = fit, data = data, at = at, parameters = parameters), aliases)
   named <- lapply(list(specs = specs, by = by, trend = trend), aliased_text, aliases)
@@ -22,6 +27,7 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
     # A grid over emmeans' limit can leave out factors that are in no interaction, where averaging
     # over them first gives the same result.
     is_linear <- weights == "equal" && is.null(options$mode) && !(response && length(trend))
+    is_linear <- is_linear && is.null(arguments$nuisance)
     if (is_linear && prod(vapply(factor_variables(fit), `[[`, 0L, "levels")) > 10000) {
       factors <- names(Filter(is_categorical, arguments$data))
       arguments$nuisance <- setdiff(factors, c(specs, by, names(at)))

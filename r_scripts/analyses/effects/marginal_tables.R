@@ -39,7 +39,12 @@ marginal_table <- function(means, grid, level, adjust, across_groups, contrasts 
   n_groups <- length(c(means$by, means$category))
   table <- marginal_rows(found, means$specs, means$by, contrasts, length(grid@levels), n_groups)
   if (anyNA(table$estimate)) warn_not_estimable()
-  named <- c("term", "by", "measure")
+  with_grid_names(table, found, means)
+}
+
+# With the columns' own names, and any category of the outcome that `found` has for each row.
+with_grid_names <- function(table, found, means) {
+  named <- intersect(c("term", "contrast", "by", "measure"), names(table))
   table[named] <- lapply(table[named], own_text, means$aliases)
   category <- if (length(means$category)) list(response = as.character(found[[means$category]]))
   if (identical(means$category, "tau")) category <- list(tau = as.numeric(category$response))
@@ -81,17 +86,22 @@ marginal_estimates <- function(means, level, adjust, seed, across_groups = FALSE
   marginal_table(means, means$grid, level, adjust, across_groups)
 }
 
-# `method` is one of emmeans' methods, or for each contrast by name the weights of some levels.
-marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, level, differences,
-                               seed, interaction = NULL, across_groups = FALSE) {
-  grid <- means$grid
-  levels <- unique(grid_labels(suppressMessages(summary(grid)), means$specs, FALSE))
+compared_levels <- function(means) {
+  levels <- unique(grid_labels(suppressMessages(summary(means$grid)), means$specs, FALSE))
   if (length(levels) < 2) {
     refuse_input(
       "There is one estimate in each group, so nothing to contrast. Name a factor in `specs`, or ",
       "give a numeric variable several values in `at`."
     )
   }
+  levels
+}
+
+# `method` is one of emmeans' methods, or for each contrast by name the weights of some levels.
+marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, level, differences,
+                               seed, interaction = NULL, across_groups = FALSE) {
+  grid <- means$grid
+  levels <- compared_levels(means)
   position <- function(value, argument) {
     match(named_level(value, levels, toString(means$specs), argument), levels)
   }
@@ -120,6 +130,41 @@ marginal_contrasts <- function(means, method, reference = NULL, adjust = NULL, l
   warn_idle_adjustment(compared, adjust, across_groups)
   set.seed(seed)
   marginal_table(means, compared, level, adjust %||% compared@misc$adjust, across_groups, TRUE)
+}
+
+marginal_joint_tests <- function(means) {
+  compared_levels(means)
+  grid <- rescaled_grid(means$grid)
+  # emmeans would try only the interactions that it can read off the terms, which smooths lack.
+  grid@model.info$terms <- NULL
+  groups <- c(means$by, means$category)
+  found <- with_emmeans_notes(
+    emmeans::joint_tests(grid, by = if (length(groups)) groups, showconf = FALSE)
+  )
+  tests <- as.list(found)[-seq_len(1 + length(groups))]
+  if (!all(estimable_rows(grid))) {
+    warn(
+      "Some estimates rest on an empty cell or an aliased term, so each test covers only the ",
+      "contrasts that can be estimated, and a term with none has no row."
+    )
+  } else if (!nrow(found)) {
+    warn("The model makes these estimates equal, so there is nothing to test.")
+  }
+  table <- new_table(
+    term = as.character(found[[1]]), by = grid_labels(found, means$by, TRUE),
+    df = tests$df1, df_denominator = tests$df2,
+    statistic = tests$F.ratio * ifelse(is.finite(tests$df2), 1, tests$df1), p_value = tests$p.value
+  )
+  with_grid_names(table, found, means)
+}
+
+# For a plot: each estimate's level of the `first` variable, and its values of the others.
+marginal_places <- function(means, first) {
+  found <- suppressMessages(summary(means$grid))
+  first <- aliased_text(first, means$aliases)
+  others <- grid_labels(found, setdiff(c(means$specs, means$by), first), TRUE)
+  others <- own_text(others, means$aliases)
+  new_table(level = grid_labels(found, first, FALSE), by = others)
 }
 
 # The factors that are averaged over, the numeric predictors that are held fixed, and their values.

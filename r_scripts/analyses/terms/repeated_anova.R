@@ -6,13 +6,13 @@ repeated_anova <- function(data, outcome, subject, within, between = character()
   found$names <- cells$names
   found$within <- names(cells$design)
   warn_sphericity(found)
-  c(found, n_subjects = nrow(cells$wide))
+  c(found, list(n_subjects = nrow(cells$wide), cells = cells))
 }
 
 # `within` and `between` name columns. They get plain names, since car pastes them into formulas.
 complete_subjects <- function(data, outcome, subject, within, between = character()) {
   factors <- lapply(data[c(within, between)], factor)
-  names(factors) <- sprintf("f%d", seq_along(factors))
+  names(factors) <- aliases_of(data)[c(within, between)]
   inner <- seq_along(within)
   ids <- factor(data[[subject]])
   is_placed <- stats::complete.cases(ids, factors)
@@ -67,20 +67,44 @@ refuse_few_subjects <- function(n) {
   )
 }
 
+all_crossed <- function(factors) paste(c(names(factors), "1"[!length(factors)]), collapse = " * ")
+
+model_of_cells <- function(wide, subjects) {
+  formula <- as.formula(paste("y ~", all_crossed(subjects)))
+  codings <- if (length(subjects)) lapply(subjects, function(values) "contr.sum")
+  subjects$y <- wide
+  do.call(lm, list(formula, subjects, contrasts = codings))
+}
+
+# As marginal_grid(), from the multivariate model: each contrast has its own error term, and none
+# assumes sphericity.
+repeated_grid <- function(found, specs = NULL, by = NULL, at = NULL, weights) {
+  cells <- found$cells
+  aliases <- inverted(cells$names)
+  grid <- emmeans::ref_grid(
+    model_of_cells(cells$wide, cells$subjects),
+    mult.levs = lapply(cells$design, function(values) unique(as.character(values)))
+  )
+  grid@roles$multresp <- NULL # These are factors of the design, not categories of an outcome.
+  for (name in names(at)) {
+    levels <- as.character(grid@levels[[aliases[[name]]]])
+    chosen <- vapply(at[[name]], named_level, "", levels, name, "at")
+    grid <- with_levels_kept(grid, aliases[[name]], intersect(levels, chosen))
+  }
+  means <- averaged_grid(grid, aliased_text(specs, aliases), aliased_text(by, aliases), weights)
+  c(means, list(response = FALSE, aliases = aliases))
+}
+
 univariate_tests <- function(wide, subjects, design, type) {
   sizes <- if (length(subjects)) table(subjects) else nrow(wide)
   if (any(sizes == 0, dim(sizes) < 2) || nrow(wide) <= length(sizes)) {
     refuse_few_subjects(nrow(wide))
   }
-  crossed <- function(table) paste(c(names(table), "1"[!length(table)]), collapse = " * ")
-  codings <- if (length(subjects)) lapply(subjects, function(values) "contr.sum")
   # car takes small sums of squares for zero.
   unit <- 2^round(log2(sd(wide)))
   if (!isTRUE(unit > 0)) refuse("The outcome is constant, so there is nothing to explain.")
-  subjects$y <- wide / unit
-  formula <- as.formula(paste("y ~", crossed(subjects[names(subjects) != "y"])))
-  fit <- lm(formula, subjects, contrasts = codings)
-  within <- as.formula(paste("~", crossed(design)))
+  fit <- model_of_cells(wide / unit, subjects)
+  within <- as.formula(paste("~", all_crossed(design)))
   tests <- suppressMessages(car::Anova(fit, idata = design, idesign = within, type = type))
   found <- without_warning("HF eps|Singular error SSP", summary(tests, multivariate = FALSE))
   if (any(tests$singular)) {

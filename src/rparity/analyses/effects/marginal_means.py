@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
 from rparity.analyses.effects.marginal_tables import GridResult, MarginalMeans, MarginalTrends
+from rparity.analyses.terms.repeated_anova import RepeatedAnova
 from rparity.base.checks import as_list, checked, describe
 from rparity.base.numbers import capitalized, enumerated, significant
 from rparity.data import Frame, Label, label
@@ -12,9 +13,9 @@ from rparity.errors import InputError, listing, require_known
 from rparity.fitting import DAT, FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.fitting.sandwich_options import Cluster, Lag, Sandwich, Vcov
-from rparity.results import description_of, with_facts
+from rparity.results import Result, description_of, with_facts
 from rparity.results.description import description_after
-from rparity.runtime.jobs import run_aloud
+from rparity.runtime.jobs import run, run_aloud
 from rparity.script import Code, Script, rcode
 
 MarginalFit = Annotated[Fit, can.Grid]
@@ -24,11 +25,12 @@ Scale = Literal["link", "response"]
 Averaging = Literal["equal", "proportional", "outer", "cells", "flat"]
 Mode = Literal["cum_prob", "exc_prob", "mean_class", "count", "zero", "prob0"]
 _Kind = TypeVar("_Kind", bound=GridResult)
+_NO_PREDICTOR = ", which is not a column among the model's predictors"
 
 
 @checked
 def emmeans(
-    fit: MarginalFit,
+    fit: MarginalFit | RepeatedAnova,
     specs: Names = (),
     *,
     by: Names = (),
@@ -48,7 +50,7 @@ def emmeans(
     standard errors. A name or a level in `at` that the model does not have is refused.
 
     Args:
-        fit: A fitted model.
+        fit: A fitted model, a pooled one, or the result of `repeated_anova`.
         specs: The names of the columns whose levels get a mean each. With none, the overall mean.
         by: The names of columns whose levels form separate groups of means, contrasts and
             adjustments.
@@ -69,10 +71,12 @@ def emmeans(
         repair: False gives R's own numbers, without any repair. By default, the fit's setting.
 
     Returns:
-        A `MarginalMeans`. Its `means()` and `contrasts()` give tables.
+        A `MarginalMeans`. Its `means()`, `contrasts()` and `joint_tests()` give tables.
 
     In R:
-        `emmeans::emmeans(fit, specs, by)`. An `lmrob` fit is given as to `emmeans::qdrg`.
+        `emmeans::emmeans(fit, specs, by)`. An `lmrob` fit is given as to `emmeans::qdrg`, a
+        pooled fit as `with(imputations, model)`, and a repeated-measures ANOVA as its
+        `lm(cells ~ between)` with `mult.levs`.
 
     Examples:
         >>> import rparity as rp
@@ -85,9 +89,12 @@ def emmeans(
         2     H      21.7      16.2       27.2
     """
     grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights)
-    return grid.estimate(
-        MarginalMeans, fit, *fit.handle.covariance(Sandwich(vcov, cluster, lag), data)
-    )
+    asked = Sandwich(vcov, cluster, lag)
+    if isinstance(fit, Fit):
+        return grid.of_fit(MarginalMeans, fit, asked, data)
+    if asked.is_asked or mode or data is not None:
+        raise InputError("`mode`, `vcov`, `cluster`, `lag` and `data` apply only to a fit.")
+    return grid.of_repeated(fit, repair)
 
 
 @checked
@@ -133,7 +140,7 @@ def emtrends(
         repair: False gives R's own numbers, without any repair. By default, the fit's setting.
 
     Returns:
-        A `MarginalTrends`. Its `trends()` and `contrasts()` give tables.
+        A `MarginalTrends`. Its `trends()`, `contrasts()` and `joint_tests()` give tables.
 
     In R:
         `emmeans::emtrends(fit, specs, var, by = by)`
@@ -150,9 +157,7 @@ def emtrends(
         2   virginica     0.996      0.087
     """
     grid = _Grid(as_list(specs), as_list(by), at or {}, scale, mode, weights, var)
-    return grid.estimate(
-        MarginalTrends, fit, *fit.handle.covariance(Sandwich(vcov, cluster, lag), data)
-    )
+    return grid.of_fit(MarginalTrends, fit, Sandwich(vcov, cluster, lag), data)
 
 
 @dataclass(frozen=True)
@@ -165,19 +170,15 @@ class _Grid:
     weights: Averaging
     trend: str | None = None
 
-    def estimate(
-        self, kind: type[_Kind], fit: Fit, script: Script, covariance: Code | None
-    ) -> _Kind:
-        self._check_names(fit)
+    def of_fit(self, kind: type[_Kind], fit: Fit, asked: Sandwich, data: Frame | None) -> _Kind:
+        script, covariance = fit.handle.covariance(asked, data)
+        self._check_names(fit.handle.design.formula.predictor_columns())
         response, options = self._quantity(fit)
         call = rcode.call(
             "marginal_grid",
             FIT,
             DAT,
-            specs=self.specs or None,
-            by=self.by or None,
-            at={name: values_in_r(name, values) for name, values in self.at.items()} or None,
-            weights=self.weights,
+            **self._arguments(),
             response=response,
             options=options,
             parameters=covariance and rcode.call("model$parameters", FIT, covariance),
@@ -191,20 +192,51 @@ class _Grid:
             with_facts(script, method=f"on the scale of the {wording.quantity}")
         if not response and (link_scale := wording.link_scale()):
             with_facts(script, method=link_scale)
-        others, warnings = run_aloud(script, "marginal_description(means)", fit.handle.script)
-        averaged, held, values = map(list, others)
-        with_facts(script, averaged_over=tuple(averaged), held=self._held(held, values))
+        if m := description_of(fit).n_imputations:
+            said = [description_after(script).method, f"pooled over {m} imputations"]
+            with_facts(script, method=", ".join(filter(None, said)))
         quantity = wording.quantity or "response"
         scale = f"On the scale of the {quantity if response else 'linear predictor'}"
         scale += f" ({self.mode})" if self.mode else ""
-        named = description_of(fit).label
-        title = f"Marginal trends in {named(self.trend)}" if self.trend else "Marginal means"
-        model = f"{fit.handle.title}: {fit.formula}"
-        conditions = map(capitalized, description_after(script).conditions_in_words())
-        lines = (title, model, scale, *conditions, *wording.of_df())
+        scale += f", pooled over {m} imputations" * bool(m)
+        lines = [f"{fit.handle.title}: {fit.formula}", scale, *wording.of_df()]
         plain = self._plain_call(is_by_satterthwaite=wording.df == "Satterthwaite")
+        return self._result(kind, fit, script, lines, response, plain)
+
+    def of_repeated(self, anova: RepeatedAnova, repair: bool | None) -> MarginalMeans:
+        self._check_names(list(run(anova._script, "unname(found$names)").value))
+        call = rcode.call("repeated_grid", Code("found"), **self._arguments())
+        lines = [rcode.assign("repair", repair is not False), rcode.assign("means", call)]
+        method = "from the multivariate model, which does not assume sphericity"
+        script = with_facts(anova._script.then(*lines), method=method)
+        return self._result(
+            MarginalMeans, anova, script, [anova._heading()[0], capitalized(method)]
+        )
+
+    def _arguments(self) -> dict[str, object]:
+        at = {name: values_in_r(name, values) for name, values in self.at.items()}
+        named = {"specs": self.specs, "by": self.by, "at": at, "weights": self.weights}
+        return {name: value or None for name, value in named.items()}
+
+    def _result(
+        self,
+        kind: type[_Kind],
+        of: Result,
+        script: Script,
+        lines: list[str],
+        response: bool = False,
+        plain: Code | None = None,
+    ) -> _Kind:
+        """`script` binds `means`. `lines` name the model and the scale."""
+        others, warnings = run_aloud(script, "marginal_description(means)", of._script)
+        averaged, held, values = map(list, others)
+        with_facts(script, averaged_over=tuple(averaged), held=self._held(held, values))
+        named = description_of(of).label
+        title = f"Marginal trends in {named(self.trend)}" if self.trend else "Marginal means"
+        conditions = map(capitalized, description_after(script).conditions_in_words())
+        heading = (title, *lines[:2], *conditions, *lines[2:])
         named_in = (self.specs, self.by, self.trend)
-        return kind(script, warnings, fit.provenance, lines, response, *named_in, plain)
+        return kind(script, warnings, of.provenance, heading, response, *named_in, plain)
 
     def _plain_call(self, is_by_satterthwaite: bool) -> Code:
         names = {"specs": self.specs or "1", "by": self.by or None}
@@ -223,10 +255,10 @@ class _Grid:
             if name not in self.specs + self.by
         }
 
-    def _check_names(self, fit: Fit) -> None:
+    def _check_names(self, predictors: list[str]) -> None:
         given = {"specs": self.specs, "by": self.by, "at": self.at, "var": as_list(self.trend)}
         for argument, names in given.items():
-            require_predictors(fit, names, argument)
+            require_known(names, predictors, f"`{argument}` names", _NO_PREDICTOR)
         named = self.specs + self.by
         if repeated := {name for name in named if named.count(name) > 1}:
             raise InputError(f"{listing(sorted(repeated))} is named twice in `specs` and `by`.")
@@ -240,10 +272,8 @@ class _Grid:
 
 
 def require_predictors(fit: Fit, names: Iterable[str], argument: str) -> None:
-    fault = ", which is not a column among the model's predictors"
-    require_known(
-        names, fit.handle.design.formula.predictor_columns(), f"`{argument}` names", fault
-    )
+    predictors = fit.handle.design.formula.predictor_columns()
+    require_known(names, predictors, f"`{argument}` names", _NO_PREDICTOR)
 
 
 def _listed(values: Label | Sequence[Label]) -> list[Any]:

@@ -33,11 +33,13 @@ class GridResult(Headed):
     _specs: list[str]
     _by: list[str]
     _trend: str | None
-    _plain_call: Code
+    _plain_call: Code | None
 
     def _plain(self, level: float, adjust: str | None, **contrast: object) -> tuple[Code, ...]:
         """The same table by emmeans' own calls."""
         found, scale = self._plain_call, "response" if self._on_response else None
+        if found is None:
+            return ()
         found = rcode.call("emmeans::contrast", found, **contrast) if contrast else found
         found = rcode.call("summary", found, infer=True, level=level, adjust=adjust, type=scale)
         names = {"specs": self._specs or None, "by": self._by or None}
@@ -123,6 +125,34 @@ class GridResult(Headed):
         if trend := self._trend:
             own["estimate"] = f"contrast of the slopes of {description_of(self).label(trend)}"
         return self._table(query, level=level, plain=plain, **own)
+
+    def joint_tests(self) -> pd.DataFrame:
+        """Test each main effect and interaction of `specs` within each `by` group.
+
+        They are the Wald tests of `emmeans::joint_tests`, which rounds the statistic to three
+        decimals. With `by` they are tests of simple effects. They are not adjusted for their
+        number.
+
+        Returns:
+            A table with a row for each `term` in each `by` group: `df`, `df_denominator`, the F
+            `statistic` and its `p_value`. Where `df_denominator` is infinite the statistic is
+            chi-squared. A term that the model makes zero has no row.
+
+        Examples:
+            >>> import rparity as rp
+            >>> looms = rp.datasets.load("datasets::warpbreaks")
+            >>> means = rp.emmeans(rp.lm("breaks ~ wool * tension", looms), "tension", by="wool")
+            >>> means.joint_tests()[["term", "by", "df", "statistic"]]
+                  term        by   df  statistic
+            0  tension  wool = A  2.0     10.312
+            1  tension  wool = B  2.0      2.375
+        """
+        scale = description_of(self).method
+        if self._on_response and run(self._script, 'length(means$grid@misc[["tran"]])').value[0]:
+            scale = "before the means are transformed back"
+        slopes = f" of the slopes of {description_of(self).label(self._trend or '')}"
+        method = ", ".join(filter(None, ["joint Wald tests" + slopes * bool(self._trend), scale]))
+        return self._table("marginal_joint_tests(means)", method=method)
 
     def _check_pairs(self) -> None:
         """The estimates are computed only if the size of the grid does not settle it."""

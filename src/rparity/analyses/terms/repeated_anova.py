@@ -71,7 +71,8 @@ def repeated_anova(
             the groups differ in size.
 
     Returns:
-        A `RepeatedAnova`. Its `tests()` and `sphericity()` give tables.
+        A `RepeatedAnova`. Its `tests()` and `sphericity()` give tables, and `emmeans` gives its
+        marginal means.
 
     In R:
         `car::Anova(lm(cells ~ between), idata, idesign = ~within, type = 3)`, where `cells` has a
