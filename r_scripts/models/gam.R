@@ -268,5 +268,5 @@ gam_model <- like(
   augment = glm_augment, ready = gam_ready, predict = gam_predict, equations = gam_equations,
   parameters = gam_parameters, means = gam_means, term_tests = gam_term_tests,
   smooths = gam_smooths, reference = like(plain_reference, facts = gam_facts, tighten = tight_gam),
-  grid = NULL, inflation = NULL
+  grid = gam_grid, inflation = NULL
 )

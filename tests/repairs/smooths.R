@@ -18,3 +18,14 @@ local({
     right = c(predict(mgcv::gam(mpg ~ s(disp, k = 4) + wt, data = mtcars), mtcars[1:5, ]))
   )
 })
+
+local({
+  fit <- mgcv::gam(carb ~ s(disp, k = 4) + offset(log(wt)), poisson, mtcars)
+  at <- list(disp = 200, wt = 3)
+  proof(
+    "a_marginal_mean_with_an_offset",
+    r = predict(emmeans::emmeans(fit, "1", at = at, data = mtcars), type = "response"),
+    twin = c(predict(fit, at, type = "response")),
+    right = 3 * exp(sum(predict(fit, at, type = "lpmatrix") * coef(fit)))
+  )
+})

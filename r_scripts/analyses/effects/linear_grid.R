@@ -2,7 +2,8 @@
 #
 # `arguments(fit, data, taken, mode, response)` gives those of emmeans::ref_grid(). A model may add
 # the `rows` that emmeans would take by itself, the `faults` that it may have there, and a `check`
-# that corrects a finished grid.
+# that corrects a finished grid. A fit that combines others has only `through(fit, work)`, which
+# calls `work(fit, data)` with one of them standing for all.
 
 # The package's own object, for a model that emmeans knows.
 native_grid_arguments <- function(fit, data, ...) {
@@ -14,6 +15,7 @@ native_grid_arguments <- function(fit, data, ...) {
 
 # Any model with one linear predictor, through emmeans' extension methods. Several `parameters` are
 # quantiles. `reshape(basis, mode)` may turn the linear predictor's basis into another quantity's.
+# A model may give the object a `basis(grid)` of its own instead.
 linear_grid_arguments <- function(fit, data, ..., parameters = model$parameters(fit),
                                   link = fit$family, weights = fit$weights, reshape = NULL) {
   registerS3method("recover_data", "linear_fit", recover_linear_data, asNamespace("emmeans"))
@@ -42,6 +44,9 @@ recover_linear_data <- function(object, ...) {
 }
 
 linear_basis <- function(object, trms, xlev, grid, mode = NULL, vcov. = NULL, ...) { # nolint
+  if (length(object$basis)) {
+    return(object$basis(grid))
+  }
   frame <- suppressWarnings(model.frame(trms, grid, na.action = na.pass, xlev = xlev))
   x <- model.matrix(trms, frame, attr(object$x, "contrasts"))
   sets <- lapply(object$parameters, function(each) {

@@ -62,7 +62,7 @@ class GamFit(WaldTable, glm.FamilyFit):
     `coefficients` gives the parametric terms and `smooths` the smooth terms, as in `summary.gam`,
     from which `glance` comes too. `anova` gives Wald tests of both kinds of term, and for nested
     fits the approximate test of `anova.gam`. `drop1` and `step` never drop a smooth; to let the fit
-    remove one, use select=True. For marginal means, use `avg_predictions`.
+    remove one, use select=True. `emmeans` sets random-effect smooths to zero.
     """
 
     _columns = _COLUMNS
@@ -74,6 +74,7 @@ class GamFit(WaldTable, glm.FamilyFit):
             can.Likelihood(),
             can.Parameters(),
             can.Means(),
+            can.Grid(can.on_either_scale),
             can.Smooths(),
         ),
         by_optimizer=True,
