@@ -1,6 +1,7 @@
 # A model fitted to each imputation, and pooled by Rubin's rules as mice::pool does.
 #
 # A `plan` has the `imputations`, and the quoted `steps` that bind `model`, `fit` and `parameters`.
+# It says whether the covariance of those `has_sandwich` in place of the model's own.
 
 # The value of `query` after those steps on imputation `i`. The script's own names are put back.
 on_imputation <- function(plan, i, query) {
@@ -14,6 +15,10 @@ on_imputation <- function(plan, i, query) {
   }
   eval(plan$steps, globals)
   eval(query, globals)
+}
+
+on_each_imputation <- function(fit, query) {
+  lapply(seq_len(fit$own$m), on_imputation, plan = fit$own$plan, query = query)
 }
 
 # What mice takes for the degrees of freedom of the complete data. Those of an rlm fit are NA.
@@ -218,7 +223,7 @@ pooled_glance <- function(fit, data) {
 
 # A table of estimates and standard errors, which `query` gives of one imputation's fit.
 pooled_table <- function(fit, query, parameters, level, null) {
-  tables <- lapply(seq_len(fit$own$m), on_imputation, plan = fit$own$plan, query = query)
+  tables <- on_each_imputation(fit, query)
   keys <- unique(lapply(tables, `[`, seq_len(match("estimate", names(tables[[1]])) - 1)))
   if (length(keys) > 1) {
     refuse_input("The values that are compared differ between the imputations. State them.")
@@ -234,5 +239,6 @@ pooled_summary_text <- function(fit) printed(pooled_coefficients(fit, 0.95), row
 
 pooled_model <- list(
   coefficients = pooled_coefficients, glance = pooled_glance, summary = pooled_summary_text,
-  term_tests = pooled_term_tests, parameters = own_parameters, of_each = pooled_table
+  term_tests = pooled_term_tests, parameters = own_parameters, of_each = pooled_table,
+  grid = list(through = pooled_grid), hazards = pooled_hazards, predict = pooled_predict
 )

@@ -128,3 +128,29 @@ local({
     rates = c(stated = 0.05, r = rate(4), right = rate(tests[2, ]), n = 1000)
   )
 })
+
+local({
+  tables <- mice::complete(mice::mice(mice::nhanes2, 5, seed = 1, printFlag = FALSE), "all")
+  fits <- function(formula) lapply(tables, function(rows) do.call(lm, list(formula, rows)))
+  means <- function(formula) {
+    found <- emmeans::emmeans(mice::as.mira(fits(formula)), "age", at = list(bmi = 30))
+    as.data.frame(found)[c("emmean", "SE")]
+  }
+  new <- data.frame(age = levels(mice::nhanes2$age), bmi = 30)
+  each <- mice::predict_mi(fits(chl ~ age + scale(bmi)), new, se.fit = TRUE, interval = "conf")
+  proof(
+    "a_term_that_follows_the_imputed_values",
+    r = means(chl ~ age + scale(bmi)), twin = means(chl ~ age + bmi),
+    right = cbind(each$fit[, 1], each$se.fit)
+  )
+})
+
+local({
+  fits <- mice::as.mira(rep(list(lm(mpg ~ am, mtcars)), 3))
+  statistic <- coef(summary(fits$analyses[[1]]))[2, 3]
+  proof(
+    "a_contrast_with_nothing_imputed",
+    r = summary(pairs(emmeans::emmeans(fits, "am")))$p.value,
+    twin = summary(mice::pool(fits))$p.value[2], right = 2 * pt(-statistic, 30 * 31 / 33)
+  )
+})

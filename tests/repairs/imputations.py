@@ -86,3 +86,19 @@ def more_degrees_of_freedom_than_complete_data_have(repair, twin=False):
     imputations = rp.mice(data("mice::nhanes")[["bmi", "chl"]].head(7), m=6, seed=14)
     fit = rp.pool(rp.Model(rp.lm, "chl ~ bmi", repair=repair), imputations)
     return fit.coefficients()["df"][1] if twin else fit.glance()["df_denominator"]
+
+
+@proves("emmeans-pooled-terms", "invariance", reaches="estimates")
+def a_term_that_follows_the_imputed_values(repair, twin=False):
+    imputations = rp.mice(data("mice::nhanes2"), m=5, seed=1)
+    formula = "chl ~ age + bmi" if twin else "chl ~ age + scale(bmi)"
+    fit = rp.pool(rp.Model(rp.lm, formula, repair=repair), imputations)
+    return rp.emmeans(fit, "age", at={"bmi": 30}).means()[["estimate", "std_error"]]
+
+
+@proves("emmeans-pooled-df", "consistency", reaches="inference", rtol=1e-3)
+def a_contrast_with_nothing_imputed(repair, twin=False):
+    cars = data("mtcars")[["mpg", "am", "wt"]]
+    imputations = rp.mice(cars.assign(wt=cars["wt"].where(cars["wt"] < 5)), m=3, seed=1)
+    fit = rp.pool(rp.Model(rp.lm, "mpg ~ am", repair=repair), imputations)
+    return (fit.coefficients()[1:] if twin else rp.emmeans(fit, "am").contrasts())["p_value"]

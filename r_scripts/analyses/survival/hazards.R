@@ -3,7 +3,8 @@
 hazards_table <- function(tested) {
   table <- tested$table
   new_table(
-    term = rownames(table), statistic = table[, "chisq"], df = as.integer(table[, "df"]),
+    term = rownames(table), statistic = table[, 1], df = as.integer(table[, "df"]),
+    df_denominator = if ("df_denominator" %in% colnames(table)) table[, "df_denominator"],
     p_value = table[, "p"]
   )
 }

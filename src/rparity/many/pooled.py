@@ -3,18 +3,23 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rparity.analyses.missing.mice import Imputations
-from rparity.base.checks import as_list, checked, describe
+from rparity.analyses.survival.hazards import cox_zph
+from rparity.base.checks import Proportion, as_list, checked, describe
 from rparity.base.glossary import Column
 from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, Note, listing, muted, warn
 from rparity.fitting import Fit, Recipe
 from rparity.fitting import capabilities as can
+from rparity.fitting.design import DAT, FIT, NEWDATA
+from rparity.fitting.rows import _numeric_predictors as numeric_predictors
+from rparity.fitting.rows import _on_index as on_index
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov
 from rparity.fitting.stored import Contents
 from rparity.fitting.usual_tables import WaldTable
@@ -22,9 +27,12 @@ from rparity.fitting.wording import Diagnostic, Fact, Verdict, Wording
 from rparity.formula import Formula
 from rparity.formula.condition import columns_in
 from rparity.formula.grammar import PLAIN
+from rparity.formula.terms import terms_of
 from rparity.many.model import Model
 from rparity.models.survey_design import SurveyDesign, designed
 from rparity.parallel.pieces import Jobs, repeat
+from rparity.reporting.verdicts import proportional_hazards
+from rparity.results import table
 from rparity.results.description import facts_of, with_facts
 from rparity.results.doubts import KINDS, Warned, with_warnings
 from rparity.runtime.jobs import run
@@ -44,6 +52,8 @@ _COLUMNS: dict[str, str | Column] = {
     "riv": "The relative increase in variance that the missing values cause",
     "fmi": "The fraction of missing information",
 }
+_OF_THE_MODEL = (can.Means(), can.Grid(can.on_either_scale), can.Hazards())
+"""A pooled fit has these only if its model does, and then on that model's terms."""
 
 
 class PooledFit(WaldTable):
@@ -53,13 +63,13 @@ class PooledFit(WaldTable):
     `anova`, `drop1` and `linear_hypothesis` give the pooled Wald tests of `mice::D1`. `glance` has
     that test for all coefficients but the intercept, and the largest fraction of missing
     information, `fmi`. Averages such as `avg_slopes` are computed in each imputation and pooled.
-    The fit has no rows of its own, and so no predictions or residuals.
+    It also has `predict`, `emmeans` and `cox_zph` where its model does, but no residuals.
     """
 
     _columns = _COLUMNS
     _plain_table = ""
     declaration = can.Declaration(
-        "pooled_model", PLAIN, (can.TermTests(("Wald", "F")), can.Parameters(), can.Means())
+        "pooled_model", PLAIN, (can.TermTests(("Wald", "F")), can.Parameters(), *_OF_THE_MODEL)
     )
     _first: Fit
 
@@ -84,7 +94,51 @@ class PooledFit(WaldTable):
         return self._first
 
     def _capabilities(self) -> Sequence[can.Capability]:
-        return (self._first.handle.terms_of(can.Means), *self.declaration.capabilities)
+        kinds = filter(self._first.handle.has, map(type, _OF_THE_MODEL))
+        return (*map(self._first.handle.terms_of, kinds), *self.declaration.capabilities)
+
+    def _lacks(self) -> Mapping[type[can.Capability], str]:
+        first = self._first.handle
+        reason = f"It does not apply to the model that was pooled ({first.title})."
+        return {kind: reason for kind in map(type, _OF_THE_MODEL) if not first.has(kind)}
+
+    def predict(
+        self: Annotated["PooledFit", can.Means],
+        newdata: Frame | None = None,
+        *,
+        scale: Literal["response", "link"] = "response",
+        level: Proportion = 0.95,
+        repair: bool | None = None,
+    ) -> pd.DataFrame:
+        """Each imputation's predicted means, pooled by Rubin's rules, as in `mice::predict_mi`.
+
+        They are pooled on the link scale, and transformed back. The probabilities of several
+        classes and the means of a two-part model are pooled as they are. In a mixed model they
+        include the groups' effects, whose uncertainty the standard errors leave out.
+
+        Args:
+            newdata: The rows to predict, which are not imputed. By default, the fit's own rows as
+                each imputation completes them.
+            scale: "response" for the mean, or "link" for its value under the link function.
+            level: The confidence level of the intervals.
+            repair: False gives R's own numbers, without any repair. By default, the fit's setting.
+
+        Returns:
+            A table on the index of those rows, with `estimate`, `std_error`, `conf_low`,
+            `conf_high` and `extrapolated`.
+        """
+        design, script, rows = self._design, self._script, self._design.source
+        if newdata is not None:
+            rows = Source.of(newdata, "newdata")
+            names = [*design.formula.predictor_columns(), *design.formula.group_columns()]
+            script = script.then(inputs={"newdata": design.conform(rows, names)})
+        given = {"scale": scale, "level": level, "columns": numeric_predictors(design) or None}
+        query = rcode.call("model$predict", FIT, DAT, None if newdata is None else NEWDATA, **given)
+        quantity, m = self.handle.terms_of(can.Means).quantity, facts_of(script)["n_imputations"]
+        method = (
+            f"{quantity}{', on the link scale' * (scale == 'link')}; pooled over {m} imputations"
+        )
+        return on_index(table(script, query, since=self._script, level=level, method=method), rows)
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         pooling: Pooling = self._recipe.arguments["pooling"]
@@ -105,11 +159,18 @@ class PooledFit(WaldTable):
             facts=(Fact("Standard errors", f"pooled{within} over {m} imputations, seed {seed}"),),
             variant=f"{own.variant} pooled{within}".strip(),
             is_named_after=own.is_named_after,
+            quantity=own.quantity,
         )
 
     def _diagnostics(self) -> Sequence[Diagnostic]:
         query = "new_table(n_imputations = fit$own$m, share = largest_missing_share(fit))"
-        return (Diagnostic("Imputations", lambda: self._table(query), _judge_number),)
+        checks = [Diagnostic("Imputations", lambda: self._table(query), _judge_number)]
+        if self.handle.has(can.Hazards):
+            tests = partial(cox_zph, self)
+            checks.append(
+                Diagnostic("Proportional hazards", tests, proportional_hazards, "cox.zph")
+            )
+        return checks
 
 
 def _judge_number(row: Mapping[Any, Any]) -> Verdict:
@@ -123,15 +184,17 @@ def _judge_number(row: Mapping[Any, Any]) -> Verdict:
     return Verdict("concern", finding, meaning)
 
 
-def _terms(formula: Formula) -> list[frozenset[str]]:
+def _terms(formula: Formula) -> set[frozenset[str]]:
     """Its interactions, each as its variables."""
-    found = set()
-    for side in formula.tree.sides:
-        names = {text: f"v{at}" for at, text in enumerate(side.variables)}
-        hidden = side.render(lambda variable: names[variable.text])  # noqa: B023
-        for label in run(None, f"labels(terms(~{hidden}))").value:
-            found.add(frozenset(t for t, name in names.items() if name in label.split(":")))
-    return [term for term in found if len(term) > 1]
+    terms = (term for side in formula.tree.sides for term in terms_of(side))
+    return {frozenset(variable.text for variable in term) for term in terms if len(term) > 1}
+
+
+def imputed_columns(fit: Fit) -> set[str]:
+    """None for a fit that is not pooled."""
+    pooling: Pooling | None = fit.handle.arguments.get("pooling")
+    gaps = pooling.imputations.missing() if pooling else None
+    return set() if gaps is None else set(gaps["variable"][gaps["method"].notna()])
 
 
 def _left_out(formula: Formula, imputations: Imputations, gaps: pd.DataFrame) -> Iterator[str]:
@@ -182,18 +245,21 @@ def _n_still_incomplete(fit: Fit) -> int:
     """The dropped rows, without those that `subset` or a weight of zero leaves out on purpose."""
     design, exclusion = fit.handle.design, fit.handle.design.source.exclusion
     is_wanted = exclusion.kept.copy() if exclusion else np.full(len(design.source), True)
+    if design.source.held_rows is not None:
+        is_wanted &= np.isin(np.arange(len(is_wanted)), design.source.held_rows)
     if design.weights is not None:
         is_wanted &= design.source.column(design.weights).values != 0
     return int(is_wanted[list(fit.provenance.rows_dropped)].sum())
 
 
 def _pooled(
-    formula: str, _: Frame, *, pooling: Pooling, jobs: Jobs = None, **options: Any
+    formula: str, data: Source | None, *, pooling: Pooling, jobs: Jobs = None, **options: Any
 ) -> PooledFit:
     function, imputations, survey, errors, dfcom = pooling
     with muted():
         rows: Any = Source(imputations.complete(1))
         rows.is_imputed, rows.as_saved = True, imputations._source.as_saved
+        rows = rows.for_refit(data.held_rows) if data is not None and data.is_refit else rows
         rows = designed(rows, survey._sampling, survey._domain) if survey else rows
         first = function(formula, rows, **options)
     for name in as_list(errors.cluster):
@@ -203,8 +269,9 @@ def _pooled(
     steps, inputs = _per_imputation(first, errors, imputed)
     has_own_outcome = rcode.literal(imputed.isdisjoint(design.formula.response.symbols))
     layout = f"pooling_layout(fit, dat, parameters, {first._main().query}, {has_own_outcome})"
+    has_sandwich = rcode.literal(errors.is_asked)
     planned = imputations._script.then(
-        f"plan <- list(imputations = imputations, steps = {steps})",
+        f"plan <- list(imputations = imputations, steps = {steps}, has_sandwich = {has_sandwich})",
         f"layout <- suppressWarnings(on_imputation(plan, 1, quote({layout})))",
         inputs=inputs,
         call=f"mice::pool of {first.handle.script.steps_after(None)[0].call}",
