@@ -42,6 +42,8 @@ class Estimates:
     `ratios` is None unless they were asked for, or are the custom and were not declined.
     """
 
+    is_one_model = True
+
     def __init__(
         self, fit: Fit, options: Mapping[str, Any], labels: Mapping[str, str] = {}
     ) -> None:

@@ -16,12 +16,13 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.phrases import as_sentence, said_of_each
 from rparity.fitting.sandwich_options import Cluster, Lag, Vcov
 from rparity.reporting import headings
+from rparity.reporting.crude import Models, estimates_of, named_models
 from rparity.reporting.estimates import Estimates, block_label, options_for
 from rparity.reporting.paper import body
 from rparity.reporting.paper.body import Below, Entries, Layout
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
 from rparity.reporting.paper.table import Digits, ModelTable
-from rparity.reporting.presented import Fits, Names, named_fits, require_among
+from rparity.reporting.presented import Names, require_among
 from rparity.reporting.terms import require_terms
 
 USUAL_STARS = (0.05, 0.01, 0.001)
@@ -44,7 +45,7 @@ def star_levels(stars: Stars) -> Sequence[float]:
 
 @checked
 def model_table(
-    fits: Fits,
+    fits: Models,
     *,
     keep: Names | None = None,
     omit: Names = (),
@@ -74,7 +75,8 @@ def model_table(
     Each model has a column, or one for each of its quantiles or outcome categories.
 
     Args:
-        fits: One fit, a list of fits, or a dict from column headings to fits.
+        fits: One fit, a list of fits, or a dict from column headings to fits. The result of
+            `univariable` counts as one fit.
         keep: The only columns, terms or coefficients to show, in this order.
         omit: Columns, terms or coefficients to leave out. An omitted factor becomes one row of
             "Yes", and the note names the other omitted terms.
@@ -130,7 +132,7 @@ def model_table(
         3  Observations         32         32
         4            R²      0.753      0.827
     """
-    named, labels = named_fits(fits), labels or {}
+    named, labels = named_models(fits), labels or {}
     given = {"level": level, "vcov": vcov, "cluster": cluster, "lag": lag, "data": data}
     given |= {
         "exponentiate": exponentiate,
@@ -140,7 +142,7 @@ def model_table(
     common = {name: value for name, value in given.items() if value is not None}
     own = _by_model(options, list(named))
     models = {
-        name: Estimates(fit, common | own.get(name, {}), labels) for name, fit in named.items()
+        name: estimates_of(fit, common | own.get(name, {}), labels) for name, fit in named.items()
     }
     known = [
         name for model in models.values() for name in (*model.names(), *model.write_up.terms())
