@@ -8,9 +8,10 @@ import pandas as pd
 from rparity.analyses.terms.subsets import Subsets
 from rparity.base.checks import Proportion, as_list, checked
 from rparity.base.numbers import percent
-from rparity.errors import InputError
 from rparity.fitting.phrases import said_of_each
 from rparity.fitting.sandwich_options import Cluster, Vcov
+from rparity.many.univariable import ALONE
+from rparity.reporting.crude import Models, estimates_of, named_models
 from rparity.reporting.estimates import (
     ANCILLARY,
     Estimates,
@@ -22,7 +23,7 @@ from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.plots.forest import forest
-from rparity.reporting.presented import Fits, Names, named_fits
+from rparity.reporting.presented import Names
 from rparity.reporting.terms import Terms, require_terms
 from rparity.results import Description, description_of
 from rparity.results.labels import labelled_term
@@ -30,7 +31,7 @@ from rparity.results.labels import labelled_term
 
 @checked
 def plot_coefficients(
-    fit: Fits | Subsets,
+    fit: Models | Subsets,
     *,
     keep: Names | None = None,
     omit: Names = (),
@@ -52,7 +53,7 @@ def plot_coefficients(
 
     Args:
         fit: A fit, a list of fits, or a dict of several by name. The result of `all_subsets` gives
-            its model-averaged coefficients.
+            its model-averaged coefficients, and that of `univariable` counts as a fit.
         keep: The only columns, terms or coefficients to show, in this order.
         omit: Columns, terms or coefficients to leave out.
         labels: A dict from columns, terms, coefficients or the outcome to the labels to print. By
@@ -82,10 +83,6 @@ def plot_coefficients(
         >>> fit = rp.glm("low ~ lwt + smoke", births, family="binomial")
         >>> ax = rp.plot_coefficients(fit, exponentiate=True, numbers=True)
     """
-    if limits is not None:
-        limits = list(limits)
-        if len(limits) != 2 or limits[0] >= limits[1] or (exponentiate and limits[0] <= 0):
-            raise InputError("`limits` must be [lowest, highest], and above zero for ratios.")
     given = {"standardize": standardize, "level": level, "vcov": vcov, "cluster": cluster}
     options: dict[str, Any] = {name: value for name, value in given.items() if value}
     drawing: dict[str, Any] = {"limits": limits, "with_numbers": numbers}
@@ -107,7 +104,7 @@ def plot_coefficients(
         return ax
     options["exponentiate"] = exponentiate
     models = {
-        name: Estimates(each, options, labels or {}) for name, each in named_fits(fit).items()
+        name: estimates_of(each, options, labels or {}) for name, each in named_models(fit).items()
     }
     known = [name for model in models.values() for name in model.names()]
     require_terms(known, keep=keep, omit=omit, labels=labels)
@@ -156,7 +153,10 @@ def plot_estimates(
     label = " or ".join(kinds) + ", standardized" * bool(first.options.get("standardize"))
     label += f", with {percent(first.level)} CI" * ("conf_low" in table)
     ax = forest(table, label, ax, ratios=first.ratios is not None, **drawing)
-    said = {n: _facts(m.description, m.outcome()) for n, m in models.items()}
+    said = {
+        n: [*_facts(m.description, m.outcome()), ALONE * (not m.is_one_model)]
+        for n, m in models.items()
+    }
     cv.footnote(ax, " ".join(said_of_each(said)))
     return ax
 

@@ -1,7 +1,7 @@
 """Estimates with their intervals, one under another."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,22 @@ def forest(
     limits: Sequence[float] | None = None,
     with_numbers: bool = False,
 ) -> Axes:
-    """`table` has a `term` and a `series` for each row. An arrow marks what the axis cuts off."""
+    """`table` has a `term` and a `series` for each row. An arrow marks what the axis cuts off.
+
+    Where the terms are only keys, it has a `label` for each.
+    """
+    limits = None if limits is None else list(limits)
+    if limits is not None and (
+        len(limits) != 2 or limits[0] >= limits[1] or (ratios and limits[0] <= 0)
+    ):
+        raise InputError("`limits` must be [lowest, highest], and above zero for ratios.")
     if table.empty:
         raise InputError("The model has no slope to draw. Pass intercept=True for its intercept.")
     terms = list(dict.fromkeys(table["term"]))
     series = list(dict.fromkeys(table["series"]))
     ax = cv.canvas(ax, label, "", forest_height(table))
-    places = dict(zip(terms, cv.name_rows(ax, terms, _pitch(table)), strict=True))
+    labels = list(table.get("label", terms))
+    places = dict(zip(terms, cv.name_rows(ax, labels, _pitch(table)), strict=True))
     given = table.reindex(columns=["estimate", "conf_low", "conf_high"]).to_numpy(float)
     figures = given.clip(_WIDEST_RATIO**-2, _WIDEST_RATIO**2) if ratios else given
     if ratios:
@@ -64,22 +73,55 @@ def forest(
                     clip_on=False,
                 )
         for up, row in zip(y, given[chosen], strict=True) if with_numbers else ():
-            cv.beside(ax, up, _in_figures(*row))
+            cv.beside(ax, up, in_figures(*row))
     cv.guide(ax, x=1 if ratios else 0)
     ax.set_xlim(left, right)
     if with_numbers:
-        cv.grow(ax, cv.LETTER * cv.longest_line(_in_figures(*row) for row in given) - 0.8)
+        cv.grow(ax, cv.LETTER * cv.longest_line(in_figures(*row) for row in given) - 0.8)
     if len(series) > 1:
         cv.legend(ax, entries)
     return ax
 
 
-def _in_figures(estimate: float, low: float, high: float) -> str:
+def in_figures(estimate: float, low: float, high: float) -> str:
     if math.isnan(estimate):
         return "not estimable"
     decimals = numbers.decimals_of_interval(low, high)
     text = f"{numbers.number(estimate, decimals)} {numbers.interval(low, high, decimals)}"
     return numbers.with_minus(text)
+
+
+def add_columns(
+    ax: Axes, stub: str, left: Mapping[str, list[str]], right: Mapping[str, list[str]]
+) -> None:
+    """Columns of text on each side of a forest, under their headings. `stub` heads its labels."""
+    labels = ax.get_yticklabels()
+    size = 0.85 * float(ax.xaxis.label.get_fontsize())
+
+    def write(text: str, side: int, offset: float, up: float | None, align: str) -> None:
+        place, style = (side, 1 if up is None else up), "axes fraction" if up is None else "data"
+        made = ax.annotate(text, place, (offset, 0), ("axes fraction", style), "offset points")
+        made.set(ha=align, va="bottom" if up is None else "center", fontsize=size)
+        made.set(fontweight="bold" if up is None else "normal", parse_math=False, usetex=False)
+
+    def points(texts: Sequence[str]) -> float:
+        return 0.6 * size * (cv.longest_line(texts) + 2)
+
+    widths = [0.0, 0.0]
+    for side, columns in enumerate([reversed([*left.items()]), right.items()]):
+        for heading, cells in columns:
+            width = points([heading, *cells])
+            offset = widths[side] + width if side else -widths[side] - size
+            for text, up in zip([heading, *cells], [None, *ax.get_yticks()], strict=True):
+                write(text, side, offset, up, "right")
+            widths[side] += width
+    margin = widths[0] + 1.1 * points([stub, *(label.get_text() for label in labels)])
+    write(stub, 0, -margin, None, "left")
+    ax.tick_params(axis="y", length=0, pad=margin, labelsize=size)
+    ax.spines["left"].set_visible(False)
+    for label in labels:
+        label.set_horizontalalignment("left")
+    cv.grow(ax, sum(widths) / 72 - 1.5, 2 * cv.TEXT_LINE)
 
 
 def _pitch(table: pd.DataFrame) -> float:
