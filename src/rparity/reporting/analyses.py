@@ -11,6 +11,7 @@ from rparity.analyses.classifiers.cv_auc import CvAuc
 from rparity.analyses.classifiers.roc import Roc
 from rparity.analyses.diagnostics.influence import Influence
 from rparity.analyses.effects.lowess import Lowess
+from rparity.analyses.effects.marginal_tables import MarginalMeans, MarginalTrends
 from rparity.analyses.effects.moderation import JohnsonNeyman, SimpleSlopes
 from rparity.analyses.mediation.equations import ChainResult
 from rparity.analyses.mediation.mediate import CausalMediation, Mediation
@@ -25,15 +26,19 @@ from rparity.analyses.terms.stepwise import Stepwise
 from rparity.analyses.terms.subsets import Subsets
 from rparity.base import numbers
 from rparity.fitting.phrases import AIC_BANDS, as_sentence
-from rparity.reporting import verdicts
+from rparity.many.univariable import Univariable
+from rparity.reporting import subgroups, verdicts
 from rparity.reporting.blocks import Heading, Paragraph, figures_block, table_block
+from rparity.reporting.crude import estimates_of
 from rparity.reporting.diagnostics import add_threshold
 from rparity.reporting.fits import add_fit
 from rparity.reporting.plots import classifiers, effects, estimates, lines, residuals, survival
 from rparity.reporting.plots.canvas import list_height
 from rparity.reporting.plots.imputations import plot_trace
+from rparity.reporting.plots.means import plot_means
+from rparity.reporting.plots.subgroups import plot_subgroups
 from rparity.reporting.section import Section
-from rparity.reporting.sentences import mediation_text, on_the_setting, with_cautions
+from rparity.reporting.sentences import mediation_text, on_the_setting, results_text, with_cautions
 from rparity.results import description_of
 from rparity.results.labels import labelled
 from rparity.results.result import Result
@@ -51,6 +56,9 @@ _PICTURES: dict[type, tuple[str, Any, float]] = {
 def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     section.keep(label, table)
     described = description_of(table)
+    if subgroups.is_of_subgroups(table):
+        _add_subgroups(section, table)
+        return
     if not label:  # Else its result has said this.
         section.warn(described.warnings())
         section.add(*(Paragraph(text, "aside") for text in on_the_setting(described)))
@@ -65,6 +73,15 @@ def add_table(section: Section, table: pd.DataFrame, label: str = "") -> None:
     notes = [as_sentence(described.method)] * bool(described.method)
     notes += [AIC_BANDS] * bool({"delta_aic", "delta_aicc"} & set(table.columns))
     section.add(table_block(table, label, " ".join(notes)))
+
+
+def _add_subgroups(section: Section, table: pd.DataFrame) -> None:
+    described = description_of(table)
+    section.warn(described.warnings())
+    text = with_cautions(subgroups.sentences_on(table, described), described.cautions())
+    section.add(Paragraph(text, "quotable"), table_block(labelled(table)))
+    height = list_height(len(table) + table["variable"].nunique() + 4)
+    section.picture("The effect in each subgroup", partial(plot_subgroups, table), height)
 
 
 def add_result(section: Section, result: Result) -> None:
@@ -146,6 +163,26 @@ def _repeated_anova(result: RepeatedAnova, section: Section) -> None:
         section.table("Mauchly's test of sphericity", sphericity)
         corrected = tests[["term", *corrections]].dropna().reset_index(drop=True)
         section.add(table_block(corrected, "Corrected for a lack of sphericity"))
+
+
+@_add_body.register
+def _univariable(result: Univariable, section: Section) -> None:
+    crude = estimates_of(result, {})
+    section.add(Paragraph(results_text(crude, crude.summaries(crude.glance())), "quotable"))
+    section.table(
+        "",
+        crude.table if crude.ratios is None else crude.ratios,
+        names={"estimate": crude.ratio_heading() or "b"},
+    )
+    height = list_height(len(crude.table) + 1)
+    section.picture("Crude estimates", partial(estimates.plot_estimates, {"": crude}), height)
+
+
+@_add_body.register
+def _grid(result: MarginalMeans | MarginalTrends, section: Section) -> None:
+    _add_main(result, section)
+    if result._specs:
+        section.picture("The estimates and their intervals", partial(plot_means, result), 3.8)
 
 
 @_add_body.register

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -23,9 +22,11 @@ from rparity.errors import InputError
 from rparity.fitting import Fit
 from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test
 from rparity.fitting.wording import Row
-from rparity.reporting import headings
+from rparity.many.univariable import Univariable
+from rparity.reporting import headings, subgroups
 from rparity.reporting import sentences as say
-from rparity.reporting.estimates import ANCILLARY, Estimates
+from rparity.reporting.crude import estimates_of
+from rparity.reporting.estimates import ANCILLARY
 from rparity.reporting.presented import Names, require_among
 from rparity.reporting.terms import require_terms
 from rparity.results import Description, description_of
@@ -87,8 +88,8 @@ def apa(
     wanted = None if keep is None else as_list(keep)
     if wanted == []:
         raise InputError("`keep` is empty. Name at least one term.")
-    if isinstance(fit, Fit):
-        estimates = Estimates(fit, options or {}, labels or {})
+    if isinstance(fit, Fit | Univariable):
+        estimates = estimates_of(fit, options or {}, labels or {})
         require_terms([*estimates.names(), *estimates.write_up.terms()], keep=wanted)
         require_terms(estimates.names(), labels=labels)
         glances = estimates.summaries(estimates.glance())
@@ -109,7 +110,7 @@ def _chosen(
         raise InputError("`labels` and `keep` apply to a fit or a table. Pass this result's table.")
     described = description_of(table)
     names = [*table.get("term", ()), *(n for key in NAMING_COLUMNS for n in table.get(key, ()))]
-    columns = [*re.findall(r"[\w.]+", described.formula), *described.labels, described.weights]
+    columns = subgroups.columns_named(described)
     require_among(map(str, [*names, *columns]), "not in the table", labels=labels)
     require_among(map(str, table.get("term", ())), "not in the column `term`", keep=keep)
     rows = [at for name in keep or () for at, term in enumerate(table["term"]) if term == name]
@@ -128,6 +129,12 @@ def _sentences(result: Any) -> Iterator[str]:
 @_sentences.register
 def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
     described = description_of(table)
+    if subgroups.is_of_subgroups(table):
+        yield from subgroups.sentences_on(table, described)
+        return
+    if {"alpha_if_dropped", "reversed", "conf_low"} <= {*table} and table["estimate"].count():
+        yield say.alpha_text(table)
+        return
     if method := described.method.partition("event: ")[0].rstrip("; "):
         yield as_sentence(method)
     yield from say.on_the_setting(described)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
+import pandas as pd
 from markupsafe import Markup, escape
 
 from rparity.base import numbers
@@ -253,6 +254,7 @@ def results_text(
     if not kind.split()[0].endswith("'s") and kind[1].islower():
         initial = kind[0] if estimates.wording.is_named_after else kind[0].lower()
         kind = f"{'An' if kind[0] in 'AEIOU' else 'A'} {initial}{kind[1:]}"
+    outcome += " for each term" * (not estimates.is_one_model)
     sentences = [Markup("{} was fitted to {} ({}).").format(kind, outcome, _size(estimates, first))]
     sentences += map(escape, on_the_design(estimates.description))
     sentences += cautions(estimates.doubts)
@@ -264,7 +266,7 @@ def results_text(
     sentences += _on_the_slopes(estimates, meaningful, first, keep)
     if not estimates.has_failed:
         sentences += map(escape, _of_the_family(estimates, first, keep))
-    sentences.append(escape(on_interactions(estimates)))
+    sentences.append(escape(on_interactions(estimates) * estimates.is_one_model))
     sentences.append(escape(estimates.wording.reading))
     return Markup(" ").join(filter(None, sentences))
 
@@ -278,6 +280,20 @@ def with_cautions(sentences: Iterable[str], doubts: Sequence[Doubt]) -> Markup:
     if any(doubt.failed for doubt in doubts):
         return Markup(" ").join([*cautions(doubts), NOT_WRITTEN_UP])
     return Markup(" ").join([*sentences, *cautions(doubts)])
+
+
+def alpha_text(table: pd.DataFrame) -> Markup:
+    described, (whole, *items) = description_of(table), table.to_dict("records")
+    turned = numbers.enumerated([described.label(i["variable"]) for i in items if i["reversed"]])
+    low, high = (numbers.share(whole[name]) for name in ("conf_low", "conf_high"))
+    interval = f"{numbers.percent(described.level or 0.95)} CI [{low}, {high}]"
+    return Markup("For the scale of {} ({}){}, Cronbach's {}, {}.").format(
+        numbers.counted(len(items), "item"),
+        equation("N", numbers.count(whole["n_obs"])),
+        f", with {turned} reversed" * bool(turned),
+        equation("α", numbers.share(whole["estimate"])),
+        with_minus(interval).replace(" ", TIE),
+    )
 
 
 def mediation_text(result: Any) -> Markup:

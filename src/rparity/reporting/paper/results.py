@@ -11,7 +11,7 @@ from rparity.base import numbers
 from rparity.base.checks import checked
 from rparity.errors import InputError
 from rparity.fitting.phrases import as_sentence
-from rparity.reporting import headings
+from rparity.reporting import headings, subgroups
 from rparity.reporting.paper.grid import Cell, Grid, Row
 from rparity.reporting.paper.table import Digits, ModelTable
 from rparity.reporting.presented import require_among, with_index
@@ -52,7 +52,7 @@ def paper_table(
         result: A table of up to 500 rows, or a result, whose main table is used.
         columns: The columns to show, of which the first names the rows. By default all that have a
             value are shown, except that a setting which is the same in every row goes into the
-            note.
+            note, and a table of `subgroups` has each level under its variable.
         labels: A dict from column names, or from cells of text, to the labels to print.
         digits: The number of decimals. A value gets more if it would otherwise read as zero, or as
             equal to one of its confidence limits.
@@ -82,8 +82,11 @@ def paper_table(
         raise InputError(f"The table must have 1 to {_MOST_ROWS} rows, and no column twice.")
     texts = [value for value in frame.to_numpy(object).ravel() if isinstance(value, str)]
     require_among([*frame], "not in the table", columns=columns)
-    require_among([*frame, *texts], "not in the table", labels=labels)
+    of_the_model = subgroups.columns_named(description_of(given))
+    require_among([*frame, *texts, *of_the_model], "not in the table", labels=labels)
     described = description_of(given).with_labels(labels)
+    if columns is None and subgroups.is_of_subgroups(frame):
+        return ModelTable(_of_subgroups(frame, described, digits, title, note))
     frame.attrs = {"description": described.as_attrs()}
     records = zip(frame.to_dict("records"), labelled(frame).to_dict("records"), strict=True)
     shown = list(columns or frame.dropna(axis=1, how="all").columns)
@@ -124,6 +127,34 @@ def paper_table(
     header = [[heads[name] for name in shown[is_named:]]]
     stub = heads[shown[0]] * is_named
     return ModelTable(Grid(title, header, [rows], " ".join([*sentences, note]).strip(), stub))
+
+
+def _of_subgroups(
+    frame: pd.DataFrame, described: Description, digits: int, title: str | None, note: str
+) -> Grid:
+    def figures(row: Mapping[str, float]) -> list[str]:
+        if not row or math.isnan(row["estimate"]):
+            return ["not estimable" * bool(row), ""]
+        low, estimate, high = (row[name] for name in _ESTIMATED)
+        null = [1.0] * described.is_exponentiated
+        decimals = numbers.decimals_to_differ([low, estimate, high, *null], digits)
+        return [numbers.number(estimate, decimals), numbers.interval(low, high, decimals)]
+
+    rows = [
+        Row(
+            line.label,
+            [*map(Cell, [*line.counts, *figures(line.row), line.p_value])],
+            line.is_level,
+        )
+        for line in subgroups.lines_of(frame, described)
+    ]
+    heads = headings.of_table([*_ESTIMATED, "p_interaction"], described)
+    header = [*subgroups.count_headings(frame, described).values()]
+    header += [heads[name] for name in ("estimate", "conf_low", "p_interaction")]
+    notes = filter(None, [subgroups.on_the_effect(frame, described), *_notes(described, True)])
+    return Grid(
+        title, [header], [rows], " ".join([*map(as_sentence, notes), note]).strip(), "Subgroup"
+    )
 
 
 def _is_setting(column: "pd.Series[Any]") -> bool:
