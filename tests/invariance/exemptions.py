@@ -48,7 +48,7 @@ NOT_ASKED = (
     NotAsked(
         "With random slopes its refits take ten minutes a design. The other designs have them.",
         "clmm",
-        r"(anova|add1|drop1|backward|step)\b.*",
+        r"(anova|add1|drop1|backward|step|subgroups|univariable)\b.*",
         calls="||",
     ),
 )
@@ -113,6 +113,13 @@ EXEMPTIONS = (
         "glance",
         "df_denominator|p_value",
         models="lmer",
+    ),
+    Exemption(
+        "emmeans gives a joint test the fewest degrees of freedom of any row in its own basis.",
+        f"units|{_CODING}",
+        r"em(means|trends).*joint_tests",
+        "df_denominator|p_value",
+        models="gls|lmer|pool",
     ),
     Exemption(
         "lme4 cannot start where a large offset puts every probability near 1, and so has no fit.",

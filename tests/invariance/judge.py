@@ -15,6 +15,8 @@ from invariance.designs import draw, weight_meaning
 from invariance.exemptions import EXEMPTIONS, NOT_ASKED
 from invariance.questions import Answer, questions_for
 
+_SAMPLED = re.compile(r"\(|subgroups|univariable")
+"""The options, and the analyses that fit many models."""
 _PER_UNIT = re.compile("emtrends|simple_slopes|johnson_neyman")
 
 
@@ -124,7 +126,9 @@ def findings(family, seed, share_of_options=1.0):
         return [Finding(str(design), "as drawn", "fit", _brief(study.fitting.error))], 0
     rng = np.random.default_rng(seed)
     questions = [
-        q for q in questions_for(study.fit) if "(" not in q.name or rng.random() < share_of_options
+        q
+        for q in questions_for(study.fit)
+        if not _SAMPLED.search(q.name) or rng.random() < share_of_options
     ]
     questions = [q for q in questions if not any(e.covers(design, q.name) for e in NOT_ASKED)]
     found = [

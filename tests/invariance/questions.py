@@ -31,6 +31,8 @@ REQUIRED = {
     "moderator": lambda fit, design: design.name("u" if "u" in design.terms else "g"),
     "hypotheses": lambda fit, design: f"{_coefficient_of_z(fit, design)} = 0",
     "expression": lambda fit, design: f"2 * {_coefficient_of_z(fit, design)}",
+    "exposure": lambda fit, design: design.name("z"),
+    "by": lambda fit, design: design.name("h"),
     "scope": lambda fit, design: "year + flag",
     "b": lambda fit, design: fit.update(design.written(". ~ . - z")),
 }

@@ -28,6 +28,11 @@ def survey_means(design):
     return rp.svymean([design.name("z"), design.name("h")], survey, by=design.name("g"))
 
 
+def repeated_means(design):
+    names = {"outcome": design.name("z"), "subject": "site", "within": design.name("h")}
+    return rp.emmeans(rp.repeated_anova(design.rows(), **names), design.name("h")).means()
+
+
 ANALYSES = {
     "survfit": curves,
     "survdiff": lambda design: rp.survdiff(design.written(f"{design.response} ~ g"), design.rows()),
@@ -35,6 +40,10 @@ ANALYSES = {
         design.rows(), list(map(design.name, "xzu")), partial=True
     ),
     "svymean": survey_means,
+    "cronbach_alpha": lambda design: rp.cronbach_alpha(
+        design.rows(), list(map(design.name, "xzu")), reverse=design.name("u")
+    ),
+    "emmeans of repeated_anova": repeated_means,
 }
 ANY = ["order of rows", "names", "order of levels", "types"]
 PAIRS = [(name, change) for name in ANALYSES for change in ANY]
