@@ -13,11 +13,10 @@ pooled_predict <- function(fit, data, newdata = NULL, scale, level, columns = ch
     dfcom <- rep(dfcom, length(known))
     rubins_rules(of("estimate", known), of("std_error", known)^2, dfcom, level)
   })[c("estimate", "std_error", "conf_low", "conf_high")]
+  table <- with_gaps(lapply(table, as.numeric), known, nrow(tables[[1]]))
   if (scale == "response" && length(link)) table <- on_response_scale(table, link)
-  new_table(
-    response = tables[[1]][["response"]], with_gaps(table, known, nrow(tables[[1]])),
-    extrapolated = colSums(of("extrapolated")) > 0
-  )
+  extrapolated <- colSums(of("extrapolated")) > 0
+  new_table(response = tables[[1]][["response"]], table, extrapolated = extrapolated)
 }
 
 # The record's `means`, so that the standard errors follow any sandwich covariance.
