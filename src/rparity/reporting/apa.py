@@ -133,7 +133,7 @@ def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
         yield from subgroups.sentences_on(table, described)
         return
     if {"alpha_if_dropped", "reversed", "conf_low"} <= {*table} and table["estimate"].count():
-        yield say.alpha_text(table)
+        yield from say.on_a_scale(table)
         return
     if method := described.method.partition("event: ")[0].rstrip("; "):
         yield as_sentence(method)

@@ -1,7 +1,7 @@
 """Results in APA style. `Markup.format` escapes all that is put into it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -282,18 +282,24 @@ def with_cautions(sentences: Iterable[str], doubts: Sequence[Doubt]) -> Markup:
     return Markup(" ").join([*sentences, *cautions(doubts)])
 
 
-def alpha_text(table: pd.DataFrame) -> Markup:
+def on_a_scale(table: pd.DataFrame) -> Iterator[Markup]:
     described, (whole, *items) = description_of(table), table.to_dict("records")
     turned = numbers.enumerated([described.label(i["variable"]) for i in items if i["reversed"]])
     low, high = (numbers.share(whole[name]) for name in ("conf_low", "conf_high"))
     interval = f"{numbers.percent(described.level or 0.95)} CI [{low}, {high}]"
-    return Markup("For the scale of {} ({}){}, Cronbach's {}, {}.").format(
+    yield Markup("For the scale of {} ({}){}, Cronbach's {}, {}.").format(
         numbers.counted(len(items), "item"),
         equation("N", numbers.count(whole["n_obs"])),
         f", with {turned} reversed" * bool(turned),
         equation("α", numbers.share(whole["estimate"])),
         with_minus(interval).replace(" ", TIE),
     )
+    for item in (item for item in items if is_known(item, "alpha_if_dropped")):
+        yield Markup("For {}, the item-rest correlation was {}, and without it {}.").format(
+            described.label(item["variable"]),
+            equation("r", numbers.share(item["item_rest_correlation"])),
+            equation("α", numbers.share(item["alpha_if_dropped"])),
+        )
 
 
 def mediation_text(result: Any) -> Markup:
