@@ -85,6 +85,9 @@ with_emmeans_notes <- function(expression) {
     warn("emmeans: ", trimws(text))
     invokeRestart("muffleMessage")
   }, simpleError = function(condition) {
+    if (grepl("is not in the dataset", conditionMessage(condition), fixed = TRUE)) {
+      refuse_input("`var` is not in this part of the model, so it has no trend here.")
+    }
     if (grepl("rg.limit", conditionMessage(condition), fixed = TRUE)) {
       refuse(
         "The grid of all predictors' levels is over emmeans' limit of 10,000 rows. Use fewer ",

@@ -54,6 +54,8 @@ def test_additive_models():
     means = rp.emmeans(fit, "race", at={"lwt": 150}, weights="proportional")
     assert_close(means.means()[GRID], r("gam"), 1e-6)
     assert_close(rp.emtrends(fit, "lwt", "race").trends()[GRID], r("gam trends"), 1e-6)
+    with pytest.raises(rp.InputError, match="not in this part of the model"):
+        rp.emtrends(rp.gam("bwt ~ smoke + s(lwt, race, bs = 'fs', k = 3)", births), "lwt")
     large = rp.bam("low ~ race + s(lwt, k = 4)", births, family="binomial", discrete=True)
     assert_close(rp.emmeans(large, "race", scale="response").means()[GRID], r("bam"), 1e-6)
 
