@@ -160,6 +160,22 @@ svyglm_nested <- function(fits, names, test = NULL) {
 
 tight_svyglm <- function(fit) refit(fit, epsilon = 1e-13, maxit = 100)
 
+# emmeans takes it for a glm, and so tests proportions and counts on the normal distribution.
+is_by_z_in_emmeans <- function(fit) !fit$family$family %in% c("gaussian", "Gamma")
+
+svyglm_grid_arguments <- function(fit, data, ...) {
+  if (!repairing() && is_by_z_in_emmeans(fit)) fit$df <- Inf
+  linear_grid_arguments(fit, data)
+}
+
+svyglm_grid_faults <- function(fit, ...) {
+  if (is_by_z_in_emmeans(fit)) {
+    repair_note("emmeans-survey-df", "emmeans would ignore the design's degrees of freedom.")
+  }
+}
+
+svyglm_grid <- list(arguments = svyglm_grid_arguments, faults = svyglm_grid_faults)
+
 svyglm_model <- like(
   linear_model,
   fit = fit_svyglm, describe = describe_svyglm, glance = svyglm_glance, augment = svyglm_augment,
@@ -167,5 +183,5 @@ svyglm_model <- like(
   term_tests = like(wald_term_tests, nested = svyglm_nested, joint_df = svyglm_df),
   diverging = glm_infinite_estimates,
   reference = like(plain_reference, facts = link_facts, tighten = tight_svyglm), criteria = NULL,
-  grid = NULL, inflation = NULL
+  grid = svyglm_grid, inflation = NULL
 )

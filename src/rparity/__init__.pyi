@@ -42,10 +42,10 @@ from .analyses.effects.correlation import correlations as correlations
 from .analyses.effects.correlation import partial_correlations as partial_correlations
 from .analyses.effects.lowess import Lowess as Lowess
 from .analyses.effects.lowess import lowess as lowess
-from .analyses.effects.marginal_means import MarginalMeans as MarginalMeans
-from .analyses.effects.marginal_means import MarginalTrends as MarginalTrends
 from .analyses.effects.marginal_means import emmeans as emmeans
 from .analyses.effects.marginal_means import emtrends as emtrends
+from .analyses.effects.marginal_tables import MarginalMeans as MarginalMeans
+from .analyses.effects.marginal_tables import MarginalTrends as MarginalTrends
 from .analyses.effects.moderation import JohnsonNeyman as JohnsonNeyman
 from .analyses.effects.moderation import SimpleSlopes as SimpleSlopes
 from .analyses.effects.moderation import johnson_neyman as johnson_neyman
@@ -189,10 +189,14 @@ from .runtime.stopping import time_limit as time_limit
 
 __version__: str
 __all__: list[str]
+from .analyses.effects.reliability import cronbach_alpha as cronbach_alpha
 from .analyses.missing.mice import Imputations as Imputations
 from .analyses.missing.mice import mice as mice
 from .many.pooled import PooledFit as PooledFit
 from .many.pooled import pool as pool
+from .many.subgroups import subgroups as subgroups
+from .many.univariable import Univariable as Univariable
+from .many.univariable import univariable as univariable
 from .models.gam import GamFit as GamFit
 from .models.gam import bam as bam
 from .models.gam import gam as gam
@@ -208,5 +212,7 @@ from .reporting.paper.descriptives import correlation_table as correlation_table
 from .reporting.paper.descriptives import table_one as table_one
 from .reporting.paper.results import paper_table as paper_table
 from .reporting.plots.imputations import plot_trace as plot_trace
+from .reporting.plots.means import plot_means as plot_means
 from .reporting.plots.smooths import plot_smooth as plot_smooth
+from .reporting.plots.subgroups import plot_subgroups as plot_subgroups
 from .requests.loading import load as load

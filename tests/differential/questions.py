@@ -53,6 +53,12 @@ def _hypothesis(fit, case):
     return rp.linear_hypothesis(fit, f"{name or 'x'} = 0.3")
 
 
+def _pooled_hazards(fit, case):
+    """The generated pooled model is a glm, so this is of a Cox model of the same rows."""
+    imputations = rp.mice(case.data[["exposure", "x", "z"]], m=4, maxit=2)
+    return rp.cox_zph(rp.pool(rp.Model(rp.coxph, "Surv(exposure, z > 4) ~ x"), imputations))[:1]
+
+
 QUESTIONS = {
     "hypothesis": _hypothesis,
     "average": lambda fit, case: rp.avg_comparisons(fit, "g"),
@@ -106,6 +112,7 @@ QUESTIONS = {
     "smooths": lambda fit, case: fit.smooths(),
     "smooth_curves": lambda fit, case: fit.curves(n=5),
     "hazards": lambda fit, case: rp.cox_zph(fit),
+    "pooled_hazards": _pooled_hazards,
     "linear": lambda fit, case: fit.predict(case.new, scale="link"),
     "curves": lambda fit, case: (getattr(fit, "incidence", 0) or fit.survival)(case.new, [10, 40]),
     "equal_slopes": lambda fit, case: rp.equal_slopes_test(fit).head(1),
@@ -126,7 +133,7 @@ SHOWN_BY = {
     can.Discrete: {"separation"},
     can.Groups: {"variances"},
     can.Smooths: {"smooths"},
-    can.Hazards: {"hazards"},
+    can.Hazards: {"hazards", "pooled_hazards"},
     can.Survival: {"curves"},
     can.Vif: {"vif"},
     can.Leverage: {"influence"},

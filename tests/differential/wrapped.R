@@ -1,6 +1,7 @@
 # The answers of plain.R for additive models, surveys and imputations.
 
 answers$gam <- answers$bam <- list(
+  means = function(fit) grid_table(emmeans::emmeans(fit, "g", data = d[rownames(fit$model), ])),
   coefficients = function(fit) tested(summary(fit)$p.table),
   smooths = function(fit) named(summary(fit)$s.table, edf = 1, df = 2, statistic = 3, p_value = 4),
   glance = function(fit) {
@@ -34,6 +35,7 @@ on_a_survey <- function(formula, family, nest) {
 }
 
 answers$svyglm <- list(
+  means = function(fit) grid_table(emmeans::emmeans(fit, "g", data = d[rownames(fit$model), ])),
   # On one degree of freedom confint() overflows to infinite limits.
   coefficients = function(fit) tested(coef(summary(fit)), if (fit$df.residual > 1) confint(fit)),
   predict = function(fit) {
@@ -59,6 +61,15 @@ on_imputations <- function(formula, family) {
 }
 
 answers$pool <- list(
+  means = marginal()$means,
+  pooled_hazards = function(fit) {
+    imputed <- mice::mice(d[c("exposure", "x", "z")], 4, maxit = 2, seed = 42, printFlag = FALSE)
+    chisq <- sapply(mice::complete(imputed, "all"), function(rows) {
+      survival::cox.zph(survival::coxph(survival::Surv(exposure, z > 4) ~ x, rows))$table[1, 1]
+    })
+    r <- 5 / 4 * var(sqrt(chisq))
+    list(statistic = max(0, (mean(chisq) - 5 / 3 * r) / (1 + r)))
+  },
   coefficients = function(fit) {
     table <- summary(mice::pool(fit), "all", conf.int = TRUE)[-1]
     named(table, estimate = "estimate", std_error = "std.error", p_value = "p.value", df = "df",

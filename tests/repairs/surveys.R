@@ -22,3 +22,14 @@ local({
     r = mean(means(fit, TRUE)), twin = mean(fitted(fit)), right = mean(apiclus1$api.stu)
   )
 })
+
+local({
+  utils::data(api, package = "survey", envir = environment())
+  design <- survey::svydesign(~dnum, weights = ~pw, data = apiclus1)
+  fit <- survey::svyglm(api.stu ~ awards, design, family = quasipoisson())
+  proof(
+    "the_test_of_a_contrast",
+    r = summary(pairs(emmeans::emmeans(fit, "awards", data = apiclus1)))$p.value,
+    twin = coef(summary(fit))[2, 4], right = survey::regTermTest(fit, ~awards)$p
+  )
+})

@@ -39,3 +39,10 @@ def an_average_with_an_offset(repair, twin=False):
 @proves("training-summaries", "consistency", reaches="estimates")
 def a_mean_in_a_term(repair, twin=False):
     return first_rows("api.stu ~ I(ell - mean(ell))", repair, twin)
+
+
+@proves("emmeans-survey-df", "consistency", reaches="inference")
+def the_test_of_a_contrast(repair, twin=False):
+    fit = fitted("api.stu ~ awards", repair)
+    table = fit.coefficients()[1:] if twin else rp.emmeans(fit, "awards").contrasts()
+    return table["p_value"]

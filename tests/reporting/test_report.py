@@ -13,7 +13,8 @@ from support.pages import Page
 
 import rparity as rp
 from rparity.base.output import write_files
-from rparity.reporting import run_files, verdicts
+from rparity.reporting import verdicts
+from rparity.reporting.runs import run_files
 from rparity.requests import run_request
 from rparity.results.standalone import Computation
 

@@ -100,6 +100,9 @@ steps:
   # Effects
   emmeans: {call: emmeans, of: lmer, specs: group}
   emtrends: {call: emtrends, of: lm, var: wt}
+  subgroups: {call: subgroups, of: poisson, exposure: hp, by: [am, vs], exponentiate: true}
+  univariable: {call: univariable, of: lm}
+  cronbach_alpha: {call: cronbach_alpha, items: [cyl, gear, carb], reverse: gear}
   avg_slopes: {call: avg_slopes, of: glm}
   avg_comparisons: {call: avg_comparisons, of: glm, variables: qsec}
   avg_predictions: {call: avg_predictions, of: glm}
@@ -124,7 +127,7 @@ steps:
   le_cessie: {call: le_cessie, of: glm}
 
   # For a paper
-  model_table: {call: model_table, of: [lm, rlm], formats: [docx, tex, md, html, csv]}
+  model_table: {call: model_table, of: [univariable, lm, rlm], formats: [docx, tex, md, html, csv]}
   table_one: {call: table_one, variables: [mpg, wt], by: am}
   correlation_table: {call: correlation_table, columns: [mpg, wt, hp]}
   paper_table: {call: paper_table, of: anova}
@@ -136,6 +139,7 @@ steps:
   plot_importance: {call: plot_importance, of: all_subsets}
   plot_influence: {call: plot_influence, of: lm}
   plot_johnson_neyman: {call: plot_johnson_neyman, of: johnson_neyman}
+  plot_means: {call: plot_means, of: emmeans}
   plot_paths: {call: plot_paths, of: glmnet}
   plot_predictions: {call: plot_predictions, of: glm, along: qsec}
   plot_qq: {call: plot_qq, of: lm}
@@ -148,5 +152,6 @@ steps:
   plot_sensitivity: {call: plot_sensitivity, of: sensitivity}
   plot_simple_slopes: {call: plot_simple_slopes, of: simple_slopes}
   plot_smooth: {call: plot_smooth, of: gam}
+  plot_subgroups: {call: plot_subgroups, of: subgroups}
   plot_survival: {call: plot_survival, of: survfit}
   plot_trace: {call: plot_trace, of: mice, variable: bmi}

@@ -323,6 +323,17 @@ _SHARED: dict[str, str | Column] = {
     "lower_quartile": "The first quartile, below which a quarter of the values lie",
     "upper_quartile": "The third quartile, below which three quarters of the values lie",
     "smd": "The standardized mean difference between the groups, averaged over their pairs",
+    # Subgroups and scales
+    "p_interaction": Column(
+        "The p-value of the test that the exposure's effect is the same in a variable's subgroups",
+        "p for interaction",
+    ),
+    "standardized_alpha": "Cronbach's alpha of the items' z-scores",
+    "alpha_if_dropped": "Cronbach's alpha of the scale without the item",
+    "item_rest_correlation": Column(
+        "The correlation of the item with the sum of the other items", "Item-rest correlation"
+    ),
+    "reversed": "Whether the item's scores were reversed",
     # Expected counts
     "count_low": "The lowest count in the row's range of counts",
     "count_high": "The highest count in the row's range of counts",

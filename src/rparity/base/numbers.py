@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 # XML cannot represent these, so one in a label would spoil a whole picture or document.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _MOST_DECIMALS = 6
-_OTHER_P_VALUES = ("p_bonferroni", "p_greenhouse_geisser", "p_huynh_feldt")
+_OTHER_P_VALUES = ("p_interaction", "p_bonferroni", "p_greenhouse_geisser", "p_huynh_feldt")
 
 
 def printable(text: object) -> str:

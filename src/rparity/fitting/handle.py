@@ -55,6 +55,10 @@ class Handle(Generic[_Fit]):
         found = run(self._fit._with_rows()._script, "variable_facts(fit)").value
         return [dict(each) for each in found]
 
+    def with_rows(self) -> "Fit":
+        """For a pooled fit, that of the first imputation."""
+        return self._fit._with_rows()
+
     def stored(self) -> Contents:
         return self._fit._stored()
 
@@ -88,9 +92,9 @@ class Handle(Generic[_Fit]):
         """The same model, fitted with this `repair`."""
         return self._fit._under(repair)
 
-    def refit(self, formula: str, *, hold: bool = True) -> _Fit:
-        """Another formula with the same options, and if it is to `hold` them, on no other rows."""
-        source = self.design.source.for_refit(self.used_rows() if hold else None)
+    def refit(self, formula: str, *, hold: bool = True, rows: Rows | None = None) -> _Fit:
+        """Another formula with the same options, on these `rows`, or on its own to `hold` them."""
+        source = self.design.source.for_refit(self.used_rows() if hold and rows is None else rows)
         # Starting values belong to one formula.
         arguments = {k: v for k, v in self.arguments.items() if k != "start"}
         refitted: _Fit = self._fit._recipe.function(formula, source, **arguments)

@@ -43,13 +43,19 @@ class SvyglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
     degrees of freedom, minus one for each coefficient but the intercept. `drop1` gives the F tests
     of `survey::regTermTest`, and `anova` those of `car::Anova(test = "F")`; test="Wald" makes them
     chi-squared tests. `glance` has the size of the design in the rows used, and an overall Wald F
-    test. `predict` is `predict.svyglm`. For marginal means, use `avg_predictions`.
+    test. `predict` is `predict.svyglm`.
     """
 
     declaration = can.Declaration(
         "svyglm_model",
         PLAIN,
-        (can.TermTests(("Wald", "F")), can.Parameters(), can.Means(), can.Discrete()),
+        (
+            can.TermTests(("Wald", "F")),
+            can.Parameters(),
+            can.Means(),
+            can.Discrete(),
+            can.Grid(can.on_either_scale),
+        ),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:

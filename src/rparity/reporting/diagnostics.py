@@ -191,7 +191,7 @@ def _add_smooths(section: Section, estimates: Estimates, fit: Any) -> None:
             )
 
 
-def _add_hazards(section: Section, estimates: Estimates, fit: Fit) -> None:
+def _add_hazards(section: Section, estimates: Estimates, fit: FitWithRows) -> None:
     if estimates.table.empty:
         return
     judge = verdicts.proportional_hazards

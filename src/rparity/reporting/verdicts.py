@@ -1,5 +1,6 @@
 """What a diagnostic's numbers mean, in plain words. The bands are listed in docs/report.md."""
 
+import math
 from bisect import bisect_right
 
 import pandas as pd
@@ -26,7 +27,7 @@ from rparity.fitting.phrases import (
     terms_apart,
 )
 from rparity.fitting.wording import Row, Status, Verdict
-from rparity.reporting.sentences import estimate
+from rparity.reporting.sentences import estimate, wald_test
 from rparity.results.doubts import Doubt
 
 
@@ -214,7 +215,7 @@ def proportional_hazards(*tests: Row) -> Verdict:
     though, which = terms_apart(terms)
     return judged(
         holds(overall),
-        "Grambsch-Therneau " + outcome_of_test("χ²", overall, overall["df"]),
+        "Grambsch-Therneau " + wald_test({"df_denominator": math.inf, **overall}),
         f"No evidence that the effects change with time{though}.",
         f"The effects change with time{which}. A hazard ratio is then an average over the "
         "follow-up. Stratify by such a term, or let its effect vary with time.",

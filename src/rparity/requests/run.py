@@ -18,9 +18,9 @@ from rparity.base.progress import working
 from rparity.errors import RequestError, RparityError, holding, muted, prefixed, warn
 from rparity.many import ManyFits
 from rparity.parallel.executors import DEFAULT_JOBS, Jobs
-from rparity.reporting import run_files
 from rparity.reporting.drafts import Drafts
 from rparity.reporting.exhibits import Exhibit
+from rparity.reporting.runs import run_files
 from rparity.requests import catalog
 from rparity.requests.document import Entries, error_at, place, read_as, read_document
 from rparity.requests.steps import Pending, Scope, read_step

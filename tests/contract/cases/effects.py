@@ -28,6 +28,10 @@ def _counts():
     return rp.glm("breaks ~ wool * tension", data("warpbreaks"), family="poisson")
 
 
+def _logistic():
+    return rp.glm("low ~ smoke + lwt + factor(race)", data("MASS::birthwt"), family="binomial")
+
+
 ANALYSES = {
     "simple_slopes": lambda: [rp.simple_slopes(fit, "wt", "hp") for fit in _interacting()],
     "johnson_neyman": lambda: [rp.johnson_neyman(fit, "wt", "hp") for fit in _interacting()],
@@ -35,6 +39,9 @@ ANALYSES = {
     "emtrends": lambda: [
         rp.emtrends(fit, "wt", "hp", at={"hp": [100, 200]}) for fit in _interacting()
     ],
+    "subgroups": lambda: rp.subgroups(_logistic(), "smoke", ["race", "ftv"], overall=True),
+    "univariable": lambda: rp.univariable(_logistic()),
+    "cronbach_alpha": lambda: rp.cronbach_alpha(data("attitude"), reverse="critical"),
     "avg_slopes": lambda: [rp.avg_slopes(fit, "wt") for fit in _interacting()],
     "avg_comparisons": lambda: rp.avg_comparisons(_counts(), "wool", by="tension"),
     "avg_predictions": lambda: rp.avg_predictions(_counts(), "wool", vcov="HC3"),

@@ -14,7 +14,7 @@ from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.data import Frame, Source
 from rparity.errors import InputError, require_known, warn
 from rparity.files import FILE_ROW
-from rparity.fitting import FIT, Fit
+from rparity.fitting import FIT, Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
@@ -190,7 +190,7 @@ def _list_at_risk(ax: Axes, curves: SurvivalCurves, names: dict[str, str]) -> No
 
 @checked
 def plot_schoenfeld(
-    fit: Annotated[Fit, can.Hazards],
+    fit: Annotated[FitWithRows, can.Hazards],
     term: str | None = None,
     *,
     transform: Transform = "km",
@@ -202,7 +202,7 @@ def plot_schoenfeld(
     dotted line is the fitted, constant coefficient.
 
     Args:
-        fit: A fit that `cox_zph` takes.
+        fit: A fit that `cox_zph` takes, but not a pooled one.
         term: The name of a coefficient. By default, the first.
         transform: The scale of the time axis, such as "km" (Kaplan-Meier), "rank" or "log".
         ax: The matplotlib axes to draw on. By default a new figure is made.
