@@ -29,14 +29,20 @@ class SvyglmFit(glm.FamilyFit, SurveyFit, LinkPredictions):
     of `survey::regTermTest`, and `anova` those of `car::Anova(test = "F")`; test="Wald" makes them
     chi-squared tests, and test="LR" gives Rao and Scott's working likelihood-ratio tests. `glance`
     has the size of the design in the rows used, and an overall Wald F test. `predict` is
-    `predict.svyglm`. For marginal means, use `avg_predictions`.
+    `predict.svyglm`.
     """
 
     _name = "svyglm"
     declaration = can.Declaration(
         "svyglm_model",
         PLAIN,
-        (SURVEY_TESTS, can.Parameters(), can.Means(), can.Discrete()),
+        (
+            SURVEY_TESTS,
+            can.Parameters(),
+            can.Means(),
+            can.Discrete(),
+            can.Grid(can.on_either_scale),
+        ),
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
