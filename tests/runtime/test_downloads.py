@@ -80,11 +80,12 @@ def test_a_mirror_may_withhold_an_r_package_but_not_r(
         for name in ("r-gglasso", "r-base")
     )
     ways += [*answers, "whole"]
-    assert [got.name.normalized for got in installer._fetch([package, r], tmp_path)] == ["r-base"]
+    assert [got.name.normalized for got in installer.fetch([package, r], tmp_path)] == ["r-base"]
     assert "r-gglasso" in json.loads(capsys.readouterr().out.splitlines()[0])["lacking"]
     ways += answers
+    (tmp_path / "empty").mkdir()  # A file that is there already is not fetched again.
     with pytest.raises(SetupError, match="r-base"):
-        installer._fetch([r], tmp_path)
+        installer.fetch([r], tmp_path / "empty")
 
 
 def test_it_trusts_the_certificates_that_ssl_cert_file_names(served, tmp_path, monkeypatch):

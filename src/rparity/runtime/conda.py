@@ -1,7 +1,7 @@
 """Conda packages into a prefix, through py-rattler. Imported by the installing process alone."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,9 @@ from rattler.exceptions import SolverError
 from rattler.networking.middleware import RetryMiddleware
 
 from rparity.base import downloads, settings
+from rparity.base.paths import sha256_of
 from rparity.runtime import lock, pins
+from rparity.runtime.system import HERE
 
 Record = rattler.RepoDataRecord
 
@@ -19,22 +21,50 @@ _COMPILERS = re.compile(r"(gcc|gxx|gfortran|clang|clangxx|sysroot)_")
 _SECONDS_FOR_AN_INDEX = 180
 
 
+def _gateway(cache: Path) -> rattler.Gateway:
+    client = rattler.Client([RetryMiddleware(downloads.TRIES - 1)], timeout=_SECONDS_FOR_AN_INDEX)
+    return rattler.Gateway(cache_dir=cache / "index", client=client)
+
+
+async def _solve(
+    gateway: rattler.Gateway,
+    platform: str,
+    specs: Sequence[str],
+    constraints: Sequence[str],
+    installed: Sequence[Record] = (),
+) -> list[Record]:
+    return await rattler.solve(
+        [settings.channel()],
+        specs,
+        gateway=gateway,
+        platforms=[rattler.Platform(platform), "noarch"],
+        locked_packages=installed,
+        exclude_newer=pins.SOLVED_AS_OF,
+        constraints=constraints,
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+
+
+async def solve_added(
+    cache: Path, package: str, builds: Sequence[str], held: Collection[str]
+) -> list[lock.Locked]:
+    """An R package that suits these `builds`, with what it needs beyond those that are `held`."""
+    specs = [f"r-{package.lower()}"]
+    records = await _solve(_gateway(cache), str(HERE), specs, builds)
+    found = []
+    for each in _without_compilers([r for r in records if r.name.normalized not in held], specs):
+        build = (each.name.normalized, str(each.version), each.build, each.subdir)
+        extension = "conda" if each.file_name.endswith(".conda") else "tar.bz2"
+        found.append(lock.Locked(*build, extension, (each.sha256 or b"").hex()))
+    return found
+
+
 async def solve_pins(cache: Path, platform: str, installed: Sequence[Record] = ()) -> list[Record]:
     """Without the compilers, and without any R package that the channel cannot give."""
-    client = rattler.Client([RetryMiddleware(downloads.TRIES - 1)], timeout=_SECONDS_FOR_AN_INDEX)
-    gateway = rattler.Gateway(cache_dir=cache / "index", client=client)
+    gateway = _gateway(cache)
 
     async def solve(specs: Sequence[str]) -> list[Record]:
-        records = await rattler.solve(
-            [settings.channel()],
-            specs,
-            gateway=gateway,
-            platforms=[rattler.Platform(platform), "noarch"],
-            locked_packages=installed,
-            exclude_newer=pins.SOLVED_AS_OF,
-            constraints=pins.CONSTRAINTS,
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
+        records = await _solve(gateway, platform, specs, pins.CONSTRAINTS, installed)
         return _without_compilers(records, specs)
 
     wanted = pins.from_conda(platform)
@@ -78,8 +108,9 @@ def locked_record(package: lock.Locked) -> Record:
 
 def fetched(record: Record, folder: Path) -> Record:
     """The record of its file in `folder`. Rattler's own downloads would wait for ever."""
-    path = folder / record.file_name
-    downloads.download(record.url, path, (record.sha256 or b"").hex())
+    path, sha256 = folder / record.file_name, (record.sha256 or b"").hex()
+    if sha256_of(path) != sha256:
+        downloads.download(record.url, path, sha256)
     return Record(record, record.file_name, path.as_uri(), folder.as_uri())
 
 

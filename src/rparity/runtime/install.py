@@ -35,7 +35,7 @@ def install(runtime: Runtime) -> None:
     from rparity.runtime import health
 
     print(f"rparity: installing R {pins.R_VERSION} in {runtime.prefix}", file=sys.stderr)
-    told = _run_installer(runtime)
+    told = run_installer(runtime, "installer")
     if told["error"] or not runtime.installed:
         cause = "\n".join(told["error"] or told["output"][-10:])
         where = f"R could not be installed in {runtime.prefix} from {settings.channel()}"
@@ -51,14 +51,17 @@ def install(runtime: Runtime) -> None:
         print(without_password(text), file=sys.stderr)
 
 
-def _run_installer(runtime: Runtime) -> dict[str, list[str]]:
+def run_installer(
+    runtime: Runtime, module: str, *arguments: str, given: str = ""
+) -> dict[str, list[str]]:
+    """What that module of `rparity.runtime` reported, by kind. `given` is its input."""
     told = defaultdict(list)
     with (
         counting("installing R") as show,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "rparity.runtime.installer"],
+            [sys.executable, "-P", "-m", f"rparity.runtime.{module}", *arguments],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -66,6 +69,9 @@ def _run_installer(runtime: Runtime) -> dict[str, list[str]]:
         ) as child,
     ):
         try:
+            assert child.stdin is not None
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(given)
             for line in child.stdout or ():
                 event = json.loads(line) if line.startswith('{"') else {"output": line.strip()}
                 if "step" in event:

@@ -11,7 +11,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -19,6 +19,7 @@ import filelock
 import rattler
 
 from rparity.base import downloads, settings
+from rparity.base.paths import sha256_of
 from rparity.base.resources import R_SCRIPTS
 from rparity.errors import SetupError
 from rparity.runtime import conda, health, lock, pins
@@ -26,15 +27,20 @@ from rparity.runtime.locate import Runtime, private_runtime
 from rparity.runtime.process import WorkerProcess
 from rparity.runtime.system import HERE
 
-_LOCKS: list[filelock.BaseFileLock] = []
+LOCKS: list[filelock.BaseFileLock] = []
 
 
-def _report(**fields: object) -> None:
+def report(**fields: object) -> None:
     print(json.dumps(fields), flush=True)
 
 
-def _fetch(records: Sequence[conda.Record], folder: Path) -> list[conda.Record]:
-    """An R package that the channel lacks is left out."""
+def fetch(
+    records: Sequence[conda.Record],
+    folder: Path,
+    step: str = "Downloading R",
+    is_optional: Callable[[str], bool] = pins.is_optional,
+) -> list[conda.Record]:
+    """An optional package that the channel lacks is left out."""
     threads, found = ThreadPoolExecutor(6), []
     futures = {threads.submit(conda.fetched, r, folder): r.name.normalized for r in records}
     try:
@@ -42,10 +48,10 @@ def _fetch(records: Sequence[conda.Record], folder: Path) -> list[conda.Record]:
             try:
                 found.append(future.result())
             except downloads.AbsentError as error:
-                if not pins.is_optional(futures[future]):
+                if not is_optional(futures[future]):
                     raise
-                _report(lacking=str(error))
-            _report(step="Downloading R", done=done, total=len(records))
+                report(lacking=str(error))
+            report(step=step, done=done, total=len(records))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     return found
@@ -58,7 +64,7 @@ async def _install_from_conda(runtime: Runtime, platform: str, damaged: list[str
         records = [conda.locked_record(package) for package in lock.read_lock()]
     else:
         records = await conda.solve_pins(runtime.downloads, platform, list(kept.values()))
-    new = _fetch([r for r in records if r.name.normalized not in kept], runtime.downloads)
+    new = fetch([r for r in records if r.name.normalized not in kept], runtime.downloads)
     if not new:
         return
     # Until now a runtime that is being repaired was left as it was.
@@ -74,11 +80,11 @@ async def _install_from_conda(runtime: Runtime, platform: str, damaged: list[str
         list(kept.values()),
         runtime.prefix,
         runtime.downloads / "unpacked",
-        lambda: _report(step="Installing R", done=next(linked), total=len(new)),
+        lambda: report(step="Installing R", done=next(linked), total=len(new)),
     )
 
 
-def _run(command: Sequence[str | Path], variables: dict[str, str]) -> str:
+def run(command: Sequence[str | Path], variables: dict[str, str]) -> str:
     finished = subprocess.run(
         command, env=variables, capture_output=True, text=True, errors="replace", check=False
     )
@@ -98,25 +104,36 @@ def install_wheels(runtime: Runtime, wheels: Sequence[str]) -> None:
     in_private = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_REQUIRE_VENV": "0", "PIP_PYTHON": ""}
     with tempfile.TemporaryDirectory() as name:
         folder = HERE.as_others_see(Path(name))
-        _run(
+        run(
             [*pip, "download", f"--dest={folder}", *options, *wheels], os.environ | own | in_private
         )
         install = ["install", "--quiet", "--no-deps", "--no-index", "--force-reinstall"]
-        _run([*pip, *install, *folder.iterdir()], own | {"PIP_CONFIG_FILE": os.devnull})
+        run([*pip, *install, *folder.iterdir()], own | {"PIP_CONFIG_FILE": os.devnull})
 
 
 def _in_r(runtime: Runtime, *arguments: str | Path) -> str:
     variables = runtime.environment() | {"TMPDIR": str(runtime.downloads)}
-    return _run([runtime.rscript, "--vanilla", R_SCRIPTS / "runtime/cran.R", *arguments], variables)
+    return run([runtime.rscript, "--vanilla", R_SCRIPTS / "runtime/cran.R", *arguments], variables)
 
 
-def _install_from_cran(runtime: Runtime, name: str, mirror: str) -> None:
-    version, sha256 = (pins.CRAN | pins.WITHOUT_COMPILER)[name]
-    archive = runtime.downloads / f"{name}_{version}.tar.gz"
+def cran_mirror(runtime: Runtime) -> str:
+    return (settings.cran_mirror() or _in_r(runtime)).rstrip("/")
+
+
+def fetch_source(mirror: str, name: str, version: str, sha256: str, folder: Path) -> Path:
+    archive = folder / f"{name}_{version}.tar.gz"
+    if sha256_of(archive) == sha256:
+        return archive
     try:
         downloads.download(f"{mirror}/src/contrib/{archive.name}", archive, sha256)
     except downloads.AbsentError:  # CRAN moves a version there once a newer one is out.
         downloads.download(f"{mirror}/src/contrib/Archive/{name}/{archive.name}", archive, sha256)
+    return archive
+
+
+def _install_from_cran(runtime: Runtime, name: str, mirror: str) -> None:
+    version, sha256 = (pins.CRAN | pins.WITHOUT_COMPILER)[name]
+    archive = fetch_source(mirror, name, version, sha256, runtime.downloads)
     shutil.rmtree(runtime.r_home / "library" / name, ignore_errors=True)
     _in_r(runtime, name, archive, *["--fake"] * (name in pins.WITHOUT_COMPILER))
     health.list_files(runtime, name)
@@ -130,13 +147,13 @@ def _install(runtime: Runtime, platform: str) -> None:
     WorkerProcess(runtime).close()
     amiss = {*damaged, *health.missing(runtime)}
     sources = [name for name in pins.WITHOUT_COMPILER | pins.CRAN if name in amiss]
-    mirror = (settings.cran_mirror() or _in_r(runtime)).rstrip("/") if sources else ""
+    mirror = cran_mirror(runtime) if sources else ""
     for done, name in enumerate(sources):
-        _report(step="Installing from CRAN", done=done, total=len(sources))
+        report(step="Installing from CRAN", done=done, total=len(sources))
         try:
             _install_from_cran(runtime, name, mirror)
         except SetupError as error:
-            _report(lacking=str(error))
+            report(lacking=str(error))
             if isinstance(error, downloads.UnreachableError):
                 break
     runtime.done_marker.touch()
@@ -150,8 +167,8 @@ def main() -> None:
         raise SetupError("R cannot run from a path with a space in it")
     runtime.prefix.parent.mkdir(parents=True, exist_ok=True)
     # Held until this process ends, as rattler's threads may write for as long.
-    _LOCKS.append(filelock.FileLock(runtime.lock_file))
-    _LOCKS[0].acquire()
+    LOCKS.append(filelock.FileLock(runtime.lock_file))
+    LOCKS[0].acquire()
     runtime.clear_unfinished()
     runtime.downloads.mkdir()
     tempfile.tempdir = str(runtime.downloads)
@@ -159,9 +176,13 @@ def main() -> None:
     runtime.clear_unfinished()
 
 
-if __name__ == "__main__":
+def run_and_end(work: Callable[[], None]) -> None:
     try:
-        main()
+        work()
     except Exception as error:
-        _report(error=str(error))
+        report(error=str(error))
     os._exit(0)  # Rattler can crash while the interpreter shuts down.
+
+
+if __name__ == "__main__":
+    run_and_end(main)
