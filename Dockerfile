@@ -18,9 +18,13 @@ COPY reference_outputs reference_outputs
 RUN python -m pip install --quiet --no-build-isolation --no-deps . \
     && rparity setup \
     && rparity doctor
+# A list from `rparity install --save r-packages.txt`, if there is one beside this file.
+COPY README.md r-packages.tx[t] ./
+RUN if [ -f r-packages.txt ]; then rparity install --file r-packages.txt \
+    && rm -r /opt/rparity/home/*.added/archives; fi
 # What only compilers, help browsers and the libraries' own tests read.
 RUN cd /opt/rparity \
-    && for prefix in python home/r-*/; do (cd "$prefix" && rm -rf include conda-meta \
+    && for prefix in python home/r-*/lib/..; do (cd "$prefix" && rm -rf include conda-meta \
         share/doc share/man share/locale share/gir-1.0 share/terminfo lib/terminfo \
         lib/python3*/idlelib lib/python3*/ensurepip lib/R/doc/manual); done \
     && find home/r-*/lib/R/library -mindepth 2 -maxdepth 2 -type d \

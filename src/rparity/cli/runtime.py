@@ -1,7 +1,8 @@
-"""`rparity setup` and `rparity doctor`."""
+"""`rparity setup`, `install`, `uninstall` and `doctor`."""
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,9 +10,9 @@ import typer
 from rparity import __version__
 from rparity.base import settings
 from rparity.base.progress import working
-from rparity.cli.shared import FAILURE
+from rparity.cli.shared import FAILURE, Force
 from rparity.errors import SetupError, listing
-from rparity.runtime import health, lock, pins
+from rparity.runtime import added, health, lock, pins
 from rparity.runtime.install import install
 from rparity.runtime.jobs import about_runtime, package_versions
 from rparity.runtime.locate import Runtime, locate, private_runtime
@@ -37,6 +38,32 @@ def setup(
     for path, size in health.left_over(private_runtime()).items() if prune else ():
         health.remove(path)
         print(f"Removed {path} ({size:,} MB)")
+
+
+def add_packages(
+    packages: Annotated[list[str] | None, typer.Argument(help="Their names.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Install exactly what this file lists.")] = None,
+    save: Annotated[Path | None, typer.Option(help="List the added packages in this file.")] = None,
+    force: Force = False,
+) -> None:
+    """Add R packages from conda-forge or CRAN, beside the pinned ones."""
+    added.install(*packages or (), file=file, save=save, force=force)
+    _show_added(locate())
+
+
+def remove_packages(packages: Annotated[list[str], typer.Argument(help="Their names.")]) -> None:
+    """Remove added R packages, with those that only they needed."""
+    added.uninstall(*packages)
+    _show_added(locate())
+
+
+def _show_added(runtime: Runtime) -> None:
+    packages = added.listed(runtime)
+    for title, is_asked in (("added", True), ("needed by those", False)):
+        own = [each for each in packages if (each.name in each.needed_by) == is_asked]
+        if own or is_asked:
+            versions = (f"{p.name} {p.package.version.replace('_', '-')}" for p in own)
+            _line(title, ", ".join(versions) or "none")
 
 
 def _faults(runtime: Runtime) -> list[str]:
@@ -67,6 +94,11 @@ def doctor() -> None:
     about = about_runtime()
     _line("R", f"{about['r_version']}, with {about['blas']}")
     _line("packages", ", ".join(f"{name} {v}" for name, v in package_versions().items()))
+    _show_added(runtime)
+    holder = added.holder_of(runtime)
+    if added.listed(runtime) and (not holder.done_marker.exists() or health.damaged(holder)):
+        faults.append("an added package is damaged")
+        _line("to do", f"{faults[-1]}. Run `rparity install --file {runtime.added_list}`.")
     for problem in _differences(runtime) or ["Nothing: all is in order."] * (not faults):
         _line("to do", problem)
     raise typer.Exit(FAILURE if faults else 0)

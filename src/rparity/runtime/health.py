@@ -76,4 +76,5 @@ def remove(prefix: Path) -> None:
     with filelock.FileLock(other.lock_file):
         other.done_marker.unlink(missing_ok=True)
         shutil.rmtree(other.downloads, ignore_errors=True)
+        shutil.rmtree(other.added_list.parent, ignore_errors=True)
         shutil.rmtree(prefix)

@@ -16,9 +16,10 @@ _OF_OTHERS = ("R_HOME", "R_LIBS", "R_LIBS_USER", "R_LIBS_SITE", "LD_LIBRARY_PATH
 
 
 class Runtime:
-    """A Python that has rpy2 and an R."""
+    """A Python that has rpy2 and an R, and perhaps a `library` of added packages."""
 
-    def __init__(self, python: Path, private: bool) -> None:
+    def __init__(self, python: Path, private: bool, library: Path | None = None) -> None:
+        self.library = library
         self.python = python
         self.private = private
         self.prefix = HERE.prefix_of(python)
@@ -27,6 +28,15 @@ class Runtime:
         self.done_marker = self.prefix / ".rparity-complete"
         self.lock_file = Path(f"{self.prefix}.lock")
         self.downloads = Path(f"{self.prefix}.downloads")
+
+    @property
+    def added_list(self) -> Path:
+        """The file that lists the packages added to it. They are in that file's folder."""
+        folder = settings.packages_folder() or self.prefix.parent
+        return folder / f"{self.prefix.name}.added" / "packages.txt"
+
+    def seeing(self, library: Path | None) -> "Runtime":
+        return Runtime(self.python, self.private, library)
 
     @property
     def installed(self) -> bool:
@@ -53,6 +63,7 @@ class Runtime:
         }
         if self.private:
             variables["R_LIBS_USER"] = "NULL"
+            variables |= {"R_LIBS": str(self.library)} if self.library else {}
         else:
             variables |= {name: os.environ[name] for name in _OF_OTHERS if name in os.environ}
         if self.private or (self.prefix / "conda-meta").is_dir():
