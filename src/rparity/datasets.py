@@ -11,8 +11,9 @@ from rparity.base.checks import checked
 from rparity.base.paths import sha256_of
 from rparity.errors import InputError, SetupError, suggestion
 from rparity.runtime.decode import single_values
-from rparity.runtime.jobs import run
-from rparity.script import rcode
+from rparity.runtime.jobs import remedy_for, run
+from rparity.runtime.sessions import attaching
+from rparity.script import Script, rcode
 
 __all__ = ["load"]
 
@@ -47,7 +48,7 @@ def load(name: str, *, raw: bool = False) -> pd.DataFrame:
     The tutorials' data sets come from two published texts, and are downloaded at first use.
 
     Args:
-        name: "package::name" for a data set of an R package in the runtime, such as
+        name: "package::name" for a data set of a pinned or added R package, such as
             "MASS::birthwt"; or "cafe", "cafe_with_outlier" or "managers".
         raw: Whether to give a text's file as it was published, without the corrections that the
             text makes. It does not apply to R's data sets.
@@ -89,7 +90,11 @@ def load(name: str, *, raw: bool = False) -> pd.DataFrame:
 
 
 def _from_r(package: str, name: str) -> pd.DataFrame:
-    found = run(None, rcode.call("package_data", package, name)).value
+    query = rcode.call("package_data", package, name)
+    if (found := run(None, query).value) is None:
+        found = run(Script(attaching()), query).value
+    if found is None:
+        raise InputError(f"The runtime has no R package {package!r}. {remedy_for(package)}")
     if "known" in found:
         advice = suggestion(name, found["known"])
         raise InputError(f"The R package {package} has no data set {name!r}. {advice}")

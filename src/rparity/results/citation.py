@@ -2,14 +2,17 @@
 
 import functools
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import pandas as pd
 
 from rparity.base.checks import checked
 from rparity.results.result import Computed, computation_of
 from rparity.results.standalone import Computation
+from rparity.runtime import added
 from rparity.runtime.jobs import packages_used, run
-from rparity.script import rcode
+from rparity.runtime.sessions import attached_by, attaching
+from rparity.script import Script, rcode
 
 
 @checked
@@ -39,17 +42,21 @@ def citation(results: Computed | Mapping[str, Computed]) -> pd.DataFrame:
 
 
 def references(computations: Iterable[Computation]) -> pd.DataFrame:
+    computations = list(computations)
     used = {name for each in computations for name in _packages(each)}
-    return _of_packages(tuple(sorted(used, key=str.casefold))).copy()
+    library = added.library() if any(attached_by(each.script) for each in computations) else None
+    return _of_packages(tuple(sorted(used, key=str.casefold)), library).copy()
 
 
 def _packages(computation: Computation) -> set[str]:
-    """The caller's own code never runs in a worker."""
+    """The code of `evaluate_r` never runs in a worker."""
     script, query, *_ = computation
-    return set() if script.is_users_code else packages_used(script, query)
+    is_apart = script.is_users_code and not attached_by(script)
+    return set() if is_apart else packages_used(script, query)
 
 
 @functools.lru_cache(64)
-def _of_packages(names: tuple[str, ...]) -> pd.DataFrame:
-    found: pd.DataFrame = run(None, rcode.call("citations", names)).value
+def _of_packages(names: tuple[str, ...], library: Path | None) -> pd.DataFrame:
+    script = Script(attaching()) if library else None
+    found: pd.DataFrame = run(script, rcode.call("citations", names)).value
     return found

@@ -41,7 +41,9 @@ class Provenance:
         r_version: The version of R.
         blas: The linear algebra library that R used.
         runtime: The Python that embeds R: the private one, or the one in `RPARITY_RUNTIME`.
-        packages: The version of each pinned R package.
+        packages: The version of each pinned R package, and for `r_model` of each added one.
+        added_packages: For `r_model`, the packages that `install` had added: each one's name,
+            version and hash, as a line of the file from which `install` gives the same ones.
     """
 
     data_hash: str
@@ -56,6 +58,7 @@ class Provenance:
     blas: str = _about("blas")
     runtime: str = _about("python")
     packages: Mapping[str, str] = field(default_factory=lambda: FrozenDict(package_versions()))
+    added_packages: tuple[str, ...] = ()
 
     def facts(self) -> dict[str, Any]:
         """The facts that rparity's write-ups take from the provenance.

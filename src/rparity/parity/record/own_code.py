@@ -11,10 +11,10 @@ import pandas as pd
 from rparity.base.checks import Seed, check_text, checked
 from rparity.base.output import write_files
 from rparity.data import Frame, Snapshot, Source
-from rparity.errors import InputError, RError, RTimeoutError, WorkerError, warn
+from rparity.errors import InputError, RError, RTimeoutError, SetupError, WorkerError, warn
 from rparity.results import Computation, standalone
 from rparity.results.result import remember
-from rparity.runtime import jobs
+from rparity.runtime import added, jobs
 from rparity.runtime.decode import decode
 from rparity.runtime.install import ready_runtime
 from rparity.runtime.stopping import seconds_allowed
@@ -36,7 +36,8 @@ def evaluate_r(
     """Run your own R code on your data, and get its result as tables.
 
     The code runs in a new session of rparity's R, so nothing that it attaches or sets can affect a
-    fit. It has your own rights on this machine: never pass code that you do not trust.
+    fit. It can use the packages that `install` added. It has your own rights on this machine: never
+    pass code that you do not trust.
 
     Args:
         code: R code whose last value is a data frame, a matrix, a vector or a named list of them.
@@ -96,7 +97,7 @@ def run_apart(script: Script) -> Any:
             finished = subprocess.run(
                 [rscript, "--vanilla", "analysis.R"],
                 cwd=folder,
-                env=ready_runtime().environment() | {"TMPDIR": folder},
+                env=ready_runtime().seeing(added.library()).environment() | {"TMPDIR": folder},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -112,6 +113,9 @@ def run_apart(script: Script) -> Any:
                 + last_words
             )
         found = decode(bytearray(Path(folder, "own").read_bytes()))
+    if found.get("package") is not None:
+        package = found["package"][0]
+        raise SetupError(f"Your R code needs the R package {package}. {jobs.remedy_for(package)}")
     if "error" in found:
         raise RError(f"Your R code stopped with: {found['error'][0]}")
     if "refusal" in found:
