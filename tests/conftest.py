@@ -1,6 +1,7 @@
 import functools
 import http.server
 import os
+import tempfile
 import threading
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -17,6 +18,10 @@ from rparity.results import result as results
 
 if folder := os.environ.get("RPARITY_DATA"):
     os.environ["RPARITY_DATA"] = os.path.realpath(folder)  # Some tests change directory.
+
+# No test sees the packages that the user has added, or leaves any among them.
+added_packages = tempfile.TemporaryDirectory(prefix="rparity-tests-")
+os.environ["RPARITY_PACKAGES"] = added_packages.name
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None

@@ -1,7 +1,7 @@
 # Lints all R code. The definitions call one another across files, so they are attached first.
 definitions <- attach(NULL, name = "rparity")
 shared <- list.files("r_scripts", "[.]R$", recursive = TRUE, full.names = TRUE)
-shared <- shared[!basename(shared) %in% c("cran.R", "which.R")] # These are programs.
+shared <- shared[!basename(shared) %in% c("added.R", "cran.R", "which.R")] # These are programs.
 shared <- c(shared, "tests/support/emit.R", "tests/repairs/proof.R")
 for (each in unlist(lapply(shared, parse))) {
   do.call(delayedAssign, list(as.character(each[[2]]), each[[3]], definitions, definitions))

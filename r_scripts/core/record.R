@@ -15,6 +15,7 @@ record_fields <- c(
   equations = "(fit, frame, recode): for each linear predictor, its `x`, `offset` and `terms`",
   parameters = "(fit, covariance): a list of sets of estimates; see `parameter_set`",
   means = "(fit, newdata): the predictions of those rows, as a function of the estimates",
+  average = "(fit, ...): in place of `means`, the package's own averages; see `average_by_package`",
   term_tests = "a list of the tests of terms; see `wald_term_tests`",
   criteria = "(fit): the log-likelihood, AIC and BIC",
   subsets = "(fit): a function that fits one subset of the terms",

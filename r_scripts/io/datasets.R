@@ -1,7 +1,7 @@
-# A data set that ships with an R package, as a table and its row names.
+# A data set that ships with an R package, as a table and its row names. NULL without that.
 package_data <- function(package, name) {
   if (!nzchar(system.file(package = package))) {
-    refuse_input("The runtime has no R package ", quoted(package), ".")
+    return(NULL)
   }
   # An item reads "beaver1 (beavers)" where its file has another name.
   items <- utils::data(package = package)$results[, "Item"]

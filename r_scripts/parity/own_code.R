@@ -45,7 +45,10 @@ in_plain_session <- local(envir = baseenv(), function(code, frames) {
       random <- !identical(ours$.Random.seed, global$.Random.seed)
       list(value = value, warnings = warned, random = random)
     },
-    error = function(found) list(error = conditionMessage(found))
+    error = function(found) {
+      is_lacking <- inherits(found, "packageNotFoundError")
+      list(error = conditionMessage(found), package = if (is_lacking) found$package)
+    }
   )
 })
 

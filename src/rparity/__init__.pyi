@@ -196,6 +196,10 @@ from .many.pooled import pool as pool
 from .models.gam import GamFit as GamFit
 from .models.gam import bam as bam
 from .models.gam import gam as gam
+from .models.r_call import r as r
+from .models.r_model import RModelFit as RModelFit
+from .models.r_model import r_model as r_model
+from .models.r_test import r_test as r_test
 from .models.survey_design import SurveyDesign as SurveyDesign
 from .models.survey_design import svydesign as svydesign
 from .models.survey_estimates import svyciprop as svyciprop
@@ -210,3 +214,5 @@ from .reporting.paper.results import paper_table as paper_table
 from .reporting.plots.imputations import plot_trace as plot_trace
 from .reporting.plots.smooths import plot_smooth as plot_smooth
 from .requests.loading import load as load
+from .runtime.added import install as install
+from .runtime.added import uninstall as uninstall

@@ -125,6 +125,7 @@ def test_every_function_takes_a_tilde_for_the_home_folder(home):
         "Reference.write": (rp.record(request, seeds=0).write, "reference.json"),
         "Run.write": (run_request(request).write, "run"),
         "Scoreboard.save": (board.save, "board.md"),
+        "install": (lambda to: rp.install(save=to), "r-packages.txt"),
     }
     for write, name in writers.values():
         returned = write(f"~/{name}")

@@ -6,12 +6,14 @@
 import ast
 import contextlib
 import io
+import os
 import re
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import matplotlib as mpl
 import numpy as np
@@ -113,7 +115,9 @@ def executed(page: Path, target: Path) -> tuple[str, list[str]]:
     session, text = Session(target.resolve()), page.read_text("utf-8")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("examples").symlink_to(ROOT / "examples")
-        text = EXAMPLE.sub(lambda found: session.with_output(found[1]), text)
+        # What a page installs goes with its folder.
+        with mock.patch.dict(os.environ, RPARITY_PACKAGES=folder):
+            text = EXAMPLE.sub(lambda found: session.with_output(found[1]), text)
     plt.close("all")
     return text, session.warnings
 

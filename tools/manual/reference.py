@@ -13,6 +13,7 @@ from rparity.requests import run_request
 
 # By the package that defines them. A model has a page of its own.
 TOPICS = {
+    "any": "Any R package",
     "files": "Reading data",
     "missing": "Multiple imputation",
     "survival": "Survival curves and their tests",
@@ -45,6 +46,8 @@ def public() -> dict[str, Any]:
 
 def page_of(item: Any) -> str:
     *packages, module = item.__module__.split(".")[1:]
+    if module in ("added", "r_call", "r_model", "r_test"):
+        return "any"
     package = packages[-1] if packages and packages[-1] in TOPICS else [*packages, module][0]
     return module if package == "models" else BESIDE.get(package, package)
 

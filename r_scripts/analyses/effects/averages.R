@@ -14,15 +14,15 @@ averages <- function(fit, data, parameters, comparison, variables, by = NULL, at
   grid <- with_stated_values(rows, at)
   groups <- unname(rows$alias[c(names(at), by)])
   variables <- lapply(variables, checked_variable, rows, comparison)
-  average <- if (repairing()) average_directly else average_by_package
+  average <- model$average %||% if (repairing()) average_directly else average_by_package
   tables <- lapply(parameters, function(own) {
     require_errors(own)
     if (length(own$for_means)) own <- own$for_means()
     stack_rows(lapply(variables, function(variable) {
       found <- average(fit, data, own, rows, grid, groups, comparison, variable)
       labels <- stats::setNames(as.list(found$groups), c(names(at), by))
-      df <- own[["df"]]
-      if (length(own$df_of)) df <- replace(own$df_of(found$jacobian), is.na(found$estimate), NA)
+      df <- found[["df"]] %||% own[["df"]]
+      if (is.null(df)) df <- replace(own$df_of(found$jacobian), is.na(found$estimate), NA)
       new_table(
         tau = own[["tau"]], response = found$response,
         term = variable$name %||% toString(shown %||% "overall"), contrast = found$contrast,

@@ -10,6 +10,7 @@ TABLE, REPORT, SCOREBOARD = "table", "report", "scoreboard"
 _OPENINGS = {
     "saved fit": rb'\{\s*"format": "rparity fit"',
     "reference": rb'\{\s*"format": "rparity-reference"',
+    "list of packages": rb"# R packages added to rparity\.",
     "verdict": rb'\{"passed": \w+, "causes": \[',
     "list of checks": rb'\[\s*\{\s*"id": .*\s*"printed": .*\s*"value": .*\s*"status": ',
 }

@@ -81,6 +81,12 @@ def checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
     return checking
 
 
+def runs_code(function: _T) -> _T:
+    """Marks a function for programs alone: no request, command or saved fit can name it."""
+    vars(function)["runs_code"] = True
+    return function
+
+
 def _under(value: Any, repair: object) -> Any:
     return value.handle.under(bool(repair)) if hasattr(type(value), "handle") else value
 
@@ -208,7 +214,7 @@ def _results(is_meant: Callable[[Any], bool]) -> str:
 def makers(is_meant: Callable[[Any], bool]) -> list[str]:
     """The public functions that return a class for which `is_meant` holds."""
     public = {name: getattr(rparity, name) for name in sorted(rparity.__all__)}
-    return [
+    found = [
         name
         for name, function in public.items()
         if inspect.isfunction(function)
@@ -217,6 +223,7 @@ def makers(is_meant: Callable[[Any], bool]) -> list[str]:
             isinstance(kind, type) and kind is not rparity.Fit and is_meant(kind) for kind in kinds
         )
     ]
+    return [name for name in found if not hasattr(public[name], "runs_code")] or found
 
 
 def models_that(holds: Callable[[Any], bool]) -> list[str]:

@@ -17,6 +17,12 @@ def home() -> Path:
     return platformdirs.user_cache_path("rparity")
 
 
+def packages_folder() -> Path | None:
+    """A folder for the added R packages, in place of the one that holds the private R."""
+    chosen = os.environ.get("RPARITY_PACKAGES")
+    return user_path(chosen).absolute() if chosen else None
+
+
 def other_runtime() -> str | None:
     """A Python with rpy2 and an R of its own, to use in place of the private one."""
     return os.environ.get("RPARITY_RUNTIME") or None

@@ -27,6 +27,8 @@ app.command()(parity.record)
 app.command()(parity.compare)
 app.add_typer(suite.app, name="suite")
 app.command()(runtime.setup)
+app.command("install")(runtime.add_packages)
+app.command("uninstall")(runtime.remove_packages)
 app.command()(runtime.doctor)
 
 

@@ -29,12 +29,16 @@ def verify(
 
     It recomputes the numbers that two texts and some papers print, and rparity's own snapshots of
     every model and analysis. The sections from papers, and `snapshots`, need no network, since
-    their data ship with R.
+    their data ship with R. A section for an added package is checked only if that is installed.
     """
     known = [*documented.sections(), *documented.published_sections(), snapshots.SECTION]
     require_known(section or (), known, "There is no section")
     if json_file is not None:
         check_file(json_file, "list of checks", force=force)
+    for name in () if section else known.copy():
+        if package := documented.lacking_package(name):
+            known.remove(name)
+            print(f"{name:<15} left out: it needs `rparity install {package}`")
     by_section: dict[str, list[Check]] = {}
     with counting("verify") as show:
         for name in (names := dict.fromkeys(section or known)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Design:
     `bound` has, for each argument that named a column, the R name of its one among `vectors`.
     """
 
+    other_causes: ClassVar[tuple[str, ...]] = ()
+    """Why a row may be dropped, beyond its missing values, its weight and the subset."""
     source: Source
     formula: Formula
     frame: Snapshot

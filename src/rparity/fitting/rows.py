@@ -108,7 +108,7 @@ class FitWithRows(Fit):
         return replace(updated, _script=script, warnings=(*updated.warnings, *notes))
 
     def _row_table(self, query: str) -> pd.DataFrame:
-        return _on_index(self._table(query), self._design.source)
+        return on_index(self._table(query), self._design.source)
 
     def _reads_groups(self, arguments: Mapping[str, Any]) -> bool:
         """Whether predictions with these arguments need the random effects' grouping columns."""
@@ -136,7 +136,7 @@ class FitWithRows(Fit):
             query = rcode.call(function, Code("ready"), DAT, NEWDATA, **arguments)
         plain = _plain_predictions(self._plain_predict, newdata is not None, columns, arguments)
         facts: dict[str, Any] = {"level": arguments.get("level"), "method": method, "plain": plain}
-        return _on_index(table(script, query, since=self._script, **facts), rows)
+        return on_index(table(script, query, since=self._script, **facts), rows)
 
 
 def _plain_predictions(
@@ -164,7 +164,7 @@ def _complete_rows(design: Design, subset: str | None) -> int:
     return int(rows_where(subset, design.source)[0][complete - 1].sum())
 
 
-def _on_index(found: pd.DataFrame, rows: Source) -> pd.DataFrame:
+def on_index(found: pd.DataFrame, rows: Source) -> pd.DataFrame:
     """Where a table has several lines for each row, they are adjacent and the index repeats."""
     lines = len(found) // len(rows)
     found.index = rows.index if lines == 1 else rows.index.repeat(lines)

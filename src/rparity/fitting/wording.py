@@ -55,6 +55,7 @@ class Wording:
     `glance()` that a reader would take for something else. `df` says where the degrees of freedom
     come from, if there is a choice. A title that `is_named_after` a person keeps its capital.
     `quantity` names what the inverse link gives, where that is not the outcome's mean.
+    `errors` names standard errors that the call chose, for a fit that is pooled from this one.
     """
 
     title: str
@@ -71,6 +72,7 @@ class Wording:
     df: str = ""
     is_named_after: bool = False
     quantity: str = ""
+    errors: str = ""
 
     def ratios_in_words(self) -> str | None:
         return (

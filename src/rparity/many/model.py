@@ -8,6 +8,7 @@ from rparity.base.checks import LATER, check_call
 from rparity.data import Frame
 from rparity.errors import InputError
 from rparity.fitting import Fit
+from rparity.models.r_model import call_r, r_model
 
 
 class Model:
@@ -17,11 +18,18 @@ class Model:
 
     Args:
         function: A model's function, such as `rp.lm`.
-        formula: An R formula, such as "y ~ x + log(z)".
+        formula: An R formula, such as "y ~ x + log(z)". For `rp.r_model`, the R function's name.
+        *more: For `rp.r_model`, the formula.
         **options: The function's other arguments, such as `family`.
     """
 
-    def __init__(self, function: Callable[..., Fit], formula: str, **options: Any) -> None:
+    def __init__(
+        self, function: Callable[..., Fit], formula: str, *more: str, **options: Any
+    ) -> None:
+        if function is r_model and len(more) == 1:
+            function, formula, options = call_r, more[0], {"name": formula, "arguments": options}
+        elif function is r_model or more:
+            raise InputError('A Model takes one formula, after any name: rp.r_model, "stats::nls".')
         returns = inspect.signature(function).return_annotation if callable(function) else None
         if not (isinstance(returns, type) and issubclass(returns, Fit)):
             raise InputError(f"A Model takes a model's function, such as rp.lm, not {function!r}.")
@@ -34,7 +42,8 @@ class Model:
         check_call(function, formula, LATER, **options)
         self.function, self.formula, self.options = function, formula, options
         self.fit_class: type[Fit] = returns
-        self.grammar = returns.declaration.grammar
+        # Only its package reads the formula of an R function.
+        self.grammar = None if function is call_r else returns.declaration.grammar
 
     def fit(self, data: Frame) -> Fit:
         """Fit the model to a table.
@@ -72,5 +81,8 @@ class Model:
         return self
 
     def __repr__(self) -> str:
+        if self.grammar is None:
+            given = "".join(f", {k}={value!r}" for k, value in self.options["arguments"].items())
+            return f"r_model({self.options['name']!r}, {self.formula!r}{given})"
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
         return f"{self.function.__name__}({self.formula!r}{options})"

@@ -90,7 +90,7 @@ class PooledFit(WaldTable):
         pooling: Pooling = self._recipe.arguments["pooling"]
         own, (vcov, cluster, *_) = self._first.handle.wording(), pooling.errors
         by = " and ".join(as_list(cluster))
-        errors = [vcov, by and f"clustered by {by}"]
+        errors = [vcov, by and f"clustered by {by}", own.errors]
         within = f" ({', '.join(filter(None, errors))})" * any(errors)
         m, seed = pooling.imputations.m, self.provenance.seed
         return Wording(

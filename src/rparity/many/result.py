@@ -189,6 +189,7 @@ def fit_many(
     used = {
         name
         for model in plan.models
+        if model.grammar
         for name in check_formula(model.formula, source.names, model.grammar).columns
     }
     first = plan.stack(Ask("coefficients", {}), np.arange(len(plan.keys)))

@@ -83,7 +83,7 @@ def _rows(fit: Fit) -> str:
     )
     if not dropped:
         return f"All {used:,} used"
-    causes = ["a missing value"]
+    causes = ["a missing value", *fit.handle.design.other_causes]
     causes += (
         ["a weight of zero"] if fit.handle.design.weights and source.held_rows is not None else []
     )

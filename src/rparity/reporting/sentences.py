@@ -127,7 +127,7 @@ def _on_a_term(
             statistic, df = "z", []
         parts.append(outcome_of_test(statistic, row, *filter(None, df)))
         spans_null = not (row["conf_low"] > bool(ratio) or row["conf_high"] < bool(ratio))
-        if spans_null == (row["p_value"] < 1 - estimates.level):
+        if is_known(row, "conf_low") and spans_null == (row["p_value"] < 1 - estimates.level):
             aside = "; the interval and the test are different approximations, and disagree"
     return Markup("For {}, {}{}.").format(subject, Markup(", ").join(parts), aside)
 

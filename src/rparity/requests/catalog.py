@@ -57,6 +57,7 @@ def _returns(function: object, kinds: tuple[type, ...]) -> bool:
 
 def functions(returning: tuple[type, ...] = (pd.DataFrame, Result, Split)) -> dict[str, Any]:
     public = {name: getattr(rparity, name) for name in rparity.__all__}
+    public = {name: value for name, value in public.items() if not hasattr(value, "runs_code")}
     del public["citation"]  # The report has it.
     del public["read_data"]  # A request reads files through its `data` keys,
     del public["fit_many"]  # and fits many models through `by` and a list of formulas.

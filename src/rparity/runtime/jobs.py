@@ -9,9 +9,10 @@ from rparity import errors
 from rparity.base import settings
 from rparity.base.progress import counting
 from rparity.errors import Note, Repair
-from rparity.runtime import pins
+from rparity.runtime import lock, pins
 from rparity.runtime.decode import decode
 from rparity.runtime.pool import POOL
+from rparity.runtime.sessions import pool_for
 from rparity.runtime.stopping import stoppable
 from rparity.runtime.system import HERE
 from rparity.script import Script, rcode
@@ -76,7 +77,7 @@ def _exchange_or_replay(
     cache_bytes = settings.cache_bytes()
     cause = "it was killed as it started"
     for _ in range(_ATTEMPTS):
-        with suppress(EOFError), POOL.lease(script.root if script else "") as worker:
+        with suppress(EOFError), pool_for(script).lease(script.root if script else "") as worker:
             try:
                 with stoppable(worker), counting("working in R") as show:
                     return worker.exchange(script, query, cache_bytes, show, new_keys)
@@ -90,7 +91,7 @@ def _error(kind: str, message: str, code: str) -> errors.RparityError:
     if kind in _REFUSALS:
         return _REFUSALS[kind](message)
     if kind == "package":
-        return errors.SetupError(f"This call needs the R package {message}. {_remedy(message)}")
+        return errors.SetupError(f"This call needs the R package {message}. {remedy_for(message)}")
     if message.startswith(("cannot allocate", "memory exhausted", "vector memory")):
         message += ". R ran out of memory: use fewer rows, levels or workers."
     if "computationally singular" in message:
@@ -100,11 +101,14 @@ def _error(kind: str, message: str, code: str) -> errors.RparityError:
     return error
 
 
-def _remedy(package: str) -> str:
+def remedy_for(package: str) -> str:
     if settings.other_runtime():
         return "Install it in the R that RPARITY_RUNTIME names."
     if package.lower() in pins.unbuilt(HERE.platform):
         return f"conda-forge does not build it for {HERE}. For this call, use Linux x86-64."
+    in_lock = {each.name.removeprefix("r-") for each in lock.read_lock()}
+    if package.lower() not in in_lock | pins.r_packages().keys():
+        return f'Run `rparity install {package}`, or rp.install("{package}"). Mind its capitals.'
     return "Run `rparity setup`, which adds what is missing or damaged."
 
 

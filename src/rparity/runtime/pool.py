@@ -3,16 +3,18 @@
 import atexit
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rparity.base import settings
 from rparity.runtime.install import ready_runtime
+from rparity.runtime.locate import Runtime
 from rparity.runtime.process import WorkerProcess
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, ready: Callable[[], Runtime] = ready_runtime) -> None:
+        self._ready = ready
         self._workers: set[WorkerProcess] = set()
         self.start_empty()
 
@@ -64,7 +66,7 @@ class Pool:
 
     def _start_worker(self) -> WorkerProcess:
         with self._installing:
-            runtime = ready_runtime()
+            runtime = self._ready()
         worker = WorkerProcess(runtime)
         with self._changed:
             self._workers.add(worker)

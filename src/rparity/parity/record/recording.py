@@ -288,6 +288,7 @@ def _about(
             "rows_used": int(provenance.rows_used),
             "rows_dropped": list(map(int, provenance.rows_dropped)),
             "event": provenance.event,
+            "added_packages": list(provenance.added_packages) or None,
             "reference_levels": dict(provenance.reference_levels) or None,
             "contrasts": dict(provenance.contrasts) or None,
         }, model

@@ -8,11 +8,14 @@ import operator
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
 from rparity.base.resources import REFERENCE_OUTPUTS
 from rparity.errors import RparityError, muted
 from rparity.parity.verify.cases import Numbers, cells
+from rparity.runtime import added
+from rparity.runtime.locate import locate
 
 _FOLDER = REFERENCE_OUTPUTS / "documented"
 _OF_PAPERS = REFERENCE_OUTPUTS / "published"
@@ -36,6 +39,17 @@ def sections() -> list[str]:
 
 def published_sections() -> list[str]:
     return sorted(path.stem for path in _OF_PAPERS.glob("*.csv"))
+
+
+def lacking_package(section: str) -> str | None:
+    """The R package that a section's cases need, if it has to be added and has not been."""
+    module = section in published_sections() and _module(section)
+    needed: str | None = getattr(module, "ADDED_PACKAGE", None)
+    return None if needed in {each.name for each in added.listed(locate())} else needed
+
+
+def _module(section: str) -> ModuleType:
+    return importlib.import_module(f"rparity.parity.verify.cases.{section}")
 
 
 def agrees(value: float, printed: str) -> bool:
@@ -93,6 +107,6 @@ def _run_cases(section: str) -> tuple[dict[str, list[Any]], list[str]]:
 
 
 def _cases(section: str) -> list[Callable[[], Numbers]]:
-    name = f"rparity.parity.verify.cases.{section}"
-    members = inspect.getmembers(importlib.import_module(name), inspect.isgeneratorfunction)
+    module = _module(section)
+    members, name = inspect.getmembers(module, inspect.isgeneratorfunction), module.__name__
     return [case for title, case in members if title[0] != "_" and case.__module__ == name]
