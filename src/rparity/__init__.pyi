@@ -202,6 +202,10 @@ from .many.univariable import univariable as univariable
 from .models.gam import GamFit as GamFit
 from .models.gam import bam as bam
 from .models.gam import gam as gam
+from .models.r_call import r as r
+from .models.r_model import RModelFit as RModelFit
+from .models.r_model import r_model as r_model
+from .models.r_test import r_test as r_test
 from .models.survey_design import SurveyDesign as SurveyDesign
 from .models.survey_design import svrepdesign as svrepdesign
 from .models.survey_design import svydesign as svydesign
@@ -226,3 +230,5 @@ from .reporting.plots.propensity import plot_overlap as plot_overlap
 from .reporting.plots.smooths import plot_smooth as plot_smooth
 from .reporting.plots.subgroups import plot_subgroups as plot_subgroups
 from .requests.loading import load as load
+from .runtime.added import install as install
+from .runtime.added import uninstall as uninstall
