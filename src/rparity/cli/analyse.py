@@ -19,11 +19,9 @@ from rparity.errors import InputError, RequestError, muted, require_known, sugge
 from rparity.files import load_data, read_data
 from rparity.files.names import Mentions
 from rparity.parallel.executors import dask_client
-from rparity.reporting import page
 from rparity.requests import catalog
 from rparity.requests.catalog import Signature
 from rparity.requests.document import compose, read_as
-from rparity.requests.run import check_folder, run_into
 
 
 def fit(
@@ -62,6 +60,8 @@ def fit(
     if is_file:
         protect(data)
     if report is not None:
+        from rparity.reporting import page  # It would add a fifth to the time of a small fit.
+
         page.page_path(report, force=force)
     of_model, of_table, of_data = _read_options(context.args, Signature.of(models[model]))
     of_data |= {"path": user_path(data)} if is_file else {"dataset": data}
@@ -156,6 +156,8 @@ def run(
     force: Force = False,
 ) -> None:
     """Run a YAML request, and write its tables, R script and report."""
+    from rparity.requests.run import check_folder, run_into
+
     if jobs is not None and scheduler is not None:
         raise InputError("Give --jobs or --scheduler, not both.")
     request, out = user_path(request), user_path(out)

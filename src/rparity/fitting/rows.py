@@ -123,7 +123,7 @@ class FitWithRows(Fit):
         **arguments: Any,
     ) -> pd.DataFrame:
         """The table of the R `function(fit, dat, newdata, ...)`, with `extrapolated` added."""
-        columns = _numeric_predictors(self._design) or None
+        columns = numeric_predictors(self._design) or None
         function = rcode.call("marking_extrapolation", Code(function), columns=columns)
         if newdata is None:
             rows, script = self._design.source, self._script
@@ -171,7 +171,7 @@ def on_index(found: pd.DataFrame, rows: Source) -> pd.DataFrame:
     return found
 
 
-def _numeric_predictors(design: Design) -> list[str]:
+def numeric_predictors(design: Design) -> list[str]:
     """An offset is left out: no coefficient was estimated from its range."""
     formula = design.formula
     in_terms = set(formula.bare_predictors())

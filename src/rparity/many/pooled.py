@@ -18,8 +18,7 @@ from rparity.errors import DataError, InputError, Note, listing, muted, warn
 from rparity.fitting import Fit, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import DAT, FIT, NEWDATA
-from rparity.fitting.rows import _numeric_predictors as numeric_predictors
-from rparity.fitting.rows import _on_index as on_index
+from rparity.fitting.rows import numeric_predictors, on_index
 from rparity.fitting.sandwich_options import Cluster, Df, Sandwich, Vcov
 from rparity.fitting.stored import Contents
 from rparity.fitting.usual_tables import WaldTable
