@@ -39,7 +39,9 @@ table_as_others_give <- function(name, fit, table, level, ratios) {
       return(NULL)
     }
   }
-  changed <- switch(if (name %in% other_errors) "errors" else name,
+  changed <- switch(if (name %in% other_errors) "errors" else sub("^(dropped)_.*", "\\1", name),
+    dropped = without_column(fit, as.integer(sub(".*_", "", name)), level),
+    fisher_errors = model$coefficients(fit, level, "wald")["std_error"],
     errors = found[setdiff(names(found), "estimate")],
     level_90 = asymmetric_limits(fit, table, estimate, ratios, 0.9),
     level_95 = asymmetric_limits(fit, table, estimate, ratios, 0.95),
@@ -70,6 +72,24 @@ least_norm_table <- function(fit, level) {
   projection <- tcrossprod(rows)[, known, drop = FALSE]
   estimate <- stats::setNames(drop(projection %*% fit$estimate[known]), names(known))
   wald_table(estimate, sqrt(diag(projection %*% fit$covariance %*% t(projection))), level, fit$df)
+}
+
+other_drops <- function(fit) {
+  if (anyNA(fit$estimate)) paste0("dropped_", utils::head(which(!is.na(fit$estimate)), 20))
+}
+
+# The same fit with the first aliased column in place of this one; NULL if it cannot stand in.
+without_column <- function(fit, at, level) {
+  known <- !is.na(fit$estimate)
+  kept <- replace(known, c(at, which(!known)[1]), c(FALSE, TRUE))
+  x <- equation_of(fit)$x[, names(known)]
+  map <- qr.coef(qr(x[, kept, drop = FALSE]), x[, known, drop = FALSE])
+  if (anyNA(map)) {
+    return(NULL)
+  }
+  estimate <- replace(fit$estimate * NA, kept, map %*% fit$estimate[known])
+  errors <- with_aliased(sqrt(diag(map %*% fit$covariance %*% t(map))), estimate)
+  wald_table(estimate, errors, level, fit$df)
 }
 
 # The maximum of a `problem`'s likelihood less a quadratic `penalty`, as in scikit-learn.

@@ -10,6 +10,8 @@ model_facts <- function(fit, data) {
   own <- model$reference$facts(fit)
   levels <- paste0("level_", c(90, 95, 99))
   own$variants <- c(own$variants, if (length(model$sandwich)) other_errors, levels)
+  own$variants <- c(own$variants, if (own$class == "firth") "fisher_errors", other_drops(fit))
+  if (is.numeric(fit$df) && is.finite(fit$df)) found$df <- fit$df
   found$slips <- slips_of(fit$frame)
   described <- tryCatch(describe_fit(fit, data), error = function(e) NULL)
   Filter(Negate(is.null), c(own, found, described))

@@ -171,16 +171,15 @@ def test_rs_own_wrong_answer_is_named():
         assert names(rp.compare(right, raw.coefficients())) == ["R's unrepaired answer"]
 
 
-def test_an_optimizer_is_blamed_only_where_the_evidence_fits(cars):
-    def is_blamed(fit, shifts):
-        table = fit.coefficients()
-        return "optimizer" in repr(rp.compare(fit, table["estimate"] + shifts * table["std_error"]))
-
-    counts, slight = rp.glm("carb ~ wt + am", cars, family="poisson"), np.array([1, -2, 3]) * 1e-3
-    assert is_blamed(counts, slight)
-    assert not is_blamed(counts, slight * 100)
-    assert not is_blamed(counts, slight * [0, 0, 1])
-    assert not is_blamed(rp.lm(FORMULA, cars), slight)
+def test_small_differences_are_not_blamed_on_an_optimizer(cars):
+    """One table cannot tell an early stop from a slightly different model."""
+    x = cars[["wt", "hp"]] - cars[["wt", "hp"]].mean()
+    z, y = x / x.std(ddof=1), cars["mpg"]
+    slopes = np.linalg.solve(z.T @ z / 32 + np.eye(2) / y.std(ddof=0), z.T @ y / 32) / x.std(ddof=1)
+    with quietly():
+        ridge = rp.glmnet(FORMULA, cars, alpha=0, penalty=1.0)
+    found = rp.compare(ridge, [y.mean() - slopes @ cars[["wt", "hp"]].mean(), *slopes])
+    assert found.causes == ["No known cause fits the differences in 'estimate'."]
 
 
 def test_the_docs_list_every_cause_under_its_kind():

@@ -201,7 +201,7 @@ def test_different_rows(explains):
     assert "the candidate has 111 and R 116" in found.causes[0]
     uncounted = linear_model.LinearRegression().fit(air.dropna()[["Wind"]], air.dropna()["Ozone"])
     explains(fit, uncounted, "after dropna()")
-    explains(fit, smf.ols("Ozone ~ Wind", air.fillna(0)).fit(), "the 37 that R dropped")
+    explains(fit, smf.ols("Ozone ~ Wind", air.fillna(0)).fit(), "R dropped 37 as incomplete")
     explains(fit, smf.ols("Ozone ~ Wind", air.dropna(subset=["Ozone", "Wind"])).fit())
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from rparity.errors import listing
 from rparity.parity.compare.causes import Cause
 from rparity.parity.compare.diagnosis import Diagnosis, diagnose
+from rparity.parity.compare.judging import Settings
 from rparity.parity.reference import cells
 from rparity.parity.reference.cells import Judged
 
@@ -27,11 +28,11 @@ class Settled(NamedTuple):
         return not self.causes and all(each.kind == "convention" for each in self.accepted)
 
 
-def settle(judged: Judged, allow: frozenset[str]) -> Settled:
+def settle(judged: Judged, settings: Settings) -> Settled:
     if judged.cells["passed"].all():
         return Settled(judged, [], [])
-    found = diagnose(judged)
-    named = allow | judged.tolerated
+    found = diagnose(judged, settings.is_exact)
+    named = settings.allow | judged.tolerated
     accepted = [each for each in found.causes if each.name in named and each.kind != "mistake"]
     if not accepted or len(accepted) < len(found.causes):
         return Settled(judged, [*found.causes, *found.rest], [])

@@ -21,15 +21,28 @@ _HEADINGS = {
     "term": (
         "name", "names", "variable", "parameter", "predictor", "feature", "covariate", "source",
     ),
-    "estimate": ("coef", "coefficient", "coefficients", "params", "beta", "b", "value", "auc"),
-    "std_error": ("stderr", "se", "bse", "standarderror", "secoef"),
-    "statistic": ("t", "z", "tvalue", "zvalue", "tvalues", "tstat", "f", "fvalue", "chisq"),
+    "estimate": (
+        "coef", "coefficient", "coefficients", "params", "beta", "b", "value", "auc", "surv",
+        "emmean", "prob", "rate", "response", "ratio", "oddsratio", "rmean",
+    ),
+    "std_error": ("robustse", "stderr", "se", "bse", "standarderror", "secoef", "sermean"),
+    "statistic": (
+        "t", "z", "tvalue", "zvalue", "tvalues", "tstat", "tratio", "zratio", "f", "fvalue",
+        "chisq", "lrchisq", "lrt",
+    ),
     "p_value": (
         "p", "pval", "pvalues", "prt", "prz", "pt", "pz", "prf", "prchi", "prchisq", "probt",
-        "punc",
+        "punc", "prw",
     ),
-    "conf_low": ("lower", "cilow", "cilower", "lwr", "coeflower"),
-    "conf_high": ("upper", "cihigh", "ciupper", "upr", "coefupper"),
+    "conf_low": ("lower", "cilow", "cilower", "lwr", "coeflower", "lowercl", "asymplcl"),
+    "conf_high": ("upper", "cihigh", "ciupper", "upr", "coefupper", "uppercl", "asympucl"),
+    "df": ("numdf",),
+    "df_denominator": ("dendf",),
+    "group": ("grp", "strata"),
+    "variance": ("vcov",),
+    "sd": ("sdcor",),
+    "n_events": ("nevent",),
+    "cumulative_hazard": ("cumhaz",),
     "sum_sq": ("ss",),
     "mean_sq": ("ms",),
     "r_squared": ("r2",),
@@ -209,7 +222,8 @@ def columns_for(part: Part, table: Table) -> tuple[dict[str, str], list[str]]:
     unknown = []
     columns = list(table.values.columns)
     labels = []
-    for heading in sorted(part.cells.columns, key=lambda heading: heading not in columns):
+    # Beside robust standard errors, R's summary of a Cox model has the model-based ones.
+    for heading in sorted(part.cells.columns, key=lambda h: (h not in columns, h != "robust se")):
         name = meaning(heading, columns)
         if name == "term" != heading and _has_fractions(part.cells[heading]):
             name = meaning("estimate", columns)  # As linearmodels' `parameter` is.
@@ -250,6 +264,8 @@ def read_part(part: Part, table: Table) -> Given:
         else:
             given.texts[name] = [c if c is Absent else text_of(c) for c in column.tolist()]
     _hold_short_numbers(given)
+    if "variance" in table.values and "group" in given.keys:  # lme4 numbers a repeated group.
+        given.keys["group"] = [re.sub(r"\.\d$", "", name) for name in given.keys["group"]]
     if "term" in given.keys and "component" in table.keys and "component" not in given.keys:
         _split_components(given, set(table.values["component"]))
     return given

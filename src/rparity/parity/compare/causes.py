@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 from rparity.base.checks import as_list
 from rparity.errors import InputError, suggestion
-
-Kind = Literal["convention", "choice", "mistake"]
 
 # R's own model, reported by another rule.
 CONVENTIONS = (
@@ -17,7 +14,8 @@ CONVENTIONS = (
     "Flipped sign of the slopes", "AIC without sigma", "AIC without theta", "Another likelihood",
     "Zero for an aliased term", "Aliased terms shared out", "Huber's own constants",
     "Kernel errors", "Errors with the variances free", "Constant ratio",
-    "Tiny p-values by subtraction",
+    "Tiny p-values by subtraction", "theta as a coefficient", "Another aliased term dropped",
+    "Errors from Fisher's information", "Limits on another scale",
 )  # fmt: skip
 # Another model or option than the reference's.
 _CHOICES = (
@@ -34,18 +32,15 @@ _MISTAKES = (
     "Too few digits", "Required columns", "Stale reference", "No candidate",
 )  # fmt: skip
 # The most serious come first, and are reported so.
-KINDS: dict[str, Kind] = {
-    **dict.fromkeys(_MISTAKES, "mistake"),
-    **dict.fromkeys(_CHOICES, "choice"),
-    **dict.fromkeys(CONVENTIONS, "convention"),
-}
+_BY_KIND = {"mistake": _MISTAKES, "choice": _CHOICES, "convention": CONVENTIONS}
+KINDS = {name: kind for kind, names in _BY_KIND.items() for name in names}
 
 
 class Cause(str):
     """A sentence that opens with the cause's `name`. `allow` takes any but a mistake."""
 
     name: str
-    kind: Kind
+    kind: str
 
 
 def cause(name: str, words: str, *, is_mistake: bool = False) -> Cause:

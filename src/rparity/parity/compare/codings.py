@@ -18,27 +18,18 @@ def _negated(guess: Guess, rows: Mask | bool) -> Guess:
 
 
 def flipped_sign(guess: Guess, seen: Evidence) -> Explained | None:
-    if not guess.has("term", "estimate"):
+    if not guess.has("estimate") or not guess.keys:
         return None
-    event = seen.step.about.get("event")
-    words = "every estimate is the negative of R's."
-    if event is not None or "binomial" in seen.step.model.get("family", ""):
-        words += (
-            " The candidate models the other event"
-            + (f", where R's is {event!r}" if event else "")
-            + ". Code R's event as 1 and the other value as 0 (statsmodels' formula GLM takes the "
-            "first level of a Boolean or text outcome), or give R the other with `event`."
-        )
+    words, event = "every estimate is the negative of R's.", seen.step.about.get("event", 1)
+    if "binomial" in seen.step.model.get("family", "") and not guess.has("df"):
+        words += f" The candidate models the other event, where R's is {event!r}."
     return Explained(_negated(guess, True), cause("Flipped sign", words))
 
 
 def flipped_slopes(guess: Guess, _: Evidence) -> Explained | None:
     if not guess.where("component", "threshold").any():
         return None
-    words = (
-        "the candidate adds the linear predictor to the thresholds, where R subtracts it. Negate "
-        "the predictors' coefficients."
-    )
+    words = "the candidate adds the linear predictor to the thresholds, where R subtracts it."
     changed = _negated(guess, guess.where("component", "location"))
     return Explained(changed, cause("Flipped sign of the slopes", words))
 
@@ -58,10 +49,7 @@ def other_reference_level(guess: Guess, seen: Evidence) -> Explained | None:
         if len(unseen) == 1:
             guess = _releveled(guess, levels, factor + old, new := unseen.pop())
             moves.append(f"{new.removeprefix(factor)!r} for {factor}, where R has {old!r}")
-    words = (
-        f"the candidate has {'; '.join(moves)}. Give both the same: C(g, Treatment(level)) in a "
-        "statsmodels formula, or relevel(factor(g), level) in R's."
-    )
+    words = f"the candidate has {'; '.join(moves)}. In R, relevel() changes it."
     return Explained(guess, cause("Another reference level", words)) if moves else None
 
 
@@ -103,10 +91,7 @@ def other_reference_outcome(guess: Guess, seen: Evidence) -> Explained | None:
     moved = np.where(is_new, 0, estimate) - [base.get(term, np.nan) for term in terms]
     keys = {**guess.keys, "response": [old if name == new else name for name in ours]}
     changed = replace(guess.knowing_only("estimate").having(estimate=moved), keys=keys)
-    words = (
-        f"the candidate's is {new!r}, and R's {old!r}. Put {old!r} first among the outcome's "
-        f"categories, or give R reference={new!r}."
-    )
+    words = f"the candidate's is {new!r}, and R's {old!r}. Give R reference={new!r} to match it."
     return Explained(changed, cause("Another reference level of the outcome", words))
 
 
@@ -119,31 +104,25 @@ def log_increments(guess: Guess, seen: Evidence) -> Explained | None:
     changed = guess.knowing_only("estimate", is_gap).having(estimate=estimate)
     of_cuts, leeway = seen.allowed(guess, "estimate")[cuts], np.zeros(len(estimate))
     leeway[cuts[1:]] = (of_cuts[1:] + of_cuts[:-1]) / np.exp(estimate[cuts[1:]])
-    words = (
-        "after the first threshold, the candidate gives the log of each difference between "
-        "successive thresholds, as statsmodels' OrderedModel does. Its "
-        "model.transform_threshold_params(params)[1:-1] gives R's."
-    )
-    return Explained(
-        replace(changed, foreign=guess.foreign | is_gap, leeway={"estimate": leeway}),
-        cause("Thresholds as log increments", words),
-    )
+    words = "after the first threshold, the candidate has the log of each step to the next."
+    changed = replace(changed, foreign=guess.foreign | is_gap, leeway={"estimate": leeway})
+    return Explained(changed, cause("Thresholds as log increments", words))
 
 
 def alpha_for_theta(guess: Guess, seen: Evidence) -> Explained | None:
-    theta, keys = seen.step.model.get("theta"), seen.given.keys
+    theta, keys = seen.step.model.get("theta", np.nan), seen.given.keys
+    rows = {"alpha": 1 / theta, "theta": theta, "Log(theta)": np.log(theta)}
+    term = next((term for term in keys.get("term", ()) if term in rows), "alpha")
     if guess.has("theta"):
         changed = guess.having(theta=1 / guess.numbers["theta"], theta_std_error=np.nan)
-    elif theta and "alpha" in keys.get("term", ()) and guess.has("estimate"):
-        at = keys["term"].index("alpha")
-        changed = guess.with_row({key: texts[at] for key, texts in keys.items()}, 1 / theta)
+    elif theta > 0 and term in keys.get("term", ()) and guess.has("estimate"):
+        at = keys["term"].index(term)
+        changed = guess.with_row({key: texts[at] for key, texts in keys.items()}, rows[term])
     else:
         return None
-    words = (
-        "the candidate gives the negative binomial's dispersion as alpha, the reciprocal of R's "
-        "theta, which R reports in glance() and not as a coefficient."
-    )
-    return Explained(changed, cause("alpha for 1/theta", words))
+    name = "alpha for 1/theta" if term == "alpha" else "theta as a coefficient"
+    words = f"the candidate has the dispersion as {term}, where the reference's glance() has theta."
+    return Explained(changed, cause(name, words))
 
 
 def zero_for_aliased(guess: Guess, seen: Evidence) -> Explained | None:
@@ -163,11 +142,7 @@ def auc_direction(guess: Guess, seen: Evidence) -> Explained | None:
     if name is None or name not in numbers:
         return None
     turned = {a: 1 - numbers[b] for a, b in (LIMITS, LIMITS[::-1]) if b in numbers}
-    words = (
-        "the candidate's AUC is 1 minus R's, so it takes the other event, or a lower score for the "
-        "event. Pass the event's own column of predict_proba, or negate the score; pROC guesses "
-        "the direction unless it is given one."
-    )
+    words = "the candidate's AUC is 1 minus R's: it takes the other event, or a lower score for it."
     changed = guess.having(**{name: 1 - numbers[name]}, **turned)
     return Explained(changed, cause("The AUC's direction", words))
 
@@ -176,10 +151,7 @@ def other_scale(guess: Guess, _: Evidence) -> Explained | None:
     if not guess.has("term", "estimate"):
         return None
     ours, theirs = ("ratios", "logs") if guess.ratios else ("logs", "ratios")
-    words = (
-        f"the candidate gives {theirs} where the reference has {ours}. Ask it for "
-        f"coefficients(exponentiate={not guess.ratios})."
-    )
+    words = f"the candidate gives {theirs} where the reference has {ours}; see `exponentiate`."
     return Explained(replace(guess, ratios=not guess.ratios), cause("Another scale", words))
 
 

@@ -146,10 +146,10 @@ def _against_results(given: Results, candidate: Any, settings: Settings) -> Comp
 def against(reference: Reference, candidate: Any, settings: Settings) -> Comparison:
     _check_columns(reference, settings)
     every = judge_all(reference, folders.tables_in(candidate), settings)
-    settled = [allowing.settle(each, settings.allow) for each in every if not each.is_beside]
+    settled = [allowing.settle(each, settings) for each in every if not each.is_beside]
     # Of another model, or of a wrong one, the likelihood says nothing new.
     if all(each.is_the_same_model for each in settled):
-        settled += [allowing.settle(each, settings.allow) for each in every if each.is_beside]
+        settled += [allowing.settle(each, settings) for each in every if each.is_beside]
     judged = [each.judged for each in settled]
     frames = [each.cells for each in judged if len(each.cells)]
     found = pd.concat(frames or [cells.as_frame("", [])])

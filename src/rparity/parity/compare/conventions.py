@@ -8,91 +8,84 @@ import numpy as np
 from rparity.parity.compare import student
 from rparity.parity.compare.causes import cause
 from rparity.parity.compare.guess import Evidence, Explained, Guess, Hypothesis
-from rparity.parity.reference.contents import LIMITS
+from rparity.parity.reference.contents import LIMITS, Floats
 
 _WITH_DISPERSION = ("gaussian", "Gamma", "inverse.gaussian")
 
 
-def _on(df: float, guess: Guess, seen: Evidence) -> Guess:
+def _on(df: Floats | float, guess: Guess, seen: Evidence) -> Guess:
     changed = guess.tested_on(df).having(df=df)
     multiple = student.critical_values(seen.level, df)
     return changed.with_margin(multiple) if guess.is_symmetric() else changed
 
 
-def _has_normal_limits(guess: Guess, seen: Evidence) -> bool:
-    normal = student.critical_values(seen.level, np.inf)
-    return guess.is_symmetric() and not (abs(guess.multiple() / normal - 1) > 1e-7).any()
-
-
 def wald_for_profile(guess: Guess, seen: Evidence) -> Explained | None:
-    if not guess.has("estimate", "std_error", *LIMITS) or guess.is_symmetric():
+    is_firth = seen.step.model.get("class") == "firth"
+    if not (seen.is_wald or is_firth) or not guess.has(*LIMITS) or guess.is_symmetric():
         return None
-    words = (
-        "the candidate has Wald confidence intervals, where the reference has profile-likelihood "
-        "intervals. statsmodels has only Wald intervals; R gives them with "
-        'coefficients(interval="wald").'
-    )
+    words = f"the candidate has Wald intervals{' and tests' * is_firth}, where R profiles them."
     changed = guess.with_margin(student.critical_values(seen.level, np.inf))
+    if is_firth:
+        z = guess.numbers["estimate"] / guess.numbers["std_error"]
+        changed = changed.having(statistic=z).tested_on(np.inf)
     return Explained(changed, cause("Wald for profile", words))
 
 
 def z_for_t(guess: Guess, seen: Evidence) -> Explained | None:
-    if not guess.has("estimate", "std_error"):
+    advice = " Pass use_t=True to fit()." * (seen.given.lenient and not guess.has("df"))
+    words = f"the tests or confidence intervals use the normal distribution, and R's t.{advice}"
+    return Explained(_on(np.inf, guess, seen), cause("z for t", words)) if seen.is_wald else None
+
+
+def _limits_alone(name: str, guess: Guess, seen: Evidence) -> Explained | None:
+    """A program may take its intervals from another distribution than its tests."""
+    df = np.inf if name == "z for t" else seen.df_of(seen.start)
+    if not seen.is_wald or not guess.is_symmetric() or np.isnan(df).all():
         return None
-    degrees = "the residual degrees of freedom. Pass use_t=True to statsmodels' fit()."
-    if guess.has("df"):
-        degrees = "the degrees of freedom in the reference's column `df`."
-    if seen.step.model.get("class") == "lmerModLmerTest":
-        degrees = "each term's own degrees of freedom, which statsmodels' MixedLM does not have."
-    words = (
-        "the tests or confidence intervals use the normal distribution, where R's use Student's t "
-        "with "
-    )
-    return Explained(_on(np.inf, guess, seen), cause("z for t", words + degrees))
-
-
-def z_limits(guess: Guess, seen: Evidence) -> Explained | None:
-    if not guess.is_symmetric():
-        return None
-    words = (
-        "the confidence intervals use the normal distribution, where R's use Student's t, as its "
-        "tests do."
-    )
-    changed = guess.with_margin(student.critical_values(seen.level, np.inf))
-    return Explained(changed, cause("z for t", words))
-
-
-def t_limits(guess: Guess, seen: Evidence) -> Explained | None:
-    if not _has_normal_limits(guess, seen) or not np.isfinite(df := seen.df_of(guess)).all():
-        return None
-    words = (
-        "the confidence intervals use Student's t, as both programs' tests do. R's Wald intervals "
-        "for a glm, from confint.default, use the normal distribution even so."
-    )
+    words = "the confidence intervals use the normal distribution, and R's Student's t."
+    if name == "t limits":
+        words = "the intervals use Student's t. For a glm, R's use the normal even beside t tests."
+    is_new = name == "z for t" or np.isfinite(df).all()
     changed = guess.with_margin(student.critical_values(seen.level, df))
-    return Explained(changed, cause("t limits", words))
+    return Explained(changed, cause(name, words)) if is_new else None
 
 
 def _on_other_df(of: str, guess: Guess, seen: Evidence) -> Explained | None:
-    df = seen.residual_df() if of == "residual" else seen.counts().get("G", 0) - 1
-    if not guess.has("estimate", "std_error") or not df > 0:
+    model, counts = seen.step.model, seen.counts()
+    df = {"residual": seen.residual_df(), "clusters'": counts.get("G", 0) - 1}.get(of, 0)
+    if of == "design's" and model.get("class") == "svyglm":
+        df = model.get("df", np.nan) + counts.get("k", np.nan) - 1
+    if not seen.is_wald or not df > 0:
         return None
     words = f"the tests or intervals use Student's t on the {df:g} {of} degrees of freedom"
-    if np.all(seen.df_of(guess) == np.inf):
-        words += ", where R's use the normal distribution. Pass use_t=False in statsmodels."
+    if np.all(seen.df_of(seen.start) == np.inf):
+        words += ", where R's use the normal distribution."
         return Explained(_on(df, guess, seen), cause("t for z", words))
     return Explained(_on(df, guess, seen), cause("Other degrees of freedom", f"{words}."))
+
+
+def rubins_older_df(guess: Guess, seen: Evidence) -> Explained | None:
+    if not guess.has("riv", "df") or len(guess.origin) < 2 or not seen.is_wald:
+        return None
+    riv, own = guess.numbers["riv"], guess.numbers["df"]
+    # With a share s missing, Barnard and Rubin have 1 / df = s² / (m - 1) + c / (1 - s).
+    parts = np.column_stack([(riv / (1 + riv)) ** 2, 1 + riv])
+    weights = np.linalg.lstsq(np.nan_to_num(parts), np.nan_to_num(1 / own), None)[0]
+    df = np.round(1 / weights[0]) / parts[:, 0]
+    changed = _on(df, guess, seen).having(fmi=(riv + 2 / (df + 3)) / (riv + 1))
+    words = "the candidate has Rubin's of 1987, without Barnard and Rubin's small-sample term."
+    return Explained(changed, cause("Other degrees of freedom", words))
 
 
 def tail_by_subtraction(guess: Guess, seen: Evidence) -> Explained | None:
     if "p_value" not in seen.given.numbers:
         return None
-    ours, theirs = guess.numbers["p_value"], seen.theirs(guess, "p_value")[0]
+    ours, (theirs, slack) = guess.numbers["p_value"], seen.theirs(guess, "p_value")
     step = np.finfo(float).eps / 2  # Between the doubles just under 1.
-    is_on_a_step = np.isclose(theirs, np.round(theirs / step) * step, 1e-12, 0)
-    is_lost = is_on_a_step & (ours < 1e-6) & (np.abs(theirs - ours) <= 4 * step)
+    is_on_a_step = np.abs(theirs - np.round(theirs / step) * step) <= slack + 1e-12 * theirs
+    is_near = np.abs(theirs - ours) <= 4 * step + seen.allowed(guess, "p_value")
     words = "the p-values are accurate only to 4e-16, as 1 minus a distribution function is."
-    changed = guess.having(p_value=np.where(is_lost, theirs, ours))
+    changed = guess.having(p_value=np.where(is_on_a_step & is_near & (ours < 1e-6), theirs, ours))
     return Explained(changed, cause("Tiny p-values by subtraction", words))
 
 
@@ -105,21 +98,18 @@ def aic_without_sigma(guess: Guess, seen: Evidence) -> Explained | None:
         return None
     counted = "theta" if "theta" in model else "sigma (the dispersion)"
     aic, bic = numbers.get("aic", 0) - 2, numbers.get("bic", 0) - math.log(model["n_obs"])
-    words = (
-        f"R counts {counted} as a parameter and the candidate does not. statsmodels has no setting "
-        "for it: add 2 to its AIC, and log(n) to its BIC. Differences between models are the same."
-    )
+    words = f"R counts {counted} as a parameter: add 2 to the AIC, and log(n) to the BIC."
     changed = guess.having(aic=aic, bic=bic, aicc=np.nan)
     return Explained(changed, cause(f"AIC without {counted.split()[0]}", words))
 
 
 HYPOTHESES: tuple[Hypothesis, ...] = (
     wald_for_profile,
-    t_limits,
+    partial(_limits_alone, "t limits"),
     z_for_t,
-    z_limits,
-    partial(_on_other_df, "residual"),
-    partial(_on_other_df, "clusters'"),
+    *(partial(_on_other_df, of) for of in ("residual", "clusters'", "design's")),
+    rubins_older_df,
+    partial(_limits_alone, "z for t"),
     tail_by_subtraction,
     aic_without_sigma,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,14 +92,10 @@ class Guess:
 
 
 class Explained(NamedTuple):
-    """A `rough` cause concerns a solver that is known to stop well short of its optimum.
-
-    Of a `refitted` model only the estimates are evidence: standard errors have other conventions.
-    """
+    """Of a `refitted` model only the estimates are evidence: its errors have other conventions."""
 
     guess: Guess
     cause: Cause
-    rough: bool = False
     refitted: bool = False
 
 
@@ -117,12 +114,12 @@ class Evidence:
         self._sizes = magnitudes(judged.expected, ratios)
         self._rows = [(judged.keys, judged.rows)]
 
-    @property
-    def is_direct(self) -> bool:
-        """Whether the fit has a closed form, which leaves nothing to an optimizer."""
-        model = self.step.model
-        kind = " ".join(model.get(fact, "") for fact in ("class", "family", "link")).strip()
-        return kind in ("lm", "glm gaussian identity", "svyglm gaussian identity")
+    @cached_property
+    def is_wald(self) -> bool:
+        """Whether R tests each estimate over its standard error, with no adjustment."""
+        may_not_be = self.start.has("df") or self.step.model.get("class") == "firth"
+        is_tested = self.start.has("estimate", "std_error", "p_value")
+        return is_tested and not (may_not_be and np.isnan(self.df_of(self.start)).all())
 
     def counts(self) -> dict[str, float]:
         """As far as they are known: the rows, the coefficients and the clusters."""
@@ -145,7 +142,8 @@ class Evidence:
     def df_of(self, guess: Guess) -> Floats | float:
         """The degrees of freedom that give its p-values, or NaN."""
         if guess.has("estimate", "std_error", "p_value"):
-            for df in (np.inf, guess.numbers.get("df", np.nan), self.residual_df()):
+            own = (guess.numbers.get("df", np.nan), self.step.model.get("df", np.nan))
+            for df in (np.inf, *own, self.residual_df()):
                 found = guess.tested_on(df).numbers["p_value"]
                 if np.allclose(found, guess.numbers["p_value"], 1e-6, 0, equal_nan=True):
                     return df

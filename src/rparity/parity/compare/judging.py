@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rparity.base.checks import Range
 from rparity.errors import listing
-from rparity.parity.compare import candidates
+from rparity.parity.compare import candidates, student
 from rparity.parity.compare.candidates import Given, Part, Renaming
 from rparity.parity.reference import cells
 from rparity.parity.reference.cells import Judged
@@ -37,6 +37,10 @@ class Settings(NamedTuple):
     require: Sequence[str] = ()
     allow: frozenset[str] = frozenset()
     renaming: Renaming = Renaming()
+    unjudged: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    is_exact: bool = False
+    """Whether a cause must give the candidate's numbers within the tolerances, and not nearly."""
 
 
 def judge_part(place: Located, part: Part, settings: Settings) -> Judged:
@@ -60,12 +64,17 @@ def judge_part(place: Located, part: Part, settings: Settings) -> Judged:
     allowed = _allowed(table, expected, settings.tolerance, is_random, notes)
     rows = _by_likeness(table, keys, given, rows, expected)
     labels = cells.labels(keys, len(table.values))
+    for name, own in allowed.items():
+        allowed[name] = np.where(np.isin(labels, settings.unjudged), np.nan, own)
     if given.numbers:
         # R's own summary leaves out an aliased term.
         is_void = np.all([np.isnan(expected[n] + allowed[n]) for n in given.numbers], axis=0)
         if len(void := rows.missing[is_void[rows.missing]]):
             notes.append(f"Neither program has numbers for {listing(labels[void])}.")
-            rows = rows._replace(missing=np.setdiff1d(rows.missing, void))
+        is_void |= np.isin(labels, settings.optional)
+        rows = rows._replace(missing=rows.missing[~is_void[rows.missing]])
+    if "threshold" in keys.get("component", ()) and "p_value" in given.numbers:
+        _test_thresholds(given, rows, expected, allowed)
     notes += _among_solutions(table, given, rows, expected, allowed)
     if not part.slack and any(c.slack.max(initial=0) > 1e-12 for c in given.numbers.values()):
         notes.append(PRINTED)
@@ -77,6 +86,17 @@ def judge_part(place: Located, part: Part, settings: Settings) -> Judged:
         widths = _widths(table.widths, labels, given, rows, settings.tolerance)
         judged = pd.concat([judged, cells.as_frame(place.name, widths)], ignore_index=True)
     return Judged(place, given, judged, allowed, notes, keys, rows, expected)
+
+
+def _test_thresholds(
+    given: Given, rows: cells.Rows, expected: dict[str, Floats], allowed: dict[str, Floats]
+) -> None:
+    """Our table has no p-values for them, but R's summary of a clm has, and so may a candidate."""
+    tested = rows.ours[~np.isnan(given.numbers["p_value"].values[rows.theirs])]
+    at = tested[np.isnan(expected["p_value"][tested])]
+    z, expected["p_value"] = np.abs(expected["statistic"][at]), expected["p_value"].copy()
+    expected["p_value"][at] = found = student.p_values(z, np.inf)
+    allowed["p_value"][at] = abs(student.p_values(z - allowed["statistic"][at], np.inf) - found)
 
 
 def _allowed(

@@ -1,6 +1,5 @@
 """The causes that show in one column's numbers, and need no knowledge of the model."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -77,20 +76,25 @@ def flipped_rows(guess: Guess, _: Evidence, column: Column) -> Explained | None:
 
 
 def other_level(guess: Guess, seen: Evidence, column: Column) -> Explained | None:
-    if column.name not in LIMITS or not guess.is_symmetric():
+    if column.name not in LIMITS or not guess.is_symmetric() or not seen.is_wald:
         return None
-    theirs = np.log(column.theirs) if guess.ratios else column.theirs
-    multiple = np.abs(theirs - guess.numbers["estimate"]) / guess.numbers["std_error"]
+    # The candidate's own width, since its estimate or standard error may be a little off.
+    given = {name: seen.theirs(guess, name)[0] for name in seen.given.numbers}
+    own = guess.showing(given).numbers
+    middle = (own["conf_low"] + own["conf_high"]) / 2
+    middle = middle if {*LIMITS} <= given.keys() else own["estimate"]
+    multiple = np.abs(own[column.name] - middle) / own["std_error"]
     options = [
-        (student.critical_values(level, df), "Another level", f"at the {100 * level:g}% level")
+        (student.critical_values(level, df), level, f"at the {100 * level:g}% level")
         for df in (seen.df_of(guess), np.inf)
         for level in _LEVELS
-        if level != seen.level and not np.isnan(df).all()
+        if not np.isnan(df).all()
     ]
-    if seen.level == 0.95:
-        name = "Rounded critical value"
-        options += [(np.array([z]), name, f"at {z:g} standard errors") for z in (1.96, 2)]
-    nearest, name, words = min(options, key=lambda each: np.nansum(np.abs(each[0] - multiple)))
+    options += [(np.array([z]), 0, f"at {z:g} standard errors") for z in (1.96, 2)]
+    nearest, level, words = min(options, key=lambda each: np.nansum(np.abs(each[0] - multiple)))
+    if level == seen.level or not (level or seen.level == 0.95):
+        return None
+    name = "Another level" if level else "Rounded critical value"
     words = f"the confidence limits are {words}, and R's at the {100 * seen.level:g}% level."
     return Explained(guess.with_margin(nearest), cause(name, words))
 
@@ -109,20 +113,20 @@ def constant_ratio(guess: Guess, seen: Evidence, column: Column) -> Explained | 
     if low > high or not chances.prod() < 10 * _BY_CHANCE:
         return None
     corrections = _corrections(seen) if name in ("std_error", "sigma", "dispersion") else {}
-    named = {w: v for w, v in (corrections | _other_ratios(seen)).items() if low <= v <= high}
+    named = {w: v for w, v in corrections.items() if low <= v <= high}
     equals = min(named, key=lambda words: abs(named[words] - ratio), default=None)
-    if equals not in corrections and chances[equals is None :].prod() > _BY_CHANCE:
+    if equals is None and chances[1:].prod() > _BY_CHANCE:
         return None
     ratio = ratio if equals is None else named[equals]
     words = f"the candidate's {name!r} is R's times {ratio:.6g}"
-    words += f", which is {equals}." if equals and not equals.replace(",", "").isdigit() else "."
+    words += f", which is {equals}." if equals else "."
     changed = guess.knowing_only(name) if name == "estimate" else guess
     changed = changed.showing({name: ratio * ours})
     if name == "std_error" and guess.has("estimate"):
         changed = changed.having(statistic=guess.numbers.get("statistic", np.nan) / ratio)
         changed = changed.tested_on(seen.df_of(guess))
         changed = changed.with_margin(guess.multiple()) if guess.is_symmetric() else changed
-    return Explained(changed, cause("Constant ratio", words, is_mistake=equals not in corrections))
+    return Explained(changed, cause("Constant ratio", words, is_mistake=equals is None))
 
 
 def _corrections(seen: Evidence) -> dict[str, float]:
@@ -138,19 +142,6 @@ def _corrections(seen: Evidence) -> dict[str, float]:
             found[f"the square root of {words}, with {values}"] = float(np.sqrt(ratio))
             found[f"{words}, with {values}"] = float(ratio)
     return found
-
-
-def _other_ratios(seen: Evidence) -> dict[str, float]:
-    found = {"2": 2.0, "the square root of 2": math.sqrt(2), "the log of 10": math.log(10)}
-    found |= {f"{10**power:,}": 10.0**power for power in range(1, 7)}
-    if n := seen.counts().get("n"):
-        found |= {"n": n, "the square root of n": math.sqrt(n)}
-    glance = seen.step.tables.get("glance")
-    if glance is not None and len(glance.values) == 1:
-        for name, power in (("sigma", 1), ("dispersion", 0.5)):
-            if name in glance.values and (value := glance.values[name].iloc[0]) > 0:
-                found["sigma" if power == 1 else "the square root of the dispersion"] = value**power
-    return found | {f"1 over {words}": 1 / value for words, value in found.items()}
 
 
 PATTERNS: tuple[Callable[[Guess, Evidence, Column], Explained | None], ...] = (

@@ -2,12 +2,13 @@
 
 import decimal
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from rparity.fitting import FIT, Fit
+from rparity.models.coxph import ConfType
 from rparity.parity.record import reruns
 from rparity.parity.reference.contents import Floats, Solutions, Table, numbers_of
 from rparity.results import Computation, Result
@@ -36,12 +37,23 @@ def added(
         query = rcode.call("with_other_likelihood", Code(computation.query), FIT)
         others["other_likelihood"] = computation._replace(query=query)
     if computation.all_repairs():
-        others["unrepaired"] = reruns.unrepaired(computation)
-    changes = {name: _changed(table, reruns.rerun(other, table)) for name, other in others.items()}
-    found = {name: columns for name, columns in changes.items() if columns}
+        others["unrepaired"] = reruns.edited(computation, "(?m)^repair <- TRUE$", "repair <- FALSE")
     is_loose = computation.is_coefficients and facts["has_solutions"][0]
     solutions = _solutions(table, computation) if is_loose else ()
-    return replace(table, alternatives=found, solutions=solutions)
+    return replace(table, alternatives=_differing(table, others), solutions=solutions)
+
+
+def of_curves(table: Table, computation: Computation) -> Table:
+    others = {
+        f"limits_{scale}": reruns.edited(computation, r'(?<=conf\.type = ")[\w-]+', scale)
+        for scale in get_args(ConfType)
+    }
+    return replace(table, alternatives=_differing(table, others))
+
+
+def _differing(table: Table, others: dict[str, Computation]) -> dict[str, dict[str, Floats]]:
+    changes = {name: _changed(table, reruns.rerun(other, table)) for name, other in others.items()}
+    return {name: columns for name, columns in changes.items() if columns}
 
 
 def _refits(

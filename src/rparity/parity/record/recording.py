@@ -12,6 +12,7 @@ import pandas as pd
 
 from rparity import __version__
 from rparity.analyses.classifiers.split import Split
+from rparity.analyses.survival.curves import SurvivalCurves
 from rparity.base.checks import Range, checked
 from rparity.base.output import check_file
 from rparity.base.paths import user_path
@@ -235,6 +236,8 @@ def _step(
                 tables[name] = tolerances.from_convergence(tables[name], computation)
             if len(facts) == 1 and not isinstance(first.script, OwnCode):
                 tables[name] = alternatives.added(tables[name], computation, facts[0], owner)
+            elif isinstance(owner, SurvivalCurves):
+                tables[name] = alternatives.of_curves(tables[name], computation)
         tables = tolerances.from_seeds(tables, computations, depth.seeds)
     about = {name: value for name, value in about.items() if value is not None}
     own = () if owner is None else owner.warnings
@@ -275,7 +278,7 @@ def _about(
     result: Any, computation: Computation, owner: Result | None, facts: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The step's provenance and its model's facts. A table has those of its result."""
-    kept = ("class", "family", "link", "n_obs", "theta")
+    kept = ("class", "family", "link", "n_obs", "theta", "df")
     model = {name: facts[name].tolist()[0] for name in kept if name in facts}
     about: dict[str, Any] = {"seed": reruns.seed_of(computation)}
     if owner is not None:

@@ -1,5 +1,6 @@
 """A table's script run again with one thing changed: the seed, or the fit."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -53,13 +54,9 @@ def refitted(computation: Computation, function: str, *arguments: object) -> Com
     return Computation(script, computation.query)
 
 
-def unrepaired(computation: Computation) -> Computation:
-    on, off = (rcode.assign("repair", value) for value in (True, False))
-
-    def code_of(step: Script) -> str:
-        return "\n".join(off if line == on else line for line in step.code.split("\n"))
-
-    return Computation(_rewritten(computation.script, code_of), computation.query)
+def edited(computation: Computation, pattern: str, replacement: str) -> Computation:
+    script = _rewritten(computation.script, lambda step: re.sub(pattern, replacement, step.code))
+    return Computation(script, computation.query)
 
 
 def _rewritten(script: Script, code_of: Callable[[Script], str]) -> Script:

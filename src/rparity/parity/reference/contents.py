@@ -1,6 +1,6 @@
 """A reference: R's tables with their tolerances, and all that it takes to judge others by them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,11 @@ from rparity.errors import InputError, suggestion
 Floats = NDArray[np.float64]
 
 LIMITS = ("conf_low", "conf_high")
+# Each column follows from those before it, so the first that differs points to the cause.
+_ORDER = (
+    "n_obs", "n_risk", "estimate", "variance", "std_error", "sum_sq", "deviance", "log_lik", "df",
+    "statistic", "df_denominator", "p_value", *LIMITS,
+)  # fmt: skip
 ONLY_TABLE = "table"
 """The name, within its step, of the table of a step that is just that table."""
 
@@ -139,6 +144,10 @@ class Reference:
 
 def full_name(step: str, table: str) -> str:
     return step if table == ONLY_TABLE else f"{step}.{table}"
+
+
+def in_order(columns: Iterable[str]) -> list[str]:
+    return sorted(columns, key=lambda name: (*_ORDER, name).index(name))
 
 
 def plain(frame: pd.DataFrame) -> pd.DataFrame:

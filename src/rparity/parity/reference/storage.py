@@ -44,7 +44,7 @@ _ABOUT = {
     "reference_levels": dict,
     "contrasts": dict,
 }
-_MODEL = {"class": str, "family": str, "link": str, "n_obs": float, "theta": float}
+_MODEL = {"class": str, "family": str, "link": str, "n_obs": float, "theta": float, "df": float}
 _OPTIONS = {"draws": bool, "data": bool, "seeds": int}
 _VERSIONS = {"rparity": str, "r": str, "blas": str, "packages": dict}
 
