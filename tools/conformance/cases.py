@@ -24,8 +24,9 @@ TEST = ("statistic", "p_value")
 # By name: the predictors, the model's further options, and what the case probes.
 PROBES: dict[str, tuple[str, dict[str, Any], str]] = {
     "plain": ("x + z + g", {}, "An ordinary fit, with two numbers and a factor."),
+    "numeric": ("x + z", {}, "Two numbers alone: the model that the other cases depart from."),
     "interaction": ("x * g + h", {}, "A slope for each level of a factor."),
-    "small": ("x + z", {}, "Few rows, where degrees of freedom and corrections show."),
+    "small": ("x + z", {}, "Few rows, where a slip of one in a count shows."),
     "units": ("dose + income", {}, "One predictor is near 1e-6, and the other near 1e8."),
     "years": ("x + year + I(year^2)", {}, "A calendar year and its square: nearly collinear."),
     "weights": ("x + z", {"weights": "w"}, "Weights from 1 to 4."),
@@ -55,7 +56,7 @@ def case(
 def usual(
     stem: str, outcome: str, names: str, data: str = "main", more: str = "", **options: Any
 ) -> Iterator[Plan]:
-    for name in names.split():
+    for name in dict.fromkeys(names.replace("plain", "plain numeric").split()):
         predictors, own, probes = PROBES[name]
         rows = "small" if name == "small" else data
         label = f"{stem}-{name.replace('_', '-')}"
@@ -67,7 +68,7 @@ def errors(name: str, formula: str, probes: str, data: str, asked: Any, **option
 
 
 def glance(name: str, formula: str, probes: str, data: str = "main", **options: Any) -> Plan:
-    return case(name, formula, probes, data, "glance", required=("log_lik",), **options)
+    return case(name, formula, probes, data, "glance", **{"required": ("log_lik",)} | options)
 
 
 def linear() -> Iterator[Plan]:
@@ -79,15 +80,15 @@ def linear() -> Iterator[Plan]:
     )
     yield case("lm-orthogonal", "y ~ poly(z, 3)", "R's orthonormal polynomials.")
     for kind in ("HC0", "HC1", "HC2", "HC3"):
-        probes = f"{kind} errors, tested by t."
+        probes = f"{kind} errors."
         yield errors(f"lm-{kind.lower()}", "y ~ x + z", probes, "small", {"vcov": kind})
     probes, asked = "HC3 errors under weights.", {"vcov": "HC3"}
     yield errors("lm-hc3-weights", "y ~ x + z", probes, "main", asked, weights="w")
     probes = "HC1 errors on nearly collinear columns."
     yield errors("lm-hc1-years", "y ~ year + I(year^2)", probes, "main", {"vcov": "HC1"})
     for name, cluster, probes in (
-        ("clusters", "unit", "Errors by 60 clusters, with both small-sample corrections."),
-        ("few-clusters", "site", "12 clusters: tests have 11 degrees of freedom."),
+        ("clusters", "unit", "Errors by 60 clusters."),
+        ("few-clusters", "site", "Errors by only 12 clusters."),
         ("two-way-clusters", ["unit", "rater"], "Errors clustered in two ways."),
     ):
         yield errors(f"lm-{name}", "y ~ x + z", probes, "panel", {"cluster": cluster})
@@ -98,13 +99,10 @@ def linear() -> Iterator[Plan]:
     yield case(
         "lm-level", "y ~ x + z", "90% limits.", "small", asked={"level": 0.9}, required=LIMITS
     )
-    yield glance("lm-likelihood", "y ~ x + z + g", "R squared and the AIC, which counts sigma.")
+    yield glance("lm-likelihood", "y ~ x + z + g", "The likelihood, and R squared.")
+    probes = "Without an intercept, R squared is about zero and not about the mean."
+    yield glance("lm-r-squared", "y ~ 0 + x + z", probes, required=("r_squared",))
     yield glance("lm-likelihood-weights", "y ~ x + z", "The likelihood under weights.", weights="w")
-    for number in (1, 2, 3):
-        probes = f"Type {'I' * number} tests in an unbalanced design."
-        yield case(
-            f"lm-anova-{number}", "y ~ g * h", probes, "main", "anova", {"type": number}, TEST
-        )
 
 
 def generalized() -> Iterator[Plan]:
@@ -112,7 +110,8 @@ def generalized() -> Iterator[Plan]:
     names = "plain interaction small units years weights offset missing aliased"
     yield from usual("glm-poisson", "count", names, family="poisson")
     yield from usual("glm-gamma", "amount", "plain small units weights", family="Gamma", link="log")
-    yield from usual("glm-quasipoisson", "spread", "plain offset", family="quasipoisson")
+    quasi: dict[str, Any] = {"family": "quasipoisson", "required": ERRORS}
+    yield from usual("glm-quasipoisson", "spread", "plain offset", **quasi)
     logit: dict[str, Any] = {"family": "binomial"}
     for link in ("probit", "cloglog", "cauchit"):
         probes = f"The {link} link, where the expected information is not the observed one."
@@ -120,12 +119,15 @@ def generalized() -> Iterator[Plan]:
     yield case("glm-logit-labels", "reply ~ x + z", "The event is the second label.", **logit)
     trials = "cbind(successes, failures) ~ x + z"
     yield case("glm-logit-trials", trials, "Successes out of several trials.", **logit)
-    yield case("glm-quasibinomial", trials, "Trials, and a dispersion.", family="quasibinomial")
+    probes = "Trials, and a dispersion."
+    yield errors("glm-quasibinomial", trials, probes, "main", {}, family="quasibinomial")
     probes = "Level c has only events, so its estimate is infinite. The other terms have limits."
     yield case(
         "glm-logit-separation", "partial ~ x + g", probes, "separated", unjudged=("gc",), **logit
     )
-    yield case("glm-gaussian", "y ~ x + z", "Tests by t, but normal limits.", "small")
+    yield case(
+        "glm-gaussian", "y ~ x + z", "A normal outcome, whose dispersion is estimated.", "small"
+    )
     yield case("glm-gaussian-log", "amount ~ x + z", "A normal outcome, log link.", link="log")
     yield case("glm-gamma-inverse", "amount ~ x + z", "Gamma's own link.", family="Gamma")
     probes = "An inverse Gaussian outcome."
@@ -145,7 +147,7 @@ def generalized() -> Iterator[Plan]:
     )
     asked, probes = {"exponentiate": True}, "Odds ratios. Their errors stay those of the logs."
     yield case("glm-logit-ratios", "binary ~ x + z", probes, asked=asked, **logit)
-    probes = "Errors by 60 clusters, with G / (G - 1) alone."
+    probes = "Errors by 60 clusters."
     yield errors(
         "glm-logit-clusters", "binary ~ x + z", probes, "panel", {"cluster": "unit"}, **logit
     )
@@ -155,11 +157,10 @@ def generalized() -> Iterator[Plan]:
     )
     yield glance("glm-logit-likelihood", trials, "It has the binomial coefficients.", **logit)
     formula, probes = "count ~ x + offset(log(exposure))", "The null deviance keeps the offset."
-    yield glance("glm-poisson-likelihood", formula, probes, family="poisson")
-    probes = "R's likelihood takes the deviance over n for the dispersion."
+    both = ("log_lik", "null_deviance")
+    yield glance("glm-poisson-likelihood", formula, probes, family="poisson", required=both)
+    probes = "A likelihood with a dispersion."
     yield glance("glm-gamma-likelihood", "amount ~ x + z", probes, family="Gamma", link="log")
-    probes = "Likelihood ratio tests of type II."
-    yield case("glm-logit-anova", "binary ~ x * g", probes, call="anova", required=TEST, **logit)
     probes = "Average marginal effects on the probability."
     yield case("glm-logit-slopes", "binary ~ x + z", probes, call="avg_slopes", **logit)
 
@@ -167,7 +168,8 @@ def generalized() -> Iterator[Plan]:
 def counts() -> Iterator[Plan]:
     names = "plain interaction small units years weights offset missing"
     yield from usual("glm_nb", "spread", names)
-    yield glance("glm_nb-likelihood", "spread ~ x + z", "theta, which the AIC counts.")
+    both = ("log_lik", "theta")
+    yield glance("glm_nb-likelihood", "spread ~ x + z", "The likelihood and theta.", required=both)
     for model in ("zeroinfl", "hurdle"):
         yield from usual(model, "zeros", "plain units weights missing")
         formula = "zeros ~ x + z + offset(log(exposure)) | x"
@@ -191,8 +193,8 @@ def categorical() -> Iterator[Plan]:
     yield from usual("multinom", "choice", "plain interaction units weights missing")
     yield case("multinom-years", "choice ~ x + year", "A calendar year, far from zero.")
     yield case("multinom-reference", "choice ~ x + z", "Another reference.", reference="car")
-    probes = "The area under the curve, with DeLong's limits."
-    yield case("roc-auc", "binary ~ x", probes, call="auc")
+    yield case("roc-auc", "binary ~ x", "The area under the curve.", call="auc")
+    yield case("roc-limits", "binary ~ x", "DeLong's limits.", call="auc", required=LIMITS)
     yield case(
         "roc-ties", "binary ~ grade", "A score of four values: ties count a half.", call="auc"
     )
@@ -201,6 +203,7 @@ def categorical() -> Iterator[Plan]:
 def robust() -> Iterator[Plan]:
     yield from usual("rlm", "y_outliers", "plain small units years weights missing")
     yield case("rlm-bisquare", "y_outliers ~ x + z", "Tukey's bisquare.", psi="bisquare")
+    yield case("rlm-skewed", "amount ~ x + z", "Skewed residuals, whose median is not zero.")
     yield from usual("lmrob", "y_outliers", "plain small units missing")
     yield from usual("rq", "y_outliers", "plain small units weights missing", tau=0.5)
     yield case("rq-upper", "y ~ x + z", "The upper decile.", tau=0.9)
@@ -219,7 +222,8 @@ def penalized() -> Iterator[Plan]:
             probes, formula = f"alpha is {alpha:g}.{scale}", f"{outcome} ~ x + z + g + exposure"
             options = {"alpha": alpha, "penalty": penalty, "family": family}
             yield case(f"glmnet-{name}{stem}", formula, probes, **options)
-    yield from usual("glmnet", "y", "weights", penalty=0.3)
+    yield from usual("glmnet", "y", "numeric small weights", penalty=0.3)
+    yield from usual("glmnet-ridge", "y", "small", penalty=3.0, alpha=0.0)
     yield case("glmnet-units", "y ~ x + income", "One predictor is near 1e8.", penalty=0.3)
     yield from usual("glmnet-poisson", "count", "offset", penalty=0.1, family="poisson", alpha=0.0)
     probes = "The penalty is on the columns in their own units."
@@ -236,7 +240,9 @@ def correlated() -> Iterator[Plan]:
     options = {"correlation": "ar1", "time": "visit", "group": "unit"}
     yield case("gls-gaps", "y ~ x + z", "AR(1) in units that miss visits.", "panel", **options)
     yield case("gls-variances", "y ~ x + z", "A variance for each level.", variance_by="g")
-    yield case("geeglm-plain", "y ~ x + z", "Sandwich errors by unit.", "panel", id="unit")
+    yield errors("geeglm-plain", "y ~ x + z", "Sandwich errors by unit.", "panel", {}, id="unit")
+    options = {"id": "unit", "family": "binomial"}
+    yield errors("geeglm-logit", "binary ~ x + z", "A binary outcome.", "panel", {}, **options)
     options = {"id": "unit", "corstr": "exchangeable"}
     yield case("geeglm-exchangeable", "y ~ x + z", "Equal correlations.", "panel", **options)
     options = {"id": "unit", "corstr": "ar1", "time": "visit"}
@@ -251,13 +257,10 @@ def correlated() -> Iterator[Plan]:
     ):
         yield case(f"lmer-{name}", f"y ~ x + {effects}", probes, "panel")
     formula = "y ~ x + z" + units
-    yield case("lmer-ml", formula, "Maximum likelihood.", "panel", reml=False)
+    yield errors("lmer-ml", formula, "Maximum likelihood.", "panel", {}, reml=False)
     probes = "Kenward and Roger's errors and degrees of freedom."
-    yield errors("lmer-kenward-roger", formula, probes, "panel", {"df": "kenward_roger"})
-    probes = "The variances, by REML."
-    yield case(
-        "lmer-variances", formula, probes, "panel", "variance_components", None, ("variance",)
-    )
+    options = {"asked": {"df": "kenward_roger"}, "required": (*ERRORS, "df")}
+    yield case("lmer-kenward-roger", formula, probes, "panel", **options)
     yield glance("lmer-likelihood", formula, "The restricted likelihood.", "panel")
     yield from usual("glmer-logit", "binary", "plain units", "panel", units, family="binomial")
     yield from usual("glmer-poisson", "count", "plain offset", "panel", units, family="poisson")
@@ -280,6 +283,12 @@ def survival() -> Iterator[Plan]:
         probes = f"Heavy ties, by the {ties.title()} method."
         yield case(f"coxph-ties-{ties}", f"{weeks} ~ x + z", probes, "small", ties=ties)
     yield case("coxph-strata", f"{timed} ~ x + z + strata(g)", "A baseline for each level.")
+    for name, more, probes, options in (
+        ("many", "", "Dozens of events at one time.", {}),
+        ("weights", "", "Efron's method under weights.", {"weights": "w"}),
+        ("strata", " + strata(g)", "Ties within strata.", {}),
+    ):
+        yield case(f"coxph-ties-{name}", f"{weeks} ~ x + z{more}", probes, **options)
     yield case("coxph-entry", "Surv(entry, time, status) ~ x + z", "Late entry.")
     probes = "Errors by 60 clusters."
     yield errors("coxph-clusters", f"{timed} ~ x + z", probes, "panel", {}, cluster="unit")
@@ -289,11 +298,6 @@ def survival() -> Iterator[Plan]:
     competing = {"event": "relapse", "censored": "censored"}
     yield from usual("finegray", "Surv(time, fate)", "plain missing", **competing)
     yield from usual("clogit", "binary", "plain missing", "panel", " + strata(unit)")
-    asked = {"times": [2, 4, 6]}
-    probes = "Kaplan and Meier's curve under heavy ties, with Greenwood's errors."
-    yield case("survfit-ties", f"{weeks} ~ 1", probes, call="at", asked=asked)
-    probes = "The log-rank test under heavy ties."
-    yield case("survdiff-log-rank", f"{weeks} ~ g", probes, call="", required=TEST)
 
 
 def others() -> Iterator[Plan]:
@@ -309,18 +313,20 @@ def others() -> Iterator[Plan]:
     design = {"ids": "psu", "strata": "stratum", "weights": "weight"}
     for name, formula, probes, options in (
         ("plain", "y ~ x + z + g", "Strata, clusters and weights.", design),
+        ("numeric", "y ~ x + z", "Strata, clusters and weights, with no factor.", design),
+        ("clusters", "y ~ x + z", "No strata.", {"ids": "psu", "weights": "weight"}),
         ("fpc", "y ~ x + z", "A finite population.", design | {"fpc": "population"}),
         ("weights", "y ~ x + z", "Sampling weights alone.", {"weights": "weight"}),
         ("logit", "binary ~ x + z", "A binary outcome.", design | {"family": "quasibinomial"}),
         ("missing", "y ~ x_gaps + z", "Rows with gaps stay in the design.", design),
     ):
         yield errors(f"svyglm-{name}", formula, probes, "sample", {}, **options)
-    probes = "Rubin's rules on five given imputations, with Barnard and Rubin's degrees of freedom."
+    probes = "Rubin's rules on five given imputations."
     yield errors("pool-lm", "y ~ x_gaps + z", probes, "main", {}, model="lm")
     options = {"model": "glm", "family": "binomial", "epsilon": 1e-14}
     yield errors("pool-logit", "binary ~ x_gaps + z", probes, "main", {}, **options)
 
 
-def all_plans() -> list[Plan]:
+def of_models() -> list[Plan]:
     groups = (linear, generalized, counts, categorical, robust, penalized, correlated, survival)
     return [plan for group in (*groups, others) for plan in group()]

@@ -136,6 +136,12 @@ def tied(seed: int) -> pd.DataFrame:
     return pd.DataFrame({"g": g, "y": random.integers(0, 40, 36) + 5 * (g == "b")})
 
 
+def halved() -> pd.DataFrame:
+    """No row is censored before the curve is at exactly a half."""
+    times = [1, 2, 4, 5, 7, 8, 11, 12, 15, 17, 18, 21, 25, 26, 30, 33]
+    return pd.DataFrame({"time": times, "status": [1] * 10 + [0, 1, 1, 0, 1, 0]})
+
+
 def all_data() -> dict[str, pd.DataFrame]:
     return {
         "main": independent(240, 1),
@@ -145,4 +151,5 @@ def all_data() -> dict[str, pd.DataFrame]:
         "sample": sample(5),
         "separated": separated(6),
         "tied": tied(7),
+        "halved": halved(),
     }

@@ -1,10 +1,14 @@
-"""Each case's fit as one call of plain R, on its `data` read with text as factors."""
+"""Each case's fit and table as calls of plain R, on its `data` read with text as factors."""
 
 import re
+from typing import Any
 
 from conformance.cases import Plan
 
+from rparity.script import rcode
+
 DESIGN = ("ids", "strata", "weights", "fpc")
+FEW_CLUSTERS = {"site": 12, "rater": 8}
 
 
 def r_call(plan: Plan, own: str) -> str:
@@ -45,3 +49,105 @@ def r_call(plan: Plan, own: str) -> str:
             fit = call.removeprefix("mice::pool of ")
             return f"mice::pool(lapply(split(data, data$imputation), function(data) {fit}))"
     return call
+
+
+SUMMARY = "coef(summary(fit))"
+BY_PART = "do.call(rbind, coef(summary(fit)))"
+COEFFICIENTS = {
+    "zeroinfl": BY_PART,
+    "hurdle": BY_PART,
+    "glmmtmb": BY_PART,
+    "survreg": "summary(fit)$table",
+    "gam": "summary(fit)$p.table",
+    "bam": "summary(fit)$p.table",
+    "pool": "summary(fit, conf.int = TRUE)",
+    "glmnet": "cbind(estimate = coef(fit)[, 1])",
+    "multinom": "data.frame(estimate = c(t(coef(fit))), se = unname(sqrt(diag(vcov(fit)))))",
+    "firth": "with(fit, cbind(coefficients, se = sqrt(diag(var)), p = prob, lower = ci.lower, "
+    "upper = ci.upper))",
+    "group_lasso": "local({x <- eval(fit$call$x[[2]]); "
+    'b <- fit$beta[, 1] / attr(x, "scaled:scale") / sqrt(1 - 1 / nrow(x)); '
+    'cbind(estimate = c(Intercept = fit$b0[[1]] - sum(b * attr(x, "scaled:center")), b))})',
+}
+
+
+def r_table(plan: Plan) -> str:
+    """R's own table of `fit`, under its own headings wherever R has one."""
+    asked = plan.asked
+    match plan.call:
+        case "coefficients":
+            return _coefficients(plan)
+        case "anova":
+            return _tests(plan.model, asked.get("type", 2), asked.get("test"))
+        case "emmeans" | "contrasts":
+            return _means(plan)
+        case "glance":
+            more = {
+                "lm": ", r_squared = summary(fit)$r.squared",
+                "glm": ", deviance = deviance(fit), null_deviance = fit$null.deviance",
+                "glm_nb": ", theta = fit$theta",
+            }.get(plan.model, "")
+            return f"data.frame(log_lik = c(logLik(fit)), aic = AIC(fit), bic = BIC(fit){more})"
+        case "avg_slopes":
+            return 'marginaleffects::avg_slopes(fit)[c("term", "estimate", "std.error", "p.value")]'
+        case "variance_components":
+            return "subset(as.data.frame(lme4::VarCorr(fit)), is.na(var2))"
+        case "auc":
+            return 'setNames(data.frame(t(c(pROC::ci.auc(fit)))), c("lower", "auc", "upper"))'
+        case "at":
+            found = f"summary(fit, times = c({', '.join(map(str, asked['times']))}))"
+            if "censored" in plan.options:
+                return f"with({found}, data.frame(time, estimate = pstate[, 2], se = std.err[, 2]))"
+            return f"{found[:-1]}, data.frame = TRUE)"
+        case "quantiles":
+            return "with(quantile(fit), data.frame(estimate = unname(quantile), lower, upper))"
+        case "restricted_mean":
+            found = f"summary(fit, rmean = {asked['time']})$table"
+            return f't({found}[c("rmean", "se(rmean)")])'
+    return "data.frame(chisq = fit$chisq, p = fit$pvalue)"
+
+
+def _coefficients(plan: Plan) -> str:
+    asked = plan.asked
+    if cluster := asked.get("cluster"):
+        groups = cluster if isinstance(cluster, list) else [cluster]
+        df = f", df = {FEW_CLUSTERS[groups[-1]] - 1}" if groups[-1] in FEW_CLUSTERS else ""
+        return f"lmtest::coeftest(fit, sandwich::vcovCL(fit, ~ {' + '.join(groups)}){df})[, ]"
+    if "lag" in asked:
+        errors = (
+            f"NeweyWest(fit, lag = {asked['lag']}, prewhite = {str(asked['prewhite']).upper()})"
+        )
+        return f"lmtest::coeftest(fit, sandwich::{errors})[, ]"
+    if "vcov" in asked:
+        return f'lmtest::coeftest(fit, sandwich::vcovHC(fit, "{asked["vcov"]}"))[, ]'
+    if asked.keys() & {"level", "interval"}:
+        return f"cbind(estimate = coef(fit), confint(fit, level = {asked.get('level', 0.95)}))"
+    if "exponentiate" in asked:
+        return "cbind(estimate = exp(coef(fit)))"
+    if "df" in asked:
+        return 'coef(summary(fit, ddf = "Kenward-Roger"))'
+    if plan.model == "rq":
+        return f'coef(summary(fit, se = "{plan.options.get("se", "nid")}"))'
+    return COEFFICIENTS.get(plan.model, SUMMARY)
+
+
+def _tests(model: str, number: int, test: str | None) -> str:
+    if model == "lmer":
+        return f"anova(fit, type = {number})"
+    if model == "coxph":
+        return 'drop1(fit, test = "Chisq")[-1, ]'
+    if number == 1 and model == "glm":
+        return 'setNames(anova(fit)[-1, c(1, 2, 5)], c("Df", "LR Chisq", "Pr(>Chi)"))'
+    by = f', test.statistic = "{test}"' * bool(test)
+    return "anova(fit)" if number == 1 else f"car::Anova(fit, type = {number}{by})"
+
+
+def _means(plan: Plan) -> str:
+    asked: dict[str, Any] = dict(plan.asked)
+    method, adjust = asked.pop("method", None), asked.pop("adjust", None)
+    asked |= {"type": asked.pop("scale", None)}
+    asked |= {"lmer.df": "satterthwaite"} if plan.model == "lmer" else {}
+    found = rcode.call("emmeans::emmeans", rcode.Code("fit"), **asked)
+    if method:
+        found = rcode.call("emmeans::contrast", found, method.replace("_", "."), adjust=adjust)
+    return " ".join(f"summary({found}, infer = TRUE)".split())
