@@ -12,20 +12,29 @@ from typing import Any
 import pandas as pd
 
 import rparity as rp
+from rparity import suite
 from rparity.errors import RparityError, warnings_to
-from rparity.parity.reference.contents import Reference
-from rparity.parity.suite.cases import FOLDER
+from rparity.parity.reference.contents import Reference, Step
+from rparity.parity.suite.cases import FOLDER, reference_of
 from rparity.results.result import computation_of
 
 sys.path.insert(0, str(Path(__file__).parent))
-from conformance.cases import Plan, all_plans
+from conformance import routes
+from conformance.analyses import all_plans
+from conformance.cases import Plan
 from conformance.data import all_data
-from conformance.r_calls import DESIGN, r_call
+from conformance.features import features_of
+from conformance.r_calls import DESIGN, r_call, r_table
 
 MATRICES = (Path(__file__).parent / "conformance/matrices.R").read_text("utf-8")
 NO_INTERCEPT = ("polr", "clm", "clmm", "coxph", "finegray", "clogit", "glmnet", "group_lasso")
 NO_MATRIX = ("roc", "survfit", "survdiff")
 IMPUTATIONS = 5
+# These tell of R's optimizer or of rparity's table, and another program cannot have the same.
+OUR_OWN = (
+    *("iterations", "converged", "singular", "status", "entry_lambda"),
+    *("measure", "adjust", "test", "extrapolated", "state"),
+)
 OF_TOLERANCES = ("R could not converge", "R's numbers for")
 
 
@@ -63,6 +72,11 @@ def imputed(data: pd.DataFrame) -> Any:
 def table_of(plan: Plan, fit: Any) -> pd.DataFrame:
     if not plan.call:
         return fit
+    if plan.call in ("emmeans", "contrasts"):
+        asked = dict(plan.asked)
+        own = {name: asked.pop(name) for name in ("method", "adjust") if name in asked}
+        means = rp.emmeans(fit, **asked)
+        return means.contrasts(**own) if own else means.means()
     if hasattr(type(fit), plan.call):
         return getattr(fit, plan.call)(**plan.asked)
     return getattr(rp, plan.call)(fit, **plan.asked)
@@ -110,6 +124,42 @@ def matrices_of(plan: Plan, data: pd.DataFrame, dropped: Any) -> dict[str, pd.Da
     return found | {"outcome": pd.concat([rows, outcome_of(plan, used), offset], axis=1)}
 
 
+def as_asked(plan: Plan, step: Step) -> Step:
+    """Without the columns that only rparity has, and with a curve's time among the keys."""
+    ((method, table),) = step.tables.items()
+    unasked = [*OUR_OWN, *table.values.columns[table.values.isna().all()]]
+    unasked += ["term"] * (plan.call in ("emmeans", "contrasts"))
+    unasked += ["group"] * plan.formula.endswith("~ 1")
+    # Under late entry, R counts some rows that have yet to enter.
+    unasked += ["n_risk"] * ("entry" in plan.formula)
+    values = table.values.drop(columns=unasked, errors="ignore")
+    keys = tuple(name for name in (*table.keys, "time", "probability") if name in values)
+    table = replace(
+        table,
+        values=values,
+        keys=keys,
+        tolerance={name: own for name, own in table.tolerance.items() if name in values},
+        alternatives={
+            other: {name: own for name, own in columns.items() if name in values}
+            for other, columns in table.alternatives.items()
+        },
+    )
+    return replace(step, tables={method: table})
+
+
+def refused(plan: Plan) -> list[str]:
+    """The conventions that would undo what the case probes."""
+    options = plan.options | plan.asked
+    # Only these have no agreed small-sample correction.
+    is_corrected = {"cluster", "lag", "id"} & {*options} or plan.model == "finegray"
+    is_corrected = is_corrected or (plan.model == "gls" and "reml" in options)
+    names = ["Constant ratio"] * (not is_corrected)
+    names += ["z for t", "Other degrees of freedom"] * ("df" in plan.required)
+    names += ["Errors with the variances free"] * ("df" in options)
+    names += ["Wald for profile"] * ("interval" in options)
+    return names + ["Limits on another scale"] * ("conf_type" in options)
+
+
 def last_call(fit: Any) -> str:
     return [step.call for step in computation_of(fit).script.lineage().values() if step.call][-1]
 
@@ -120,7 +170,7 @@ def recorded(plan: Plan, data: pd.DataFrame) -> dict[str, Any]:
     table = table_of(plan, fit)
     is_random = plan.model == "lmrob"
     whole = rp.record({"fit": fit, "answer": table}, seeds=20 * is_random)
-    call, step = r_call(plan, last_call(fit)), whole.steps["answer"]
+    call, step = r_call(plan, last_call(fit)), as_asked(plan, whole.steps["answer"])
     reference = replace(whole, steps={"answer": step}, script=f"# {call}\n")
     reference = replace(reference, versions={n: whole.versions[n] for n in ("rparity", "r")})
     reference.write(FOLDER / "references" / f"{plan.name}.json")
@@ -132,17 +182,20 @@ def recorded(plan: Plan, data: pd.DataFrame) -> dict[str, Any]:
         data = data.reset_index(drop=True)
     files = {} if plan.model in NO_MATRIX else matrices_of(plan, data, dropped)
     (answer,) = step.tables.values()
+    untested = set(answer.values["term"]) if plan.call == "anova" else set()
     labels = data.select_dtypes(exclude="number")
     return {
         "name": plan.name,
         "family": plan.model,
         "probes": plan.probes,
+        "features": [feature.words for feature in features_of(plan)],
         "model": plan.model,
         "formula": plan.formula,
         "options": plan.options,
         "table": {"call": plan.call or plan.model, "options": plan.asked},
         "levels": {name: sorted(set(labels[name])) for name in labels},
         "r_call": call,
+        "r_table": r_table(plan),
         "r_default_is_wrong": fault,
         "answer": {
             "keys": list(answer.keys),
@@ -150,18 +203,49 @@ def recorded(plan: Plan, data: pd.DataFrame) -> dict[str, Any]:
             "columns": [name for name in answer.values if name not in answer.keys],
             "required": list(plan.required),
             "unjudged": list(plan.unjudged),
+            "optional": [term for term in ("(Intercept)", "Residuals") if term in untested],
+            "refused": refused(plan),
         },
         "files": {name: stored(frame) for name, frame in {"data": data, **files}.items()},
     }
 
 
+def write_cases(cases: list[dict[str, Any]]) -> None:
+    lines = (json.dumps(case, ensure_ascii=False) for case in cases)
+    (FOLDER / "cases.json").write_text("[\n" + ",\n".join(lines) + "\n]\n", "utf-8")
+
+
+def measure_tolerances(in_r: list[dict[str, pd.DataFrame]]) -> float:
+    """Gives the usual distance of a correct route."""
+    cases, measured = suite.cases(), {}
+    references = {case.name: rp.read_reference(reference_of(case)) for case in cases}
+    for case in cases:
+        tables = [own.get(case.name) for own in in_r if not case.r_default_is_wrong]
+        tables = [table for table in (*tables, routes.in_python(case)) if table is not None]
+        measured[case.name] = routes.furthest(case, references[case.name], tables)
+    usual = routes.usual_distance(measured, cases)
+    for case in cases:
+        found = routes.widened(case, references[case.name], measured[case.name], usual)
+        found.write(reference_of(case))
+    return usual
+
+
+def write_measured(cases: list[dict[str, Any]], in_r: list[dict[str, pd.DataFrame]]) -> None:
+    print(f"The usual distance of a correct route is {measure_tolerances(in_r):.1e}.")
+    # A fault that lies within the tolerances is none.
+    boards = [suite.score(lambda case, own=own: own[case.name], strict=True) for own in in_r[:-1]]
+    failed = {o.case.name for board in boards for o in board.outcomes if o.status == "failed"}
+    write_cases([c if c["name"] in failed else c | {"r_default_is_wrong": None} for c in cases])
+
+
 if __name__ == "__main__":
     shutil.rmtree(FOLDER, ignore_errors=True)
     (FOLDER / "tables").mkdir(parents=True)
-    every, lines = all_data(), []
+    every, cases = all_data(), []
     for plan in all_plans():
         said: list[str] = []
         with warnings_to(said.append):  # Each reference keeps its fit's own.
-            lines.append(json.dumps(recorded(plan, every[plan.data]), ensure_ascii=False))
+            cases.append(recorded(plan, every[plan.data]))
         print(plan.name, *(text for text in said if text.startswith(OF_TOLERANCES)), flush=True)
-    (FOLDER / "cases.json").write_text("[\n" + ",\n".join(lines) + "\n]\n", "utf-8")
+    write_cases(cases)
+    write_measured(cases, [routes.in_r(suite.cases(), way) for way in (*routes.ORDERS, "other")])

@@ -26,12 +26,14 @@ class Case:
     name: str
     family: str
     probes: str
+    features: list[str]
     model: str
     formula: str
     options: dict[str, Any]
     table: dict[str, Any]
     levels: dict[str, list[str]]
     r_call: str
+    r_table: str
     r_default_is_wrong: str | None
     answer: dict[str, Any]
     files: dict[str, str]
