@@ -42,7 +42,12 @@ def score(
         Path | None, typer.Option(help="A YAML file of known failures, as `case: the reason`.")
     ] = None,
     only: Annotated[
-        list[str] | None, typer.Option(help="Score only this family or case. May be repeated.")
+        list[str] | None,
+        typer.Option(help="Score only this family, table, case or pattern. May be repeated."),
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(help="Fail these cases, named as for --only, if they are not attempted."),
     ] = None,
     allow: Annotated[
         list[str] | None,
@@ -62,6 +67,7 @@ def score(
         answers,
         expected=expected,
         only=only or (),
+        require=require or (),
         allow=allow or (),
         tolerance=tolerance,
         strict=strict,

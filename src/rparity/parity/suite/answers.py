@@ -24,7 +24,7 @@ def adapter_of(answers: str | Path | Adapter) -> Adapter:
     sys.path.insert(0, str(path.parent))  # As when Python runs it.
     try:
         function: Adapter | None = runpy.run_path(str(path)).get("answer")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{path} stopped with {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(path.parent))

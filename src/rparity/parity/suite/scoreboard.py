@@ -1,10 +1,9 @@
 """A library's results on the suite, for a terminal, a page and a CI service."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,11 +12,9 @@ import yaml
 
 from rparity.base.authorship import SCOREBOARD, sealed
 from rparity.base.checks import checked
-from rparity.base.numbers import printable
 from rparity.base.output import check_file, write_file
 from rparity.errors import InputError, either
-from rparity.parity.compare.verdict import Comparison
-from rparity.parity.suite.cases import Case
+from rparity.parity.suite.outcomes import Outcome, locations
 from rparity.reporting.paper.grid import markdown_text, one_line
 
 STATUSES = ("passed", "convention", "failed", "not attempted")
@@ -33,31 +30,9 @@ _STYLE = (
     ".counts :is(td,th)+*{text-align:right}.counts tr:last-child{font-weight:600}"
 )
 _MARK = "rparity suite score"
+_ACCOUNT = ["case", "finding", "probe", "in R", "rerun"]
 
 Rows = list[list[str]]
-
-
-class Outcome(NamedTuple):
-    """`is_partial` says that it has no standard errors, and `reason` why it is known to fail."""
-
-    case: Case
-    status: str
-    digits: float = np.nan
-    is_partial: bool = False
-    causes: Sequence[str] = ()
-    verdict: Comparison | None = None
-    reason: str | None = None
-
-    @property
-    def is_unexpected(self) -> bool:
-        return self.status == "failed" and self.reason is None
-
-    @property
-    def finding(self) -> str:
-        """The causes' names, or where there is none, all that is known."""
-        named = [name for each in self.causes if (name := getattr(each, "name", ""))]
-        allowed = self.verdict.allowed if self.verdict is not None else []
-        return one_line("; ".join([*named, *allowed, *(self.causes if not named else ())]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +41,7 @@ class Scoreboard:
 
     title: str
     outcomes: tuple[Outcome, ...]
+    rerun: str
 
     @property
     def passed(self) -> bool:
@@ -105,21 +81,29 @@ class Scoreboard:
         shown = [[*map(str, row[:-1]), f"{row[-1]:.1f}".replace("nan", "")] for row in rows]
         return [["family", *STATUSES, "digits"], *shown]
 
+    def _account(self, each: Outcome) -> list[str]:
+        """All that it takes to act on a failure."""
+        case = each.case
+        fault = f" R's default fails too. {case.r_default_is_wrong}" * bool(case.r_default_is_wrong)
+        in_r = f"fit <- {case.r_call}; {case.r_table}"
+        rerun = self.rerun.replace("<case>", case.name)
+        return [case.name, one_line(each.finding), case.probes + fault, in_r, rerun]
+
     def _sections(self) -> dict[str, Rows]:
-        by_convention: dict[str, list[str]] = {}
-        for each in (each for each in self.outcomes if each.status == "convention"):
-            by_convention.setdefault(each.finding, []).append(each.case.name)
-        failed = [each for each in self.outcomes if each.status == "failed"]
-        by_reason: dict[str, list[str]] = {}
-        for each in (each for each in failed if not each.is_unexpected):
-            by_reason.setdefault(one_line(each.reason or each.finding), []).append(each.case.name)
+        def grouped(heading: str, pairs: Iterable[tuple[Outcome, str]]) -> Rows:
+            found: dict[str, list[str]] = {}
+            for each, text in pairs:
+                found.setdefault(one_line(text), []).append(each.case.name)
+            return [["cases", heading], *([", ".join(own), text] for text, own in found.items())]
+
+        every = self.outcomes
+        known = (o for o in every if o.status == "failed" and not o.is_unexpected)
+        conventions = ((o, o.finding) for o in every if o.status == "convention")
         sections = {
-            "Conventions": [["convention", "cases"]]
-            + [[finding, ", ".join(names)] for finding, names in by_convention.items()],
-            "Expected failures": [["cases", "why"]]
-            + [[", ".join(names), reason] for reason, names in by_reason.items()],
-            "Failures": [["case", "finding"]]
-            + [[each.case.name, each.finding] for each in failed if each.is_unexpected],
+            "Where it fails": grouped("pattern", locations(every)),
+            "Failures": [_ACCOUNT, *(self._account(o) for o in every if o.is_unexpected)],
+            "Conventions": grouped("convention", conventions),
+            "Expected failures": grouped("why", ((o, o.reason or o.finding) for o in known)),
         }
         return {title: rows for title, rows in sections.items() if rows[1:]}
 
@@ -131,10 +115,9 @@ class Scoreboard:
         text = "Failed" if n_new else "Passed"
         text += f": {n_new} unexpected and {len(failed) - n_new} expected failures."
         agreeing = [each for each in self.outcomes if each.status in STATUSES[:2]]
-        if n_partial := sum(each.is_partial for each in agreeing):
-            text += (
-                f" {n_partial} of the {len(agreeing)} answers that agree have no standard errors."
-            )
+        asked = [each for each in agreeing if "std_error" in each.case.answer["columns"]]
+        if n := sum("std_error" not in set(each.compared["quantity"]) for each in asked):
+            text += f" {n} of the {len(agreeing)} answers that agree have no standard errors."
         if fixed := [each.case.name for each in agreeing if each.reason is not None]:
             text += f" Expected to fail, and did not: {', '.join(fixed)}."
         return text
@@ -145,8 +128,11 @@ class Scoreboard:
         lines = [self.title, ""]
         for first, *others in (head, *counts):
             lines.append("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]))
-        for title, (_, *rows) in self._sections().items():
-            lines += ["", title, *(f"  {name}: {text}" for name, text in rows)]
+        # A terminal shows the end, so what matters most comes last.
+        for title, (head, *rows) in reversed(self._sections().items()):
+            lines += ["", title]
+            for name, *texts in rows:
+                lines += [f"  {name}", *map("    {}: {}".format, head[1:], texts)]
         return "\n".join([*map(str.rstrip, lines), "", self._verdict()])
 
     def to_markdown(self) -> str:
@@ -176,11 +162,8 @@ class Scoreboard:
         """
 
         def table(rows: Rows, kind: str = "") -> str:
-            lines = (
-                "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
-                for row, tag in zip(rows, ["th", *["td"] * len(rows)], strict=False)
-            )
-            return f'<table class="{kind}">\n<tr>' + "</tr>\n<tr>".join(lines) + "</tr>\n</table>"
+            frame = pd.DataFrame(rows[1:], columns=rows[0])
+            return frame.to_html(index=False, border=0, classes=kind, justify="unset")
 
         parts = [f'<!doctype html><!-- {_MARK} -->\n<html lang="en"><meta charset="utf-8">']
         parts += [f"<title>{self.title}</title><style>{_STYLE}</style><h1>{self.title}</h1>"]
@@ -197,21 +180,19 @@ class Scoreboard:
             expected, counts as skipped.
         """
         root = ElementTree.Element("testsuites")
-        suite = ElementTree.SubElement(root, "testsuite", name=_MARK)
+        suite = ElementTree.SubElement(root, "testsuite", name=_MARK, errors="0")
         for each in self.outcomes:
             test = ElementTree.SubElement(
                 suite, "testcase", classname=each.case.family, name=each.case.name
             )
             if each.is_unexpected:
-                lines = (each.finding if each.verdict is None else repr(each.verdict)).splitlines()
-                failure = ElementTree.SubElement(test, "failure", message=each.finding)
-                failure.text = "\n".join(map(printable, lines))
+                failure = ElementTree.SubElement(test, "failure", message=one_line(each.finding))
+                failure.text = "\n".join(map("{}: {}".format, _ACCOUNT, self._account(each)))
             elif each.status == "convention":
                 ElementTree.SubElement(test, "system-out").text = f"Convention: {each.finding}"
             elif each.status != "passed":
-                reason = (
-                    f"Expected to fail. {each.reason}" if each.status == "failed" else each.status
-                )
+                is_known = each.status == "failed"
+                reason = f"Expected to fail. {each.reason}" if is_known else each.status
                 ElementTree.SubElement(test, "skipped", message=one_line(reason))
         if not self._is_attempted:
             test = ElementTree.SubElement(suite, "testcase", classname="suite", name="attempted")

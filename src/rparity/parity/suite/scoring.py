@@ -1,10 +1,10 @@
 """Holds a library's answer to each case against R's."""
 
+import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-import numpy as np
 import yaml
 
 from rparity.base.checks import as_list, checked
@@ -14,13 +14,11 @@ from rparity.errors import InputError, RparityError, require_known
 from rparity.parity.compare import causes, reading
 from rparity.parity.compare.comparison import Names, against
 from rparity.parity.compare.judging import Relative, Settings
-from rparity.parity.reference.contents import Reference
 from rparity.parity.reference.storage import read_reference
 from rparity.parity.suite.answers import Adapter, adapter_of
 from rparity.parity.suite.cases import Case, cases, reference_of
-from rparity.parity.suite.scoreboard import Outcome, Scoreboard
-
-_MAIN = ("estimate", "std_error")
+from rparity.parity.suite.outcomes import Outcome
+from rparity.parity.suite.scoreboard import Scoreboard
 
 
 @checked
@@ -29,6 +27,7 @@ def score(
     *,
     expected: str | Path | Mapping[str, str] | None = None,
     only: Names = (),
+    require: Names = (),
     allow: Names = (),
     tolerance: Relative | None = None,
     strict: bool = False,
@@ -40,7 +39,9 @@ def score(
             takes a `Case` and returns its table, or None if it does not attempt it; or a Python
             file that defines such a function as `answer`.
         expected: The cases that are known to fail, each with its reason; or a YAML file of them.
-        only: The names of the families or cases to score. By default, all are scored.
+        only: What to score: the names of families, tables or cases, or patterns such as
+            "*-weights". By default, every case is scored.
+        require: The cases that fail if they are not attempted, named as for `only`.
         allow: The names of further causes of differences to count as conventions, such as
             "Breslow ties".
         tolerance: A relative tolerance, which applies where it is wider than the recorded one. The
@@ -62,24 +63,38 @@ def score(
         0  lm-plain  passed
     """
     every = cases()
-    known, chosen = _expected(expected, every), _chosen(every, only)
-    allowed = causes.names_to_allow(allow).union(() if strict else causes.CONVENTIONS)
-    settings, adapter = Settings(tolerance=tolerance, allow=allowed), adapter_of(answers)
+    known, chosen = _expected(expected, every), _named(every, only, "only") or every
+    needed = _named(every, require, "require")
+    settings = Settings(tolerance=tolerance, allow=causes.names_to_allow(allow), is_exact=True)
+    adapter = adapter_of(answers)
     outcomes = []
     with counting("suite") as show:
         for at, case in enumerate(chosen, start=1):
-            outcomes.append(_outcome(case, adapter, settings)._replace(reason=known.get(case.name)))
+            usual = set() if strict else {*causes.CONVENTIONS} - {*case.answer["refused"]}
+            found = _outcome(case, adapter, settings._replace(allow=settings.allow | usual))
+            if found.status == "not attempted" and case in needed:
+                found = Outcome(case, "failed", "It is required, and was not attempted.")
+            outcomes.append(found._replace(reason=known.get(case.name)))
             show("Cases", at, len(chosen))
     version = read_reference(reference_of(chosen[0])).versions["r"]
     title = f"Scored against R {version}" + (f", within {tolerance:g}" if tolerance else "")
-    return Scoreboard(title, tuple(outcomes))
+    options = [f"--allow={name}" for name in sorted(settings.allow)] + ["--strict"] * strict
+    options += [f"--tolerance={tolerance}"] * bool(tolerance)
+    rerun = shlex.join(["rparity", "suite", "score", str(answers), *options]) + " --only <case>"
+    if callable(answers):
+        given = {"allow": allow, "tolerance": tolerance, "strict": strict}
+        rerun = "".join(f", {name}={value!r}" for name, value in given.items() if value)
+        rerun = f"suite.score({getattr(answers, '__name__', 'answer')}, only='<case>'{rerun})"
+    return Scoreboard(title, tuple(outcomes), rerun)
 
 
-def _chosen(every: list[Case], only: Names) -> list[Case]:
-    names = as_list(only)
-    known = [*(case.family for case in every), *(case.name for case in every)]
-    require_known(names, known, "`only` names no family or case:")
-    return [case for case in every if not names or {case.name, case.family} & {*names}]
+def _named(every: list[Case], names: Names, argument: str) -> list[Case]:
+    labels = {case.name: (case.name, case.family, case.table["call"]) for case in every}
+    known = [label for own in labels.values() for label in own]
+    found = {name: {k for k in known if fnmatchcase(k, name)} for name in as_list(names)}
+    unknown = [name for name, matches in found.items() if not matches]
+    require_known(unknown, known, f"`{argument}` names no family or case:")
+    return [c for c in every if any(own.intersection(labels[c.name]) for own in found.values())]
 
 
 def _expected(
@@ -104,32 +119,15 @@ def _outcome(case: Case, adapter: Adapter, settings: Settings) -> Outcome:
         candidate = adapter(case)
     except NotImplementedError:
         candidate = None
-    except Exception as error:  # The library's own failure is this case's result.
-        return Outcome(case, "failed", causes=[f"It raised {type(error).__name__}: {error}"])
+    except (Exception, SystemExit) as error:  # The library's own failure is this case's result.
+        return Outcome(case, "failed", f"It raised {type(error).__name__}: {error}")
     if candidate is None:
         return Outcome(case, "not attempted")
-    settings = settings._replace(require=case.answer["required"])
+    rows = {name: case.answer[name] for name in ("unjudged", "optional")}
+    settings = settings._replace(require=case.answer["required"], **rows)
     try:
-        verdict = against(_reference(case), reading.kept(candidate), settings)
+        verdict = against(read_reference(reference_of(case)), reading.kept(candidate), settings)
     except RparityError as error:
-        return Outcome(case, "failed", causes=[f"Its answer cannot be read: {error}"])
-    quantity, digits = (verdict.table[name].to_numpy() for name in ("quantity", "digits"))
-    is_main = np.isin(quantity, _MAIN)
-    digits = digits[(is_main if is_main.any() else True) & ~np.isnan(digits)]
+        return Outcome(case, "failed", f"Its answer cannot be read: {error}")
     status = "failed" if not verdict else "convention" if verdict.allowed else "passed"
-    is_partial = "std_error" in case.answer["columns"] and "std_error" not in quantity
-    fewest = float(min(digits.min(), 15)) if len(digits) else np.nan
-    return Outcome(case, status, fewest, is_partial, verdict.causes, verdict)
-
-
-def _reference(case: Case) -> Reference:
-    """A term with no finite estimate gets a tolerance of NaN, which leaves it out."""
-    reference = read_reference(reference_of(case))
-    if not case.answer["unjudged"]:
-        return reference
-    ((name, step),) = reference.steps.items()
-    ((method, table),) = step.tables.items()
-    is_unjudged = table.values["term"].isin(case.answer["unjudged"])
-    tolerance = {n: np.where(is_unjudged, np.nan, own) for n, own in table.tolerance.items()}
-    tables = {method: replace(table, tolerance=tolerance)}
-    return replace(reference, steps={name: replace(step, tables=tables)})
+    return Outcome(case, status, verdict=verdict)
