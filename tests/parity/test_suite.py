@@ -13,6 +13,7 @@ from support import ROOT, python
 import rparity as rp
 from rparity import suite
 from rparity.parity.suite.cases import reference_of
+from rparity.script import rcode
 
 EXAMPLES = ROOT / "examples/suite"
 CASES = {case.name: case for case in suite.cases()}
@@ -118,7 +119,7 @@ def test_an_adapters_exception_is_its_cases_alone():
         return right(case.name) if case.family == "roc" else 1 / 0
 
     board = suite.score(answer, only=["roc", "bam-plain"])
-    assert statuses(board) == {"roc-auc": "passed", "bam-plain": "failed"}
+    assert statuses(board) == {"roc-auc": "passed", "roc-limits": "passed", "bam-plain": "failed"}
     assert "ZeroDivisionError" in repr(board)
 
 
@@ -160,13 +161,15 @@ def test_bad_input_and_the_users_own_files(answers, cli, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("library", ["statsmodels", "sklearn"])
+@pytest.mark.parametrize("library", ["statsmodels", "sklearn", "lifelines", "glum"])
 def test_the_published_scoreboard(library):
     """The hard cases' last digits turn on the processor, so only the others are run."""
     expected = yaml.safe_load((EXAMPLES / f"{library}_failures.yaml").read_text("utf-8"))
     page = (ROOT / "docs/scoreboard.md").read_text("utf-8").replace("\\", "")
     assert "**Failures**" not in page
     assert all(name in page and reason in page for name, reason in expected.items())
+    if library in ("lifelines", "glum"):  # Only `make scoreboards` has them.
+        return
     easy = [name for name in CASES if re.fullmatch(r"(lm|glm-\w+|coxph)-(plain|weights)", name)]
     board = suite.score(EXAMPLES / f"{library}_adapter.py", only=easy)
     assert board and len(statuses(board)) > 6
@@ -177,4 +180,15 @@ def test_a_program_in_another_language(tmp_path):
     suite.export(tmp_path / "cases")
     command = ["node", EXAMPLES / "least_squares.js", tmp_path / "cases", tmp_path / "answers"]
     subprocess.run(command, check=True)
-    assert [*statuses(suite.score(tmp_path / "answers")).values()] == ["passed"] * 15
+    assert [*statuses(suite.score(tmp_path / "answers")).values()] == ["passed"] * 16
+
+
+def test_an_adapter_in_r(tmp_path):
+    names = ["clm-scale", "coxph-clusters", "lm-means-by", "lm-anova-2", "survfit-groups"]
+    suite.export(tmp_path / "every")
+    for name in names:
+        shutil.copytree(tmp_path / "every" / name, tmp_path / "cases" / name)
+    folders = rcode.literal([str(tmp_path / "cases"), str(tmp_path / "answers")])
+    program = (EXAMPLES / "plain_r.R").read_text("utf-8")
+    rp.evaluate_r(f"commandArgs <- function(...) {folders}\n{program}\n1")
+    assert suite.score(tmp_path / "answers", require=names, strict=True)
