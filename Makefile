@@ -16,7 +16,7 @@ define environment
 	touch $@
 endef
 
-.PHONY: all runtime demo docs test differential invariance lint benchmark soak lock
+.PHONY: all runtime demo docs test differential invariance conformance scoreboards lint benchmark soak lock
 
 all: .venv/.ready
 
@@ -48,6 +48,18 @@ differential: runtime
 
 invariance: runtime
 	cd tests && ../$(BIN)/python -m invariance
+
+conformance: runtime
+	EVERY_CASE=1 $(BIN)/python -m pytest tests/parity/test_suite_answers.py
+
+# Only the published scoreboard needs lifelines and glum. The rest is what the suite imports.
+build/boards/.ready:
+	$(call environment,build/boards,python=3.11 lifelines glum chardet filelock jinja2 lazy-loader \
+		matplotlib-base narwhals openpyxl platformdirs py-rattler pyarrow python-calamine pyyaml requests)
+
+scoreboards: all build/boards/.ready
+	$(BIN)/python tools/scoreboards.py statsmodels scikit-learn
+	PYTHONPATH=src build/boards/bin/python tools/scoreboards.py lifelines glum
 
 .lint/.ready:
 	$(call environment,.lint,r-base=4.5 r-lintr=3.3)

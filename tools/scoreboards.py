@@ -1,6 +1,7 @@
-"""Regenerate the scoreboards of docs/scoreboard.md, from the adapters in examples/suite."""
+"""Regenerate these libraries' parts of docs/scoreboard.md, from the adapters in examples/suite."""
 
 import re
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,7 +11,8 @@ ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/scoreboard.md"
 
 
-def section(stem: str, package: str) -> str:
+def section(package: str) -> str:
+    stem = package.replace("scikit-learn", "sklearn")
     adapter, expected = (
         ROOT / f"examples/suite/{stem}_{n}" for n in ("adapter.py", "failures.yaml")
     )
@@ -20,6 +22,6 @@ def section(stem: str, package: str) -> str:
 
 
 if __name__ == "__main__":
-    boards = "\n".join([section("statsmodels", "statsmodels"), section("sklearn", "scikit-learn")])
-    text = re.sub(r"(?s)## statsmodels .*", lambda _: boards, PAGE.read_text("utf-8"))
-    PAGE.write_text(text, "utf-8")
+    for package in sys.argv[1:]:
+        before, after = re.split(rf"(?s)## {package} .*?(?=\n## |\Z)", PAGE.read_text("utf-8"))
+        PAGE.write_text(before + section(package) + after, "utf-8")

@@ -15,11 +15,12 @@ EXACT = {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 500}
 
 
 def answer(case):
+    if case.answer["required"] != ["estimate"]:
+        return None
     if case.model == "roc":
         data = case.read()
         return roc_auc_score(data["binary"], data[case.formula.split()[-1]])
-    is_plain = case.table == {"call": "coefficients", "options": {}}
-    if not is_plain or case.answer["required"] != ["estimate"]:
+    if case.table != {"call": "coefficients", "options": {}}:
         return None
     outcome, x = case.read("outcome"), case.read("matrix")
     if "offset" in outcome or "y" not in outcome:

@@ -4,6 +4,7 @@ Each model gets the case's options, and a tighter stopping rule where it has one
 rescaled or converted.
 """
 
+import re
 import warnings
 
 import numpy as np
@@ -34,7 +35,7 @@ warnings.filterwarnings("ignore", module="statsmodels|numpy")
 
 def answer(case):
     model = globals().get(f"fit_{case.model}")
-    if model is None:
+    if model is None or case.table["call"] in ("emmeans", "contrasts"):
         return None
     return model(case)
 
@@ -63,9 +64,11 @@ def errors(case):
 
 def fit_lm(case):
     if case.table["call"] == "anova":
-        number = case.table["options"]["type"]
-        formula = "y ~ C(g, Sum) * C(h, Sum)" if number == 3 else case.formula
-        return sm.stats.anova_lm(smf.ols(formula, case.read()).fit(), typ=number)
+        number, data = case.table["options"].get("type", 2), case.read()
+        formula = re.sub(r"\b[gh]\b", r"C(\g<0>, Sum)", case.formula)
+        if number == 1 and "x" in data:  # Its formulas put a factor before a number.
+            return None
+        return sm.stats.anova_lm(smf.wls(formula, data, weights=data.get("w", 1)).fit(), typ=number)
     outcome, x = parts(case, "weights")
     return sm.WLS(outcome["y"], x, outcome.get("weights", 1.0)).fit(use_t=True, **errors(case))
 
@@ -96,7 +99,9 @@ def fit_glm(case):
 def fit_glm_nb(case):
     outcome, x = parts(case, "offset")
     model = sm.NegativeBinomial(outcome["y"], x, offset=outcome.get("offset"))
-    return model.fit(model.fit(disp=0).params, **NEWTON)
+    fit = model.fit(model.fit(disp=0).params, **NEWTON)
+    is_glance = case.table["call"] == "glance"
+    return {"log_lik": fit.llf, "theta": 1 / fit.params["alpha"]} if is_glance else fit
 
 
 def fit_zeroinfl(case):
@@ -152,18 +157,17 @@ def fit_lmer(case):
     outcome, x = parts(case)
     data = case.read().iloc[outcome["row"] - 1].reset_index(drop=True)
     slopes = "(visit | unit)" in case.formula
-    if case.table["options"] or not (
-        slopes
-        or case.formula.endswith("z + (1 | unit)")
-        or case.name in ("lmer-plain", "lmer-units")
-    ):
+    is_by_unit = slopes or case.formula.endswith("+ (1 | unit)")
+    if case.table["options"] or case.table["call"] == "anova" or not is_by_unit:
+        return None
+    if "df" in case.answer["required"]:
         return None
     z = sm.add_constant(data["visit"]) if slopes else None
     fit = sm.MixedLM(outcome["y"], x, data["unit"], z).fit(
         reml=case.options.get("reml", True), gtol=1e-10
     )
     if case.table["call"] == "variance_components":
-        return {"variance": [np.ravel(fit.cov_re)[0], fit.scale]}
+        return {"variance": [*np.diag(fit.cov_re), fit.scale]}
     return {"log_lik": fit.llf} if case.table["call"] == "glance" else fit
 
 
@@ -179,7 +183,7 @@ def fit_glmmtmb(case):
 def fit_coxph(case):
     outcome, x = parts(case, "offset")
     ties, data = case.options.get("ties", "efron"), case.read()
-    if ties == "exact":
+    if ties == "exact" or case.table["call"] == "anova":
         return None
     strata = data["g"] if "strata" in case.formula else None
     entry, offset = outcome.get("start"), outcome.get("offset")
@@ -187,14 +191,26 @@ def fit_coxph(case):
     return model.fit(data["unit"].to_numpy() if "cluster" in case.options else None)
 
 
-def fit_survfit(case):
+def times_of(case):
     data = case.read()
-    curve = sm.SurvfuncRight(data["weeks"], data["status"]).summary()
-    rows = curve.loc[case.table["options"]["times"]]
+    return data, data["weeks" if "weeks" in data else "time"], data.get("status")
+
+
+def fit_survfit(case):
+    (data, time, status), call = times_of(case), case.table["call"]
+    is_covered = call != "restricted_mean" and "conf_low" not in case.answer["required"]
+    if status is None or "g" in data or not is_covered:
+        return None
+    curve = sm.SurvfuncRight(time, status, data.get("entry"), freq_weights=data.get("w"))
+    if call == "quantiles":
+        return {"estimate": [curve.quantile(share) for share in (0.25, 0.5, 0.75)]}
+    rows = curve.summary().asof(case.table["options"]["times"])
     return {"estimate": rows["Surv prob"].tolist(), "std_error": rows["Surv prob SE"].tolist()}
 
 
 def fit_survdiff(case):
-    data = case.read()
-    statistic, p_value = sm.duration.survdiff(data["weeks"], data["status"], data["g"])
+    data, time, status = times_of(case)
+    options = {"weight_type": "fh", "fh_p": 1} if "rho" in case.options else {}
+    options |= {"strata": data["g"]} if "strata" in case.formula else {}
+    statistic, p_value = sm.duration.survdiff(time, status, data.get("h", data.get("g")), **options)
     return {"statistic": statistic, "p_value": p_value}

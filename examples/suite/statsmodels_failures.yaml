@@ -14,23 +14,17 @@ zeroinfl-units: *overflow
 zeroinfl-years: *overflow
 hurdle-units: *overflow
 zeroinfl-plain: &parts Its Hessian lacks the block between the count part and the zero part.
+zeroinfl-numeric: *parts
 zeroinfl-missing: *parts
 zeroinfl-offset: *parts
 hurdle-plain: &censored Its zero part is a censored Poisson, where the case has a logit.
+hurdle-numeric: *censored
 hurdle-missing: *censored
 polr-units: &singular Its numerical Hessian is singular on predictors that differ in scale by 1e14.
 clm-units: *singular
-polr-years: Its numerical derivatives keep 4 digits on a predictor far from zero.
-clm-plain: &numerical Its numerical Hessian gives the standard errors to 6 or 7 digits, and clm's are held to 8.
-clm-small: *numerical
-clm-missing: *numerical
-clm-probit: *numerical
 multinom-units: &stalls Newton's method does not converge on predictors that differ in scale by 1e14, and warns.
 coxph-units: *stalls
-rq-plain: &vertex Reweighting stops 6 digits from the exact solution, which is held to 8. Its standard errors use a kernel density estimate.
-rq-small: *vertex
-rq-missing: *vertex
-rq-upper: *vertex
-rq-iid: Reweighting stops 6 digits from the solution, and it estimates the density by a kernel, where quantreg fits the sorted residuals.
-coxph-years: It keeps 5 digits of the standard errors on a year and its square.
+rq-iid: It estimates the density by a kernel, where quantreg fits the sorted residuals.
 coxph-aliased: It does not find the aliased predictor, and gives no standard errors.
+survfit-weights: With freq_weights, its standard errors are up to 2.7 times those of Greenwood's formula.
+survfit-quartiles-flat: Where the curve is flat at the quantile, it gives the end of that stretch, and R the middle.
