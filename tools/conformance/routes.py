@@ -51,7 +51,7 @@ def in_python(case: Case) -> pd.DataFrame | None:
 
 def is_iterative(case: Case) -> bool:
     is_linear = case.options.get("family", "gaussian") == "gaussian"
-    if case.model in ("svyglm", "svycoxph", "pool", "geeglm") and "corstr" not in case.options:
+    if case.model in ("svyglm", "pool", "geeglm") and "corstr" not in case.options:
         return not is_linear
     return case.model not in CLOSED_FORM
 
