@@ -22,6 +22,8 @@ quick_glmer <- function(call) {
   is_small <- nobs(native) < limits$check.conv.nobsmax &&
     length(derivatives$gradient) < limits$check.conv.nparmax
   native@optinfo["derivs"] <- list(if (is_small && !lme4::isSingular(native)) derivatives)
+  # lme4 cannot invert the Hessian of predictors in very different units.
+  stopifnot(length(unless_warned(vcov(native))) > 0)
   # profile() and refit() call the fit's optimizer on other functions.
   native@optinfo[c("optimizer", "is_quick")] <- list("bobyqa", TRUE)
   native@call$control <- quote(lme4::glmerControl("bobyqa", tolPwrss = 1e-12))

@@ -156,6 +156,7 @@ judged_mixed <- function(call, design, raw, needs_errors = TRUE) {
   agrees <- vapply(c(list(raw), others), function(each) abs(each$height - kept$height) < 0.01, NA)
   is_settled <- kept$is_clean || sum(agrees, na.rm = TRUE) > 1
   if (repairing()) kept$warnings <- kept$warnings[!kept$is_alarm]
+  kept$warnings <- c(Filter(function(each) inherits(each, "note"), raw$warnings), kept$warnings)
   fit <- as_attempted(kept)
   if (is_mending) fit$covariance <- best$fit$covariance
   is_beside <- length(best) && !identical(fit$native, best$fit$native) && best$is_clean &&
@@ -202,7 +203,7 @@ mixed_fault <- function(raw, best, needs_errors) {
     return(short("stopped short of the maximum log-likelihood, by ", signif(gain, 3)))
   }
   is_comparable <- is_same_point || !raw$has_errors && gain > -0.01
-  if (needs_errors && is_comparable && (best$is_clean || !raw$has_errors)) {
+  if (needs_errors && length(errors) && is_comparable && (best$is_clean || !raw$has_errors)) {
     misjudged <- misjudged_errors(raw$fit, best$fit)
     if (length(misjudged)) {
       fault <- repair_note("mixed-errors", "has wrong standard errors for ", quoted(misjudged, 3))

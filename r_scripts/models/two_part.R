@@ -69,7 +69,7 @@ fit_two_part <- function(call) {
   delayedAssign("rescaled", two_part_rescaled(call, design$frame, design$equations))
   fit <- two_part_fit(attempt$value %||% rescaled, call, design)
   problem <- two_part_likelihood(fit, design$equations)
-  problem$start <- function() solve(problem$basis, two_part_estimates(rescaled), tol = 0)
+  problem$package_start <- function() solve(problem$basis, two_part_estimates(rescaled), tol = 0)
   errors <- c(root_or_nan(diag(fit$covariance)), fit$native$SE.logtheta)
   fit <- judged_fit(fit, problem, mend_two_part, attempt$failure, errors = errors)
   fit$verdict$converged <- fit$native$converged

@@ -10,8 +10,8 @@ quickly <- function(quick, default) {
     return(as_attempted(attempt))
   }
   note(
-    "A model did not suit fast=True, and was fitted by R's default call. That happens with an ",
-    "aliased term, or where the likelihood has no clear maximum."
+    "A model did not suit fast=True, and was fitted by R's default call. The guide to large data ",
+    "lists the causes, of which an aliased term and a doubtful maximum are the commonest."
   )
   default
 }

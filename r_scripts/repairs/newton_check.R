@@ -6,6 +6,7 @@
 #   estimate      the fit's own values of those parameters
 #   reach         for each coordinate, the most that a unit of it moves a linear predictor
 #   start()       a point that owes nothing to the answer being judged
+#   package_start() another, if the package can give one
 #   constraints() the rows for `diverging_parameters`, if a linear programme can decide
 
 # NULL where the likelihood cannot be computed.
@@ -104,8 +105,10 @@ highest_state <- function(problem, here, is_unique) {
   if (is_unique && is_settled(best)) {
     return(best)
   }
-  afresh <- climb(problem, newton_state(problem, problem$start()))
-  if (is.null(best) || isTRUE(afresh$value > best$value + 1e-6)) best <- afresh
+  for (start in c(problem$package_start, problem$start)) {
+    afresh <- climb(problem, newton_state(problem, start()))
+    if (is.null(best) || isTRUE(afresh$value > best$value + 1e-6)) best <- afresh
+  }
   if (is.null(best)) {
     refuse("The likelihood cannot be computed. Look for an extreme offset, such as one not logged.")
   }
@@ -183,7 +186,8 @@ warn_fault <- function(fit) {
   if (verdict$repaired) {
     warn_mended(
       verdict$fault, "Its optimizer is most often misled by a predictor on a large scale or far ",
-      "from zero. These numbers are from the converged fit."
+      "from zero. These numbers are from the ",
+      if (verdict$settled) "converged fit." else "highest point that was found."
     )
   } else if (!is.null(verdict$fault)) {
     doubt(

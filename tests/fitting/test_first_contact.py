@@ -5,6 +5,7 @@ from support import data
 
 import rparity as rp
 from rparity.errors import suggestion
+from rparity.runtime.process import WorkerProcess
 
 
 @pytest.mark.parametrize(
@@ -44,3 +45,16 @@ def test_it_gets_a_pointer(typed, kind, pointer):
 def test_only_a_likely_slip_gets_a_guess(typed, meant):
     advice = suggestion(typed, ["mpg", "wt", "sum", "weight", "cyl"])
     assert advice == f"Did you mean {meant!r}?" if meant else "Did you mean" not in advice
+
+
+def test_a_small_fit_and_its_table_are_one_trip_to_r(monkeypatch):
+    cars, trips, exchange = data("mtcars"), [], WorkerProcess.exchange
+    rp.lm("mpg ~ wt", cars)  # The check of a formula is remembered.
+    monkeypatch.setattr(
+        WorkerProcess, "exchange", lambda *given: trips.append(1) or exchange(*given)
+    )
+    fit = rp.lm("mpg ~ wt", cars.head(20))
+    first = fit.coefficients()
+    assert len(trips) == 1
+    first["estimate"] = 0
+    assert fit.coefficients()["estimate"].ne(0).all()

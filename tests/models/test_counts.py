@@ -142,3 +142,14 @@ def test_the_classes_of_counts_are_those_of_the_repeated_rows():
     with quietly():
         table = rp.count_frequencies(rp.glm("y ~ 1", rows, family="poisson", weights="cases"))
     assert table["observed"].tolist() == [90, 90, 60, 20, 1]
+
+
+@pytest.mark.parametrize("weight", [100, 1000])
+def test_large_weights_change_no_estimate_of_a_zero_inflated_model(weight):
+    """pscl's start for the zero equation runs away with them."""
+    formula, rows = "art ~ fem + ment | ment", data("pscl::bioChemists")
+    unweighted = rp.zeroinfl(formula, rows, repair=False).coefficients()
+    with repairing():
+        fit = rp.zeroinfl(formula, rows.assign(w=weight), weights="w")
+    assert not fit.doubts
+    assert_close(fit.coefficients()["estimate"], unweighted["estimate"], rtol=1e-4)

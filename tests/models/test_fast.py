@@ -109,8 +109,13 @@ def test_a_report_and_a_saved_fit_keep_it(tmp_path):
         (rp.multinom, "Species ~ Petal.Length", {}),
         (rp.polr, "round(Sepal.Width) ~ Petal.Length + I(2 * Petal.Length)", {}),
         (rp.glm_nb, "round(Sepal.Length) ~ Petal.Length", {}),
+        (
+            rp.glmer,
+            "round(Sepal.Length^2) ~ I(Petal.Width * 1e7) + I(Sepal.Width / 1e4) + (1 | Species)",
+            {"family": "poisson"},
+        ),
     ],
-    ids=["separation", "an aliased term", "no overdispersion"],
+    ids=["separation", "an aliased term", "no overdispersion", "wild units"],
 )
 def test_a_model_without_a_clear_maximum_gets_the_default_fit(function, formula, options):
     fast, default = (function(formula, data("iris"), fast=f, **options) for f in (True, False))

@@ -233,3 +233,14 @@ def test_glmmtmb_names_its_family_and_the_labels_in_its_equations():
     assert "(negative binomial, log link)" in text
     assert "Zero inflation: log odds of an excess zero ~ Mining" in text
     assert "Dispersion: log of the dispersion ~ Day of the year" in text
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_glmer_may_have_no_fixed_effect(fast):
+    formula, herds = "cbind(incidence, size - incidence) ~ 0 + (1 | herd)", data("lme4::cbpp")
+    plain = rp.evaluate_r(
+        f"data.frame(l = c(logLik(lme4::glmer({formula}, lme4::cbpp, binomial))))"
+    )
+    with quietly():
+        found = rp.glmer(formula, herds, family="binomial", fast=fast).glance()
+    assert_close(found["log_lik"], plain["result"]["l"], rtol=1e-5)

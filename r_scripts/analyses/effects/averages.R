@@ -45,7 +45,8 @@ warn_weighted_average <- function() {
   )
 }
 
-refuse_no_prediction <- function() {
+refuse_no_prediction <- function(comparison) {
+  if (comparison == "lnor") refuse('comparison="lnor" needs predictions that are probabilities.')
   refuse(
     "The model has no prediction at some of these values, as when it takes the logarithm of a ",
     "negative number."
@@ -123,7 +124,7 @@ average_of_change <- function(fit, data, parameters, rows, ends, group, comparis
   near <- lapply(means, average_near, averager(ends$to$w, group), fitted)
   averaged <- function(values) compared(lapply(near, function(average) average(values)))
   estimate <- averaged(fitted)
-  if (anyNA(estimate)) refuse_no_prediction()
+  if (anyNA(estimate)) refuse_no_prediction(comparison)
   found <- c(list(estimate = c(estimate)), by_delta_method(averaged, fitted, parameters$covariance))
   if (rows$is_weighted) {
     # Rows of weight zero are gone. They matter if the effect differs from row to row.

@@ -20,7 +20,7 @@ average_by_package <- function(fit, data, parameters, rows, grid, groups, compar
     slope = do.call(marginaleffects::avg_slopes, c(asked, changed)),
     do.call(marginaleffects::avg_comparisons, c(asked, changed, comparison = comparison))
   )
-  if (anyNA(found$estimate) || !nrow(found)) refuse_no_prediction()
+  if (anyNA(found$estimate) || !nrow(found)) refuse_no_prediction(comparison)
   list(
     response = if (length(found[["group"]])) as.character(found$group),
     contrast = if (length(variable)) as.character(found[["contrast"]]),

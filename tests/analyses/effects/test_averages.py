@@ -90,3 +90,9 @@ def test_a_trend_over_too_long_a_step_points_to_the_slope():
         rp.emtrends(fit, "body", at={"body": 10})
     slope = rp.avg_slopes(fit, "body", at={"body": 10})["estimate"]
     assert_close(slope, fit.coefficients()["estimate"][1] / 10, 1e-6)
+
+
+def test_log_odds_ratios_need_probabilities():
+    fit = rp.glm("breaks ~ wool", data("warpbreaks"), family="poisson")
+    with pytest.raises(rp.InputError, match="are probabilities"):
+        rp.avg_comparisons(fit, "wool", comparison="lnor")
