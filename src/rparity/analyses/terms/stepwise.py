@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-import numpy as np
 import pandas as pd
 
 from rparity.analyses.terms.anova import Refitted, Test, require_deletion_test
@@ -13,16 +12,16 @@ from rparity.errors import FormulaError, InputError, muted
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.formula import update_formula
-from rparity.formula.tree import Variable, read_tree
+from rparity.formula.tree import read_tree
 from rparity.results import Result, table
 from rparity.runtime.jobs import run_aloud
-from rparity.script import Code, Script, rcode
+from rparity.script import Code, rcode
 
 _SIGNS = {"backward": ["-"], "forward": ["+"], "both": ["-", "+"]}
 
 
-def _read_scope(fit: Fit, scope: str) -> tuple[Code, list[Variable]]:
-    """The scope as a formula, and those of its variables that the fit lacks."""
+def _within_reach(fit: Fit, scope: str, data: Frame | None) -> tuple[Fit, Code, tuple[str, ...]]:
+    """The same model with the variables of `scope` in its frame, that scope, and any warning."""
     formula = fit.handle.design.formula
     tree = read_tree(scope if "~" in scope else f"~ {scope}", formula.tree.grammar)
     if len(tree.sides) > 1 or any(tree.is_special(v) for v in tree.predictors):
@@ -33,36 +32,17 @@ def _read_scope(fit: Fit, scope: str) -> tuple[Code, list[Variable]]:
     side = read_tree(terms, formula.tree.grammar)
     own = {*formula.tree.predictors}
     plain = side.sides[0].render(lambda v: "1" if side.is_special(v) else v.operand)
-    added = [v for v in tree.predictors if v not in own and v.name not in (".", *formula.dot)]
-    return Code(f"~{plain}"), added
-
-
-def _with_plain_columns(fit: Fit, added: list[Variable], data: Frame | None) -> Script | None:
-    """The fit's script with more columns in `dat`, if they need no check and lose it no row."""
-    design = fit.handle.with_columns(data).handle.design
-    are_columns = added and all(v.name in design.source.names for v in added)
-    if not are_columns or design.formula.has_dot or design.source.exclusion is not None:
-        return None
-    more = design.source.snapshot([str(v.name) for v in added])
-    for column in more.columns:
-        is_plain = column.kind == "number" and column.name not in design.frame.by_name
-        if not is_plain or not np.isfinite(column.values).all():
-            return None
-    return fit.handle.script.then("dat[names(added)] <- added", inputs={"added": more})
-
-
-def _within_reach(
-    fit: Fit, added: list[Variable], data: Frame | None
-) -> tuple[Fit, tuple[str, ...]]:
-    """The same model with the `added` variables in its frame, and any warning."""
+    added = [
+        v.operand for v in tree.predictors if v not in own and v.name not in (".", *formula.dot)
+    ]
     if not added:
-        return fit, ()
-    idle = f"({' + '.join(v.operand for v in added)})"
+        return fit, Code(f"~{plain}"), ()
+    idle = f"({' + '.join(added)})"
     with muted():
         whole = fit.handle.with_columns(data).handle.refit(f"{fit.formula} + ({idle} - {idle})")
     rows, all_rows = whole.provenance.rows_used, fit.provenance.rows_used
     note = f"Every model is fitted to the {rows} of {all_rows} rows that are complete in `scope`."
-    return whole, (note,) * (rows < all_rows)
+    return whole, Code(f"~{plain}"), (note,) * (rows < all_rows)
 
 
 @checked
@@ -109,14 +89,9 @@ def add1(
         2    drat  74.156    0.331
     """
     require_deletion_test(fit, test)
-    terms, added = _read_scope(fit, scope)
-    if script := _with_plain_columns(fit, added, data):
-        since, notes = fit.handle.script, tuple[str, ...]()
-    else:
-        whole, notes = _within_reach(fit, added, data)
-        script = since = whole.handle.script
+    whole, terms, notes = _within_reach(fit, scope, data)
     query = rcode.call("addition_tests", FIT, terms, test=test, has_lost_rows=bool(notes) or None)
-    return table(script, query, since=since, notes=notes)
+    return table(whole.handle.script, query, since=whole.handle.script, notes=notes)
 
 
 class Stepwise(Result):
@@ -190,8 +165,7 @@ def step(
     if (scope is None) == (direction == "forward") and direction != "both":
         wanted = "needs a" if scope is None else "takes no"
         raise InputError(f'direction="{direction}" {wanted} `scope` of terms to add.')
-    terms, added = _read_scope(fit, scope or "1")
-    whole, notes = _within_reach(fit, added, data)
+    whole, terms, notes = _within_reach(fit, scope or "1", data)
     kept = rcode.call("as.character", keep)
     call = rcode.call("stepwise", FIT, _SIGNS[direction], terms, kept, criterion)
     script = whole.handle.script.then(rcode.assign("stepped", call))
