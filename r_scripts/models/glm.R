@@ -18,11 +18,18 @@ glm_fit <- function(native, call, verdict) {
     call$start <- NULL
   }
   fit_like_lm(
-    native, without_warning("zero weight", summary(native))$cov.scaled,
+    native, glm_covariance(native),
     if (estimates_dispersion(native)) native$df.residual else Inf, verdict = verdict,
     call = call, family = native$family, weights = unname(native$prior.weights),
     weights_mean = glm_weights_mean(native$family, native$model)
   )
+}
+
+# summary() would spend an iteration's time on deviance residuals, which only these fields feed.
+glm_covariance <- function(native) {
+  of_rows <- c("y", "fitted.values", "prior.weights")
+  native[of_rows] <- lapply(native[of_rows], `[`, 1)
+  without_warning("zero weight", summary(native))$cov.scaled
 }
 
 # A family's start warns of such successes in every refit of anova(), drop1() and confint().

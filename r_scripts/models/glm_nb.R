@@ -90,7 +90,9 @@ fit_glm_nb_fast <- function(call) quickly(quick_glm_nb(call), fit_glm_nb(call))
 
 # What glm.nb adds to a glm at a given theta.
 with_theta <- function(native, theta) {
-  jet <- count_jet(native$y, log(fitted(native)), theta, 1:2, 2)
+  # With the rows' names, the jet's matrices would write out each of them.
+  rows <- lapply(native[c("y", "fitted.values")], c, use.names = FALSE)
+  jet <- count_jet(rows$y, log(rows$fitted.values), theta, 1:2, 2)
   native$theta <- theta
   native$SE.theta <- theta / sqrt(-sum(native$prior.weights * jet$second[, 4]))
   native$twologlik <- 2 * sum(native$prior.weights * jet$value)

@@ -3,7 +3,9 @@
 fit_lm <- function(call) lm_fit(as_called(call))
 
 lm_fit <- function(native) {
-  covariance <- vcov(summary <- summary(native), complete = FALSE)
+  # summary() would write out the name of every row.
+  summary <- summary(like(native, fitted.values = c(native$fitted.values, use.names = FALSE)))
+  covariance <- vcov(summary, complete = FALSE)
   # vcov() rounds the last bit otherwise.
   diag(covariance) <- summary$coefficients[, 2]^2
   fit_like_lm(native, covariance, native$df.residual, weights_mean = "inverse variances")

@@ -77,7 +77,9 @@ glm_next_move <- function(native) {
   score <- native$prior.weights * native$residuals * slope^2 / family$variance(native$fitted.values)
   used <- native$weights > 0
   root <- sqrt(native$weights[used])
-  max(abs(qr.fitted(native$qr, unname(score[used] / root)) / root))
+  # qr.fitted() would copy the name of every row.
+  dimnames(native$qr$qr) <- NULL
+  max(abs(qr.fitted(native$qr, c(score[used] / root, use.names = FALSE)) / root))
 }
 
 # For each coefficient of a binomial or log-linear count model, whether it is infinite.

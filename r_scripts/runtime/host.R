@@ -98,16 +98,19 @@ start_host <- function(folder, on_progress) {
   }
   list2env(take_globals(), attach(NULL, name = "rparity", warn.conflicts = FALSE))
   for (generic in c("$", "[[", "$<-")) .S3method(generic, "rparity_fit", declared_only(generic))
-  registerS3method("na.omit", "data.frame", omit_without_copy, asNamespace("stats"))
+  spare_complete_frames()
   get("fix_session", "rparity")()
   c(r_version = as.character(getRversion()), blas = basename(extSoftVersion()[["BLAS"]]))
 }
 
-# R copies every model frame, even one with no missing value.
-omit_without_copy <- local({
-  omit <- utils::getFromNamespace("na.omit.data.frame", "stats")
-  function(object, ...) if (anyNA(object)) omit(object, ...) else object
-})
+# R copies every model frame, even one with no missing value. model.frame() finds this method in
+# its own namespace, before any that is registered.
+spare_complete_frames <- function() {
+  home <- asNamespace("stats")
+  omit <- home$na.omit.data.frame
+  unlockBinding("na.omit.data.frame", home)
+  home$na.omit.data.frame <- function(object, ...) if (anyNA(object)) omit(object, ...) else object
+}
 
 take_globals <- function() {
   state <- as.list.environment(globalenv(), all.names = TRUE)

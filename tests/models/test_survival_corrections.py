@@ -81,7 +81,7 @@ def test_a_condition_is_the_event():
         (rp.coxph, "Surv(time, status, origin = 3) ~ sex", {}, "The outcome here is"),
         (rp.coxph, 'Surv(time, status) ~ strata(sex, sep = "a")', {}, "must list columns"),
         (rp.coxph, "Surv(time, status) ~ frailty(inst)", {}, "frailty"),
-        (rp.lm, FORMULA, {}, "coxph, finegray or survreg"),
+        (rp.lm, FORMULA, {}, "coxph, finegray, survreg or svycoxph"),
         (rp.survdiff, "Surv(time, status) ~ age", {}, "over 10 different numbers"),
         (rp.survdiff, "Surv(0 * time, time, status) ~ sex", {}, "The outcome here is"),
         (rp.survdiff, "Surv(time, status) ~ 1", {}, "one group"),
