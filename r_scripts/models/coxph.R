@@ -46,20 +46,24 @@ risk_sets <- function(y) {
   data.frame(events = events$lengths, at_risk = as.numeric(entered - before(stops)))
 }
 
+# A partial likelihood is that of its risk sets.
+cox_fit <- function(native, design) {
+  given <- likelihood_given(
+    list(native$method, partition(design$strata)),
+    "A Cox model compares only with another, of the same strata and ties."
+  )
+  survival_fit(
+    native, design, colnames(design$x)[-1], family = gaussian("log"), compared_given = given
+  )
+}
+
 # R's warning of an infinite estimate also fires for one near zero. Another step tells them apart.
 solved_cox <- function(design) {
   rows <- if (length(design$split)) split_design(design) else design
   attempt <- attempted(survival_native(rows))
   messages <- vapply(attempt$warnings, conditionMessage, "")
   native <- without_warning("converge|infinite", as_attempted(attempt))
-  # A partial likelihood is that of its risk sets.
-  given <- likelihood_given(
-    list(native$method, partition(design$strata)),
-    "A Cox model compares only with another, of the same strata and ties."
-  )
-  fit <- survival_fit(
-    native, design, colnames(design$x)[-1], family = gaussian("log"), compared_given = given
-  )
+  fit <- cox_fit(native, design)
   diverging <- logical(length(fit$estimate))
   if (any(grepl("converge|infinite", messages))) {
     start <- replace(fit$estimate, is.na(fit$estimate), 0)
@@ -276,6 +280,13 @@ cox_means <- function(fit, newdata) {
   under_link(list(x = x, offset = offset), fit$family)
 }
 
+# In the order of cox.zph, which has tied start-stop rows from the last to the first.
+event_weights <- function(design) {
+  rows <- seq_len(nrow(design$y)) * if (ncol(design$y) == 3) -1 else 1
+  sorted <- order(stratum_numbers(design), stop_times(design$y), rows)
+  design$weights[sorted][status_of(design$y)[sorted] > 0]
+}
+
 # cox.zph inverts the information in the columns' own units, and fails on an income or a timestamp.
 # It is then given standardized predictors, which have the same tests.
 cox_hazards <- function(fit, transform, terms = TRUE) {
@@ -289,7 +300,9 @@ cox_hazards <- function(fit, transform, terms = TRUE) {
   if (!terms) term <- colnames(design$x)[known][-1]
   tested <- function(native) {
     native$assign <- split(seq_along(term), factor(term, unique(term)))
-    survival::cox.zph(native, transform)
+    found <- survival::cox.zph(native, transform)
+    found$weights <- event_weights(design)
+    found
   }
   raw <- if (all(known)) attempted(tested(fit$native))
   if (all(known) && is.null(raw$error)) {

@@ -51,6 +51,9 @@ rao_scott_reduction <- function(smaller, larger, names, test) {
   rao_scott_test(on_columns(kept[kept <= ncol(inner$x)]), on_columns(kept), kept > ncol(inner$x))
 }
 
+# R's bare warning of a test on no degrees of freedom, where the fit has given its own.
+without_no_df <- function(tests) without_warning("NaNs produced", tests)
+
 survey_sequential <- function(fit, test = NULL) {
   if (!identical(test, "LR")) refuse_input('For tests of type 1, pass test="LR".')
   rao_scott_terms(fit, function(terms, i) seq_along(labels(terms))[-seq_len(i)])
@@ -58,7 +61,7 @@ survey_sequential <- function(fit, test = NULL) {
 
 survey_marginal <- function(fit, type, test = NULL) {
   if (!identical(test, "LR")) {
-    wald_marginal(fit, type, test)
+    without_no_df(wald_marginal(fit, type, test))
   } else if (type == 2) {
     rao_scott_terms(fit, containing_terms)
   } else {
@@ -68,7 +71,7 @@ survey_marginal <- function(fit, type, test = NULL) {
 
 survey_deletions <- function(fit, test = NULL) {
   if (!identical(test, "LR")) {
-    return(wald_deletions(fit, test))
+    return(without_no_df(wald_deletions(fit, test)))
   }
   rao_scott_terms(fit, function(terms, i) if (may_be_dropped(terms, i)) integer())
 }
@@ -77,7 +80,7 @@ survey_nested <- function(fits, names, test = NULL) {
   require_comparable_fits(fits)
   is_ratio <- identical(test, "LR")
   compare <- if (is_ratio) rao_scott_reduction else wald_reduction_test
-  table <- wald_nested(fits, names, test, compare)
+  table <- without_no_df(wald_nested(fits, names, test, compare))
   table$df_residual <- vapply(fits[match(table$model, names)], survey_df, 0)
   new_table(table, test = if (is_ratio) "Rao-Scott")
 }

@@ -22,13 +22,8 @@ fit_svycoxph <- function(call) {
   refuse_aliased(colnames(own$x)[!is_estimable(within_strata(own$x, own$strata), 1e-9)])
   attempt <- attempted(svycoxph_native(own))
   native <- without_warning("converge|infinite", as_attempted(attempt))
-  given <- likelihood_given(
-    list(native$method, partition(own$strata)),
-    "A Cox model compares only with another, of the same strata and ties."
-  )
-  fit <- survival_fit(
-    native, own, colnames(own$x)[-1], family = gaussian("log"), compared_given = given
-  )
+  if (is_replicated(own$sample)) native$var <- replicate_covariance(call, own, native$var)
+  fit <- cox_fit(native, own)
   fit$call <- call
   fit$weights_mean <- "sampling"
   fit$verdict <- if (length(attempt$warnings)) solved_cox(own)$verdict
@@ -36,14 +31,40 @@ fit_svycoxph <- function(call) {
   fit
 }
 
-# svycoxph inverts the covariance in the columns' own units, and would fail on an income.
-svycoxph_native <- function(own) {
+# The weights of the domain's rows, complete or not, and 0 for the others.
+domain_weights <- function(call) {
+  weights <- sampling_weights(as_called(call$design))
+  weights * (seq_along(weights) %in% (as_called(call$subset) %||% seq_along(weights)))
+}
+
+# svycoxph drops incomplete rows from the data but not from the replicate weights, so each later row
+# gets those of another. `right` is the covariance from a design of the complete rows.
+replicate_covariance <- function(call, own, right) {
+  rows <- which(domain_weights(call) > 0)
+  places <- match(rows, attr(own$frame, "row.names"))
+  if (!anyNA(places[seq_along(own$weights)])) {
+    return(right)
+  }
+  if (!repairing()) {
+    own$sample <- as_called(call$design)[rows, ]
+    return(svycoxph_native(own, places)$var)
+  }
+  warn_repair(
+    "survey-replicate-rows", "after an incomplete row, svycoxph would pair each row with the ",
+    "replicate weights of another. The incomplete rows were left out of the design first."
+  )
+  right
+}
+
+# svycoxph inverts the covariance in the columns' own units, and would fail on an income. Where the
+# sample has incomplete rows, `places` has each row's position among the complete ones.
+svycoxph_native <- function(own, places = NULL) {
   spread <- vapply(seq_len(ncol(own$x)), function(j) sd(own$x[, j]), 0)
   unit <- ifelse(column_reach(own$x) == 1 | abs(log2(spread)) < 6, 1, spread)
   if (any(unit != 1)) own$x <- sweep(own$x, 2, unit, "/")
   call <- survival_call(own)
   sample <- own$sample
-  sample$variables <- call$data
+  sample$variables <- if (length(places)) call$data[places, , drop = FALSE] else call$data
   # Without `x`, survey builds the model frame again, and takes these arguments for columns. With
   # replicate weights it finds the columns only if it makes the formula itself.
   fitting <- bquote(survey::svycoxph(
@@ -78,6 +99,16 @@ svycoxph_on_columns <- function(fit, x) {
   )
 }
 
+describe_svycoxph <- function(fit, data) {
+  if (survey_df(fit) <= 0) {
+    warn(
+      "The design has too few clusters for ", length(fit$estimate), " coefficients, so by default ",
+      "whole terms have no p-values. Use fewer terms."
+    )
+  }
+  describe_survival(fit, data)
+}
+
 svycoxph_glance <- function(fit, data, ...) {
   survey_glance(
     fit, data, fit$own$sample, n_events = count_events(fit),
@@ -93,30 +124,34 @@ svycoxph_predict <- function(fit, ...) {
   cox_predict(fit, ...)
 }
 
-# cox.zph takes weights for counts, and svycoxph gives it weights that add up to 1. Its statistics
-# are then too small by a factor of the number of rows.
+# cox.zph takes weights for counts. R gives it weights that add up to 1 in the domain or, for a
+# design of replicates, none.
 svycoxph_hazards <- function(fit, transform, terms = TRUE) {
   warn(
-    "The test of proportional hazards is that of coxph with the weights scaled to a mean of 1. It ",
-    "is not design-based, so its p-values may be too small. Judge by plot_schoenfeld() too."
+    "The test of proportional hazards is not design-based, so its p-values may be too small. ",
+    "Judge by plot_schoenfeld() too."
   )
-  own <- fit$own
-  tested <- cox_hazards(solved_cox(own), transform, terms)
-  if (!terms) {
-    # The plot's smooth is unweighted, and would not be centred on the coefficient.
-    # cox.zph has tied start-stop rows from the last to the first.
-    rows <- seq_along(own$weights) * if (ncol(own$y) == 3) -1 else 1
-    sorted <- order(stratum_numbers(own), stop_times(own$y), rows)
-    weights <- own$weights[sorted][status_of(own$y)[sorted] > 0]
-    tested$y[] <- weights * tested$y + outer(1 - weights, fit$estimate)
+  weighted <- solved_cox(fit$own)
+  theirs <- rep(1, length(fit$weights))
+  if (!is_replicated(fit$own$sample)) {
+    theirs <- sampling_weights(fit$own$sample) / sum(domain_weights(fit$call))
   }
-  tested
+  if (!repairing()) {
+    weighted$native$weights <- weighted$native$model[["(weights)"]] <- theirs
+  } else if (!same_numbers(theirs, fit$weights)) {
+    warn_repair(
+      "survey-hazards-test", "cox.zph would take this fit's weights to add up to one case or, ",
+      "with replicate weights, ignore them. They were scaled to a mean of 1."
+    )
+  }
+  cox_hazards(weighted, transform, terms)
 }
 
 svycoxph_model <- like(
   survival_model,
-  fit = fit_svycoxph, coefficients = own_coefficients, glance = svycoxph_glance,
-  augment = cox_augment, ready = svycoxph_ready, predict = svycoxph_predict,
+  fit = fit_svycoxph, describe = describe_svycoxph, coefficients = own_coefficients,
+  glance = svycoxph_glance, augment = cox_augment, ready = svycoxph_ready,
+  predict = svycoxph_predict,
   parameters = cox_parameters, means = cox_means, hazards = svycoxph_hazards,
   term_tests = survey_term_tests, own = list(on_columns = svycoxph_on_columns), criteria = NULL,
   inflation = NULL

@@ -43,7 +43,7 @@ cox_on_a_survey <- function(formula, ties, nest) {
   do.call(survey::svycoxph, list(formula, survey_domain(nest), method = ties))
 }
 
-# emmeans cannot take an svycoxph, and cox.zph gets weights from it that add up to 1.
+# emmeans cannot take an svycoxph.
 as_plain_cox <- function(fit) {
   rows <- model.frame(fit$survey.design)
   weights <- rows$exposure / mean(rows[rownames(fit$model), "exposure"])
@@ -81,7 +81,7 @@ answers$svycoxph <- list(
     list(estimate = coef(fit), std_error = errors, p_value = 2 * pnorm(-abs(coef(fit) / errors)))
   },
   linear = as_timed$linear,
-  hazards = function(fit) answers$coxph$hazards(as_plain_cox(fit)),
+  hazards = answers$coxph$hazards,
   drop1 = function(fit) {
     terms <- grep("strata", drop.scope(fit), value = TRUE, invert = TRUE)
     tests <- lapply(terms, function(term) survey::regTermTest(fit, term))

@@ -123,7 +123,11 @@ def test_the_weighted_schoenfeld_residuals_average_to_the_coefficient(times):
     with quietly():
         residuals = rp.plot_schoenfeld(fit).collections
     (points,) = (each.get_offsets() for each in residuals if len(each.get_offsets()) > 1)
-    assert_close([points[:, 1].mean()], fit.coefficients()["estimate"], 1e-5)
+    # cox.zph sorts by stratum and time, and tied start-stop rows from the last to the first.
+    events = rows.query("status == 2")[:: -1 if "entry" in times else 1]
+    weights = (events.sort_values(["sex", "time"], kind="stable")["age"] - 35) ** 2
+    mean = np.average(points[:, 1], weights=weights)
+    assert_close([mean], fit.coefficients()["estimate"], 1e-5)
 
 
 def test_a_cox_model_of_a_domain_predicts_new_rows_as_its_own():
@@ -159,7 +163,9 @@ def test_replicate_weights(tmp_path):
 
 
 def test_a_cox_model_with_replicate_weights_and_missing_values():
-    fit = rp.svycoxph("Surv(time, status) ~ age + wt.loss", jackknife(lung(), "lung", "w"), event=2)
+    design = jackknife(lung(), "lung", "w")
+    with warning("Repaired: after an incomplete row"):
+        fit = rp.svycoxph("Surv(time, status) ~ age + wt.loss", design, event=2)
     agrees(fit.coefficients()[BOTH], "replicated cox")
     with pytest.raises(rp.InputError, match="only Wald"):
         rp.drop1(fit, test="LR")

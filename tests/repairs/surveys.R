@@ -33,3 +33,46 @@ local({
     twin = coef(summary(fit))[2, 4], right = survey::regTermTest(fit, ~awards)$p
   )
 })
+
+library(survival)
+
+local({
+  formula <- Surv(time, status) ~ karno + age
+  design <- survey::svydesign(~1, weights = ~w, data = transform(veteran, w = 3))
+  statistics <- function(fit) cox.zph(fit)$table[, "chisq"]
+  theirs <- statistics(do.call(survey::svycoxph, list(formula, design)))
+  proof(
+    "proportional_hazards_with_equal_weights",
+    r = theirs, twin = statistics(coxph(formula, veteran)), right = theirs * nrow(veteran)
+  )
+})
+
+local({
+  kept <- outer((seq_len(nrow(lung)) - 1) %% 8, 0:7, "!=")
+  jackknife <- survey::svrepdesign(
+    data = lung, weights = ~age, repweights = lung$age * kept * 8 / 7, type = "JK1", scale = 7 / 8
+  )
+  # With replicate weights, svycoxph finds its columns only if it makes the formula itself.
+  fitted <- function(formula, design) {
+    do.call(survey::svycoxph, list(str2lang(deparse1(formula)), design, method = "breslow"))
+  }
+  statistics <- function(fit) cox.zph(fit)$table[, "chisq"]
+  formula <- Surv(time, status == 2) ~ sex
+  weighted <- coxph(formula, lung, weights = age / mean(age), ties = "breslow")
+  linearized <- fitted(formula, survey::svydesign(~1, weights = ~age, data = lung))
+  proof(
+    "proportional_hazards_with_replicate_weights",
+    r = statistics(fitted(formula, jackknife)), twin = statistics(weighted),
+    right = statistics(linearized) * nrow(lung)
+  )
+  formula <- Surv(time, status == 2) ~ sex + wt.loss
+  replicates <- apply(kept, 2, function(rows) {
+    coef(coxph(formula, lung[rows, ], weights = age, ties = "breslow"))
+  })
+  proof(
+    "replicate_weights_of_incomplete_rows",
+    r = survey::SE(fitted(formula, jackknife)),
+    twin = survey::SE(fitted(formula, subset(jackknife, !is.na(wt.loss)))),
+    right = sqrt(7 / 8 * rowSums((replicates - rowMeans(replicates))^2))
+  )
+})

@@ -201,3 +201,15 @@ local({
     "survreg_type_1_missing_values", survreg, "age + sex + meal.cal", 1, "age", "age + sex"
   )
 })
+
+local({
+  rows <- transform(survival::veteran, w = 1 + karno %/% 20)
+  drawn <- function(rows) {
+    formula <- survival::Surv(time, status) ~ karno + age
+    fit <- do.call(survival::coxph, list(formula, rows, rows$w, ties = "breslow"))
+    smooth <- plot(survival::cox.zph(fit, "log", terms = FALSE)[1], plot = FALSE)$y
+    c(smooth[, 1], range(smooth))
+  }
+  repeated <- drawn(transform(rows[rep(seq_along(rows$w), rows$w), ], w = 1))
+  proof("the_smooth_of_weighted_residuals", r = drawn(rows), twin = repeated, right = repeated)
+})

@@ -177,3 +177,15 @@ def survreg_type_3_offset(repair, twin=False):
 @proves("survival-term-tests", "consistency", reaches="inference")
 def survreg_type_2_no_intercept(repair, twin=False):
     return ratio_of_sex(rp.survreg, "0 + sex + log(age)", 2, repair, twin, smaller="0 + log(age)")
+
+
+@proves("schoenfeld-weights", "invariance", reaches="estimates")
+def the_smooth_of_weighted_residuals(repair, twin=False):
+    rows = data("survival::veteran").reset_index(drop=True).eval("w = 1 + karno // 20")
+    rows, weights = (rows.loc[rows.index.repeat(rows["w"])], None) if twin else (rows, "w")
+    options = {"weights": weights, "ties": "breslow", "repair": repair}
+    ax = rp.plot_schoenfeld(
+        rp.coxph("Surv(time, status) ~ karno + age", rows, **options), transform="log"
+    )
+    band = max((path.vertices for c in ax.collections for path in c.get_paths()), key=len)
+    return [*ax.lines[0].get_ydata(), band[:, 1].min(), band[:, 1].max()]

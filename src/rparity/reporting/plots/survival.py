@@ -199,7 +199,8 @@ def plot_schoenfeld(
     """Plot scaled Schoenfeld residuals over time, to check for proportional hazards.
 
     The spline estimates the coefficient at each time, within a band of two standard errors. The
-    dotted line is the fitted, constant coefficient.
+    dotted line is the fitted, constant coefficient. In a weighted fit the spline is weighted too,
+    as a repair.
 
     Args:
         fit: A fit that `cox_zph` takes, but not a pooled one.
