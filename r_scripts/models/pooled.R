@@ -49,7 +49,8 @@ pooling_layout <- function(fit, data, parameters, table, has_own_outcome) {
     keys = keys, names = names(parameters[[1]]$estimate), is_tested = !is.na(table$p_value),
     terms = terms, rows = rows_counted(frame_weights(fit$frame), data),
     n_events = if (has_own_outcome) cox_events(fit),
-    df = complete_df(fit, sum(!is.na(parameters[[1]]$estimate)))
+    df = complete_df(fit, sum(!is.na(parameters[[1]]$estimate))),
+    joint_df = if (length(model$term_tests$joint_df)) model$term_tests$joint_df(fit) else Inf
   )
 }
 
@@ -67,7 +68,7 @@ pooling_row <- function(fit, data, parameters, names, kinds) {
 
 # It has no rows, and no package's object.
 pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
-  if (is.null(dfcom) && layout$df <= 0 && repairing()) {
+  if (is.null(dfcom) && min(layout$df, layout$joint_df) <= 0 && repairing()) {
     refuse(
       "The model leaves no degrees of freedom even for complete data, and Rubin's rules need ",
       "some. Use fewer terms, or state them with `dfcom`."
@@ -76,7 +77,8 @@ pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
   p <- length(layout$names)
   part <- function(from, size) rows[, from + seq_len(size), drop = FALSE]
   own <- c(layout, list(
-    plan = plan, m = nrow(rows), estimates = part(0, p), own_df = colMeans(part(p, p)),
+    plan = plan, m = nrow(rows), estimates = part(0, p),
+    own_df = pmin(colMeans(part(p, p)), layout$joint_df),
     covariances = array(t(part(2 * p, p^2)), c(p, p, nrow(rows))), stated_df = dfcom,
     doubts = colSums(rows[, -seq_len(2 * p + p^2), drop = FALSE])
   ))
@@ -91,6 +93,9 @@ pooled_fit <- function(plan, layout, rows, dfcom = NULL) {
 on_complete_df <- function(fit, own, work) {
   if (length(fit$own$stated_df)) {
     return(work(fit$own$stated_df))
+  }
+  if (all(own >= fit$own$df, na.rm = TRUE)) {
+    return(work(fit$own$df))
   }
   mended(work(fit$own$df), work(pmin(fit$own$df, own, na.rm = TRUE)), repair_note(
     "pooled-degrees-of-freedom", "mice would base the complete-data degrees of freedom on the ",

@@ -4,7 +4,7 @@
 under_design <- function(design, expression) {
   before <- options(survey.lonely.psu = design$lonely)
   on.exit(options(before))
-  without_warning("non-integer #successes", expression)
+  without_warning("non-integer #successes|zero weight not used", expression)
 }
 
 # The package turns doubles into text each time that it groups by them, which is half of its time.

@@ -139,10 +139,11 @@ survey_table <- function(design, variables, by, estimate, most = 20000) {
     if (nlevels(values) == 1) design$variables$v <- as.numeric(values)
     tables <- lapply(seq_along(groups), function(at) {
       own <- groups[[at]][!is.na(values[groups[[at]]])]
-      if (any(sampling_weights(design)[own] > 0)) {
+      n_obs <- sum(sampling_weights(design)[own] > 0)
+      if (n_obs) {
         new_table(
           variable = name, level = levels(values) %||% NA_character_, by = names(groups)[at],
-          n_obs = length(own), under_design(design, estimate(design[own, ]))
+          n_obs = n_obs, under_design(design, estimate(design[own, ]))
         )
       }
     })

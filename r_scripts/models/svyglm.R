@@ -63,9 +63,9 @@ warn_lacking_variance <- function(fit) {
   design_df <- survey::degf(fit$native$survey.design)
   if (fit$df == 0 && design_df > 0) {
     warn(
-      "The design has too few clusters for ", fit$native$rank, " coefficients, so there are no ",
-      "p-values or confidence intervals. For a predictor that varies within clusters, df=",
-      design_df, " tests on the design's own degrees of freedom."
+      "The design has too few clusters for ", fit$native$rank, " coefficients, so by default ",
+      "there are no p-values or confidence intervals. For a predictor that varies within ",
+      "clusters, df=", design_df, " tests on the design's own degrees of freedom."
     )
   } else if (fit$df == 0) {
     warn(
@@ -113,7 +113,7 @@ svyglm_on_columns <- function(fit, x) {
   sample$variables$x <- x
   formula <- if (ncol(x)) y ~ 0 + x + offset(shift) else refuse_formula("This needs an intercept.")
   fitting <- bquote(survey::svyglm(.(formula), sample, family = .(fit$family)))
-  native <- without_warning("zero weight", under_design(sample, eval(fitting)))
+  native <- under_design(sample, eval(fitting))
   list(
     deviance = native$deviance, covariance = vcov(native), naive = native$naive.cov,
     df = native$df.residual
