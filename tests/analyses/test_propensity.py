@@ -1,7 +1,9 @@
 """Propensity scores, against tests/oracle/propensity.R, and what follows them into a model."""
 
 import pickle
+import re
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -115,7 +117,7 @@ def test_a_sound_analysis_raises_no_warning():
 @pytest.mark.parametrize("family", ["gaussian", "quasipoisson"])
 def test_a_model_that_takes_the_weights_for_its_own_warns(family):
     men = data("MatchIt::lalonde").assign(w=scores(estimand="ATO").weights())
-    with warning("from a propensity score.* standard errors are wrong"):
+    with warning(r"from a propensity score.* standard errors are wrong.* weighted\(\)"):
         fit = rp.glm("re78 ~ treat", men, family=family, weights="w")
     assert "need robust standard errors" in rp.apa(fit)
     assert "aution" not in rp.apa(fit, options={"vcov": "HC0"})
@@ -131,7 +133,7 @@ def test_a_model_that_ignores_the_matching_warns():
     found = scores(method="match")
     rows = found.matched()
     with warning("ignores the matched sets"):
-        fit = rp.lm("re78 ~ treat", rows)
+        fit = rp.lm("re78 ~ treat", rows, repair=False)
     assert errors(fit)["estimate"].iloc[1] == printed("894")
     assert "ignores the matched sets" in repr(rp.model_table(fit))
     assert "ignores" not in rp.apa(fit, options={"cluster": "subclass"})
@@ -142,6 +144,105 @@ def test_a_model_that_ignores_the_matching_warns():
     text = rp.apa(rp.lm("re78 ~ treat", unequal), options={"cluster": "subclass"})
     assert "ignores the weights of the matching" in text
     assert "have no match" in text
+
+
+def balanced(kind):
+    """The rows, the model's options, and the standard errors that it needs."""
+    if kind == "weighted":
+        return scores(estimand="ATO").weighted(), {"weights": "weights"}, {"vcov": "HC0"}
+    return scores(method="match").matched(), {}, {"cluster": "subclass"}
+
+
+TABLES = [
+    lambda fit, **o: fit.coefficients(**o),
+    lambda fit, **o: fit.glance(**o),
+    lambda fit, **o: fit.vcov(**o),
+    rp.anova,
+    lambda fit, **o: rp.anova(fit, fit.update(". ~ treat"), **o),
+    lambda fit, **o: rp.emmeans(fit, "treat", **o).contrasts(),
+    lambda fit, **o: rp.avg_comparisons(fit, "treat", **o),
+    lambda fit, **o: rp.linear_hypothesis(fit, "treat = 0", **o),
+    lambda fit, **o: rp.subgroups(fit, "treat", "married", **o),
+    lambda fit, **o: rp.univariable(fit).coefficients(**o),
+    lambda fit, **o: rp.model_table(fit, **o).to_frame(),
+    lambda fit, **o: pd.DataFrame(rp.plot_coefficients(fit, **o).collections[0].get_segments()[0]),
+    lambda fit, **o: pd.DataFrame([rp.apa(fit, options=o).partition("For treat")[2]]),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"), [("weighted", rp.lm), ("matched", rp.glm_nb), ("weighted", rp.glm)]
+)
+def test_every_table_of_balanced_rows_has_the_sandwich(kind, model):
+    rows, options, needed = balanced(kind)
+    options |= {"family": "binomial"} if model is rp.glm else {}
+    formula = f"{'nodegree' if model is rp.glm else 'age'} ~ treat + re74"
+    fit, plain = model(formula, rows, **options), rows.copy()
+    del plain.attrs["balancing"]
+    asked = model(formula, plain, **options)
+    for table in TABLES:
+        pd.testing.assert_frame_equal(table(fit), table(asked, **needed))
+    pd.testing.assert_frame_equal(fit.coefficients(repair=False), asked.coefficients())
+    pd.testing.assert_frame_equal(fit.coefficients(vcov="HC3"), asked.coefficients(vcov="HC3"))
+    assert f"Standard errors: {'robust' if options else 'clustered'}" in repr(fit)
+    for text in (repr(fit), rp.apa(fit), repr(rp.univariable(fit))):
+        assert not re.search("are wrong|need robust|ignores|not whole", text)
+
+
+@pytest.mark.parametrize("kind", ["weighted", "matched"])
+def test_the_sandwich_follows_the_fit_and_not_the_session(kind, tmp_path):
+    rows, options, needed = balanced(kind)
+    fit = rp.lm("re78 ~ treat", rows, **options)
+    expected = errors(fit, **needed)
+    many = rp.fit_many(rp.Model(rp.lm, "re78 ~ treat", **options), rows.assign(g=1), by="g")
+    for other in (pickle.loads(pickle.dumps(fit)), rp.load(fit.save(tmp_path / "f.json")), many):
+        assert_close(errors(other), expected)
+    page = fit.report(tmp_path / "page.html").read_text("utf-8")
+    assert f"{expected['std_error'].iloc[1]:,.3f}" in page
+    assert "are wrong" not in page
+    men = data("MatchIt::lalonde").assign(w=scores(estimand="ATO").weights())
+    remembered = rp.lm("re78 ~ treat", men, weights="w")
+    assert_close(errors(remembered), errors(remembered, repair=False))
+
+
+def test_a_table_that_takes_no_sandwich_keeps_its_caution():
+    rows, options, _ = balanced("weighted")
+    fit = rp.glm("nodegree ~ treat", rows, family="binomial", **options)
+    asks = [rp.drop1, rp.GlmFit.predict, partial(rp.anova, type=1), partial(rp.anova, test="LR")]
+    asks += [
+        partial(rp.GlmFit.glance, test="LR"),
+        partial(rp.GlmFit.coefficients, interval="profile"),
+    ]
+    for ask in asks:
+        with warning("standard errors are wrong"):
+            assert_close(
+                ask(fit).select_dtypes("float"), ask(fit, repair=False).select_dtypes("float")
+            )
+    assert "need robust standard errors" in rp.apa(rp.drop1(fit))
+
+
+def test_a_cox_model_is_clustered_unless_it_has_the_sets():
+    rows = scores(method="match").matched()
+    fit = rp.coxph("Surv(re78) ~ treat", rows)
+    assert_close(errors(fit), errors(rp.coxph(fit.formula, rows, cluster="subclass")))
+    for own in (fit.update(". ~ . + strata(subclass)"), rp.coxph(fit.formula, rows, robust=False)):
+        assert "n_clusters" not in own.coefficients()
+    with warning("ignores the matched sets"):
+        rp.lm("re78 ~ treat", rows.drop(columns="subclass"))
+
+
+def test_what_is_said_of_a_score_is_true():
+    men = data("MatchIt::lalonde")
+    men = men.assign(race=men["race"].cat.as_ordered(), age=men["age"].where(men["age"] < 50))
+    found = rp.propensity(FORMULA, men)
+    assert "contrasts" not in " ".join(found.warnings)
+    assert "were balanced" not in rp.apa(found)
+    crude, weighted = rp.glm("re78 ~ treat + age", men), rp.svyglm("re78 ~ treat", found.design())
+    assert "different rows" not in repr(rp.model_table([crude, weighted]))
+    halves = [
+        rp.lm("re78 ~ treat", men.assign(i=range(614)), subset=f"i {is_} 306.5") for is_ in "<>"
+    ]
+    assert "different rows" in repr(rp.model_table(halves))
 
 
 def test_incomplete_rows_labels_and_splines():
@@ -208,7 +309,7 @@ def test_a_request_writes_the_cautions_of_matched_rows(tmp_path):
         "scores": {"call": "propensity", "formula": FORMULA, "method": "match"},
         "rows": {"call": "matched", "of": "scores"},
         "pairs": {"call": "design", "of": "scores"},
-        "naive": {"call": "lm", "formula": "re78 ~ treat", "data": "rows"},
+        "naive": {"call": "lm", "formula": "re78 ~ treat", "data": "rows", "repair": False},
         "effect": {"call": "svyglm", "formula": "re78 ~ treat", "design": "pairs"},
         "first": {"call": "table_one", "data": "rows", "variables": ["age"], "by": "treat"},
     }

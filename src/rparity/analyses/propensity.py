@@ -8,7 +8,7 @@ from rparity.base.checks import Count, Positive, Range, checked
 from rparity.base.glossary import Column
 from rparity.data import Frame, Label
 from rparity.data.balancing import Balancing, remember_weights
-from rparity.errors import DataError, InputError, listing, warn
+from rparity.errors import DataError, InputError, listing, muted, warn
 from rparity.fitting import DAT, FIT
 from rparity.models.glm import GlmFit, glm
 from rparity.models.survey_design import SurveyDesign, svydesign
@@ -90,7 +90,7 @@ class Propensity(Result):
         return self._table(query, self.fit.handle.design.source.index, method="propensity scores")
 
     def weights(self) -> pd.Series:
-        """The weights alone. For a model of the outcome, use `design()`.
+        """The weights alone. For a model of the outcome, use `weighted()` or `design()`.
 
         Returns:
             A Series on the index of the data. It is missing in an incomplete row, and 0 in an
@@ -101,7 +101,9 @@ class Propensity(Result):
         return weights
 
     def weighted(self) -> pd.DataFrame:
-        """The complete rows with their weights, as `survfit(weights="weights")` needs them.
+        """The complete rows with their weights, for a model or curve with `weights="weights"`.
+
+        `lm`, `glm`, `glm_nb` and `coxph` then have robust standard errors by default.
 
         Returns:
             The data, with the new columns `propensity_score` and `weights`.
@@ -111,7 +113,9 @@ class Propensity(Result):
         return self._rows()
 
     def matched(self) -> pd.DataFrame:
-        """The matched rows, as MatchIt's `match_data` gives them. For a model, use `design()`.
+        """The matched rows, as MatchIt's `match_data` gives them.
+
+        `lm`, `glm`, `glm_nb` and `coxph` of them cluster their standard errors by matched set.
 
         Returns:
             Those rows of the data, with the new columns `propensity_score`, `weights` and the
@@ -251,7 +255,10 @@ def propensity(
         making = rcode.call("weighted_sample", FIT, target, stabilize, trim=trim)
         words = f"weighting for {_POPULATIONS[target]}" + ", stabilized" * stabilize
         words += f", trimmed at the {trim:g} quantile" if trim else ""
-    fit = glm(formula, data, family="binomial", event=event, repair=repair)
+    with muted():
+        fit = glm(formula, data, family="binomial", event=event, repair=repair)
+    # The scores are the same under any contrasts.
+    warn(of_fit := [text for text in fit.warnings if text not in fit.handle.trend_notes()])
     # The fit's own cautions are about its coefficients, which nobody interprets here.
     fitted = fit.handle.script.steps_after(None)[0]
     script = fitted.then(
@@ -265,6 +272,4 @@ def propensity(
     facts["method"] = f"standardized mean differences (SMD) use the {unit} SD before adjustment"
     script = with_warnings(with_facts(script, **facts), told["notes"], told["doubts"])
     warn(raised)
-    return Propensity(
-        script, (*fit.warnings, *raised), fit.provenance, fit, target, words, is_matched
-    )
+    return Propensity(script, (*of_fit, *raised), fit.provenance, fit, target, words, is_matched)

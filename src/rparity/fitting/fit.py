@@ -17,7 +17,15 @@ from rparity.fitting.contrasts import trend_notes
 from rparity.fitting.design import DAT, FIT, Design, prepare
 from rparity.fitting.handle import Handle
 from rparity.fitting.intercepts import zero_means_notes
-from rparity.fitting.sandwich_options import Cluster, Lag, NeweyWest, Sandwich, Vcov
+from rparity.fitting.sandwich_options import (
+    Cluster,
+    Lag,
+    ModelBased,
+    NeweyWest,
+    Sandwich,
+    Vcov,
+    with_errors_repaired,
+)
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
 from rparity.results import Computation
 from rparity.results.description import description_after, facts_of, with_facts
@@ -30,7 +38,8 @@ from rparity.runtime.jobs import run, run_ahead
 from rparity.script import Code, rcode
 from rparity.script.script import Fitting, Script
 
-_USUAL_TABLE = rcode.call("model$coefficients", FIT, level=0.95)
+_USUAL_TABLE = rcode.call("model$coefficients", Code("fit"), level=0.95)
+_WITHOUT_SANDWICH = " Results that take no `vcov`, such as predict() and drop1(), keep R's."
 
 
 class Recipe(NamedTuple):
@@ -69,6 +78,11 @@ class Fit(Result):
     @abstractmethod
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         """What its report checks, in order: names in `reporting.diagnostics`, or its own."""
+
+    @staticmethod
+    def _default_errors(design: Design) -> Sandwich:
+        """Those of every table that can take a sandwich, and is asked for none."""
+        return ModelBased()
 
     def _write_up(self) -> WriteUp:
         return WriteUp(self)
@@ -168,6 +182,7 @@ class Fit(Result):
         Returns:
             The text, as R prints it.
         """
+        self.handle.without_default()
         return self._summary()
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
@@ -248,7 +263,11 @@ class Fit(Result):
         plain = (*design.setup(), bind, *(plain or [*seeding, rcode.assign("fit", call)]))
         fitting = Fitting(() if record else plain, declared.by_optimizer)
         script = design.script(bind, *lines, call=call, fitting=fitting, draws=draws)
-        query = f"with_doubts({rcode.call(describe, FIT, DAT)})"
+        describing, errors = rcode.call(describe, FIT, DAT), cls._default_errors(design)
+        if errors.is_asked:
+            design = with_errors_repaired(design, _WITHOUT_SANDWICH)
+            describing = rcode.call("without_warning", "weights are not whole", describing)
+        query = f"with_doubts({describing})"
         with design.diagnosing():
             if cls._has_cheap_table:
                 told, warnings = run_ahead(script, query, _USUAL_TABLE)
@@ -272,7 +291,7 @@ class Fit(Result):
         )
         with_facts(script, **provenance.facts(), offsets=tuple(offsets), is_fast=is_fast)
         _record_facts(script, {**single_values(found.get("facts", {})), **facts})
-        of_score = description_after(script).warnings_of_balancing()
+        of_score = description_after(errors.after(script, design.source)[0]).warnings_of_balancing()
         script = with_warnings(script, (*notes, *of_score), told["doubts"])
         fit = cls(script, (*own, *warnings, *of_score), provenance, design, recipe)
         warn(fit.warnings)
@@ -285,7 +304,10 @@ class Fit(Result):
 
     def _main(self) -> Computation:
         query, plain = self._queries(0.95)
-        return Computation(self._script, query, is_coefficients=True, plain=(plain,) * bool(plain))
+        script, covariance = self.handle.sandwich(Sandwich(), None)
+        if covariance is not None:
+            query, plain = rcode.call("by_covariance", query, covariance, 0.95), ""
+        return Computation(script, query, is_coefficients=True, plain=(plain,) * bool(plain))
 
     def _coefficients(
         self,
@@ -348,7 +370,7 @@ class Fit(Result):
         return self
 
     def _cautions(self) -> tuple[str, ...]:
-        cautions = description_after(self._script).cautions()
+        cautions = description_after(self._main().script).cautions()
         of_weights = (f"{c.text.capitalize()}." for c in cautions if c.kind == "weights")
         is_said = any("not whole numbers" in warning for warning in self.warnings)
         return self.warnings if is_said else (*self.warnings, *of_weights)
@@ -367,7 +389,10 @@ class Fit(Result):
     def _heading(self, options: Mapping[str, Any] = {}) -> list[str]:
         """`options` are those of the coefficient table that stands under it."""
         described, wording = description_after(self._script), self._wording(options)
-        title, own = f"{wording.title}: {self.formula}", map(str, wording.facts)
+        title, own = f"{wording.title}: {self.formula}", list(map(str, wording.facts))
+        if self.handle.errors().is_asked:
+            errors = description_after(self._main().script).errors_in_words()
+            own.append(f"Standard errors: {errors}")
         return [title, described.sample_in_words(), *described.coding_lines(), *own]
 
     def _printed(self) -> list[Captioned]:

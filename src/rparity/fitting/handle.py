@@ -12,12 +12,14 @@ import rparity
 from rparity.base.checks import check_call, describe
 from rparity.data import Snapshot
 from rparity.data.source import Frame, Rows, Source
-from rparity.errors import InputError
+from rparity.errors import InputError, warn
 from rparity.fitting.capabilities import Capability, Covariance
+from rparity.fitting.contrasts import trend_notes
 from rparity.fitting.design import DAT, FIT, NEWDATA
-from rparity.fitting.sandwich_options import Sandwich, SandwichCode
+from rparity.fitting.sandwich_options import ModelBased, Sandwich, SandwichCode
 from rparity.fitting.stored import Contents
 from rparity.fitting.wording import Diagnostic, Wording, WriteUp
+from rparity.results import description_of
 from rparity.runtime.jobs import run
 from rparity.script import Script, rcode
 from rparity.script.definitions import record
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 _Fit = TypeVar("_Fit", bound="Fit")
 _Capability = TypeVar("_Capability", bound=Capability)
+NONE_ASKED = Sandwich()
 
 
 class Handle(Generic[_Fit]):
@@ -38,7 +41,12 @@ class Handle(Generic[_Fit]):
 
     def wording(self, options: Mapping[str, Any] = {}) -> Wording:
         """`options` are those of the fit's `coefficients()`."""
-        return self._fit._wording(options)
+        return self._fit._wording(self.with_errors(options))
+
+    def trend_notes(self) -> list[str]:
+        """Its warning of polynomial contrasts, for a caller that shows none of those trends."""
+        chosen: Any = self.design.arguments.get("contrasts") or ()
+        return trend_notes(self._fit.provenance.contrasts, chosen, self.design.frame)
 
     @property
     def title(self) -> str:
@@ -72,6 +80,10 @@ class Handle(Generic[_Fit]):
     def table(self, query: str, index: "pd.Index[Any] | None" = None, **facts: Any) -> pd.DataFrame:
         """As `results.result.table`, after the fit's script."""
         return self._fit._table(query, index, **facts)
+
+    def own_table(self) -> str:
+        """The query for its coefficients, without any sandwich."""
+        return self._fit._queries(0.95)[0]
 
     def used_rows(self) -> Rows:
         dropped = np.array(self._fit.provenance.rows_dropped, dtype=np.int64)
@@ -117,6 +129,24 @@ class Handle(Generic[_Fit]):
         ready = rcode.assign("ready", rcode.call("model$ready", FIT, DAT, NEWDATA))
         return self.script.then(*recoding, ready, inputs=inputs)
 
+    def errors(self, asked: Sandwich = NONE_ASKED) -> Sandwich:
+        """Those that were `asked` for, or else the fit's default ones."""
+        is_chosen = asked.is_asked or isinstance(asked, ModelBased)
+        return asked if is_chosen else self._fit._default_errors(self.design)
+
+    def with_errors(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The `options` of `coefficients()`, with any sandwich that they get by default."""
+        errors = self.errors(Sandwich(*map(options.get, Sandwich._fields)))
+        return {**options, **{name: value for name, value in errors._asdict().items() if value}}
+
+    def without_default(self, asked: Sandwich = NONE_ASKED) -> Sandwich:
+        """For a table that can take no sandwich. It warns if the fit's others have one."""
+        if asked.is_asked:
+            return asked
+        if self.errors().is_asked:
+            warn(description_of(self._fit).warnings_of_errors())
+        return ModelBased()
+
     def covariance(self, asked: Sandwich, data: Frame | None) -> tuple[Script, SandwichCode | None]:
         """For a follow-up: the script whose `fit` has this covariance, and R text for it if any."""
         if asked.is_asked and not self.has(Covariance):
@@ -126,6 +156,7 @@ class Handle(Generic[_Fit]):
 
     def sandwich(self, asked: Sandwich, data: Frame | None) -> tuple[Script, SandwichCode | None]:
         """The same for a model's own method, whose signature says what it takes."""
+        asked = self.errors(asked)
         if asked.is_asked and "sandwich" not in record(self._fit.declaration.record):
             raise InputError(f"R has no sandwich covariance for this fit. {self.wording().reading}")
         return asked.after(self.script, self.with_columns(data)._design.source)

@@ -1,13 +1,14 @@
 """Which standard errors a table has: the arguments that ask for them, and their R text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 from rparity.base.checks import Infinite, Positive, Range, as_list
 from rparity.data import Source
 from rparity.data.roles import ByRole
-from rparity.errors import InputError
-from rparity.fitting.design import FIT
+from rparity.errors import InputError, repair_note
+from rparity.fitting.design import FIT, Design
 from rparity.results.description import with_facts, with_labels
 from rparity.script import Code, Script, rcode
 
@@ -96,3 +97,31 @@ class Sandwich(NamedTuple):
             raise InputError(f"`cluster` must name 1 to {_MOST_WAYS} different columns.")
         if self.vcov == "driscoll_kraay" and len(names) != 2:
             raise InputError('vcov="driscoll_kraay" needs the panel, as cluster=[unit, time].')
+
+
+class ModelBased(Sandwich):
+    """The model's own standard errors, even where its default is a sandwich."""
+
+
+def balanced_errors(design: Design) -> Sandwich:
+    """What the rows of `weighted()` or `matched()` need, by what their frame itself states."""
+    source = design.source
+    pairs, weights = map(source.stated_balancing.get, ("pairs", "weights"))
+    if design.repair and pairs:
+        is_known = pairs in source or any(ids.name == pairs for ids in source.kept_ids())
+        if is_known and pairs not in design.formula.columns:  # Else the model has the sets.
+            return Sandwich(cluster=pairs)
+    elif design.repair and weights and weights == design.weights:
+        return Sandwich("HC0")
+    return ModelBased()
+
+
+def with_errors_repaired(design: Design, others: str = "") -> Design:
+    """With the warning that `balanced_errors` are used. `others` says which tables lack them."""
+    if pairs := balanced_errors(design).cluster:
+        design.source.keep_ids(str(pairs))
+        fault = "treat matched rows as independent, so they are clustered by matched set"
+    else:
+        fault = "take propensity-score weights for cases or inverse variances, so they are robust"
+    note = repair_note("propensity-errors", f"R's standard errors would {fault} here.{others}")
+    return replace(design, notes=(*design.notes, note))

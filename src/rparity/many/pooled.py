@@ -141,7 +141,8 @@ class PooledFit(WaldTable):
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
         pooling: Pooling = self._recipe.arguments["pooling"]
-        own, (vcov, cluster, *_) = self._first.handle.wording(), pooling.errors
+        first = self._first.handle
+        own, (vcov, cluster, *_) = first.wording(), first.errors(pooling.errors)
         by = " and ".join(as_list(cluster))
         errors = [vcov, by and f"clustered by {by}", own.errors]
         within = f" ({', '.join(filter(None, errors))})" * any(errors)
@@ -261,13 +262,14 @@ def _pooled(
         rows = rows.for_refit(data.held_rows) if data is not None and data.is_refit else rows
         rows = designed(rows, survey._sampling, survey._domain) if survey else rows
         first = function(formula, rows, **options)
+    errors = first.handle.errors(errors)
     for name in as_list(errors.cluster):
         first.handle.design.source.keep_ids(name)
     gaps, design = imputations.missing().set_index("variable"), first.handle.design
     imputed = set(gaps.index[gaps["method"].notna()])
     steps, inputs = _per_imputation(first, errors, imputed)
     has_own_outcome = rcode.literal(imputed.isdisjoint(design.formula.response.symbols))
-    layout = f"pooling_layout(fit, dat, parameters, {first._main().query}, {has_own_outcome})"
+    layout = f"pooling_layout(fit, dat, parameters, {first.handle.own_table()}, {has_own_outcome})"
     has_sandwich = rcode.literal(errors.is_asked)
     planned = imputations._script.then(
         f"plan <- list(imputations = imputations, steps = {steps}, has_sandwich = {has_sandwich})",

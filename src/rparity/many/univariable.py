@@ -149,8 +149,8 @@ def univariable(fit: TestedFit, *, repair: bool | None = None) -> Univariable:
             rows = rows_made_of(columns, alone.coefficients(), names)
         parts.append(Alone(name, alone, rows))
     warn(told)
-    script, _ = gather([(part.fit.handle.script, "fit") for part in parts], "fit")
-    whole: Mapping[str, Any] = facts_of(fit.handle.script)
+    script, _ = gather([(part.fit._main().script, "fit") for part in parts], "fit")
+    whole: Mapping[str, Any] = facts_of(fit._main().script)
     with_facts(
         script, **{name: whole[name] for name in ("formula", "labels", "references", "codings")}
     )

@@ -13,6 +13,7 @@ from rparity.errors import DataError, FormulaError, InputError, listing
 from rparity.fitting import DAT, FIT, Contrasts, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
+from rparity.fitting.sandwich_options import balanced_errors, with_errors_repaired
 from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import HAZARD, Fact, Ratio, Wording
 from rparity.formula.grammar import Grammar
@@ -234,7 +235,7 @@ def coxph(
         ties: The method for tied event times. "exact" takes no weights and has no robust standard
             errors.
         cluster: The name of a column of subjects or other clusters, for cluster-robust standard
-            errors.
+            errors. For the `matched()` rows of `propensity` it is the matched set, as a repair.
         weights: The name of a column of weights. Whole numbers count cases, and any others make the
             standard errors robust.
         robust: Whether to give robust (sandwich) standard errors. By default, `cluster` and
@@ -270,7 +271,14 @@ def coxph(
     outcome = partial(with_times, kinds=("right", "counting"), event=event)
     design = CoxphFit._prepare(recipe, formula, data, outcome=outcome)
     assert design.timing is not None
-    if robust and cluster is None and design.timing.kind == "counting":
+    is_counting, needed = design.timing.kind == "counting", balanced_errors(design)
+    if cluster is None and robust is not False and ties != "exact":
+        if needed.cluster:  # The recipe stays the caller's, so a refit decides afresh.
+            by_set = Recipe(coxph, recipe.arguments | {"cluster": needed.cluster})
+            design = with_errors_repaired(CoxphFit._prepare(by_set, formula, data, outcome=outcome))
+        elif needed.vcov and not is_counting:
+            robust = True  # As in R, and there is nothing to confirm.
+    if robust and is_counting and "cluster" not in design.bound:
         raise InputError(
             "Robust standard errors for start-stop data need the subjects. Pass `cluster`."
         )

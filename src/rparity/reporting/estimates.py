@@ -57,7 +57,7 @@ class Estimates:
         self.fit: Fit = fit.handle.with_defaults(options)
         self.options = options
         self.level: float = options.get("level", 0.95)
-        self.is_sandwich = is_sandwich(options)
+        self.is_sandwich = is_sandwich(self.fit.handle.with_errors(options))
         self.wording = self.fit.handle.wording(options)
         self.write_up = self.fit.handle.write_up()
         self.table = fit.coefficients(**options)

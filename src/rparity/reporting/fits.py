@@ -1,6 +1,7 @@
 """A fitted model's section."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -8,12 +9,14 @@ import pandas as pd
 
 from rparity.base import numbers
 from rparity.base.numbers import is_unlabelled, row_labels
+from rparity.errors import muted
 from rparity.fitting import Fit, FitWithRows
 from rparity.fitting import capabilities as can
 from rparity.fitting.wording import Wording
 from rparity.reporting.blocks import Facts, Heading, Paragraph, figures_block, table_block
 from rparity.reporting.diagnostics import PARTS, add_diagnostics
 from rparity.reporting.estimates import Estimates, options_for
+from rparity.reporting.plots.canvas import Axes
 from rparity.reporting.plots.effects import plot_predictions
 from rparity.reporting.plots.estimates import plot_estimates, plotted
 from rparity.reporting.plots.forest import forest_height
@@ -122,7 +125,7 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
     if has_line and isinstance(fit, FitWithRows) and numeric_predictors(fit):
         caption = "The fitted quantiles" if "tau" in table else "The data and the fit"
         caption += ", with model-based confidence bands" * estimates.is_sandwich
-        section.picture(caption, lambda ax: plot_scatter(fit, level=estimates.level, ax=ax))
+        section.picture(caption, partial(_scatter, fit, estimates.level))
     if 1 < len(slopes) <= _MOST_PLOTTED:
         caption = "Coefficients" if estimates.ratios is None else "Ratios, on a logarithmic axis"
         section.picture(
@@ -130,6 +133,12 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
         )
     if estimates.curves:
         _add_curves(section, estimates)
+
+
+def _scatter(fit: FitWithRows, level: float, ax: Axes) -> None:
+    """Where the tables have a sandwich by default, the figure's own note says that it has none."""
+    with muted() if fit.handle.errors().is_asked else nullcontext():
+        plot_scatter(fit, level=level, ax=ax)
 
 
 def _add_curves(section: Section, estimates: Estimates) -> None:

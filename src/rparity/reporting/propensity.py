@@ -21,7 +21,7 @@ def sentences(scores: Propensity) -> Iterator[str]:
         f"Propensity scores for {scores._treatment()} were estimated by logistic regression on "
         f"{covariates} ({description_of(scores).rows_in_words()})."
     )
-    yield f"The groups were balanced by {scores._method}."
+    yield f"The scores were used for {scores._method}."
     if scores._is_matched:
         yield (
             f"Of {treated['n_obs']:,} treated rows, {treated['n_used']:,} were matched to "

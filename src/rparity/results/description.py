@@ -49,6 +49,10 @@ class Description:
     formula: str = ""
     outcome: str = ""
     """A column or an expression. Of a censored outcome, it is the time or other value itself."""
+    back_transformed: str = ""
+    """The column to whose scale the estimates of an `outcome` such as log(y) were taken back."""
+    is_geometric: bool = False
+    """Whether that makes geometric means of them."""
     status: str = ""
     """The column or expression that says whether the outcome was observed or censored."""
     event: str = ""
@@ -159,6 +163,10 @@ class Description:
             return f"time to {self.event_in_words()}"
         if self.censoring:
             return f"{self.label(self.outcome)} ({self.censoring}-censored)"
+        if self.back_transformed:
+            how = f"back-transformed from {self.label(self.outcome)}"
+            how += " to geometric means" * self.is_geometric
+            return f"{self.label(self.back_transformed)}, {how}"
         return self.event_in_words() or self.label(self.outcome)
 
     def rows_in_words(self) -> str:
@@ -174,6 +182,10 @@ class Description:
         if dropped := self.rows_dropped:
             text += f", after {dropped:,} {'was' if dropped == 1 else 'were'} dropped"
         return text + f", where {self.subset}" * bool(self.subset)
+
+    def subset_in_words(self) -> str:
+        condition = self.subset + " is true" * self.subset.isidentifier()
+        return f"restricted to the rows where {condition}" * bool(condition)
 
     def weights_in_words(self) -> str:
         """As "weighted by w (sampling weights)"."""
@@ -200,7 +212,7 @@ class Description:
         elif clusters:
             text = ", ".join(filter(None, [_ERRORS.get(kind), f"clustered by {clusters}"]))
         elif details:
-            text = "robust to unequal variances"
+            text = "robust" + " to unequal variances" * (not self.balancing)
         else:
             text = _ERRORS.get(kind, kind)
         text += f", from {self.errors_from}" * bool(self.errors_from and text)
@@ -210,6 +222,7 @@ class Description:
         """By subject, what no write-up may leave out."""
         facts = {
             "Outcome": self.outcome_in_words(),
+            "Subset": self.subset,
             "Weights": self.weights_in_words().removeprefix("weighted by "),
             "Strata": self.label(*self.strata),
             "Offset": self.label(*self.offsets),
@@ -219,8 +232,9 @@ class Description:
         return {subject: text for subject, text in facts.items() if text}
 
     def design_in_words(self, subject: str = "the analysis", verb: str = "is") -> list[str]:
-        """Clauses on any weights, strata and offset, and on the other predictors' values."""
+        """Clauses on any subset, weights, strata and offset, and on other predictors' values."""
         design = " and ".join(filter(None, [self.weights_in_words(), self.strata_in_words()]))
+        design = ", and ".join(filter(None, [design, self.subset_in_words()]))
         clauses = {subject: design, "the offset": self.label(*self.offsets)}
         clauses["each estimate"] = ", and ".join(reversed(self.conditions_in_words()))
         return [f"{name} {verb} {text}" for name, text in clauses.items() if text]
@@ -288,19 +302,23 @@ class Description:
             found.append(Doubt("pairs", f"the analysis ignores the {ignored}", False))
         return found
 
-    def warnings_of_balancing(self) -> list[str]:
-        """For a model of rows that a propensity score has weighted or matched."""
-        remedy = "Fit svyglm() or svycoxph() to the design() of the propensity score"
+    def warnings_of_errors(self) -> list[str]:
+        """For model-based standard errors of rows that a propensity score has balanced."""
+        remedy = "Fit the model to the {} rows of the propensity score or to its design(), and use "
+        remedy += "results that have robust standard errors."
         texts = {
             "weights": "The weights are from a propensity score, and are not whole numbers of "
-            f"cases or inverse variances, so the model's own standard errors are wrong. {remedy}, "
-            'or pass vcov="HC0" to every table.',
+            "cases or inverse variances, so the model's own standard errors are wrong. "
+            + remedy.format("weighted()"),
             "pairs": "The rows were matched, but the model ignores the matched sets or their "
-            f"weights, so its own standard errors are wrong. {remedy}.",
+            "weights, so its own standard errors are wrong. " + remedy.format("matched()"),
         }
-        kinds = (*texts, *self.balancing.get("doubts", ())) * bool(self.balancing)
-        own = (doubt for doubt in self.cautions() if doubt.kind in kinds)
-        return [texts.get(d.kind, f"The effect may be biased: {d.text}.") for d in own]
+        return [texts[d.kind] for d in self.cautions() if self.balancing and d.kind in texts]
+
+    def warnings_of_balancing(self) -> list[str]:
+        """For a model of rows that a propensity score has weighted or matched."""
+        own = doubts_named(self.balancing.get("doubts", ()))
+        return [*(f"The effect may be biased: {d.text}." for d in own), *self.warnings_of_errors()]
 
     def warnings(self) -> list[str]:
         """For what follows from a fit, and does not repeat the fit's own."""

@@ -278,6 +278,13 @@ def _foot(columns: list[_Column], statistics: Sequence[str] | None, digits: int)
     ]
 
 
+def _differ_in_rows(models: Mapping[str, Estimates]) -> bool:
+    """Positions compare only within one table. A design may have left incomplete rows out."""
+    used = {(m.fit.provenance.rows_used, m.fit.provenance.rows_dropped) for m in models.values()}
+    sizes = {(n, len(dropped)) for n, dropped in used}
+    return len({n for n, _ in used}) > 1 or len(sizes) < len(used)
+
+
 def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layout) -> list[str]:
     def of_each(clauses: Callable[[Estimates], list[str]]) -> list[str]:
         return said_of_each({name: clauses(model) for name, model in models.items()})
@@ -309,7 +316,7 @@ def _notes(models: Mapping[str, Estimates], entries: list[Entries], layout: Layo
     ):
         notes.append("A spline or polynomial is shown by the joint Wald test of its coefficients.")
     notes += of_each(lambda m: [m.wording.reading])
-    if len({(d.rows_used, d.rows_dropped) for d in facts}) > 1:
+    if _differ_in_rows(models):
         notes.append("The models use different rows, so their measures of fit are not comparable.")
     return [
         *notes,
