@@ -54,7 +54,17 @@ grid_of_means <- function(fit, data, specs, by, at, weights, response, options, 
     )
   }
   n_clusters <- attr(parameters[[1]]$covariance, "n_clusters")
-  c(means, list(response = response && is.null(trend), n_clusters = n_clusters))
+  undone <- if (response && has_transformed_outcome(fit) && is_undone) undone_outcome(fit, data)
+  c(means, list(response = response && is.null(trend), n_clusters = n_clusters, undone = undone))
+}
+
+# The outcome's column, and whether what was modelled is the mean of its logarithm.
+undone_outcome <- function(fit, data) {
+  transformation <- response_transformation(fit)
+  is_log <- any(c("log", "log2", "log10") %in% transformation["tran"])
+  is_direct <- is.null(transformation$tran.offset) && all(fit$family$link == "identity")
+  column <- intersect(all.vars(outcome_expression(fit)), names(data))
+  list(column = column, is_geometric = is_log && is_direct)
 }
 
 grid_numbers <- function(grid, scale) {

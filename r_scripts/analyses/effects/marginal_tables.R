@@ -164,12 +164,17 @@ marginal_places <- function(means, first) {
   first <- aliased_text(first, means$aliases)
   others <- grid_labels(found, setdiff(c(means$specs, means$by), first), TRUE)
   others <- own_text(others, means$aliases)
-  new_table(level = grid_labels(found, first, FALSE), by = others)
+  value <- if (is.numeric(found[[first]])) as.numeric(found[[first]])
+  new_table(level = grid_labels(found, first, FALSE), value = value, by = others)
 }
 
-# The factors that are averaged over, the numeric predictors that are held fixed, and their values.
+# The factors that are averaged over, the numeric predictors that are held fixed, their values,
+# any column to whose scale the outcome was transformed back, and whether its means are geometric.
 marginal_description <- function(means) {
   held <- means$held[setdiff(names(means$held), c(means$specs, means$by, "1"))]
   own_names <- function(names) own_text(as.character(names), means$aliases)
-  list(own_names(means$grid@misc$avgd.over), own_names(names(held)), as.numeric(held))
+  list(
+    own_names(means$grid@misc$avgd.over), own_names(names(held)), as.numeric(held),
+    own_names(means$undone$column), isTRUE(means$undone$is_geometric)
+  )
 }

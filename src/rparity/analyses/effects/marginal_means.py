@@ -229,8 +229,13 @@ class _Grid:
     ) -> _Kind:
         """`script` binds `means`. `lines` name the model and the scale."""
         others, warnings = run_aloud(script, "marginal_description(means)", of._script)
-        averaged, held, values = map(list, others)
+        averaged, held, values, column, (is_geometric,) = map(list, others)
         with_facts(script, averaged_over=tuple(averaged), held=self._held(held, values))
+        if column and isinstance(of, Fit):
+            is_mean = of.handle.has(can.Means) and of.handle.terms_of(can.Means) == can.Means()
+            is_geometric = bool(is_geometric and is_mean)
+            with_facts(script, back_transformed=column[0], is_geometric=is_geometric)
+            lines = [*lines, f"Outcome: {description_after(script).outcome_in_words()}"]
         named = description_of(of).label
         title = f"Marginal trends in {named(self.trend)}" if self.trend else "Marginal means"
         conditions = map(capitalized, description_after(script).conditions_in_words())

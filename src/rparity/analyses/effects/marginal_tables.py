@@ -124,7 +124,10 @@ class GridResult(Headed):
         own: dict[str, Any] = {"estimate": ""} if families else {}
         if trend := self._trend:
             own["estimate"] = f"contrast of the slopes of {description_of(self).label(trend)}"
-        return self._table(query, level=level, plain=plain, **own)
+        found = self._table(query, level=level, plain=plain, **own)
+        if not (differences or self._trend or found["measure"].eq("ratio").all()):
+            found.attrs["description"].pop("back_transformed", None)  # These could not be.
+        return found
 
     def joint_tests(self) -> pd.DataFrame:
         """Test each main effect and interaction of `specs` within each `by` group.
@@ -152,7 +155,8 @@ class GridResult(Headed):
             scale = "before the means are transformed back"
         slopes = f" of the slopes of {description_of(self).label(self._trend or '')}"
         method = ", ".join(filter(None, ["joint Wald tests" + slopes * bool(self._trend), scale]))
-        return self._table("marginal_joint_tests(means)", method=method)
+        own: dict[str, Any] = {} if self._trend else {"back_transformed": ""}
+        return self._table("marginal_joint_tests(means)", method=method, **own)
 
     def _check_pairs(self) -> None:
         """The estimates are computed only if the size of the grid does not settle it."""

@@ -1,5 +1,7 @@
 """Marginal means with their intervals."""
 
+import numpy as np
+
 from rparity.analyses.effects.marginal_tables import MarginalMeans, MarginalTrends
 from rparity.base.checks import Proportion, checked
 from rparity.errors import InputError
@@ -70,18 +72,29 @@ def plot_means(
         what = f"Slope of {described.label(means._trend)}"
     elif described.censoring or "linear predictor" in described.method:
         what = "Estimate"  # It is no mean of the outcome, and the note gives its scale.
-    ax = cv.canvas(ax, described.label(first), f"{what}: {described.outcome_in_words()}")
-    table, entries = table.assign(place=places["level"].map(levels.index), series=series), []
+    elif described.back_transformed:
+        what = "Geometric mean" if described.is_geometric else "Back-transformed estimate"
+    outcome = described.label(described.back_transformed) or described.outcome_in_words()
+    ax = cv.canvas(ax, described.label(first), f"{what}: {outcome}")
+    is_numeric = "value" in places and len(levels) > 2
+    along = places["value"] if is_numeric else places["level"].map(levels.index)
+    table, entries = table.assign(place=along, series=series), []
+    ticks = np.unique(along)
+    dodge = min(0.12, 0.6 / len(names)) * min(np.diff(ticks), default=1)
     for at, name in enumerate(names):
         own = table[table["series"] == name].sort_values("place")
-        x = own["place"] + min(0.12, 0.6 / len(names)) * (at - (len(names) - 1) / 2)
+        x = own["place"] + dodge * (at - (len(names) - 1) / 2)
         ax.vlines(x, own["conf_low"], own["conf_high"], color=cv.colour(at), lw=1.6)
         style = cv.stroke(at) | cv.mark(at)
         style["linestyle"] = style["linestyle"] if lines else "none"
         entries.append((ax.plot(x, own["estimate"], lw=1, **style)[0], name))
-    cv.name_columns(ax, levels)
+    if not is_numeric:
+        cv.name_columns(ax, levels)
+    elif np.diff(ticks).min() > 0.07 * np.ptp(ticks):  # Else their labels would overlap.
+        ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     if len(names) > 1:
         cv.legend(ax, entries)
     bars = f"bars: {described.interval_in_words()}"
-    words.note(ax, described.method, bars, *described.analysis_in_words())
+    undone = f"outcome: {described.outcome_in_words()}" * bool(described.back_transformed)
+    words.note(ax, undone, described.method, bars, *described.analysis_in_words())
     return ax
