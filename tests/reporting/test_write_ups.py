@@ -32,6 +32,7 @@ EXPECTED = {
     "glmnet": "paths cv_curve",
 }
 OF_ANALYSES = "simple_slopes johnson_neyman importance trace sensitivity"
+OF_PAPERS = "balance overlap subgroups means"
 NAMES = re.compile(r"(?<![\w'])([xyzgw]|g[abc]|clinic|exposure)(?![\w']| =\s-?[\d.]|\s(tests|p ))")
 TERMS = [LABELS[name] for name in "xgz"]
 
@@ -100,7 +101,9 @@ def test_sentences_have_only_the_numbers_of_their_tables(case):
     assert len(every_figure(text)) >= 5
     # A coefficient's χ² has one degree of freedom.
     others = [1, description_of(fit).n_clusters]
-    assert_in_tables(text, *tables, others=others, figures=every_figure)
+    subset = description_of(fit).subset
+    assert subset in text
+    assert_in_tables(text.replace(subset, ""), *tables, others=others, figures=every_figure)
 
 
 def test_tables_for_papers_name_every_row(case):
@@ -146,7 +149,18 @@ def test_every_figure(case):
         case.check(checked_words(figure), subjects, TERMS * (name == "coefficients"))
 
 
+@pytest.mark.parametrize("name", OF_PAPERS.split())
+def test_the_figures_of_an_observational_study(name):
+    rows = labelled(next(family for family in FAMILIES if family.name == "lm")).data
+    fit = rp.lm("y ~ x + g", rows)
+    results = {"subgroups": rp.subgroups(fit, "x", "g"), "means": rp.emmeans(fit, "g")}
+    result = results[name] if name in results else rp.propensity("h ~ x + g", rows)
+    token = canvas.WITHOUT_PYPLOT.set(True)
+    figure = getattr(rp, f"plot_{name}")(result).figure
+    canvas.WITHOUT_PYPLOT.reset(token)
+    assert LABELS["h" if name == "overlap" else "g"] in checked_words(figure)
+
+
 def test_every_plot_is_drawn_here():
-    assert {f"plot_{name}" for name in " ".join([*EXPECTED.values(), OF_ANALYSES]).split()} == (
-        PLOTS - {"plot_coefficients"}
-    )
+    names = " ".join([*EXPECTED.values(), OF_ANALYSES, OF_PAPERS]).split()
+    assert {f"plot_{name}" for name in names} == PLOTS - {"plot_coefficients"}

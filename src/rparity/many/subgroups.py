@@ -10,13 +10,13 @@ import pandas as pd
 
 from rparity.analyses.terms.anova import Test, TestedFit, anova, drop1
 from rparity.base.checks import Proportion, as_list, checked
-from rparity.base.numbers import counted, enumerated
+from rparity.base.numbers import count, counted, enumerated
 from rparity.data import Column, Frame, Snapshot, label
 from rparity.data.source import Rows
 from rparity.errors import DataError, InputError, Note, RError, require_known, warn
 from rparity.fitting import FIT, Fit, FitWithRows
 from rparity.fitting import capabilities as can
-from rparity.fitting.sandwich_options import Cluster, Vcov
+from rparity.fitting.sandwich_options import Cluster, Df, Vcov
 from rparity.formula import Variable
 from rparity.formula.syntax import Node
 from rparity.formula.terms import (
@@ -30,6 +30,7 @@ from rparity.formula.terms import (
 from rparity.many.pooled import imputed_columns
 from rparity.many.stacking import Cell, Line, cells, stacked, warnings_of_part
 from rparity.many.univariable import rows_made_of
+from rparity.reporting.curve_terms import Curve, joint_test
 from rparity.reporting.estimates import Estimates, require_options
 from rparity.reporting.terms import Terms
 from rparity.results import Description, description_of, table
@@ -56,6 +57,7 @@ def subgroups(
     exponentiate: bool = False,
     vcov: Vcov | None = None,
     cluster: Cluster | None = None,
+    df: Df | None = None,
     data: Frame | None = None,
     repair: bool | None = None,
 ) -> pd.DataFrame:
@@ -79,6 +81,8 @@ def subgroups(
             ratios or hazard ratios.
         vcov: Robust (sandwich) standard errors: "HC0" to "HC3". The tests are then Wald tests.
         cluster: The name of a column, or several, for cluster-robust standard errors.
+        df: The degrees of freedom of every test and interval, such as those of a survey's design.
+            The interactions then have Wald tests.
         data: The original table, needed only if the fit was pickled without a column that is named
             here.
         repair: False gives R's own numbers, without any repair. By default, the fit's setting.
@@ -105,7 +109,10 @@ def subgroups(
     if not names or len({*names, exposure}) <= len(names):
         raise InputError("`by` must name one column or more, each once, and not the exposure.")
     errors = {name: value for name, value in {"vcov": vcov, "cluster": cluster}.items() if value}
-    options = {"level": level, **errors} | ({"exponentiate": True} if exponentiate else {})
+    if df and test not in (None, "Wald", "F"):
+        raise InputError("`df` is for Wald tests. Leave it or `test` out.")
+    given = {"level": level, **errors, "exponentiate": exponentiate, "df": df}
+    options = {name: value for name, value in given.items() if value}
     require_options(fit, options)
     analysis = _Analysis(fit, exposure, options, errors, test)
     columns = [analysis.column(name) for name in names]
@@ -113,7 +120,7 @@ def subgroups(
     lines += (line for column in columns for line in analysis.of_variable(column))
     counts = [name for name in _COUNTS if name in lines[0]]
     shown = ["variable", "level", *counts, *analysis.whole, "p_interaction"]
-    return stacked(lines, shown, analysis.description(), analysis.warnings)
+    return stacked(lines, shown, analysis.description(names, overall), analysis.warnings)
 
 
 @dataclass
@@ -136,7 +143,7 @@ class _Analysis:
         self.term, self.names = self._exposure_term(), Terms(self.fit)
         with warnings_of_part("", self.warnings, ()):
             self.whole = self.fit.coefficients(**self.options)
-        self.known = (*self.fit.warnings, *self.warnings)
+        self.known = [*self.fit.warnings, *self.warnings]
         if "tau" in self.whole and self.whole["tau"].nunique() > 1:
             raise InputError("Give a fit of one quantile at a time.")
         self.rows = rows_made_of(columns_of(self.term), self.whole, self.names)
@@ -181,8 +188,11 @@ class _Analysis:
     def _sizes(self, column: Column) -> pd.DataFrame:
         described, script = description_of(self.fit), self.fit.handle.with_rows().handle.script
         has_events = described.is_time or bool(described.event and not described.censoring)
-        has_events |= self.design.formula.response.function == "cbind"
-        has_events &= self.imputed.isdisjoint(self.design.formula.response.symbols)
+        response = self.design.formula.response
+        if outcome := self.design.frame.by_name.get(response.name or ""):
+            has_events |= bool(np.isin(outcome.values[self.used], (0, 1)).all())
+        has_events |= response.function == "cbind"
+        has_events &= self.imputed.isdisjoint(response.symbols)
         query = rcode.call("subgroup_sizes", FIT, Code("groups"), has_events)
         return table(script.then(inputs={"groups": Snapshot.vector(column)}), query, since=script)
 
@@ -217,6 +227,11 @@ class _Analysis:
             except failures as error:
                 warn([f"There is no {what}. {error.brief}"])
 
+    def _refit(self, formula: str, rows: Rows) -> Fit:
+        fit = self.fit.handle.refit(formula, rows=rows)
+        self.known += fit.handle.trend_notes()  # Those of the exposure are the whole fit's.
+        return fit
+
     def _within(self, rows: Rows, name: str) -> dict[tuple[Any, ...], Line]:
         values = {c.name: c.values for c in self.design.frame.columns}
         constant = {name} | {
@@ -230,7 +245,7 @@ class _Analysis:
             return tuple(v for v in term if is_kept or not constant.issuperset(v.symbols))
 
         formula = with_terms(self.design.formula, (map(varying_part, t) for t in self.equations))
-        fit = self.fit.handle.refit(formula, rows=rows)
+        fit = self._refit(formula, rows)
         found = fit.coefficients(**self.options)
         own = rows_made_of(columns_of(self.term), found, self.names)
         described = description_of(found)
@@ -244,7 +259,8 @@ class _Analysis:
             doubts = [doubt for doubt in doubts if not doubt.failed]
             if len(own) > len(own := [row for row in own if is_sound[row]]):
                 warn(["The fit failed, so the exposure's estimate is left missing."])
-        self.doubts.update(doubt.kind for doubt in doubts)
+        if found["estimate"].notna().to_numpy()[own].any():
+            self.doubts.update(doubt.kind for doubt in doubts)
         return {_key(found, row): cells(found, row) for row in own}
 
     def _references(self, described: Description) -> dict[str, str]:
@@ -270,17 +286,18 @@ class _Analysis:
                 [t for t in terms if is_kept(t)] + list(added) if self.term in terms else terms
                 for terms in self.equations
             )
-            formula = with_terms(self.design.formula, equations)
-            return handle.refit(formula, rows=rows)
+            return self._refit(with_terms(self.design.formula, equations), rows)
 
         def is_kept(term: Term) -> bool:
             return term == (factor,) or columns_of(term) != {column.name} or is_structural(term)
 
         larger = with_added((factor,), (*self.term, factor))
         offered = handle.terms_of(can.TermTests).tests
-        is_robust = bool(self.errors) or description_of(self.fit).errors != "model"
+        is_robust = description_of(self.whole).errors != "model"
         test = self.test or ("Wald" if is_robust and "Wald" in offered[1:] else None)
-        if (test or offered[0]) in ("LR", "Rao"):
+        if "df" in self.options:
+            found, row, test = self._on_stated_df(larger, column), 0, "Wald"
+        elif (test or offered[0]) in ("LR", "Rao"):
             found = anova(with_added((factor,)), larger, test=test, **self.errors)
             row = len(found) - 1
         else:
@@ -293,21 +310,37 @@ class _Analysis:
         failed = [doubt for doubt in doubts_named(described.doubts) if doubt.failed]
         self.doubts.update({*described.doubts} - {doubt.kind for doubt in failed})
         name = test or ("F" if described.statistic == "F" else offered[0])
-        name = "Wald" if is_robust or described.n_imputations else name
+        is_wald = described.errors != "model" and (test != "LR" or bool(self.errors))
+        name = "Wald" if is_wald or described.n_imputations else name
         # Under separation a likelihood still has its supremum, but a Wald test means nothing.
         if self.design.repair and any(d.kind != "separation" or name != "LR" for d in failed):
             raise DataError(f"With the interaction, {failed[0].text}.")
+        if np.isnan(found["p_value"].iloc[row]):
+            raise DataError("The model with the interaction leaves it no degrees of freedom.")
         self.tests[_TESTS[name]] = None
         return Cell(found, row, "p_value")
 
-    def description(self) -> Description:
+    def _on_stated_df(self, larger: Fit, column: Column) -> pd.DataFrame:
+        found = larger.coefficients(**self.options)
+        rows = rows_made_of(columns_of(self.term) | {column.name}, found, Terms(larger))
+        test = joint_test(larger, found, Curve("interaction", rows, None, True), self.options)
+        if test is None:
+            raise DataError("The interaction has no estimate with a standard error.")
+        return test
+
+    def description(self, by: Sequence[str], overall: bool) -> Description:
         whole = description_of(self.whole)
         others = [n for n in self.design.formula.effect_columns() if n not in columns_of(self.term)]
+        if not (overall or by[1:]):  # No fit has the variable.
+            others = [name for name in others if name not in by]
         labels = {n: text for n, text in self.source.labels.items() if n in self.source.used}
         method = "each subgroup has a fit of its own"
         method += f", adjusted for {enumerated(list(map(whole.label, others)), 30)}" * bool(others)
+        method += " (but not for the variable that defines it)" * bool({*others} & {*by})
         method += f", pooled over {whole.n_imputations} imputations" * bool(whole.n_imputations)
         method += f"; the interactions have {' or '.join(self.tests)} tests" * bool(self.tests)
+        if df := self.options.get("df"):
+            method += f"; tests and intervals have {count(df)} degrees of freedom"
         references = self._references(whole)
         if self.variable.pair:
             references[self.variable.name] = label(self.variable.pair[0])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rparity.base import numbers
 from rparity.base.glossary import glossary
+from rparity.fitting.phrases import degrees
 from rparity.results import Description
 
 _HEADINGS = {
@@ -117,7 +118,9 @@ def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
             return numbers.number(value, own)
         if column.removeprefix("reml_") in _ROUGH or column.endswith("log_lik"):
             return numbers.number(value, 1)
-        if column.partition("_")[0] in ("n", "df") or column == "observed_zeros":
+        if column.partition("_")[0] == "df":
+            return degrees(value)
+        if column.partition("_")[0] == "n" or column == "observed_zeros":
             return numbers.count(value)
         return numbers.number(value, decimals, least)
     return numbers.cell(value)

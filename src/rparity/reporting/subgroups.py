@@ -16,6 +16,8 @@ from rparity.reporting import sentences as say
 from rparity.results import Description
 from rparity.results.labels import labelled_term
 
+_BOOLEANS = {"FALSE": "No", "TRUE": "Yes"}
+
 
 class Line(NamedTuple):
     """A variable has its `p_value`, and under it each level has its `counts` and its `row`."""
@@ -73,10 +75,11 @@ def lines_of(table: pd.DataFrame, described: Description) -> Iterator[Line]:
     for variable, group in groupby(table.to_dict("records"), lambda row: row["variable"]):
         rows, is_level = list(group), variable != OVERALL
         if is_level:
-            p_value = numbers.p_value(rows[0]["p_interaction"])
+            p_value = numbers.p_value(rows[0]["p_interaction"]) or "no test"
             yield Line(described.label(variable), False, [""] * len(counts), {}, p_value)
         for row in rows:
-            label = described.labels.get(row["level"], row["level"]) if is_level else "Overall"
+            level = _BOOLEANS.get(row["level"], row["level"])
+            label = described.labels.get(row["level"], level) if is_level else "Overall"
             label += f": {effect_of(row, described)}" * is_several
             yield Line(label, is_level, [numbers.count(row[name]) for name in counts], row)
 
@@ -98,4 +101,6 @@ def sentences_on(table: pd.DataFrame, described: Description) -> Iterator[str]:
             text = Markup("By {}: {}").format(described.label(variable), text)
         if is_known(line.row, "p_interaction"):
             text += "; for the interaction, " + p_text(line.row["p_interaction"])
+        elif variable != OVERALL:
+            text += "; the interaction could not be tested"
         yield text + "."

@@ -88,7 +88,7 @@ def _sample(
     elif weights:
         raise InputError("A survey design has its own weights. Leave `weights` out.")
     described = description_of(data)
-    notes += [f"The table is of the rows where {described.subset}."] * bool(described.subset)
+    notes += [f"The table is {described.subset_in_words()}."] * bool(described.subset)
     notes.append(f"Design: {in_words(data._sampling, described.label)}.")
     if data._sampling["weights"] or data._sampling["fpc"]:
         notes.append("Counts are unweighted; percentages and all other summaries are weighted.")

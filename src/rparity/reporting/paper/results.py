@@ -97,12 +97,15 @@ def paper_table(
     if has_limits:
         shown.remove("conf_high")
     is_ratio = "ratio" in described.estimate
+    is_share = described.estimate in ("proportion", "mean") and "variable" in frame
 
     def cell(row: Mapping[Any, Any], in_words: Mapping[Any, Any], name: str) -> Cell:
         decimals = digits
         if has_limits and name in _ESTIMATED:
             figures = [row[n] for n in _ESTIMATED if isinstance(row.get(n), float)]
-            decimals = numbers.decimals_to_differ(figures + [1.0] * is_ratio, digits)
+            if is_share and 0 < row.get("estimate", 0) < 1:  # A prevalence needs two digits.
+                decimals = numbers.decimals_to_tell(0, row["estimate"], digits)
+            decimals = numbers.decimals_to_differ(figures + [1.0] * is_ratio, decimals)
         if name == "conf_low" and has_limits:
             return Cell(numbers.interval(row[name], row["conf_high"], decimals))
         if isinstance(row[name], str):
@@ -122,6 +125,7 @@ def paper_table(
         f"{heads[name]}: {labels.get(value) or headings.figure(name, value, digits)}"
         for name, value in values.items()
         if value not in ("none", "estimate", math.inf) and not (value == "ratio" and is_ratio)
+        if not (value == "response" and described.back_transformed)
     ]
     sentences = map(as_sentence, filter(None, notes))
     header = [[heads[name] for name in shown[is_named:]]]
@@ -174,4 +178,5 @@ def _notes(described: Description, has_limits: bool) -> list[str]:
         kind = "Denominator degrees" if described.statistic == "F" else "Degrees"
         facts[kind + " of freedom: {}"] = numbers.count(df)
     stated = (form.format(text) for form, text in facts.items() if text)
-    return [described.method, *stated, *described.analysis_in_words()]
+    is_said = has_limits and described.method == f"{described.interval} confidence intervals"
+    return [described.method * (not is_said), *stated, *described.analysis_in_words()]
