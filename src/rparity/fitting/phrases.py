@@ -48,11 +48,17 @@ def p_text(p: float) -> Markup:
     return Markup("<i>p</i>{}").format(f" {numbers.p_relation(p)}".replace(" ", TIE))
 
 
+def degrees(df: float) -> str:
+    """An approximation to the degrees of freedom can be huge, and then says only that."""
+    is_rough = df >= 1000 and not float(df).is_integer()
+    return numbers.count((math.inf if df > 1e5 else round(df)) if is_rough else df)
+
+
 def outcome_of_test(symbol: str, row: Row, *df: float, decimals: int = 2) -> Markup:
     """As in "t(197) = 13.40, p < .001"."""
     text = equation(symbol, numbers.number(row["statistic"], decimals))
     if df:
-        within = f",{TIE}".join(numbers.count(value).replace(",", "") for value in df)
+        within = f",{TIE}".join(degrees(value).replace(",", "") for value in df)
         text = text.replace(_EQUALS, f"({within}){_EQUALS}", 1)
     return Markup("{}, {}").format(text, p_text(row["p_value"]))
 

@@ -183,6 +183,8 @@ def _fit_in_one_job(whole: Source, task: Task, outcome: Outcome) -> None:
         design = prepare(model.formula, source, model.options.get("weights"), repair=repair)
     except InputError:
         return
+    if source.stated_balancing:  # Such rows get other standard errors, and cautions.
+        return
     # What is found of all the rows together need not hold for each group.
     if source.codings(design.frame.columns) or may_share_names(design.formula, design.frame):
         return

@@ -279,9 +279,9 @@ class GlmFit(LinkFit):
             raise InputError("`test` uses the deviance, not `vcov` or `cluster`.")
         if test == "F" and self.family in ("binomial", "poisson"):
             raise InputError(f"The {self.family} family fixes the dispersion, so it has no F test.")
-        return self._glance(
-            *self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data), test=test
-        )
+        asked = Sandwich(vcov, cluster, lag, prewhite)
+        asked = self.handle.without_default(asked) if test else asked
+        return self._glance(*self.handle.sandwich(asked, data), test=test)
 
 
 @checked

@@ -1,6 +1,6 @@
 """What the fits with one linear predictor share."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ from rparity.base.checks import Proportion
 from rparity.data import Frame
 from rparity.fitting import FitWithRows
 from rparity.fitting import capabilities as can
-from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov
+from rparity.fitting.sandwich_options import Cluster, Df, Lag, Sandwich, Vcov, balanced_errors
 
 Interval = Literal["wald", "profile"]
 
@@ -59,6 +59,11 @@ class LinearPredictorFit(FitWithRows):
     """A fit of `lm`, `glm` or `glm_nb`, which takes all the robust standard errors of sandwich."""
 
     _has_cheap_table = True
+    _default_errors = staticmethod(balanced_errors)
+
+    def _predictions(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        self.handle.without_default()
+        return super()._predictions(*arguments, **options)
 
     def coefficients(
         self,
@@ -117,7 +122,9 @@ class LinearPredictorFit(FitWithRows):
             0  (Intercept)    37.285      2.427
             1           wt    -5.344      0.738
         """
-        sandwich = self.handle.sandwich(Sandwich(vcov, cluster, lag, prewhite), data)
+        asked = Sandwich(vcov, cluster, lag, prewhite)
+        asked = self.handle.without_default(asked) if interval == "profile" else asked
+        sandwich = self.handle.sandwich(asked, data)
         return self._coefficients(level, exponentiate, standardize, interval, sandwich, df)
 
     def glance(

@@ -53,7 +53,7 @@ class TimedFit(ClusteredFit):
     def _queries(self, level: float, **arguments: Any) -> tuple[Code, str]:
         query, _ = super()._queries(level, **arguments)
         plain: str = rcode.call("survival_table", FIT, level)
-        if self._recipe.arguments["cluster"] is None:
+        if "cluster" not in self._design.bound:
             return query, plain
         count = description_after(self._script).n_clusters
         plain = f"cbind({plain}, df = Inf, n_clusters = {count}L)"

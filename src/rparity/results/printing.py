@@ -118,5 +118,5 @@ def _notes(table: pd.DataFrame) -> Lines:
 
 def _method(table: pd.DataFrame) -> str:
     described = Description.from_attrs(table.attrs)
-    clauses = filter(None, [described.method, *described.conditions_in_words()])
-    return numbers.capitalized("; ".join(clauses))
+    clauses = [described.method, *described.conditions_in_words(), described.subset_in_words()]
+    return numbers.capitalized("; ".join(filter(None, clauses)))

@@ -25,6 +25,7 @@ from rparity.script import Script, rcode, sending
 # Beside the tables and not in their `attrs`, which pandas copies to derived tables and to files.
 _origins: dict[int, Computation | Callable[[], Computation]] = {}
 _CUES = {
+    "Subset": ", where ",
     "Weights": "weighted by",
     "Strata": "stratified by",
     "Offset": "offset(",
@@ -76,7 +77,7 @@ def table(
     if (ratio := facts_of(script).get("ratio")) and {*frame.get("measure", ())} == {"ratio"}:
         own.setdefault("estimate", ratio)
     warnings = (*notes, *warnings)
-    is_conditional = any(map(facts_of(script).get, ("held", "averaged_over")))
+    is_conditional = any(map(facts_of(script).get, ("held", "averaged_over", "subset")))
     if method is not None or is_conditional or any(isinstance(each, Note) for each in warnings):
         printing.show_method(frame)
     if "statistic" in frame and "p_value" in frame and "statistic" not in own:

@@ -83,12 +83,13 @@ def anova(
     if larger and type is not None:
         raise InputError("`type` applies to the terms of one fit, not to a comparison of fits.")
     number = {None: 2, "I": 1, "II": 2, "III": 3}.get(type, type)  # type: ignore[arg-type]
-    script, covariance = (larger[-1] if larger else fit).handle.covariance(
-        Sandwich(vcov, cluster, lag), data
-    )
+    asked, offered = Sandwich(vcov, cluster, lag), fit.handle.terms_of(can.TermTests).tests
+    is_wald = number != 1 and not larger[1:] and (test in (None, "Wald") or offered == ("F",))
+    asked = fit.handle.errors(asked) if is_wald else fit.handle.without_default(asked)
+    script, covariance = (larger[-1] if larger else fit).handle.covariance(asked, data)
     _check_test(fit, test, covariance is not None, marginal=not larger and number != 1)
     if larger:
-        return _nested([fit, *larger], test, (Sandwich(vcov, cluster, lag), data))
+        return _nested([fit, *larger], test, (asked, data))
     if number == 1 and covariance is not None:
         raise InputError("`vcov` and `cluster` apply to types 2 and 3, not to type 1.")
     of_refit = covariance and Code(f"function(fit) {covariance}")
@@ -235,6 +236,7 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
         3    qsec  63.840    0.255
     """
     require_deletion_test(fit, test)
+    fit.handle.without_default()
     query = rcode.call("model$term_tests$deletions", FIT, test=test)
     tables = (rcode.call("drop1", FIT, test=name) for name in _in_r(test))
     plain: list[str] = [rcode.call("deletion_table", own, FIT) for own in tables]
