@@ -6,6 +6,19 @@ link_facts <- function(fit, class = oldClass(fit$native)[1]) {
 
 other_link <- function(link) names(which(c(probit = link == "logit", logit = link == "probit")))
 
+# For each of the nested `groups`, the outermost first, and for the rows. Crossed groups have none.
+containment_df <- function(fit, groups) {
+  if (!all(unlist(Map(lme4::isNested, groups[-1], groups[-length(groups)])))) {
+    return(NULL)
+  }
+  x <- equation_of(fit)$x[, names(which(!is.na(fit$estimate))), drop = FALSE]
+  left <- function(group) {
+    is_constant <- colSums(x != x[match(group, group), , drop = FALSE]) == 0
+    length(unique(group)) - sum(is_constant)
+  }
+  unname(diff(c(0, vapply(c(groups, list(seq_len(nrow(x)))), left, 0))))
+}
+
 # A profile takes some twenty fits for each coefficient.
 profile_if_small <- function(fit) if (nrow(fit$frame) * length(fit$estimate)^3 < 2e7) "profile"
 

@@ -31,6 +31,7 @@ from rparity.parity.reference.contents import (
 )
 from rparity.reporting.exhibits import Exhibit
 from rparity.results import Computation, standalone
+from rparity.results.description import description_after
 from rparity.results.provenance import Provenance
 from rparity.results.result import Result, _origins, computation_of
 from rparity.runtime.jobs import about_runtime, package_versions, run
@@ -280,6 +281,11 @@ def _about(
     """The step's provenance and its model's facts. A table has those of its result."""
     kept = ("class", "family", "link", "n_obs", "theta", "df")
     model = {name: facts[name].tolist()[0] for name in kept if name in facts}
+    if "containment_df" in facts:
+        model["containment_df"] = facts["containment_df"].tolist()
+    own = description_after(computation.script)
+    if model and own.n_clusters and own.errors != "design":
+        model["n_clusters"] = own.n_clusters
     about: dict[str, Any] = {"seed": reruns.seed_of(computation)}
     if owner is not None:
         provenance = owner.provenance

@@ -45,6 +45,7 @@ _ABOUT = {
     "contrasts": dict,
 }
 _MODEL = {"class": str, "family": str, "link": str, "n_obs": float, "theta": float, "df": float}
+_MODEL |= {"n_clusters": float, "containment_df": list}
 _OPTIONS = {"draws": bool, "data": bool, "seeds": int}
 _VERSIONS = {"rparity": str, "r": str, "blas": str, "packages": dict}
 
