@@ -148,7 +148,7 @@ def against(reference: Reference, candidate: Any, settings: Settings) -> Compari
     every = judge_all(reference, folders.tables_in(candidate), settings)
     settled = [allowing.settle(each, settings) for each in every if not each.is_beside]
     # Of another model, or of a wrong one, the likelihood says nothing new.
-    if all(each.is_the_same_model for each in settled):
+    if all(not s.causes and all(c.kind == "convention" for c in s.accepted) for s in settled):
         settled += [allowing.settle(each, settings) for each in every if each.is_beside]
     judged = [each.judged for each in settled]
     frames = [each.cells for each in judged if len(each.cells)]

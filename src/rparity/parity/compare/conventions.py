@@ -1,6 +1,7 @@
 """Other programs' conventions for tests and confidence intervals, as changes to R's table."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -52,12 +53,20 @@ def _limits_alone(name: str, guess: Guess, seen: Evidence) -> Explained | None:
 
 def _on_other_df(of: str, guess: Guess, seen: Evidence) -> Explained | None:
     model, counts = seen.step.model, seen.counts()
-    df = {"residual": seen.residual_df(), "clusters'": counts.get("G", 0) - 1}.get(of, 0)
-    if of == "design's" and model.get("class") == "svyglm":
-        df = model.get("df", np.nan) + counts.get("k", np.nan) - 1
-    if not seen.is_wald or not df > 0:
+    known = {"residual": [seen.residual_df()], "containment": model.get("containment_df", ())}
+    known["clusters'"] = [counts.get("G", 0) - 1]
+    if model.get("class") == "svyglm":
+        known["design's"] = [model.get("df", np.nan) + counts.get("k", np.nan) - 1]
+    levels = [df for df in known.get(of, ()) if df > 0]
+    given = seen.given.numbers.keys() & {"df", "p_value", *LIMITS}
+    if not (levels and given and seen.is_wald):
         return None
-    words = f"the tests or intervals use Student's t on the {df:g} {of} degrees of freedom"
+    # Programs differ in the level of grouping at which they test a row, so each takes the nearest.
+    options = [_on(df, guess, seen) for df in levels]
+    gaps = [[abs(each.shown(n) - seen.theirs(guess, n)[0]) for n in given] for each in options]
+    df = np.take(levels, np.nansum(gaps, axis=1).argmin(axis=0))
+    shown = " or ".join(f"{each:g}" for each in np.unique(df))
+    words = f"the tests or intervals use Student's t on the {shown} {of} degrees of freedom"
     if np.all(seen.df_of(seen.start) == np.inf):
         words += ", where R's use the normal distribution."
         return Explained(_on(df, guess, seen), cause("t for z", words))
@@ -80,12 +89,11 @@ def rubins_older_df(guess: Guess, seen: Evidence) -> Explained | None:
 def tail_by_subtraction(guess: Guess, seen: Evidence) -> Explained | None:
     if "p_value" not in seen.given.numbers:
         return None
-    ours, (theirs, slack) = guess.numbers["p_value"], seen.theirs(guess, "p_value")
+    theirs, slack = seen.theirs(guess, "p_value")
     step = np.finfo(float).eps / 2  # Between the doubles just under 1.
     is_on_a_step = np.abs(theirs - np.round(theirs / step) * step) <= slack + 1e-12 * theirs
-    is_near = np.abs(theirs - ours) <= 4 * step + seen.allowed(guess, "p_value")
     words = "the p-values are accurate only to 4e-16, as 1 minus a distribution function is."
-    changed = guess.having(p_value=np.where(is_on_a_step & is_near & (ours < 1e-6), theirs, ours))
+    changed = replace(guess, leeway={**guess.leeway, "p_value": 4 * step * is_on_a_step})
     return Explained(changed, cause("Tiny p-values by subtraction", words))
 
 
@@ -107,7 +115,7 @@ HYPOTHESES: tuple[Hypothesis, ...] = (
     wald_for_profile,
     partial(_limits_alone, "t limits"),
     z_for_t,
-    *(partial(_on_other_df, of) for of in ("residual", "clusters'", "design's")),
+    *(partial(_on_other_df, of) for of in ("residual", "clusters'", "design's", "containment")),
     rubins_older_df,
     partial(_limits_alone, "z for t"),
     tail_by_subtraction,

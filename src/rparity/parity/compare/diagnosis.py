@@ -1,12 +1,13 @@
 """Names the cause of a mismatch, by testing each known one on the numbers."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from rparity.parity.compare import codings, conventions, patterns, recorded, remainder
-from rparity.parity.compare.causes import KINDS, Cause
+from rparity.errors import listing
+from rparity.parity.compare import codings, conventions, patterns, recorded
+from rparity.parity.compare.causes import KINDS, Cause, cause
 from rparity.parity.compare.guess import Evidence, Explained, Guess, Hypothesis
 from rparity.parity.reference import cells
 from rparity.parity.reference.contents import in_order
@@ -20,31 +21,18 @@ _FIRST = ("estimate", "std_error", "sum_sq")
 Chain = tuple[Explained, ...]
 
 
-class Diagnosis(NamedTuple):
-    """The causes, R's table under them, and the words for what they leave unexplained."""
-
-    causes: list[Cause]
-    guess: Guess
-    seen: Evidence
-    rest: list[str]
-
-
-def diagnose(judged: cells.Judged, is_exact: bool) -> Diagnosis:
-    failed = judged.cells[~judged.cells["passed"]]
-    with np.errstate(all="ignore"):
-        seen = Evidence(judged)
-        if of_rows := remainder.different_rows(seen, failed):
-            return Diagnosis([of_rows], seen.start, seen, [])
-        trial = _Trial(seen, is_exact)
-        chain, left = trial.search(set(failed["quantity"]))
-        named = {(each.cause.name, each.cause.kind): each.cause for each in reversed(chain)}
-        causes = sorted(named.values(), key=lambda each: list(KINDS).index(each.name))
-        guess = trial.guess(chain)
-        for finding in (remainder.other_terms, remainder.lost_digits) if not chain else ():
-            if found := finding(seen, failed):
-                return Diagnosis([found], guess, seen, [])
-        rest = [remainder.no_cause(left, failed, bool(chain))] if left else []
-    return Diagnosis(causes, guess, seen, rest)
+def diagnose(seen: Evidence, failed: pd.DataFrame, is_exact: bool) -> tuple[list[str], Chain]:
+    """The causes, then the words for what they leave unexplained; and R's table under each."""
+    if of_rows := _different_rows(seen, failed):
+        return [of_rows], ()
+    chain, left = _Trial(seen, is_exact).search(set(failed["quantity"]))
+    for finding in (_other_terms, _lost_digits) if not chain else ():
+        if found := finding(seen, failed):
+            return [found], ()
+    named = {(each.cause.name, each.cause.kind): each.cause for each in reversed(chain)}
+    causes = sorted(named.values(), key=lambda each: list(KINDS).index(each.name))
+    rest = f"No known cause fits the {'remaining ' * bool(chain)}differences in {listing(left)}."
+    return [*causes, *[rest if chain else rest + _unpaired(failed)] * bool(left)], chain
 
 
 class _Trial:
@@ -74,6 +62,9 @@ class _Trial:
             if not self.misfit(chain, column) and (chain or column not in failed):
                 continue
             chain = self._best(chain, column)
+            # A row for theta is a convention, whatever is wrong with the numbers.
+            if not chain and (theta := codings.alpha_for_theta(self.seen.start, self.seen)):
+                chain = (theta,) if theta.guess.foreign.any() else ()
             misfit = self.misfit(chain, column) / self._leeway(chain)
             is_evidence = column == "estimate" or not any(each.refitted for each in chain)
             if is_evidence and column in failed and (misfit > self.close or not chain):
@@ -108,7 +99,8 @@ class _Trial:
 
         def matters(found: Explained, before: Guess) -> bool:
             same = np.array_equal(found.guess.shown(column), before.shown(column), equal_nan=True)
-            return not same or found.guess.keys != before.keys
+            is_looser = column in found.guess.leeway.keys() - before.leeway.keys()
+            return not same or is_looser or found.guess.keys != before.keys
 
         def after(former: Chain, hypotheses: Sequence[Hypothesis]) -> Iterator[tuple[Chain, int]]:
             before, named = self.guess(former), [each.cause for each in former]
@@ -142,10 +134,9 @@ class _Trial:
         """The worst difference beyond its tolerance, as a proportion of the number."""
         seen, guess = self.seen, self.guess(chain)
         rows, column = seen.rows(guess), seen.given.numbers[name]
-        if name == self.columns[0]:
-            lacking = rows.missing[np.isin(guess.origin[rows.missing], seen.wanted)]
-            if len(rows.extra) or not np.isnan(guess.numbers[name][lacking]).all():
-                return np.inf
+        is_unpaired = len(rows.extra) or not np.isnan(guess.numbers[name][rows.missing]).all()
+        if is_unpaired and name == self.columns[0]:
+            return np.inf
         ours, size = guess.shown(name)[rows.ours], seen.sizes(guess, name)[rows.ours]
         allowed = seen.allowed(guess, name)[rows.ours]
         judged = column.present[rows.theirs] & ~np.isnan(allowed)
@@ -156,3 +147,57 @@ class _Trial:
             size = np.maximum(size, 0.05 * np.median(size))
         beyond = cells.excess(ours, column, rows.theirs) - allowed
         return float(np.where(beyond > 0, beyond / size, 0)[judged].max(initial=0))
+
+
+def _different_rows(seen: Evidence, failed: pd.DataFrame) -> Cause | None:
+    n_ours, n_theirs = len(seen.start.origin), seen.given.n_rows
+    counts = failed[(failed["quantity"] == "n_obs") & (failed["status"] == cells.DIFFERS)]
+    if len(counts):
+        n_ours, n_theirs = counts["reference"].iloc[0], counts["candidate"].iloc[0]
+    elif seen.table.keys or n_theirs in (0, n_ours):
+        return None
+    dropped = len(seen.step.about.get("rows_dropped", ()))
+    words = f"the candidate has {n_theirs:,.10g} and R {n_ours:,.10g}."
+    words += f" R dropped {dropped:,} as incomplete." * bool(dropped)
+    if n_theirs == seen.step.about.get("rows_used"):
+        words += " R does not count rows of weight zero."
+    return cause("Different rows", words)
+
+
+def _other_terms(seen: Evidence, failed: pd.DataFrame) -> Cause | None:
+    rows = seen.rows(seen.start)
+    if not len(rows.ours) or not failed["status"].isin([cells.MISSING, cells.EXTRA]).all():
+        return None
+    renaming = " `terms` renames one." if len(rows.missing) and len(rows.extra) else ""
+    return cause("Other terms", f"the rest agree.{_unpaired(failed)}{renaming}")
+
+
+def _unpaired(failed: pd.DataFrame) -> str:
+    verbs = {cells.MISSING: "lacks", cells.EXTRA: "has, and R lacks,"}
+    verbs["NaN in the candidate only"] = "has no number for"
+    terms = {verb: failed.loc[failed["status"] == s, "term"].unique() for s, verb in verbs.items()}
+    return "".join(f" The candidate {v} {listing(own)}." for v, own in terms.items() if len(own))
+
+
+def _lost_digits(seen: Evidence, failed: pd.DataFrame) -> Cause | None:
+    ours, theirs = (failed[side].to_numpy(float) for side in ("reference", "candidate"))
+    if not np.isfinite([ours, theirs]).all():
+        return None
+    digits = [len(f"{v:.14e}".partition("e")[0].strip("-0").replace(".", "")) for v in theirs]
+    single = theirs.astype(np.float32)
+    # A program prints such a number in full, or in the fewest digits that give it back.
+    is_printed = np.array([float(str(value)) for value in single]) == theirs
+    is_single = (single == theirs) | is_printed | (np.abs(theirs) < 1e-37)
+    is_near = np.median(np.abs(theirs / ours - 1)) < 1e-2
+    if is_single.all() and is_near and sum(n > 7 for n in digits) > 1:
+        words = "its numbers have single precision, about 7 digits. Use doubles, or a `tolerance`."
+        return cause("float32", words)
+    rounded = zip(ours, theirs, digits, strict=True)
+    are_rounded = all(0 < n < 10 and float(f"{a:.{n - 1}e}") == b for a, b, n in rounded)
+    if are_rounded and (theirs % 1).any():  # A wrong count is a rounded one by chance.
+        words = (
+            "the numbers are R's, rounded. Give them as text, as in a CSV file, to have them held "
+            "to their printed digits."
+        )
+        return cause("Rounding", words)
+    return None

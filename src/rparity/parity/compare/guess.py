@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rparity.parity.compare import student
 from rparity.parity.compare.causes import Cause
 from rparity.parity.reference import cells
-from rparity.parity.reference.contents import LIMITS, Floats, magnitudes
+from rparity.parity.reference.contents import LIMITS, Floats, in_order, magnitudes
 
 Mask = NDArray[np.bool_]
 
@@ -34,6 +34,10 @@ class Guess:
     leeway: Mapping[str, Floats | float] = field(default_factory=dict)
     """What its cause adds to a column's tolerance."""
 
+    @property
+    def labels(self) -> NDArray[Any]:
+        return cells.labels(self.keys, len(self.origin))
+
     def has(self, *names: str) -> bool:
         return all(name in self.numbers or name in self.keys for name in names)
 
@@ -51,8 +55,10 @@ class Guess:
         return self.having(**{k: np.log(v) if k in logged else v for k, v in columns.items()})
 
     def knowing_only(self, name: str, rows: Mask | bool = True) -> "Guess":
-        others = {k: v for k, v in self.numbers.items() if k != name and k not in self.keys}
-        return self.having(**{k: np.where(rows, np.nan, v) for k, v in others.items()})
+        """The columns that follow from this one become unknown in these rows."""
+        order = [column for column in in_order(self.numbers) if column not in self.keys]
+        later = order[order.index(name) + 1 :]
+        return self.having(**{k: np.where(rows, np.nan, self.numbers[k]) for k in later})
 
     def where(self, key: str, value: str) -> Mask:
         return np.array([own == value for own in self.keys.get(key, [""] * len(self.origin))], bool)
@@ -78,10 +84,6 @@ class Guess:
     def with_margin(self, multiple: Floats | float) -> "Guess":
         estimate, margin = self.numbers["estimate"], multiple * self.numbers["std_error"]
         return self.having(conf_low=estimate - margin, conf_high=estimate + margin)
-
-    def multiple(self) -> Floats:
-        """The critical value: a symmetric confidence interval's half-width in standard errors."""
-        return (self.numbers["conf_high"] - self.numbers["estimate"]) / self.numbers["std_error"]
 
     def tested_on(self, df: Floats | float) -> "Guess":
         if not self.has("p_value"):
@@ -109,8 +111,6 @@ class Evidence:
         plain = Guess(judged.keys, judged.expected, ratios, np.arange(n), np.zeros(n, bool))
         self.start = plain.showing(judged.expected)
         self._judged = judged
-        self.wanted = np.union1d(judged.rows.ours, judged.rows.missing)
-        """R's rows that the candidate is to have."""
         self._sizes = magnitudes(judged.expected, ratios)
         self._rows = [(judged.keys, judged.rows)]
 
@@ -123,9 +123,9 @@ class Evidence:
 
     def counts(self) -> dict[str, float]:
         """As far as they are known: the rows, the coefficients and the clusters."""
-        numbers, found = self.start.numbers, {}
-        if "n_obs" in self.step.model:
-            found["n"] = float(self.step.model["n_obs"])
+        numbers, model = self.start.numbers, self.step.model
+        facts = {"n": "n_obs", "G": "n_clusters"}
+        found = {letter: float(model[fact]) for letter, fact in facts.items() if fact in model}
         if "df_residual" in numbers and "n" in found and len(self.start.origin) == 1:
             found["k"] = found["n"] - numbers["df_residual"][0]
         elif self.start.has("term", "estimate"):
@@ -133,7 +133,7 @@ class Evidence:
             found["k"] = float(np.isfinite(numbers["estimate"]).sum() / quantiles)
         if len(numbers.get("n_clusters", ())):
             found["G"] = float(numbers["n_clusters"][0])
-        return found
+        return {letter: found[letter] for letter in "nkG" if letter in found}
 
     def residual_df(self) -> float:
         counts = self.counts()
@@ -154,6 +154,8 @@ class Evidence:
             if keys == guess.keys:
                 return rows
         rows = cells.line_up(guess.keys, len(guess.origin), self.given)
+        wanted = np.union1d(self._judged.rows.ours, self._judged.rows.missing)
+        rows = rows._replace(missing=rows.missing[np.isin(guess.origin[rows.missing], wanted)])
         self._rows.append((guess.keys, rows))
         return rows
 

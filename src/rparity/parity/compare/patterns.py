@@ -1,6 +1,6 @@
 """The causes that show in one column's numbers, and need no knowledge of the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +9,12 @@ from rparity.errors import listing
 from rparity.parity.compare import student
 from rparity.parity.compare.causes import cause
 from rparity.parity.compare.guess import Evidence, Explained, Guess, Mask
-from rparity.parity.reference import cells
 from rparity.parity.reference.contents import LIMITS, Floats
 
 _LEVELS = (0.5, 0.68, 0.8, 0.85, 0.9, 0.95, 0.975, 0.98, 0.99, 0.995, 0.999)
 # A difference is evidence when it is this many times what printing and tolerances explain.
 _CLEARLY = 10
-_BY_CHANCE = 1e-3
+_BY_CHANCE, _SHARP = 1e-3, 0.03
 _MOST_SWAPPED = 200
 
 
@@ -36,17 +35,13 @@ class Column(NamedTuple):
         return np.abs(self.theirs - self.ours) > times * self.margin
 
 
-def _labels(guess: Guess, rows: Mask) -> str:
-    return listing(cells.labels(guess.keys, len(guess.origin))[rows])
-
-
 def swapped_rows(guess: Guess, _: Evidence, column: Column) -> Explained | None:
     moved = column.beyond()
     if not 2 <= moved.sum() <= _MOST_SWAPPED or column.beyond(_CLEARLY).sum() < 2:
         return None
     values = column.ours.copy()
     values[np.flatnonzero(moved)[np.argsort(column.theirs[moved])]] = np.sort(values[moved])
-    words = f"{_labels(guess, moved)} have one another's numbers in {column.name!r}."
+    words = f"{listing(guess.labels[moved])} have one another's numbers in {column.name!r}."
     changed = guess.knowing_only(column.name, moved).showing({column.name: values})
     return Explained(changed, cause("Swapped rows", words))
 
@@ -70,7 +65,7 @@ def flipped_rows(guess: Guess, _: Evidence, column: Column) -> Explained | None:
         return None
     changed = guess.knowing_only(column.name, flipped)
     changed = changed.having(**{column.name: np.where(flipped, -values, values)})
-    where = f" for {_labels(guess, flipped)}" if guess.keys else ""
+    where = f" for {listing(guess.labels[flipped])}" if guess.keys else ""
     words = f"the candidate has the negative of R's {column.name!r}{where}."
     return Explained(changed, cause("One flipped sign", words))
 
@@ -112,36 +107,40 @@ def constant_ratio(guess: Guess, seen: Evidence, column: Column) -> Explained | 
     chances = np.sort(np.minimum(1, 2 * halves / min(abs(ratio - 1), abs(ratio))))
     if low > high or not chances.prod() < 10 * _BY_CHANCE:
         return None
-    corrections = _corrections(seen) if name in ("std_error", "sigma", "dispersion") else {}
-    named = {w: v for w, v in corrections.items() if low <= v <= high}
-    equals = min(named, key=lambda words: abs(named[words] - ratio), default=None)
-    if equals is None and chances[1:].prod() > _BY_CHANCE:
+    known_ratios = [each for each in _known_ratios(name, seen) if low <= each[0] <= high]
+    # An optimizer that stops early shrinks every estimate by nearly the same small proportion.
+    if not known_ratios and (chances[1:].prod() > _BY_CHANCE or chances[0] > _SHARP):
         return None
-    ratio = ratio if equals is None else named[equals]
-    words = f"the candidate's {name!r} is R's times {ratio:.6g}"
-    words += f", which is {equals}." if equals else "."
+    nearest = min(known_ratios, key=lambda each: abs(each[0] - ratio), default=(ratio, "", True))
+    ratio, equals, is_mistake = nearest
+    words = f"the candidate's {name!r} is R's times {ratio:.6g}{equals}."
     changed = guess.knowing_only(name) if name == "estimate" else guess
     changed = changed.showing({name: ratio * ours})
     if name == "std_error" and guess.has("estimate"):
-        changed = changed.having(statistic=guess.numbers.get("statistic", np.nan) / ratio)
+        own = guess.numbers
+        changed = changed.having(statistic=own.get("statistic", np.nan) / ratio)
         changed = changed.tested_on(seen.df_of(guess))
-        changed = changed.with_margin(guess.multiple()) if guess.is_symmetric() else changed
-    return Explained(changed, cause("Constant ratio", words, is_mistake=equals is None))
+        if guess.is_symmetric():
+            changed = changed.with_margin((own["conf_high"] - own["estimate"]) / own["std_error"])
+    return Explained(changed, cause("Constant ratio", words, is_mistake=is_mistake))
 
 
-def _corrections(seen: Evidence) -> dict[str, float]:
-    """Small-sample corrections, with n rows, k coefficients and G clusters."""
+def _known_ratios(name: str, seen: Evidence) -> Iterator[tuple[float, str, bool]]:
+    """Each with its words, and whether it is a mistake. There are G clusters and k coefficients."""
+    if name == "p_value":
+        yield 0.5, ", as in a one-sided test", True
     n, k, g = (np.float64(seen.counts().get(letter, np.nan)) for letter in "nkG")
     fractions = [("n", "(n - k)", n / (n - k)), ("n", "(n - 1)", n / (n - 1))]
-    fractions += [("(n - 1)", "(n - k)", (n - 1) / (n - k)), ("G", "(G - 1)", g / (g - 1))]
+    fractions += [("(n - 1)", "(n - k)", (n - 1) / (n - k))]
+    fractions += [("G", "(G - 1)", g / (g - 1)), ("G", "(G - k)", g / (g - k))]
     fractions += [("(G (n - 1))", "((G - 1) (n - k))", g * (n - 1) / (g - 1) / (n - k))]
     values = ", ".join(f"{letter} = {value:g}" for letter, value in seen.counts().items())
-    found = {}
-    for top, bottom, value in fractions:
+    is_variance = name == "dispersion"
+    for top, bottom, value in fractions if is_variance or name in ("std_error", "sigma") else ():
         for words, ratio in ((f"{top} / {bottom}", value), (f"{bottom} / {top}", 1 / value)):
-            found[f"the square root of {words}, with {values}"] = float(np.sqrt(ratio))
-            found[f"{words}, with {values}"] = float(ratio)
-    return found
+            words = f"{words}, with {values}"
+            yield float(np.sqrt(ratio)), f", which is the square root of {words}", is_variance
+            yield float(ratio), f", which is {words}", not is_variance
 
 
 PATTERNS: tuple[Callable[[Guess, Evidence, Column], Explained | None], ...] = (

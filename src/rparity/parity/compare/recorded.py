@@ -18,8 +18,9 @@ def _alternative(name: str, named: Cause, guess: Guess, seen: Evidence) -> Expla
     columns = {n: np.where(guess.foreign, np.nan, own[guess.origin]) for n, own in carried}
     refitted = "estimate" in columns
     changed = (guess.knowing_only("estimate") if refitted else guess).showing(columns)
-    if name.startswith("type_") and "term" in seen.given.keys:
-        changed = _with_their_intercept(changed, seen)
+    if name.startswith("type_") and "term" in seen.given.keys:  # Only type III has an intercept.
+        other = changed.with_row({"term": "(Intercept)"})
+        changed = min(changed, other, key=lambda each: len(seen.rows(each).extra))
     if name == "other_likelihood":
         changed = replace(changed, leeway=_through_the_dispersion(seen))
     return Explained(changed, named, refitted)
@@ -30,12 +31,6 @@ def _through_the_dispersion(seen: Evidence) -> dict[str, float]:
     share = seen.table.tolerance["dispersion"][0] / seen.start.numbers["dispersion"][0]
     deviance = float(share * seen.counts().get("n", 0))
     return {"log_lik": deviance / 2, "aic": deviance, "bic": deviance}
-
-
-def _with_their_intercept(guess: Guess, seen: Evidence) -> Guess:
-    """Only type III tests it."""
-    other = guess.with_row({"term": "(Intercept)"})
-    return other if len(seen.rows(other).extra) < len(seen.rows(guess).extra) else guess
 
 
 def _kernel_errors(guess: Guess, seen: Evidence) -> Explained | None:

@@ -94,10 +94,7 @@ def from_seeds(
                 if not frame.columns.empty:
                     runs[name].append(frame)
             show("Other seeds", number, seeds)
-    return {
-        name: _with_spread(table, runs[name]) if runs.get(name) else table
-        for name, table in tables.items()
-    }
+    return {**tables, **{n: _with_spread(tables[n], own) for n, own in runs.items() if own}}
 
 
 def _with_spread(table: Table, runs: list[pd.DataFrame]) -> Table:

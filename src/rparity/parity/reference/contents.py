@@ -18,8 +18,8 @@ Floats = NDArray[np.float64]
 LIMITS = ("conf_low", "conf_high")
 # Each column follows from those before it, so the first that differs points to the cause.
 _ORDER = (
-    "n_obs", "n_risk", "estimate", "variance", "std_error", "sum_sq", "deviance", "log_lik", "df",
-    "statistic", "df_denominator", "p_value", *LIMITS,
+    "n_obs", "n_risk", "estimate", "variance", "theta", "std_error", "sum_sq", "deviance",
+    "log_lik", "df", "statistic", "df_denominator", "p_value", *LIMITS, "r_squared",
 )  # fmt: skip
 ONLY_TABLE = "table"
 """The name, within its step, of the table of a step that is just that table."""
@@ -147,7 +147,7 @@ def full_name(step: str, table: str) -> str:
 
 
 def in_order(columns: Iterable[str]) -> list[str]:
-    return sorted(columns, key=lambda name: (*_ORDER, name).index(name))
+    return sorted(columns, key=lambda name: ((*_ORDER, name).index(name), name))
 
 
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
