@@ -116,7 +116,7 @@ class Scoreboard:
         text += f": {n_new} unexpected and {len(failed) - n_new} expected failures."
         agreeing = [each for each in self.outcomes if each.status in STATUSES[:2]]
         asked = [each for each in agreeing if "std_error" in each.case.answer["columns"]]
-        if n := sum("std_error" not in set(each.compared["quantity"]) for each in asked):
+        if n := sum("std_error" not in set(o.verdict.table["quantity"]) for o in asked):
             text += f" {n} of the {len(agreeing)} answers that agree have no standard errors."
         if fixed := [each.case.name for each in agreeing if each.reason is not None]:
             text += f" Expected to fail, and did not: {', '.join(fixed)}."

@@ -14,6 +14,7 @@ from rparity.errors import InputError, RparityError, require_known
 from rparity.parity.compare import causes, reading
 from rparity.parity.compare.comparison import Names, against
 from rparity.parity.compare.judging import Relative, Settings
+from rparity.parity.compare.verdict import failure
 from rparity.parity.reference.storage import read_reference
 from rparity.parity.suite.answers import Adapter, adapter_of
 from rparity.parity.suite.cases import Case, cases, reference_of
@@ -73,7 +74,7 @@ def score(
             usual = set() if strict else {*causes.CONVENTIONS} - {*case.answer["refused"]}
             found = _outcome(case, adapter, settings._replace(allow=settings.allow | usual))
             if found.status == "not attempted" and case in needed:
-                found = Outcome(case, "failed", "It is required, and was not attempted.")
+                found = Outcome(case, "failed", failure("It is required, and was not attempted."))
             outcomes.append(found._replace(reason=known.get(case.name)))
             show("Cases", at, len(chosen))
     version = read_reference(reference_of(chosen[0])).versions["r"]
@@ -120,14 +121,14 @@ def _outcome(case: Case, adapter: Adapter, settings: Settings) -> Outcome:
     except NotImplementedError:
         candidate = None
     except (Exception, SystemExit) as error:  # The library's own failure is this case's result.
-        return Outcome(case, "failed", f"It raised {type(error).__name__}: {error}")
+        return Outcome(case, "failed", failure(f"It raised {type(error).__name__}: {error}"))
     if candidate is None:
-        return Outcome(case, "not attempted")
+        return Outcome(case, "not attempted", failure(""))
     rows = {name: case.answer[name] for name in ("unjudged", "optional")}
     settings = settings._replace(require=case.answer["required"], **rows)
     try:
         verdict = against(read_reference(reference_of(case)), reading.kept(candidate), settings)
     except RparityError as error:
-        return Outcome(case, "failed", f"Its answer cannot be read: {error}")
+        return Outcome(case, "failed", failure(f"Its answer cannot be read: {error}"))
     status = "failed" if not verdict else "convention" if verdict.allowed else "passed"
-    return Outcome(case, status, verdict=verdict)
+    return Outcome(case, status, verdict)
