@@ -36,6 +36,11 @@ OUR_OWN = (
     *("iterations", "converged", "singular", "status", "entry_lambda"),
     *("measure", "adjust", "test", "extrapolated", "state"),
 )
+# Of a `glance`, only what R's own summaries have, and docs/suite.md defines.
+OF_A_FIT = (
+    *("n_obs", "df_residual", "log_lik", "aic", "bic", "deviance", "null_deviance"),
+    *("r_squared", "adj_r_squared", "sigma", "dispersion", "theta"),
+)
 OF_TOLERANCES = ("R could not converge", "R's numbers for")
 
 
@@ -129,6 +134,7 @@ def as_asked(plan: Plan, step: Step) -> Step:
     """Without the columns that only rparity has, and with a curve's time among the keys."""
     ((method, table),) = step.tables.items()
     unasked = [*OUR_OWN, *table.values.columns[table.values.isna().all()]]
+    unasked += [name for name in table.values if plan.call == "glance" and name not in OF_A_FIT]
     unasked += ["term"] * (plan.call in ("emmeans", "contrasts"))
     unasked += ["group"] * plan.formula.endswith("~ 1")
     # Under late entry, R counts some rows that have yet to enter.
@@ -153,7 +159,7 @@ def refused(plan: Plan) -> list[str]:
     options = plan.options | plan.asked
     # Only these have no agreed small-sample correction.
     is_corrected = {"cluster", "lag", "id"} & {*options} or plan.model == "finegray"
-    is_corrected = is_corrected or (plan.model == "gls" and "reml" in options)
+    is_corrected = is_corrected or (plan.model in ("gls", "lmer") and "reml" in options)
     names = ["Constant ratio"] * (not is_corrected)
     names += ["z for t", "Other degrees of freedom"] * ("df" in plan.required)
     names += ["Errors with the variances free"] * ("df" in options)

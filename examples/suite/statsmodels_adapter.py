@@ -168,6 +168,8 @@ def fit_lmer(case):
     )
     if case.table["call"] == "variance_components":
         return {"variance": [*np.diag(fit.cov_re), fit.scale]}
+    if case.table["call"] == "random_correlations":
+        return {"estimate": fit.cov_re.iloc[0, 1] / np.sqrt(np.diag(fit.cov_re).prod())}
     return {"log_lik": fit.llf} if case.table["call"] == "glance" else fit
 
 

@@ -139,6 +139,10 @@ def mixed_models() -> Iterator[Plan]:
         )
         probes = f"Satterthwaite's degrees of freedom of {probes}."
         yield case(f"lmer-df{name}", formula, probes, required=("df",), **options)
+    for name, options in (("", {}), ("-ml", {"reml": False}), ("-weights", {"weights": "w"})):
+        probes = "The correlation of random intercepts and slopes."
+        options |= {"data": "panel", "call": "random_correlations"}
+        yield case(f"lmer-correlation{name}", f"y ~ x + {slopes}", probes, **options)
     probes, asked = "Kenward and Roger's degrees of freedom.", {"df": "kenward_roger"}
     options = {"data": "panel", "asked": asked, "required": (*ERRORS, "df")}
     yield case("lmer-df-kenward-roger", f"y ~ x + {slopes}", probes, **options)

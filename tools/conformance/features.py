@@ -128,6 +128,8 @@ def _of_formula(plan: Plan) -> Iterator[Feature]:
             continue
         if words == "a factor" and plan.call != "coefficients":
             continue
+        if plan.call == "random_correlations":  # Without random slopes there is no such table.
+            instead = None
         if callable(instead):
             yield Feature(words, plan, instead)
         else:
@@ -155,7 +157,7 @@ def _of_options(plan: Plan) -> Iterator[Feature]:
             if name == "family" and value.startswith("quasi") and plan.model == "glm":
                 rest[name] = value.removeprefix("quasi")
                 yield Feature("a quasi-likelihood", plan._replace(options=rest))
-                yield Feature(f"family={rest[name]}")
+                yield Feature(words)
             elif name == "prewhite":
                 yield Feature(words, plan._replace(asked=rest | {name: not value}))
             elif name in ("family", "model", "censored") or defaults.get(name) == value:

@@ -159,9 +159,7 @@ def multinom(p: Parts) -> pd.DataFrame:
     return table(*maximum(log_lik, linalg.block_diag(*[whitening(p.x)] * 2)))
 
 
-def coxph(p: Parts) -> pd.DataFrame | None:
-    if p.options.get("ties") == "exact" or "cluster" in p.options:
-        return None
+def partial_likelihood(p: Parts) -> Callable[..., float]:
     time, is_event = p.outcome["time"].to_numpy(), p.outcome["status"].to_numpy() > 0
     strata = p.rows["g"].to_numpy() if "strata" in p.case.formula else 0 * time
     x, start = p.x - p.x.mean(axis=0), np.asarray(p.outcome.get("start", 0 * time))
@@ -169,13 +167,19 @@ def coxph(p: Parts) -> pd.DataFrame | None:
     at_risk, tied = is_alike & (start < at) & (at <= time), is_alike & (at == time) & is_event
     gone = np.tril(tied[:, is_event], -1).sum(axis=1) / tied.sum(axis=1)
     counted = at_risk - (p.options.get("ties") != "breslow") * gone[:, None] * tied
-    weights = tied @ p.w / tied.sum(axis=1)
+    shares = tied / tied.sum(axis=1)[:, None]
 
-    def log_lik(b: np.ndarray) -> float:
+    def log_lik(b: np.ndarray, w: np.ndarray = p.w) -> float:
         eta = x @ b + p.offset
-        return (p.w * eta)[is_event].sum() - weights @ np.log(counted @ (p.w * np.exp(eta)))
+        return (w * eta)[is_event].sum() - (shares @ w) @ np.log(counted @ (w * np.exp(eta)))
 
-    return table(*maximum(log_lik, whitening(x)))
+    return log_lik
+
+
+def coxph(p: Parts) -> pd.DataFrame | None:
+    if p.options.get("ties") == "exact" or "cluster" in p.options:
+        return None
+    return table(*maximum(partial_likelihood(p), whitening(p.x - p.x.mean(axis=0))))
 
 
 def clogit(p: Parts) -> pd.DataFrame:
@@ -265,6 +269,23 @@ def svyglm(p: Parts) -> pd.DataFrame:
     return table(estimate, sum(each).to_numpy())
 
 
+def svycoxph(p: Parts) -> pd.DataFrame:
+    """A cluster's influence is how the estimates move with its weights."""
+    log_lik, w = partial_likelihood(p), p.w / p.w.mean()
+    estimate, bread = maximum(lambda b: log_lik(b, w), whitening(p.x - p.x.mean(axis=0)))
+
+    def influence(rows: pd.DataFrame) -> pd.Series:
+        inside = p.rows.index.isin(rows.index)
+        both = approx_hess(
+            np.append(estimate, 0), lambda u: log_lik(u[:-1], w * (1 + u[-1] * inside)), 1e-3
+        )
+        return pd.Series(bread @ both[-1, :-1])
+
+    totals = p.rows.groupby(["stratum", "psu"])[["time"]].apply(influence)
+    each = [own.cov() * len(own) for _, own in totals.groupby(level=0)]
+    return table(estimate, sum(each).to_numpy())
+
+
 def pool(p: Parts) -> pd.DataFrame | None:
     if p.options["model"] != "glm":
         return None
@@ -303,7 +324,7 @@ ROUTES = {"hurdle": zeroinfl, "clm": polr, "group_lasso": glmnet} | {
     route.__name__: route
     for route in (
         *(glm, glm_nb, zeroinfl, firth, polr, multinom, coxph, clogit, survreg),
-        *(rlm, glmnet, geeglm, svyglm, pool),
+        *(rlm, glmnet, geeglm, svyglm, svycoxph, pool),
     )
 }
 

@@ -92,6 +92,9 @@ def r_table(plan: Plan) -> str:
             return 'marginaleffects::avg_slopes(fit)[c("term", "estimate", "std.error", "p.value")]'
         case "variance_components":
             return "subset(as.data.frame(lme4::VarCorr(fit)), is.na(var2))"
+        case "random_correlations":
+            pairs = "subset(as.data.frame(lme4::VarCorr(fit)), !is.na(var2))"
+            return f"with({pairs}, data.frame(grp, term = var1, other = var2, estimate = sdcor))"
         case "auc":
             return 'setNames(data.frame(t(c(pROC::ci.auc(fit)))), c("lower", "auc", "upper"))'
         case "at":

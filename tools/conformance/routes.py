@@ -95,7 +95,9 @@ def furthest(case: Case, reference: Reference, tables: Sequence[pd.DataFrame]) -
 
 def usual_distance(measured: Mapping[str, Shares], cases: Sequence[Case]) -> float:
     """A route may hit one case by luck, so every iterative case is given at least this."""
-    own = (measured[case.name] for case in cases if is_iterative(case))
+    # Variances and correlations of random effects are less well determined, and have their own.
+    kept = (case for case in cases if case.table["call"] != "random_correlations")
+    own = (measured[case.name] for case in kept if is_iterative(case))
     worst = [max(each["estimate"], each.get("std_error", 0)) for each in own if "estimate" in each]
     return float(np.percentile(worst, PERCENTILE))
 
