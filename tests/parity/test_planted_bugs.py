@@ -140,7 +140,7 @@ def refits():
             fit = getattr(rp, case.model)(formula or case.formula, data, **case.options | changed)
             return fit.coefficients().loc[:, :"estimate"]
 
-    for case in (case for case in CASES if case.model not in ("svyglm", "pool")):
+    for case in (case for case in CASES if not case.model.startswith(("svy", "pool"))):
         if case.options.get("weights") == "w":
             yield case, "no weights", fitted(case, weights=None), "Weights dropped"
         if "offset" in case.formula:

@@ -63,8 +63,17 @@ def rubins():
     return wald(table, df).assign(df=df)
 
 
+def by_the_design(name):
+    return wald(right(name), len(CASES[name].read()) - 1, subtracted=True)
+
+
+def times_errors(name, factor):
+    return right(name).eval("std_error = std_error * @factor")
+
+
 TINY, OTHER_DF = "Tiny p-values by subtraction", "Other degrees of freedom"
 FISHER, DROPPED = "Errors from Fisher's information", "Another aliased term dropped"
+RATIO = "Constant ratio"
 CONVENTIONS = [
     ("lm-plain", lambda: wald(right("lm-plain"), subtracted=True), {"z for t", TINY}),
     ("lm-plain", lambda: wald(right("lm-plain"), np.inf, 235), {"z for t", "t limits"}),
@@ -82,6 +91,15 @@ CONVENTIONS = [
     ("svyglm-plain", lambda: wald(right("svyglm-plain"), 32 - 4), {OTHER_DF}),
     ("svyglm-logit", lambda: wald(right("svyglm-logit")), {"z for t"}),
     ("pool-lm", rubins, {OTHER_DF}),
+    # Its p-values are too small to show the degrees of freedom, which only the limits do.
+    ("svyglm-weights", lambda: by_the_design("svyglm-weights"), {OTHER_DF, TINY}),
+    ("geeglm-logit", lambda: wald(times_errors("geeglm-logit", (60 / 59) ** 0.5)), {RATIO}),
+    ("geeglm-ar1", lambda: wald(times_errors("geeglm-ar1", (60 / 57) ** 0.5)), {RATIO}),
+    (
+        "geeglm-plain",
+        lambda: wald(times_errors("geeglm-plain", (60 / 59) ** 0.5), 59),
+        {RATIO, "t for z"},
+    ),
 ]
 
 
@@ -91,6 +109,69 @@ def test_conventions_are_named_and_combine(name, table, names):
     assert (found.status, {*found.verdict.allowed}) == ("convention", names), found.verdict
     # No convention hides a slip beside it.
     assert outcome(name, table().eval("std_error = 1.01 * std_error")).status == "failed"
+
+
+def test_nlmes_own_tables_pass_unless_the_case_probes_the_degrees_of_freedom():
+    tables = rp.evaluate_r(
+        """table <- function(...) summary(nlme::lme(..., data = d))$tTable
+        list(
+          "lmer-numeric" = table(y ~ x + z, ~ 1 | unit),
+          "lmer-ml" = table(y ~ x + z, ~ 1 | unit, method = "ML"),
+          "lmer-nested" = table(y ~ x, ~ 1 | site / unit),
+          "lmer-df-between" = table(y ~ x + site, ~ 1 | unit)
+        )""",
+        {"d": CASES["lmer-numeric"].read().assign(site=CASES["lmer-nested"].read()["site"])},
+    )
+    between = tables.pop("lmer-df-between")
+    for name, table in tables.items():
+        for own in (table, table.drop(columns="DF")):
+            found = outcome(name, own)
+            assert found.status == "convention" and OTHER_DF in found.finding, found.verdict
+        assert outcome(name, table.assign(DF=table["DF"] + 1)).status == "failed"
+    assert outcome("lmer-df-between", between).status == "failed"
+    verdict = rp.compare(reference_of(CASES["lmer-df-between"]), between, allow=OTHER_DF)
+    assert verdict and "58 or 222 containment" in repr(verdict)
+
+
+def test_a_correction_of_the_variance_is_a_mistake_on_the_standard_error():
+    found = outcome("geeglm-plain", wald(times_errors("geeglm-plain", 60 / 59)))
+    assert found.status == "failed" and "which is G / (G - 1)" in found.finding
+
+
+def with_log_theta(slopes=1, theta=1):
+    reference = rp.read_reference(reference_of(CASES["hurdle-negbin"]))
+    table = reference.tables["answer"].loc[:, :"estimate"].copy()
+    table["estimate"] *= slopes
+    own = reference.steps["answer"].model["theta"]
+    table.loc[len(table)] = "count", "Log(theta)", theta * np.log(own)
+    return table
+
+
+def one_sided(table):
+    return table.assign(p_value=table["p_value"] / 2)
+
+
+def permuted(name):
+    table = right(name)
+    return wald(table.assign(std_error=table["std_error"].to_numpy().reshape(2, -1).T.ravel()))
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "opening", "words"),
+    [
+        ("hurdle-negbin", lambda: with_log_theta([1, 1.1, 1, 1, 1]), "estimate of count, x", "1.1"),
+        ("hurdle-negbin", lambda: with_log_theta(theta=2), "estimate of count, Log", "factor of 2"),
+        ("firth-plain", lambda: one_sided(wald(fishers())), "p_value", "one-sided"),
+        ("firth-weights", lambda: one_sided(wald(right("firth-weights"))), "p_value", "one-sided"),
+        ("multinom-plain", lambda: permuted("multinom-plain"), "std_error", "Swapped rows"),
+        ("glm_nb-likelihood", lambda: {"log_lik": -540, "theta": 1}, "theta", "fails 'log_lik'"),
+    ],
+)
+def test_a_finding_is_of_what_no_convention_excuses(name, table, opening, words):
+    found = outcome(name, table())
+    assert found.status == "failed" and found.finding.startswith(opening), found.finding
+    assert words in found.finding
+    assert not any(allowed in found.finding for allowed in found.verdict.allowed)
 
 
 def test_a_convention_does_not_undo_what_a_case_probes():
@@ -177,7 +258,7 @@ def scaling(feature, column, rows=slice(None)):
     [
         ("glm_nb", changing("weights", lambda t: np.sqrt(t["weights"])), "with weights, and"),
         ("polr", changing("offset", lambda t: np.exp(t["offset"])), "without (polr-numeric)"),
-        ("coxph", changing("start", 0), "every case with late entry"),
+        ("coxph", changing("start", 0), "one case with late entry"),
         ("coxph", scaling("ties=efron", "estimate"), "every case with ties=efron"),
         ("glm", scaling("an estimated dispersion", "std_error"), "has 'estimate' right"),
         ("lm", scaling("vcov=HC3", "std_error"), "every case with vcov=HC3"),
@@ -191,6 +272,46 @@ def scaling(feature, column, rows=slice(None)):
 def test_a_bug_is_located_by_the_pattern_of_its_failures(only, answer, words):
     text = repr(suite.score(answer, only=only)).partition("Where it fails")[2]
     assert words in text and text.count("pattern: ") == 1, text
+
+
+def patterns_of(answer, only):
+    return repr(suite.score(answer, only=only)).partition("Where it fails")[2]
+
+
+def test_when_most_cases_fail_no_feature_or_ratio_is_claimed():
+    def answer(case):
+        if case.table["call"] != "coefficients":
+            return None
+        table = right(case.name)
+        column = "estimate" if "a factor" in case.features else "std_error"
+        return table if "gamma" in case.name else table.eval(f"{column} = 0.997 * {column}")
+
+    board = suite.score(answer, only=["glm-poisson-*", "glm-gamma-n*", "glm-probit"])
+    text = repr(board)
+    assert text.count("Fails in 12 of 13 cases, with no feature") == text.count("pattern: ") == 2
+    assert "by a relative 0.003" in text and RATIO not in text
+
+
+def test_a_pattern_claims_no_more_cases_than_it_has():
+    assert "Fails in its one case." in patterns_of(scaling("", "estimate"), "glm-logit-slopes")
+    text = patterns_of(scaling("late entry", "estimate"), "coxph")
+    assert "Fails in one case with late entry" in text
+    text = patterns_of(scaling("family=poisson", "std_error"), "glm-*poisson-*")
+    assert "glm-poisson-plain" in text and "quasipoisson-" not in text.partition("pattern")[0]
+
+
+def test_the_nearest_passes_differ_least():
+    def answer(case):
+        is_wrong = {"an interaction", "type=2"} <= {*case.features}
+        return scaling("", "statistic")(case) if is_wrong else right(case.name)
+
+    assert "without (lm-anova-2-additive, lm-anova-1-cov" in patterns_of(answer, "lm-anova*")
+
+
+def test_the_page_defines_every_key_and_column():
+    page = (ROOT / "docs/suite.md").read_text("utf-8")
+    names = {name for c in CASES.values() for name in (*c.answer["keys"], *c.answer["columns"])}
+    assert [name for name in sorted(names) if f"`{name}`" not in page] == []
 
 
 def test_an_adapter_that_exits_fails(tmp_path, cli):
