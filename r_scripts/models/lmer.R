@@ -206,7 +206,8 @@ lmer_nested <- function(fits, names, test = NULL) {
 
 lmer_facts <- function(fit) {
   variants <- c(if (is_reml(fit)) "by_ml" else "by_reml", "variances_free")
-  c(link_facts(fit), list(variants = variants))
+  df <- containment_df(fit, rev(lme4::getME(fit$native, "flist")))
+  c(link_facts(fit), list(variants = variants, containment_df = df))
 }
 
 lmer_variant <- function(fit, name, level) {
