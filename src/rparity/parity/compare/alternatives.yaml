@@ -5,32 +5,38 @@ Different rows:
     dropna(). R looks only at the formula's variables, so pass those as subset=.
 Probit for logit:
   probit: the numbers are R's under the probit link, the default of statsmodels' OrderedModel.
+    Pass distr="logit"; for a binary outcome use Logit.
 Logit for probit:
-  logit: the numbers are R's under the logit link.
+  logit: the numbers are R's under the logit link. Use Probit, or distr="probit" in OrderedModel.
 The hurdle's censored zero part:
   censored_zeros: the candidate's is a censored Poisson, as in statsmodels' HurdleCountModel, and
     R's a logit. Fit Logit to y > 0 and a truncated model to the rest, or give R zero_dist="poisson".
 theta is fixed at 1:
   theta_one: that is the default of statsmodels' NegativeBinomial family, where R estimates it.
+    Pass NegativeBinomial(alpha=1 / theta).
 scikit-learn's default penalty:
   default_penalty: the estimates are those of a ridge at C=1 or alpha=1, where R has no penalty.
     Pass C=numpy.inf (alpha=0 to a regressor), solver="newton-cholesky" and tol=1e-12.
 glmnet's lambda scale:
   raw_columns: the candidate penalizes the predictors in their own units, and glmnet their z-scores.
+    Fit the output of StandardScaler, and transform the coefficients back.
   summed_loss: the candidate adds the penalty to the summed loss, on raw predictors. glmnet adds it
-    to the mean loss, on z-scores.
+    to the mean loss, on z-scores. On z-scores, use Lasso(alpha=lambda), Ridge(alpha=n * lambda /
+    sd(y)) or LogisticRegression(C=1 / (n * lambda)).
   unscaled_outcome: the candidate scales the predictors, but not the outcome. glmnet divides the
     ridge's part of a Gaussian penalty by the outcome's standard deviation.
   z_scores: the candidate's coefficients are those of z-scores, which glmnet transforms back.
 Errors with theta free:
   theta_free: the negative binomial's standard errors come from the observed information of all
-    parameters. R's glm.nb holds theta fixed at its estimate.
+    parameters. R's glm.nb holds theta fixed at its estimate. For R's, use statsmodels' GLM with
+    family=NegativeBinomial(alpha=1 / theta), and fit(tol=1e-14).
 Observed for expected information:
   observed_information: the standard errors come from the observed information, and R's from the
-    expected one.
+    expected one. statsmodels' GLM gives R's.
 Errors of each part alone:
   separate_parts: the standard errors leave out the covariance between the count part and the zero
-    part, as the Hessian of statsmodels' ZeroInflatedPoisson does.
+    part, as the Hessian of statsmodels' ZeroInflatedPoisson does. For R's, invert minus
+    statsmodels.tools.numdiff.approx_hess(params, model.loglike).
 Errors with the variances free:
   variances_free: the standard errors come from the information of all parameters, as in
     statsmodels' MixedLM. lme4 holds the variances at their estimates.
@@ -38,8 +44,9 @@ Errors from Fisher's information:
   fisher_errors: the standard errors invert X'WX. logistf adds the leverages to the weights.
 ML for REML:
   by_ml: the numbers are R's by maximum likelihood, whose variances and standard errors are smaller.
+    Pass reml=True to MixedLM's fit(), or give R reml=False.
 REML for ML:
-  by_reml: the numbers are R's by REML.
+  by_reml: the numbers are R's by REML. Pass reml=False to MixedLM's fit(), or give R reml=True.
 Breslow ties:
   breslow: the numbers are R's with Breslow's handling of tied times, the default of statsmodels'
     PHReg, SAS and Stata. Pass ties="efron", or give R ties="breslow".
@@ -62,7 +69,8 @@ Another aliased term dropped:
 Limits on another scale:
   limits_(.+): the confidence limits are R's with conf_type="{}".
 Another HC type:
-  (HC\d): the standard errors are R's {}, of independent rows.
+  (HC\d): the standard errors are R's {}, of independent rows. Give both the same type, by `vcov`
+    and `cluster` here and `cov_type` in statsmodels.
 Another kind of error:
   model_errors: the standard errors are model-based, where the reference has robust (sandwich) ones.
   (iid|nid|ker): the standard errors are R's with se="{}".
@@ -74,9 +82,10 @@ Huber's own constants:
   huber_constants: the numbers are R's with the exact quartile for 0.6745 in the scale, and n for
     n - 1 in the correction of the standard errors, as in statsmodels' RLM.
 Another ANOVA type:
-  type_(\d): the tests are R's of type {}.
+  type_(\d): the tests are R's of type {}. Give both the same, by `type` here and `typ` in
+    statsmodels.
   type_3_as_coded: the tests are of type III under the fit's own contrasts, which tests each main
-    effect at a reference level. Use contrasts that sum to zero.
+    effect at a reference level. Use contrasts that sum to zero, as C(g, Sum) in statsmodels.
 Another level:
   level_(\d+): the confidence intervals are R's at {}%.
 Another likelihood:

@@ -25,6 +25,7 @@ def wald_for_profile(guess: Guess, seen: Evidence) -> Explained | None:
     if not (seen.is_wald or is_firth) or not guess.has(*LIMITS) or guess.is_symmetric():
         return None
     words = f"the candidate has Wald intervals{' and tests' * is_firth}, where R profiles them."
+    words += ' R gives those with coefficients(interval="wald").'
     changed = guess.with_margin(student.critical_values(seen.level, np.inf))
     if is_firth:
         z = guess.numbers["estimate"] / guess.numbers["std_error"]
@@ -34,6 +35,8 @@ def wald_for_profile(guess: Guess, seen: Evidence) -> Explained | None:
 
 def z_for_t(guess: Guess, seen: Evidence) -> Explained | None:
     advice = " Pass use_t=True to fit()." * (seen.given.lenient and not guess.has("df"))
+    if seen.step.model.get("class") == "lmerModLmerTest":
+        advice = " Each term has its own degrees of freedom, which statsmodels' MixedLM lacks."
     words = f"the tests or confidence intervals use the normal distribution, and R's t.{advice}"
     return Explained(_on(np.inf, guess, seen), cause("z for t", words)) if seen.is_wald else None
 
@@ -68,7 +71,9 @@ def _on_other_df(of: str, guess: Guess, seen: Evidence) -> Explained | None:
     shown = " or ".join(f"{each:g}" for each in np.unique(df))
     words = f"the tests or intervals use Student's t on the {shown} {of} degrees of freedom"
     if np.all(seen.df_of(seen.start) == np.inf):
-        words += ", where R's use the normal distribution."
+        words += (
+            ", where R's use the normal distribution." + " Pass use_t=False." * seen.given.lenient
+        )
         return Explained(_on(df, guess, seen), cause("t for z", words))
     return Explained(_on(df, guess, seen), cause("Other degrees of freedom", f"{words}."))
 
