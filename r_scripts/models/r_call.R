@@ -29,12 +29,15 @@ read_call <- function(package, name, texts) {
 with_one_tilde <- function(formula) {
   left <- formula[[2]]
   is_nested <- length(formula) == 3 && is.call(left) && identical(left[[1]], quote(`~`))
-  if (is_nested) call("~", left[[2]], call("+", left[[length(left)]], formula[[3]])) else formula
+  if (is_nested) call("~", left[[2]], call("|", left[[length(left)]], formula[[3]])) else formula
 }
 
 written <- function(code) {
-  control <- c("keepNA", "keepInteger", "niceNames", "digits17")
-  paste(deparse(code, 500, backtick = TRUE, control = control), collapse = "\n")
+  text <- function(digits = NULL) {
+    control <- c("keepNA", "keepInteger", "niceNames", digits)
+    paste(deparse(code, 500, backtick = TRUE, control = control), collapse = "\n")
+  }
+  if (identical(unless_it_fails(str2lang(text())), code)) text() else text("digits17")
 }
 
 # Some packages paste a column's name or a label into text that they evaluate. Without brackets,
@@ -124,29 +127,73 @@ speaking_plainly <- function(aliases, expression) {
   )
 }
 
-# These would read an alias, and silently give another answer than they do of the label.
-reads_text <- paste0(
-  "^(grepl?|regexpr|substr|substring|startsWith|endsWith|g?sub|nchar|strsplit|paste0?|sprintf|",
-  "toupper|tolower|trimws|as[.]character|as[.]Date|str_.*)$"
-)
+strings_in <- function(code) {
+  if (is.call(code)) unlist(lapply(as.list(code), strings_in)) else if (is.character(code)) code
+}
 
-require_labels_unread <- function(code, data) {
-  if (is.call(code) && any(grepl(reads_text, as.character(code[[1]])))) {
-    coded <- Filter(is_coded, data[intersect(all.vars(code), names(data))])
-    for (name in names(Filter(function(values) !all(is_plain_label(labels_in(values))), coded))) {
+# For code that cannot be tried out: none of its strings may be a pattern for one of the `texts`.
+require_no_pattern <- function(code, texts, aliases) {
+  for (text in setdiff(strings_in(code), c(aliases$text, ""))) {
+    if (any(if_it_can(grepl(sub("^[@%!]", "", text), texts)))) {
       refuse(
-        written(code), " reads the labels of ", quoted(name), ", some of which reach R's packages ",
-        "under other names, since they could run as code. Compute that column beforehand."
+        quoted(text), " could match a name or label that the package knows only by an alias. ",
+        "Write each one whole."
       )
     }
   }
-  if (is.call(code)) for (part in Filter(is.call, as.list(code))) require_labels_unread(part, data)
+}
+
+# Each call on a column with aliased labels must have the value that it has without the aliases.
+require_labels_unread <- function(code, data, aliases, is_whole = FALSE) {
+  used <- data[names(data) %in% all.vars(code)]
+  if (written(code[[1]]) %in% c("..", "regex")) { # By these, fixest finds columns.
+    require_no_pattern(code, c(aliases$text, aliases$plain)[aliases$is_name], aliases)
+  }
+  odd <- names(Filter(function(x) is_coded(x) && !all(is_plain_label(labels_in(x))), used))
+  is_operator <- written(code[[1]]) %in% sprintf("`%s`", c(strsplit("~+-*/:^|(", "")[[1]], "||"))
+  if (length(odd) && !is_whole && !is_operator && sees_aliases(code, used, odd, aliases)) {
+    refuse(
+      written(code), " reads the labels of ", quoted(odd), ", some of which reach R's packages ",
+      "under other names, since they could run as code. Compute that column beforehand, or spell ",
+      "the labels with letters, digits, spaces and `. _ + -`."
+    )
+  }
+  if (is_whole || is_operator || !is_of_base_r(code)) {
+    for (part in Filter(is.call, as.list(code)[-1])) require_labels_unread(part, data, aliases)
+  }
+}
+
+# A formula within it would be evaluated later, and by a package.
+is_of_base_r <- function(code) {
+  known <- c(setdiff(ls(baseenv()), "~"), "relevel", "reorder")
+  all(all.names(code[[1]]) %in% known, vapply(Filter(is.call, as.list(code)), is_of_base_r, NA))
+}
+
+# Base R is given the labels themselves. A package is given only their harmless characters, and so
+# must have no pattern that could match the others.
+sees_aliases <- function(code, data, odd, aliases) {
+  value <- function(code, data) {
+    found <- without_draws(if_it_can(list(eval(code, data, globalenv()))))
+    if (is_coded(found[[1]])) as.factor(found[[1]]) else if (is.atomic(found[[1]])) found
+  }
+  under <- function(aliases) value(plain_code(code, aliases), with_plain_text(data, aliases))
+  differ <- function(a, b) !identical(unname(unlist(c(unclass(a)))), unname(unlist(c(unclass(b)))))
+  if (is_of_base_r(code)) {
+    ours <- under(aliases)
+    own <- value(code, data)
+    return(differ(ours, own) || differ(own_words(levels(ours), aliases), levels(own)))
+  }
+  data <- data[!duplicated(data[odd]) | seq_len(nrow(data)) <= 1000, , drop = FALSE]
+  spelled <- make.unique(gsub("[^[:alnum:] .+-]", "_", aliases$text), "_")
+  patterns <- setdiff(strings_in(code), aliases$text)
+  !all(is_plain_label(patterns)) ||
+    differ(under(aliases), under(replace(aliases, "plain", list(spelled))))
 }
 
 # The value of a call on `dat`. The data that it was given stay, since methods look for them again.
 on_plain_text <- function(call, aliases = text_aliases(globalenv()$dat)) {
   if (length(aliases$text)) {
-    require_labels_unread(call, globalenv()$dat)
+    require_labels_unread(call, globalenv()$dat, aliases, is_whole = TRUE)
     assign("plain_dat", with_plain_text(globalenv()$dat, aliases), globalenv())
     call <- plain_code(call, aliases)
     call$data <- quote(plain_dat)
