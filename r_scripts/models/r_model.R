@@ -9,17 +9,20 @@ fit_r_model <- function(call) {
   native <- on_plain_text(call, aliases)
   plain <- if (length(aliases$text)) globalenv()$plain_dat else data
   table <- speaking_plainly(aliases, package_coefficients(native, written(call[[1]])))
-  covariance <- if_it_can(as.matrix(vcov(native)))
+  covariance <- if_it_can(vcov(native))
+  # glmmTMB has a matrix for each part of the model.
+  covariance <- if_it_can(as.matrix(part_of(covariance, "cond") %||% covariance))
   df <- test_degrees(table, native, covariance)
-  own <- list(aliases = aliases, plain_terms = table$term, df = df)
+  used <- rows_of_native(native, plain, plain_code(call, aliases))
+  own <- list(aliases = aliases, plain_terms = table$term, df = df, n_obs = used$count)
   table$term <- own_words(table$term, aliases)
-  rows <- rows_of_native(native, plain, plain_code(call, aliases))
+  own$set_aside <- without_coefficients(formula[[3]], table$term)
   outcome <- if_it_can(eval(plain_code(formula[[2]], aliases), plain, globalenv()))
-  frame <- frame_for_labels(formula, data, outcome, rows, table$term)
+  frame <- frame_for_labels(formula, data, outcome, used$rows, table$term)
   df_of <- function(weights) apply(weights != 0, 1, function(is_in) shared_df(df, table, is_in))
   new_fit(
     native, frame, terms(~1), stats::setNames(table$estimate, table$term),
-    covariance_of_table(covariance, own$plain_terms, table), df_of,
+    if_it_can(covariance_of_table(covariance, own$plain_terms, table)), df_of,
     compared_given = NULL, xlevels = NULL, draws = TRUE, own = c(own, list(table = table))
   )
 }
@@ -54,7 +57,7 @@ summary_coefficients <- function(summary, estimate) {
     found <- do.call(rbind, parts)
     is_coef <- isTRUE(all.equal(unname(found[, 1]), unname(estimate)))
     prefixed <- paste(rep(names(parts), sapply(parts, nrow)), rownames(found), sep = "_")
-    rownames(found) <- if (is_coef) names(estimate) else prefixed
+    if (length(parts) > 1) rownames(found) <- if (is_coef) names(estimate) else prefixed
   }
   matrix_coefficients(found)
 }
@@ -132,31 +135,63 @@ covariance_of_table <- function(covariance, terms, table) {
   if (isTRUE(agrees)) matrix(covariance, length(errors))
 }
 
-# The positions of the rows that were used. A package may drop complete rows too, and may sort them.
+# The positions of the `rows` that were used, and the package's own `count` of its observations.
+# A package may drop complete rows too, may sort them, and may keep others in its model frame.
 rows_of_native <- function(native, data, call) {
-  if (inherits(native, "fixest")) {
-    return(as.integer(fixest::obs(native)))
+  # A Cox model counts its events, and some models add up their weights.
+  count <- if (!inherits(native, c("coxph", "coxme"))) if_it_can(nobs(native))
+  if (!isTRUE(count %% 1 == 0 && count <= nrow(data))) count <- NULL
+  rows <- if (inherits(native, "fixest")) if_it_can(as.integer(fixest::obs(native)))
+  rows <- rows %||% usual_rows(data, call)
+  if (!isTRUE(count == length(rows))) {
+    frame <- if_it_can(na.omit(model.frame(native)))
+    if (!is.data.frame(frame)) frame <- if_it_can(na.omit(residuals(native)))
+    size <- if (is.data.frame(frame) || is.numeric(frame)) NROW(frame)
+    count <- min(count, if (isTRUE(size > 0)) size else length(rows))
+    framed <- if_it_can(positions_of(frame, data)) %||% rows
+    candidates <- list(rows, framed, intersect(framed, rows))
+    rows <- candidates[[match(count, lengths(candidates), 2)]]
   }
-  named <- all.vars(call)
-  complete <- which(complete.cases(data[names(data) %in% named | "." %in% named]))
-  frame <- if_it_can(model.frame(native))
-  if (!is.data.frame(frame)) frame <- if_it_can(as.data.frame(as.matrix(residuals(native))))
-  frame <- if_it_can(frame[complete.cases(frame), , drop = FALSE])
-  if (!NROW(frame) || nrow(frame) == length(complete)) {
-    return(complete)
+  if (count < length(rows)) {
+    note(
+      "The package counts ", count, " observations in ", length(rows), " rows, as when it takes ",
+      "lags, differences or means, or leaves out rows that it does not name."
+    )
   }
-  rows <- suppressWarnings(as.integer(attr(frame, "row.names")))
-  agrees <- function(name) all.equal(as.vector(frame[[name]]), data[[name]][rows])
-  numbers <- intersect(names(frame), names(Filter(is.numeric, data)))
-  is_named <- length(numbers) || .row_names_info(frame) > 0
-  if (is_named && all(rows %in% seq_len(nrow(data))) && all(sapply(numbers, agrees) == "TRUE")) {
-    return(sort(unique(rows)))
+  list(rows = rows, count = as.integer(min(count, length(rows))))
+}
+
+# The complete rows within any `subset`, unless that is drawn at random.
+usual_rows <- function(data, call) {
+  subset <- call[["subset"]]
+  named <- all.vars(call[names(call) != "subset"])
+  rows <- which(complete.cases(data[names(data) %in% named | "." %in% named]))
+  chosen <- function() if_it_can(seq_len(nrow(data))[eval(subset, data, globalenv())])
+  if (length(kept <- chosen()) && identical(kept, chosen())) intersect(rows, kept) else rows
+}
+
+# NULL unless the frame's row names lead to its outcome and its numeric columns in the data.
+positions_of <- function(frame, data) {
+  rows <- as.integer(attr(frame, "row.names"))
+  agrees <- function(name) {
+    given <- as.matrix(eval(str2lang(name), data, globalenv()))[rows, ]
+    isTRUE(all.equal(as.vector(frame[[name]]), c(given), check.attributes = FALSE))
   }
-  warn(
-    "The package does not say which rows it used. Its fit has ", nrow(frame), " rows, and the ",
-    length(complete), " complete rows of the data are counted here as used."
-  )
-  complete
+  compared <- union(names(frame)[1], intersect(names(frame), names(Filter(is.numeric, data))))
+  if (length(rows) && all(vapply(compared, agrees, NA))) sort(unique(rows))
+}
+
+# Absorbed effects, groups and instruments: they stand only after a `|`, and are in no term's name.
+without_coefficients <- function(side, terms) {
+  before_bars <- function(code) {
+    if (!is.call(code) || identical(code[[1]], quote(I))) {
+      return(all.vars(code))
+    }
+    is_bar <- written(code[[1]]) %in% c("`|`", "`||`")
+    unlist(lapply(as.list(code)[if (is_bar) 2 else -1], before_bars))
+  }
+  is_in_none <- function(name) !any(grepl(paste0("(^|[^[:alnum:]])\\Q", name), terms, perl = TRUE))
+  Filter(is_in_none, setdiff(all.vars(side), before_bars(side)))
 }
 
 # A model frame of the outcome, and of the columns whose coefficients are named as lm names them.
@@ -191,14 +226,12 @@ describe_r_model <- function(fit, data) {
   references <- Filter(length, references)
   codings <- if (is_recoded) lapply(factors, function(...) "custom") else references
   codings[names(references)] <- "contr.treatment"
-  weights <- fit$call[["weights"]]
-  is_of_rows <- length(weights) && !grepl("^(nlme::)?var[A-Z]", written(weights))
   list(
     dropped = seq_len(nrow(data))[-used_rows(fit)], contrasts = codings,
     references = references,
     facts = list(
-      errors = errors_of_r_model(fit),
-      weights = if (is_of_rows) sub("^~", "", written(weights)) else ""
+      errors = unquoted(errors_of_r_model(fit)), weights = named_weights(fit),
+      rows_used = fit$own$n_obs
     )
   )
 }
@@ -211,26 +244,44 @@ errors_of_r_model <- function(fit) {
     said <- sub("^IID$", "IID, not clustered", gsub(" & ", " and ", said, fixed = TRUE))
     return(own_words(sub("^Hetero", "hetero", said), fit$own$aliases))
   }
-  given <- as.list(fit$call)[-1]
-  asked <- given[grepl("clus|vcov|^se($|[._])|robust|^id$|^std|^cov", names(given))]
-  text <- written(fit$call)
-  asked <- c(
-    sprintf("%s = %s", names(asked), vapply(asked, written, "")),
-    regmatches(text, gregexpr("\\bcluster\\([^()]*\\)", text))[[1]]
-  )
+  text <- written(fit$call$formula)
+  clusters <- regmatches(text, gregexpr("\\bcluster\\([^()]*\\)", text))[[1]]
+  asked <- c(given_arguments(fit, of_errors = TRUE), clusters)
   paste0("those of ", written(fit$call[[1]]), if (length(asked)) ", with ", toString(asked))
 }
 
-# For Python's `Wording`.
+unquoted <- function(text) gsub("`", "", text, fixed = TRUE)
+
+# nlme's `weights` are a model of the variance.
+named_weights <- function(fit) {
+  sub("^~|^NULL$|^(nlme::)?var[A-Z].*", "", unquoted(deparse1(fit$call[["weights"]])))
+}
+
+given_arguments <- function(fit, of_errors) {
+  stated <- c("", "formula", "data", "seed", if (nzchar(named_weights(fit))) "weights")
+  given <- as.list(fit$call)[!names(fit$call) %in% stated]
+  is_of_errors <- grepl("clus|vcov|^se($|[._])|robust|^id$|^std|^cov", names(given))
+  given <- given[is_of_errors == of_errors]
+  sprintf("%s = %s", names(given), vapply(lapply(given, deparse1), toString, "", width = 200))
+}
+
+# For Python's `Wording`. With the standard errors, it states all that the call chose.
 r_model_words <- function(fit) {
   native <- fit$native
   heading <- c(attr(fit$own$table, "heading"), "")[1]
   by_heading <- if (grepl("^[tz]", heading)) substr(heading, 1, 1) else "statistic"
   df <- fit$own$df %||% NA
-  absorbed <- part_of(native, "fixef_terms") %||% part_of(native, "fixef_vars")
+  said <- lapply(FUN = own_words, aliases = fit$own$aliases, list(
+    "Absorbed fixed effects" = part_of(native, "fixef_terms") %||% part_of(native, "fixef_vars"),
+    Instrumented = part_of(native, "iv_endo_names"), Instruments = part_of(native, "iv_inst_names")
+  ))
+  has_parts <- !inherits(native, "fixest") && "|" %in% all.names(fit$call$formula)
+  said <- Filter(length, c(said, list(Arguments = given_arguments(fit, of_errors = FALSE))))
+  said <- sprintf("%s: %s.", names(said), vapply(said, toString, ""))
   list(
     statistic = if (anyNA(df)) by_heading else if (any(is.finite(df))) "t" else "z",
-    absorbed = own_words(toString(absorbed), fit$own$aliases),
+    choices = unquoted(paste(said, collapse = " ")),
+    formula = if (has_parts) paste0("Formula: ", unquoted(deparse1(fit$call$formula)), ".") else "",
     is_reml = inherits(native, c("lme", "gls")) && native$method == "REML" ||
       inherits(native, c("merMod", "glmmTMB")) && isTRUE(if_it_can(lme4::isREML(native)))
   )

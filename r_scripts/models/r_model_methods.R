@@ -12,7 +12,8 @@ by_method <- function(fit, method, expression) {
 
 r_model_coefficients <- function(fit, level) {
   table <- fit$own$table
-  limits <- tryCatch(by_method(fit, "confint()", own_limits(fit, level)), refusal = function(e) {
+  checked <- function() sound_limits(fit, own_limits(fit, level), level)
+  limits <- tryCatch(by_method(fit, "confint()", checked()), refusal = function(e) {
     note("There are no confidence intervals. ", conditionMessage(e))
     matrix(NA_real_, 1, 2)
   })
@@ -24,7 +25,6 @@ r_model_coefficients <- function(fit, level) {
   )
 }
 
-# confint() goes by coef(), which may have a parameter of the table on another scale.
 own_limits <- function(fit, level) {
   native <- fit$native
   terms <- fit$own$plain_terms
@@ -41,15 +41,30 @@ own_limits <- function(fit, level) {
     names <- t(outer(dimnames(limits)[[3]], rownames(limits), paste, sep = ":"))
     limits <- matrix(aperm(limits, c(1, 3, 2)), ncol = 2, dimnames = list(c(names), NULL))
   }
-  if (!any(terms %in% rownames(limits))) {
-    stop("it gives no limits under the names of the coefficients.")
+  as.matrix(limits)[match(terms, rownames(limits)), 1:2, drop = FALSE]
+}
+
+# confint() may go by another covariance than the table's, or have a parameter on another scale.
+# An interval is kept if it is a Wald interval of the table's own row, or may be a profile.
+sound_limits <- function(fit, limits, level) {
+  table <- fit$own$table
+  is_given <- rowSums(!is.na(limits)) > 0
+  is_wald <- function(df) {
+    wald <- table$estimate + outer(qt((1 + level) / 2, df) * table$std_error, c(-1, 1))
+    (rowSums(abs(limits - wald)) <= 1e-6 * table$std_error) %in% TRUE
   }
-  limits <- as.matrix(limits)[match(terms, rownames(limits)), 1:2, drop = FALSE]
-  estimate <- if_it_can(coef(native))
-  if (is.numeric(estimate)) {
-    limits[which(abs(estimate[terms] - fit$estimate) > 1e-8 * abs(fit$estimate)), ] <- NA
+  dfs <- Filter(length, list(Inf, fit$own$df, if_it_can(df.residual(fit$native))))
+  is_sound <- Reduce(`|`, if_it_can(lapply(dfs, is_wald)), FALSE)
+  if (length(method_of("profile", fit$native))) is_sound <- is_given
+  if (!any(is_sound)) stop("it gives none that rest on the table's standard errors.")
+  if (length(lacking <- table$term[!is_sound & !is.na(table$estimate)])) {
+    note("confint() has no interval on the table's standard error for ", quoted(lacking), ".")
   }
-  limits
+  replace(limits, !is_sound, NA)
+}
+
+method_of <- function(generic, native) {
+  Find(length, lapply(.class2(native), getS3method, f = generic, optional = TRUE))
 }
 
 broom_measures <- c(
@@ -64,12 +79,8 @@ r_model_glance <- function(fit, data) {
     log_lik = if_it_can(logLik(native)), aic = if_it_can(AIC(native)), bic = if_it_can(BIC(native))
   ))
   is_number <- function(value) is.numeric(value) && length(value) == 1 && !is.na(value)
-  n_used <- length(used_rows(fit))
-  # Differences and weights of zero leave fewer than the rows. A Cox model counts its events.
-  counted <- if (!inherits(native, c("coxph", "coxme"))) if_it_can(nobs(native))
-  n_obs <- min(n_used, counted, na.rm = TRUE)
   measures <- lapply(Filter(is_number, measures), as.numeric)
-  new_table(n_obs = as.integer(n_obs), n_dropped = nrow(data) - n_used, measures)
+  new_table(n_obs = fit$own$n_obs, n_dropped = nrow(data) - nrow(fit$frame), measures)
 }
 
 # rms has its table in print(), and its summary() needs more than the fit.
@@ -77,26 +88,79 @@ r_model_summary <- function(fit) {
   own_words(if_it_can(printed(summary(fit$native))) %||% printed(fit$native), fit$own$aliases)
 }
 
-# Some methods drop an incomplete row without a word, so they are given none.
-r_model_predict <- function(fit, data, newdata, predictors, arguments) {
-  rows <- which(complete.cases(cbind(newdata[predictors], 0)))
-  seen <- with_plain_text(newdata[rows, , drop = FALSE], fit$own$aliases)
-  call <- as.call(c(quote(predict), quote(native), newdata = quote(seen), as.list(arguments)[-1]))
-  scope <- list(native = fit$native, seen = seen)
-  found <- by_method(fit, "predict()", {
-    found <- eval(plain_code(call, fit$own$aliases), scope, globalenv())
-    if (is.list(found)) found <- as.matrix(as.data.frame(found))
-    if (NROW(found) != length(rows) || is.list(found)) stop("it gives no value for each row.")
+package_predictions <- function(fit, newdata, arguments = NULL) {
+  call <- as.call(c(quote(predict), quote(native), newdata = quote(seen), arguments))
+  scope <- list(native = fit$native, seen = with_plain_text(newdata, fit$own$aliases))
+  by_method(fit, "predict()", {
+    found <- as_rows(eval(plain_code(call, fit$own$aliases), scope, globalenv()))
+    if (nrow(found) != nrow(newdata) || is.list(found)) stop("it gives no value for each row.")
     found
   })
+}
+
+as_rows <- function(found) {
+  if (is.list(found)) found <- as.data.frame(found)
+  if (length(dim(found))) as.matrix(found) else cbind(as.vector(found))
+}
+
+# Some methods drop an incomplete row without a word, so they are given none.
+complete_rows <- function(data, predictors) which(complete.cases(cbind(data[predictors], 0)))
+
+# For new rows a method may ignore a lag, a difference or an absorbed effect. So, given these `rows`
+# of the data as new ones, it must give the fit's own values, which the package may have sorted,
+# and give each row the same value in whichever order they come.
+require_own_predictions <- function(fit, data, rows) {
+  of <- function(rows) {
+    found <- suppressWarnings(package_predictions(fit, data[rows, , drop = FALSE]))
+    found[match(used_rows(fit), rows), , drop = FALSE]
+  }
+  found <- of(rows)
+  is_same <- function(a, b) isTRUE(all.equal(c(a), c(b), 1e-5, check.attributes = FALSE))
+  sorted <- sort(found, na.last = TRUE)
+  is_own <- function(method) is_same(sorted, if_it_can(sort(as_rows(method(fit$native)))))
+  # With instruments, fixest's fitted values are those of the second stage.
+  explained <- function(native) fit$frame[[1]] - residuals(native)
+  is_fitted <- is_own(predict) || is_own(fitted) || is_own(explained)
+  if (!is_fitted || !is_same(found, of(rev(rows)))) {
+    refuse_input(
+      "For the fit's own rows, the predict() of the class ", quoted(class(fit$native)[1]),
+      " does not give the fitted values, as when it ignores a lag, a difference or an absorbed ",
+      'effect. fit.evaluate_r("predict(fit)") gives the package\'s own, in its own order.'
+    )
+  }
+}
+
+r_model_predict <- function(fit, data, newdata, predictors, arguments) {
+  rows <- complete_rows(newdata, predictors)
+  seen <- newdata[rows, , drop = FALSE]
+  arguments <- as.list(arguments)[-1]
+  # New labels share one alias.
+  require_labels_unread(fit$call$formula[-2], seen, fit$own$aliases)
+  formals <- names(formals(method_of("predict", fit$native) %||% predict))
+  dotted <- formals[match(names(arguments), chartr(".", "_", formals))]
+  names(arguments) <- ifelse(is.na(dotted), names(arguments), dotted)
+  found <- package_predictions(fit, seen, arguments)
+  # In rparity's own models `scale` is R's `type`, and in predict.lm() it is something else.
+  known <- c(setdiff(formals, "scale"), if (isS4(fit$native)) "type")
+  for (name in setdiff(names(arguments), known)) {
+    others <- arguments[names(arguments) != name]
+    if (identical(found, if_it_can(package_predictions(fit, seen, others)))) {
+      refuse_input(
+        "The package's predict() ignores `", name, "`. Its arguments are ", quoted(formals, 30), "."
+      )
+    }
+  }
   if (anyNA(found)) warn("The package gives no prediction for some rows, as for a new level.")
   at <- match(seq_len(nrow(newdata)), rows)
-  if (NCOL(found) == 1) {
-    values <- if (is.factor(found)) as.character(found) else as.vector(unclass(found))
-    return(new_table(estimate = own_words(values[at], fit$own$aliases)))
-  }
-  response <- own_words(colnames(found) %||% as.character(seq_len(ncol(found))), fit$own$aliases)
-  new_table(response = rep(response, length(at)), estimate = c(t(found[at, , drop = FALSE])))
+  response <- if (ncol(found) > 1) colnames(found) %||% as.character(seq_len(ncol(found)))
+  new_table(
+    response = rep(own_words(response, fit$own$aliases), length(at)),
+    estimate = own_words(c(t(found[at, , drop = FALSE])), fit$own$aliases)
+  )
+}
+
+r_model_means <- function(fit, newdata) {
+  refuse_input("A pooled fit of r_model has no predictions of rows. Use avg_predictions().")
 }
 
 r_model_parameters <- function(fit) {
@@ -177,13 +241,27 @@ r_model_grid <- function(fit, data, ...) {
     )
   }
   rows <- droplevels(data[used_rows(fit), , drop = FALSE])
-  by_method(fit, "emmeans::ref_grid()", {
+  grid <- by_method(fit, "emmeans::ref_grid()", {
     suppressMessages(suppressWarnings(emmeans::ref_grid(fit$native, data = rows)))
   })
-  list(object = fit$native)
+  r_model_parameters(fit) # emmeans goes by vcov() too.
+  if (".static.offset." %in% names(grid@levels)) {
+    refuse_input(
+      "emmeans would take the absorbed effects, or the argument `offset`, for a known constant. ",
+      "Write them as terms of the formula, or compare coefficients with linear_hypothesis()."
+    )
+  }
+  # emmeans may count the rows, where the package's own tests count the clusters.
+  df <- unique(fit$own$df)
+  has_fewer <- length(df) == 1 && isTRUE(df < grid@dffun(grid@linfct[1, ], grid@dfargs))
+  c(list(object = fit$native), if (has_fewer) list(df = df))
 }
 
 r_model_average <- function(fit, data, parameters, rows, grid, groups, comparison, variable) {
+  if (any(variable$name %in% fit$own$set_aside)) {
+    refuse_input(quoted(variable$name), " has no coefficient, and so no effect to average.")
+  }
+  require_own_predictions(fit, data, used_rows(fit))
   aliases <- fit$own$aliases
   by <- stats::setNames(grid[groups], sprintf("%s_by_%s", aliases$stem, groups))
   newdata <- cbind(in_own_columns(grid, rows), list2DF(lapply(by, xtfrm), nrow(grid)))
@@ -212,6 +290,8 @@ r_model_average <- function(fit, data, parameters, rows, grid, groups, compariso
 # The programmer's own code, in which `fit` is the package's object.
 r_model_evaluate <- function(fit, code) {
   aliases <- fit$own$aliases
+  shown <- aliases$text[vapply(aliases$plain, function(x) any(grepl(x, fit$own$plain_terms)), NA)]
+  require_no_pattern(code, shown, aliases)
   value <- speaking_plainly(aliases, eval(
     plain_code(code, aliases), list(fit = fit$native, dat = get0("plain_dat") %||% .GlobalEnv$dat),
     globalenv()
@@ -234,5 +314,6 @@ r_function_model <- list(
   fit = fit_r_model, describe = describe_r_model, coefficients = r_model_coefficients,
   glance = r_model_glance, summary = r_model_summary, predict = r_model_predict,
   parameters = r_model_parameters, average = r_model_average, term_tests = r_model_tests,
-  equations = no_equations, grid = list(arguments = r_model_grid), reference = plain_reference
+  equations = no_equations, grid = list(arguments = r_model_grid), reference = plain_reference,
+  means = r_model_means
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
@@ -15,7 +16,7 @@ from rparity.fitting import capabilities as can
 from rparity.fitting.design import NEWDATA, Design
 from rparity.fitting.rows import on_index
 from rparity.fitting.stored import Contents
-from rparity.fitting.wording import OF_REML, Wording
+from rparity.fitting.wording import OF_REML, Fact, Wording
 from rparity.formula import Formula
 from rparity.formula.grammar import PLAIN
 from rparity.formula.syntax import Node
@@ -34,6 +35,7 @@ _COLUMNS: dict[str, str | Column] = {
     "within_r_squared": Column("R-squared within the fixed effects", "Within R²", at_foot=23),
     "pseudo_r_squared": Column("The pseudo-R-squared that broom gives", "Pseudo-R²", at_foot=24),
     "estimate_*": "One of the several estimates of a test, such as the mean of a group",
+    "null_value": "The value of the estimate under the null hypothesis",
 }
 
 
@@ -105,6 +107,8 @@ class RModelFit(Fit):
     def predict(self, newdata: Frame | None = None, **arguments: Any) -> pd.DataFrame:
         """Predictions by the package's own `predict()`, on its own default scale.
 
+        They are refused if that method does not give the fitted values for the fit's own rows.
+
         Args:
             newdata: A table of the rows to predict. By default, the rows of the fit's data.
             **arguments: Those of the package's method, such as `type="response"`.
@@ -113,8 +117,10 @@ class RModelFit(Fit):
             A DataFrame on the index of those rows, with the prediction in `estimate`. Where a row
             has several values, each has a line, and is named in `response`.
         """
-        design, script = self._design, self._script
+        design = self._design
         rows, predictors = design.source, design.formula.predictor_columns()
+        own_rows = rcode.call("complete_rows", DAT, predictors)
+        script = self._script.then(rcode.call("require_own_predictions", FIT, DAT, own_rows))
         if newdata is not None:
             rows = Source.of(newdata, "newdata")
             names = [name for name in design.formula.columns if name in rows or name in predictors]
@@ -150,7 +156,8 @@ class RModelFit(Fit):
         return Wording(
             f"Model by {self._recipe.arguments['name']}",
             *(said["statistic"], "", ""),
-            reading=f"Absorbed fixed effects: {said['absorbed']}." * bool(said["absorbed"]),
+            reading=f"{said['formula']} {said['choices']}".strip(),
+            facts=(Fact("", said["choices"]),) * bool(said["choices"]),
             measures=OF_REML if said["is_reml"] else {},
             errors=description_of(self).errors,
         )
@@ -170,8 +177,11 @@ class RModelFit(Fit):
         )
 
 
-def _described(read: Call) -> Formula:
-    """For write-ups: each side is one variable, known only by its text and its columns."""
+def _described(read: Call, set_aside: Sequence[str] = ()) -> Formula:
+    """For write-ups: each side is one variable, known only by its text and its columns.
+
+    Those that are `set_aside` are predictors, but in no term.
+    """
 
     def whole(text: str, names: list[str]) -> Variable:
         symbols = tuple(Node("symbol", name) for name in names)
@@ -180,15 +190,21 @@ def _described(read: Call) -> Formula:
             symbols if is_a_column else (Node("constant", text, "", len(names)), *symbols)
         )
 
-    outcome, rest = map(whole, read.sides, read.symbols)
-    side = Side((Node("symbol", rest.text),), {rest.text: rest})
+    outcome, every = map(whole, read.sides, read.symbols)
+    rest = whole(read.sides[1], [name for name in every.symbols if name not in set_aside])
+    side = Side((Node("symbol", rest.text),), {rest.text: rest, "": every})
     has_dot = "." in read.sides[1].split()
     dot = tuple(name for name in read.columns if has_dot and name not in outcome.symbols)
     return Formula(Tree(read.formula, outcome, (side,), PLAIN), outcome, read.columns, dot)
 
 
-def call_r(formula: str, data: Frame, *, name: str, arguments: Mapping[str, Any]) -> RModelFit:
-    """`r_model` as a function of a formula and a table, which is what a `Model` holds."""
+def call_r(
+    formula: str, data: Frame, *, name: str, arguments: Mapping[str, Any], repair: bool = True
+) -> RModelFit:
+    """`r_model` as a function of a formula and a table, which is what a `Model` holds.
+
+    `repair` is that of `pool`, for Rubin's rules. The fit itself has none.
+    """
     check_call(r_model, name, formula, data, **arguments)
     source, given = Source.of(data), dict(arguments)
     seed = given.pop("seed", 42)
@@ -201,7 +217,9 @@ def call_r(formula: str, data: Frame, *, name: str, arguments: Mapping[str, Any]
     call = read.of(name)
     native = rcode.assign("fit", rcode.call("on_plain_text", rcode.call("quote", call)))
     recipe = Recipe(call_r, {"name": name, "seed": seed})
-    return RModelFit._estimate(recipe, design, call, plain=[rcode.call("set.seed", seed), native])
+    fit = RModelFit._estimate(recipe, design, call, plain=[rcode.call("set.seed", seed), native])
+    set_aside = list(run(fit._script, "as.character(fit$own$set_aside)").value)
+    return replace(fit, _design=replace(design, formula=_described(read, set_aside)))
 
 
 @runs_code
