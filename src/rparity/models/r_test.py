@@ -8,6 +8,7 @@ from rparity.base.checks import Seed, checked, runs_code
 from rparity.data import Frame, Source
 from rparity.models.r_call import read_call
 from rparity.results import table
+from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 
@@ -20,7 +21,8 @@ def r_test(
     """Run any R test that gives an `htest`, such as a t, Wilcoxon or chi-square test.
 
     A test that takes no formula, such as `chisq.test`, is given the formula's variables in order,
-    in the complete rows. The formula is R code, and runs with your own rights on this machine.
+    in the complete rows. A paired test is written "Pair(a, b) ~ 1". The formula is R code, and runs
+    with your own rights on this machine.
 
     Args:
         function: The R function with its package, such as "stats::t.test".
@@ -30,9 +32,10 @@ def r_test(
         **arguments: The function's other arguments, as in `r_model`.
 
     Returns:
-        A table of one row with the `test`, its `p_value`, and what else the test has of `estimate`,
-        `statistic`, `df`, `conf_low` and `conf_high`. `n_dropped` counts the rows with a missing
-        value. Several estimates, such as two means, are in `estimate_1`, `estimate_2` and so on.
+        A table of one row with the variables in `term`, the `test`, its `p_value`, and what else it
+        has of `estimate`, `null_value`, `statistic`, `df`, `conf_low` and `conf_high`. `n_dropped`
+        counts the rows with a missing value. Several estimates, such as two means, are in
+        `estimate_1`, `estimate_2` and so on. The text above the table says what they are.
 
     In R:
         `function(formula, data = data, ...)`
@@ -50,21 +53,13 @@ def r_test(
     if not read.takes_formula:
         given = {"data": Code("dat"), **read.arguments}
         call = rcode.call("test_of_columns", Code(function), read.formula, **given)
-    row = rcode.call("r_test_row", rcode.call("quote", call), read.columns)
+    term = " by ".join(side for side in read.sides if side != "1").replace("`", "")
+    row = rcode.call("r_test_row", rcode.call("quote", call), read.columns, term)
     lines = (read.attaching, rcode.call("set.seed", seed), rcode.assign("tested", row))
     script = Script(*lines, inputs={"dat": read.frame}, call=call)
-    found = {
-        name: [] if value is None else [*value]
-        for name, value in run(script, "tested[-1]").value.items()
-    }
-    name = next(iter(found["statistic"]), "")
-    keys = (f"estimate_{at} is {text}" for at, text in enumerate(found["estimates"], start=1))
-    return table(
-        script,
-        "tested$table",
-        since=None,
-        notes=read.warnings,
-        level=next(map(float, found["level"]), None),
-        method="; ".join([f"R's {function}", *keys]),
-        statistic="χ²" if name == "X-squared" or "chi-squared" in name.lower() else name,
-    )
+    found = run(script, "tested[-1]").value
+    words = single_values(found["words"])
+    if words["statistic"] == "X-squared" or "chi-squared" in words["statistic"].lower():
+        words["statistic"] = "χ²"
+    level = None if found["level"] is None else float(found["level"][0])
+    return table(script, "tested$table", since=None, notes=read.warnings, level=level, **words)
