@@ -81,6 +81,45 @@ def test_the_traps_that_the_guide_names():
         feols("c(y, x1) ~ treat", panel)
 
 
+def test_a_pattern_for_labels_that_have_aliases_is_refused():
+    rows = data("mtcars").assign(g=np.resize(["Retail (food)", "Retail other", "Mining"], 32))
+    for term in ('keep = "@Retail"', 'ref = "Retail"', 'bin = list(R = "@Retail")'):
+        with pytest.raises(rp.DataError, match="reads the labels of 'g'"):
+            feols(f"mpg ~ i(g, {term})", rows)
+    with pytest.raises(rp.DataError, match="only by an alias"):
+        feols('mpg ~ ..("^d")', rows.rename(columns={"disp": "disp (in)"}))
+    table = feols('mpg ~ i(g, ref = "Retail (food)")', rows).coefficients()
+    assert_close(table["estimate"][0], rows["mpg"][::3].mean())
+
+
+def test_follow_ups_keep_the_degrees_of_freedom_of_the_clusters():
+    air, by_month = data("airquality"), {"vcov": rp.r("~ Month")}
+    means = rp.emmeans(feols("Temp ~ Wind", air, **by_month), "Wind").means()
+    assert means["df"].tolist() == [4]
+    with pytest.raises(rp.InputError, match="absorbed effects"):
+        rp.emmeans(feols("Temp ~ Wind | Day", air, **by_month), "Wind")
+    model = rp.Model(rp.r_model, "fixest::feols", "Temp ~ Wind", **by_month)
+    with quietly():
+        pooled = rp.pool(model, rp.mice(air, m=3))
+        # Barnard and Rubin's, where neither variable was imputed.
+        assert pooled.coefficients()["df"][1] == pytest.approx(4 * 5 / 7, rel=1e-3)
+        assert pooled.coefficients(repair=False)["df"][1] > 140
+
+
+def test_instruments_and_absorbed_effects_are_stated_and_have_no_slopes():
+    cars = data("mtcars").rename(columns={"cyl": "n cyl"})
+    fit = feols("mpg ~ qsec | `n cyl` | wt ~ disp", cars)
+    stated = "Absorbed fixed effects: n cyl. Instrumented: wt. Instruments: disp."
+    assert stated in str(rp.model_table(fit))
+    fit = feols("mpg ~ qsec | cyl | wt ~ disp", data("mtcars"))
+    slopes = rp.avg_slopes(fit)
+    assert slopes["term"].tolist() == ["wt", "qsec"]
+    assert_close(slopes["estimate"], fit.coefficients()["estimate"], rtol=1e-6)
+    with pytest.raises(rp.InputError, match="'disp' has no coefficient"):
+        rp.avg_slopes(fit, "disp")
+    assert feols("Temp ~ Ozone | Month", data("airquality"), lean=True).provenance.rows_used == 116
+
+
 def hostile(names, labels):
     """The second column and the last level repeat the fixed effects, and so are reported."""
     rng = np.random.default_rng(1)

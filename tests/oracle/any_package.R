@@ -46,3 +46,13 @@ emit("chisq", of_test(chisq.test(table(mtcars$vs, mtcars$am))))
 emit("shapiro", of_test(shapiro.test(mtcars$mpg)))
 set.seed(7)
 emit("simulated", chisq.test(mtcars$gear, mtcars$vs, simulate.p.value = TRUE)$p.value)
+
+emit("binom", unlist(binom.test(19, 32, 0.6)[c("estimate", "p.value")]))
+found <- prop.test(table(mtcars$vs, mtcars$am))
+emit("prop", c(found$estimate, found$conf.int, found$p.value))
+emit("chisq.subset", with(mtcars[mtcars$cyl > 4, ], suppressWarnings(chisq.test(vs, am))$p.value))
+emit("paired", t.test(mtcars$wt, mtcars$drat, paired = TRUE)$p.value)
+
+m <- glmmTMB::glmmTMB(carb ~ wt + (1 | cyl), mtcars, poisson)
+emit("tmb.table", coef(summary(m))$cond)
+emit("tmb.vcov", vcov(m)$cond)
