@@ -24,7 +24,13 @@ SUMMARY = "coef(summary(m))"
 LIMITS = """
     t <- if (inherits(m, "lme")) intervals(m, 0.9)$fixed[, -2] else
       tryCatch(confint(m, level = 0.9), error = function(e) confint.default(m, level = 0.9))
+    if (inherits(m, "glmmTMB")) t <- t[names(fixef(m)$cond), 1:2]
     if (inherits(m, "merMod")) t[names(fixef(m)), ] else t"""
+# Without `newdata`, which a method may treat otherwise than the fit's own rows.
+OWN_VALUES = """
+    t <- tryCatch(predict(m), error = function(e) fitted(m))
+    if (is.factor(t)) as.integer(factor(as.character(t))) - 1 else t(as.matrix(t))"""
+IN_ORDER = "`predict`"
 OF_RMS = "cbind(coef(m), sqrt(diag(vcov(m))))"
 
 
@@ -38,6 +44,7 @@ class Case(NamedTuple):
     factor: str
     arguments: dict[str, str] = {}  # noqa: RUF012
     table: str = SUMMARY
+    variant: str = ""
 
 
 LOOMS = ("breaks ~ wool + tension", "datasets::warpbreaks", "", "tension")
@@ -46,6 +53,7 @@ BIRTHS = ("low ~ lwt + factor(race)", "MASS::birthwt", "lwt", "race")
 CHICKS = ("weight ~ Time + Diet", "datasets::ChickWeight", "Time", "Diet")
 LUNG = ("Surv(time, status) ~ wt.loss + sex", "survival::lung", "wt.loss", "sex")
 HOUSES = ("Sat ~ Infl + Cont", "MASS::housing", "", "Infl", {"weights": "Freq"})
+FIRMS = ("plm::Grunfeld", "value", "")
 BY_CHICK = {"vcov": "~Chick"}
 CASES = [
     Case("AER::tobit", "affairs ~ age + gender", "AER::Affairs", "age", "gender"),
@@ -56,6 +64,14 @@ CASES = [
         "temp",
         "batch",
         table="do.call(rbind, coef(summary(m)))",
+    ),
+    Case(
+        "estimatr::iv_robust",
+        "Temp ~ Ozone | Wind",
+        "datasets::airquality",
+        "Ozone",
+        "",
+        table="coef(summary(m))[, 1:4]",
     ),
     Case(
         "estimatr::lm_robust", *CHICKS, {"clusters": "as.integer(Chick)"}, "coef(summary(m))[, 1:4]"
@@ -74,6 +90,12 @@ CASES = [
     ),
     Case("fixest::fepois", *CHICKS, BY_CHICK, "coeftable(m)"),
     Case("flexsurv::flexsurvreg", *LUNG, {"dist": '"weibull"'}, 'm$res[, c("est", "se")]'),
+    Case(
+        "glmmTMB::glmmTMB",
+        "distance ~ age + Sex + (1 | Subject)",
+        *TEETH[1:],
+        table=f"{SUMMARY}$cond",
+    ),
     Case("ivreg::ivreg", "Q ~ P + D | D + F + A", "ivreg::Kmenta", "D", ""),
     Case("lmerTest::lmer", "distance ~ age + Sex + (1 | Subject)", *TEETH[1:]),
     Case("MASS::polr", *HOUSES[:4], {"weights": "Freq", "Hess": "TRUE"}, f"{SUMMARY}[, 1:2]"),
@@ -81,7 +103,16 @@ CASES = [
     Case("nlme::gls", *TEETH, {"correlation": "corAR1(form = ~1 | Subject)"}),
     Case("nlme::lme", *TEETH, {"random": "~1 | Subject"}),
     Case("nnet::multinom", *HOUSES, "cbind(c(t(coef(m))), c(t(summary(m)$standard.errors)))"),
-    Case("plm::plm", "inv ~ value + capital", "plm::Grunfeld", "value", "", {"model": '"within"'}),
+    Case("plm::pgmm", "emp ~ lag(emp, 1) + wage | lag(emp, 2:99)", "plm::EmplUK", "wage", ""),
+    *(
+        Case("plm::plm", f"inv ~ value + {term}", *FIRMS, {"model": f'"{model}"'}, variant=variant)
+        for model, term, variant in [
+            ("fd", "capital", ", first differences"),
+            ("pooling", "lag(capital, 1)", ", with a lag"),
+            ("random", "capital", ", random effects"),
+            ("within", "capital", ", within"),
+        ]
+    ),
     Case(
         "pscl::hurdle",
         "art ~ fem + ment",
@@ -112,7 +143,7 @@ CASES = [
 
 
 def questions(case: Case) -> dict[str, tuple[Callable[[Any], Any], str]]:
-    """By heading, what rparity is asked, and plain R for the same numbers in any order."""
+    """By heading, what rparity is asked, and plain R for the same numbers."""
     number, factor = case.number or case.factor, case.factor or case.number
     errors = ["estimate", "std_error"]
 
@@ -122,7 +153,7 @@ def questions(case: Case) -> dict[str, tuple[Callable[[Any], Any], str]]:
 
     def predicted(fit: Any) -> Any:
         found = fit.predict()["estimate"]
-        return found if found.dtype == float else found.value_counts()
+        return found if found.dtype == float else pd.factorize(found, sort=True)[0]
 
     return {
         "coefficients": (coefficients, f"t <- {case.table}; t[, unique(c(1, 2, ncol(t)))]"),
@@ -131,15 +162,12 @@ def questions(case: Case) -> dict[str, tuple[Callable[[Any], Any], str]]:
             LIMITS,
         ),
         "log-likelihood": (lambda fit: fit.glance().filter(["log_lik"]), "c(logLik(m))"),
-        "`vcov`": (lambda fit: fit.vcov(), "vcov(m)"),
+        "`vcov`": (lambda fit: fit.vcov(), "t <- vcov(m); if (is.list(t)) t$cond else t"),
         "hypotheses": (
             lambda fit: rp.linear_hypothesis(fit, f"{fit.vcov().index[1]} = 0")[errors],
             "t <- " + case.table + "; t[2, 1:2]",
         ),
-        "`predict`": (
-            predicted,
-            "t <- predict(m, newdata = complete); if (is.factor(t)) c(table(droplevels(t))) else t",
-        ),
+        IN_ORDER: (predicted, OWN_VALUES),
         "`anova`": (lambda fit: rp.anova(fit)["p_value"], "t <- car::Anova(m); t[[ncol(t)]]"),
         "`emmeans`": (
             lambda fit: rp.emmeans(fit, factor).means()[errors],
@@ -155,9 +183,10 @@ def questions(case: Case) -> dict[str, tuple[Callable[[Any], Any], str]]:
     }
 
 
-def numbers(values: Any) -> Any:
+def numbers(values: Any, heading: str) -> Any:
     flat = pd.DataFrame(values).select_dtypes("number").to_numpy(float).ravel()
-    return np.sort(flat[~np.isnan(flat)])
+    known = flat[~np.isnan(flat)]
+    return known if heading == IN_ORDER else np.sort(known)
 
 
 def plain_r(case: Case, data: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -177,9 +206,10 @@ def plain_r(case: Case, data: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return rp.evaluate_r(code, {"d": data})
 
 
-def verdict(ask: Callable[[], Any], expected: Any) -> str:
+def verdict(heading: str, ask: Callable[[Any], Any], fit: Any, plain: pd.DataFrame) -> str:
+    expected = numbers(plain, heading)
     try:
-        found = numbers(ask())
+        found = numbers(ask(fit), heading)
     except rp.InputError as error:
         print(f"    {error}"[:300], file=sys.stderr)
         found = np.array([])
@@ -188,7 +218,7 @@ def verdict(ask: Callable[[], Any], expected: Any) -> str:
     if len(found) == len(expected) and np.allclose(found, expected, rtol=1e-6, atol=1e-12):
         return "yes"
     is_part = len(expected) and np.isclose(found[:, None], expected, rtol=1e-6).any(axis=1).all()
-    if not is_part:
+    if not (is_part := is_part and heading != IN_ORDER):
         print(f"    {found[:6]} against {expected[:6]}", file=sys.stderr)
     return "in part" if is_part else "DIFFERS"
 
@@ -204,11 +234,11 @@ def row(case: Case) -> list[str]:
     arguments = {name: rp.r(text) for name, text in case.arguments.items()}
     fit, plain = rp.r_model(case.function, case.formula, data, **arguments), plain_r(case, data)
     version = rp.evaluate_r(f'packageDescription("{package}")$Version')["result"]["estimate"][0]
-    cells = [verdict(lambda: ask(fit), numbers(plain[n])) for n, (ask, _) in asked.items()]  # noqa: B023
+    cells = [verdict(name, ask, fit, plain[name]) for name, (ask, _) in asked.items()]
     with tempfile.TemporaryDirectory() as folder:
         rp.report({"fit": fit, "table": rp.model_table(fit)}, Path(folder, "page.html"))
     assert fit.summary()
-    return [f"`{case.function}`", version, *cells]
+    return [f"`{case.function}`{case.variant}", version, *cells]
 
 
 def line(cells: list[str]) -> str:
