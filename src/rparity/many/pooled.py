@@ -264,6 +264,7 @@ def _pooled(
     for name in as_list(errors.cluster):
         first.handle.design.source.keep_ids(name)
     gaps, design = imputations.missing().set_index("variable"), first.handle.design
+    design = replace(design, repair=options.get("repair", True))  # Even if the model has none.
     imputed = set(gaps.index[gaps["method"].notna()])
     steps, inputs = _per_imputation(first, errors, imputed)
     has_own_outcome = rcode.literal(imputed.isdisjoint(design.formula.response.symbols))

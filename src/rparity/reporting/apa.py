@@ -21,7 +21,7 @@ from rparity.base import numbers
 from rparity.base.checks import as_list, checked
 from rparity.errors import InputError
 from rparity.fitting import Fit
-from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test
+from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test, p_text
 from rparity.fitting.wording import Row
 from rparity.many.univariable import Univariable
 from rparity.reporting import headings, propensity, subgroups
@@ -147,7 +147,7 @@ def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
 
 
 def _rows(table: pd.DataFrame) -> Iterator[str]:
-    is_test = {"statistic", "p_value"} <= set(table)
+    is_test = "p_value" in table and not {"statistic", "test"}.isdisjoint(table)
     if not is_test and "estimate" not in table:
         raise InputError("This table has no tests or estimates to write up. Use paper_table().")
     if not 0 < len(table) <= _MOST_ROWS:
@@ -237,6 +237,8 @@ def _sentence(subject: str, parts: list[Markup]) -> Markup:
 
 def _test(row: Row, described: Description) -> Markup:
     """The statistic under its name, with its degrees of freedom, and the p-value."""
+    if "statistic" not in row:  # An exact test.
+        return p_text(row["p_value"])
     symbol, df = described.statistic or "statistic", row.get("df", math.nan)
     known = described.df_denominator or math.nan
     if symbol == "F":
@@ -251,7 +253,7 @@ def _test(row: Row, described: Description) -> Markup:
 
 
 def _tests(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
-    tested = table.dropna(subset=["statistic", "p_value"])
+    tested = table.dropna(subset=table.columns.intersection(["statistic", "p_value"]))
     if "term" in tested and "group" not in tested and len(tested) > 1:
         tested = tested[tested["term"] != "(Intercept)"]
     for label, row in zip(tested.index, tested.to_dict("records"), strict=True):
@@ -287,7 +289,8 @@ def _estimates(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
         measure = _MEASURES.get(row.get("measure", ""), row.get("measure"))
         parts = [say.estimate(_symbol(row, measure, described), row, described.level)]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
-        if is_known(row, "statistic", "p_value") and not (is_mean and "trend" not in str(measure)):
+        is_tested = is_known(row, "statistic", "p_value") or {"test", "p_value"} <= set(row)
+        if is_tested and not (is_mean and "trend" not in str(measure)):
             parts.append(_test(row, described))
         yield label, row, parts
 

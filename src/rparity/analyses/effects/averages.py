@@ -345,7 +345,8 @@ def _averages(
     )
     if exponentiate:
         query = rcode.call("without_log_labels", query)
-    steps = ", with standard errors by central differences" if fit.handle.design.repair else ""
+    is_ours = fit.handle.with_rows().handle.design.repair
+    steps = ", with standard errors by central differences" if is_ours else ""
     return table(
         script.then(inputs=others) if others else script,
         query,
