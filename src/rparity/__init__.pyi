@@ -106,9 +106,9 @@ from .models.clmm import clmm as clmm
 from .models.clogit import ClogitFit as ClogitFit
 from .models.clogit import clogit as clogit
 from .models.coxph import CoxphFit as CoxphFit
-from .models.coxph import FinegrayFit as FinegrayFit
 from .models.coxph import coxph as coxph
-from .models.coxph import finegray as finegray
+from .models.finegray import FinegrayFit as FinegrayFit
+from .models.finegray import finegray as finegray
 from .models.firth import FirthFit as FirthFit
 from .models.firth import firth as firth
 from .models.geeglm import GeeglmFit as GeeglmFit

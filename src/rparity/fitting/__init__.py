@@ -2,7 +2,8 @@
 
 from rparity.fitting.contrasts import Contrasts
 from rparity.fitting.design import DAT, FIT
-from rparity.fitting.fit import Fit, Recipe
+from rparity.fitting.fit import Fit
+from rparity.fitting.recipe import Recipe
 from rparity.fitting.rows import FitWithRows
 
 __all__ = ["DAT", "FIT", "Contrasts", "Fit", "FitWithRows", "Recipe"]

@@ -1,10 +1,9 @@
 """The contract that every model meets. docs/development.md walks through it."""
 
-import copy
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import pandas as pd
 
@@ -17,6 +16,7 @@ from rparity.fitting.contrasts import trend_notes
 from rparity.fitting.design import DAT, FIT, Design, prepare
 from rparity.fitting.handle import Handle
 from rparity.fitting.intercepts import zero_means_notes
+from rparity.fitting.recipe import Recipe
 from rparity.fitting.sandwich_options import (
     Cluster,
     Lag,
@@ -40,19 +40,6 @@ from rparity.script.script import Fitting, Script
 
 _USUAL_TABLE = rcode.call("model$coefficients", Code("fit"), level=0.95)
 _WITHOUT_SANDWICH = " Results that take no `vcov`, such as predict() and drop1(), keep R's."
-
-
-class Recipe(NamedTuple):
-    """The public function that made a fit, and its arguments other than the formula and data."""
-
-    function: Callable[..., Any]
-    arguments: dict[str, Any]
-
-    @classmethod
-    def of(cls, function: Callable[..., Any], given: Mapping[str, Any]) -> "Recipe":
-        """`given` is `locals()` on the function's first line."""
-        kept = {name: value for name, value in given.items() if name not in ("formula", "data")}
-        return cls(function, copy.deepcopy(kept))
 
 
 class Fit(Result):
@@ -230,7 +217,6 @@ class Fit(Result):
     @classmethod
     def _prepare(cls, recipe: Recipe, formula: str, data: Frame, **options: Any) -> Design:
         """With the arguments that every model shares. `options` go to `prepare`."""
-        _check_fast(recipe.arguments)
         shared = ("weights", "contrasts", "subset", "repair")
         options |= {name: recipe.arguments.get(name) for name in shared}
         return prepare(formula, data, grammar=cls.declaration.grammar, **options)
@@ -412,16 +398,6 @@ class Fit(Result):
 def fitting_line(call: Code, seed: int | None = None) -> str:
     """The R line that binds `fit` to the record's checked fit of a package's `call`."""
     return rcode.assign("fit", rcode.call("fit_model", rcode.call("quote", call), seed=seed))
-
-
-def _check_fast(arguments: Mapping[str, Any]) -> None:
-    if arguments.get("fast") and not arguments["repair"]:
-        raise InputError(
-            "repair=False gives the digits of R's default call, and fast=True takes another route "
-            "to the maximum. Give only one of them."
-        )
-    if arguments.get("fast") and arguments.get("start") is not None:
-        raise InputError("fast=True finds its own starting values. Leave it or `start` out.")
 
 
 def _record_facts(script: Script, from_r: dict[str, Any]) -> None:
