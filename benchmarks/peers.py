@@ -63,7 +63,7 @@ def _predictions(fit):
 
 PEER_FOLLOW_UPS = {
     **{(name, "summary"): lambda fit: str(fit.summary()) for name in PEER_FITS},
-    **{(name, "avg_slopes"): _slopes for name in ("glm", "glm_nb", "multinom")},
+    **{(name, "avg_slopes"): _slopes for name in ("glm", "glm_nb")},
     **{(name, "predict"): _predictions for name in ("lm", "glm", "glm_nb", "zeroinfl")},
     ("lm", "anova"): lambda fit: sm.stats.anova_lm(fit, typ=2),
     ("lm", "bptest"): lambda fit: diagnostic.het_breuschpagan(fit.resid, fit.model.exog),

@@ -89,7 +89,9 @@ MODELS = {
     ),
     "lmer": Model("score", "lmerTest::lmer({})", more=BY_CLINIC),
     "glmer": Model("event", "lme4::glmer({}, family = binomial)", LOGIT, BY_CLINIC),
-    "glmmtmb": Model("event", "glmmTMB::glmmTMB({}, family = binomial)", LOGIT, BY_CLINIC),
+    "glmmtmb": Model(
+        "visits", "glmmTMB::glmmTMB({}, family = poisson)", {"family": "poisson"}, BY_CLINIC
+    ),
     "clmm": Model("grade", "ordinal::clmm({})", more=BY_CLINIC),
     "coxph": Model(TIMED, "survival::coxph({})"),
     "survreg": Model(TIMED, "survival::survreg({})"),
@@ -182,6 +184,11 @@ FOLLOW_UPS = {
     ),
     "step": FollowUp("step(fit, trace = 0)", but=_BY_PART),
     "backward": FollowUp(),
+    "subgroups": FollowUp(
+        "for (s in c('female', 'male')) summary(update(fit, . ~ . - sex, data = d[d$sex == s, ])); "
+        "anova(fit, update(fit, . ~ . + income:sex))",
+        {"exposure": "income", "by": "sex"},
+    ),
     "all_subsets": FollowUp("", {"keep": ["age", "dose", "region"]}),
     "aic_table": FollowUp("c(AIC(fit), BIC(fit))"),
     "linear_hypothesis": FollowUp("car::linearHypothesis(fit, 'dose = 0')", {"hypotheses": ""}),
@@ -249,6 +256,8 @@ REFITTING = {
     "drop1",
     "r_code",
     "record",
+    "subgroups",
+    "univariable",
     "report",
     "step",
 }
