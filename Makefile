@@ -16,7 +16,7 @@ define environment
 	touch $@
 endef
 
-.PHONY: all runtime demo docs test differential invariance conformance scoreboards lint benchmark soak lock
+.PHONY: all runtime demo docs test differential invariance conformance scoreboards lint benchmark follow-ups soak lock
 
 all: .venv/.ready
 
@@ -76,6 +76,10 @@ lint: all .lint/.ready
 
 benchmark: runtime .bench/.ready
 	$(BIN)/python benchmarks/run.py
+
+follow-ups: runtime
+	mkdir -p build
+	$(BIN)/python benchmarks/follow_ups.py > build/follow-ups.csv
 
 soak: runtime
 	$(BIN)/python benchmarks/soak.py

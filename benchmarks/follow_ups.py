@@ -20,7 +20,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import yaml
 from harness import AS_INSTALLED, BareR
-from peers import PEER_FITS, PEER_FOLLOW_UPS
+from peers import PEER_FITS, PEER_FOLLOW_UPS, with_categories
 from workloads import FOLLOW_UPS, MODELS, R_SETUP, REFITTING, FollowUp, fitted, sample
 
 import rparity as rp
@@ -106,6 +106,7 @@ def code_in_r(name, task):
 def from_python(r, name, frame, chosen=None):
     """A `Timing` for each task. R is stopped once it has taken twice rparity's time."""
     r.put("d", frame)
+    coded = with_categories(frame)
     started = time.perf_counter()
     try:
         fit = fitted(name, frame)
@@ -113,7 +114,7 @@ def from_python(r, name, frame, chosen=None):
         return
     fit.coefficients()
     fitting, started = time.perf_counter() - started, time.perf_counter()
-    peer = PEER_FITS[name](frame) if name in PEER_FITS else None
+    peer = PEER_FITS[name](coded) if name in PEER_FITS else None
     of_peer = peer and peer.pvalues is not None and time.perf_counter() - started
     yield Timing("fit", fitting, r_seconds(r, fit_in_r(name), 600), False, of_peer)
     for task, function in follow_ups_of(fit):

@@ -9,6 +9,11 @@ from statsmodels.stats import diagnostic
 from workloads import TERMS
 
 
+def with_categories(frame):
+    """statsmodels' formulas read text a cell at a time, which would be most of its time."""
+    return frame.astype({"region": "category", "sex": "category"})
+
+
 def _two_parts(kind):
     def fit(frame):
         y, x = dmatrices(f"visits ~ {TERMS}", frame, return_type="dataframe")

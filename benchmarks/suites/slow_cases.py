@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 from harness import OURS, BareR, race
+from peers import with_categories
 from workloads import MODELS, TERMS, fitted, sample
 
 import rparity as rp
@@ -28,7 +29,7 @@ def _series_with_a_gap(seed):
 
 
 def _heavy_tails(seed):
-    frame = sample(seed, 100_000).sample(frac=0.9997, random_state=seed)
+    frame = with_categories(sample(seed, 100_000).sample(frac=0.9997, random_state=seed))
     errors = np.random.default_rng(seed).standard_t(1.5, len(frame))
     return frame.assign(score=frame["score"] + errors)
 
@@ -62,7 +63,7 @@ CASES = [
     ),
     (
         "a logit and its average slopes, 20,000 rows",
-        _rows(20_000),
+        lambda seed: with_categories(sample([3, seed], 20_000)),
         lambda d: rp.avg_slopes(rp.glm(f"event ~ {PLAIN}", d, family="binomial")),
         *("statsmodels", _margins, 2),
     ),

@@ -4,7 +4,7 @@ import inspect
 import warnings
 
 from harness import OURS, race
-from peers import PEER_FITS
+from peers import PEER_FITS, with_categories
 from workloads import MODELS, sample
 
 import rparity as rp
@@ -24,7 +24,7 @@ def _race(name):
 
     def prepare(seed):
         # With a round number of rows, a quantile's solution is seldom unique.
-        return sample([5, seed], ROWS).iloc[3:]
+        return with_categories(sample([5, seed], ROWS).iloc[3:])
 
     work = f"`{name}`{', fast=True' * bool(options)}, {ROWS:,} rows"
     return race(work, contenders, {"statsmodels": 1}, prepare=prepare, rounds=3, warm_up=False)

@@ -134,7 +134,7 @@ def test_a_pooled_fit_tests_as_that_of_lm_does_and_refuses_predictions():
         checked = rp.pool(rp.Model(rp.lm, "Ozone ~ Wind"), imputed)
         tests = [rp.linear_hypothesis(fit, "Wind = 0")["p_value"] for fit in (ours, checked)]
     assert tests[0][0] == pytest.approx(tests[1][0], rel=1e-8, abs=0)
-    assert "central differences" not in rp.avg_slopes(ours).attrs["method"]
+    assert "unit-free derivatives" not in rp.avg_slopes(ours).attrs["method"]
     with pytest.raises(rp.InputError, match="no predictions of rows"):
         ours.predict()
 

@@ -102,6 +102,7 @@ wald_reduction_test <- function(smaller, larger, names, test) {
 #     chi-square. Without it they are the fewest that the parameters' `df` gives a row of it.
 #   joint_test(fit, weights, rhs): the package's own test of a linear hypothesis.
 #   submodel(fit, equations): the logLik of a model within the fit, for `refitted_term_tests`.
+#   lean(fit): the fit, with a quicker call for refits of which only the likelihood is read.
 #   formula(fit): the formula that step() edits, where that is more than the fit's `terms`.
 #   additions(fit, terms, test, has_lost_rows), scores(fit, moves, k): the package's own add1(), and
 #     its own criteria for step(). Without them each model is refitted.

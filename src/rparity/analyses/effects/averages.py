@@ -56,7 +56,7 @@ def avg_slopes(
     `survreg` the median time. A factor or a 0/1 column gets the difference from its first level.
     The tests are t tests where the model's own are.
 
-    Standard errors are by the delta method, with central differences that do not depend on the
+    Standard errors are by the delta method, with derivatives that do not depend on the
     predictors' units. As repairs, case weights, binomial trials and sampling weights count in the
     average, and an effect that is not estimable is missing.
 
@@ -346,7 +346,7 @@ def _averages(
     if exponentiate:
         query = rcode.call("without_log_labels", query)
     is_ours = fit.handle.with_rows().handle.design.repair
-    steps = ", with standard errors by central differences" if is_ours else ""
+    steps = ", with standard errors from unit-free derivatives" if is_ours else ""
     return table(
         script.then(inputs=others) if others else script,
         query,
