@@ -128,3 +128,13 @@ def test_rows_of_weight_zero_take_no_part_in_z_scores(frame, model, outcome):
             for d in (frame.query("abs(y) < 4"), frame.query("abs(y) < 4 and cases > 0"))
         )
     pd.testing.assert_frame_equal(table, expected, rtol=1e-8)
+
+
+def test_add1_of_a_complete_column_is_rs_and_its_reference_knows_that_column():
+    cars = data("mtcars")
+    found = rp.add1(rp.glm("am ~ drat", cars, family="binomial"), "qsec")
+    in_r = "as.data.frame(add1(glm(am ~ drat, binomial, mtcars), ~ . + qsec, test = 'LRT'))"
+    assert_close(found["statistic"], rp.evaluate_r(in_r)["result"]["LRT"])
+    other = rp.add1(rp.glm("am ~ drat", cars.assign(qsec=cars["hp"]), family="binomial"), "qsec")
+    references = (rp.record({"added": each}).steps["added"] for each in (found, other))
+    assert len({step.about["data_hash"] for step in references}) == 2

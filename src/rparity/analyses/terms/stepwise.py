@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
+import numpy as np
 import pandas as pd
 
 from rparity.analyses.terms.anova import Refitted, Test, require_deletion_test
@@ -12,16 +13,17 @@ from rparity.errors import FormulaError, InputError, muted
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
 from rparity.formula import update_formula
-from rparity.formula.tree import read_tree
-from rparity.results import Result, table
+from rparity.formula.tree import Variable, read_tree
+from rparity.results import Computation, Result, table
+from rparity.results.result import computation_of, remember
 from rparity.runtime.jobs import run_aloud
-from rparity.script import Code, rcode
+from rparity.script import Code, Script, rcode
 
 _SIGNS = {"backward": ["-"], "forward": ["+"], "both": ["-", "+"]}
 
 
-def _within_reach(fit: Fit, scope: str, data: Frame | None) -> tuple[Fit, Code, tuple[str, ...]]:
-    """The same model with the variables of `scope` in its frame, that scope, and any warning."""
+def _read_scope(fit: Fit, scope: str) -> tuple[Code, list[Variable]]:
+    """The scope as a formula, and those of its variables that the fit lacks."""
     formula = fit.handle.design.formula
     tree = read_tree(scope if "~" in scope else f"~ {scope}", formula.tree.grammar)
     if len(tree.sides) > 1 or any(tree.is_special(v) for v in tree.predictors):
@@ -32,17 +34,36 @@ def _within_reach(fit: Fit, scope: str, data: Frame | None) -> tuple[Fit, Code, 
     side = read_tree(terms, formula.tree.grammar)
     own = {*formula.tree.predictors}
     plain = side.sides[0].render(lambda v: "1" if side.is_special(v) else v.operand)
-    added = [
-        v.operand for v in tree.predictors if v not in own and v.name not in (".", *formula.dot)
-    ]
+    added = [v for v in tree.predictors if v not in own and v.name not in (".", *formula.dot)]
+    return Code(f"~{plain}"), added
+
+
+def _with_plain_columns(fit: Fit, added: list[Variable], data: Frame | None) -> Script | None:
+    """The fit's script with more columns in `dat`, if they need no check and lose it no row."""
+    design = fit.handle.with_columns(data).handle.design
+    are_columns = added and all(v.name in design.source.names for v in added)
+    if not are_columns or design.formula.has_dot or design.source.exclusion is not None:
+        return None
+    more = design.source.snapshot([str(v.name) for v in added])
+    for column in more.columns:
+        is_plain = column.kind == "number" and column.name not in design.frame.by_name
+        if not is_plain or not np.isfinite(column.values).all():
+            return None
+    return fit.handle.script.then("dat[names(added)] <- added", inputs={"added": more})
+
+
+def _within_reach(
+    fit: Fit, added: list[Variable], data: Frame | None
+) -> tuple[Fit, tuple[str, ...]]:
+    """The same model with the `added` variables in its frame, and any warning."""
     if not added:
-        return fit, Code(f"~{plain}"), ()
-    idle = f"({' + '.join(added)})"
+        return fit, ()
+    idle = f"({' + '.join(v.operand for v in added)})"
     with muted():
         whole = fit.handle.with_columns(data).handle.refit(f"{fit.formula} + ({idle} - {idle})")
     rows, all_rows = whole.provenance.rows_used, fit.provenance.rows_used
     note = f"Every model is fitted to the {rows} of {all_rows} rows that are complete in `scope`."
-    return whole, Code(f"~{plain}"), (note,) * (rows < all_rows)
+    return whole, (note,) * (rows < all_rows)
 
 
 @checked
@@ -89,9 +110,25 @@ def add1(
         2    drat  74.156    0.331
     """
     require_deletion_test(fit, test)
-    whole, terms, notes = _within_reach(fit, scope, data)
-    query = rcode.call("addition_tests", FIT, terms, test=test, has_lost_rows=bool(notes) or None)
-    return table(whole.handle.script, query, since=whole.handle.script, notes=notes)
+    terms, added = _read_scope(fit, scope)
+
+    def tests(script: Script, since: Script, notes: tuple[str, ...] = ()) -> pd.DataFrame:
+        lost = bool(notes) or None
+        query = rcode.call("addition_tests", FIT, terms, test=test, has_lost_rows=lost)
+        return table(script, query, since=since, notes=notes)
+
+    def after_a_refit() -> pd.DataFrame:
+        whole, notes = _within_reach(fit, added, data)
+        return tests(whole.handle.script, whole.handle.script, notes)
+
+    def to_record() -> Computation:
+        """A script or a reference is of one table with all the columns."""
+        with muted():
+            return computation_of(after_a_refit())
+
+    if script := _with_plain_columns(fit, added, data):
+        return remember(tests(script, fit.handle.script), to_record)
+    return after_a_refit()
 
 
 class Stepwise(Result):
@@ -165,7 +202,8 @@ def step(
     if (scope is None) == (direction == "forward") and direction != "both":
         wanted = "needs a" if scope is None else "takes no"
         raise InputError(f'direction="{direction}" {wanted} `scope` of terms to add.')
-    whole, terms, notes = _within_reach(fit, scope or "1", data)
+    terms, added = _read_scope(fit, scope or "1")
+    whole, notes = _within_reach(fit, added, data)
     kept = rcode.call("as.character", keep)
     call = rcode.call("stepwise", FIT, _SIGNS[direction], terms, kept, criterion)
     script = whole.handle.script.then(rcode.assign("stepped", call))
