@@ -31,7 +31,14 @@ frame_to_predict <- function(fit, newdata) {
   if (is.null(newdata)) {
     return(fit$frame)
   }
-  model.frame(delete.response(fit$terms), newdata, na.action = na.pass, xlev = fit$xlevels)
+  levels <- levels_to_impose(fit, newdata)
+  model.frame(delete.response(fit$terms), newdata, na.action = na.pass, xlev = levels)
+}
+
+# model.frame() would make a factor afresh even of a column that has those levels already.
+levels_to_impose <- function(fit, newdata) {
+  has_them <- function(name) identical(levels(newdata[[name]]), fit$xlevels[[name]])
+  fit$xlevels[!vapply(names(fit$xlevels), has_them, NA)]
 }
 
 frame_weights <- function(frame) as.vector(model.weights(frame) %||% rep(1, nrow(frame)))

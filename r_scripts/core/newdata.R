@@ -8,7 +8,7 @@ for_new_data <- function(fit, data, newdata) {
   if (repairing()) fit$terms <- frozen_terms(fit$terms, data, newdata)
   in_terms <- names(predictors_of(fit$frame))
   frame <- model.frame(delete.response(fit$terms), newdata, na.action = na.pass)
-  for (name in names(fit$xlevels)) {
+  for (name in names(levels_to_impose(fit, newdata))) {
     if (name %in% in_terms) known_levels(frame[[name]], fit$xlevels[[name]], name)
     # A variable that is in no term, as `id` in `y ~ . - id`, may take new values.
     seen <- na.omit(as.character(unique(frame[[name]])))

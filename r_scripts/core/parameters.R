@@ -89,11 +89,11 @@ under_link <- function(design, family) {
 # predictor. Otherwise they are central differences, in steps that suit a predictor in `unit`s.
 through_predictors <- function(designs, mean_of, slopes_of = NULL, unit = 1) {
   owner <- rep(seq_along(designs), vapply(designs, function(design) ncol(design$x), 0))
-  predictors <- function(values) {
+  predictors <- remembering(last = 1, function(values) {
     Map(linear_predictor_of, designs, lapply(seq_along(designs), function(at) {
       values[which(owner == at)]
     }))
-  }
+  })
   rest_of <- function(values) values[seq_along(values) > length(owner)]
   jacobian <- function(values, average) {
     eta <- predictors(values)

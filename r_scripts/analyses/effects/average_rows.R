@@ -43,6 +43,9 @@ level_columns <- function(fit, rows) {
 in_own_columns <- function(seen, rows) {
   columns <- Map(rows$own, rows$alias, f = function(own, alias) {
     values <- seen[[alias]]
+    if (identical(values, rows$seen[[alias]])) {
+      return(own)
+    }
     if (is.factor(values)) {
       return(own[match(levels(values), rows$seen[[alias]])][as.integer(values)])
     }

@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from differential.families import FAMILIES
+from invariance.designs import draw
 from support import assert_close, data, quietly, repairing, results_of_script
 
 import rparity as rp
+from rparity.results.result import computation_of
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +141,15 @@ def test_add1_of_a_complete_column_is_rs_and_its_reference_knows_that_column():
     other = rp.add1(rp.glm("am ~ drat", cars.assign(qsec=cars["hp"]), family="binomial"), "qsec")
     references = (rp.record({"added": each}).steps["added"] for each in (found, other))
     assert len({step.about["data_hash"] for step in references}) == 2
+
+
+@pytest.mark.parametrize(
+    "family",
+    [family for family in FAMILIES if family.name not in ("pool", "glmnet", "group_lasso", "rq")],
+    ids=lambda family: family.name,
+)
+def test_add1_of_a_complete_column_is_what_its_script_gives_after_a_refit(family):
+    with quietly():
+        fit = draw(family, int(family.name == "gls"), empty_cell=False).fit()  # gls by ML.
+        found = rp.add1(fit, "year")
+    pd.testing.assert_frame_equal(found, computation_of(found).value(), check_frame_type=False)

@@ -42,7 +42,9 @@ def _with_plain_columns(fit: Fit, added: list[Variable], data: Frame | None) -> 
     """The fit's script with more columns in `dat`, if they need no check and lose it no row."""
     design = fit.handle.with_columns(data).handle.design
     are_columns = added and all(v.name in design.source.names for v in added)
-    if not are_columns or design.formula.has_dot or design.source.exclusion is not None:
+    # A survey's fit reads its design, which holds the columns that it was made with.
+    reads_dat = "data = dat" in fit.handle.script.steps_after(None)[0].call
+    if not (are_columns and reads_dat) or design.formula.has_dot or design.source.exclusion:
         return None
     more = design.source.snapshot([str(v.name) for v in added])
     for column in more.columns:
