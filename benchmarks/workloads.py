@@ -170,7 +170,7 @@ FOLLOW_UPS = {
     "anova": FollowUp(
         "car::Anova(fit)",
         but=_for("lmer", "anova(fit, type = 2)")
-        | _for("clm clmm hurdle zeroinfl", "")  # R has only Wald tests of these.
+        | _for("clm clmm clogit hurdle zeroinfl", "")  # car has only Wald tests of these.
         | _for("gam bam", "anova(fit)"),
     ),
     "drop1": FollowUp(

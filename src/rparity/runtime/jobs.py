@@ -37,11 +37,8 @@ def run(script: Script | None, query: str, *, since: Script | None = None) -> An
 
     The warnings are those of the query and of the steps that follow `since`, cached or not.
     """
-    if (
-        script
-        and since is script
-        and (known := _READY.get(script, {}).pop(query, None)) is not None
-    ):
+    known = _READY.get(script, {}).pop(query, None) if script and since is script else None
+    if known is not None:
         return Answer(known, ())
     steps = script.steps_after(since) if script else []
     reply, payload = _exchange_or_replay(script, query, [step.key for step in steps])
