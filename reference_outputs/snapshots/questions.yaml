@@ -17,3 +17,7 @@ steps:
   wine: {call: clm, formula: rating ~ temp + contact, data: {dataset: "ordinal::wine"}}
   scales: {call: scale_test, of: wine}
   scaled: {call: clm, formula: rating ~ temp, scale: contact, data: {dataset: "ordinal::wine"}}
+  risk: {call: glm, formula: low ~ smoke + lwt, family: binomial, data: {dataset: "MASS::birthwt"}}
+  within: {call: subgroups, of: risk, exposure: smoke, by: race}
+  crude: {call: univariable, of: risk}
+  alpha: {call: cronbach_alpha, items: [rating, complaints, learning], data: {dataset: "datasets::attitude"}}

@@ -77,7 +77,10 @@ def test_refits_in_r_take_the_quick_route():
 
 @pytest.mark.parametrize("family", HAVE_IT, ids=lambda family: family.name)
 def test_every_follow_up_agrees_with_that_of_the_default_fit(family):
-    default = judge.Study(draw(family, 4, empty_cell=False))
+    design = draw(family, 4, empty_cell=False)
+    # By default glm's standard errors are of its last iteration but one, wherever it started.
+    design.options.update({"epsilon": 1e-12} if family.name == "glm" else {})
+    default = judge.Study(design)
     questions = [
         question
         for question in judge.questions_for(default.fit)

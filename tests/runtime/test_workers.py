@@ -31,7 +31,9 @@ def slope(fit):
 
 @pytest.fixture
 def fit():
-    return rp.lm("mpg ~ wt", data("mtcars"))
+    fitted = rp.lm("mpg ~ wt", data("mtcars"))
+    fitted.coefficients()  # The first table comes with the fit, and any other from R.
+    return fitted
 
 
 def wait_until(condition, seconds=20):
