@@ -53,7 +53,8 @@ clmm_controls <- expression(
 # axes. That takes two evaluations for each parameter, where a refit takes a hundred.
 is_confirmed_clmm <- function(native) {
   setup <- as_called(`[[<-`(native$call, "doFit", FALSE))
-  name <- if (is.null(setup$ntau)) "getNLA" else if (native$nAGQ > 1) "getNAGQ.ssr" else "getNLA.ssr"
+  # A single random intercept has routines of its own.
+  name <- paste0(if (native$nAGQ > 1) "getNAGQ" else "getNLA", if (length(setup$ntau)) ".ssr")
   height <- function(step) utils::getFromNamespace(name, "ordinal")(setup, native$optRes$par + step)
   sizes <- sqrt(diag(native$Hessian))
   axes <- eigen(native$Hessian / tcrossprod(sizes), symmetric = TRUE)

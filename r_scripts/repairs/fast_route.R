@@ -38,7 +38,8 @@ quick_maximum <- function(problem_of, weights, is_done = is_settled) {
   if (!is.null(best) && is_done(best)) best
 }
 
-# `unfitted` is a fit at its starting values. `problem_of` takes a fit, and `mend` is at_maximum()'s.
+# `unfitted` is a fit at its starting values. `problem_of` takes a fit; for `mend`, see
+# at_maximum().
 at_quick_maximum <- function(unfitted, problem_of, mend) {
   weighted <- function(weights) problem_of(replace(unfitted, "weights", list(weights)))
   best <- quick_maximum(weighted, unfitted$weights)

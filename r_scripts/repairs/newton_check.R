@@ -152,7 +152,8 @@ fault_of <- function(departure) {
 judged_fit <- function(fit, problem, mend, failure = NULL, unsound = NULL,
                        errors = root_or_nan(diag(fit$covariance))) {
   found <- if (length(unsound)) {
-    list(converged = TRUE, diverging = logical(nrow(fit$covariance)), fault = unsound, shortfall = 0)
+    none <- logical(nrow(fit$covariance))
+    list(converged = TRUE, diverging = none, fault = unsound, shortfall = 0)
   } else {
     judge_answer(problem, list(estimate = problem$estimate, std_error = errors, failure = failure))
   }

@@ -41,7 +41,7 @@ def score(
             file that defines such a function as `answer`.
         expected: The cases that are known to fail, each with its reason; or a YAML file of them.
         only: What to score: the names of families, tables or cases, or patterns such as
-            "*-weights". By default, every case is scored.
+            `*-weights`. By default, every case is scored.
         require: The cases that fail if they are not attempted, named as for `only`.
         allow: The names of further causes of differences to count as conventions, such as
             "Breslow ties".
