@@ -27,7 +27,8 @@ OTHER_LANGUAGES = {
 NOT_RUN = {
     "pip install": "it needs the network, and would change this environment",
     "docker ": "it needs a Docker daemon; tools/check_image.sh runs the image",
-    "make benchmark": "it takes a quarter of an hour",
+    "make benchmark": "it takes half an hour",
+    "make follow-ups": "it takes an hour",
     ".venv/bin/python benchmarks/": "it takes minutes",
 }
 # What a request takes for granted, where a page shows only part of one.
