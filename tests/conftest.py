@@ -11,6 +11,7 @@ import pytest
 
 # Their tables have the user's columns, so they take `remember` before it is patched.
 import rparity.analyses.classifiers.split
+import rparity.analyses.propensity
 import rparity.many
 import rparity.parity.record.own_code  # noqa: F401
 from rparity.base.glossary import glossary
