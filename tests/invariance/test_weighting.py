@@ -48,8 +48,10 @@ def of_scores(rows, **options):
 def of_a_survey(design):
     described = rp.table_one(design, ["x", "z", "g"], "t", skewed="z", tests=True).numbers()
     fit = rp.svyglm("y ~ x * h + z", design)
+    proportions = rp.svyciprop("g", design)
     return [
         sorted_by(rp.svytable("g", design, by="h"), "by", "level")[["n", "estimate"]],
+        sorted_by(proportions, "level")[["estimate", "std_error", "conf_low", "conf_high"]],
         rp.svychisq("g", "t", design)[["statistic", "df", "p_value"]],
         rp.svyquantile("x", design, 0.5, by="t")[["estimate", "conf_low", "conf_high"]],
         described.drop_duplicates("variable")[["smd", "p_value"]],
