@@ -17,12 +17,14 @@ CONDA = (
     "r-cmprsk=2.2_12",
     "r-cvauc=1.1.4",
     "r-emmeans=2.0.4",
+    "r-forecast=9.0.2",
     "r-geepack=1.3.13",
     "r-gglasso=1.6",
     "r-glmmtmb=1.1.14",
     "r-glmnet=5.0",
     "r-haven=2.5.5",
     "r-lars=1.3",
+    "r-lavaan=0.7_2",
     "r-linprog=0.9_6",
     "r-lme4=2.0_6",
     "r-lmertest=3.2_1",
@@ -33,6 +35,7 @@ CONDA = (
     "r-mass=7.3_66",
     "r-matchit=4.7.2",
     "r-mediation=4.5.1",
+    "r-metafor=4.8_0",
     "r-mgcv=1.9_4",
     "r-mice=3.19.0",
     "r-nlme=3.1_170",
@@ -48,6 +51,7 @@ CONDA = (
     "r-survey=4.5",
     "r-survival=3.8_12",
     "r-tmb=1.9.19",  # The one that glmmTMB was built with.
+    "r-urca=1.3_4",
 )
 
 # Pure R and on CRAN only, in the order of installation: name -> (version, sha256).
