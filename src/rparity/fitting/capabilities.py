@@ -57,6 +57,10 @@ class TermTests(Capability, needs="term_tests fit equations"):
     """Whether nested fits have the Wald test although they have "LR" too."""
 
 
+class NestedTests(Capability, needs="term_tests"):
+    """`anova` of nested fits alone, for a model that has no terms to drop."""
+
+
 class Likelihood(Capability, needs="criteria"):
     """`aic_table` and `step`."""
 

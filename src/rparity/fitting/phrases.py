@@ -44,6 +44,16 @@ def equation(symbol: str, figure: str) -> Markup:
     return form.format(symbol, with_minus(figure))
 
 
+def estimate(symbol: str, row: Row, level: float | None = 0.95, least: int = 2) -> Markup:
+    low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
+    decimals = numbers.decimals_of_interval(low, high, least)
+    text = equation(symbol, numbers.number(row["estimate"], decimals, 2 if math.isnan(low) else 1))
+    if interval := numbers.interval(low, high, decimals):
+        name = f"{numbers.percent(level)} CI" if level else "CI"
+        return text + ", " + f"{name} {with_minus(interval)}".replace(" ", TIE)
+    return text
+
+
 def p_text(p: float) -> Markup:
     return Markup("<i>p</i>{}").format(f" {numbers.p_relation(p)}".replace(" ", TIE))
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from rparity.errors import InputError
 
+_NOT_OPTIONS = ("formula", "model", "data")
+
 
 class Recipe(NamedTuple):
     """The public function that made a fit, and its arguments other than the formula and data."""
@@ -23,5 +25,5 @@ class Recipe(NamedTuple):
             )
         if given.get("fast") and given.get("start") is not None:
             raise InputError("fast=True finds its own starting values. Leave it or `start` out.")
-        kept = {name: value for name, value in given.items() if name not in ("formula", "data")}
+        kept = {name: value for name, value in given.items() if name not in _NOT_OPTIONS}
         return cls(function, copy.deepcopy(kept))

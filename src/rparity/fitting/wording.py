@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from rparity.base.numbers import percent
-from rparity.results import description_of
+from rparity.results import Description, description_of
 
 Row = Mapping[Any, Any]
 
@@ -51,9 +51,10 @@ class Wording:
 
     `ratios` names exponentiated coefficients by `component`, which is "" where there is none, and
     `no_ratios` warns where they are none. `reading` is what a reader must know to get the signs
-    right. Nested fits must share the `title` and the `variant`. `measures` renames columns of
-    `glance()` that a reader would take for something else. `df` says where the degrees of freedom
-    come from, if there is a choice. A title that `is_named_after` a person keeps its capital.
+    right. Nested fits must share the `variant`, and the `title` or else a `kind`. `measures`
+    renames columns of `glance()` that a reader would take for something else. `df` says where the
+    degrees of freedom come from, if there is a choice. A title that `is_named_after` a person keeps
+    its capital.
     `quantity` names what the inverse link gives, where that is not the outcome's mean.
     `errors` names standard errors that the call chose, for a fit that is pooled from this one.
     """
@@ -73,6 +74,7 @@ class Wording:
     is_named_after: bool = False
     quantity: str = ""
     errors: str = ""
+    kind: str = ""
 
     def ratios_in_words(self) -> str | None:
         return (
@@ -129,20 +131,48 @@ class Shown(NamedTuple):
     names: Mapping[str, str] = {}
 
 
+class Naming(NamedTuple):
+    """A coefficient that is of no term of a formula: its `label` under a `heading` of a table, and
+    its `subject` in a sentence. Only an effect is quoted or plotted without being asked for.
+    """
+
+    heading: str
+    label: str
+    subject: str
+    is_effect: bool = False
+
+
 class WriteUp:
     """What a family adds to its coefficients. Its fit's `_write_up()` gives a subclass.
 
     Under the `heading`, a report has the `tables` and the `plots`, which are names in its `PARTS`.
+    The coefficient table's `parts_of_terms` only repeat its column `term`, and are not shown.
     """
 
     heading = ""
     plots: tuple[str, ...] = ()
+    parts_of_terms: tuple[str, ...] = ()
 
     def __init__(self, fit: Any) -> None:
         self.fit, self.description = fit, description_of(fit)
 
     def tables(self) -> Iterable[Shown]:
         return ()
+
+    def figures(self) -> Mapping[str, str]:
+        """By caption, the names of public plots of the fit that follow its `plots` in a report."""
+        return {}
+
+    def naming(self, term: str, described: Description) -> Naming | None:
+        return None
+
+    def variables(self) -> Iterable[str]:
+        """Those that are no columns of the data, and may be labelled all the same."""
+        return ()
+
+    def on_the_fit(self, glance: Row) -> str:
+        """In place of the usual sentence on the overall test and the measures of fit."""
+        return ""
 
     def sentences(self, glance: Row) -> Iterable[str]:
         """They follow those on the coefficients, in a report and in `apa`."""
@@ -156,6 +186,6 @@ class WriteUp:
         """For `model_table`, a cell's text and a p-value for each term without a coefficient."""
         return {}
 
-    def rows(self) -> Mapping[tuple[int, str], float]:
+    def rows(self) -> Mapping[tuple[int, str], float | str]:
         """For `model_table`, figures below the coefficients, each by its place and its label."""
         return {}

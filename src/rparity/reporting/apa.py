@@ -21,7 +21,14 @@ from rparity.base import numbers
 from rparity.base.checks import as_list, checked
 from rparity.errors import InputError
 from rparity.fitting import Fit
-from rparity.fitting.phrases import as_sentence, equation, is_known, outcome_of_test, p_text
+from rparity.fitting.phrases import (
+    as_sentence,
+    equation,
+    estimate,
+    is_known,
+    outcome_of_test,
+    p_text,
+)
 from rparity.fitting.wording import Row
 from rparity.many.univariable import Univariable
 from rparity.reporting import headings, propensity, subgroups
@@ -287,7 +294,7 @@ def _estimates(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
             yield label, row, [Markup("there is no estimate")]
             continue
         measure = _MEASURES.get(row.get("measure", ""), row.get("measure"))
-        parts = [say.estimate(_symbol(row, measure, described), row, described.level)]
+        parts = [estimate(_symbol(row, measure, described), row, described.level)]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
         is_tested = is_known(row, "statistic", "p_value") or {"test", "p_value"} <= set(row)
         if is_tested and not (is_mean and "trend" not in str(measure)):
@@ -327,7 +334,7 @@ def _moderated(result: ModeratedMediation) -> Iterator[str]:
 @_sentences.register
 def _area(result: Roc | CvAuc) -> Iterator[str]:
     kind = "cross-validated area" if isinstance(result, CvAuc) else "area"
-    area = say.estimate("AUC", result.auc().iloc[0].to_dict())
+    area = estimate("AUC", result.auc().iloc[0].to_dict())
     yield f"By the {kind} under the ROC curve, discrimination was " + area + "."
     yield from say.on_the_setting(description_of(result))
 
@@ -346,9 +353,7 @@ def _medians(result: SurvivalCurves) -> Iterator[str]:
         text = Markup("For {}, {}").format(_group(row, described), counted)
         text += ", by weight" * ("n_cases" in row)
         if is_known(row, "median"):
-            text += ", " + say.estimate(
-                "median", row | {"estimate": row["median"]}, result._level, 1
-            )
+            text += ", " + estimate("median", row | {"estimate": row["median"]}, result._level, 1)
         yield text + "; the median was not reached" * math.isnan(row.get("median", 0)) + "."
 
 

@@ -86,6 +86,7 @@ class Estimates:
     def labelled(self) -> pd.DataFrame:
         """For a report, whose facts give the clusters. Infinite degrees of freedom only mean z."""
         idle = ["n_clusters", *["df"] * (self.description.statistic == "z")]
+        idle += self.write_up.parts_of_terms
         shown = self.table.drop(columns=idle, errors="ignore")
         return shown.assign(term=list(map(self.terms.label, shown["term"])))
 
@@ -112,6 +113,10 @@ class Estimates:
         names = (None if at in curved else self.ratio_of(row) for at, row in enumerate(plain))
         return [(r if name else p, name) for p, r, name in zip(plain, ratios, names, strict=True)]
 
+    def is_effect(self, row: Mapping[Any, Any]) -> bool:
+        own = self.terms.naming(row["term"])
+        return row.get("component") not in ANCILLARY and (own is None or own.is_effect)
+
     def test_of(self, curve: Curve) -> pd.DataFrame | None:
         return None if self.has_failed else joint_test(self.fit, self.table, curve, self.options)
 
@@ -119,7 +124,8 @@ class Estimates:
         """All that `labels`, `keep` and `omit` may name."""
         response = self.fit.handle.design.formula.response
         own = (name for term in self.table["term"] for name in self.terms.spellings(term))
-        return [*own, response.text, *self.fit.handle.design.formula.columns]
+        columns = self.fit.handle.design.formula.columns
+        return [*own, response.text, *columns, *self.write_up.variables()]
 
     def ratio_heading(self) -> str | None:
         kinds = list(dict.fromkeys(filter(None, map(self.ratio_of, self.table.to_dict("records")))))
@@ -137,8 +143,8 @@ class Estimates:
 
 
 def block_label(row: Mapping[Any, Any]) -> str:
-    """The quantile or the response that a row belongs to, if any."""
-    return f"τ = {row['tau']:g}" if "tau" in row else str(row.get("response", ""))
+    """The quantile, the response or the group that a row belongs to, if any."""
+    return f"τ = {row['tau']:g}" if "tau" in row else str(row.get("response", row.get("group", "")))
 
 
 def component_label(row: Mapping[Any, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+import rparity
 from rparity.base import numbers
 from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.errors import muted
@@ -51,6 +52,9 @@ def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str =
             section.table(*shown)
         for name in estimates.write_up.plots:
             PARTS[name](section, estimates, fit)
+        for caption, name in estimates.write_up.figures().items():
+            plot = getattr(rparity, name)
+            section.picture(caption, partial(plot, fit, **options_for(plot, estimates.options)))
     if glances and not estimates.has_failed:
         _add_glance(section, estimates.wording, glances)
     add_diagnostics(section, estimates, glances[0] if len(glances) == 1 else {})

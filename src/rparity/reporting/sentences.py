@@ -17,6 +17,7 @@ from rparity.fitting.phrases import (
     TIE,
     as_sentence,
     equation,
+    estimate,
     is_known,
     outcome_of_test,
 )
@@ -30,16 +31,6 @@ from rparity.results.labels import labelled
 
 NOT_WRITTEN_UP = Markup("Its estimates and tests are therefore not reported.")
 _CENTRED = ("contr.sum", "contr.helmert", "contr.poly")
-
-
-def estimate(symbol: str, row: Row, level: float | None = 0.95, least: int = 2) -> Markup:
-    low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
-    decimals = numbers.decimals_of_interval(low, high, least)
-    text = equation(symbol, numbers.number(row["estimate"], decimals, 2 if math.isnan(low) else 1))
-    if interval := numbers.interval(low, high, decimals):
-        name = f"{numbers.percent(level)} CI" if level else "CI"
-        return text + ", " + f"{name} {with_minus(interval)}".replace(" ", TIE)
-    return text
 
 
 def overall_test(wording: Wording, glance: Row) -> Markup | None:
@@ -84,6 +75,7 @@ def _where(row: Row) -> str:
     where = ""
     if block := block_label(row):
         where = f" at {block}" if "tau" in row else f" and the response {block}"
+        where = f" in the group {block}" if "group" in row else where
     is_apart = row.get("component") in ("count", "zero", "dispersion")
     return where + (f" in the {row['component']} equation" if is_apart else "")
 
@@ -119,6 +111,10 @@ def _on_a_term(
         return Markup("The coefficient of {} could not be estimated.").format(label)
     if not is_finite:
         return Markup("For {}, there is no finite estimate.").format(subject)
+    if row.get("std_error") == 0 and not is_known(row, "statistic"):
+        return Markup("For {}, {} was fixed.").format(
+            subject, equation(estimates.symbol, f"{row['estimate']:g}")
+        )
     symbol = ratio.symbol if ratio else estimates.symbol
     parts, aside = [estimate(symbol, row, estimates.level)], ""
     if is_known(row, "statistic", "p_value"):
@@ -149,7 +145,7 @@ def _on_the_slopes(
     slopes = [
         (at, plain[at], None) if row["term"] == "(Intercept)" else (at, row, ratio)
         for at, (row, ratio) in enumerate(estimates.rows())
-        if row.get("component") not in ANCILLARY
+        if row.get("component") not in ANCILLARY and (keep or estimates.is_effect(row))
         if (at == curves[at].rows[0] if at in curves else keep or row.get("status") != "dropped")
     ]
     if keep is not None:
@@ -255,14 +251,16 @@ def results_text(
         initial = kind[0] if estimates.wording.is_named_after else kind[0].lower()
         kind = f"{'An' if kind[0] in 'AEIOU' else 'A'} {initial}{kind[1:]}"
     outcome += " for each term" * (not estimates.is_one_model)
-    sentences = [Markup("{} was fitted to {} ({}).").format(kind, outcome, _size(estimates, first))]
+    fitted = f"{kind} was fitted" + f" to {outcome}" * bool(outcome)
+    sentences = [Markup("{} ({}).").format(fitted, _size(estimates, first))]
     sentences += map(escape, on_the_design(estimates.description))
     sentences += cautions(estimates.doubts)
     meaningful = estimates.meaningful()
     if estimates.has_failed and not any(meaningful):
         return Markup(" ").join([*sentences, NOT_WRITTEN_UP])
     if not estimates.has_failed:
-        sentences += (_on_the_fit(estimates.wording, glance) for glance in glances)
+        own = estimates.write_up.on_the_fit
+        sentences += (escape(own(row)) or _on_the_fit(estimates.wording, row) for row in glances)
     sentences += _on_the_slopes(estimates, meaningful, first, keep)
     if not estimates.has_failed:
         sentences += map(escape, _of_the_family(estimates, first, keep))

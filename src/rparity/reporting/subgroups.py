@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from rparity.base import numbers
-from rparity.fitting.phrases import as_sentence, is_known, p_text
+from rparity.fitting.phrases import as_sentence, estimate, is_known, p_text
 from rparity.fitting.wording import Row
 from rparity.many.subgroups import OVERALL
 from rparity.reporting import sentences as say
@@ -93,7 +93,7 @@ def sentences_on(table: pd.DataFrame, described: Description) -> Iterator[str]:
         for line in group:
             figures = Markup("no estimate")
             if is_known(line.row, "estimate"):
-                figures = say.estimate(described.estimate, line.row, described.level)
+                figures = estimate(described.estimate, line.row, described.level)
             start = "{}, " if variable == OVERALL else "for {}, "
             parts.append(Markup(start).format(line.label) + figures)
         text = Markup("; ").join(parts)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from rparity.data import label as value_label
@@ -66,6 +66,7 @@ class Terms:
         self._lengths = sorted({len(spelled) for spelled in self._variables}, reverse=True)
         self.powered = {v.columns[0] for v in self._variables.values() if v.is_power}
         self.parts = cache(self._parts)
+        self.naming = cache(partial(fit.handle.write_up().naming, described=self.described))
 
     def _parts(self, name: str) -> tuple[Part, ...]:
         """Empty for a name that is of no variable, as an intercept's."""
@@ -111,7 +112,8 @@ class Terms:
     def spellings(self, name: str) -> list[str]:
         """What a user may call this coefficient by: its own name, its term's, or its column's."""
         columns = {column for part in self.parts(name) for column in part.variable.columns}
-        return [name, self.term_of(name), *(columns if len(columns) == 1 else ())]
+        heading = [own.heading.lower()] if (own := self.naming(name)) else []
+        return [name, self.term_of(name), *(columns if len(columns) == 1 else ()), *heading]
 
     def rank(self, name: str, keep: Sequence[str] | None, omit: Sequence[str]) -> int | None:
         """Its place in any `keep`, or None if it is not to be shown."""
@@ -155,7 +157,8 @@ class Terms:
             self.of_variable(part.variable) + f": {self.of_level(part)}" * bool(part.suffix)
             for part in self.parts(name)
         ]
-        return self.given_for(name) or " × ".join(parts) or name
+        own = self.naming(name)
+        return self.given_for(name) or (own.label if own else " × ".join(parts)) or name
 
     def in_forest(self, name: str) -> str:
         """With no row for the reference, a level says what it is compared with."""
@@ -180,6 +183,8 @@ class Terms:
     def subject(self, name: str) -> str:
         """For a sentence; more than the term's name only where that leaves no doubt."""
         parts = self.parts(name)
+        if own := self.naming(name):
+            return self.given_for(name) or own.subject
         if any(self.of_level(part).endswith(" trend") for part in parts):
             return f"the polynomial contrast {self.label(name)}"
         if len(parts) != 1:

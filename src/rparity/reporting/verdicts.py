@@ -19,6 +19,7 @@ from rparity.fitting.phrases import (
     ALPHA,
     as_sentence,
     equation,
+    estimate,
     holds,
     is_known,
     judged,
@@ -27,7 +28,7 @@ from rparity.fitting.phrases import (
     terms_apart,
 )
 from rparity.fitting.wording import Row, Status, Verdict
-from rparity.reporting.sentences import estimate, wald_test
+from rparity.reporting.sentences import wald_test
 from rparity.results.doubts import Doubt
 
 

@@ -18,6 +18,7 @@ class Doubt(NamedTuple):
 _DOUBTS = {
     doubt.kind: doubt
     for doubt in (
+        Doubt("unidentified", "the model is not identified", True),
         Doubt("unconverged", "the fit did not converge", True),
         Doubt(
             "separation",
@@ -27,6 +28,7 @@ _DOUBTS = {
         Doubt("exact", "the model fits its rows exactly, so its tests mean nothing", True),
         Doubt("zero_scale", "the residual scale is zero, so there are no valid tests", True),
         Doubt("boundary", "the fit ends on a boundary, where its tests do not hold", True),
+        Doubt("improper", "a variance or a correlation has an impossible estimate", False),
         Doubt("theta", "theta has no finite estimate", False),
         Doubt(
             "singular", "some random effects have no variance of their own (a singular fit)", False
@@ -37,6 +39,7 @@ _DOUBTS = {
         Doubt("raw", "these are R's raw numbers, which are known to be off", False),
         Doubt("few_events", "there are fewer than 10 events per parameter", False),
         Doubt("few_clusters", "there are few clusters, so the p-values may be too small", False),
+        Doubt("small_sample", "the sample is small, so the p-values may be too small", False),
         Doubt("minority", "the fit describes a minority of the rows", False),
         Doubt("unbalanced", "some covariates remain unbalanced (an SMD above 0.1)", False),
         Doubt("overlap", "the groups' propensity scores overlap poorly", False),

@@ -17,14 +17,15 @@ from rparity.runtime.jobs import run
 from rparity.script import Code, rcode
 
 TestedFit = Annotated[Fit, can.TermTests]
+NestedFit = Annotated[Fit, can.NestedTests]
 Refitted = Annotated[FitWithRows, can.TermTests]
 Test = Literal["F", "LR", "Wald", "Rao"]
 
 
 @checked
 def anova(
-    fit: TestedFit,
-    *larger: TestedFit,
+    fit: TestedFit | NestedFit,
+    *larger: TestedFit | NestedFit,
     type: Literal[1, 2, 3, "I", "II", "III"] | None = None,
     test: Test | Literal["rank"] | None = None,
     vcov: Vcov | None = None,
@@ -82,6 +83,10 @@ def anova(
     """
     if larger and type is not None:
         raise InputError("`type` applies to the terms of one fit, not to a comparison of fits.")
+    if not fit.handle.has(can.TermTests):
+        if not larger or test not in (None, "LR"):
+            raise InputError("This model has only the likelihood-ratio test of two or more fits.")
+        return _nested([fit, *larger], test, (Sandwich(vcov, cluster, lag), data))
     number = {None: 2, "I": 1, "II": 2, "III": 3}.get(type, type)  # type: ignore[arg-type]
     asked, offered = Sandwich(vcov, cluster, lag), fit.handle.terms_of(can.TermTests).tests
     is_wald = number != 1 and not larger[1:] and (test in (None, "Wald") or offered == ("F",))
@@ -180,7 +185,7 @@ def _nested(
     fits: list[Fit], test: str | None, sandwich: tuple[Sandwich, Frame | None]
 ) -> pd.DataFrame:
     wordings = (fit.handle.wording() for fit in fits)
-    kinds = dict.fromkeys(f"{wording.title} {wording.variant}".strip() for wording in wordings)
+    kinds = dict.fromkeys(f"{each.kind or each.title} {each.variant}".strip() for each in wordings)
     if len(kinds) > 1:
         raise InputError(f"Nested fits must be of one kind, but these are: {' and '.join(kinds)}.")
     require_comparable(fits)

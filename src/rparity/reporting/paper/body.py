@@ -66,6 +66,8 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
                 own.others[label] = None
             continue
         key = Key(component, "", terms.in_words(name) if layout.group_levels else terms.label(name))
+        if (naming := terms.naming(name)) and layout.group_levels:
+            key = key._replace(group=naming.heading)
         if at in curves:
             key = key._replace(label=curves[at].label)
             if key not in own.cells:
@@ -123,6 +125,8 @@ def _of_estimate(row: Mapping[Any, Any], layout: Layout, is_ratio: bool) -> tupl
     p, error = row.get("p_value", math.nan), row.get("std_error", math.nan)
     low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
     digits = layout.digits
+    if error == 0 and math.isnan(p) and low == high:
+        return Cell(numbers.number(row["estimate"], digits)), Cell("(fixed)")
     if layout.below == "interval":
         digits = numbers.decimals_to_differ([low, row["estimate"], high, *[1.0] * is_ratio], digits)
     under = {

@@ -227,6 +227,7 @@ def side_by_side(
         [f"{column.name} {column.block}".rstrip() for column in columns],
         [column.model.outcome() for column in columns],
     ]
+    header = [line for line in header if any(line)]
     if any(model.ratios is not None for model in models.values()):
         header.append([column.model.ratio_heading() or "b" for column in columns])
     own = [

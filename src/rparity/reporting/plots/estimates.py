@@ -13,7 +13,6 @@ from rparity.fitting.sandwich_options import Cluster, Vcov
 from rparity.many.univariable import ALONE
 from rparity.reporting.crude import Models, estimates_of, named_models
 from rparity.reporting.estimates import (
-    ANCILLARY,
     Estimates,
     block_label,
     component_label,
@@ -123,9 +122,9 @@ def plotted(
     for at, row in enumerate(
         (model.table if model.ratios is None else model.ratios).to_dict("records")
     ):
-        name, component = row["term"], row.get("component", "location")
+        name = row["term"]
         rank = model.terms.rank(name, keep, omit)
-        is_slope = name != "(Intercept)" and component not in ANCILLARY
+        is_slope = name != "(Intercept)" and model.is_effect(row)
         if rank is not None and at not in hidden and (is_slope or intercept or keep):
             label = component_label(row) + model.terms.in_forest(name)
             if (label, block_label(row)) in taken:  # Two columns may have one label.
@@ -164,7 +163,7 @@ def plot_estimates(
 def _facts(described: Description, outcome: str) -> list[str]:
     if reference := described.references.get(described.outcome):
         outcome += f", each class against {reference}"
-    return [f"outcome: {outcome}", *described.analysis_in_words()]
+    return [f"outcome: {outcome}" * bool(outcome), *described.analysis_in_words()]
 
 
 @checked
