@@ -75,7 +75,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, model: Model, table: pd.DataFrame, y: Any, weights: Any, **options: Any) -> Self:
         check_consistent_length(table, y)
         if model.grammar is None:
-            raise InputError("A model of r_model cannot be an estimator of scikit-learn.")
+            raise InputError(f"{model!r} cannot be an estimator of scikit-learn.")
         tree, formula = read_tree(model.formula, model.grammar), model.formula
         if tree.response is None or tree.response.name != "y" or "y" in table:
             raise FormulaError(

@@ -33,7 +33,7 @@ class Model:
         returns = inspect.signature(function).return_annotation if callable(function) else None
         if not (isinstance(returns, type) and issubclass(returns, Fit)):
             raise InputError(f"A Model takes a model's function, such as rp.lm, not {function!r}.")
-        second = list(inspect.signature(function).parameters)[1:2]
+        first, *second = list(inspect.signature(function).parameters)[:2]
         if second not in (["data"], ["design"]):
             raise InputError(
                 f"A Model takes a function of a formula, which {function.__name__} is not."
@@ -43,7 +43,9 @@ class Model:
         self.function, self.formula, self.options = function, formula, options
         self.fit_class: type[Fit] = returns
         # Only its package reads the formula of an R function.
-        self.grammar = None if function is call_r else returns.declaration.grammar
+        self.has_formula = first == "formula"
+        is_read = self.has_formula and function is not call_r
+        self.grammar = returns.declaration.grammar if is_read else None
 
     def fit(self, data: Frame) -> Fit:
         """Fit the model to a table.
@@ -81,7 +83,7 @@ class Model:
         return self
 
     def __repr__(self) -> str:
-        if self.grammar is None:
+        if self.function is call_r:
             given = "".join(f", {k}={value!r}" for k, value in self.options["arguments"].items())
             return f"r_model({self.options['name']!r}, {self.formula!r}{given})"
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())

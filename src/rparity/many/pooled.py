@@ -363,6 +363,8 @@ def pool(
         raise InputError(
             f"Rubin's rules need a covariance, which {describe(model.fit_class)} lacks."
         )
+    if not model.has_formula:
+        raise InputError(f"{model.function.__name__} cannot be pooled. See its argument `missing`.")
     if model.takes_design != (design is not None):
         raise InputError("`design` goes with a Model of svyglm, which needs it.")
     if design and len(design._source) != imputations.provenance.rows_used:

@@ -123,9 +123,8 @@ class Outcome(NamedTuple):
 def source_for(whole: Source, model: Model, share: Share, by: Sequence[str]) -> Source:
     """The grouping columns are constant within a group, so `.` does not stand for them."""
     if model.grammar is None:
-        return whole.part(
-            share.rows, [n for n in by if n not in model.formula and "." in model.formula.split()]
-        )
+        idle = [n for n in by if n not in model.formula and "." in model.formula.split()]
+        return whole.part(share.rows, idle).without(share.exclusion)
     named = {variable.name for variable in read_tree(model.formula, model.grammar).predictors}
     part = whole.part(
         share.rows, [name for name in by if name not in named] if "." in named else ()

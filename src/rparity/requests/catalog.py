@@ -70,9 +70,9 @@ def data_keys() -> Signature:
 
 
 def models() -> dict[str, Any]:
-    """Those that take a formula and a table."""
+    """Those that take a formula, or a model's text, and a table."""
     fitters = functions(returning=(Fit,)).items()
-    return {name: f for name, f in fitters if Signature.of(f).keys()[:2] == ["formula", "data"]}
+    return {name: f for name, f in fitters if Signature.of(f).keys()[1:2] == ["data"]}
 
 
 def methods(

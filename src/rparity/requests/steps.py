@@ -204,14 +204,16 @@ def read_step(name: str, node: Node, scope: Scope) -> Call | None:
     signature = Signature.of(function)
     _check_subjects(called, signature, of_nodes, scope)
     result = pending(kind if signature.returns is typing.Self else signature.returns)
-    asks_for_many = "by" in entries or isinstance(entries.get("formula"), SequenceNode)
+    first = next(iter(signature.parameters))
+    if not subjects and "formula" in entries and "formula" not in signature.parameters:
+        entries.rename("formula", first)
+    asks_for_many = "by" in entries or isinstance(entries.get(first), SequenceNode)
     if not subjects and called in catalog.models() and asks_for_many:
         many = signature.offering(ManyFits, by=Sequence[str], jobs=Jobs)
-        many.hints["formula"] = str | Sequence[str]
+        many.hints[first] = str | Sequence[str]
         named = scope.arguments(entries, many, also=["call", "of"])
-        return Call(_fit_many, [function], named, Pending(ManyFits, each=result.kind))
-    if not subjects and "formula" in entries and "formula" not in signature.parameters:
-        entries.rename("formula", next(iter(signature.parameters)))
+        given = [function, named.pop(first)]
+        return Call(_fit_many, given, named, Pending(ManyFits, each=result.kind))
     named = scope.arguments(entries, signature, len(subjects), also=["call", "of"])
     return Call(function, subjects, named, result)
 
