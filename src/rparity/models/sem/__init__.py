@@ -1,0 +1,1 @@
+"""Path models, factor analysis and structural equations, by lavaan."""
