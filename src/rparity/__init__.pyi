@@ -206,6 +206,10 @@ from .models.r_call import r as r
 from .models.r_model import RModelFit as RModelFit
 from .models.r_model import r_model as r_model
 from .models.r_test import r_test as r_test
+from .models.sem.fit import SemFit as SemFit
+from .models.sem.functions import cfa as cfa
+from .models.sem.functions import growth as growth
+from .models.sem.functions import sem as sem
 from .models.survey_design import SurveyDesign as SurveyDesign
 from .models.survey_design import svrepdesign as svrepdesign
 from .models.survey_design import svydesign as svydesign
@@ -225,6 +229,7 @@ from .reporting.paper.descriptives import table_one as table_one
 from .reporting.paper.results import paper_table as paper_table
 from .reporting.plots.imputations import plot_trace as plot_trace
 from .reporting.plots.means import plot_means as plot_means
+from .reporting.plots.path_diagram import plot_sem as plot_sem
 from .reporting.plots.propensity import plot_balance as plot_balance
 from .reporting.plots.propensity import plot_overlap as plot_overlap
 from .reporting.plots.smooths import plot_smooth as plot_smooth
