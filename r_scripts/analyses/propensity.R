@@ -30,15 +30,12 @@ weighted_sample <- function(fit, estimand, stabilize, trim = NULL) {
 matched_sample <- function(fit, scale, ratio, caliper = NULL) {
   sample <- scored_sample(fit)
   distance <- unname(predict(fit$native, type = scale))
-  found <- withCallingHandlers(
+  found <- explaining_error(
+    "[Nn]o units were matched",
     MatchIt::matchit(
       treated ~ propensity_score, sample, distance = distance, caliper = caliper, ratio = ratio
     ),
-    error = function(e) {
-      if (grepl("No units were matched", conditionMessage(e), TRUE)) {
-        refuse("No treated row has a control within the caliper. Widen it.")
-      }
-    }
+    refuse("No treated row has a control within the caliper. Widen it.")
   )
   if (nlevels(found$subclass) < 2) refuse("Only one treated row has a match. Widen the caliper.")
   if (anyDuplicated(sample[c("treated", "propensity_score")])) {

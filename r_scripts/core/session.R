@@ -68,6 +68,13 @@ refuse_input <- function(...) refuse(..., kind = "input")
 
 refuse_formula <- function(...) refuse(..., kind = "formula")
 
+# Where a package's error matches `pattern`, `refusal` is evaluated to name the cause in its place.
+explaining_error <- function(pattern, expression, refusal) {
+  withCallingHandlers(expression, error = function(e) {
+    if (grepl(pattern, conditionMessage(e))) refusal
+  })
+}
+
 # A warning of our own: the result is doubtful, or departs from R's default call.
 warn <- function(...) warning(paste0(...), call. = FALSE)
 

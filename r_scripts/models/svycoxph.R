@@ -71,15 +71,10 @@ svycoxph_native <- function(own, places = NULL) {
     y ~ .(call$formula[[3]]), sample, ties = .(call$ties), timefix = .(own$timefix),
     robust = FALSE, x = TRUE
   ))
-  native <- withCallingHandlers(under_design(sample, eval(fitting)), simpleError = function(e) {
-    if (grepl("singular", conditionMessage(e))) {
-      refuse(
-        "The design has too few sampling units with events for the standard errors of ",
-        ncol(own$x) - 1, " coefficients. Use fewer terms, merge sparse levels, or take a larger ",
-        "domain."
-      )
-    }
-  })
+  native <- explaining_error("singular", under_design(sample, eval(fitting)), refuse(
+    "The design has too few sampling units with events for the standard errors of ",
+    ncol(own$x) - 1, " coefficients. Use fewer terms, merge sparse levels, or take a larger domain."
+  ))
   unit <- unit[-1]
   native$coefficients <- native$coefficients / unit
   native$means <- native$means * unit

@@ -25,11 +25,9 @@ svyglm_native <- function(call) {
   }
   if (length(call$subset)) call$design <- design[as_called(call$subset), ]
   call$subset <- NULL
-  native <- withCallingHandlers(under_design(design, as_called(call)), simpleError = function(e) {
-    if (grepl("Infinite/NA values", conditionMessage(e))) {
-      x <- model.matrix(as_called(call$formula), droplevels(as_called(call$design)$variables))
-      refuse_aliased(colnames(x)[!is_estimable(x)])
-    }
+  native <- explaining_error("Infinite/NA values", under_design(design, as_called(call)), {
+    x <- model.matrix(as_called(call$formula), droplevels(as_called(call$design)$variables))
+    refuse_aliased(colnames(x)[!is_estimable(x)])
   })
   if (!is.list(native)) refuse("Some replicate has none of these rows. Take a larger domain.")
   native

@@ -30,17 +30,13 @@ impute <- function(data, m, maxit, method = list(), formulas = list(), seed, as_
 }
 
 run_mice <- function(arguments) {
-  withCallingHandlers(
-    without_warning("^Number of logged", do.call(mice::mice, arguments)),
-    simpleError = function(e) {
-      if (grepl("^too many .* weights", conditionMessage(e))) {
-        refuse(
-          "The multinomial model for a column of labels would be over mice's limit of 1,500 ",
-          "coefficients. Merge rare labels, give that column fewer predictors in `formulas`, or ",
-          "impute it by method=\"pmm\"."
-        )
-      }
-    }
+  explaining_error(
+    "^too many .* weights", without_warning("^Number of logged", do.call(mice::mice, arguments)),
+    refuse(
+      "The multinomial model for a column of labels would be over mice's limit of 1,500 ",
+      "coefficients. Merge rare labels, give that column fewer predictors in `formulas`, or ",
+      "impute it by method=\"pmm\"."
+    )
   )
 }
 

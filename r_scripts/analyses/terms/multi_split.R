@@ -58,13 +58,10 @@ require_split_sizes <- function(n, nfolds, fraction) {
 }
 
 with_split_size_refusal <- function(splitting) {
-  tryCatch(splitting, error = function(condition) {
-    if (!grepl("too large models", conditionMessage(condition))) stop(condition)
-    refuse(
-      "In over 20 consecutive splits, the lasso selected as many predictors as there are rows to ",
-      'test them on. Lower `fraction`, use penalty="1se", or add rows.'
-    )
-  })
+  explaining_error("too large models", splitting, refuse(
+    "In over 20 consecutive splits, the lasso selected as many predictors as there are rows to ",
+    'test them on. Lower `fraction`, use penalty="1se", or add rows.'
+  ))
 }
 
 warn_failed_splits <- function(unselectable, untestable, aliased, splits) {
