@@ -108,8 +108,7 @@ extended_clm_predict <- function(fit, data, newdata = NULL, level, scale = "resp
   estimate <- c(na.omit(fit$estimate))
   steps <- 1e-5 * root_or_nan(diag(fit$covariance))
   gradient <- do.call(cbind, lapply(seq_along(steps), function(j) {
-    step <- replace(0 * estimate, j, steps[j])
-    c(means(estimate + step) - means(estimate - step)) / (2 * steps[j])
+    c(derivative(function(by) means(replace(estimate, j, estimate[j] + by)), steps[j]))
   }))
   errors <- matrix(delta_errors(gradient, fit$covariance), nrow(frame))
   values <- extended_clm_probabilities(fit, frame)

@@ -152,7 +152,7 @@ glm_glance <- function(fit, data, covariance = NULL, test = NULL) {
   overall <- glm_null_test(native, dispersion, test)
   if (!is.null(covariance)) overall <- slopes_test(fit, covariance)
   new_table(
-    n_obs = nobs(native), n_dropped = nrow(data) - nobs(native),
+    rows_counted(fit$weights, data),
     if (family == "binomial") list(n_cases = sum(fit$weights)),
     overall, glm_deviances(native), dispersion = dispersion, own_criteria(fit),
     if (family %in% c("binomial", "poisson")) {

@@ -97,7 +97,7 @@ observed_errors <- function(native) {
   eta <- native$linear.predictors
   step <- 1e-5 * pmax(abs(eta), mean(abs(eta)))
   x <- estimable_columns_of(native)
-  information <- crossprod(x, (score(eta - step) - score(eta + step)) / (2 * step) * x)
+  information <- crossprod(x, derivative(function(by) score(eta - by), step) * x)
   sqrt(diag(solve(information, tol = 0)) * summary(native)$dispersion)
 }
 

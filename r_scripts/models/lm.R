@@ -47,7 +47,7 @@ lm_glance <- function(fit, data, covariance = NULL) {
     list(statistic = f[1], df = as.integer(f[2]), p_value = p_value)
   }
   new_table(
-    n_obs = nobs(fit$native), n_dropped = nrow(data) - nobs(fit$native),
+    rows_counted(fit$weights, data),
     r_squared = summary$r.squared, adj_r_squared = summary$adj.r.squared,
     r_squared_gap = summary$r.squared - summary$adj.r.squared,
     f_squared = summary$r.squared / (1 - summary$r.squared), sigma = summary$sigma, test,

@@ -155,7 +155,7 @@ with_one_effect <- function(fit) {
 
 lmer_marginal <- function(fit, type, test = NULL) {
   if (identical(test, "LR")) {
-    return(if (type == 1) refitted_sequential(fit) else refitted_marginal(fit, type))
+    return(refitted_of_type(fit, type))
   }
   lmer_term_table(fit, function(native) {
     own <- anova(native, type = type)

@@ -73,10 +73,6 @@ sound_term_tests <- function(fit, type, faults, right = refitted_of_type(fit, ty
   named_test(right, FALSE)
 }
 
-refitted_of_type <- function(fit, type) {
-  if (type == 1) refitted_sequential(fit) else refitted_marginal(fit, type)
-}
-
 varies_in_offset <- function(fit) any(fit$own$offset != fit$own$offset[1])
 
 survival_nested <- function(fits, names, test = NULL) {

@@ -141,15 +141,14 @@ two_part_covariance <- function(fit) {
 two_part_predictions <- function(fit, data, newdata, quantity, ...) {
   native <- fit$native
   equations <- two_part_equations(fit, frame_to_predict(fit, newdata))
-  slope_of <- function(moved) (moved(1e-5) - moved(-1e-5)) / 2e-5
   by_predictor <- lapply(names(equations), function(part) {
-    slope_of(function(step) {
+    derivative(step = 1e-5, function(step) {
       equations[[part]]$offset <- (equations[[part]]$offset %||% 0) + step
       quantity(native, equations)
     })
   })
   by_theta <- lapply(seq_along(native$theta), function(i) {
-    slope_of(function(step) {
+    derivative(step = 1e-5, function(step) {
       native$theta[i] <- native$theta[i] * exp(step)
       quantity(native, equations)
     })

@@ -84,6 +84,5 @@ own_table <- function(value, label) {
   if (!length(columns) || !all(flat) || anyDuplicated(names(columns))) {
     refuse("The table ", quoted(label), " needs plain columns with different names.")
   }
-  kept <- c("factor", "Date", "POSIXct", "difftime")
-  new_table(lapply(columns, function(x) if (inherits(x, kept)) x else as.vector(x)))
+  new_table(lapply(columns, plain_column))
 }

@@ -119,8 +119,7 @@ watched_mediate <- function(sims, boot) {
     done <<- done + 1
     if (done %% 8 == 0) report_progress("Mediation", min(done, total), total)
   }
-  mediate <- mediation::mediate
-  package <- environment(mediate)
+  package <- environment(mediation::mediate)
   # mediate() gives a resample's function its own variables as the enclosure.
   watched <- function(statistic, may_fail) {
     eval(bquote(function(...) {
@@ -132,15 +131,15 @@ watched_mediate <- function(sims, boot) {
       })
     }))
   }
-  environment(mediate) <- list2env(parent = package, list(
+  calling_instead(
+    mediation::mediate,
     model.matrix = function(...) {
       if (!boot) advance(8 * sims)
       stats::model.matrix(...)
     },
     med.fun = watched(package$med.fun, FALSE),
     med.fun.ordered = watched(package$med.fun.ordered, TRUE)
-  ))
-  mediate
+  )
 }
 
 # Far from the data both probabilities round to 0 or 1, and the package stops at 0 / 0.

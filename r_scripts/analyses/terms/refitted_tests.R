@@ -117,6 +117,10 @@ refitted_marginal <- function(fit, type, test = NULL) {
   with_columns(tests$table, "df", "statistic", "p_value")
 }
 
+refitted_of_type <- function(fit, type) {
+  if (type == 1) refitted_sequential(fit) else refitted_marginal(fit, type)
+}
+
 refitted_deletions <- function(fit, test = NULL) {
   if_free <- function(terms, i) if (may_be_dropped(terms, i)) integer()
   tests <- refitted_tests(fit, if_free)
