@@ -44,21 +44,12 @@ other_errors <- c("model_errors", "HC0", "HC1", "HC2", "HC3")
 
 # The keys of `table`, and the columns that the convention changes; NULL if it changes nothing.
 table_as_others_give <- function(name, fit, table, level, ratios) {
-  estimate <- if (ratios) log(table$estimate) else table$estimate
   limits <- c("conf_low", "conf_high")
-  if (name %in% other_errors) {
-    found <- with_other_errors(fit, name, level)
-    if (isTRUE(all.equal(found$std_error, table$std_error))) {
-      return(NULL)
-    }
-  }
-  changed <- switch(if (name %in% other_errors) "errors" else sub("^(dropped)_.*", "\\1", name),
-    dropped = without_column(fit, as.integer(sub(".*_", "", name)), level),
+  changed <- switch(if (name %in% other_errors) "errors" else sub("_[0-9]+$", "", name),
+    dropped = without_column(fit, as.integer(sub("dropped_", "", name)), level),
     fisher_errors = model$coefficients(fit, level, "wald")["std_error"],
-    errors = found[setdiff(names(found), "estimate")],
-    level_90 = asymmetric_limits(fit, table, estimate, ratios, 0.9),
-    level_95 = asymmetric_limits(fit, table, estimate, ratios, 0.95),
-    level_99 = asymmetric_limits(fit, table, estimate, ratios, 0.99),
+    errors = with_other_errors(fit, name, table, level),
+    level = asymmetric_limits(fit, table, ratios, as.integer(sub("level_", "", name)) / 100),
     least_norm = least_norm_table(fit, level),
     profile = with_profile_limits(model$coefficients(fit, level), fit, level)[limits],
     model$reference$variant(fit, name, level)
@@ -120,13 +111,15 @@ ridge_estimates <- function(problem, penalty) {
   nearest_maximum(problem, numeric(ncol(penalty)))$estimate
 }
 
-with_other_errors <- function(fit, name, level) {
-  own <- model$coefficients(fit, level)
-  if (name == "model_errors") own else by_covariance(own, model$sandwich(fit, type = name), level)
+with_other_errors <- function(fit, name, table, level) {
+  found <- model$coefficients(fit, level)
+  if (name != "model_errors") found <- by_covariance(found, model$sandwich(fit, type = name), level)
+  if (!isTRUE(all.equal(found$std_error, table$std_error))) found[names(found) != "estimate"]
 }
 
 # Symmetric confidence intervals at another level need no R.
-asymmetric_limits <- function(fit, table, estimate, ratios, level) {
+asymmetric_limits <- function(fit, table, ratios, level) {
+  estimate <- if (ratios) log(table$estimate) else table$estimate
   middle <- if (ratios) log(table$conf_low * table$conf_high) else table$conf_low + table$conf_high
   if (!any(abs(middle / 2 - estimate) > 1e-6 * table$std_error, na.rm = TRUE)) {
     return(NULL)
