@@ -53,11 +53,18 @@ two_part_design <- function(call) {
 # pscl is given the model matrices, which changes no number: it takes no contrasts, and garbles a
 # term such as (x > 3):z. What its methods need of the formula is then put back.
 two_part_fit <- function(native, call, design) {
-  native <- with_two_part_terms(native, design$frame, design$terms, design$equations)
-  native[c("call", "formula")] <- list(call, design$formula)
+  equations <- design$equations
+  names <- lapply(equations, function(equation) colnames(equation$x))
+  native$coefficients <- Map(stats::setNames, native$coefficients, names)
+  dimnames(native$vcov) <- rep(list(names(coef(native))), 2)
+  full <- attr(design$frame, "terms")
+  native$terms <- list(count = design$terms$count, zero = equations$zero$terms, full = full)
+  native$levels <- stats::.getXlevels(full, design$frame)
+  native$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
+  native[c("model", "call", "formula")] <- list(design$frame, call, design$formula)
   contrasts <- c(native$contrasts$count, native$contrasts$zero)
   new_fit(
-    native, design$frame, native$terms$full, coef(native), native$vcov, Inf, compared_given = NULL,
+    native, design$frame, full, coef(native), native$vcov, Inf, compared_given = NULL,
     call = call, contrasts = contrasts[!duplicated(names(contrasts))], weights_mean = "cases"
   )
 }
@@ -124,18 +131,6 @@ two_part_rescaled <- function(call, frame, equations) {
   }
   own <- from_working_columns(working$bases, coef(attempt$value))
   with_two_part_estimates(attempt$value, unname(own$estimate))
-}
-
-with_two_part_terms <- function(native, frame, terms, equations) {
-  names <- lapply(equations, function(equation) colnames(equation$x))
-  native$coefficients <- Map(stats::setNames, native$coefficients, names)
-  dimnames(native$vcov) <- rep(list(names(coef(native))), 2)
-  full <- attr(frame, "terms")
-  native$terms <- list(count = terms$count, zero = equations$zero$terms, full = full)
-  native$levels <- stats::.getXlevels(full, frame)
-  native$contrasts <- lapply(equations, function(equation) attr(equation$x, "contrasts"))
-  native$model <- frame
-  native
 }
 
 two_part_equations <- function(fit, frame = fit$frame, recode = identity) {

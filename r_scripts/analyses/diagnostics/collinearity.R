@@ -89,18 +89,14 @@ vif_rows <- function(component, terms, df, inflation) {
   )
 }
 
-require_no_aliases <- function(estimates) {
-  if (anyNA(estimates)) {
-    refuse(
-      "These are aliased, being linear combinations of earlier terms, so their VIF is infinite: ",
-      quoted(names(estimates)[is.na(estimates)]), ". Leave their terms out."
-    )
-  }
-}
-
 # The record's `inflation`, of a model whose estimates are named as the columns of its equation.
 own_slope_covariance <- function(fit, equation, ...) {
-  require_no_aliases(fit$estimate)
+  if (anyNA(fit$estimate)) {
+    refuse(
+      "These are aliased, being linear combinations of earlier terms, so their VIF is infinite: ",
+      quoted(names(which(is.na(fit$estimate)))), ". Leave their terms out."
+    )
+  }
   columns <- make.unique(colnames(equation$x))[attr(equation$x, "assign") > 0]
   slopes <- match(columns, make.unique(names(fit$estimate)))
   model$parameters(fit)[[1]]$covariance[slopes, slopes]
