@@ -55,6 +55,12 @@ class Column:
         gaps: NDArray[np.bool_] = np.isnan(self.values) if is_double else self.values == NA_INTEGER
         return gaps
 
+    def n_distinct(self) -> int:
+        return len(np.unique(self.values[~self.missing()]))
+
+    def is_zero_or_one(self) -> bool:
+        return bool(np.isin(self.values[~self.missing()], (0, 1)).all())
+
     def used_labels(self) -> list[str]:
         """A Categorical keeps the labels of rows that were filtered out; these are the others."""
         codes = np.sort(pd.unique(self.values)).tolist()

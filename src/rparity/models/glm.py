@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
 from rparity.base.checks import Count, Positive, Proportion, checked
@@ -77,11 +76,10 @@ def no_ratios_under(link: str) -> str:
 def with_outcome_of(design: Design, family: str, event: Label | None) -> Design:
     if family.endswith("binomial"):
         return with_binary_outcome(design, event)
-    design = (with_gaussian_outcome if family == "gaussian" else with_numeric_outcome)(
-        design, event
-    )
-    is_count = family == "poisson"
-    return with_note_of_fractions(design, outcome_column(design)) if is_count else design
+    if family == "gaussian":
+        return with_gaussian_outcome(design, event)
+    design = with_numeric_outcome(design, event)
+    return with_note_of_fractions(design, outcome_column(design)) if family == "poisson" else design
 
 
 def with_start(family: Code, fast: bool) -> Code:
@@ -94,8 +92,7 @@ def is_of_risks(design: Design, family: str) -> bool:
     has_offset = any(variable.function == "offset" for variable in design.formula.tree.predictors)
     if not family.endswith("poisson") or has_offset:
         return False
-    column = None if design.event else outcome_column(design)
-    return column is None or bool(np.isin(column.values[~column.missing()], (0, 1)).all())
+    return bool(design.event) or outcome_column(design).is_zero_or_one()
 
 
 def ratio_of_link(family: str, link: str, design: Design) -> Ratio | None:
@@ -208,7 +205,7 @@ class GlmFit(LinkFit):
     )
 
     def _wording(self, options: Mapping[str, Any]) -> Wording:
-        title = f"Generalized linear model ({proper_name(r_family(self.family))}, {self.link} link)"
+        title = f"Generalized linear model ({proper_name(self.family)}, {self.link} link)"
         return self._link_wording(title, options, by_t=self.family not in ("binomial", "poisson"))
 
     def _lacks(self) -> Mapping[type[can.Capability], str]:

@@ -146,6 +146,9 @@ class SurveyDesign(Result):
         """
         return self._table(self._main_query)
 
+    def _is_weighted(self) -> bool:
+        return bool(self._sampling["weights"] or self._sampling["fpc"])
+
     def _heading(self) -> list[str]:
         where = f", where {self._domain}" * bool(self._domain)
         return [

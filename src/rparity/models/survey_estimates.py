@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rparity.base.checks import Proportion, as_list, checked
-from rparity.data import Column
 from rparity.errors import DataError, InputError
 from rparity.fitting.sandwich_options import Df
 from rparity.models.survey_design import Columns, SurveyDesign
@@ -141,20 +140,12 @@ def svytotal(
           variable   estimate  std_error
         0   enroll  3404940.0   932235.0
     """
-    if not (design._sampling["weights"] or design._sampling["fpc"]):
+    if not design._is_weighted():
         raise InputError(
             "A total needs to know how many of the population each row stands for, but the design "
             "has neither `weights` nor `fpc`. Give svydesign() one of them, or use svymean()."
         )
     return _estimates("survey_totals", variables, design, by, level=level, df=df or math.inf)
-
-
-def _require_proportion(column: Column) -> None:
-    if not column.coded and not np.isin(column.values[~column.missing()], (0, 1)).all():
-        raise DataError(
-            f"{column.name!r} has values other than 0 and 1, so it has no proportion. If they are "
-            "codes, make it a Categorical; for its mean use svymean()."
-        )
 
 
 @checked
@@ -205,8 +196,12 @@ def svyciprop(
     """
     if df is not None and method == "beta":
         raise InputError('`df` does not apply to method="beta", which takes the design\'s.')
-    for name in as_list(column):
-        _require_proportion(design._source.column(name))
+    for each in map(design._source.column, as_list(column)):
+        if not (each.coded or each.is_zero_or_one()):
+            raise DataError(
+                f"{each.name!r} has values other than 0 and 1, so it has no proportion. If they "
+                "are codes, make it a Categorical; for its mean use svymean()."
+            )
     return _estimates(
         "survey_proportions", column, design, by, level=level, df=df, method=method, repair=repair
     )

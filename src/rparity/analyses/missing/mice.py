@@ -107,7 +107,7 @@ def _check_columns(frame: Snapshot) -> None:
             f"{frame.n_rows:,} and {len(frame.columns):,}."
         )
     for column in (column for column in frame.columns if column.coded):
-        n = len(np.unique(column.values[~column.missing()]))
+        n = column.n_distinct()
         if n > _MOST_LEVELS and (
             column.kind == "text" or column.missing().any() or 2 * n > frame.n_rows
         ):

@@ -1,7 +1,6 @@
 """The tables that describe a sample: its groups, and its correlations."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ from rparity.base.checks import as_list, checked
 from rparity.data import Column, Frame, Snapshot, Source
 from rparity.data.balancing import balancing_of
 from rparity.data.roles import ByRole
+from rparity.data.snapshot import TIME_UNITS
 from rparity.errors import DataError, InputError, by_kind
 from rparity.models.survey_design import SurveyDesign, in_words, svydesign
 from rparity.reporting.paper.grid import Cell, Grid, Row, marks, marks_in_words
@@ -25,6 +25,11 @@ from rparity.script import Code, Script, rcode
 
 _MOST_LEVELS = 50
 _MOST_GROUPS = 12
+_FORMS: dict[str, Callable[[float], str]] = {
+    "n_missing": numbers.count,
+    "smd": lambda value: numbers.number(round(value, 2), 2),
+    "p_value": numbers.p_value,
+}
 _TESTS = {
     "Welch": "Welch's test for means",
     "Kruskal-Wallis": "the Kruskal-Wallis test for medians",
@@ -57,10 +62,6 @@ def _group_of(row: Mapping[Any, Any]) -> str | None:
     return row["group"] if isinstance(row["group"], str) else None
 
 
-def _n_values(column: Column) -> int:
-    return len(np.unique(column.values[~column.missing()]))
-
-
 def _labels(
     source: Source, given: Mapping[str, str] | None, names: Sequence[str]
 ) -> dict[str, str]:
@@ -90,7 +91,7 @@ def _sample(
     described = description_of(data)
     notes += [f"The table is {described.subset_in_words()}."] * bool(described.subset)
     notes.append(f"Design: {in_words(data._sampling, described.label)}.")
-    if data._sampling["weights"] or data._sampling["fpc"]:
+    if data._is_weighted():
         notes.append("Counts are unweighted; percentages and all other summaries are weighted.")
     return data._source, data, notes
 
@@ -168,20 +169,17 @@ def table_one(
     frame, groups = source.snapshot(names), None if by is None else source.finite_column(by, "by")
     require_among(names, "not in the table", categorical=coded, skewed=skewed)
     for column in frame.columns:
-        is_binary = np.isin(column.values[~column.missing()], (0, 1)).all()
-        coded += [column.name] * bool(
-            column.kind != "number" or (is_binary and column.name not in skewed)
-        )
+        if column.kind != "number" or (column.is_zero_or_one() and column.name not in skewed):
+            coded.append(column.name)
         _check_column(column, column.name in coded, column.name in skewed)
-    if groups and not 1 <= _n_values(groups) <= _MOST_GROUPS:
-        raise DataError(f"{by!r} has {_n_values(groups):,} groups; the limit is {_MOST_GROUPS}.")
+    if groups and not 1 <= (n := groups.n_distinct()) <= _MOST_GROUPS:
+        raise DataError(f"{by!r} has {n:,} groups; the limit is {_MOST_GROUPS}.")
     inputs = {"dat": frame} | ({"groups": Snapshot.vector(groups)} if groups else {})
     given = (Code("dat"), Code("groups") if groups else None, list(dict.fromkeys(coded)), skewed)
     computation = Computation(Script(inputs=inputs), rcode.call("describe_groups", *given, tests))
     if design:
-        is_weighted = bool(design._sampling["weights"] or design._sampling["fpc"])
         query = rcode.call(
-            "describe_survey", Code("design"), *given, tests, is_weighted=is_weighted
+            "describe_survey", Code("design"), *given, tests, is_weighted=design._is_weighted()
         )
         computation = Computation(design._script.then(inputs=inputs), query)
     found = table(computation.script, computation.query, since=None)
@@ -217,14 +215,12 @@ def table_one(
 
 
 def _check_column(column: Column, is_coded: bool, is_skewed: bool) -> None:
-    if column.kind in ("date", "datetime", "duration"):
+    if column.kind in TIME_UNITS:
         raise DataError(f"{column.name!r} holds times. Convert it to numbers, such as years.")
     if is_coded and is_skewed:
         raise InputError(f"{column.name!r} is categorical, so it has no median.")
-    if is_coded and _n_values(column) > _MOST_LEVELS:
-        raise DataError(
-            f"{column.name!r} has {_n_values(column):,} categories; the limit is {_MOST_LEVELS}."
-        )
+    if is_coded and (n := column.n_distinct()) > _MOST_LEVELS:
+        raise DataError(f"{column.name!r} has {n:,} categories; the limit is {_MOST_LEVELS}.")
 
 
 def _rows(
@@ -232,17 +228,11 @@ def _rows(
 ) -> Iterator[Row]:
     records = part.to_dict("records")
     first = records[0]
-    spelled = {
-        "n_missing": lambda: numbers.count(first["n_missing"]),
-        "smd": lambda: (
-            "" if math.isnan(first["smd"]) else numbers.number(round(first["smd"], 2), 2)
-        ),
-        "p_value": lambda: numbers.p_value(first["p_value"]),
-    }
-    if digits and not isinstance(first.get("level"), str):
+    is_numeric = not isinstance(first.get("level"), str)
+    if digits and is_numeric:
         spread = first["upper_quartile"] - first["lower_quartile"] if is_skewed else first["sd"]
         digits = numbers.decimals_to_tell(0, spread, digits)
-    ends = [Cell(spelled[name]()) for name in own]
+    ends = [Cell(_FORMS[name](first[name])) for name in own]
 
     def cells(level: Any) -> list[Cell]:
         chosen = (row for row in records if level is None or row["level"] == level)
@@ -250,7 +240,7 @@ def _rows(
         found = (by_group[group] for group in groups)
         return [Cell(_summary(row, level is not None, is_skewed, digits)) for row in found]
 
-    if not isinstance(first.get("level"), str):
+    if is_numeric:
         yield Row(f"{label}, {'median [IQR]' if is_skewed else 'mean (SD)'}", cells(None) + ends)
         return
     levels = list(dict.fromkeys(part["level"]))
