@@ -99,7 +99,7 @@ class HazardsFit(TimedFit):
         method = f"{'log ' * (scale == 'link')}hazard relative to {row}"
         method += ", with the mean offset" * has_offset
         given: dict[str, Any] = {"scale": scale, "reference": reference, "level": level}
-        return self._predictions(newdata, "model$predict", None, method, **given)
+        return self._predictions(newdata, method=method, **given)
 
 
 class CoxphFit(HazardsFit):

@@ -74,7 +74,7 @@ class GeeglmFit(glm.FamilyFit, ClusteredFit, LinkPredictions):
         errors = f"{given['std_err']}, clustered by {label(given['id'])}"
         count = run(self._script, "length(fit$native$geese$clusz)").value.item()
         tests = f"Wald tests with {given['std_err']} standard errors"
-        family = proper_name(glm.r_family(self.family))
+        family = proper_name(self.family)
         return self._with_ratios(
             f"Generalized estimating equations model ({family}, {self.link} link)",
             ("z" if options.get("df") is None else "t", "χ²", "Wald test"),

@@ -389,11 +389,9 @@ def glmer(
     if event is not None and family != "binomial":
         raise InputError('`event` applies only to family="binomial".')
     design = GlmerFit._prepare_mixed(recipe, formula, data, "glm")
-    is_binomial = family == "binomial"
-    design = (
-        with_binary_outcome(design, event)
-        if is_binomial
-        else with_count_outcome(design, whole=True)
-    )
+    if family == "binomial":
+        design = with_binary_outcome(design, event)
+    else:
+        design = with_count_outcome(design, whole=True)
     given = {"family": rcode.call(family, link=link), "nAGQ": nagq if nagq > 1 else None}
     return GlmerFit._estimate(recipe, design, design.call("lme4::glmer", **given))

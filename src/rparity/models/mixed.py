@@ -215,8 +215,7 @@ class MixedFit(FitWithRows):
                     "random_effects=False."
                 )
         method = f"{scale} scale" + f", {in_words}" * _has_bars(self._design)
-        arguments = {"scale": scale, "effects": effects, "level": level}
-        return self._predictions(newdata, "model$predict", None, method, **arguments)
+        return self._predictions(newdata, method=method, scale=scale, effects=effects, level=level)
 
 
 def _has_bars(design: Design) -> bool:

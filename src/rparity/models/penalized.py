@@ -64,8 +64,7 @@ class PenalizedFit(FitWithRows):
     @property
     def family(self) -> str:
         """The family's name in R."""
-        family: str = self._recipe.arguments["family"]
-        return family
+        return str(self._recipe.arguments["family"])
 
     @property
     def measure(self) -> str:

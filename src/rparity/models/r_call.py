@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rparity.base.checks import checked
 from rparity.data import Snapshot, Source
@@ -58,9 +57,7 @@ def as_code(value: Any, texts: list[str], parsed: Iterable[str] = ()) -> Any:
     ):
         items = [as_code(each, texts, parsed) for each in value]
         return [Code("NA") if each == "NULL" and isinstance(each, Code) else each for each in items]
-    if not pd.api.types.is_scalar(value) or not isinstance(
-        value, str | float | int | np.number | np.bool_ | None
-    ):
+    if not isinstance(value, str | float | int | np.number | np.bool_ | None):
         raise InputError(
             f"An argument cannot be of type {type(value).__name__}. Make a column part of `data`, "
             'and name it as r("w"). Write any other R object with r().'

@@ -119,8 +119,7 @@ class SurvregFit(TimedFit):
         shares = None if is_bare else in_order(0.5 if quantiles is None else quantiles, "quantiles")
         what = "median time" if quantiles is None else "quantiles of the time"
         method = "linear predictor" if is_bare else f"{what}, {scale} scale"
-        given: dict[str, Any] = {"scale": scale, "quantiles": shares, "level": level}
-        return self._predictions(newdata, "model$predict", None, method, **given)
+        return self._predictions(newdata, method=method, scale=scale, quantiles=shares, level=level)
 
     def survival(
         self,

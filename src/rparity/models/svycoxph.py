@@ -12,10 +12,8 @@ from rparity.fitting.times import Events, with_times
 from rparity.fitting.wording import HAZARD, Fact, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models.coxph import RELATIVE, HazardsFit
-from rparity.models.survey_design import Sampling, SurveyDesign
+from rparity.models.survey_design import SurveyDesign
 from rparity.models.survey_fit import SURVEY_TESTS, SurveyFit, on_design
-
-Ties = Literal["efron", "breslow"]
 
 
 class SvycoxphFit(SurveyFit):
@@ -61,23 +59,12 @@ class SvycoxphFit(SurveyFit):
         return ("infinite estimates", "proportional hazards")
 
 
-@checked
-def svycoxph_of_rows(
-    formula: str,
-    data: Frame,
-    *,
-    sampling: Sampling,
-    subset: str | None,
-    event: Events | None,
-    ties: Ties,
-    contrasts: Contrasts | None,
-    repair: bool,
-) -> SvycoxphFit:
+def _of_rows(formula: str, data: Frame, **given: Any) -> SvycoxphFit:
     """`svycoxph` in the form of every other model, as refits need it."""
-    recipe = Recipe.of(svycoxph_of_rows, locals())
-    outcome = partial(with_times, kinds=("right", "counting"), event=event)
+    recipe = Recipe.of(_of_rows, given)
+    outcome = partial(with_times, kinds=("right", "counting"), event=given["event"])
     design = SvycoxphFit._prepare(recipe, formula, data, outcome=outcome)
-    return SvycoxphFit._estimate_on_design(recipe, design, method=ties)
+    return SvycoxphFit._estimate_on_design(recipe, design, method=given["ties"])
 
 
 @checked
@@ -86,7 +73,7 @@ def svycoxph(
     design: SurveyDesign,
     *,
     event: Events | None = None,
-    ties: Ties = "efron",
+    ties: Literal["efron", "breslow"] = "efron",
     contrasts: Contrasts | None = None,
     repair: bool = True,
 ) -> SvycoxphFit:
@@ -123,4 +110,4 @@ def svycoxph(
         0      4.52      3.42       5.97
     """
     options = {"event": event, "ties": ties, "contrasts": contrasts, "repair": repair}
-    return on_design(svycoxph_of_rows, formula, design, **options)
+    return on_design(_of_rows, formula, design, **options)

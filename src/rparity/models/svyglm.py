@@ -12,7 +12,7 @@ from rparity.fitting.wording import Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import glm
 from rparity.models.distributions import proper_name
-from rparity.models.survey_design import Sampling, SurveyDesign
+from rparity.models.survey_design import SurveyDesign
 from rparity.models.survey_fit import SURVEY_TESTS, SurveyFit, on_design
 from rparity.script import rcode
 
@@ -63,24 +63,12 @@ class SvyglmFit(glm.FamilyFit, SurveyFit, LinkPredictions):
         return (*["separation"] * self.handle.has(can.Discrete), "residuals")
 
 
-@checked
-def svyglm_of_rows(
-    formula: str,
-    data: Frame,
-    *,
-    sampling: Sampling,
-    subset: str | None,
-    family: Family,
-    link: glm.Link | None,
-    contrasts: Contrasts | None,
-    event: Label | None,
-    repair: bool,
-) -> SvyglmFit:
+def _of_rows(formula: str, data: Frame, **given: Any) -> SvyglmFit:
     """`svyglm` in the form of every other model, as refits need it."""
-    recipe = Recipe.of(svyglm_of_rows, locals())
-    in_r = glm.r_family(family)
-    design = glm.with_outcome_of(SvyglmFit._prepare(recipe, formula, data), in_r, event)
-    return SvyglmFit._estimate_on_design(recipe, design, family=rcode.call(in_r, link=link))
+    recipe, in_r = Recipe.of(_of_rows, given), glm.r_family(given["family"])
+    design = glm.with_outcome_of(SvyglmFit._prepare(recipe, formula, data), in_r, given["event"])
+    family = rcode.call(in_r, link=given["link"])
+    return SvyglmFit._estimate_on_design(recipe, design, family=family)
 
 
 @checked
@@ -130,4 +118,4 @@ def svyglm(
         2        meals     -3.15       0.30
     """
     options = {"family": family, "link": link, "contrasts": contrasts, "event": event}
-    return on_design(svyglm_of_rows, formula, design, **options, repair=repair)
+    return on_design(_of_rows, formula, design, **options, repair=repair)
