@@ -10,18 +10,17 @@ from rparity.data import Frame, Label
 from rparity.errors import InputError
 from rparity.fitting import FIT, Fit
 from rparity.fitting import capabilities as can
-from rparity.results import Result, table
+from rparity.results import Headed, table
 from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
 _GROUPED = Code("grouped")
 
 
-class Calibration(Result):
+class Calibration(Headed):
     """Rows grouped by their predicted probability, with the observed proportions of events."""
 
     _main_query = rcode.call("calibration_table", _GROUPED, level=0.95)
-    _scores: Scores
 
     def groups(self, *, level: Proportion = 0.95) -> pd.DataFrame:
         """Give each group's mean predicted probability and observed proportion of events.
@@ -34,12 +33,6 @@ class Calibration(Result):
             and the observed proportion as `estimate`, with `conf_low` and `conf_high`.
         """
         return self._table(rcode.call("calibration_table", _GROUPED, level=level), level=level)
-
-    def _heading(self) -> list[str]:
-        return [
-            "Calibration: the proportion of events by predicted probability",
-            *self._scores.heading(),
-        ]
 
 
 @checked
@@ -88,7 +81,8 @@ def calibration(
     scores = score(model, data, newdata, event, repair, rests_on=Code(f"{call}$n"))
     script = scores.script.then(rcode.assign(_GROUPED, call))
     warnings = run_steps(script, scores.script, *scores.warnings)
-    return Calibration(script, warnings, scores.provenance, scores)
+    title = "Calibration: the proportion of events by predicted probability"
+    return Calibration(script, warnings, scores.provenance, (title, *scores.heading()))
 
 
 @checked
@@ -257,7 +251,7 @@ def le_cessie(
            sum_sq  expected_sum_sq  std_error  statistic  p_value
         0  32.852           32.629      0.398      0.559    0.576
     """
-    scores = score(fit, None, newdata, None)
+    scores = score(fit, newdata=newdata)
     if not _is_own(fit, scores):
         return _table_of(scores, rcode.call("le_cessie_table", SCORED))
     if not fit.handle.terms_of(can.Probabilities).by_likelihood:
@@ -266,7 +260,7 @@ def le_cessie(
             f"{fit.handle.title.lower()}. Pass new rows, or test the plain glm."
         )
     if newdata is not None:
-        scores = score(fit, None, None, None)
+        scores = score(fit)
     return _table_of(scores, rcode.call("le_cessie_table", SCORED, FIT))
 
 

@@ -10,19 +10,18 @@ from rparity.data import Frame, Label, Source
 from rparity.errors import InputError, warn
 from rparity.fitting import Fit
 from rparity.fitting import capabilities as can
-from rparity.results import Computation, Result
+from rparity.results import Computation, Headed
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
 _CONFUSION = rcode.Code("confusion")
 
 
-class Confusion(Result):
+class Confusion(Headed):
     """A confusion matrix: at `threshold`, or if that is None, of the most probable class."""
 
     classes: tuple[str, ...]
     threshold: float | None
-    _about: tuple[str, ...]
 
     def counts(self) -> pd.DataFrame:
         """Count the rows in each cell of the confusion matrix.
@@ -47,11 +46,6 @@ class Confusion(Result):
     def _main(self) -> Computation:
         query = rcode.call("confusion_counts", _CONFUSION, self.classes)
         return Computation(self._script, query)
-
-    def _heading(self) -> list[str]:
-        if self.threshold is None:
-            return ["Confusion matrix of the most probable class", *self._about]
-        return [f"Confusion matrix at a score above {self.threshold:g}", *self._about]
 
 
 @checked
@@ -107,8 +101,8 @@ def confusion_matrix(
     scores = score(model, data, newdata, event, repair, rests_on=call)
     warn(scores.warnings)
     script = scores.script.then(rcode.assign("confusion", call))
-    about = tuple(scores.heading())
-    return Confusion(script, scores.warnings, scores.provenance, scores.levels, threshold, about)
+    lines = (f"Confusion matrix at a score above {threshold:g}", *scores.heading())
+    return Confusion(script, scores.warnings, scores.provenance, lines, scores.levels, threshold)
 
 
 def _of_classes(fit: Fit, new: Source | None) -> Confusion:
@@ -116,6 +110,7 @@ def _of_classes(fit: Fit, new: Source | None) -> Confusion:
     script, warnings, provenance = judged(fit, new, "classified_rows", counted)
     warn(warnings)
     rows = f"the fit {fit.formula}" if new is None else f"new data, classified by {fit.formula}"
-    about = (f"{provenance.rows_used:,} rows of {rows}",)
+    title = "Confusion matrix of the most probable class"
+    lines = (title, f"{provenance.rows_used:,} rows of {rows}")
     classes = tuple(run(script, "rownames(confusion)").value)
-    return Confusion(script, warnings, provenance, classes, None, about)
+    return Confusion(script, warnings, provenance, lines, classes, None)

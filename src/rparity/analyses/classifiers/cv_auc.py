@@ -5,14 +5,14 @@ from typing import Annotated
 
 import pandas as pd
 
-from rparity.analyses.classifiers.scores import PLACEMENTS, SCORED, Scores, Scoring, score
+from rparity.analyses.classifiers.scores import PLACEMENTS, SCORED, Scoring, score
 from rparity.base.checks import Count, Proportion, Range, Seed, checked, fits
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT
 from rparity.formula.syntax import SPLINES, SUMMARIES
 from rparity.parallel.executors import Jobs
 from rparity.parallel.pieces import repeat
-from rparity.results import Result
+from rparity.results import Headed
 from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
@@ -22,11 +22,10 @@ _HELD_OUT = Code("held_out")
 _AREAS = Code("areas")
 
 
-class CvAuc(Result):
+class CvAuc(Headed):
     """A binomial fit's area under the ROC curve, by repeated stratified cross-validation."""
 
     _main_query = rcode.call("cv_auc_table", _AREAS, SCORED, level=0.95)
-    _scores: Scores
     nfolds: int
     repeats: int
 
@@ -62,13 +61,6 @@ class CvAuc(Result):
             its `fold`, `observed` class and held-out `score`.
         """
         return self._table(rcode.call("cv_auc_draws", SCORED, _FOLDS, _HELD_OUT))
-
-    def _heading(self) -> list[str]:
-        return [
-            "Cross-validated area under the ROC curve",
-            f"{self.repeats} x {self.nfolds} stratified folds, seed {self.provenance.seed}",
-            *self._scores.heading(),
-        ]
 
 
 @checked
@@ -114,7 +106,7 @@ def cv_auc(
     """
     if not fits(seed + repeats - 1, Seed):
         raise InputError(f"`seed` is too large: each of the {repeats} repetitions adds 1 to it.")
-    scores = score(fit, None, None, None, rests_on=PLACEMENTS)
+    scores = score(fit, rests_on=PLACEMENTS)
     called = {
         name for variable in fit.handle.design.formula.tree.predictors for name in variable.calls
     }
@@ -130,4 +122,6 @@ def cv_auc(
     areas = rcode.call("fold_areas", FIT, SCORED, _FOLDS, _HELD_OUT)
     script = script.then(rcode.assign(_AREAS, areas))
     warnings = run_steps(script, scores.script, *scores.warnings)
-    return CvAuc(script, warnings, replace(scores.provenance, seed=seed), scores, nfolds, repeats)
+    folds = f"{repeats} x {nfolds} stratified folds, seed {seed}"
+    lines = ("Cross-validated area under the ROC curve", folds, *scores.heading())
+    return CvAuc(script, warnings, replace(scores.provenance, seed=seed), lines, nfolds, repeats)

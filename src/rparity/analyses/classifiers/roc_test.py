@@ -81,9 +81,7 @@ def roc_test(
     if repair is not None and (isinstance(a, Roc) or isinstance(b, Roc)):
         raise InputError("`repair` applies to fits. A curve has the one that roc() was given.")
     first, second = (
-        each._scores
-        if isinstance(each, Roc)
-        else directed(score(each, None, None, None, rests_on=PLACEMENTS))
+        each._scores if isinstance(each, Roc) else directed(score(each, rests_on=PLACEMENTS))
         for each in (a, b)
     )
     inputs = _positions(first, second) if paired else {}

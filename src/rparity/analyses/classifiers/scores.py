@@ -51,9 +51,9 @@ def given_rows(data: Frame | None, newdata: Frame | None, name: str = "newdata")
 
 def score(
     model: Fit | str,
-    data: Frame | None,
-    newdata: Frame | None,
-    event: Label | None,
+    data: Frame | None = None,
+    newdata: Frame | None = None,
+    event: Label | None = None,
     repair: bool | None = None,
     *,
     rests_on: Code | None = None,

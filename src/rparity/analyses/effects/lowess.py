@@ -7,22 +7,21 @@ import pandas as pd
 
 from rparity.base.checks import Positive, Range, checked
 from rparity.data import Frame
-from rparity.errors import InputError, warn
+from rparity.errors import InputError
 from rparity.fitting.design import Design, prepare
 from rparity.fitting.outcome import with_numeric_outcome
-from rparity.results import Result
-from rparity.runtime.jobs import run
+from rparity.results import Headed
+from rparity.runtime.jobs import run_aloud
 from rparity.script import Code, rcode
 
 _POINTS = Code("points")
 
 
-class Lowess(Result):
+class Lowess(Headed):
     """A smooth curve through a scatter plot. It has no standard errors or tests."""
 
     _main_query = rcode.call("smoothed_curve", _POINTS)
     _design: Design
-    _passes: int
 
     def curve(self, *, at: Sequence[float] | None = None) -> pd.DataFrame:
         """Give the height of the curve, interpolating linearly between its points.
@@ -51,11 +50,6 @@ class Lowess(Result):
     def formula(self) -> str:
         """The formula, as it was checked."""
         return str(self._design.formula.text)
-
-    def _heading(self) -> list[str]:
-        lines = [f"LOWESS: {self.formula}", f"{self.provenance.rows_used:,} rows"]
-        lines += [f"Robustness iterations: {self._passes}"]
-        return lines + ([f"Event: {self.provenance.event}"] if self.provenance.event else [])
 
 
 @checked
@@ -101,8 +95,9 @@ def lowess(
     script = design.script(rcode.assign("points", call), call=plain)
     with design.diagnosing():
         query = "list(seq_len(nrow(dat))[-points$row], robustness_passes(points$observed))"
-        (dropped, usual), warnings = run(script, query)
-    warnings = (*design.notes, *warnings)
-    warn(warnings)
-    passes = int(usual[0]) if iter is None else iter
-    return Lowess(script, warnings, design.provenance(dropped), design, passes)
+        (dropped, usual), warnings = run_aloud(script, query, None, *design.notes)
+    provenance = design.provenance(dropped)
+    lines = [f"LOWESS: {design.formula.text}", f"{provenance.rows_used:,} rows"]
+    lines += [f"Robustness iterations: {int(usual[0]) if iter is None else iter}"]
+    lines += [f"Event: {provenance.event}"] if provenance.event else []
+    return Lowess(script, warnings, provenance, tuple(lines), design)

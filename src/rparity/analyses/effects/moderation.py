@@ -183,19 +183,9 @@ def simple_slopes(
     """
     values, label = Code("setup$moderator$values"), Code("setup$moderator$label")
     slopes = rcode.call("simple_slopes_table", _SETUP, _INFERENCES, _PROBES, level)
-    script = _with_setup(
-        fit,
-        predictor,
-        moderator,
-        holding,
-        fit.handle.covariance(Sandwich(vcov, cluster, lag), data),
-    ).then(
-        rcode.assign(
-            "probes",
-            rcode.call("moderator_probes", values, probes_in_r(at), label, Code("setup$counts")),
-        ),
-        rcode.assign("slopes", slopes),
-    )
+    script = _with_setup(fit, predictor, moderator, holding, Sandwich(vcov, cluster, lag), data)
+    probes = rcode.call("moderator_probes", values, probes_in_r(at), label, Code("setup$counts"))
+    script = script.then(rcode.assign("probes", probes), rcode.assign("slopes", slopes))
     warnings, heading = _finish(fit, script, "Simple slopes", holding)
     has_family = fit.handle.terms_of(can.Slopes).scale == "link"
     wording = fit.handle.wording()
@@ -270,13 +260,7 @@ def johnson_neyman(
         0           52.0           236.5         True  28
         1          236.5           335.0        False   4
     """
-    script = _with_setup(
-        fit,
-        predictor,
-        moderator,
-        holding,
-        fit.handle.covariance(Sandwich(vcov, cluster, lag), data),
-    )
+    script = _with_setup(fit, predictor, moderator, holding, Sandwich(vcov, cluster, lag), data)
     lines = rcode.call("slope_lines", _SETUP, _INFERENCES, level, simultaneous)
     script = script.then(rcode.assign("lines", lines))
     kind = "simultaneous" if simultaneous else "pointwise"
@@ -290,9 +274,10 @@ def _with_setup(
     predictor: str,
     moderator: str,
     holding: Mapping[str, Label] | None,
-    found: tuple[Script, Code | None],
+    asked: Sandwich,
+    data: Frame | None,
 ) -> Script:
-    script, covariance = found
+    script, covariance = fit.handle.covariance(asked, data)
     sets = rcode.call("model$parameters", FIT, covariance=covariance)
     setup = rcode.call("moderation_setup", FIT, DAT, predictor, moderator, holding=holding)
     return script.then(rcode.assign("setup", setup), rcode.assign("sets", sets))

@@ -211,11 +211,7 @@ class ChainResult(Result):
         return self._table(rcode.call("chain_glance", CHAIN, DAT, CONTRAST, sims, failed))
 
     def _coefficients(self, fits: str) -> pd.DataFrame:
-        return self._with_intervals(
-            rcode.call("chain_coefficients", CHAIN, Code(fits), self._level)
-        )
-
-    def _with_intervals(self, query: str) -> pd.DataFrame:
+        query = rcode.call("chain_coefficients", CHAIN, Code(fits), self._level)
         return self._table(query, level=self._level)
 
     def _main_table(self) -> pd.DataFrame:

@@ -69,7 +69,8 @@ class Mediation(PathResult):
             A table with a row for each indirect effect: `estimate`, `std_error`, the z `statistic`,
             `p_value`, `conf_low` and `conf_high`.
         """
-        return self._with_intervals(rcode.call("sobel_tests", CHAIN, EQUATIONS, self._level))
+        query = rcode.call("sobel_tests", CHAIN, EQUATIONS, self._level)
+        return self._table(query, level=self._level)
 
     def coefficients(self) -> pd.DataFrame:
         """Give the coefficients of the regressions.
@@ -164,27 +165,20 @@ class CausalMediation(SimulatedResult):
         Returns:
             A `Sensitivity`. Its `curve()` and `threshold()` give tables.
         """
+        options = {"interaction": self._interaction, "rho_by": rho_by}
         if self._family == "gaussian":
             if (sims, seed) != (1000, 42):
                 raise InputError("`sims` and `seed` apply only to a binary outcome's sensitivity.")
-            options = {"binary": False, "interaction": self._interaction, "rho_by": rho_by}
-            return sensitivity_of(self, repair=repair, **options)
+            return sensitivity_of(self, repair=repair, binary=False, **options)
         if self._family != "binomial" or self._interaction:
             found = "an interaction" if self._interaction else f"family={self._family!r}"
             raise InputError(
                 "The sensitivity analysis is defined for a continuous outcome, or a binary one "
                 f"with no interaction, and this mediation has {found}."
             )
-        found_by = sensitivity_of(
-            self,
-            "The outcome is refitted by probit",
-            binary=True,
-            interaction=False,
-            rho_by=rho_by,
-            sims=sims,
-            seed=seed,
-            repair=repair,
-        )
+        options |= {"sims": sims, "seed": seed}
+        refitted = "The outcome is refitted by probit"
+        found_by = sensitivity_of(self, refitted, repair=repair, binary=True, **options)
         return replace(found_by, provenance=replace(self.provenance, seed=seed))
 
 
@@ -345,20 +339,12 @@ def mediate(
     _check_memory(chain.provenance.rows_used, sims, 1 if boot else 12)
     options = {"interaction": interaction, "boot": boot, "sims": sims, "level": level, "seed": seed}
     fitter = Code("fit_polr") if family == "ordinal" else None
+    call = rcode.call(
+        "causal_mediations", CHAIN, CONTRAST, family, link=link, ordinal_fitter=fitter, **options
+    )
     script = script.then(
         "chain <- with_package_treatment(chain)",
-        rcode.assign(
-            _MEDIATIONS,
-            rcode.call(
-                "causal_mediations",
-                CHAIN,
-                CONTRAST,
-                family,
-                link=link,
-                ordinal_fitter=fitter,
-                **options,
-            ),
-        ),
+        rcode.assign(_MEDIATIONS, call),
         rcode.assign("mediated", rcode.call("causal_effects", CHAIN, _MEDIATIONS, level)),
     )
     scale = f"as changes in {_SCALES.get(family, 'the mean count')}"
@@ -368,11 +354,9 @@ def mediate(
     is_usual = method == "quasi_bayesian" or family == "ordinal"
     how = Fact("Method", f"R's mediation package, with {draws}", _FOR_R * (not is_usual))
     shared = (script, warnings, chain.provenance, chain, level, contrast, how)
-    return (
-        OrdinalMediation(*shared)
-        if family == "ordinal"
-        else CausalMediation(*shared, family, interaction)
-    )
+    if family == "ordinal":
+        return OrdinalMediation(*shared)
+    return CausalMediation(*shared, family, interaction)
 
 
 def _check_options(

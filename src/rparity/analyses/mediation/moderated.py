@@ -56,7 +56,7 @@ class ModeratedMediation(PathResult):
             A table with a row for each `mediator` and `contrast`, and its `estimate` with a
             bootstrap confidence interval.
         """
-        return self._with_intervals("index")
+        return self._table("index", level=self._level)
 
     def coefficients(self) -> pd.DataFrame:
         """Give the coefficients of the regressions.

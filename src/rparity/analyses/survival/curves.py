@@ -8,7 +8,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion, Range, checked
 from rparity.data import Frame, Label
-from rparity.errors import InputError, warn
+from rparity.errors import InputError
 from rparity.fitting.design import Design, Timing, prepare
 from rparity.fitting.times import Events, with_times
 from rparity.formula.grammar import Grammar
@@ -17,7 +17,7 @@ from rparity.models.time_to_event import Times, in_order
 from rparity.results import Headed, table, with_facts
 from rparity.results.description import description_after
 from rparity.runtime.decode import single_values
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_aloud
 from rparity.script import Code, rcode
 
 Adjustment = Literal["holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "none"]
@@ -203,8 +203,7 @@ def survfit(
     asked = ("seq_len(nrow(dat))[-curves$rows]", "sum(status_counts(curves)[, -1])")
     query = rcode.call("list", *map(Code, asked), rcode.call("curve_facts", _CURVES))
     with design.diagnosing():
-        (dropped, events, facts), warnings = run(script, query)
-    warn(warnings := (*notes, *warnings))
+        (dropped, events, facts), warnings = run_aloud(script, query, None, *notes)
     provenance = design.provenance(dropped)
     with_facts(script, **provenance.facts(), **single_values(facts), interval=f"{conf_type} scale")
     with_facts(script, estimate="survival probability" if censored is None else "probability")

@@ -87,14 +87,14 @@ def anova(
         if not larger or test not in (None, "LR"):
             raise InputError("This model has only the likelihood-ratio test of two or more fits.")
         return _nested([fit, *larger], test, (Sandwich(vcov, cluster, lag), data))
-    number = {None: 2, "I": 1, "II": 2, "III": 3}.get(type, type)  # type: ignore[arg-type]
+    number = len(type) if isinstance(type, str) else type or 2
     asked, offered = Sandwich(vcov, cluster, lag), fit.handle.terms_of(can.TermTests).tests
     is_wald = number != 1 and not larger[1:] and (test in (None, "Wald") or offered == ("F",))
     asked = fit.handle.errors(asked) if is_wald else fit.handle.without_default(asked)
     script, covariance = (larger[-1] if larger else fit).handle.covariance(asked, data)
     _check_test(fit, test, covariance is not None, marginal=not larger and number != 1)
     if larger:
-        return _nested([fit, *larger], test, (asked, data))
+        return _nested([fit, *larger], test, asked, data)
     if number == 1 and covariance is not None:
         raise InputError("`vcov` and `cluster` apply to types 2 and 3, not to type 1.")
     of_refit = covariance and Code(f"function(fit) {covariance}")
@@ -122,7 +122,7 @@ def _in_r(test: str | None) -> list[str]:
     return ["F", "Chisq"] if test is None else [test.replace("LR", "Chisq")]
 
 
-def _plain_term_tests(fit: TestedFit, number: Any, test: str | None) -> list[str]:
+def _plain_term_tests(fit: TestedFit, number: int, test: str | None) -> list[str]:
     if tidy := fit.handle.terms_of(can.TermTests).own_table:
         return [rcode.call(tidy, rcode.call("anova", FIT, type=number))]
     by_update = rcode.call("tests_by_update", FIT, type=number)
@@ -134,7 +134,7 @@ def _plain_term_tests(fit: TestedFit, number: Any, test: str | None) -> list[str
     return ["term_table(anova(fit))", *by_deviance, "wald_rows(anova(fit))", by_update]
 
 
-def _plain_wald_tests(number: Any) -> list[str]:
+def _plain_wald_tests(number: int) -> list[str]:
     tests = ({"test.statistic": name} for name in ("Chisq", "F", "Wald"))
     return [f"wald_rows({rcode.call('car::Anova', FIT, type=number, **own)})" for own in tests]
 
@@ -154,13 +154,13 @@ def _plain_nested(names: list[str], test: str | None) -> list[str]:
     return queries
 
 
-def term_tests(number: Any, test: str | None = None, covariance: Code | None = None) -> Code:
+def term_tests(number: int, test: str | None = None, covariance: Code | None = None) -> Code:
     if number == 1:
         return rcode.call("model$term_tests$sequential", FIT, test=test)
     return rcode.call("model$term_tests$marginal", FIT, number, test=test, covariance=covariance)
 
 
-def type_of_tests(number: Any) -> str:
+def type_of_tests(number: int) -> str:
     return f"Type {'I' * number} tests"
 
 
@@ -181,18 +181,16 @@ def _n_estimable(fit: Fit) -> int:
     return int(run(fit.handle.script, "sum(!is.na(fit$estimate))").value[0])
 
 
-def _nested(
-    fits: list[Fit], test: str | None, sandwich: tuple[Sandwich, Frame | None]
-) -> pd.DataFrame:
+def _nested(fits: list[Fit], test: str | None, asked: Sandwich, data: Frame | None) -> pd.DataFrame:
     wordings = (fit.handle.wording() for fit in fits)
     kinds = dict.fromkeys(f"{each.kind or each.title} {each.variant}".strip() for each in wordings)
     if len(kinds) > 1:
         raise InputError(f"Nested fits must be of one kind, but these are: {' and '.join(kinds)}.")
     require_comparable(fits)
-    if sandwich[0].is_asked:  # The test is by the larger fit's covariance.
+    if asked.is_asked:  # The test is by the larger fit's covariance.
         fits = sorted(fits, key=_n_estimable)
     names = [fit.formula for fit in fits]
-    script, covariance = fits[-1].handle.covariance(*sandwich)
+    script, covariance = fits[-1].handle.covariance(asked, data)
     if covariance is None:
         script, models = gather([(fit.handle.script, "fit") for fit in fits], "fit")
         script = script.then(
@@ -203,7 +201,7 @@ def _nested(
         return table(script, query, since=None, plain=_plain_nested(names, test))
     if len(fits) > 2:
         raise InputError("With `vcov` or `cluster`, compare two fits at a time.")
-    script = script.then(borrowed={"smaller": (fits[0].handle.covariance(*sandwich)[0], "fit")})
+    script = script.then(borrowed={"smaller": (fits[0].handle.covariance(asked, data)[0], "fit")})
     query = rcode.call("model$term_tests$nested_wald", Code("smaller"), FIT, names, covariance)
     return table(script, query, since=fits[1].handle.script)
 

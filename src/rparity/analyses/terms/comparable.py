@@ -38,10 +38,11 @@ def require_same_rows(a: Fit, b: Fit) -> None:
     if len(rows_a) != len(rows_b):
         counts = f"{len(rows_a)} and {len(rows_b)} of them"
         raise DataError(f"{pair} were fitted to different rows: {counts}. {_ON_SHARED_ROWS}")
-    labels_a, labels_b = a.handle.design.source.index[rows_a], b.handle.design.source.index[rows_b]
+    of_a, of_b = a.handle.design, b.handle.design
+    labels_a, labels_b = of_a.source.index[rows_a], of_b.source.index[rows_b]
     # The labels of a frame whose index was reset say nothing, so its values must decide.
     renumbered = pd.RangeIndex(len(rows_a))
-    by_labels = len(a.handle.design.source) == len(b.handle.design.source) != len(rows_a) or not (
+    by_labels = len(of_a.source) == len(of_b.source) != len(rows_a) or not (
         labels_a.equals(renumbered) or labels_b.equals(renumbered)
     )
     if by_labels and not labels_a.equals(labels_b):
@@ -49,11 +50,9 @@ def require_same_rows(a: Fit, b: Fit) -> None:
             f"{pair} were fitted to different rows, or to rows in another order, though to "
             f"{len(rows_a)} each. {_ON_SHARED_ROWS}"
         )
-    for name in [
-        name for name in a.handle.design.frame.by_name if name in b.handle.design.frame.by_name
-    ]:
-        one, two = a.handle.design.frame.by_name[name], b.handle.design.frame.by_name[name]
-        if one.digest == two.digest and np.array_equal(rows_a, rows_b):
+    for name, one in of_a.frame.by_name.items():
+        two = of_b.frame.by_name.get(name)
+        if two is None or (one.digest == two.digest and np.array_equal(rows_a, rows_b)):
             continue
         values_a, values_b = one.take(rows_a).comparable(), two.take(rows_b).comparable()
         if one.coded != two.coded:

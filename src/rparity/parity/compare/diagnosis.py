@@ -26,9 +26,8 @@ def diagnose(seen: Evidence, failed: pd.DataFrame, is_exact: bool) -> tuple[list
     if of_rows := _different_rows(seen, failed):
         return [of_rows], ()
     chain, left = _Trial(seen, is_exact).search(set(failed["quantity"]))
-    for finding in (_other_terms, _lost_digits) if not chain else ():
-        if found := finding(seen, failed):
-            return [found], ()
+    if not chain and (found := _other_terms(seen, failed) or _lost_digits(failed)):
+        return [found], ()
     named = {(each.cause.name, each.cause.kind): each.cause for each in reversed(chain)}
     causes = sorted(named.values(), key=lambda each: list(KINDS).index(each.name))
     rest = f"No known cause fits the {'remaining ' * bool(chain)}differences in {listing(left)}."
@@ -179,7 +178,7 @@ def _unpaired(failed: pd.DataFrame) -> str:
     return "".join(f" The candidate {v} {listing(own)}." for v, own in terms.items() if len(own))
 
 
-def _lost_digits(seen: Evidence, failed: pd.DataFrame) -> Cause | None:
+def _lost_digits(failed: pd.DataFrame) -> Cause | None:
     ours, theirs = (failed[side].to_numpy(float) for side in ("reference", "candidate"))
     if not np.isfinite([ours, theirs]).all():
         return None
