@@ -3,8 +3,6 @@
 import copy
 import datetime
 import decimal
-import graphlib
-import itertools
 import weakref
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -15,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rparity.data import pickling
+from rparity.data import joining, pickling
 from rparity.data.exclusion import Exclusion, Mask
 from rparity.data.frozen import frozen_columns, frozen_index
 from rparity.data.snapshot import Column, Snapshot, float_column, to_column
@@ -302,24 +300,6 @@ class Source:
             part._ids[name] = ids if rows is None else _anonymous(ids.take(rows))
         return part
 
-    def beside(self, other: "Source") -> "Source":
-        """With those columns of a table of the same rows that this one lacks.
-
-        The columns of each keep their order, which a formula's `.` and mice's draws follow.
-        """
-        arrays = other._arrays | self._arrays
-        order = graphlib.TopologicalSorter[str](dict.fromkeys(arrays, ()))
-        for before, after in (*itertools.pairwise(self.names), *itertools.pairwise(other.names)):
-            order.add(after, before)
-        joined = copy.copy(self)
-        joined._hold({name: arrays[name] for name in order.static_order()}, self._index)
-        joined._ids = dict(other._ids)
-        joined._attrs = {
-            key: other._attrs.get(key, {}) | self._attrs.get(key, {})
-            for key in other._attrs | self._attrs
-        }
-        return joined
-
     @property
     def used(self) -> frozenset[str]:
         return frozenset(self._used)
@@ -327,66 +307,19 @@ class Source:
     def mark_used(self, names: Iterable[str]) -> None:
         self._used.update(name for name in names if name in self)
 
-    def with_columns_of(self, data: Frame) -> "Source":
-        """The columns used so far, and the others of `data`, which must have the same rows."""
-        if self.exclusion is not None and not self.is_blanked:
-            return self.whole().with_columns_of(data).without(self.exclusion)
-        given = Source.of(data)
-        used = [name for name in self.names if name in self._used]
-        if difference := self._difference_from(given, used):
-            raise DataError(
-                f"`data` must have the rows that were fitted, in their order, but {difference}."
-            )
-        # The caller's own factors have the names of their unused levels, which a pickle hides.
-        own = [name for name in used if not _same_codes(self.column(name), given.column(name))]
-        own, index = ([], given._index) if self.is_blanked else (own, self._index)
-        joined = copy.copy(self)
-        joined._attrs = dict(given._attrs)
-        for key, found in pickling.attrs_of(self, list(map(self.column, used))).items():
-            joined._attrs[key] = joined._attrs.get(key, {}) | found
-        joined._hold(given._arrays | {name: self._arrays[name] for name in own}, index)
-        joined._ids = dict(self._ids)
-        joined._converted = {name: self.column(name) for name in own}
-        joined._used, joined.is_partial, joined.is_blanked = set(used), False, False
-        return joined
-
-    def _difference_from(self, given: "Source", used: list[str]) -> str:
-        if len(given) != len(self):
-            return f"it has {len(given):,} rows and not {len(self):,}"
-        if absent := [name for name in used if name not in given]:
-            return f"it lacks {listing(absent)}, by which they are recognized"
-        # A table that was numbered afresh says nothing by its labels.
-        numbered = pd.RangeIndex(len(self))
-        labels, own_labels = given.index, self.index
-        if self.is_blanked:
-            labelled = own_labels.to_frame().notna().any(axis=1).to_numpy()
-            labels, own_labels = (pd.Index(i[labelled].tolist()) for i in (labels, own_labels))
-        is_same = labels.equals(own_labels)
-        if not (is_same or any(map(numbered.equals, [self.index, given.index]))):
-            return "its index differs"
-        for name in used:
-            own, other = self.column(name), given.column(name)
-            other = other.only_in(~own.missing()) if self.is_blanked else other
-            if own is not other and (differs := own.comparable() != other.comparable()).any():
-                row = given.index[int(differs.argmax())]
-                return f"its column {name!r} differs, first in row {row}"
-        return ""
-
     def __copy__(self) -> "Source":
         twin = object.__new__(Source)
         vars(twin).update(vars(self), _converted=dict(self._converted), _used=set(self._used))
         twin._ids = dict(self._ids)
         return twin
 
+    beside = joining.beside
+    with_columns_of = joining.with_columns_of
+
     # What a pickle holds, and what is withheld from it.
     __getstate__ = pickling.state_of
     __setstate__ = pickling.restore
     only_where = pickling.only_where
-
-
-def _same_codes(one: Column, other: Column) -> bool:
-    alike = one.coded and (one.kind, len(one.labels)) == (other.kind, len(other.labels))
-    return alike and np.array_equal(one.values, other.values)
 
 
 def shared_column(column: Column) -> Column:
