@@ -1,4 +1,4 @@
-"""ROC curves, the thresholds on them, and their bootstrap."""
+"""ROC curves, and the thresholds on them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,22 +7,19 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from rparity.analyses.classifiers.roc_bootstrap import CURVE, REPLICATES, RocBootstrap, resampled
 from rparity.analyses.classifiers.scores import PLACEMENTS, SCORED, Scores, Scoring, directed, score
 from rparity.base.checks import Count, Positive, Probability, Proportion, Seed, checked
 from rparity.data import Frame, Label
 from rparity.errors import InputError
 from rparity.parallel.executors import Jobs
-from rparity.parallel.pieces import repeat
-from rparity.results import Computation, Result, table
+from rparity.results import Result, table
 from rparity.runtime.jobs import run_steps
-from rparity.script import Code, Script, rcode
+from rparity.script import Code, rcode
 
 Stretch = Sequence[Probability] | None
 Rule = Literal["youden", "closest_topleft", "closest", "cost"]
 
-_CURVE = Code("curve")
-_RESAMPLES = Code("resamples")
-_REPLICATES = Code("replicates")
 _BOOT_N = 2000
 
 
@@ -47,65 +44,10 @@ def part_of_curve(
     return {"partial.auc": ends, "partial.auc.focus": name, "partial.auc.correct": correct}
 
 
-def _in_own_sign(query: Code, scores: Scores) -> Code:
-    return rcode.call("turned_back", query) if scores.is_turned else query
-
-
-class RocBootstrap(Result):
-    """A ROC curve's resamples, with the threshold chosen again in each."""
-
-    _scores: Scores
-    _choice: dict[str, object]
-    boot_n: int
-
-    def intervals(self, *, level: Proportion = 0.95) -> pd.DataFrame:
-        """Give percentile bootstrap confidence intervals for the threshold and its measures.
-
-        Args:
-            level: The confidence level of the intervals.
-
-        Returns:
-            A table with a row for each `measure`, and for each reading of a `cost`, with
-            `estimate`, `conf_low` and `conf_high`.
-        """
-        return self._table(self._intervals(level), level=level)
-
-    def replicates(self) -> pd.DataFrame:
-        """Give the AUC, the threshold and its measures in each resample.
-
-        Returns:
-            A table with a row for each `resample`, and for each reading of a `cost`.
-        """
-        query = rcode.call("roc_replicates", _REPLICATES, cost=self._choice["cost"])
-        return self._table(_in_own_sign(query, self._scores))
-
-    def draws(self) -> pd.DataFrame:
-        """List the rows of each resample, in the order in which they were sampled.
-
-        Returns:
-            A table of `resample`, `row` (a position in the data, from 1) and `observed`.
-        """
-        return self._table(rcode.call("roc_draws", _RESAMPLES, SCORED))
-
-    def _intervals(self, level: float) -> Code:
-        query = rcode.call("roc_intervals", _CURVE, _REPLICATES, **self._choice, level=level)
-        return _in_own_sign(query, self._scores)
-
-    def _main(self) -> Computation:
-        return Computation(self._script, self._intervals(0.95))
-
-    def _heading(self) -> list[str]:
-        return [
-            f"Threshold by the {self._choice['rule']} rule, with bootstrap confidence intervals",
-            f"Chosen again in each of {self.boot_n:,} resamples, seed {self.provenance.seed}",
-            *self._scores.heading(),
-        ]
-
-
 class Roc(Result):
     """A ROC curve. A score above a threshold predicts the event."""
 
-    _main_query = rcode.call("auc_table", _CURVE, level=0.95)
+    _main_query = rcode.call("auc_table", CURVE, level=0.95)
     _scores: Scores
 
     def auc(
@@ -132,11 +74,10 @@ class Roc(Result):
         if method == "delong":
             if (boot_n, seed, jobs) != (_BOOT_N, 42, None):
                 raise InputError('`boot_n`, `seed` and `jobs` apply only to method="bootstrap".')
-            return self._table(rcode.call("auc_table", _CURVE, level=level), level=level)
-        query = rcode.call("bootstrap_auc_table", _CURVE, _REPLICATES, level=level)
-        return table(
-            self._resampled({}, boot_n, seed, jobs), query, since=self._script, level=level
-        )
+            return self._table(rcode.call("auc_table", CURVE, level=level), level=level)
+        query = rcode.call("bootstrap_auc_table", CURVE, REPLICATES, level=level)
+        script = resampled(self._script, {}, boot_n, seed, jobs)
+        return table(script, query, since=self._script, level=level)
 
     def partial_auc(
         self,
@@ -194,7 +135,7 @@ class Roc(Result):
             threshold.
         """
         name, values = _one_rate(specificity, sensitivity)
-        query = rcode.call("rate_at_other", _CURVE, name, values, level, boot_n, seed=seed)
+        query = rcode.call("rate_at_other", CURVE, name, values, level, boot_n, seed=seed)
         return self._thresholds(query, level)
 
     def curve(self, *, prevalence: Proportion | None = None) -> pd.DataFrame:
@@ -212,7 +153,7 @@ class Roc(Result):
             A table with a row for each `threshold`: the counts `tp`, `fp`, `fn` and `tn`,
             `sensitivity`, `specificity`, `youden`, `ppv`, `npv`, `f1` and `accuracy`.
         """
-        points = rcode.call("roc_points", _CURVE)
+        points = rcode.call("roc_points", CURVE)
         return self._thresholds(rcode.call("points_table", points, prevalence=prevalence))
 
     def threshold(
@@ -249,7 +190,7 @@ class Roc(Result):
             0      123.5        0.779        0.712
         """
         return self._thresholds(
-            rcode.call("threshold_table", _CURVE, **_choice(rule, cost, prevalence))
+            rcode.call("threshold_table", CURVE, **_choice(rule, cost, prevalence))
         )
 
     def metrics(
@@ -269,7 +210,7 @@ class Roc(Result):
         """
         if not np.size(threshold):
             raise InputError("`threshold` is an empty list. Give at least one number.")
-        points = rcode.call("points_at", _CURVE, self._directed(threshold))
+        points = rcode.call("points_at", CURVE, self._directed(threshold))
         return self._thresholds(rcode.call("decisions_table", points, prevalence=prevalence))
 
     def accuracy_test(
@@ -290,8 +231,8 @@ class Roc(Result):
             the number of correct predictions as `statistic`, and `p_value`.
         """
         at = None if threshold is None else self._directed(threshold)
-        query = rcode.call("baseline_test", _CURVE, threshold=at, level=level)
-        return self._table(_in_own_sign(query, self._scores), level=level, statistic="number right")
+        query = rcode.call("baseline_test", CURVE, threshold=at, level=level)
+        return self._table(self._scores.in_own_sign(query), level=level, statistic="number right")
 
     def bootstrap(
         self,
@@ -324,7 +265,7 @@ class Roc(Result):
             A `RocBootstrap`. Its `intervals()`, `replicates()` and `draws()` give tables.
         """
         choice = _choice(rule, cost, prevalence)
-        script = self._resampled(choice, boot_n, seed, jobs)
+        script = resampled(self._script, choice, boot_n, seed, jobs)
         notes = run_steps(script, self._script)
         provenance = replace(self.provenance, seed=seed)
         return RocBootstrap(
@@ -335,14 +276,7 @@ class Roc(Result):
         return Code("-" * self._scores.is_turned + f"{rcode.literal(threshold)}")
 
     def _thresholds(self, query: Code, level: float | None = None) -> pd.DataFrame:
-        return self._table(_in_own_sign(query, self._scores), level=level)
-
-    def _resampled(self, choice: dict[str, object], n: int, seed: int, jobs: Jobs) -> Script:
-        drawn = rcode.assign(_RESAMPLES, rcode.call("roc_resamples", SCORED, n))
-        listing = "roc_draws(resamples, scored)"
-        script = self._script.then(rcode.call("set.seed", seed), drawn, draws=listing)
-        work = Code(f"function(i) {rcode.call('resampled_roc', _RESAMPLES, Code('i'), **choice)}")
-        return repeat(script, _REPLICATES, work, n, "Bootstrap", jobs)
+        return self._table(self._scores.in_own_sign(query), level=level)
 
     def _heading(self) -> list[str]:
         return ["Area under the ROC curve", *self._scores.heading()]

@@ -34,6 +34,9 @@ class Scores(NamedTuple):
     source: Source
     is_turned: bool = False
 
+    def in_own_sign(self, query: Code) -> Code:
+        return rcode.call("turned_back", query) if self.is_turned else query
+
     def heading(self) -> list[str]:
         way = "lower" if self.is_turned else "higher"
         return [
