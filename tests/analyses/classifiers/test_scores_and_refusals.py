@@ -293,3 +293,12 @@ def test_new_rows_in_an_empty_cell_are_not_scored(model):
         assert rp.confusion_matrix(fit, births, repair=False).counts()["n"].sum() == len(births)
     with warning("not estimable"):
         assert rp.confusion_matrix(fit, births).counts()["n"].sum() == len(seen)
+
+
+@pytest.mark.parametrize("judge", [rp.roc, rp.brier_score, rp.confusion_matrix, rp.calibration])
+def test_a_formula_warns_as_a_fit_does_where_the_event_is_no(judge):
+    answers = pd.Categorical(["yes", "yes", "no", "yes", "no", "no"] * 5, ["yes", "no"])
+    rows = pd.DataFrame({"y": answers, "p": np.tile([0.1, 0.2, 0.3, 0.6, 0.7, 0.8], 5)})
+    with warning("^The event is 'no', the second level"):
+        judge("y ~ p", rows)
+    judge("y ~ p", rows, event="no")

@@ -98,7 +98,8 @@ def _from_formula(formula: str, data: Source, event: Label | None, repair: bool)
     call = rcode.call("given_scores", design.arguments["formula"], DAT)
     script = design.script(rcode.assign("scored", call), call=design.call("pROC::roc"))
     with design.diagnosing():
-        dropped, notes = run(script, "seq_len(nrow(dat))[-scored$row]")
+        dropped, raised = run(script, "seq_len(nrow(dat))[-scored$row]")
+    notes = (*design.notes, *raised)
     provenance, levels = design.provenance(dropped), design.outcome_levels
     return Scores(script, notes, provenance, levels, design.formula.text, design.source)
 
