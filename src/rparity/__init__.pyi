@@ -12,8 +12,8 @@ from .analyses.classifiers.confusion import confusion_matrix as confusion_matrix
 from .analyses.classifiers.cv_auc import CvAuc as CvAuc
 from .analyses.classifiers.cv_auc import cv_auc as cv_auc
 from .analyses.classifiers.roc import Roc as Roc
-from .analyses.classifiers.roc import RocBootstrap as RocBootstrap
 from .analyses.classifiers.roc import roc as roc
+from .analyses.classifiers.roc_bootstrap import RocBootstrap as RocBootstrap
 from .analyses.classifiers.roc_test import roc_test as roc_test
 from .analyses.classifiers.split import Split as Split
 from .analyses.classifiers.split import train_test_split as train_test_split
