@@ -1,28 +1,21 @@
 """Arithmetic on coefficients' names, rebuilt as R text on b1, b2 and so on."""
 
-import ast
 import re
 from collections.abc import Sequence
 
 from rparity.errors import InputError, listing, suggestion
+from rparity.formula.arithmetic import ALLOWED, FUNCTIONS, MOST_CHARACTERS, NUMBER, arithmetic
 from rparity.script import Code
-
-FUNCTIONS = ("exp", "log", "log10", "log2", "log1p", "expm1", "sqrt", "pnorm")
-
-_MOST_CHARACTERS = 2_000
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\d.])"
-_NODES = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Constant, ast.Name, ast.Call, ast.Load)
-_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UAdd, ast.USub)
 
 
 def sides_of(text: str, names: Sequence[str]) -> list[Code]:
     """The sides of an equation. Where two coefficients' names match, the longer is meant."""
-    if len(text) > _MOST_CHARACTERS:
-        raise InputError(f"An expression has at most {_MOST_CHARACTERS:,} characters.")
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"An expression has at most {MOST_CHARACTERS:,} characters.")
     spellings = _spellings(names)
     known = "|".join(map(_pattern, sorted(spellings, key=len, reverse=True))) or "(?!)"
     token = re.compile(
-        rf"\s*(?:(?P<function>(?:{'|'.join(FUNCTIONS)})(?=\s*\())|(?P<number>{_NUMBER})"
+        rf"\s*(?:(?P<function>(?:{'|'.join(FUNCTIONS)})(?=\s*\())|(?P<number>{NUMBER})"
         r"|(?P<sign>\*\*|==|[-+*/^()=]))",
         re.ASCII,
     )
@@ -68,19 +61,6 @@ def _pattern(name: str) -> str:
 
 
 def _checked(side: str, text: str) -> Code:
-    """Python reads these few operators as R does."""
-    try:
-        nodes = list(ast.walk(ast.parse(side.replace("^", "**"), mode="eval")))
-    except (SyntaxError, RecursionError, MemoryError):
-        nodes = []
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
-    if (
-        not nodes
-        or not all(isinstance(node, _NODES + _OPERATORS) for node in nodes)
-        or any(len(call.args) != 1 or ast.unparse(call.func) not in FUNCTIONS for call in calls)
-        or "inf" in side
-    ):
-        raise InputError(
-            f"{text!r} is not arithmetic. Use + - * / ^, brackets, and {', '.join(FUNCTIONS)}."
-        )
-    return Code(side.replace("**", "^"))
+    if (code := arithmetic(side)) is None:
+        raise InputError(f"{text!r} is not arithmetic. {ALLOWED}")
+    return code
