@@ -1,0 +1,127 @@
+"""A regression with ARIMA errors, in a heading, a report, sentences and a table for a paper."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from markupsafe import Markup
+
+from rparity.base.glossary import Column
+from rparity.errors import DataError
+from rparity.fitting.phrases import holds, judged, outcome_of_test
+from rparity.fitting.wording import Diagnostic, Fact, Row, Verdict, Wording, WriteUp
+from rparity.results import description_of
+from rparity.runtime.jobs import run
+
+COLUMNS: dict[str, str | Column] = {
+    "order": Column("The ARIMA orders (p,d,q), then any seasonal (P,D,Q)[period]", "Orders"),
+    "n_missing_periods": Column("The number of periods that have no value", "Missing periods"),
+    "sigma_squared": Column(
+        "The variance of the innovations, corrected for the number of coefficients",
+        "Innovation variance",
+    ),
+    "ml_sigma_squared": Column(
+        "The maximum likelihood estimate of that variance", "Innovation variance (ML)"
+    ),
+    "transformed_aic": Column("The AIC of a differenced or transformed series", "AIC", decimals=1),
+    "transformed_bic": Column("The BIC of a differenced or transformed series", "BIC", decimals=1),
+    "horizon": "The number of periods from the end of the series to the one that is forecast",
+    "innovation": "The error of the one-step forecast, on the scale on which the model was fitted",
+    "lag": "The number of periods between the two values that are correlated",
+    "lags": "The number of lags that the test uses",
+    "autocorrelation": "The correlation of residuals that are `lag` periods apart",
+    "partial_autocorrelation": "That correlation, with the periods between them held constant",
+    "bound": "The absolute value within which an autocorrelation of white noise is expected",
+    "critical_10": Column(
+        "The statistic above which the test rejects at 10%", "10% critical value"
+    ),
+    "critical_5": Column("The statistic above which the test rejects at 5%", "5% critical value"),
+    "critical_1": Column("The statistic above which the test rejects at 1%", "1% critical value"),
+}
+_OF_CHANGED_SERIES = {"aic": "transformed_aic", "bic": "transformed_bic"}
+
+
+def _facts_from_r(fit: Any) -> dict[str, Any]:
+    found = run(fit.handle.script, "arima_facts(fit)").value
+    return {name: values.tolist()[0] for name, values in found.items()}
+
+
+def _scale(power: float | None) -> str:
+    return "" if power is None else f"Box-Cox scale (λ = {power:g})" if power else "log scale"
+
+
+def _transformations(fit: Any, found: Mapping[str, Any]) -> str:
+    """Those on which the likelihood depends, as in "d = 1, log scale"."""
+    return ", ".join(filter(None, [found["differences"], _scale(fit.handle.arguments["box_cox"])]))
+
+
+def wording(fit: Any) -> Wording:
+    given, found = fit.handle.arguments, _facts_from_r(fit)
+    periods, scale = f"{found['n_periods']:,}, in the order of the rows", _scale(given["box_cox"])
+    if given["time"]:
+        along = description_of(fit).label(given["time"])
+        periods = f"{found['n_periods']:,} along {along}, in steps of {found['step']}"
+    missing = found["n_missing"]
+    facts = [Fact("Periods", periods + f"; {missing:,} missing" * bool(missing))]
+    reading = [f"{missing:,} of its {found['n_periods']:,} periods had no value."] * bool(missing)
+    if isinstance(given["order"], str):
+        search = f"chosen by AICc in a {'stepwise' if given['stepwise'] else 'full'} search"
+        facts.append(Fact("Orders", search + ", which can miss the best" * given["stepwise"]))
+        reading.append(f"The orders were {search}, of which the p-values take no account.")
+    if found["has_mean"]:
+        facts.append(Fact("Intercept", "a mean, and not the constant of the AR equation"))
+    return Wording(
+        f"Time series model with ARIMA{found['order']} errors" + f" on the {scale}" * bool(scale),
+        *("z", "χ²", "Wald test of the predictors"),
+        reading=" ".join(reading),
+        facts=tuple(facts),
+        measures=_OF_CHANGED_SERIES if _transformations(fit, found) else {},
+        quantity="forecast from the periods before each row",
+    )
+
+
+def of_forecasts(box_cox: float | None, bias_adjust: bool) -> dict[str, Any]:
+    """The fields of their `Description`."""
+    kind = "" if box_cox is None else f" of {'means' if bias_adjust else 'medians'}"
+    method = f"forecasts{kind}, with prediction intervals"
+    return {"method": method, "estimate": "forecast", "interval": "prediction"}
+
+
+class Series(WriteUp):
+    heading = "The series"
+    pictures = (
+        ("The series and the model", "plot_forecast"),
+        ("Autocorrelation of the residuals", "plot_acf"),
+    )
+
+    def sentences(self, glance: Row) -> list[str]:
+        try:
+            (test,) = self.fit.ljung_box().to_dict("records")
+        except DataError:
+            return []
+        found = "no significant" if holds(test) else "significant"
+        return [Markup("The residuals had {} autocorrelation: {}.").format(found, _finding(test))]
+
+    def rows(self) -> dict[tuple[int, str], float]:
+        """Criteria share a row of the table only if they can be compared."""
+        if not (changes := _transformations(self.fit, _facts_from_r(self.fit))):
+            return {}
+        (glance,) = self.fit.glance().to_dict("records")
+        return {(9, f"{name.upper()}, {changes}"): glance[name] for name in _OF_CHANGED_SERIES}
+
+
+def white_noise(fit: Any) -> Diagnostic:
+    return Diagnostic("Residual autocorrelation", fit.ljung_box, _judge, "Ljung-Box")
+
+
+def _finding(test: Row) -> Markup:
+    return f"Ljung-Box test of {test['lags']} lags, " + outcome_of_test("χ²", test, test["df"])
+
+
+def _judge(test: Row) -> Verdict:
+    return judged(
+        holds(test),
+        _finding(test),
+        "No evidence of autocorrelation that the model leaves out.",
+        "The residuals are still autocorrelated, so the standard errors and intervals are not "
+        "valid. Add seasonal terms, raise the orders, or take another difference.",
+    )
