@@ -34,19 +34,20 @@ arima_table <- function(native, level) {
 }
 
 require_arima_series <- function(by, series) {
-  if (length(taken <- grep("^(s?(ar|ma)\\d+|intercept|drift)$", colnames(series$x), value = TRUE))) {
+  taken <- grep("^(s?(ar|ma)\\d+|intercept|drift)$", colnames(series$x), value = TRUE)
+  if (length(taken)) {
     refuse(quoted(taken), " is R's name for one of this model's own coefficients. Rename it.")
   }
   if (length(by$lambda) && any(series$y <= 0, na.rm = TRUE)) {
-    refuse("`box_cox` needs an outcome above zero, and its least value is ", min(series$frame[[1]]))
+    refuse("`box_cox` needs an outcome above zero, and it falls to ", min(series$frame[[1]]), ".")
   }
   orders <- rbind(eval(by$order) %||% c(0, 0, 0), eval(by$seasonal) %||% 0)
   left <- nrow(series$frame) - sum(orders[, 2] * c(1, frequency(series$y)))
   count <- sum(orders[, -2]) + ncol(least_squares_columns(by, series, orders[, 2]))
   if (left < count + 3) {
     refuse(
-      "The series is too short: it has ", max(left, 0), " values after any differencing, for ",
-      count, " coefficients and a variance. Use a simpler model, or more periods."
+      "The series is too short: this model needs ", count + 3, " values after any differencing, ",
+      "and has ", max(left, 0), ". Use a simpler model, or more periods."
     )
   }
 }
@@ -83,15 +84,17 @@ starting_periods <- function(native) {
   seen[paths$pivot[seq_len(size)]]
 }
 
-# With the orders that were chosen, since a search with another tolerance might choose others.
-tight_arima <- function(fit) {
-  native <- fit$native
-  refit(fit, by = bquote(forecast::Arima(
+# The call that fits this model without a search.
+call_with_orders <- function(native, ...) {
+  bquote(splice = TRUE, forecast::Arima(
     series$y, order = .(native$arma[c(1, 6, 2)]), seasonal = .(native$arma[c(3, 7, 4)]),
     xreg = series$x, include.mean = .("intercept" %in% names(native$coef)),
-    include.drift = .("drift" %in% names(native$coef)), lambda = .(c(native$lambda)),
-    optim.control = list(reltol = 1e-14, maxit = 1000)
-  )))
+    include.drift = .("drift" %in% names(native$coef)), lambda = .(c(native$lambda)), ..(list(...))
+  ))
+}
+
+tight_arima <- function(fit) {
+  refit(fit, by = call_with_orders(fit$native, optim.control = list(reltol = 1e-14, maxit = 1000)))
 }
 
 # ---- Cautions ----
@@ -100,6 +103,11 @@ describe_arima <- function(fit, data) {
   native <- fit$native
   if (!fit$verdict$settled) {
     doubt("unconverged", "The fit did not converge. Use lower orders, or another difference.")
+  } else if (!is_clearly_stationary(native$model)) {
+    doubt(
+      "boundary", "The AR part is all but non-stationary, and there R's likelihood leaves out the ",
+      "first periods and is not valid. Take another difference, or add a trend."
+    )
   } else if (!isTRUE(all(diag(fit$covariance) > 0))) {
     doubt(
       "boundary", "The likelihood has no clear maximum, so some standard errors are missing and ",
@@ -117,6 +125,12 @@ describe_arima <- function(fit, data) {
     )
   }
   describe_fit(fit, data)
+}
+
+# stats::arima skips any period whose variance is 10,000 times that of an innovation.
+is_clearly_stationary <- function(process) {
+  variance <- makeARIMA(process$phi, process$theta, numeric())$Pn[1]
+  isTRUE(variance > 0 && variance < 1e4)
 }
 
 warn_unit_roots <- function(native) {

@@ -98,8 +98,9 @@ ljung_box_table <- function(fit, lags = NULL) {
   q <- Box.test(innovations(fit), lags, "Ljung-Box", spent)$statistic
   if (is.na(q)) refuse("At some lag no two periods both have a residual, so there is no test.")
   # Box.test takes its p-value from 1, and so gives 0 for any below 1e-16.
-  p_value <- pchisq(q, lags - spent, lower.tail = FALSE)
-  new_table(lags = as.integer(lags), statistic = q, df = as.integer(lags - spent), p_value = p_value)
+  df <- as.integer(lags - spent)
+  p_value <- pchisq(q, df, lower.tail = FALSE)
+  new_table(lags = as.integer(lags), statistic = q, df = df, p_value = p_value)
 }
 
 autocorrelation_table <- function(fit, level, lags = NULL) {
@@ -158,8 +159,12 @@ arima_forecast <- function(fit, data, newdata = NULL, level, h = nrow(newdata), 
       estimate = on_own_scale(table$estimate, native, bias_adjust, errors^2),
       lapply(table[c("conf_low", "conf_high")], on_own_scale, native)
     )
+    if (anyNA(table[!is.na(errors), ])) {
+      warn("Under this `box_cox`, some forecasts or limits have no value on the outcome's scale.")
+    }
   }
-  new_table(time = time %||% times_of_steps(fit$own$series$clock, new$steps), horizon = ahead, table)
+  time <- time %||% times_of_steps(fit$own$series$clock, new$steps)
+  new_table(time = time, horizon = ahead, table)
 }
 
 # Each row's own regressors, with the prediction of its error term from the periods before it.

@@ -4,32 +4,50 @@
 # differenced series from zero, give or take 1,000 standard deviations of an innovation.
 
 best_arima <- function(by, series) {
-  rough <- rough_fit(by, series, c(eval(by$order)[2] %||% 0, eval(by$seasonal)[2] %||% 0))
+  rough <- rough_fit(by, series, differences_asked(by))
   delayedAssign("raw", attempted(eval(by, list(series = series))))
-  is_settled <- function() isTRUE(raw$value$code == 0)
   # Least squares foretells most faults, so that one fit is usually enough.
   is_suspect <- length(arima_faults(rough, by, series)) > 0
-  is_sound <- function() is_settled() && !length(arima_faults(precision_of(raw$value), by, series))
-  if (!repairing() || !is_suspect && is_sound()) {
+  if (!repairing() || !is_suspect && is_sound_arima(raw$value, by, series)) {
     return(unless_failed(raw))
   }
-  native <- unless_failed(attempted(in_standard_units(by, series)))
+  # A slight fault does not mislead a search, which then need not be repeated.
+  has_orders <- is_search(by) && !is_suspect && is_sound_arima(raw$value, by, series, slack = 25)
+  again <- if (has_orders) call_with_orders(raw$value) else by
+  native <- unless_failed(attempted(in_standard_units(again, series)))
   faults <- arima_faults(precision_of(native), by, series)
-  if (!length(faults) && is_settled()) {
+  if (!length(faults)) faults <- fault_of_attempt(raw, native)
+  if (!length(faults)) {
     return(as_attempted(raw))
   }
-  if (!length(faults)) {
-    fault <- raw$failure %||% "stopped before it had converged"
-    faults <- repair_note("arima-optimizer", "R's default call ", fault, ".")
-  }
-  warn_repairs(replace(faults, length(faults), paste(faults[length(faults)], in_standard_words)))
+  last <- length(faults)
+  faults[last] <- paste(faults[last], "The model was fitted in standard units, and converted back.")
+  warn_repairs(faults)
   native
 }
 
-in_standard_words <- "The model was fitted to centred and scaled values, and converted back."
+differences_asked <- function(by) c(eval(by$order)[2] %||% 0, eval(by$seasonal)[2] %||% 0)
+
+is_sound_arima <- function(native, by, series, ...) {
+  # A search discards any model that lacks a standard error, as a drift in tiny units may.
+  could_drift <- is_search(by) && sum(native$arma[6:7]) == 1
+  isTRUE(native$code == 0) && !length(arima_faults(precision_of(native), by, series, ...)) &&
+    !(could_drift && sqrt(native$sigma2) < 0.003 * length(native$model$Delta))
+}
+
+fault_of_attempt <- function(raw, native) {
+  if (!isTRUE(raw$value$code == 0)) {
+    fault <- raw$failure %||% "stopped before it had converged"
+    repair_note("arima-optimizer", "R's default call ", fault, ".")
+  } else if (!identical(model_chosen(raw$value), model_chosen(native))) {
+    repair_note("arima-units", "R's search chooses another model for data in these units.")
+  }
+}
+
+model_chosen <- function(native) c(native$arma, names(native$coef))
 
 unless_failed <- function(attempt) {
-  if (length(attempt$error)) refuse("The fit ", attempt$failure, ". Use lower orders or fewer terms.")
+  if (length(attempt$error)) refuse("The fit ", attempt$failure, ". Use a simpler model.")
   as_attempted(attempt)
 }
 
@@ -46,7 +64,7 @@ least_squares_columns <- function(by, series, differences) {
 
 # By least squares on the differences. It has the fields of `precision_of`, and its columns `x`.
 rough_fit <- function(by, series, differences) {
-  y <- on_box_cox_scale(series$y, by$lambda)
+  y <- on_box_cox_scale(series$y, eval(by$lambda))
   x <- least_squares_columns(by, series, differences)
   rows <- na.omit(differenced(cbind(y, x), differences, frequency(series$y)))
   if (nrow(rows) < 2) refuse("Too few of the series' values have neighbours to take differences.")
@@ -54,7 +72,8 @@ rough_fit <- function(by, series, differences) {
   what <- if (sum(differences)) "arima after differencing" else "arima"
   if (ncol(x)) require_estimable(changes, what)
   found <- lm.fit(changes, rows[, 1])
-  require_residuals(list(y = rows[, 1], weights = rep(1, nrow(rows)), residuals = found$residuals))
+  left <- found$residuals - mean(found$residuals)
+  require_residuals(list(y = rows[, 1], weights = rep(1, nrow(rows)), residuals = left))
   sigma <- sqrt(mean(found$residuals^2))
   starts <- seq_len(sum(differences * c(1, frequency(series$y))))
   list(
@@ -80,20 +99,20 @@ error_terms <- function(native) {
 }
 
 # Each limit is where a standard error or sigma would be off by one or two parts in 1,000.
-arima_faults <- function(precision, by, series) {
+arima_faults <- function(precision, by, series, slack = 1) {
   with_step <- 1e-6 / (precision$n * precision$errors^2)
   with_start <- 1e-6 * sum(precision$starts^2, na.rm = TRUE) / (precision$n * precision$sigma^2)
   # auto.arima also takes a series of tiny values for a constant one.
-  size <- max(is_search(by), abs(on_box_cox_scale(series$y, by$lambda)), na.rm = TRUE)
+  size <- max(is_search(by), abs(on_box_cox_scale(series$y, eval(by$lambda))), na.rm = TRUE)
   is_rounded <- any(precision$n * precision$errors > 1e7) || size > 1e7 * precision$sigma
   c(
-    if (any(with_step > 2e-3) || is_rounded) {
+    if (isTRUE(any(with_step > 2e-3 * slack, is_rounded))) {
       repair_note(
         "arima-units", "R's standard errors are inaccurate for data in these units, because it ",
         "takes the likelihood's curvature in steps of a fixed size."
       )
     },
-    if (with_start > 4e-3) {
+    if (isTRUE(with_start > 4e-3 * slack)) {
       repair_note(
         "arima-level", "R's fit changes with the level of this series, which differencing should ",
         "remove, because it assumes that the series starts near zero."
@@ -103,9 +122,9 @@ arima_faults <- function(precision, by, series) {
 }
 
 in_standard_units <- function(by, series) {
-  y <- on_box_cox_scale(series$y, by$lambda)
+  y <- on_box_cox_scale(series$y, eval(by$lambda))
   period <- frequency(series$y)
-  differences <- c(eval(by$order)[2], eval(by$seasonal)[2] %||% 0)
+  differences <- differences_asked(by)
   if (is_search(by)) {
     differences <- chosen_differences(ts(c(scale(y)), frequency = period), series$x)
     by[c("d", "D")] <- differences
@@ -121,7 +140,7 @@ in_standard_units <- function(by, series) {
     units$basis <- orthogonal_basis(na.omit(differenced(shifted, differences, period)))
     working$x[] <- shifted %*% units$basis
   }
-  lambda <- by$lambda
+  lambda <- eval(by$lambda)
   by$lambda <- NULL
   by$optim.control <- by$optim.control %||% list(maxit = 1000)
   # The starting values of R's default method may not be stationary, and then it stops.
@@ -163,7 +182,7 @@ in_own_units <- function(native, series, units, lambda) {
   native$loglik <- native$loglik - change
   for (name in c("aic", "aicc", "bic")) native[[name]] <- native[[name]] + 2 * change
   native$x <- series$y
-  native$lambda <- lambda
+  native$lambda <- if (length(lambda)) structure(lambda, biasadj = FALSE)
   native$fitted <- NULL
   native
 }

@@ -21,21 +21,20 @@ values_to_test <- function(series, differences, lags) {
   values
 }
 
-adf_table <- function(values, type, lags) {
-  found <- urca::ur.df(values, type, lags)
+adf_table <- function(found) {
   count <- length(found@res)
-  trend <- c(none = "nc", drift = "c", trend = "ct")[[type]]
+  trend <- c(none = "nc", drift = "c", trend = "ct")[[found@model]]
   # Below 20 values punitroot prints that they may be too few.
   utils::capture.output(p_value <- urca::punitroot(found@teststat[1], count, trend))
   if (count < 20) warn("With fewer than 20 values, the p-value is only a rough one.")
-  new_table(n = count, lags = as.integer(lags), statistic = found@teststat[1], p_value = p_value)
+  lags <- length(found@y) - count - 1L
+  new_table(n = count, lags = lags, statistic = found@teststat[1], p_value = p_value)
 }
 
-kpss_table <- function(values, type, lags = NULL) {
-  found <- urca::ur.kpss(values, type, use.lag = lags)
+kpss_table <- function(found) {
   critical <- found@cval[1, ]
   new_table(
-    n = length(values), lags = found@lag, statistic = found@teststat,
+    n = length(found@y), lags = found@lag, statistic = found@teststat,
     critical_10 = critical[["10pct"]], critical_5 = critical[["5pct"]],
     critical_1 = critical[["1pct"]]
   )

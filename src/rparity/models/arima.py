@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 
-from rparity.base.checks import Count, Proportion, Range, checked, fits
+from rparity.base.checks import Count, Proportion, Range, checked
 from rparity.data import Frame, Source
 from rparity.errors import InputError, Note, listing, warn
 from rparity.fitting import FIT, Contrasts, Recipe
@@ -90,8 +90,8 @@ class ArimaFit(WaldTable, FitWithRows):
             `box_cox` they are on the outcome's own scale, where there is no `std_error`.
         """
         given = self._recipe.arguments
-        if h is None and fits(newdata, Count):
-            newdata, h = None, newdata
+        if h is None and isinstance(newdata, int):
+            return self.forecast(h=newdata, level=level, bias_adjust=bias_adjust)
         if bias_adjust and given["box_cox"] is None:
             raise InputError("`bias_adjust` applies only to a fit with `box_cox`.")
         options: dict[str, Any] = {"level": level, "bias_adjust": bias_adjust or None}
@@ -240,8 +240,8 @@ def arima(
         seasonal: The seasonal orders (P, D, Q), which need a `period`. "auto" chooses its own.
         period: The number of periods in a seasonal cycle, such as 12 for months in a year. No lag
             may exceed 210 periods.
-        time: The name of the column that orders the rows: numbers, dates, pandas periods, or months
-            and quarters as text, such as "2024-03" and "2024 Q1". Its step is found from the data.
+        time: The name of the column that orders the rows: numbers, dates, pandas periods, or text
+            such as "2024-03-31", "2024-03" and "2024 Q1". Its step is found from the data.
             By default, the rows are consecutive periods.
         drift: Whether to add a linear trend, whose coefficient is the change in each period. At
             most one difference allows it. By default there is none, unless "auto" chooses one.
@@ -264,10 +264,15 @@ def arima(
 
     Examples:
         >>> import rparity as rp
-        >>> economy = rp.datasets.load("datasets::longley")
-        >>> fit = rp.arima("Employed ~ Unemployed", economy, order=(1, 1, 0), time="Year")
+        >>> roads = rp.datasets.load("datasets::Seatbelts")
+        >>> orders = {"order": (1, 0, 0), "seasonal": (1, 0, 0), "period": 12}
+        >>> fit = rp.arima("log(drivers) ~ law", roads, **orders)
         >>> fit.coefficients()[["term", "estimate", "std_error"]].round(3)
-                 term  estimate  std_error
+                  term  estimate  std_error
+        0          ar1     0.419      0.072
+        1         sar1     0.642      0.059
+        2  (Intercept)     7.435      0.029
+        3          law    -0.241      0.041
     """
     recipe = Recipe.of(arima, locals())
     by = _search(recipe.arguments) if isinstance(order, str) else _fitter(recipe.arguments)
@@ -291,7 +296,7 @@ def _fitter(given: Mapping[str, Any]) -> Code:
     cycles = (0, 0, 0) if seasonal is None else seasonal
     if any(cycles) and period == 1:
         raise InputError(
-            "`seasonal` needs the `period`: the number of periods in a cycle, such as 12 for months."
+            "`seasonal` needs the `period`: the length of a cycle, such as 12 for months."
         )
     if not given["stepwise"]:
         raise InputError('`stepwise` applies only to order="auto". Leave it out.')
@@ -323,6 +328,6 @@ def _on_the_series(function: str, given: Mapping[str, Any], **options: object) -
 def _require_short_lags(longest: int) -> None:
     if longest > _LONGEST_LAG:
         raise InputError(
-            f"This model can reach back {longest:,} periods, and the limit is {_LONGEST_LAG}. Model "
-            "a long cycle by predictors, such as sin(2 * pi * day / 365.25) and its cosine."
+            f"This model can reach back {longest:,} periods, and the limit is {_LONGEST_LAG}. "
+            "Model a long cycle by predictors, such as sin(2 * pi * day / 365.25) and its cosine."
         )

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,11 @@ from rparity.data.roles import ByRole
 from rparity.data.snapshot import Column, to_column
 from rparity.errors import DataError
 
-_PERIOD = re.compile(r"\d{4}(-(0[1-9]|1[0-2])|[- ]?[Qq][1-4])")
+_PERIOD = re.compile(r"\d{4}(-\d\d(-\d\d)?|[- ]?[Qq][1-4])")
 
 
 class SeriesTimes(ByRole):
-    """Times may also be months or quarters in text, such as "2024-03" and "2024 Q1"."""
+    """Times may also be text, such as "2024-03-31", "2024-03" and "2024 Q1"."""
 
     def vector(self, source: Source, argument: str) -> Snapshot:
         return self._counted(source.finite_column(self.name, argument), source)
@@ -67,14 +68,18 @@ def _on_the_wall(column: Column, zone: datetime.tzinfo) -> "pd.Series[pd.Timesta
 
 
 def _from_text(column: Column) -> Column:
-    labels = column.used_labels()
-    for text in (text for text in labels if not _PERIOD.fullmatch(text)):
-        raise DataError(
-            f"{column.name!r} has {text[:30]!r}, but `time` takes numbers, dates, periods, or text "
-            "such as '2024-03' and '2024 Q1'. Convert it, as pandas.to_datetime does."
-        )
-    starts = {text: pd.Period(re.sub("[- ]?[Qq]", "Q", text)).start_time for text in labels}
+    starts = {text: _start_of(text, column.name) for text in column.used_labels()}
     return to_column(column.name, pd.to_datetime(pd.Series(column.comparable()).map(starts)))
+
+
+def _start_of(text: str, name: str) -> pd.Timestamp:
+    if _PERIOD.fullmatch(text):
+        with suppress(ValueError):
+            return pd.Period(re.sub("[- ]?[Qq]", "Q", text)).start_time
+    raise DataError(
+        f"{name!r} has {text[:30]!r}, but `time` takes numbers, dates, periods, or text such as "
+        "'2024-03-31', '2024-03' and '2024 Q1'. Convert it, as pandas.to_datetime does."
+    )
 
 
 def series_roles(time: str | None) -> dict[str, ByRole]:
@@ -88,7 +93,7 @@ def notes_on_the_index(source: Source, time: str | None) -> list[str]:
     )
     if time is not None or not isinstance(index, pd.DatetimeIndex) or len(index) < 3:
         return []
-    if index.is_monotonic_increasing and index.inferred_freq:
+    if index.is_monotonic_increasing and pd.infer_freq(index):
         return []
     return [
         "The rows are taken as consecutive periods, but the dates of their index are out of order "

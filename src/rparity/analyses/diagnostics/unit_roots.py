@@ -57,13 +57,14 @@ def adf_test(
     Examples:
         >>> import rparity as rp
         >>> economy = rp.datasets.load("datasets::freeny")
-        >>> rp.adf_test(economy, "price.index", differences=1).round(3)
+        >>> rp.adf_test(economy, "price.index", differences=1)[["statistic", "p_value"]].round(3)
+           statistic  p_value
+        0     -4.211    0.002
     """
     kind = {"none": "none", "constant": "drift", "linear": "trend"}[trend]
-    method = (
-        f"augmented Dickey-Fuller test of a unit root, against stationarity around {_AROUND[trend]}"
-    )
-    return _tested(rcode.call("adf_table", _VALUES, kind, lags), method, "τ", locals())
+    method = "augmented Dickey-Fuller test of a unit root, against stationarity"
+    call = rcode.call("urca::ur.df", _VALUES, kind, lags)
+    return _tested("adf_table", call, method, "τ", locals())
 
 
 @checked
@@ -104,14 +105,17 @@ def kpss_test(
     Examples:
         >>> import rparity as rp
         >>> economy = rp.datasets.load("datasets::freeny")
-        >>> rp.kpss_test(economy, "price.index").round(3)
+        >>> rp.kpss_test(economy, "price.index")[["statistic", "critical_5"]].round(3)
+           statistic  critical_5
+        0      1.067       0.463
     """
-    query = rcode.call("kpss_table", _VALUES, "mu" if trend == "constant" else "tau", lags=lags)
-    return _tested(query, f"KPSS test of stationarity around {_AROUND[trend]}", "η", locals())
+    kind = "mu" if trend == "constant" else "tau"
+    call = rcode.call("urca::ur.kpss", _VALUES, kind, **{"use.lag": lags})
+    return _tested("kpss_table", call, "KPSS test of stationarity", "η", locals())
 
 
-def _tested(query: str, method: str, symbol: str, given: dict[str, Any]) -> pd.DataFrame:
-    """`given` has the test's arguments."""
+def _tested(tidy: str, call: Code, method: str, symbol: str, given: dict[str, Any]) -> pd.DataFrame:
+    """The R function `tidy` makes a table of urca's `call`. `given` has the test's arguments."""
     source, variable, time = Source.of(given["data"]), given["variable"], given["time"]
     if variable not in source and "~" in variable:
         raise FormulaError('`variable` is a column or an expression such as "log(y)": no formula.')
@@ -123,8 +127,10 @@ def _tested(query: str, method: str, symbol: str, given: dict[str, Any]) -> pd.D
     values = rcode.call("values_to_test", series, [count, int(bool(cycle))], given["lags"] or 0)
     taken = [f"{count} difference{'s' * (count > 1)}"] * bool(count)
     taken += [f"a difference at lag {cycle}"] * bool(cycle)
+    method += f" around {_AROUND[given['trend']]}"
     method += f", after {' and '.join(taken)}" * bool(taken)
     notes = (*design.notes, *notes_on_the_index(source, time))
     with design.diagnosing():
-        script = design.script(rcode.assign("values", values))
+        script = design.script(rcode.assign("values", values), call=call)
+        query = rcode.call(tidy, call)
         return table(script, query, since=None, notes=notes, method=method, statistic=symbol)

@@ -82,7 +82,7 @@ def plot_forecast(
     return ax
 
 
-def _times(rows: pd.DataFrame) -> "pd.Series[Any]":
+def _times(rows: pd.DataFrame) -> Any:
     times = rows["time"]
     if times.dtype.kind == "m":
         return times.dt.total_seconds() / 86_400
@@ -93,8 +93,9 @@ def _line(ax: Axes, rows: pd.DataFrame, column: str, **style: Any) -> Any:
     """It breaks at a missing period, so a value with no neighbour gets a dot."""
     known = rows[column].notna()
     is_alone = known & ~known.shift(1, fill_value=False) & ~known.shift(-1, fill_value=False)
-    dots = {"marker": "o", "ms": 2.5, "markevery": is_alone.tolist()} if is_alone.any() else {}
-    return ax.plot(_times(rows), rows[column], **style | dots)[0]
+    if is_alone.any():
+        style |= {"marker": "o", "ms": 2.5, "markevery": is_alone.tolist()}
+    return ax.plot(_times(rows), rows[column], **style)[0]
 
 
 @checked
