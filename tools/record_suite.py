@@ -29,7 +29,7 @@ from conformance.r_calls import DESIGN, r_call, r_table
 MATRICES = (Path(__file__).parent / "conformance/matrices.R").read_text("utf-8")
 NO_INTERCEPT = ("polr", "clm", "clmm", "coxph", "finegray", "clogit", "glmnet", "group_lasso")
 NO_INTERCEPT += ("svycoxph",)
-NO_MATRIX = ("roc", "survfit", "survdiff")
+NO_MATRIX = ("roc", "survfit", "survdiff", "arima")
 IMPUTATIONS = 5
 # These tell of R's optimizer or of rparity's table, and another program cannot have the same.
 OUR_OWN = (

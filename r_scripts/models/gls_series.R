@@ -94,17 +94,24 @@ gaps_of_rows <- function(gaps) {
   gaps
 }
 
-# corAR1 takes whole numbers only, and never leaves Phi = 0 unless some are one apart. Months and
-# years differ in length, and so does a day on which the clocks change.
-gaps_in_steps <- function(gaps, time) {
+is_count_of_steps <- function(gaps) is_whole(gaps) && min(gaps) > 0.5
+
+# The step of which all gaps are multiples, or NULL if they have fractions and no such step. Months
+# and years differ in length, and so does a day on which the clocks change.
+common_step <- function(gaps, time) {
   step <- mean(gaps[gaps < 1.5 * min(gaps)])
-  is_count <- is_whole(gaps) && min(gaps) > 0.5
   is_regular <- all(abs(gaps / step - round(gaps / step)) < 0.1)
-  if (is_count && !(is_regular && inherits(time, c("Date", "POSIXct")))) {
+  if (is_count_of_steps(gaps) && !(is_regular && inherits(time, c("Date", "POSIXct")))) {
     divisor <- function(a, b) if (b == 0) a else divisor(b, a %% b)
-    step <- Reduce(divisor, unique(round(gaps)))
+    return(Reduce(divisor, unique(round(gaps))))
   }
-  if (!is_count && !(is_regular && repairing())) {
+  if (is_regular) step
+}
+
+# corAR1 takes whole numbers only, and never leaves Phi = 0 unless some are one apart.
+gaps_in_steps <- function(gaps, time) {
+  step <- common_step(gaps, time)
+  if (is.null(step) || !is_count_of_steps(gaps) && !repairing()) {
     refuse("`time` has fractions, and AR(1) counts whole steps. Give it as whole numbers.")
   }
   if (step == 1 || !repairing()) {

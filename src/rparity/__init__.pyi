@@ -191,6 +191,8 @@ from .runtime.stopping import time_limit as time_limit
 
 __version__: str
 __all__: list[str]
+from .analyses.diagnostics.unit_roots import adf_test as adf_test
+from .analyses.diagnostics.unit_roots import kpss_test as kpss_test
 from .analyses.effects.reliability import cronbach_alpha as cronbach_alpha
 from .analyses.missing.mice import Imputations as Imputations
 from .analyses.missing.mice import mice as mice
@@ -199,6 +201,8 @@ from .many.pooled import pool as pool
 from .many.subgroups import subgroups as subgroups
 from .many.univariable import Univariable as Univariable
 from .many.univariable import univariable as univariable
+from .models.arima import ArimaFit as ArimaFit
+from .models.arima import arima as arima
 from .models.gam import GamFit as GamFit
 from .models.gam import bam as bam
 from .models.gam import gam as gam
@@ -232,6 +236,8 @@ from .reporting.plots.means import plot_means as plot_means
 from .reporting.plots.path_diagram import plot_sem as plot_sem
 from .reporting.plots.propensity import plot_balance as plot_balance
 from .reporting.plots.propensity import plot_overlap as plot_overlap
+from .reporting.plots.series import plot_acf as plot_acf
+from .reporting.plots.series import plot_forecast as plot_forecast
 from .reporting.plots.smooths import plot_smooth as plot_smooth
 from .reporting.plots.subgroups import plot_subgroups as plot_subgroups
 from .requests.loading import load as load

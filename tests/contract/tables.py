@@ -9,7 +9,7 @@ from rparity.base.checks import fits
 from rparity.requests import catalog
 from rparity.requests.catalog import Signature
 
-_NEED_ONE_OF_TWO = ("coords", "partial_auc")
+_NEED_ONE_OF_TWO = ("coords", "partial_auc", "forecast")
 
 
 def tables_of(item):

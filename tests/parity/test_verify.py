@@ -40,6 +40,7 @@ def test_every_documented_number_of_a_section_is_reproduced(section, cli, tmp_pa
         ("gam", 15),
         ("mice", 8),
         ("survey", 12),
+        ("arima", 24),
         ("gee", 22),
     ],
 )

@@ -18,6 +18,9 @@ steps:
   rq: {call: rq, formula: mpg ~ wt, tau: [0.25, 0.75]}
   gls: {call: gls, formula: mpg ~ wt, correlation: ar1, group: cyl}
   geeglm: {call: geeglm, formula: mpg ~ wt, id: carb, corstr: exchangeable}
+  arima: {call: arima, formula: mpg ~ 1, order: [1, 0, 0]}
+  adf_test: {call: adf_test, variable: mpg}
+  kpss_test: {call: kpss_test, variable: mpg}
   lmer: {call: lmer, formula: extra ~ group + (1 | ID), data: {dataset: "datasets::sleep"}}
   glmer: {call: glmer, formula: am ~ qsec + (1 | carb), family: binomial}
   glmmtmb: {call: glmmtmb, formula: hp ~ wt}
@@ -143,6 +146,8 @@ steps:
   correlation_table: {call: correlation_table, columns: [mpg, wt, hp]}
   paper_table: {call: paper_table, of: anova}
   apa: {call: apa, of: glm}
+  plot_forecast: {call: plot_forecast, of: arima, h: 3}
+  plot_acf: {call: plot_acf, of: arima}
   plot_calibration: {call: plot_calibration, of: calibration}
   plot_coefficients: {call: plot_coefficients, of: glm, exponentiate: true, formats: [png, pdf]}
   plot_counts: {call: plot_counts, of: poisson}

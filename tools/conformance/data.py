@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from conformance.series import quarters
 
 
 def _chance(linear: np.ndarray) -> np.ndarray:
@@ -148,6 +149,7 @@ def all_data() -> dict[str, pd.DataFrame]:
         "small": independent(36, 2),
         "panel": panel(3),
         "series": series(4),
+        "quarters": quarters(8),
         "sample": sample(5),
         "separated": separated(6),
         "tied": tied(7),

@@ -86,6 +86,7 @@ IN_OPTIONS = {
 }
 # These say what to fit, and are the same in all of a family's cases.
 UNREMARKABLE = ("penalty", "id", "time", "times", "group", "event", "specs", "lag", "epsilon")
+UNREMARKABLE += ("period", "h")
 # Under the default, a feature says so, since a bug may lie in the default's own code.
 DEFAULTS: dict[str, dict[str, Any]] = {
     "glm": {"family": "gaussian"},
@@ -97,6 +98,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "rq": {"tau": 0.5, "se": "nid"},
     "glmnet": {"family": "gaussian"},
     "gls": {"reml": True},
+    "arima": {"order": [0, 0, 0]},
     "lmer": {"reml": True},
     "geeglm": {"corstr": "independence"},
     "survreg": {"dist": "weibull"},
@@ -193,6 +195,6 @@ def _implied(plan: Plan) -> Iterator[Feature]:
         "three groups": plan.model == "survdiff" and right == " g",
         "an estimated scale": plan.model == "survreg" and options.get("dist") != "exponential",
         "skewed residuals": plan.model == "rlm" and plan.formula.startswith("amount"),
-        "times with gaps": "time" in options and plan.data == "panel",
+        "times with gaps": "time" in options and plan.data in ("panel", "quarters"),
     }
     yield from (Feature(words) for words, is_so in holds.items() if is_so)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from conformance import series
 from conformance.cases import Plan
 
 from rparity.script import rcode
@@ -22,6 +23,8 @@ def r_call(plan: Plan, own: str) -> str:
             return call.replace(f"({left} ~", f"(factor({left}) ~")
         case "multinom" if "reference" in options:
             return call.replace(f"({left} ~", f'(relevel({left}, "{options["reference"]}") ~')
+        case "arima":
+            return series.r_call(plan)
         case "roc":
             return f'pROC::roc({plan.formula}, data = data, levels = 0:1, direction = "<")'
         case "glmnet":
@@ -74,6 +77,8 @@ COEFFICIENTS = {
 def r_table(plan: Plan) -> str:
     """R's own table of `fit`, under its own headings wherever R has one."""
     asked = plan.asked
+    if plan.model == "arima":
+        return series.r_table(plan)
     match plan.call:
         case "coefficients":
             return _coefficients(plan)

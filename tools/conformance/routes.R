@@ -31,6 +31,7 @@ by_another_route <- function(call, model) {
     )),
     clmm = with(control = ordinal::clmm.control(method = "ucminf")),
     gls = with(control = nlme::glsControl(opt = "optim", optimMethod = "L-BFGS-B")),
+    arima = with(method = "ML", optim.control = list(reltol = 1e-12)),
     gam = with(optimizer = c("outer", "bfgs")),
     bam = by(quote(mgcv::gam), with(method = "REML")),
     rq = with(method = "fn"),

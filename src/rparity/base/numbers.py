@@ -116,6 +116,8 @@ def cell(value: Any) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
+    if isinstance(value, pd.Timestamp) and value == value.normalize():
+        return str(value.date())
     if isinstance(value, numbers.Integral):
         return f"{int(value):,}"
     return number(float(value)) if isinstance(value, numbers.Real) else printable(value)

@@ -131,6 +131,8 @@ def to_column(name: str, series: "pd.Series[Any]") -> Column:
     if isinstance(dtype, pd.CategoricalDtype):
         kind: Kind = "ordered" if dtype.ordered else "factor"
         return _coded(name, kind, series.cat.codes.to_numpy(), map(label, dtype.categories))
+    if isinstance(dtype, pd.PeriodDtype):
+        return _times(name, series.dt.start_time, "datetime")
     if isinstance(dtype, pd.StringDtype):
         return _coded(name, "text", *series.factorize())
     if types.is_bool_dtype(dtype):

@@ -44,12 +44,14 @@ def equation(symbol: str, figure: str) -> Markup:
     return form.format(symbol, with_minus(figure))
 
 
-def estimate(symbol: str, row: Row, level: float | None = 0.95, least: int = 2) -> Markup:
+def estimate(
+    symbol: str, row: Row, level: float | None = 0.95, least: int = 2, kind: str = "CI"
+) -> Markup:
     low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
     decimals = numbers.decimals_of_interval(low, high, least)
     text = equation(symbol, numbers.number(row["estimate"], decimals, 2 if math.isnan(low) else 1))
     if interval := numbers.interval(low, high, decimals):
-        name = f"{numbers.percent(level)} CI" if level else "CI"
+        name = f"{numbers.percent(level)} {kind}" if level else kind
         return text + ", " + f"{name} {with_minus(interval)}".replace(" ", TIE)
     return text
 

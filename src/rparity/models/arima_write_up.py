@@ -88,10 +88,12 @@ def of_forecasts(box_cox: float | None, bias_adjust: bool) -> dict[str, Any]:
 
 class Series(WriteUp):
     heading = "The series"
-    pictures = (
-        ("The series and the model", "plot_forecast"),
-        ("Autocorrelation of the residuals", "plot_acf"),
-    )
+
+    def figures(self) -> dict[str, str]:
+        return {
+            "The series and the model": "plot_forecast",
+            "Autocorrelation of the residuals": "plot_acf",
+        }
 
     def sentences(self, glance: Row) -> list[str]:
         try:

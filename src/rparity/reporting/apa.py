@@ -212,8 +212,9 @@ def _subject(row: Row, described: Description) -> str:
         subject += f" at {row['moderator_value']:g}"
     if "by" in texts:
         subject += f" where {labelled_values(texts['by'], described)}"
-    for key in (key for key in _PLACES if key not in texts and is_known(row, key)):
-        subject += f"{' at ' * bool(subject)}{_PLACES[key]} = {row[key]:g}"
+    for key in (key for key in _PLACES if key not in texts and not pd.isna(row.get(key))):
+        place = f"{row[key]:g}" if isinstance(row[key], float | int) else numbers.cell(row[key])
+        subject += f"{' at ' * bool(subject)}{_PLACES[key]} = {place}"
     return subject.strip()
 
 
@@ -294,7 +295,8 @@ def _estimates(table: pd.DataFrame, described: Description) -> Iterator[_Said]:
             yield label, row, [Markup("there is no estimate")]
             continue
         measure = _MEASURES.get(row.get("measure", ""), row.get("measure"))
-        parts = [estimate(_symbol(row, measure, described), row, described.level)]
+        symbol = _symbol(row, measure, described)
+        parts = [estimate(symbol, row, described.level, kind=described.interval_symbol())]
         is_mean = "level" in row  # Nobody asks whether a mean is zero.
         is_tested = is_known(row, "statistic", "p_value") or {"test", "p_value"} <= set(row)
         if is_tested and not (is_mean and "trend" not in str(measure)):

@@ -126,6 +126,7 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
     has_one = len(fit.handle.design.formula.predictor_columns()) == 1
     has_line = ("tau" in table or has_one) and "threshold" not in set(table.get("component", ()))
     has_line = has_line and not (fit.handle.has(can.Classes) or fit.handle.design.timing)
+    has_line = has_line and not estimates.wording.quantity
     if has_line and isinstance(fit, FitWithRows) and numeric_predictors(fit):
         caption = "The fitted quantiles" if "tau" in table else "The data and the fit"
         caption += ", with model-based confidence bands" * estimates.is_sandwich

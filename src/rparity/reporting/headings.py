@@ -103,7 +103,8 @@ def of_table(columns: Iterable[str], described: Description) -> dict[str, str]:
         "moderator_value": described.label(described.moderator),
     }
     if "conf_high" in heads:
-        own["conf_low"] = f"{numbers.percent(described.level)} CI" if described.level else "CI"
+        kind = described.interval_symbol()
+        own["conf_low"] = f"{numbers.percent(described.level)} {kind}" if described.level else kind
     return {name: own.get(name) or numbers.printable(text) for name, text in heads.items()}
 
 

@@ -145,7 +145,10 @@ def independence(test: Row, options: Row | None = None) -> Verdict:
     found = f"Neighbouring rows' residuals correlate {sign}."
     if options and options.get("vcov") == "newey_west":
         return Verdict("reading", finding, f"{found} Newey-West standard errors allow for that.")
-    remedy = "If they are ordered by time or place, model that, or use Newey-West standard errors."
+    remedy = (
+        "If they are ordered by time or place, model that with gls or arima, or use Newey-West "
+        "standard errors."
+    )
     return Verdict("concern", finding, f"{found} {remedy}")
 
 

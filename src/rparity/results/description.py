@@ -281,7 +281,12 @@ class Description:
     def interval_in_words(self) -> str:
         """As "95% confidence intervals (Wald)". Without a `level`, none is claimed."""
         level = f"{100 * self.level:.10g}% " if self.level else ""
+        if self.interval == "prediction":
+            return f"{level}prediction intervals"
         return f"{level}confidence intervals" + f" ({self.interval})" * bool(self.interval)
+
+    def interval_symbol(self) -> str:
+        return "PI" if self.interval == "prediction" else "CI"
 
     def cautions(self) -> list[Doubt]:
         """The cautions about the fit, the most serious first, and any about its weights."""

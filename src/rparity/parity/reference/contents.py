@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rparity.base.checks import checked
 from rparity.base.output import write_file
+from rparity.data import label
 from rparity.errors import InputError, suggestion
 
 Floats = NDArray[np.float64]
@@ -159,7 +160,8 @@ def plain(frame: pd.DataFrame) -> pd.DataFrame:
         elif pd.api.types.is_numeric_dtype(column):
             columns[str(name)] = column.to_numpy(float, na_value=np.nan)
         else:
-            texts = [None if pd.isna(value) else str(value) for value in column.tolist()]
+            as_text = label if column.dtype.kind == "M" else str
+            texts = [None if pd.isna(value) else as_text(value) for value in column.tolist()]
             columns[str(name)] = pd.Series(texts, dtype=object)
     return pd.DataFrame(columns)
 
