@@ -70,7 +70,9 @@ plainly_restricts <- function(restricted, freer) {
     table <- sem_parameters(fit$native)
     table <- table[table$group > 0, ]
     keys <- paste(sem_terms(table, fit$own$aliases), table$group)
-    stats::setNames(ifelse(table$free > 0, Inf, signif(table$est, 8)), keys)
+    # A parameter that is fixed at no stated value is a moment of the predictors.
+    fixed <- replace(table$ustart, is.na(table$ustart), -Inf)
+    stats::setNames(ifelse(table$free > 0, Inf, fixed), keys)
   })
   keys <- unique(unlist(lapply(values, names)))
   values <- lapply(values, function(own) replace(own[keys], !keys %in% names(own), 0))

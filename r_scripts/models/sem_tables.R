@@ -187,7 +187,7 @@ sem_effects <- function(fit, level, interval = "perc") {
   ))
   if (is.character(table$group)) table$group <- match(table$group, native@Data@group.label)
   keys <- sem_keys(native, table, fit$own$aliases)
-  keys$term <- sem_text(paste(table$rhs, "\u2192", table$lhs), fit$own$aliases)
+  keys$term <- sem_text(paste(table$rhs, "->", table$lhs), fit$own$aliases)
   keys$op <- NULL
   new_table(effect = table$effect, keys, sem_tests(table), std_estimate = table$std.all)
 }

@@ -41,6 +41,7 @@ def test_every_documented_number_of_a_section_is_reproduced(section, cli, tmp_pa
         ("mice", 8),
         ("survey", 12),
         ("arima", 24),
+        ("sem", 28),
         ("gee", 22),
     ],
 )

@@ -236,3 +236,10 @@ def test_the_method_of_the_intervals_comes_with_their_level(births, cli):
     shown = cli("fit", "glm", "low ~ smoke", "MASS::birthwt", *flags).out
     assert said_of_them in shown
     assert "Wald" not in shown
+
+
+def test_a_prediction_interval_is_not_called_a_confidence_interval():
+    cars = data("mtcars")
+    table = rp.lm("mpg ~ wt", cars).predict(cars.head(2), interval="prediction")
+    assert "95% PI" in said(table)
+    assert "95% PI" in rp.paper_table(table).to_frame().columns

@@ -19,6 +19,14 @@ steps:
   gls: {call: gls, formula: mpg ~ wt, correlation: ar1, group: cyl}
   geeglm: {call: geeglm, formula: mpg ~ wt, id: carb, corstr: exchangeable}
   arima: {call: arima, formula: mpg ~ 1, order: [1, 0, 0]}
+  sem: {call: sem, model: "mpg ~ wt; wt ~ hp"}
+  cfa: {call: cfa, model: size =~ wt + disp + cyl, estimator: MLR}
+  growth:
+    call: growth
+    model: |
+      level =~ 1*t1 + 1*t2 + 1*t3
+      slope =~ 0*t1 + 1*t2 + 2*t3
+    data: {dataset: "lavaan::Demo.growth"}
   adf_test: {call: adf_test, variable: mpg}
   kpss_test: {call: kpss_test, variable: mpg}
   lmer: {call: lmer, formula: extra ~ group + (1 | ID), data: {dataset: "datasets::sleep"}}
@@ -147,6 +155,7 @@ steps:
   paper_table: {call: paper_table, of: anova}
   apa: {call: apa, of: glm}
   plot_forecast: {call: plot_forecast, of: arima, h: 3}
+  plot_sem: {call: plot_sem, of: growth}
   plot_acf: {call: plot_acf, of: arima}
   plot_calibration: {call: plot_calibration, of: calibration}
   plot_coefficients: {call: plot_coefficients, of: glm, exponentiate: true, formats: [png, pdf]}

@@ -136,6 +136,7 @@ class FitWithRows(Fit):
             query = rcode.call(function, Code("ready"), DAT, NEWDATA, **arguments)
         plain = _plain_predictions(self._plain_predict, newdata is not None, columns, arguments)
         facts: dict[str, Any] = {"level": arguments.get("level"), "method": method, "plain": plain}
+        facts |= {"interval": "prediction"} if arguments.get("interval") == "prediction" else {}
         return on_index(table(script, query, since=self._script, **facts), rows)
 
 

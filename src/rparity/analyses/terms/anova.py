@@ -86,7 +86,7 @@ def anova(
     if not fit.handle.has(can.TermTests):
         if not larger or test not in (None, "LR"):
             raise InputError("This model has only the likelihood-ratio test of two or more fits.")
-        return _nested([fit, *larger], test, (Sandwich(vcov, cluster, lag), data))
+        return _nested([fit, *larger], test, Sandwich(vcov, cluster, lag), data)
     number = len(type) if isinstance(type, str) else type or 2
     asked, offered = Sandwich(vcov, cluster, lag), fit.handle.terms_of(can.TermTests).tests
     is_wald = number != 1 and not larger[1:] and (test in (None, "Wald") or offered == ("F",))

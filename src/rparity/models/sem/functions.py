@@ -84,7 +84,8 @@ def sem(
         >>> nations = rp.datasets.load("lavaan::PoliticalDemocracy")
         >>> model = "ind60 =~ x1 + x2 + x3; dem60 =~ y1 + y2 + y3 + y4; dem60 ~ ind60"
         >>> table = rp.sem(model, nations).coefficients()
-        >>> table.query("op == '~'")[["term", "estimate", "std_error"]].round(3)
+        >>> table.query("op == '~'")["term"].tolist()
+        ['dem60~ind60']
     """
     return estimate(sem, locals())
 

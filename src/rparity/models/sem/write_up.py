@@ -82,12 +82,14 @@ class SemWriteUp(WriteUp):
         }[row["op"]][is_residual]
         name = f"{left}, {right}" if kind == "threshold" else left
         is_growth = (
-            self.fit.handle.title.endswith("growth model") and row["lhs"] in self.variables()
+            self.fit.handle.title.endswith("growth model")
+            and row["lhs"] not in self.fit.handle.design.source
         )
         return Naming(f"{kind.capitalize()}s", name, f"the {kind} of {name}", is_growth)
 
     def variables(self) -> list[str]:
-        return [row["lhs"] for row in self._parameters.values() if row["op"] == "=~"]
+        rows = (row for row in self._parameters.values() if row["op"] == "~~")
+        return [row["lhs"] for row in rows]
 
     def _standardized(self, *ops: str) -> pd.DataFrame:
         table: pd.DataFrame = self.fit.coefficients(standardize=True)
