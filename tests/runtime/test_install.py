@@ -127,6 +127,7 @@ def test_packages_withheld_then_supplied_and_damage_mended(channel, tmp_path, mo
     assert (status, "could not get gglasso (" in told) == (0, True), told
     library = private_runtime().r_home / "library"
     assert not (library / "pscl/libs").exists()
+    assert not (library / "survival/doc").exists()
     assert python(TWO_PARTS) == compiled
     lasso = """
         import rparity as rp

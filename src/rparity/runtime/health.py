@@ -11,6 +11,9 @@ from rparity.runtime.locate import Runtime
 from rparity.runtime.system import HERE
 
 _LISTING = ".rparity-files.json"
+VIGNETTES = "library/*/doc"
+"""They would take an eighth of the runtime's space, and no R session of ours can show them."""
+_IN_VIGNETTES = re.compile(r"(^|/)R/library/[^/]+/doc/")
 _RUNTIME_FOLDER = re.compile(r"r-[\d.]+-[0-9a-f]{12}")
 
 
@@ -46,6 +49,7 @@ def _is_whole(runtime: Runtime, listing: Path) -> bool:
             expected = entry.get("sha256_in_prefix") or entry.get("sha256")
             # Python rewrites its bytecode.
             is_checked = expected and path.suffix != ".pyc" and not path.is_symlink()
+            is_checked = is_checked and not _IN_VIGNETTES.search(entry["_path"])
             if is_checked and sha256_of(path) != expected:
                 return False
     except (OSError, ValueError, KeyError):

@@ -156,6 +156,8 @@ def _install(runtime: Runtime, platform: str) -> None:
             report(lacking=str(error))
             if isinstance(error, downloads.UnreachableError):
                 break
+    for folder in runtime.r_home.glob(health.VIGNETTES):
+        shutil.rmtree(folder)
     runtime.done_marker.touch()
 
 
