@@ -1,0 +1,189 @@
+# Meta-analysis, through metafor's rma, rma.mv and rma.mh.
+
+# metafor is given the complete rows, their model matrix and numbered groups, which changes no
+# number: it takes no `contrasts`, and edits the text of its formulas.
+fit_rma <- function(call) {
+  value_of <- function(expression) eval(expression, as_called(call$data), globalenv())
+  given <- lapply(as.list(call)[intersect(of_each_study, names(call))], value_of)
+  random <- random_factors(lapply(as.list(call$random)[-1], `[[`, 2), value_of)
+  frame <- meta_frame(call, c(given, random$groups, random$inner, random$outer))
+  rows <- as.integer(attr(frame, "row.names"))
+  given <- lapply(given, function(each) if (is.matrix(each)) each[rows, rows] else each[rows])
+  x <- frame_matrix(frame, eval(call$contrasts))
+  if (length(x) != 1) require_estimable(x, "a meta-analysis")
+  y <- as.numeric(frame[[1]])
+  v <- given[["vi"]] %||% if (is.matrix(given$V)) diag(given$V) else given$V %||% given$sei^2
+  own <- list(y = y, v = v, random = lapply(random, lapply, function(each) factor(each[rows])))
+  options <- as.list(call)[intersect(c("method", "test", "dfs", "struct"), names(call))]
+  native <- if (length(call$measure)) {
+    mantel_haenszel(given[setdiff(names(given), c("vi", "sei"))], call$measure, y)
+  } else {
+    inverse_variance(c(list(yi = y, mods = x, intercept = FALSE), given, options), own, call$control)
+  }
+  # metafor moves any constant column to the front, and renames it.
+  at <- match(colnames(x), rownames(native$beta), nomatch = 1)
+  new_fit(
+    native, frame, attr(frame, "terms"), stats::setNames(native$beta[at], colnames(x)),
+    matrix(cbind(native$vb)[at, at], ncol(x), dimnames = list(colnames(x), colnames(x))),
+    meta_df(native$ddf, at),
+    contrasts = attr(x, "contrasts"), own = own,
+    compared_given = given_variances(given$V %||% v, if (native$method == "REML") x)
+  )
+}
+
+of_each_study <- c(
+  "vi", "sei", "V", "ai", "bi", "ci", "di", "n1i", "n2i", "x1i", "x2i", "t1i", "t2i"
+)
+
+meta_frame <- function(call, others) {
+  others <- lapply(unname(others), function(each) if (is.matrix(each)) diag(each) else each)
+  is_complete <- do.call(stats::complete.cases, others)
+  call$subset <- intersect(as_called(call$subset) %||% seq_along(is_complete), which(is_complete))
+  if (!length(call$subset)) refuse("Every row lacks its variance, its group or one of its counts.")
+  frame_of_call(call, drop.unused.levels = TRUE)
+}
+
+meta_df <- function(df, at) {
+  if (anyNA(df)) {
+    return(Inf)
+  }
+  if (all(df == df[1])) {
+    return(as.numeric(df[1]))
+  }
+  function(sums) apply(abs(sums), 1, function(sum) min(df[at][sum >= 1e-9 * max(sum)]))
+}
+
+given_variances <- function(variances, x_under_reml) {
+  refusal <- paste(
+    "Likelihoods compare only under the same sampling variances and, by REML, the same moderators.",
+    'To compare moderators, fit each model with method="ML".'
+  )
+  value <- list(variances, if (length(x_under_reml)) given_reml(x_under_reml)$value)
+  likelihood_given(value, refusal, follows_terms = length(x_under_reml) > 0)
+}
+
+mantel_haenszel <- function(counts, measure, y) {
+  arguments <- c(counts, measure = measure)
+  native <- tryCatch(
+    without_warning("yi/vi values are NA", do.call(metafor::rma.mh, arguments)),
+    error = function(e) refuse(conditionMessage(e))
+  )
+  if (!is.finite(native$beta)) refuse("One group has no event in any study, so there is no ratio.")
+  # Only a study with a count of zero depends on what escalc added.
+  of_counts <- function(add) suppressWarnings(do.call(metafor::escalc, c(arguments, add = add))$yi)
+  own <- of_counts(0)
+  if (any(own == of_counts(1) & abs(own - y) > 0.01 * max(abs(y)), na.rm = TRUE)) {
+    refuse("The effect sizes are not those of `counts`. Name the same columns as for escalc().")
+  }
+  native
+}
+
+inverse_variance <- function(arguments, own, control) {
+  fitter <- metafor::rma
+  if ("V" %in% names(arguments)) {
+    fitter <- metafor::rma.mv
+    require_sampling_covariance(arguments$V)
+    arguments <- c(arguments, random_arguments(own$random))
+  }
+  work <- function(control) {
+    do.call(fitter, c(arguments, if (length(control)) list(control = control)))
+  }
+  if (length(control)) {
+    return(work(eval(control)))
+  }
+  method <- arguments$method %||% "REML"
+  tolerance <- switch(method, PM = 1e-4, ML = , REML = , EB = 1e-5, 0)
+  in_any_unit(own, work, function(native) c(native$sigma2, native$tau2), tolerance, method)
+}
+
+# ---- Units ----
+
+# `work(control)` gives metafor's answer, which holds these `variances_of` true effects. It seeks
+# them to an absolute `tolerance`, and within absolute bounds. Where that may matter, its answer
+# stands only if each, added to a typical sampling variance, is within 0.1% of the right one.
+in_any_unit <- function(own, work, variances_of, tolerance = 1e-5, method = "") {
+  raw <- attempted(work(NULL))
+  totals <- function(found) variances_of(found) + typical_variance(own)
+  has_failed <- length(raw$error) > 0
+  theirs <- if (!has_failed) totals(raw$value)
+  is_safe <- !has_failed && isTRUE(all(theirs > 1e3 * tolerance & theirs < 1e4))
+  if (!repairing() || is_safe) {
+    return(as_attempted(raw))
+  }
+  control <- control_in_unit(own, method)
+  right <- attempted(work(control))
+  if (length(right$error)) right <- attempted(work(c(control, stepadj = 0.5, maxiter = 1000)))
+  if (length(right$error)) {
+    return(as_attempted(raw))
+  }
+  if (has_failed) {
+    warn_repair("meta-failure", "metafor ", raw$failure, ". It was run with other controls.")
+    return(as_attempted(right))
+  }
+  is_lower <- inherits(raw$value, "rma.mv") && logLik(right$value) < logLik(raw$value) + 1e-5
+  if (is_lower || same_numbers(log(theirs), log(totals(right$value)), slack = 1e-3)) {
+    return(as_attempted(raw))
+  }
+  warn_repair(
+    "meta-units", "metafor seeks the variance of the true effects with absolute tolerances and ",
+    "bounds, which do not suit the size of these effects. Here they follow the data's unit."
+  )
+  as_attempted(right)
+}
+
+typical_variance <- function(own) 1 / mean(1 / own$v)
+
+# The Cholesky factor is the only parameter of rma.mv that has a unit. Under ML and REML, `tol` is a
+# difference of log-likelihoods.
+control_in_unit <- function(own, method) {
+  spread <- sum(var(own$y), typical_variance(own), na.rm = TRUE)
+  fine <- 1e-8 * typical_variance(own) + 1e-12 * spread
+  if (length(unlist(own$random, FALSE))) {
+    starts <- list(sigma2.init = spread / 2, tau2.init = spread / 2)
+    return(c(starts, cholesky = FALSE, evtol = 1e-300))
+  }
+  list(
+    threshold = fine, tol = if (method %in% c("PM", "limits")) fine else 1e-4,
+    tau2.max = 1e8 * spread, evtol = 1e-300
+  )
+}
+
+# ---- Cautions ----
+
+describe_rma <- function(fit, data) {
+  native <- fit$native
+  if (nrow(fit$frame) < 2) refuse("A meta-analysis needs two studies or more, and there is one.")
+  if (inherits(native, "rma.mv")) {
+    warn_of_random_terms(fit)
+  } else if (!is_common_effect(fit) && native$test == "z" && native$k < 10) {
+    warn(
+      "With only ", native$k, " studies, the z test and its confidence interval, which take the ",
+      'between-study variance as known, tend to be too confident. Pass test="knha".'
+    )
+  }
+  if (native$test == "knha" && knha_narrows(fit)) {
+    warn(
+      "The studies agree so well that Knapp and Hartung's confidence interval is narrower than ",
+      'the z interval. Pass test="adhoc", which never makes a standard error smaller.'
+    )
+  }
+  describe_fit(fit, data)
+}
+
+knha_narrows <- function(fit) sqrt(fit$native$s2w) * qt(0.975, fit$df) < qnorm(0.975)
+
+is_common_effect <- function(fit) fit$native$method %in% c("EE", "FE")
+
+tight_rma <- function(fit) {
+  if (inherits(fit$native, "rma.mv")) {
+    return(refit(fit, control = c(fit$native$control, rel.tol = 1e-10)))
+  }
+  refit(fit, control = c(control_in_unit(fit$own, fit$native$method), maxiter = 1000))
+}
+
+rma_model <- like(
+  linear_model,
+  fit = fit_rma, describe = describe_rma, glance = meta_glance, summary = meta_summary_text,
+  augment = meta_augment, predict = meta_predict, inflation = NULL,
+  reference = like(plain_reference, tighten = tight_rma)
+)
