@@ -18,7 +18,9 @@ fit_rma <- function(call) {
   native <- if (length(call$measure)) {
     mantel_haenszel(given[setdiff(names(given), c("vi", "sei"))], call$measure, y)
   } else {
-    inverse_variance(c(list(yi = y, mods = x, intercept = FALSE), given, options), own, call$control)
+    own$arguments <- c(list(yi = y, mods = x, intercept = FALSE), given, options)
+    if (length(call$V)) own$arguments <- c(own$arguments, random_arguments(own$random))
+    inverse_variance(own$arguments, own, call$control)
   }
   # metafor moves any constant column to the front, and renames it.
   at <- match(colnames(x), rownames(native$beta), nomatch = 1)
@@ -79,73 +81,17 @@ mantel_haenszel <- function(counts, measure, y) {
 }
 
 inverse_variance <- function(arguments, own, control) {
-  fitter <- metafor::rma
+  work <- function(control) do.call(metafor::rma, c(arguments, list(control = as.list(control))))
   if ("V" %in% names(arguments)) {
-    fitter <- metafor::rma.mv
+    work <- function(control) multilevel_fit(arguments, control)
     require_sampling_covariance(arguments$V)
-    arguments <- c(arguments, random_arguments(own$random))
-  }
-  work <- function(control) {
-    do.call(fitter, c(arguments, if (length(control)) list(control = control)))
   }
   if (length(control)) {
     return(work(eval(control)))
   }
   method <- arguments$method %||% "REML"
-  tolerance <- switch(method, PM = 1e-4, ML = , REML = , EB = 1e-5, 0)
-  in_any_unit(own, work, function(native) c(native$sigma2, native$tau2), tolerance, method)
-}
-
-# ---- Units ----
-
-# `work(control)` gives metafor's answer, which holds these `variances_of` true effects. It seeks
-# them to an absolute `tolerance`, and within absolute bounds. Where that may matter, its answer
-# stands only if each, added to a typical sampling variance, is within 0.1% of the right one.
-in_any_unit <- function(own, work, variances_of, tolerance = 1e-5, method = "") {
-  raw <- attempted(work(NULL))
-  totals <- function(found) variances_of(found) + typical_variance(own)
-  has_failed <- length(raw$error) > 0
-  theirs <- if (!has_failed) totals(raw$value)
-  is_safe <- !has_failed && isTRUE(all(theirs > 1e3 * tolerance & theirs < 1e4))
-  if (!repairing() || is_safe) {
-    return(as_attempted(raw))
-  }
-  control <- control_in_unit(own, method)
-  right <- attempted(work(control))
-  if (length(right$error)) right <- attempted(work(c(control, stepadj = 0.5, maxiter = 1000)))
-  if (length(right$error)) {
-    return(as_attempted(raw))
-  }
-  if (has_failed) {
-    warn_repair("meta-failure", "metafor ", raw$failure, ". It was run with other controls.")
-    return(as_attempted(right))
-  }
-  is_lower <- inherits(raw$value, "rma.mv") && logLik(right$value) < logLik(raw$value) + 1e-5
-  if (is_lower || same_numbers(log(theirs), log(totals(right$value)), slack = 1e-3)) {
-    return(as_attempted(raw))
-  }
-  warn_repair(
-    "meta-units", "metafor seeks the variance of the true effects with absolute tolerances and ",
-    "bounds, which do not suit the size of these effects. Here they follow the data's unit."
-  )
-  as_attempted(right)
-}
-
-typical_variance <- function(own) 1 / mean(1 / own$v)
-
-# The Cholesky factor is the only parameter of rma.mv that has a unit. Under ML and REML, `tol` is a
-# difference of log-likelihoods.
-control_in_unit <- function(own, method) {
-  spread <- sum(var(own$y), typical_variance(own), na.rm = TRUE)
-  fine <- 1e-8 * typical_variance(own) + 1e-12 * spread
-  if (length(unlist(own$random, FALSE))) {
-    starts <- list(sigma2.init = spread / 2, tau2.init = spread / 2)
-    return(c(starts, cholesky = FALSE, evtol = 1e-300))
-  }
-  list(
-    threshold = fine, tol = if (method %in% c("PM", "limits")) fine else 1e-4,
-    tau2.max = 1e8 * spread, evtol = 1e-300
-  )
+  variances_of <- function(native) c(native$sigma2, native$tau2)
+  in_any_unit(own, work, variances_of, tolerance_of(method), method)
 }
 
 # ---- Cautions ----
@@ -175,15 +121,13 @@ knha_narrows <- function(fit) sqrt(fit$native$s2w) * qt(0.975, fit$df) < qnorm(0
 is_common_effect <- function(fit) fit$native$method %in% c("EE", "FE")
 
 tight_rma <- function(fit) {
-  if (inherits(fit$native, "rma.mv")) {
-    return(refit(fit, control = c(fit$native$control, rel.tol = 1e-10)))
-  }
-  refit(fit, control = c(control_in_unit(fit$own, fit$native$method), maxiter = 1000))
+  halves_steps <- !inherits(fit$native, "rma.mv")
+  refit(fit, control = control_in_unit(fit$own, fit$native$method, halves_steps))
 }
 
 rma_model <- like(
   linear_model,
   fit = fit_rma, describe = describe_rma, glance = meta_glance, summary = meta_summary_text,
-  augment = meta_augment, predict = meta_predict, inflation = NULL,
+  augment = meta_augment, predict = meta_predict, criteria = meta_criteria, inflation = NULL,
   reference = like(plain_reference, tighten = tight_rma)
 )

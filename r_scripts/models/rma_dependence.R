@@ -121,7 +121,8 @@ random_components <- function(fit) {
       position = seq_along(native[[part]])
     )
   }
-  tables <- if (native$withS) list(rows("sigma2", "tau_squared", names(random$groups), NA_character_))
+  tables <- list()
+  if (native$withS) tables$own <- rows("sigma2", "tau_squared", names(random$groups), NA_character_)
   if (native$withG) {
     levels <- levels(random$inner[[1]])
     pairs <- utils::combn(levels, 2, paste, collapse = ", ")

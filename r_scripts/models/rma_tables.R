@@ -2,7 +2,8 @@
 
 # For a plain script.
 meta_table <- function(native, level) {
-  estimate <- stats::setNames(c(native$beta), sub("^intrcpt$", "(Intercept)", names(coef(native))))
+  terms <- sub("^intrcpt$", "(Intercept)", rownames(native$beta) %||% "intrcpt")
+  estimate <- stats::setNames(c(native$beta), terms)
   df <- replace(native$ddf, is.na(native$ddf), Inf)
   table <- wald_table(estimate, native$se, level, df)
   if (all(df == df[1])) table else new_table(table, df = as.numeric(df))
@@ -43,15 +44,21 @@ meta_glance <- function(fit, data) {
   native <- fit$native
   df <- if (is.function(fit$df)) native$QMdf[2] else fit$df
   test <- if (meta_shape(fit) == "pooled") no_test() else slopes_test(fit, df_residual = df)
+  is_random <- !is_common_effect(fit)
   has_likelihood <- native$method %in% c("ML", "REML", "EE") && !inherits(native, "rma.mh")
   new_table(
     rows_counted(fit$weights, data),
     n_groups = if (inherits(native, "rma.mv")) nlevels(outermost_groups(fit)[[1]]),
     heterogeneity_figures(fit), h_squared = native$H2,
-    if (!is_common_effect(fit)) list(tau_squared_std_error = native$se.tau2, percent_explained = native$R2),
-    test, df_residual = if (is.finite(df)) df,
-    if (has_likelihood) own_criteria(fit)[c("log_lik", "aic", "bic")]
+    tau_squared_std_error = if (is_random) native$se.tau2,
+    percent_explained = if (is_random) native$R2, test, df_residual = if (is.finite(df)) df,
+    if (has_likelihood) meta_criteria(fit)[c("log_lik", "aic", "bic")]
   )
+}
+
+# Under REML, metafor counts the rows less the coefficients.
+meta_criteria <- function(fit) {
+  information_criteria(logLik(fit$native), attr(logLik(fit$native), "nobs"))
 }
 
 # Without a `level` there are no intervals.
@@ -80,7 +87,7 @@ limits_of_variance <- function(found) found$random[1, 2:3] * c(1, 1 + (found$ub.
 
 limits_found <- function(found, rows) {
   if (found$ub.sign == ">") {
-    warn("The upper confidence limit of a variance is only where the search stopped, and is higher.")
+    warn("The upper confidence limit of a variance is only where the search for it stopped.")
   }
   list(conf_low = found$random[rows, 2], conf_high = found$random[rows, 3])
 }
@@ -90,25 +97,32 @@ component_limits <- function(part, position, fit, level) {
   if (fit$native$vc.fix[[part]][position]) {
     return(list(conf_low = NA_real_, conf_high = NA_real_))
   }
-  work <- function(control) {
-    native <- fit$native
-    if (length(control)) native$control <- control
-    spread <- control$tau2.init
-    search <- if (length(control) && part != "rho") list(tol = 1e-7 * spread, vc.max = 1e5 * spread)
-    asked <- stats::setNames(list(position, 100 * level, as.list(search)), c(part, "level", "control"))
-    do.call(confint, c(list(native), asked))
+  limits <- function(native, ...) {
+    do.call(confint, replace(list(native, level = 100 * level, ...), part, position))
   }
-  limits_found(if (part == "rho") work(NULL) else in_any_unit(fit$own, work, limits_of_variance), 1)
+  work <- function(control) {
+    if (is.null(control)) {
+      return(limits(fit$native))
+    }
+    search <- c(list(tol = 1e-7), if (part != "rho") list(vc.max = 1e4))
+    found <- limits(standardized_multilevel(fit$own$arguments, control), control = search)
+    replace(found, "random", list(found$random * if (part == "rho") 1 else control$unit))
+  }
+  # A correlation is judged by the variance of a sum that it implies.
+  of_sum <- function(found) (1 + found$random[1, 2:3]) * mean(fit$native$tau2)
+  limits_found(in_any_unit(fit$own, work, if (part == "rho") of_sum else limits_of_variance), 1)
 }
 
 # ---- Studies and predictions ----
 
 # In a multilevel model, a row's share in the pooled effect is its whole row of the weight matrix.
-meta_augment <- function(fit, data, level = 0.95) {
+meta_augment <- function(fit, data, level = NULL) {
   by_rows <- inherits(fit$native, "rma.mv") && fit$native$int.only
   weights <- if (by_rows) weights(fit$native, type = "rowsum") else weights(fit$native)
-  studies <- with_limits(fit$own$y, sqrt(fit$own$v), qnorm((1 + level) / 2))
-  new_table(linear_augment(fit, data), row_table(fit, data, studies[-1], percent_weight = weights))
+  errors <- sqrt(fit$own$v)
+  limits <- if (length(level)) with_limits(fit$own$y, errors, qnorm((1 + level) / 2))[3:4]
+  own <- row_table(fit, data, std_error = errors, limits, percent_weight = weights)
+  new_table(linear_augment(fit, data), own)
 }
 
 meta_predict <- function(fit, data, newdata = NULL, level, riley = FALSE, transform = NULL) {
@@ -117,7 +131,7 @@ meta_predict <- function(fit, data, newdata = NULL, level, riley = FALSE, transf
     critical <- (table$conf_high - table$estimate) / table$std_error
     if (riley) critical <- qt((1 + level) / 2, max(fit$native$k - fit$native$parms, 1))
     margin <- critical * sqrt(table$std_error^2 + between_variance(fit, newdata %||% data))
-    table <- new_table(table, pred_low = table$estimate - margin, pred_high = table$estimate + margin)
+    table[c("pred_low", "pred_high")] <- list(table$estimate - margin, table$estimate + margin)
   }
   back_transformed(table, transform)
 }
@@ -164,10 +178,20 @@ meta_units <- function(fit) {
   rows[match(groups, groups)]
 }
 
+# leave1out() takes no moderators and no random terms.
 meta_leave_one_out <- function(fit, level) {
   units <- meta_units(fit)
-  kept <- lapply(unique(units), function(unit) used_rows(fit)[units != unit])
-  bind_tables(lapply(kept, meta_of_rows, fit, level))
+  if (!inherits(fit$native, "rma.uni") || !fit$native$int.only || length(units) < 3) {
+    kept <- lapply(unique(units), function(unit) used_rows(fit)[units != unit])
+    return(bind_tables(lapply(kept, meta_of_rows, fit, level)))
+  }
+  found <- with_controls(fit, metafor::leave1out, function(found) found$tau2)
+  new_table(
+    term = names(fit$estimate), n_obs = length(units) - 1L,
+    tested_at(found$estimate, found$se, level, fit$df - 1)[c(1:6, if (fit$df < Inf) 7)],
+    tau_squared = if (!is_common_effect(fit)) found$tau2, i_squared = found$I2, q = found$Q,
+    q_df = length(units) - 2L, q_p_value = found$Qp
+  )
 }
 
 meta_subgroups <- function(fit, groups, variable, level) {
@@ -190,7 +214,8 @@ with_controls <- function(fit, follow_up, variances_of) {
   work <- function(control) {
     follow_up(if (length(control)) replace(fit$native, "control", list(control)) else fit$native)
   }
-  in_any_unit(fit$own, work, variances_of, 1e-4 * !is_common_effect(fit), fit$native$method)
+  method <- fit$native$method
+  in_any_unit(fit$own, work, variances_of, tolerance_of(method), method)
 }
 
 meta_influence <- function(fit, data) {

@@ -200,7 +200,9 @@ def escalc(
     query = rcode.call("effect_sizes", rcode.call("quote", call))
     effects = table(script, query, since=None, index=source.index, notes=notes)
     found = (
-        frame.assign(**{name: effects[name].to_numpy() for name in effects}) if append else effects
+        frame.assign(**{name: effects[name].to_numpy() for name in ("yi", "vi")})
+        if append
+        else effects
     )
     labels = {"yi": MEASURES[measure].label, "vi": "sampling variance"}
     found.attrs = found.attrs | effects.attrs | {"labels": source.labels | labels}

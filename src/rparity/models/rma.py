@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from rparity.base.checks import Range, checked
-from rparity.data import Frame, Label, Snapshot, Source, label
+from rparity.data import Frame, Snapshot, Source
 from rparity.data.roles import ByRole
 from rparity.errors import DataError, FormulaError, InputError
 from rparity.fitting import Contrasts, Recipe
@@ -64,7 +64,7 @@ def rma(
     dfs: Literal["contain", "residual"] | None = None,
     struct: Struct | None = None,
     correlation: Annotated[float, Range(-1, 1)] | None = None,
-    covariance: Mapping[Label, str] | None = None,
+    covariance: Mapping[str, str] | None = None,
     subset: str | None = None,
     contrasts: Contrasts | None = None,
     repair: bool = True,
@@ -124,13 +124,9 @@ def rma(
     """
     recipe = Recipe.of(rma, locals())
     if (variance is None) == (std_error is None):
-        raise InputError(
-            'Name the column of either `variance` or `std_error`, as in variance="vi".'
-        )
+        raise InputError('Name the column of `variance` or of `std_error`, as in variance="vi".')
     if (method == "MH") != (counts is not None):
-        raise InputError(
-            'method="MH" and `counts` go together. `counts` names the studies\' counts.'
-        )
+        raise InputError('method="MH" and `counts` go together. Give both or neither.')
     kind, spread = ("variance", variance) if variance is not None else ("std_error", str(std_error))
     columns = {kind: spread, **(counts or {})}
     if counts is not None and not all(re.fullmatch(r"[a-d]i|[nxt][12]i", key) for key in counts):
@@ -145,18 +141,16 @@ def rma(
         design, notes=(*design.notes, *warnings_of_inputs(design.source, counts or {}))
     )
     if re.fullmatch(_LOOKS_LIKE[kind][1], spread, re.IGNORECASE):
-        mixup = (
-            f"{spread!r} looks like {_LOOKS_LIKE[kind][0]}, but was given as `{kind}`. Check it."
-        )
+        mixup = f"{spread!r} looks like {_LOOKS_LIKE[kind][0]}, but was given as `{kind}`."
         design = replace(design, notes=(*design.notes, mixup))
-    measure, labels = _labelled(design, measure)
+    named, labels = _labelled(design, measure)
     own = {"vi" if kind == "variance" else "sei": design.bound[kind]}
     if bars := [term for term in design.formula.tree.predictors if term.groups]:
         function, given = "metafor::rma.mv", _with_random_terms(design, bars, recipe.arguments)
     elif idle := [name for name in _ONLY_WITH_BARS if recipe.arguments[name] is not None]:
         raise InputError(f"`{idle[0]}` applies only with a random term, such as (outcome | study).")
     elif counts is not None:
-        given = _mantel_haenszel(design, measure, counts, test)
+        given = _mantel_haenszel(design, named, counts, test)
         call = rcode.call("metafor::rma.mh", **given, subset=design.arguments["subset"])
         lines = [fitting_line(design.call("metafor::rma.mh", **given, **own))]
         return RmaFit._estimate(recipe, design, call, lines=lines, facts={"labels": labels})
@@ -176,7 +170,7 @@ def _labelled(design: Design, measure: str | None) -> tuple[str | None, dict[str
     known = measure_labelled(labels.get(outcome))
     if measure and known and measure != known:
         raise InputError(
-            f'{outcome!r} is labelled as the {labels[outcome]}, so `measure` cannot be "{measure}". '
+            f'{outcome!r} is labelled as the {labels[outcome]}, so `measure` is not "{measure}". '
             'If that label is out of date, remove it from the table\'s attrs["labels"].'
         )
     return measure or known, ({outcome: MEASURES[measure].label} if measure else {}) | labels
@@ -214,10 +208,10 @@ def _with_random_terms(
     if given["covariance"] is not None:
         if given["correlation"] is not None or not pairs[0][1].name or not given["covariance"]:
             raise InputError(
-                "`covariance` needs its columns, one column of studies, and no `correlation`."
+                "`covariance` needs its columns, one of studies, and no `correlation`."
             )
         bound = (design.bound[f"covariance_{at}"] for at in range(len(given["covariance"])))
-        columns = dict(zip(map(label, given["covariance"]), bound, strict=True))
+        columns = dict(zip(given["covariance"], bound, strict=True))
         spread = rcode.call("known_covariance", spread, pairs[0][1].text, pairs[0][0], columns)
     elif given["correlation"] is not None:
         study = rcode.name(bars[0].groups[0])

@@ -56,7 +56,7 @@ class RmaFit(WaldTable, FitWithRows):
     Estimates are on the scale of the analysis, such as that of log risk ratios, unless a method is
     asked to `back_transform` them. `glance` has τ², I² in percent, Cochran's Q, and the Wald test
     of the moderators. `anova` and `drop1` give the Wald tests of `anova(fit, btt = )`. `augment`
-    has each study's 95% confidence interval and its weight in percent.
+    has each study's own standard error and its weight in percent.
     """
 
     _columns = words.COLUMNS
@@ -215,9 +215,7 @@ class RmaFit(WaldTable, FitWithRows):
             index is that of the row left out, or of its group's first row.
         """
         if back_transform and not _MEANS.holds(self):
-            raise InputError(
-                "A moderator's slope is no effect size, and cannot be back-transformed."
-            )
+            raise InputError("A moderator's slope is no effect size to back-transform.")
         found = self._effects(rcode.call("meta_leave_one_out", FIT, level), level, back_transform)
         units = run(self._script, "unique(meta_units(fit))").value - 1
         found.index = self._design.source.index[units].repeat(len(found) // len(units))

@@ -128,6 +128,7 @@ def wording(fit: Any) -> Wording:
     facts, said = [], []
     if not model.is_common:
         facts.append(Fact("Heterogeneity", f"estimated by {_ESTIMATORS[model.method]}"))
+        said.append(f"Heterogeneity was {facts[0].text}.")
     if model.groups:
         has_factor = any(term.symbols != term.groups for term in model.groups)
         kind = "Multivariate" if has_factor else "Multilevel"
@@ -136,14 +137,16 @@ def wording(fit: Any) -> Wording:
             for_r = 'struct="CS"' * (not given["struct"])
             facts.append(Fact("Covariance of the true effects", structure, for_r))
         if given["test"] == "t":
-            tests += f", on {'residual' if given['dfs'] == 'residual' else 'containment'} degrees of freedom"
+            source = "residual" if given["dfs"] == "residual" else "containment"
+            tests += f", on {source} degrees of freedom"
         errors += ", with known covariances" * bool(given["covariance"])
         if given["correlation"] is not None:
             within = f"{given['correlation']:g} within {label(model.groups[0].groups[0])}"
             errors += f", with an assumed correlation of {within}"
             said.append(f"The sampling errors were assumed to have a correlation of {within}.")
     facts += [Fact("Sampling errors", errors), Fact("Tests", tests)]
-    by = "" if model.is_common else f"Heterogeneity was estimated by {_ESTIMATORS[model.method]}. "
+    said += [f"P-values are from {tests}."] * (given["test"] != "z")
+    said += ["The test of the model is that all its effects are zero."] * (model.shape == "means")
     measure, has_means = model.measure, model.shape != "regression"
     ratio = Ratio(f"Pooled {measure.natural}", measure.symbol)
     no_ratios = f"The effect size is the {measure.label}, so these values are not ratios."
@@ -154,7 +157,7 @@ def wording(fit: Any) -> Wording:
         "Wald test",
         ratios={"": ratio} if has_means and measure.symbol else {},
         no_ratios=(no_ratios,) * bool(measure.inputs and not measure.symbol),
-        reading=" ".join([f"{by}P-values are from {tests}.", *said]),
+        reading=" ".join(said),
         facts=tuple(facts),
         variant=", ".join(
             [f"{name}={given[name]!r}" for name in _OF_VARIANT if given[name]]
@@ -196,7 +199,7 @@ class Heterogeneity(WriteUp):
 
     def _component(self, row: Row) -> str:
         own = (row[key] for key in ("group", "term") if isinstance(row.get(key), str))
-        name = _SYMBOLS.get(row["measure"], row["measure"])
+        name = _SYMBOLS.get(row["measure"], "correlation")
         return name + (
             f" ({': '.join(map(self.description.label, own))})" if "group" in row else ""
         )
@@ -276,16 +279,12 @@ def _heterogeneity(model: Synthesis, *, glance: Row) -> Verdict | None:
     if is_known(glance, "i_squared"):
         finding += "; " + equation("I²", f"{glance['i_squared']:.0f}%")
     if holds({"statistic": glance["q"], "p_value": glance["q_p_value"]}):
-        meaning = (
-            "No evidence that the true effects vary, though with few studies Q has little power."
-        )
+        meaning = "No evidence that the true effects vary. With few studies, Q has little power."
         return Verdict("sound", finding, meaning)
     if model.is_common:
         meaning = "The true effects vary, so a common effect is too precise. Use random effects."
         return Verdict("concern", finding, meaning)
-    meaning = (
-        "The true effects vary, so the model gives their mean. Report the prediction interval."
-    )
+    meaning = "The true effects vary, and the model gives their mean. Give a prediction interval."
     return Verdict("reading", finding, meaning)
 
 
@@ -293,9 +292,7 @@ def _enough_studies(fit: Any, model: Synthesis, *, glance: Row) -> Verdict:
     count = glance.get("n_groups", glance["n_obs"])
     finding = f"{count:,.0f} {'independent groups' if model.groups else 'studies'}"
     if model.shape == "regression" and glance["n_obs"] < _FEW_STUDIES * glance["df"]:
-        meaning = (
-            "There are fewer than 10 effect sizes for each slope, so take these as exploratory."
-        )
+        meaning = "With fewer than 10 effect sizes for each slope, the slopes are exploratory."
         return Verdict("concern", finding, meaning)
     if count >= _FEW_STUDIES:
         return Verdict("sound", finding, "There are enough to estimate the heterogeneity.")
@@ -321,5 +318,5 @@ def _influence(fit: Any, *studies: Row) -> Verdict:
         not flagged,
         f"Influential: {'rows' if flagged[1:] else 'row'} {names}" if flagged else "None flagged",
         "No study is beyond metafor's cut-offs of DFFITS, Cook's distance, leverage or DFBETAS.",
-        "The result rests heavily on that. Report the analysis without it too.",
+        "The result would change much without such a study. Report that analysis too.",
     )

@@ -146,7 +146,7 @@ def plot_forest(
     rows["up"], (left, right) = ax.get_yticks(), ax.get_xlim()
     own = rows[rows["kind"].eq("study") & rows["estimate"].between(left, right)]
     areas = 8 + 110 * (own["percent_weight"] / own["percent_weight"].max()).clip(0)
-    ax.scatter(own["estimate"], own["up"], areas, cv.BLUE, "s", linewidths=0, zorder=3)
+    ax.scatter(own["estimate"], own["up"], areas, color=cv.BLUE, marker="s", lw=0, zorder=3)
     for middle, low, high, up in rows.loc[rows["kind"] == "pooled", [*_FIGURES, "up"]].to_numpy():
         ax.plot([low, high], [up, up], color="white", lw=2.5, solid_capstyle="butt")
         ax.fill([low, middle, high, middle], up + np.array([0, 0.35, 0, -0.35]), cv.INK, zorder=3)
@@ -236,10 +236,12 @@ def plot_funnel(
     ax.plot(funnel, abs(sides), color=cv.GREY, lw=0.9, ls=cv.DASHED)
     cv.guide(ax, x=centre)
     across = studies["observed" if is_pooled else "residual"]
-    drawn = ax.scatter(across, studies["std_error"], 20, cv.BLUE, linewidths=0, zorder=3)
+    drawn = ax.scatter(across, studies["std_error"], 20, color=cv.BLUE, lw=0, zorder=3)
     if trim_and_fill:
         filled = fit.handle.table("filled_studies(fit)")
-        added = ax.scatter(*filled.T.to_numpy(), 20, "white", edgecolors=cv.VERMILION, zorder=3)
+        added = ax.scatter(
+            filled["observed"], filled["std_error"], 20, fc="white", ec=cv.VERMILION, zorder=3
+        )
         entries += [(drawn, "Observed"), (added, f"Filled in ({len(filled)})")]
     ax.set_ylim(top, 0)
     if is_ratio:
@@ -285,7 +287,9 @@ def plot_bubble(
     name = numbers.capitalized(measure.natural) or name
     ax = cv.canvas(ax, description_of(fit).label(along.name), name)
     areas = 8 + 300 * studies["percent_weight"] / studies["percent_weight"].max()
-    ax.scatter(along.values[studies.index], studies["observed"], areas, cv.GREY, alpha=0.5, lw=0)
+    ax.scatter(
+        along.values[studies.index], studies["observed"], areas, color=cv.GREY, alpha=0.5, lw=0
+    )
     entries = [(cv.curve(ax, x, line["estimate"], color=cv.BLUE, linewidth=2), "Fitted")]
     entries.append((cv.band(ax, x, line), f"{numbers.percent(level)} confidence"))
     if "pred_low" in line:
