@@ -144,8 +144,11 @@ meta_pooled <- function(fit, data, ...) {
     if (length(unique(own$pred_low)) > 1) own[c("pred_low", "pred_high")] <- NA_real_
     new_table(n_obs = nrow(own), own[1, ])
   })
-  new_table(term = names(fit$estimate), bind_tables(means))
+  new_table(term = named_terms(fit), bind_tables(means))
 }
+
+# The one pooled effect needs no name, and would be taken for an intercept.
+named_terms <- function(fit) if (meta_shape(fit) != "pooled") names(fit$estimate)
 
 # A standard error has no counterpart on the other scale.
 back_transformed <- function(table, transform) {
@@ -164,11 +167,11 @@ meta_of_rows <- function(rows, fit, level) {
   own <- tryCatch(without_warning("test", refit(fit, rows = rows)), error = function(e) NULL)
   if (!identical(names(own$estimate), names(fit$estimate))) {
     warn("The model cannot be fitted to some sets of studies, whose rows have missing values.")
-    return(new_table(term = names(fit$estimate), n_obs = length(rows), estimate = NA_real_))
+    return(new_table(term = named_terms(fit), n_obs = length(rows), estimate = NA_real_))
   }
   table <- own_coefficients(own, level)
   if (fit$native$test != "z") table$df <- table$df %||% own$df
-  new_table(table[1], n_obs = length(rows), table[-1], heterogeneity_figures(own))
+  new_table(term = named_terms(fit), n_obs = length(rows), table[-1], heterogeneity_figures(own))
 }
 
 # Each row's unit: itself, or its outermost group. It is the position of the unit's first row.
@@ -187,7 +190,7 @@ meta_leave_one_out <- function(fit, level) {
   }
   found <- with_controls(fit, metafor::leave1out, function(found) found$tau2)
   new_table(
-    term = names(fit$estimate), n_obs = length(units) - 1L,
+    n_obs = length(units) - 1L,
     tested_at(found$estimate, found$se, level, fit$df - 1)[c(1:6, if (fit$df < Inf) 7)],
     tau_squared = if (!is_common_effect(fit)) found$tau2, i_squared = found$I2, q = found$Q,
     q_df = length(units) - 2L, q_p_value = found$Qp
@@ -204,7 +207,7 @@ meta_subgroups <- function(fit, groups, variable, level) {
   known <- table[!is.na(table$estimate), ]
   between <- metafor::rma(known$estimate, sei = known$std_error, method = "EE")
   new_table(
-    variable = variable, level = names(rows), table[-1], between_q = between$QE,
+    variable = variable, level = names(rows), table, between_q = between$QE,
     between_df = between$k - 1, between_p_value = between$QEp
   )
 }

@@ -88,13 +88,19 @@ class RmaFit(WaldTable, FitWithRows):
         return {} if has_one else {can.Likelihood: reason}
 
     def _effects(
-        self, query: Code, level: float, back_transform: bool, script: Script | None = None
+        self,
+        query: Code,
+        level: float,
+        back_transform: bool,
+        script: Script | None = None,
+        method: str = "",
     ) -> pd.DataFrame:
-        """A table whose estimates are effect sizes."""
+        """A table whose estimates are effect sizes or, in a meta-regression, coefficients."""
         inverse, name = synthesis_of(self).scale(back_transform)
         query = rcode.call("back_transformed", query, inverse) if inverse else query
-        facts: dict[str, Any] = {"level": level, "estimate": name}
-        facts["method"] = f"back-transformed to the {name}" if inverse else None
+        said = [method, f"back-transformed to the {name}" * bool(inverse)]
+        facts: dict[str, Any] = {"level": level, "method": ", ".join(filter(None, said)) or None}
+        facts["estimate"] = name if _MEANS.holds(self) else "coefficient"
         return table(script or self._script, query, since=self._script, **facts)
 
     def _is_riley(self, prediction: str) -> bool | None:
@@ -148,8 +154,8 @@ class RmaFit(WaldTable, FitWithRows):
             prediction: As in `predict`.
 
         Returns:
-            One row or, for a fit such as "yi ~ 0 + outcome", one for each level. It has `term`,
-            `n_obs`, and the estimate and intervals of `predict`.
+            One row or, for a fit such as "yi ~ 0 + outcome", one for each `term`. It has `n_obs`,
+            and the estimate and intervals of `predict`.
         """
         query = rcode.call("meta_pooled", FIT, DAT, level, riley=self._is_riley(prediction))
         return self._effects(query, level, back_transform)
@@ -211,12 +217,16 @@ class RmaFit(WaldTable, FitWithRows):
             back_transform: As in `predict`. It is not for the slopes of moderators.
 
         Returns:
-            The coefficients and the heterogeneity of each fit, with a row for each `term`. The
-            index is that of the row left out, or of its group's first row.
+            The coefficients and the heterogeneity of each fit, with any moderators in a row for
+            each `term`. The index is that of the row left out, or of its group's first row.
         """
         if back_transform and not _MEANS.holds(self):
             raise InputError("A moderator's slope is no effect size to back-transform.")
-        found = self._effects(rcode.call("meta_leave_one_out", FIT, level), level, back_transform)
+        query, unit = rcode.call("meta_leave_one_out", FIT, level), "row"
+        unit += "'s group" * (not _INDEPENDENT.holds(self))
+        found = self._effects(
+            query, level, back_transform, method=f"each fit is without its {unit}"
+        )
         units = run(self._script, "unique(meta_units(fit))").value - 1
         found.index = self._design.source.index[units].repeat(len(found) // len(units))
         return found
