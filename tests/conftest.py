@@ -13,6 +13,7 @@ import pytest
 import rparity.analyses.classifiers.split
 import rparity.analyses.propensity
 import rparity.many
+import rparity.models.escalc
 import rparity.models.sem.fit
 import rparity.parity.record.own_code  # noqa: F401
 from rparity.base.glossary import glossary

@@ -107,6 +107,7 @@ from .models.clogit import ClogitFit as ClogitFit
 from .models.clogit import clogit as clogit
 from .models.coxph import CoxphFit as CoxphFit
 from .models.coxph import coxph as coxph
+from .models.escalc import escalc as escalc
 from .models.finegray import FinegrayFit as FinegrayFit
 from .models.finegray import finegray as finegray
 from .models.firth import FirthFit as FirthFit
@@ -210,6 +211,8 @@ from .models.r_call import r as r
 from .models.r_model import RModelFit as RModelFit
 from .models.r_model import r_model as r_model
 from .models.r_test import r_test as r_test
+from .models.rma import rma as rma
+from .models.rma_fit import RmaFit as RmaFit
 from .models.sem.fit import SemFit as SemFit
 from .models.sem.functions import cfa as cfa
 from .models.sem.functions import growth as growth
@@ -233,6 +236,9 @@ from .reporting.paper.descriptives import table_one as table_one
 from .reporting.paper.results import paper_table as paper_table
 from .reporting.plots.imputations import plot_trace as plot_trace
 from .reporting.plots.means import plot_means as plot_means
+from .reporting.plots.meta import plot_bubble as plot_bubble
+from .reporting.plots.meta import plot_forest as plot_forest
+from .reporting.plots.meta import plot_funnel as plot_funnel
 from .reporting.plots.path_diagram import plot_sem as plot_sem
 from .reporting.plots.propensity import plot_balance as plot_balance
 from .reporting.plots.propensity import plot_overlap as plot_overlap

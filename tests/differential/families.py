@@ -147,6 +147,17 @@ FAMILIES = (
         ),
     ),
     Family(
+        "rma",
+        "number",
+        "meta_regression({formula}, '{method}', '{test}')",
+        tuple(
+            {"variance": "exposure", "method": method, "test": test}
+            for method, test in (("ML", "knha"), ("REML", "z"))
+        ),
+        weights=None,
+        offsets=False,
+    ),
+    Family(
         "lmer",
         "number",
         "lmerTest::lmer({formula}, d, '{reml}' == 'True', {weights})",

@@ -14,7 +14,7 @@ import rparity as rp
 from differential.questions import QUESTIONS
 
 LISTED = ("silent", "refused", "unconverged")
-_ANSWERS = ("plain", "mixed", "survival", "wrapped", "asked", "matched")
+_ANSWERS = ("plain", "mixed", "survival", "wrapped", "asked", "matched", "meta")
 _BY_DEFAULT = "_by_default"
 _ESTIMATES = ("estimate", "fitted", "linear_predictor", "residual")
 _R_PARTS = ("support/emit", *(f"differential/{name}" for name in _ANSWERS))

@@ -41,6 +41,11 @@ class NotAsked(NamedTuple):
 
 NOT_ASKED = (
     NotAsked(
+        "They refit once for each of 180 rows. test_meta_changes.py has them on smaller designs.",
+        "rma",
+        "leave_one_out|influence",
+    ),
+    NotAsked(
         "Its profiles take ten minutes a design. The proof of mixed-profile changes their units.",
         "glmer",
         r".*\(interval\)",

@@ -29,6 +29,11 @@ steps:
     data: {dataset: "lavaan::Demo.growth"}
   adf_test: {call: adf_test, variable: mpg}
   kpss_test: {call: kpss_test, variable: mpg}
+  escalc: {call: escalc, measure: RR, ai: tpos, bi: tneg, ci: cpos, di: cneg, data: {dataset: "metadat::dat.bcg"}}
+  rma: {call: rma, formula: yi ~ ablat, variance: vi, data: escalc}
+  plot_forest: {call: plot_forest, of: rma, study: [author, year]}
+  plot_funnel: {call: plot_funnel, of: rma}
+  plot_bubble: {call: plot_bubble, of: rma}
   lmer: {call: lmer, formula: extra ~ group + (1 | ID), data: {dataset: "datasets::sleep"}}
   glmer: {call: glmer, formula: am ~ qsec + (1 | carb), family: binomial}
   glmmtmb: {call: glmmtmb, formula: hp ~ wt}

@@ -247,6 +247,14 @@ def correlated() -> Iterator[Plan]:
     yield case("geeglm-exchangeable", "y ~ x + z", "Equal correlations.", "panel", **options)
     options = {"id": "unit", "corstr": "ar1", "time": "visit"}
     yield case("geeglm-ar1", "y ~ x + z", "AR(1) in units that miss visits.", "panel", **options)
+    known: dict[str, Any] = {"variance": "exposure"}
+    for name, probes, options in (
+        ("reml", "A meta-regression, with the between-study variance by REML.", {}),
+        ("dl", "DerSimonian and Laird's estimator.", {"method": "DL"}),
+        ("common", "No variance between the studies.", {"method": "EE"}),
+        ("knha", "Knapp and Hartung's standard errors.", {"method": "DL", "test": "knha"}),
+    ):
+        yield errors(f"rma-{name}", "y ~ x + z", probes, "small", {}, **known | options)
     units = " + (1 | unit)"
     yield from usual("lmer", "y", "plain units weights offset missing", "panel", units)
     for name, effects, probes in (

@@ -87,6 +87,7 @@ IN_OPTIONS = {
 # These say what to fit, and are the same in all of a family's cases.
 UNREMARKABLE = ("penalty", "id", "time", "times", "group", "event", "specs", "lag", "epsilon")
 UNREMARKABLE += ("period", "h")
+UNREMARKABLE += ("variance",)
 # Under the default, a feature says so, since a bug may lie in the default's own code.
 DEFAULTS: dict[str, dict[str, Any]] = {
     "glm": {"family": "gaussian"},
@@ -101,6 +102,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "arima": {"order": [0, 0, 0]},
     "lmer": {"reml": True},
     "geeglm": {"corstr": "independence"},
+    "rma": {"method": "REML"},
     "survreg": {"dist": "weibull"},
     "survfit": {"conf_type": "log"},
     "gam": {"method": "GCV.Cp"},

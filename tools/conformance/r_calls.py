@@ -60,6 +60,8 @@ COEFFICIENTS = {
     "zeroinfl": BY_PART,
     "hurdle": BY_PART,
     "glmmtmb": BY_PART,
+    "rma": "with(fit, data.frame(estimate = c(b), se, p = pval, row.names = "
+    'sub("intrcpt", "(Intercept)", rownames(b))))',
     "survreg": "summary(fit)$table",
     "gam": "summary(fit)$p.table",
     "bam": "summary(fit)$p.table",

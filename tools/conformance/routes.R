@@ -34,6 +34,7 @@ by_another_route <- function(call, model) {
     arima = with(method = "ML", optim.control = list(reltol = 1e-12)),
     gam = with(optimizer = c("outer", "bfgs")),
     bam = by(quote(mgcv::gam), with(method = "REML")),
+    rma = with(control = list(threshold = 1e-10, stepadj = 0.5)),
     rq = with(method = "fn"),
     rlm = with(acc = 1e-12, maxit = 500),
     lmrob = with(subsampling = "simple", nResample = 3000, refine.tol = 1e-10, rel.tol = 1e-10)

@@ -57,6 +57,8 @@ class Wording:
     its capital.
     `quantity` names what the inverse link gives, where that is not the outcome's mean.
     `errors` names standard errors that the call chose, for a fit that is pooled from this one.
+    `intercept` names an intercept that is itself the result, and so one of any `ratios`. `rows_are`
+    says, in the plural, what the rows are if N would be taken for a number of subjects.
     """
 
     title: str
@@ -75,6 +77,8 @@ class Wording:
     quantity: str = ""
     errors: str = ""
     kind: str = ""
+    intercept: str = ""
+    rows_are: str = ""
 
     def ratios_in_words(self) -> str | None:
         return (
@@ -159,10 +163,6 @@ class WriteUp:
     def tables(self) -> Iterable[Shown]:
         return ()
 
-    def figures(self) -> Mapping[str, str]:
-        """By caption, the names of public plots of the fit that follow its `plots` in a report."""
-        return {}
-
     def naming(self, term: str, described: Description) -> Naming | None:
         return None
 
@@ -173,6 +173,10 @@ class WriteUp:
     def on_the_fit(self, glance: Row) -> str:
         """In place of the usual sentence on the overall test and the measures of fit."""
         return ""
+
+    def pictures(self) -> Iterable[tuple[str, Callable[..., object], float]]:
+        """Its own figures: a caption, a function that draws on `ax`, and a height in inches."""
+        return ()
 
     def sentences(self, glance: Row) -> Iterable[str]:
         """They follow those on the coefficients, in a report and in `apa`."""

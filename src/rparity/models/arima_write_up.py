@@ -1,10 +1,12 @@
 """A regression with ARIMA errors, in a heading, a report, sentences and a table for a paper."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup
 
+import rparity
 from rparity.base.glossary import Column
 from rparity.errors import DataError
 from rparity.fitting.phrases import holds, judged, outcome_of_test
@@ -89,11 +91,10 @@ def of_forecasts(box_cox: float | None, bias_adjust: bool) -> dict[str, Any]:
 class Series(WriteUp):
     heading = "The series"
 
-    def figures(self) -> dict[str, str]:
-        return {
-            "The series and the model": "plot_forecast",
-            "Autocorrelation of the residuals": "plot_acf",
-        }
+    def pictures(self) -> Iterator[tuple[str, Callable[..., object], float]]:
+        level = self.description.level or 0.95
+        yield "The series and the model", partial(rparity.plot_forecast, self.fit, level=level), 3.3
+        yield "Autocorrelation of the residuals", partial(rparity.plot_acf, self.fit), 3.3
 
     def sentences(self, glance: Row) -> list[str]:
         try:

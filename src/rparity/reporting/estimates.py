@@ -105,6 +105,10 @@ class Estimates:
             return ANY_RATIO
         return self.wording.ratios.get(row.get("component", ""))
 
+    def is_baseline(self, row: Mapping[Any, Any]) -> bool:
+        """Whether it is an intercept that, exponentiated, is none of the ratios."""
+        return bool(row["term"] == "(Intercept)" and not self.wording.intercept)
+
     def rows(self) -> list[tuple[dict[Any, Any], Ratio | None]]:
         """Each coefficient as it is to be quoted, with the name of its ratio if it is one."""
         plain = self.table.to_dict("records")

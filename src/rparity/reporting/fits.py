@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-import rparity
 from rparity.base import numbers
 from rparity.base.numbers import is_unlabelled, row_labels
 from rparity.errors import muted
@@ -52,9 +51,8 @@ def add_fit(section: Section, fit: Fit, options: Mapping[str, Any], label: str =
             section.table(*shown)
         for name in estimates.write_up.plots:
             PARTS[name](section, estimates, fit)
-        for caption, name in estimates.write_up.figures().items():
-            plot = getattr(rparity, name)
-            section.picture(caption, partial(plot, fit, **options_for(plot, estimates.options)))
+        for picture in estimates.write_up.pictures():
+            section.picture(*picture)
     if glances and not estimates.has_failed:
         _add_glance(section, estimates.wording, glances)
     add_diagnostics(section, estimates, glances[0] if len(glances) == 1 else {})
@@ -112,7 +110,7 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
         section.keep("ratios", estimates.ratios)
         rows = estimates.rows()
         quoted = pd.DataFrame(
-            [r if ratio and r["term"] != "(Intercept)" else {} for r, ratio in rows]
+            [r if ratio and not estimates.is_baseline(r) else {} for r, ratio in rows]
         )
         quoted = quoted.reindex(index=table.index, columns=table.columns)
         limits = {name: quoted[name] for name in ("conf_low", "conf_high") if name in table}
@@ -126,7 +124,7 @@ def _add_coefficients(section: Section, estimates: Estimates) -> None:
     has_one = len(fit.handle.design.formula.predictor_columns()) == 1
     has_line = ("tau" in table or has_one) and "threshold" not in set(table.get("component", ()))
     has_line = has_line and not (fit.handle.has(can.Classes) or fit.handle.design.timing)
-    has_line = has_line and not estimates.wording.quantity
+    has_line = has_line and not any(estimates.write_up.pictures())
     if has_line and isinstance(fit, FitWithRows) and numeric_predictors(fit):
         caption = "The fitted quantiles" if "tau" in table else "The data and the fit"
         caption += ", with model-based confidence bands" * estimates.is_sandwich

@@ -130,6 +130,8 @@ def _on_a_term(
 
 
 def _intercept(estimates: Estimates) -> str:
+    if estimates.wording.intercept:
+        return estimates.wording.intercept
     is_alone = len(estimates.table) == 1 and "offset(" not in estimates.description.formula
     if is_alone and estimates.fit.handle.has(can.LeastSquares):
         return "the mean"
@@ -139,11 +141,11 @@ def _intercept(estimates: Estimates) -> str:
 def _on_the_slopes(
     estimates: Estimates, meaningful: list[bool], glance: Row, keep: Sequence[str] | None
 ) -> list[Markup]:
-    """The intercept is quoted if it is asked for, or is all there is. It is never a ratio."""
+    """The intercept is quoted if it is asked for, or is all there is."""
     curves = {at: curve for curve in estimates.curves for at in curve.rows}
     plain = estimates.table.to_dict("records")
     slopes = [
-        (at, plain[at], None) if row["term"] == "(Intercept)" else (at, row, ratio)
+        (at, plain[at], None) if estimates.is_baseline(row) else (at, row, ratio)
         for at, (row, ratio) in enumerate(estimates.rows())
         if row.get("component") not in ANCILLARY and (keep or estimates.is_effect(row))
         if (at == curves[at].rows[0] if at in curves else keep or row.get("status") != "dropped")
@@ -214,7 +216,9 @@ def _size(estimates: Estimates, glance: Row) -> Markup:
     described, cases = estimates.description, float(glance.get("n_cases", math.nan))
     size = cases if cases.is_integer() else glance.get("n_obs", described.rows_used)
     text = equation("N", numbers.count(size))
-    if described.row_is == "interval":
+    if rows_are := estimates.wording.rows_are:
+        text = escape(f"{numbers.count(size)} {rows_are}")
+    elif described.row_is == "interval":
         text = escape(f"{numbers.counted(round(size), 'interval')} of follow-up")
     elif described.clusters or estimates.fit.handle.has(can.Groups):
         text += " observations"

@@ -1,13 +1,14 @@
 """A structural equation model in a report, in sentences and in a table for a paper."""
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
 
+import rparity
 from rparity.base import numbers
 from rparity.fitting.phrases import (
     MOST_TERMS,
@@ -118,8 +119,10 @@ class SemWriteUp(WriteUp):
                 note,
             )
 
-    def figures(self) -> dict[str, str]:
-        return {"Path diagram": "plot_sem"}
+    def pictures(self) -> Iterator[tuple[str, Callable[..., object], float]]:
+        for group in structure_of(self.fit).groups or [None]:
+            caption = "Path diagram" + f" of the group {group}" * bool(group)
+            yield caption, partial(rparity.plot_sem, self.fit, group=group), 3.3
 
     def _mediated(self) -> pd.DataFrame:
         """With the confidence intervals of the coefficients that are shown."""

@@ -86,7 +86,7 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
                     )
                     own.ranks[key._replace(label=reference)] = rank
                     own.settled.add(parts[0].variable.name)
-            if ratio and name == "(Intercept)":
+            if ratio and model.is_baseline(row):
                 own.no_ratios["an intercept is exponentiated too, but is not a ratio"] = None
             elif model.ratios is not None and not ratio:
                 own.no_ratios[f"{component[:-2].lower()} estimates are not exponentiated"] = None
