@@ -16,6 +16,9 @@ define environment
 	touch $@
 endef
 
+# The families whose data are no regression's have generated tests of their own.
+of_own_design = $(foreach family,sem meta arima,$(wildcard tests/$(1)/test_$(family)_*.py))
+
 .PHONY: all runtime demo docs test differential invariance conformance scoreboards lint benchmark follow-ups soak lock
 
 all: .venv/.ready
@@ -45,9 +48,11 @@ test: runtime
 
 differential: runtime
 	cd tests && ../$(BIN)/python -m differential
+	EVERY_CASE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(call of_own_design,differential)
 
 invariance: runtime
 	cd tests && ../$(BIN)/python -m invariance
+	EVERY_CASE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(call of_own_design,invariance)
 
 conformance: runtime
 	EVERY_CASE=1 $(BIN)/python -m pytest tests/parity/test_suite_answers.py

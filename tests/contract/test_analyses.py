@@ -20,7 +20,7 @@ def analysis(request):
 
 def test_every_analysis_has_a_case():
     computed_in_r = catalog.functions(returning=(pd.DataFrame, rp.Result)).keys()
-    assert computed_in_r - {*catalog.models(), "load"} <= dict(cases.analyses()).keys()
+    assert computed_in_r - {*cases.of_a_formula(), "load"} <= dict(cases.analyses()).keys()
 
 
 def test_plain_rscript_gives_identical_numbers(analysis, tmp_path):

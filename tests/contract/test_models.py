@@ -13,7 +13,7 @@ from support import data, results_of_script
 from support.pages import Page
 
 import rparity as rp
-from rparity.requests import catalog, run_request
+from rparity.requests import run_request
 from rparity.runtime.pool import POOL
 
 pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
@@ -29,7 +29,7 @@ def everything(model, fit):
 
 
 def test_every_model_has_a_case():
-    assert {model.function for model in cases.models()} == catalog.models().keys()
+    assert {model.function for model in cases.models()} == cases.of_a_formula()
 
 
 def test_plain_rscript_gives_identical_numbers(model, tmp_path):

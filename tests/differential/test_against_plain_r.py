@@ -49,7 +49,8 @@ def test_every_model_is_declared():
         for name, kind in returned.items()
         if inspect.isclass(kind) and issubclass(kind, rp.Fit) and kind is not rp.Fit
     }
-    assert models - {"r_model", "arima"} == {family.name for family in FAMILIES}
+    have_their_own = {"r_model", "arima", "sem", "cfa", "growth"}
+    assert models - have_their_own == {family.name for family in FAMILIES}
 
 
 def test_a_repair_of_the_tests_does_not_excuse_another_estimate():

@@ -42,6 +42,7 @@ def test_every_documented_number_of_a_section_is_reproduced(section, cli, tmp_pa
         ("survey", 12),
         ("arima", 24),
         ("sem", 28),
+        ("meta", 30),
         ("gee", 22),
     ],
 )

@@ -18,7 +18,7 @@ from pandas.testing import assert_frame_equal
 from support import assert_close, data, results_of_script, warning
 
 import rparity as rp
-from rparity.requests import catalog, run_request
+from rparity.requests import run_request
 
 pytestmark = pytest.mark.filterwarnings("ignore::rparity.RWarning")
 TEXT, NUMBER = "Zq7withdrew", 7_900_123
@@ -99,7 +99,7 @@ def revived(result):
 
 
 def test_every_model_is_searched():
-    assert MODELS.keys() == catalog.models().keys()
+    assert MODELS.keys() == cases.of_a_formula()
 
 
 def test_the_search_finds_what_is_planted(tmp_path):

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from support import data
 
 import rparity as rp
+from rparity.requests import catalog
+from rparity.requests.catalog import Signature
 
 
 class Model(NamedTuple):
@@ -49,3 +51,8 @@ def models():
 
 def analyses():
     return [pair for found in _collect("ANALYSES") for pair in found.items()]
+
+
+def of_a_formula():
+    """The names of the models that `MODELS` must have. The others are among the `ANALYSES`."""
+    return {name for name, f in catalog.models().items() if "formula" in Signature.of(f).parameters}
