@@ -50,6 +50,8 @@ def fit(
       --sheet 2 --encoding cp1250 --separator ';' --decimal , --header-row 3
       --missing '[999, n/a]' --keep 'age >= 18'
       --levels '{branch: {1: Riverside, 2: Station}}'
+
+    Where the model has an argument of the same name, the file's is as in --data-missing.
     """
     models = catalog.models()
     require_known([model], models, "There is no model")
@@ -94,6 +96,7 @@ def _read_options(words: list[str], model: Signature) -> list[dict[str, Any]]:
     of_data: dict[str, Any] = {}
     reader, table = Signature.of(read_data), Signature.of(model.returns.coefficients)
     known = {name: (reader.hints[name], of_data) for name in reader.keys(after=1)}
+    known |= {f"data_{name}": own for name, own in known.items() if name in model.parameters}
     known |= {name: (table.hints[name], of_table) for name in table.keys(after=1)}
     known |= {name: (model.hints[name], of_model) for name in model.keys(after=2)}
     words = list(words)
@@ -107,13 +110,14 @@ def _read_options(words: list[str], model: Signature) -> list[dict[str, Any]]:
             advice = suggestion(option, [f"--{name.replace('_', '-')}" for name in known])
             raise InputError(f"{word!r} is not an option of this model. {advice}")
         hint, chosen = known[name]
+        name = name.removeprefix("data_")
         if name in chosen:
             advice = "Write a list as [a, b]." if "list" in describe(hint) else "Give it once."
             advice = "Join the conditions with &." if name in ("keep", "subset") else advice
             raise InputError(f"{option} is given twice. {advice}")
         if not has_value:
             follows = bool(words) and not words[0].startswith("--")
-            if not follows and not _is_flag(hint):
+            if not follows and bool not in options_of(hint):
                 raise InputError(f"{option} needs a value: {describe(hint)}.")
             text = words.pop(0) if follows else "true"
         chosen[name] = _read_value(text, hint, option)
@@ -141,7 +145,8 @@ def _read_value(text: str, hint: Any, option: str) -> Any:
     try:
         return read_as(node, hint, option)
     except RequestError:
-        raise InputError(f"{option} must be {describe(hint)}, not {text!r}.") from None
+        advice = " Write a list as [a, b]." * ("list" in describe(hint))
+        raise InputError(f"{option} must be {describe(hint)}, not {text!r}.{advice}") from None
 
 
 def run(
