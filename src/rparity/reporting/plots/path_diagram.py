@@ -28,7 +28,7 @@ _MOST_VARIABLES = 80
 def plot_sem(
     fit: SemFit,
     *,
-    standardize: bool = True,
+    standardize: bool | None = None,
     group: Label | None = None,
     indicators: bool = True,
     covariances: bool = True,
@@ -46,6 +46,7 @@ def plot_sem(
     Args:
         fit: A fit of `sem`, `cfa` or `growth`.
         standardize: Whether to show standardized estimates, in which covariances are correlations.
+            By default they are shown, except for a growth model, whose loadings are its times.
         group: The group to draw, for a fit with groups. By default, the first.
         indicators: Whether to draw the indicators. False leaves the structural model alone.
         covariances: Whether to draw the covariances.
@@ -69,6 +70,7 @@ def plot_sem(
     described, built = description_of(fit).with_labels(labels), structure_of(fit)
     for doubt in (doubt for doubt in described.cautions() if doubt.failed):
         raise InputError(f"There are no estimates to draw, since {doubt.text}.")
+    standardize = "growth" not in fit.handle.title if standardize is None else standardize
     table, shares = fit.coefficients(standardize=standardize), fit.r_squared()
     table = table.assign(is_fixed=fit.coefficients()["std_error"] == 0)
     if group is not None or built.groups:

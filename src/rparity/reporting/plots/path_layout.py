@@ -32,10 +32,14 @@ def laid_out(
 ) -> Layout:
     """`sizes` are widths and heights. Indicators stand outside the structural model."""
     structural = {name for arrow in paths for name in arrow} | {factor for factor, _ in loadings}
+    general = _general_factors(loadings, paths)
+    specific = {item for factor, item in loadings if factor not in general}
+    loadings = [arrow for arrow in loadings if arrow[0] not in general or arrow[1] not in specific]
     owners = {item: factor for factor, item in reversed(loadings) if item not in structural}
     items = {name: [item for item in sizes if owners.get(item) == name] for name in sizes}
     arrows = [*paths, *(arrow for arrow in loadings if arrow[1] not in owners)]
-    columns = _columns([name for name in sizes if name not in owners], arrows)
+    apart = [*owners, *(name for name in general if not items[name])]
+    columns = _columns([name for name in sizes if name not in apart], arrows)
     layout, left = Layout({}, {}, {}), 0.0
     for at, column in enumerate(columns):
         side = 1 if at == len(columns) - 1 else -1 if at == 0 else 0
@@ -52,7 +56,18 @@ def laid_out(
         has_items = side and any(items[name] for name in column)
         layout.bulges.update(dict.fromkeys(column, (-side if has_items else side or -1, 0)))
     layout.bulges.update(layout.sides)
+    for name in general:  # Beyond the indicators, across from the specific factors.
+        x = max(x + sizes[other][0] / 2 for other, (x, _) in layout.places.items())
+        layout.places[name] = (x + 2 * _BETWEEN_COLUMNS + sizes[name][0] / 2, 0)
+        layout.bulges[name] = (1, 0)
     return layout
+
+
+def _general_factors(loadings: Sequence[Arrow], paths: Sequence[Arrow]) -> list[str]:
+    """Of a bifactor model: each has every indicator of two other factors."""
+    items = {factor: {item for own, item in loadings if own == factor} for factor, _ in loadings}
+    within = {name: sum(own < every for own in items.values()) for name, every in items.items()}
+    return [] if paths else [name for name, count in within.items() if count > 1]
 
 
 def _columns(names: list[str], arrows: Sequence[Arrow]) -> list[list[str]]:

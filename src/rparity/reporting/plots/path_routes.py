@@ -66,7 +66,9 @@ class Diagram:
         """The flattest curve that passes through no other variable."""
         sides = [self._layout.sides.get(name) for name in edge.ends]
         is_outside = edge.op == "~~" and None not in sides
-        start, end = (self._port(n, -1 if edge.op == "=~" else is_outside) for n in edge.ends)
+        facing = np.dot(sides[1] or (0, 0), np.subtract(*map(self.centres.__getitem__, edge.ends)))
+        way = int(np.sign(facing)) if edge.op == "=~" else is_outside
+        start, end = (self._port(name, way) for name in edge.ends)
         length = math.dist(start, end)
         across = np.array([start[1] - end[1], end[0] - start[0]]) / length
         bends = np.array(_BENDS if edge.ends[::-1] in self._paths else (0, *_BENDS))
