@@ -6,7 +6,7 @@
 fit_sem <- function(call) {
   aliases <- get0("aliases", globalenv(), inherits = FALSE)
   data <- as_called(call$data)
-  in_sem_words(aliases, {
+  in_sem_words(aliases, groups = eval(call$group.label), {
     raw <- attempted(by_lavaan(call))
     if (length(twice <- doubly_marked(raw))) {
       warn_second_marker(twice)
@@ -43,7 +43,7 @@ lavaan_checks_repeated <- paste(
 )
 
 # lavaan's messages, on one line and with the user's names.
-in_sem_words <- function(aliases, expression) {
+in_sem_words <- function(aliases, expression, groups = NULL) {
   reworded <- function(condition) {
     text <- gsub("\\s+", " ", sub("^lavaan->\\S*", "lavaan:", trimws(conditionMessage(condition))))
     marker <- "^lavaan: the first indicator .* behavior: (.*)"
@@ -51,7 +51,13 @@ in_sem_words <- function(aliases, expression) {
       "A first indicator is barely related to the others, so another one sets the scale: \\1.",
       "To choose one yourself, fix its loading, as in 1*x."
     ), text)
-    replace(condition, c("message", "call"), list(sem_text(text, aliases), NULL))
+    text <- sem_text(text, aliases)
+    numbered <- gregexpr("(?<=in group )[0-9]+", text, perl = TRUE)
+    if (length(groups)) {
+      at <- as.integer(regmatches(text, numbered)[[1]])
+      regmatches(text, numbered) <- list(sQuote(groups[at], FALSE))
+    }
+    replace(condition, c("message", "call"), list(text, NULL))
   }
   withCallingHandlers(
     expression,
@@ -138,7 +144,8 @@ sem_facts <- function(fit) {
     latent = sem_names(sem_variables(native, "lv"), fit$own$aliases),
     ordered = sem_names(sem_variables(native, "ov.ord"), fit$own$aliases),
     has_mediators = with(native@ParTable, any(rhs[op == "~"] %in% lhs[op == "~"])),
-    has_scales = any(free_rows(native)$op == "=~")
+    has_scales = nrow(scale_loadings(native)) > 0,
+    has_products = any(grepl(":", sem_variables(native), fixed = TRUE))
   )
 }
 

@@ -25,6 +25,8 @@ warn_of_sem <- function(fit) {
     warn("The estimate of ", quoted(bounded), " is on its bound. Tests treat it as fixed there.")
   }
   warn_uncorrelated(fit)
+  warn_reversed_factors(fit)
+  warn_fixed_scales(fit)
   if ((size <- min(sem_sizes(fit))) < 50) {
     doubt(
       "small_sample",
@@ -115,7 +117,8 @@ doubt_unidentified <- function(fit) {
     "The model is not identified: the data cannot tell ",
     quoted(names(fit$estimate)[fit$own$unidentified]), " apart",
     if (isTRUE(df < 0)) paste0(", and it has ", df, " degrees of freedom"),
-    ". Give each factor a scale and three indicators, or fix or remove a parameter."
+    ". Fix or remove one. The usual causes are a factor without a scale or with few indicators, ",
+    "free means at two orders of factors, and collinear predictors."
   )
 }
 
@@ -155,7 +158,7 @@ warn_uncorrelated <- function(fit) {
   table <- sem_parameters(fit$native)
   table <- table[table$group == 1, ]
   paths <- table[table$op == "~", ]
-  if (!anyDuplicated(paths$lhs)) {
+  if (!anyDuplicated(paths$lhs) && !any(grepl(":", paths$rhs, fixed = TRUE))) {
     return()
   }
   causes <- c(paths$rhs, table$lhs[table$op == "=~"])
@@ -173,13 +176,52 @@ warn_uncorrelated <- function(fit) {
   pairs <- unique(pairs[is_open, ])
   is_chain <- function(a, b) a %in% descendants(b) || b %in% descendants(a)
   pairs <- pairs[!as.logical(Map(is_chain, pairs$rhs.x, pairs$rhs.y)), ]
+  # A product is correlated with its own parts, also where the model explains them.
+  products <- unique(grep(":", paths$rhs, fixed = TRUE, value = TRUE))
+  parts <- strsplit(products, ":", fixed = TRUE)
+  own <- data.frame(rhs.x = as.character(unlist(parts)), rhs.y = rep(products, lengths(parts)))
+  pairs <- rbind(own[own$rhs.x %in% effects & !do.call(paste, own) %in% covariances, ], pairs)
   if (nrow(pairs)) {
     lines <- sem_text(paste(pairs$rhs.x, "~~", pairs$rhs.y), fit$own$aliases)
+    zero <- sub("~~ ", "~~ 0*", lines[1], fixed = TRUE)
     warn(
       "The model lets no covariance link these predictors of one outcome, which can bias its fit, ",
       "estimates and standard errors: ", quoted(lines), ". Add each as a line of the model, or ",
-      "confirm it as in '", sub("~~ ", "~~ 0*", lines[1], fixed = TRUE), "'."
+      "a path between the two, or confirm it as in '", zero, "'."
     )
+  }
+}
+
+warn_reversed_factors <- function(fit) {
+  own <- fit$native@ParTable
+  is_loading <- own$op == "=~" & own$est != 0 & own$group == 1
+  against <- tapply(own$est[is_loading] < 0 & own$free[is_loading] > 0, own$lhs[is_loading], mean)
+  if (length(turned <- names(which(against > 0.5)))) {
+    warn(
+      "Most indicators of ", quoted(sem_names(turned, fit$own$aliases)), " load negatively, so ",
+      "the factor and the signs of its paths run against them. If its first item is ",
+      "reverse-keyed, put another one first."
+    )
+  }
+}
+
+binary_items <- function(native) {
+  own <- native@ParTable
+  setdiff(own$lhs[own$op == "|"], own$lhs[own$op == "|" & own$rhs == "t2"])
+}
+
+# lavaan frees the later groups' scaling factors only for items of three categories or more.
+warn_fixed_scales <- function(fit) {
+  native <- fit$native
+  if ("thresholds" %in% native@Options$group.equal && native@Options$parameterization == "delta") {
+    free <- free_rows(native)
+    if (length(held <- setdiff(binary_items(native), free$lhs[free$op == "~*~"]))) {
+      warn(
+        "The responses behind the binary items ", quoted(sem_names(held, fit$own$aliases)),
+        " are held to one variance in all groups, which misfits if a factor's variance differs. ",
+        "Use invariance(), or free each as in 'u ~*~ c(1, NA)*u' with equal intercepts."
+      )
+    }
   }
 }
 

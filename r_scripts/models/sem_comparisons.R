@@ -47,7 +47,7 @@ sem_nested <- function(fits, names, test = NULL) {
   }
   df <- vapply(fits, sem_df, 0)
   if (anyDuplicated(df)) {
-    refuse_input("Models with equal degrees of freedom have no difference test. Compare AIC or BIC.")
+    refuse_input("Models with equal degrees of freedom have no test. Compare their AIC or BIC.")
   }
   names <- paste("model", order(df))
   fits <- fits[order(df)]
@@ -104,20 +104,52 @@ require_nested <- function(restricted, freer, names) {
   }
 }
 
-# `levels` has the `group.equal` of each model, by name.
-sem_invariance <- function(fit, levels) {
-  fits <- Map(function(equal, name) {
-    call <- fit$call
-    call$group.equal <- if (any(nzchar(equal))) equal
-    refitted <- with_refit_noted(refit_by(call))
-    if (length(refitted$own$unidentified) || !refitted$native@optim$converged) {
-      refuse("The ", name, " model is not identified or did not converge. Fit it to see why.")
+# The `group.equal` of each model, by name. One threshold cannot tell an item's intercept from its
+# scale, so with binary items the first three steps are taken as one (Wu and Estabrook 2016).
+invariance_steps <- function(native) {
+  is_ordered <- native@Model@categorical
+  kinds <- c(
+    if (is_ordered) c(thresholds = "thresholds"), metric = "loadings", scalar = "intercepts",
+    if (!is_ordered || native@Options$parameterization == "theta") c(strict = "residuals")
+  )
+  steps <- Reduce(c, kinds, character(), accumulate = TRUE)
+  names(steps) <- c("configural", names(kinds))
+  if (length(binary_items(native))) steps[!names(steps) %in% c("thresholds", "metric")] else steps
+}
+
+invariance_call <- function(fit, equal) {
+  call <- fit$call
+  call$group.equal <- if (length(equal)) equal
+  if (identical(utils::tail(equal, 1), "intercepts")) {
+    items <- binary_items(fit$native)
+    op <- if (fit$native@Options$parameterization == "theta") "~~" else "~*~"
+    later <- strrep(", NA", length(fit$own$rows) - 1)
+    freed <- sprintf("%s %s c(1%s)*%1$s", items, op, later)
+    call$model <- paste(c(call$model, freed), collapse = "; ")
+  }
+  call
+}
+
+sem_invariance <- function(fit) {
+  steps <- invariance_steps(fit$native)
+  fits <- list()
+  for (name in names(steps)) {
+    refitted <- with_refit_noted(refit_by(invariance_call(fit, steps[[name]])))
+    fault <- if (length(refitted$own$unidentified)) {
+      paste("cannot identify", quoted(names(refitted$estimate)[refitted$own$unidentified]))
+    } else if (!refitted$native@optim$converged) {
+      "did not converge"
+    }
+    if (length(fault)) {
+      say <- if (length(fits) < 2) refuse else warn
+      say("The ", name, " model ", fault, ", so the series ends. Fit it by `group_equal`.")
+      break
     }
     withCallingHandlers(doubt_improper(refitted), doubt = function(w) {
       warn("In the ", name, " model: ", conditionMessage(w))
       invokeRestart("muffleWarning")
     })
-    refitted
-  }, levels, names(levels))
-  in_sem_words(fit$own$aliases, sem_differences(unname(fits), names(levels)))
+    fits[[name]] <- refitted
+  }
+  in_sem_words(fit$own$aliases, sem_differences(unname(fits), names(fits)))
 }

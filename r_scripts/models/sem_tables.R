@@ -29,7 +29,7 @@ lavaan_table <- function(native, level, standardize = FALSE, interval = "perc", 
 sem_coefficients <- function(fit, level, standardize = FALSE, interval = "perc") {
   own <- fit$own
   if (standardize) {
-    return(of_sound_sem(fit, function(object, units) {
+    return(of_sound_sem(fit, "standardized estimates", function(object, units) {
       if (length(units)) object <- as_native_for_standardizing(object, fit)
       lavaan_table(object, level, TRUE, interval, own$aliases)
     }))
@@ -43,7 +43,7 @@ measures_with_units <- "^(logl|unrestricted.logl|aic|bic|bic2|rmr|rmr_nomean)$"
 
 sem_measures <- function(fit, names = "all") {
   require_sound_sem(fit)
-  of_sound_sem(fit, function(object, units) {
+  of_sound_sem(fit, "measures of fit", function(object, units) {
     found <- unclass(lavaan::fitMeasures(object, names))
     own <- grep(measures_with_units, names(found), value = TRUE)
     if (length(units) && length(own)) found[own] <- lavaan::fitMeasures(fit$native, own)[own]
@@ -119,7 +119,7 @@ sem_r_squared <- function(fit) {
 
 sem_residual_correlations <- function(fit) {
   require_sound_sem(fit)
-  of_sound_sem(fit, function(object, units) {
+  of_sound_sem(fit, "residuals", function(object, units) {
     found <- lavaan::lavResiduals(
       object, "cor.bollen", summary = FALSE, drop_list_single_group = FALSE
     )
@@ -139,7 +139,7 @@ sem_residual_correlations <- function(fit) {
 
 sem_modifications <- function(fit) {
   require_sound_sem(fit)
-  found <- of_sound_sem(fit, function(object, units) {
+  found <- of_sound_sem(fit, "modification indices", function(object, units) {
     # Rounding decides whether lavaan lists a parameter whose index is zero.
     table <- lavaan::modindices(object, minimum_value = 1e-8)
     new_table(
@@ -165,7 +165,7 @@ sem_equality_tests <- function(fit) {
   sides <- lapply(own[c("lhs", "rhs")], function(side) {
     ifelse(side %in% names(names), names[side], sem_text(side, fit$own$aliases))
   })
-  of_sound_sem(fit, function(object, units) {
+  of_sound_sem(fit, "score tests", function(object, units) {
     tests <- without_draws(lavaan::lavTestScore(object))$uni
     new_table(
       hypothesis = paste(sides$lhs, "==", sides$rhs), statistic = tests$X2.scaled %||% tests$X2,
@@ -185,6 +185,10 @@ sem_effects <- function(fit, level, interval = "perc") {
     native, c("total", "indirect", "direct"), errors,
     level = level, boot_ci_type = interval, standardized = "std.all"
   ))
+  table[which(table$se == 0), c("z", "pvalue")] <- NA # It is fixed.
+  if (any(grepl(":", table$rhs, fixed = TRUE))) {
+    note("The effect of a variable in a product holds where the other variable is zero.")
+  }
   if (is.character(table$group)) table$group <- match(table$group, native@Data@group.label)
   keys <- sem_keys(native, table, fit$own$aliases)
   keys$term <- sem_text(paste(table$rhs, "->", table$lhs), fit$own$aliases)
@@ -195,7 +199,7 @@ sem_effects <- function(fit, level, interval = "perc") {
 # A column for each latent variable, and a row for each of the data's.
 sem_scores <- function(fit, data, method) {
   require_sound_sem(fit)
-  of_sound_sem(fit, function(object, units) {
+  of_sound_sem(fit, "factor scores", function(object, units) {
     found <- lavaan::lavPredict(object, method = method, drop_list_single_group = FALSE)
     at <- match(seq_len(nrow(data)), unlist(fit$own$rows))
     scores <- do.call(rbind, found)[at, , drop = FALSE]
@@ -204,30 +208,41 @@ sem_scores <- function(fit, data, method) {
   })
 }
 
-# Of the sum of each factor's observed indicators, with those that load negatively reversed.
+# A growth model's factors are no scales.
+scale_loadings <- function(native) {
+  table <- sem_parameters(native)
+  is_loading <- table$op == "=~" & table$est != 0 & table$rhs %in% sem_variables(native)
+  table <- table[is_loading & native@Options$model.type != "growth", ]
+  table[table$lhs %in% table$lhs[duplicated(table[c("lhs", "group")])], ]
+}
+
+# Of the sum of each factor's observed indicators, with those that fall as it rises reversed. Omega
+# is its squared correlation with the factor, which holds under cross-loadings too.
 sem_reliability <- function(fit) {
   require_sound_sem(fit)
   native <- fit$native
-  table <- sem_parameters(native)
-  table <- table[table$op == "=~" & table$est != 0 & table$rhs %in% sem_variables(native), ]
-  if (!nrow(table)) refuse_input("No latent variable of the model has observed indicators.")
+  table <- scale_loadings(native)
+  if (!nrow(table)) refuse_input("No factor of the model is a scale of several observed items.")
+  if (anyDuplicated(table[c("rhs", "group")])) {
+    note("Some items load on several factors. Omega is then only the named factor's share.")
+  }
   implied <- lavaan::lavTech(native, "cov.all", add.labels = TRUE)
   observed <- lavaan::lavTech(native, "sampstat", add.labels = TRUE)
   by_sem_group(native, function(g) {
     loadings <- table[table$group == g, ]
     stack_rows(lapply(unique(loadings$lhs), function(factor) {
       own <- loadings[loadings$lhs == factor, ]
-      turned <- function(matrix) matrix[own$rhs, own$rhs] * tcrossprod(sign(own$est))
+      common <- implied[[g]][own$rhs, factor] / sqrt(implied[[g]][factor, factor])
+      turned <- function(matrix) matrix[own$rhs, own$rhs] * tcrossprod(sign(common))
       of_items <- turned(implied[[g]])
       sample <- turned(observed[[g]][["cov"]] %||% observed[[g]]$res.cov)
-      common <- abs(own$est) * sqrt(implied[[g]][factor, factor])
-      standardized <- common / sqrt(diag(of_items))
+      standardized <- abs(common) / sqrt(diag(of_items))
       size <- nrow(own)
       new_table(
         variable = sem_names(factor, fit$own$aliases), n_items = size,
-        n_reversed = sum(own$est < 0),
-        alpha = if (size > 1) size / (size - 1) * (1 - sum(diag(sample)) / sum(sample)) else NaN,
-        omega = sum(common)^2 / sum(of_items),
+        n_reversed = sum(common < 0),
+        alpha = size / (size - 1) * (1 - sum(diag(sample)) / sum(sample)),
+        omega = sum(abs(common))^2 / sum(of_items),
         composite_reliability = sum(standardized)^2 / sum(cov2cor(of_items)),
         ave = mean(standardized^2)
       )

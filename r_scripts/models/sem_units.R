@@ -214,14 +214,14 @@ needs_working_fit <- function(fit) {
 }
 
 # What `make(object, units)` gives of lavaan's own fit, or of the working one where that differs.
-of_sound_sem <- function(fit, make, is_checked = needs_working_fit(fit)) {
+of_sound_sem <- function(fit, what, make, is_checked = needs_working_fit(fit)) {
   in_sem_words(fit$own$aliases, {
     if (!is_checked) {
       make(fit$native, NULL)
     } else if (is_repaired(fit)) {
       make(fit$own$working, fit$own$units)
     } else {
-      fault <- "lavaan's numbers for this table depend on the variables' units, and these do not."
+      fault <- paste0("lavaan's ", what, " depend on the variables' units here, and these do not.")
       mended(
         make(fit$native, NULL), make(sem_standardized(fit), fit$own$units),
         repair_note("sem-units", fault),

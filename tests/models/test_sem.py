@@ -70,7 +70,7 @@ def test_a_star_is_no_interaction(pupils):
 def test_a_shared_label_is_pointed_out(pupils):
     with warning("'a' holds 'x1 ~ x2', 'x1 ~ x3' equal"):
         rp.sem("x1 ~ a*x2 + a*x3", pupils)
-    with warning("'x1 ~ x2' has one label, so it is held equal in all groups"):
+    with warning("With one label, 'x1 ~ x2' is held equal in all groups"):
         rp.sem("x1 ~ a*x2", pupils, group="school")
     assert rp.sem("x1 ~ c(a, a)*x2", pupils, group="school").warnings == ()
 
@@ -88,7 +88,7 @@ def test_predictors_that_are_held_uncorrelated_are_named(pupils):
     assert rp.sem(f"{model}; x6 ~ x5", pupils).warnings == ()
     with warning("'f ~~ ageyr'"):
         rp.sem("f =~ x1 + x2 + x3; x4 ~ f + ageyr", pupils)
-    with warning("~~ x1:x3'"):
+    with warning("'x1 ~~ x1:x3'"):
         rp.sem("x1 ~ x2; x4 ~ x1 + x3 + x1:x3", pupils)
 
 
@@ -167,6 +167,11 @@ def test_a_categorical_predictor_becomes_dummy_variables(kind):
     assert "Reference levels: group = ctrl" in repr(fit)
     with pytest.raises(rp.FormulaError, match="stands for 2 dummy variables"):
         rp.sem("weight ~ a*group", plants)
+    with quietly():
+        named = rp.sem("weight ~ a*grouptrt1 + b*grouptrt2; gap := b - a", plants).coefficients()
+    assert_close(named["estimate"].iloc[-1], np.diff(oracle("sem")["dummies"]), rtol=1e-6)
+    with pytest.raises(rp.FormulaError, match="'groupctrl' is the reference level"):
+        rp.sem("weight ~ groupctrl", plants)
 
 
 @pytest.mark.parametrize(
@@ -328,3 +333,48 @@ def test_scores_are_on_the_callers_index_with_gaps(pupils):
         assert scores["speed"].notna().equals(is_used)
         alone = rp.cfa(ABILITIES, rows[is_used], group="school").factor_scores()
         assert_close(scores[is_used], alone, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("more", ["textual =~ x3", "visual =~ x7"])
+def test_omega_is_a_share_under_a_negative_cross_loading(more, pupils):
+    table = rp.cfa(f"{ABILITIES}; {more}", pupils).reliability()
+    assert table[["omega", "composite_reliability", "ave"]].stack().between(0.25, 0.9).all()
+
+
+def test_a_factor_that_runs_against_most_of_its_items_is_named(pupils):
+    with warning("Most indicators of 'textual' load negatively"):
+        rp.cfa(ABILITIES, pupils.assign(x4=-pupils["x4"]))
+
+
+def test_faults_of_the_columns_are_named(pupils):
+    with warning("drops 2 rows in which 'school' is missing"):
+        rp.cfa(ABILITIES, pupils.assign(school=pupils["school"][2:]), group="school")
+    with pytest.raises(rp.DataError, match="'x2' has only one value"):
+        rp.cfa(ABILITIES, pupils.assign(x2=3))
+    graded = pupils.assign(x1=pupils["x1"].round().clip(4, 6).mask(pupils.index == 0, 99))
+    with warning("categories of 'x1' are .*'99'"):
+        rp.sem("x1 ~ x2", graded, ordered=True)
+    with pytest.raises(rp.DataError, match=r"x1.* in group 'Grant-White'"):
+        rp.sem("x1 ~ x2", graded, ordered=True, group="school")
+
+
+@pytest.mark.parametrize("parameterization", ["delta", "theta"])
+def test_invariant_binary_items_pass_where_only_their_factor_differs(parameterization):
+    random, later = np.random.default_rng(1), np.arange(4000) % 2
+    factor = random.normal(0.8 * later, 1 + 0.8 * later)
+    answers = factor[:, None] + random.normal(size=(4000, 5)) > np.linspace(-1, 1, 5)
+    rows = pd.DataFrame(answers).add_prefix("u").assign(g=later)
+    options = {"group": "g", "ordered": True, "parameterization": parameterization}
+    tests = rp.cfa("f =~ u0 + u1 + u2 + u3 + u4", rows, **options).invariance()[1:]
+    assert tests["model"].tolist() == ["scalar", "strict"][: 1 + (parameterization == "theta")]
+    assert tests["df"].tolist() == [3, 5][: len(tests)]
+    assert (tests["p_value"] > 0.05).all()
+    with warning("binary items 'u0'.* held to one variance"):
+        options |= {"group_equal": ["thresholds", "loadings"], "parameterization": None}
+        rp.cfa("f =~ u0 + u1 + u2 + u3 + u4", rows, **options)
+
+
+def test_a_series_of_invariance_keeps_the_models_before_one_that_fails(pupils):
+    fit = rp.cfa(f"{ABILITIES}; g =~ visual + textual + speed", pupils, group="school")
+    with warning("scalar model cannot identify .*'g~1.g2'"):
+        assert fit.invariance()["model"].tolist() == ["configural", "metric"]

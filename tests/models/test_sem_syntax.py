@@ -56,7 +56,10 @@ def test_spellings_of_one_model_agree(spelling, pupils):
         ("x4 ~ 1*f + 2*f", "two fixed values"),
         ("x4 ~ (1/0)*f", "cannot modify"),
         ("x4 ~ 1e999*f", "cannot modify"),
-        ("x4 ~ equal('f=~x2')*f", "cannot modify"),
+        ("x4 ~ equal('f=~x5')*f", "which the model does not state"),
+        ("x4 ~ equal('q()')*f", "takes one parameter"),
+        ("g =~ x4:x6", "cannot be a product"),
+        ("x4 ~ a*f; d := abs(a)", "sqrt(a^2)"),
         ("x4 ~~ 1", "needs a variable"),
         ("x4 | t1", "must be named in `ordered`"),
         ("x4 | x5", "called t1, t2"),
@@ -77,7 +80,7 @@ def test_a_fault_names_its_line_and_cause(second_line, cause, pupils):
     [
         "x1 ~ {}*x2", "x1 ~ c({})*x2", "x1 ~ start({})*x2", "x1 ~ label({})*x2", "x1 ~ {}?x2",
         "x1 ~ lower({})*x2", "x1 ~ a*x2; d := a*{}", "x1 ~ a*x2; a == {}", "x1 ~ a*x2; {} > a",
-        "x1 ~ a*x2; d := exp({})",
+        "x1 ~ a*x2; d := exp({})", 'x1 ~ equal("{}")*x2',
     ],
 )  # fmt: skip
 def test_a_call_is_refused_wherever_lavaan_would_run_it(form, pupils, tmp_path):
@@ -100,6 +103,12 @@ def test_names_labels_and_levels_that_are_code_stay_text(pupils, tmp_path):
     assert {"q()", f"{code};", "d()"} <= {*table["label"]}
     assert code in fit.summary()
     assert not (tmp_path / "ran").exists()
+
+
+def test_equal_is_a_shared_label(pupils):
+    by_label = rp.cfa("f =~ x1 + a*x2 + a*x3 + x4; d := a**2", pupils).coefficients()["estimate"]
+    found = rp.cfa('f =~ x1 + x2 + equal("f=~x2")*x3 + x4', pupils).coefficients()["estimate"]
+    assert_close([*found, found[2] ** 2], by_label, rtol=1e-6)
 
 
 def test_a_model_past_the_limits_is_refused(pupils):
@@ -134,7 +143,7 @@ TEXTS = EDITS.map(edited) | st.lists(st.sampled_from(PIECES), max_size=12).map("
 def test_any_text_is_refused_or_written_anew_with_only_known_calls(pupils, text):
     try:
         model = read_model(text)
-        roles = meaning.roles_of(model, list(pupils))
+        roles = meaning.roles_of(model, rp.data.Source(pupils))
         frame = rp.data.Source(pupils).snapshot(roles.observed)
         written = Writer(model, roles, Variables({}, {}, []), None, frame).model()
     except rp.InputError:

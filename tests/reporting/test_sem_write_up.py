@@ -47,8 +47,11 @@ def test_sentences_have_the_fit_the_paths_and_the_indirect_effects(fit):
     assert "indirect effect of <industry> on dem65" in text
     assert "covariance" not in text
     assert "residual covariance of y2 and y6, b = 2.15" in said(fit, keep="y2 ~~ y6")
-    assert "loading of x1 on ind60, b = 1 was fixed" in said(fit, keep="loadings")
+    assert "loading of x1 on ind60, b = 1, which is not a free" in said(fit, keep="loadings")
     assert "dem60 to dem65, β = 0.89" in said(fit, options={"standardize": True})
+    assert "indirect" not in said(fit, keep="dem60")
+    assert "from dem60 to dem65" in said(fit, keep="dem60")
+    assert "on dem65, β = 0.40, b = 1.24" in said(fit, options={"standardize": True})
     assert "95%" not in said(fit, options={"level": 0.9})
 
 
@@ -56,9 +59,19 @@ def test_a_robust_fit_is_written_up_as_one(pupils):
     robust = rp.cfa(ABILITIES, pupils, estimator="MLR")
     assert "scaled chi-square test rejected exact fit, χ²(24) = 87.13" in said(robust)
     assert "robust CFI" in said(robust)
+    apart = rp.cfa(ABILITIES, pupils, estimator="MLR", orthogonal=True)
+    assert said(rp.anova(robust, apart)).startswith("Scaled chi-square difference tests.")
     table = rp.model_table([rp.cfa(ABILITIES, pupils), robust]).to_frame().set_index("term")
     assert table.loc[["χ²", "Scaled χ²"]].to_numpy().tolist() == [["85.31", ""], ["", "87.13"]]
     assert table.loc["CFI"].tolist() == ["0.931", ""]
+
+
+def test_a_growth_model_quotes_its_factors_and_not_its_predictors():
+    waves = data("lavaan::Demo.growth").assign(arm=["a", "b"] * 200)
+    model = "i =~ 1*t1 + 1*t2 + 1*t3; s =~ 0*t1 + 1*t2 + 2*t3; i + s ~ arm"
+    text = said(rp.growth(model, waves))
+    assert "residual covariance of i and s" in text
+    assert "of armb" not in text
 
 
 def test_each_group_has_its_column_and_its_diagram(pupils):
@@ -90,6 +103,8 @@ def test_the_report_has_its_verdicts_and_its_diagram(fit, pupils):
         ABILITIES + "; textual ~ visual; speed ~ textual + visual; ageyr ~ speed + textual",
         "x5 + x6 + x7 ~ x1 + ageyr; x4 ~ x1 + x5 + x6 + x7; x5 ~~ x6 + x7; x6 ~~ x7",
         "x4 ~ x5 + x1; x5 ~ x4 + x9",
+        "g =~ x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8 + x9; a =~ x4 + x5 + x6; b =~ x8 + x7 + x9;"
+        "g + a ~~ 0*b; g ~~ 0*a",
     ],
 )
 def test_no_text_of_a_diagram_covers_another(model, pupils):
@@ -144,6 +159,11 @@ def test_requests_and_the_command_line_take_a_model(pupils, tmp_path, cli):
     finished = cli("fit", "cfa", ABILITIES, "lavaan::HolzingerSwineford1939", "--standardize")
     assert finished.status == 0
     assert "Confirmatory factor model" in finished.out
+    (pupils[["x1", "x2", "x3"]].round().clip(3, 5).mask(pupils["id"] == 1, -99)).to_csv(
+        tmp_path / "a.csv"
+    )
+    given = ("--data-missing", "[-99]", "--missing", "listwise", "--ordered")
+    assert "300 rows" in cli("fit", "cfa", "f =~ x1 + x2 + x3", tmp_path / "a.csv", *given).out
     with pytest.raises(rp.InputError, match="cfa cannot be pooled"):
         rp.pool(rp.Model(rp.cfa, ABILITIES), rp.mice(data("mice::nhanes"), m=2, maxit=1))
 

@@ -54,7 +54,7 @@ class Wording:
     right. Nested fits must share the `variant`, and the `title` or else a `kind`. `measures`
     renames columns of `glance()` that a reader would take for something else. `df` says where the
     degrees of freedom come from, if there is a choice. A title that `is_named_after` a person keeps
-    its capital.
+    its capital. `nested_by` names the tests of nested fits, where their table does not show it.
     `quantity` names what the inverse link gives, where that is not the outcome's mean.
     `errors` names standard errors that the call chose, for a fit that is pooled from this one.
     `intercept` names an intercept that is itself the result, and so one of any `ratios`. `rows_are`
@@ -77,6 +77,7 @@ class Wording:
     quantity: str = ""
     errors: str = ""
     kind: str = ""
+    nested_by: str = ""
     intercept: str = ""
     rows_are: str = ""
 
@@ -137,13 +138,15 @@ class Shown(NamedTuple):
 
 class Naming(NamedTuple):
     """A coefficient that is of no term of a formula: its `label` under a `heading` of a table, and
-    its `subject` in a sentence. Only an effect is quoted or plotted without being asked for.
+    its `subject` in a sentence. Only an effect is quoted or plotted without being asked for. It may
+    be asked for by its heading, or by one of its `variables`.
     """
 
     heading: str
     label: str
     subject: str
     is_effect: bool = False
+    variables: tuple[str, ...] = ()
 
 
 class WriteUp:
@@ -151,11 +154,13 @@ class WriteUp:
 
     Under the `heading`, a report has the `tables` and the `plots`, which are names in its `PARTS`.
     The coefficient table's `parts_of_terms` only repeat its column `term`, and are not shown.
+    If its `sentences` are such as `quotes_effects`, a choice of terms by `keep` leaves them out.
     """
 
     heading = ""
     plots: tuple[str, ...] = ()
     parts_of_terms: tuple[str, ...] = ()
+    quotes_effects = False
 
     def __init__(self, fit: Any) -> None:
         self.fit, self.description = fit, description_of(fit)
@@ -165,10 +170,6 @@ class WriteUp:
 
     def naming(self, term: str, described: Description) -> Naming | None:
         return None
-
-    def variables(self) -> Iterable[str]:
-        """Those that are no columns of the data, and may be labelled all the same."""
-        return ()
 
     def on_the_fit(self, glance: Row) -> str:
         """In place of the usual sentence on the overall test and the measures of fit."""

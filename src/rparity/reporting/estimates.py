@@ -128,8 +128,7 @@ class Estimates:
         """All that `labels`, `keep` and `omit` may name."""
         response = self.fit.handle.design.formula.response
         own = (name for term in self.table["term"] for name in self.terms.spellings(term))
-        columns = self.fit.handle.design.formula.columns
-        return [*own, response.text, *columns, *self.write_up.variables()]
+        return [*own, response.text, *self.fit.handle.design.formula.columns]
 
     def ratio_heading(self) -> str | None:
         kinds = list(dict.fromkeys(filter(None, map(self.ratio_of, self.table.to_dict("records")))))

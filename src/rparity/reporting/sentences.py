@@ -112,7 +112,7 @@ def _on_a_term(
     if not is_finite:
         return Markup("For {}, there is no finite estimate.").format(subject)
     if row.get("std_error") == 0 and not is_known(row, "statistic"):
-        return Markup("For {}, {} was fixed.").format(
+        return Markup("For {}, {}, which is not a free parameter.").format(
             subject, equation(estimates.symbol, f"{row['estimate']:g}")
         )
     symbol = ratio.symbol if ratio else estimates.symbol
@@ -235,6 +235,8 @@ def _size(estimates: Estimates, glance: Row) -> Markup:
 
 
 def _of_the_family(estimates: Estimates, glance: Row, keep: Sequence[str] | None) -> Iterable[str]:
+    if keep is not None and estimates.write_up.quotes_effects:
+        return ()
     if keep is None or not (terms := estimates.write_up.terms()):
         return estimates.write_up.sentences(glance)
     kept = (name for name in terms if estimates.terms.rank(name, keep, ()) is not None)

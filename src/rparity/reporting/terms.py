@@ -112,7 +112,7 @@ class Terms:
     def spellings(self, name: str) -> list[str]:
         """What a user may call this coefficient by: its own name, its term's, or its column's."""
         columns = {column for part in self.parts(name) for column in part.variable.columns}
-        heading = [own.heading.lower()] if (own := self.naming(name)) else []
+        heading = [own.heading.lower(), *own.variables] if (own := self.naming(name)) else []
         return [name, self.term_of(name), *(columns if len(columns) == 1 else ()), *heading]
 
     def rank(self, name: str, keep: Sequence[str] | None, omit: Sequence[str]) -> int | None:

@@ -198,7 +198,8 @@ def _nested(fits: list[Fit], test: str | None, asked: Sandwich, data: Frame | No
             rcode.assign("model", Code(fits[0].declaration.record)),
         )
         query = rcode.call("model$term_tests$nested", models, names, test=test)
-        return table(script, query, since=None, plain=_plain_nested(names, test))
+        method = fits[0].handle.wording().nested_by
+        return table(script, query, since=None, method=method, plain=_plain_nested(names, test))
     if len(fits) > 2:
         raise InputError("With `vcov` or `cluster`, compare two fits at a time.")
     script = script.then(borrowed={"smaller": (fits[0].handle.covariance(asked, data)[0], "fit")})

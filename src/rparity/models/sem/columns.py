@@ -24,11 +24,13 @@ COLUMNS: dict[str, str | Column] = {
     "expected_change": "The expected change in the parameter if it is freed",
     "std_expected_change": Column("That change, standardized", "Standardized change"),
     "n_items": "The number of a factor's observed indicators",
-    "n_reversed": "The number of indicators that load negatively, and so are reversed",
+    "n_reversed": "The number of indicators that fall as the factor rises, and so are reversed",
     "alpha": Column("Cronbach's alpha", "α"),
     "omega": Column("McDonald's omega: the factor's share of the variance of the items' sum", "ω"),
     "composite_reliability": "McDonald's omega of the standardized items",
-    "ave": Column("The average variance extracted: the mean squared standardized loading", "AVE"),
+    "ave": Column(
+        "The average variance extracted: the factor's mean share of an item's variance", "AVE"
+    ),
 }
 for _form in FORMS:
     for _name, (_meaning, _symbol, _place) in _INDICES.items():

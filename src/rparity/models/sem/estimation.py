@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rparity.base.checks import as_list
+from rparity.base.numbers import counted
 from rparity.data import Source
 from rparity.errors import DataError, InputError, listing, repair_note, require_known, warn
 from rparity.fitting import DAT, FIT, Recipe
@@ -44,7 +45,7 @@ def estimate(function: Callable[..., SemFit], given: Mapping[str, Any]) -> SemFi
     """`given` is `locals()` on the function's first line."""
     recipe = Recipe.of(function, {**given, "jobs": None})
     model, source = read_model(given["model"]), Source.of(given["data"])
-    roles, group = meaning.roles_of(model, source.names), given["group"]
+    roles, group = meaning.roles_of(model, source), given["group"]
     design = _design(recipe, model, roles, source)
     asked = as_list(given["ordered"]) if isinstance(given["ordered"], str) else given["ordered"]
     ordered = ordered_among(design, roles, asked)
@@ -56,6 +57,7 @@ def estimate(function: Callable[..., SemFit], given: Mapping[str, Any]) -> SemFi
         *meaning.label_cautions(model, roles, source.names, n_groups, design.repair),
         *type_cautions(design, roles, ordered, asked),
     ]
+    notes += _without_a_group(design, roles, group) if group else []
     fixed_x, of_gaps = _with_missing_values(given, design, roles, bool(ordered))
     writer = Writer(model, roles, variables, group, design.frame)
     lines = [rcode.assign("aliases", writer.aliases())] * writer.has_aliases
@@ -180,6 +182,13 @@ def _freed(texts: list[str], writer: Writer) -> Iterator[str]:
         require_known(names, writer.names, "`group_partial` names no variable of the model:")
         for left, op, right in model.parameters():
             yield writer.statement(Relation((left,), op, (right,))).replace(" ", "")
+
+
+def _without_a_group(design: Design, roles: Roles, group: str) -> list[str]:
+    gaps = {name: column.missing() for name, column in design.frame.by_name.items()}
+    has_values = ~np.logical_and.reduce([gaps[name] for name in roles.observed])
+    count = int((gaps[group] & has_values).sum())
+    return [f"The fit drops {counted(count, 'row')} in which {group!r} is missing."] * bool(count)
 
 
 def _with_missing_values(

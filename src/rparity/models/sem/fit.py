@@ -79,6 +79,8 @@ class SemFit(Fit):
             facts["Missing values"]
         )
         reading += ". Effects on ordered variables are on the probit scale" * bool(built.ordered)
+        if built.has_products:
+            reading += ". The effect of a variable in a product holds where the other one is zero"
         if groups:
             reading += f". N and the measures of fit are for all groups together: {groups}"
             reading += f". Equal in all groups were the {equal}" * bool(equal)
@@ -95,6 +97,7 @@ class SemFit(Fit):
             reading=f"{reading}.",
             facts=tuple(Fact(subject, text) for subject, text in facts.items() if text),
             variant=", ".join(filter(None, [estimator, facts["Missing values"]])),
+            nested_by="scaled " * (estimator != "ML") + "chi-square difference tests",
             kind="Structural equation model",
         )
 
@@ -218,8 +221,8 @@ class SemFit(Fit):
     def reliability(self) -> pd.DataFrame:
         """The reliability of the sum of each factor's observed indicators.
 
-        An indicator with a negative loading is reversed first. For ordered items the figures are of
-        their underlying continuous responses, and so exceed those of the summed categories.
+        An indicator that falls as the factor rises is reversed. For ordered items the figures are
+        of their underlying continuous responses, and so exceed those of the summed categories.
 
         Returns:
             A DataFrame with any `group`, the factor in `variable`, `n_items`, `n_reversed`,
@@ -278,23 +281,16 @@ class SemFit(Fit):
 
         The models are configural, metric (equal loadings), scalar (and intercepts) and strict (and
         residual variances). Ordered items get equal thresholds before equal loadings, and the
-        strict model only under parameterization="theta". Any `group_partial` stays free in each.
+        strict model only under parameterization="theta". With binary items the scalar model
+        follows the configural one. Any `group_partial` stays free in each.
 
         Returns:
             A DataFrame with each `model`, its `chisq`, `df_model` and indices, the `statistic`,
             `df` and `p_value` of `lavTestLRT` against the model before, and the indices' changes.
         """
-        built, given = structure_of(self), self._recipe.arguments
+        built = structure_of(self)
         if not (built.groups and built.latent):
             raise InputError("Measurement invariance needs latent variables and a fit by `group`.")
-        steps = {"thresholds": "thresholds"} if built.ordered else {}
-        steps |= {"metric": "loadings", "scalar": "intercepts"}
-        steps |= (
-            {"strict": "residuals"}
-            if not built.ordered or given["parameterization"] == "theta"
-            else {}
+        return self._table(
+            "sem_invariance(fit)", method=self._wording({}).nested_by, statistic="χ²"
         )
-        kinds = list(steps.values())
-        levels = {name: kinds[:at] or [""] for at, name in enumerate(["configural", *steps])}
-        method = f"{self._wording({}).overall_by.replace('test', 'difference tests')}"
-        return self._table(rcode.call("sem_invariance", FIT, levels), method=method, statistic="χ²")

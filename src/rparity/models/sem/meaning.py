@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from rparity.data import Source
 from rparity.errors import FormulaError, Note, listing, suggestion
 from rparity.models.sem.syntax import Constraint, Model, Term, fault
 
@@ -28,19 +29,25 @@ def terms_of(model: Model) -> Iterator[Term]:
         yield from (*relation.left, *relation.right * (relation.op != "|"))
 
 
-def roles_of(model: Model, columns: Collection[str]) -> Roles:
+def _column_of(name: str, source: Source) -> str:
+    """A dummy variable, such as schoolPasteur, may be named in place of its column."""
+    owners = [] if name in source else filter(name.startswith, source.names)
+    return next((c for c in owners if name[len(c) :] in source.column(c).labels), name)
+
+
+def roles_of(model: Model, source: Source) -> Roles:
     def names(side: str, *ops: str) -> list[str]:
         found = (term for relation in model.relations(*ops) for term in getattr(relation, side))
         return list(dict.fromkeys(name for term in found for name in term.names))
 
-    latent, known = names("left", "=~"), set(columns)
+    latent = names("left", "=~")
     observed: dict[str, None] = {}
     for term in terms_of(model):
         for name in term.names:
             if name in latent and term.names[1:]:
                 raise fault(term.line, f"a product with the latent {name!r} cannot be estimated.")
-            if name not in latent and name not in known:
-                advice = suggestion(name, [*columns, *latent])
+            if name not in latent and (name := _column_of(name, source)) not in source:
+                advice = suggestion(name, [*source.names, *latent])
                 raise fault(term.line, f"{name!r} is no column and no latent variable. {advice}")
             observed |= {} if name in latent else {name: None}
     if not observed:
@@ -53,7 +60,8 @@ def roles_of(model: Model, columns: Collection[str]) -> Roles:
         *names("left", "|", "~*~"),
         *(":".join(y.names) for y in paths),
     }
-    causes = set(names("right", "~")) - explained
+    explained = {_column_of(name, source) for name in explained}
+    causes = {_column_of(name, source) for name in names("right", "~")} - explained
     kinds = ([name for name in observed if name in kind] for kind in (explained, causes))
     return Roles(latent, list(observed), *kinds)
 
@@ -87,7 +95,7 @@ def require_consistent(model: Model, n_groups: int) -> None:
         name = _spelled(left, op, right)
         if left.names == right.names and op in ("~", "=~"):
             raise fault(right.line, f"{name!r} has one variable on both sides.")
-        for kind, values in right.modifiers:
+        for kind, values, _ in right.modifiers:
             if len(values) not in (1, n_groups):
                 groups = f"there are {n_groups} groups" if n_groups > 1 else "there is no `group`"
                 raise fault(right.line, f"{name!r} has {len(values)} values in c(), but {groups}.")
@@ -101,11 +109,15 @@ def label_cautions(
 ) -> Iterator[str]:
     """In an R formula `*` gives an interaction, and here it attaches a label."""
     bearers: dict[str, dict[str, str]] = defaultdict(dict)
+    constraints = (each for each in model.statements if isinstance(each, Constraint))
+    in_use = {token.name for each in constraints for token in (*each.left, *each.right)}
+    common = []
     for left, op, right in model.parameters():
         name = _spelled(left, op, right)
         for label in right.labels:
             bearers[label][name] = op
-            if op == "~" and right.names and (label in columns or label in roles.latent):
+            is_variable = label in columns or label in roles.latent
+            if op == "~" and right.names and is_variable and label not in in_use:
                 text = (
                     f"in {name!r}, the variable {label!r} stands before `*`, which makes it a "
                     f"label and gives no interaction. Write {label}:{right.names[-1]} for the "
@@ -114,14 +126,17 @@ def label_cautions(
                 if repair and label in (*roles.observed, *roles.latent):
                     raise fault(right.line, text)
                 yield str(fault(right.line, text))
-        if n_groups > 1 and any(m.kind == "label" and not m.values[1:] for m in right.modifiers):
-            yield (
-                f"{name!r} has one label, so it is held equal in all groups. Write c(a1, a2)* for "
-                "a label in each group, or c(a, a)* to confirm the constraint."
-            )
-    for label, names in bearers.items():
-        text = f"The label {label!r} holds {listing(names)} equal."
-        if len(names) > 1 and ("~" in names.values() or len(set(names.values())) > 1):
-            yield f"{text} If that is meant, confirm it by two labels and a line such as a == b."
-        elif len(names) > 1:
-            yield Note.of(text)
+        common += [name] * any(m.kind == "label" and not m.values[1:] for m in right.modifiers)
+    if common and n_groups > 1:
+        yield (
+            f"With one label, {listing(common)} {'are' if common[1:] else 'is'} held equal in all "
+            "groups. Write c(a1, a2)* for a label in each group, or c(a, a)* to confirm that."
+        )
+    shared = {f"{label!r} holds {listing(own)} equal": own for label, own in bearers.items()}
+    shared = {text: own for text, own in shared.items() if len(own) > 1}
+    kinds = [set(own.values()) for own in shared.values()]
+    text = f"The label {'; '.join(shared)}."
+    if any("~" in own or len(own) > 1 for own in kinds):
+        yield f"{text} If that is meant, no change is needed. Otherwise give each its own label."
+    elif shared:
+        yield Note.of(text)

@@ -27,7 +27,7 @@ _TOKEN = re.compile(
     r"(?P<skipped>[^\S\n]+|[#!].*)|(?P<end>[\n;])"
     r"|(?P<operator>~\*~|=[ \t]*~|~[ \t]*~|<~|:=|==|<=|>=|[~|<>])"
     rf"|(?P<number>(?a:{NUMBER})(?!\w))|(?P<name>[\w.]+|`[^`\n]+`)"
-    r"""|(?P<text>"[^"\n]*"|'[^'\n]*')|(?P<sign>[-+*/^(),:?])|(?P<stray>.)"""
+    r"""|(?P<text>"[^"\n]*"|'[^'\n]*')|(?P<sign>\*\*|[-+*/^(),:?])|(?P<stray>.)"""
 )
 
 
@@ -49,6 +49,7 @@ class Modifier(NamedTuple):
 
     kind: Literal["value", "label", "start", "lower", "upper"]
     values: tuple[float | str | None, ...]
+    is_equal: bool = False
 
 
 class Term(NamedTuple):
@@ -103,7 +104,23 @@ def read_model(text: str) -> Model:
         raise FormulaError(f"A model has at most {MOST_MODEL_CHARACTERS:,} characters.")
     if not (found := _statements(text)):
         raise FormulaError('The model is empty. An example is "visual =~ x1 + x2 + x3".')
-    return Model(tuple(map(_statement, found)), "; ".join(map(_spelled, found)))
+    model = Model(tuple(map(_statement, found)), "; ".join(map(_spelled, found)))
+    return model._replace(statements=(*model.statements, *_equal_parameters(model)))
+
+
+def _equal_parameters(model: Model) -> Iterator[Relation]:
+    """equal("f=~x2") is read as a label, which the parameter that it names must then have too."""
+    stated = {(left.names, op, right.names) for left, op, right in model.parameters()}
+    for *_, term in model.parameters():
+        for text in (m.values[0] for m in term.modifiers if m.is_equal):
+            try:
+                ((left, op, right),) = read_model(str(text)).parameters()
+            except ValueError:
+                raise fault(term.line, f"equal() takes one parameter, and not {text!r}.") from None
+            if (left.names, op, right.names) not in stated and left.names != right.names:
+                raise fault(term.line, f"equal() names {text!r}, which the model does not state.")
+            right = right._replace(modifiers=(Modifier("label", (text,)),), line=term.line)
+            yield Relation((left._replace(line=term.line),), op, (right,))
 
 
 def _statements(text: str) -> list[list[Token]]:
@@ -171,6 +188,8 @@ def _statement(tokens: Tokens) -> Relation | Constraint:
     for term in sides[1]:
         if not term.names and op != "~" and not (op == "=~" and term.is_zero):
             raise fault(term.line, f"{op} needs a variable. An intercept is written 'y ~ 1'.")
+        if term.names[1:] and op == "=~":
+            raise fault(term.line, "an indicator cannot be a product. List the items, joined by +.")
         if op == "|" and not re.fullmatch(r"t[1-9][0-9]*", ":".join(term.names)):
             raise fault(term.line, "the thresholds are called t1, t2 and so on.")
     return Relation(sides[0], op, sides[1])
@@ -215,6 +234,8 @@ def _modifier(tokens: Tokens) -> Modifier:
     if tokens[-1].text == "?":
         return Modifier("start", (_number(tokens[:-1]),))
     is_call = _is(tokens[1:2], "(") and _is(tokens[-1:], ")") and len(tokens) > 3
+    if is_call and head == "equal" and [token.kind for token in tokens[2:-1]] == ["text"]:
+        return Modifier("label", (tokens[2].name,), is_equal=True)
     if is_call and head in (*_BOUNDS, "label"):
         inner = _values(tokens[2:-1])
         if any(isinstance(value, str) != (head == "label") for value in inner.values):
@@ -249,7 +270,7 @@ def _number(tokens: Tokens) -> float:
         raise fault(
             tokens[0].line,
             f"{_spelled(tokens)[:60]!r} cannot modify a parameter. Use a label, a finite number, "
-            "NA, c() of those, start(), lower() or upper().",
+            "NA, c() of those, equal(), start(), lower() or upper().",
         )
     return value
 
@@ -265,5 +286,6 @@ def _expression(tokens: Tokens) -> Tokens:
         found.append(token)
     text = " ".join({"name": "b", "text": "?"}.get(token.kind, token.text) for token in found)
     if len(text) > MOST_CHARACTERS or not arithmetic(text):
-        raise fault(tokens[0].line, f"{_spelled(tokens)[:60]!r} is not arithmetic. {ALLOWED}")
+        advice = ALLOWED + " For abs(a), write sqrt(a^2)." * any(t.text == "abs" for t in tokens)
+        raise fault(tokens[0].line, f"{_spelled(tokens)[:60]!r} is not arithmetic. {advice}")
     return found

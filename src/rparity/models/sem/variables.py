@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rparity.data.snapshot import TIME_UNITS
+from rparity.data.snapshot import TIME_UNITS, label
 from rparity.errors import DataError, InputError, Note, listing, require_known
 from rparity.fitting import DAT
 from rparity.fitting.design import Design
@@ -43,6 +43,11 @@ def variables_of(
     for name in roles.observed:
         if columns[name].kind in TIME_UNITS:
             raise DataError(f"Column {name!r} holds times. Convert it to a number, such as days.")
+        values = columns[name].values[~columns[name].missing()]
+        if not len(values) or values.min() == values.max():
+            raise DataError(
+                f"Column {name!r} has {'only one value' if len(values) else 'no values'}."
+            )
         if columns[name].coded and name not in (*ordered, *roles.predictors):
             raise DataError(
                 f"Column {name!r} holds categories, such as {listing(columns[name].labels, 3)}, "
@@ -86,6 +91,13 @@ def type_cautions(
             f"The model treats {listing(binary)} as continuous, though with only two values. "
             "Name such an outcome in `ordered` for a probit model."
         )
+    for column in (design.frame.by_name[name] for name in ordered):
+        codes = np.unique(column.values[~column.missing() & (column.kind == "number")])
+        if len(codes) > 2 and (steps := np.diff(codes)).max() > 5 * steps.min():
+            yield (
+                f"The categories of {column.name!r} are {listing(map(label, codes))}. If one is a "
+                "code for no answer, mark it missing."
+            )
     for name in (name for name in roles.latent if name in design.source):
         yield Note.of(f"{name!r} is a latent variable, so the column of that name is not used.")
 

@@ -26,28 +26,32 @@ from rparity.results.doubts import doubts_of
 from rparity.runtime.jobs import run
 
 _MOST_INDICES = 8
+_KINDS = {"=~": "loading", "~": "path", ":=": "defined parameter"}
+_KINDS |= {"|": "threshold", "~*~": "scaling factor"}
 
 
 class Structure(NamedTuple):
-    """`groups` has each group's number of rows. A factor is a scale if it has a free loading."""
+    """`groups` has each group's number of rows."""
 
     groups: dict[str, int]
     latent: list[str]
     ordered: list[str]
     has_mediators: bool
     has_scales: bool
+    has_products: bool
 
 
 def structure_of(fit: Any) -> Structure:
     found = run(fit.handle.script, "sem_facts(fit)").value
     groups = dict(zip(found["groups"], found["sizes"].tolist(), strict=False))
-    flags = (bool(found[name][0]) for name in ("has_mediators", "has_scales"))
+    flags = (bool(found[name][0]) for name in ("has_mediators", "has_scales", "has_products"))
     return Structure(groups, [*found["latent"]], [*found["ordered"]], *flags)
 
 
 class SemWriteUp(WriteUp):
     heading = "The solution"
     parts_of_terms = ("lhs", "op", "rhs")
+    quotes_effects = True
 
     @cached_property
     def _parameters(self) -> dict[str, dict[Any, Any]]:
@@ -59,38 +63,39 @@ class SemWriteUp(WriteUp):
         sides = {"=~": "rhs", "~": "lhs"}
         return {row[sides[row["op"]]] for row in self._parameters.values() if row["op"] in sides}
 
+    @cached_property
+    def _growing(self) -> list[str]:
+        """A growth model's factors, whose means, variances and covariances are its results."""
+        is_growth = self.fit.handle.title.endswith("growth model")
+        return list(structure_of(self.fit).latent) if is_growth else []
+
     def naming(self, term: str, described: Description) -> Naming | None:
         row = self._parameters[term]
+        names = (row["lhs"],) if row["op"] in (":=", "|", "~1") else (row["lhs"], row["rhs"])
         left, right = (described.labels.get(row[side], row[side]) for side in ("lhs", "rhs"))
-        is_residual = not self._explained.isdisjoint([row["lhs"], row["rhs"]])
+        kind, label = self._kind(row), left
+        subject = f"the {kind} of {left}"
         match row["op"]:
             case "=~":
-                return Naming("Loadings", f"{left} → {right}", f"the loading of {right} on {left}")
+                label, subject = f"{left} → {right}", f"the loading of {right} on {left}"
             case "~":
-                return Naming(
-                    "Paths", f"{right} → {left}", f"the path from {right} to {left}", True
-                )
+                label, subject = f"{right} → {left}", f"the path from {right} to {left}"
             case ":=":
-                text = f"{row['lhs']} = {row['rhs']}"
-                return Naming("Defined parameters", text, f"the parameter {text}", True)
+                label = left if left != row["lhs"] else f"{left} = {row['rhs']}"
+                subject = f"the parameter {label}"
+            case "|":
+                label, subject = f"{left}, {right}", f"the threshold {right} of {left}"
             case "~~" if row["lhs"] != row["rhs"]:
-                kind = "residual " * is_residual + "covariance"
-                subject = f"the {kind} of {left} and {right}"
-                return Naming(f"{kind.capitalize()}s", f"{left} ↔ {right}", subject)
-        kind = {"|": "threshold", "~*~": "scaling factor"}.get(row["op"]) or {
-            "~~": ("variance", "residual variance"),
-            "~1": ("mean", "intercept"),
-        }[row["op"]][is_residual]
-        name = f"{left}, {right}" if kind == "threshold" else left
-        is_growth = (
-            self.fit.handle.title.endswith("growth model")
-            and row["lhs"] not in self.fit.handle.design.source
-        )
-        return Naming(f"{kind.capitalize()}s", name, f"the {kind} of {name}", is_growth)
+                label, subject = f"{left} ↔ {right}", f"{subject} and {right}"
+        is_effect = row["op"] in ("~", ":=") or set(names) <= set(self._growing)
+        return Naming(f"{kind.capitalize()}s", label, subject, is_effect, names)
 
-    def variables(self) -> list[str]:
-        rows = (row for row in self._parameters.values() if row["op"] == "~~")
-        return [row["lhs"] for row in rows]
+    def _kind(self, row: Row) -> str:
+        is_residual = not self._explained.isdisjoint([row["lhs"], row["rhs"]])
+        if row["op"] == "~~":
+            kind = "variance" if row["lhs"] == row["rhs"] else "covariance"
+            return "residual " * is_residual + kind
+        return _KINDS.get(row["op"], "intercept" if is_residual else "mean")
 
     def _standardized(self, *ops: str) -> pd.DataFrame:
         table: pd.DataFrame = self.fit.coefficients(standardize=True)
@@ -142,7 +147,7 @@ class SemWriteUp(WriteUp):
 
     def sentences(self, glance: Row) -> Iterator[str]:
         if structure_of(self.fit).has_scales:
-            loadings = self._standardized("=~")["estimate"]
+            loadings = self._standardized("=~").query("estimate != 0")["estimate"]
             ends = (
                 numbers.with_minus(numbers.share(end)) for end in (loadings.min(), loadings.max())
             )
@@ -152,8 +157,11 @@ class SemWriteUp(WriteUp):
         for row in rows * (len(rows) <= MOST_TERMS):
             cause, outcome = (self.description.labels.get(row[s], row[s]) for s in ("rhs", "lhs"))
             where = f" in the group {row['group']}" if "group" in row else ""
+            figures = estimate("b", row, self.description.level)
+            if self.description.estimate.startswith("standardized"):
+                figures = estimate("β", {"estimate": row["std_estimate"]}) + ", " + figures
             yield Markup("For the indirect effect of {} on {}{}, {}.").format(
-                cause, outcome, where, estimate("b", row, self.description.level)
+                cause, outcome, where, figures
             )
 
     def rows(self) -> dict[tuple[int, str], str]:

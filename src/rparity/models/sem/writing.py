@@ -40,7 +40,7 @@ class Writer:
         self._columns = [*roles.observed, *filter(None, [group])]
         own = (each for name in self._columns for each in self._dummies.get(name, [name]))
         names, labels = [*sorted(own), *roles.latent], labels_of(model)
-        self.names = names
+        self.names, self._known = names, {*names, *self._dummies}
         for name in (name for name in names if names.count(name) > 1):
             raise DataError(f"Two variables of the model are called {name!r}. Rename one.")
         # A label may be spelled as a variable is, and so is known by a space after it.
@@ -77,17 +77,21 @@ class Writer:
 
     def _expression(self, tokens: Tokens) -> str:
         words = (self._label_aliases[t.name] if t.kind == "name" else t.text for t in tokens)
-        return "".join(word.removesuffix(".0") if word[0].isdigit() else word for word in words)
+        words = (word.removesuffix(".0") if word[0].isdigit() else word for word in words)
+        return "".join(words).replace("**", "^")
 
     def _terms(self, term: Term, op: str) -> Iterator[str]:
         """A factor stands for its dummy variables, and each modifier repeats its variable."""
+        for name in (name for name in term.names if op != "|" and name not in self._known):
+            raise fault(term.line, f"{name!r} is the reference level, or occurs in no row used.")
         each = (map(self.alias, self._dummies.get(name, [name])) for name in term.names)
         products = [":".join(names) for names in itertools.product(*each)]
         if products[1:] and (term.modifiers or op != "~"):
             raise fault(
                 term.line,
                 f"{':'.join(term.names)!r} stands for {len(products)} dummy variables, so it can "
-                "only be a predictor without a label. Make each of them a column of its own.",
+                "only be a predictor without a label. Name each one, as in "
+                f"{products[0]}.",
             )
         if op == "|":
             products = list(term.names)

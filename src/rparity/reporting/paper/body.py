@@ -126,7 +126,7 @@ def _of_estimate(row: Mapping[Any, Any], layout: Layout, is_ratio: bool) -> tupl
     low, high = row.get("conf_low", math.nan), row.get("conf_high", math.nan)
     digits = layout.digits
     if error == 0 and math.isnan(p) and low == high:
-        return Cell(numbers.number(row["estimate"], digits)), Cell("(fixed)")
+        return Cell(numbers.number(row["estimate"], digits)), Cell("(—)")
     if layout.below == "interval":
         digits = numbers.decimals_to_differ([low, row["estimate"], high, *[1.0] * is_ratio], digits)
     under = {
