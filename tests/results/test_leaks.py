@@ -123,6 +123,15 @@ def test_no_analysis_carries_what_it_did_not_use(looms):
             assert_clean(result.r_code())
 
 
+def test_a_follow_up_adds_no_column_to_its_fit(looms):
+    fit = rp.lm("breaks ~ tension + x", looms)
+    rp.add1(fit, "phone")
+    rp.step(fit, scope="phone")
+    with pytest.raises(rp.InputError):
+        rp.plot_predictions(fit, "phone")
+    assert_clean(pickle.dumps(fit))
+
+
 def test_a_page_holds_no_label_that_its_tables_do_not_show(looms, tmp_path):
     frame = looms[["breaks", "email"]].assign(g=looms["tension"].astype(str))
     frame.iloc[0] = np.nan, "none", f"{MARKER} of a row that is dropped"

@@ -46,7 +46,8 @@ def _with_plain_columns(fit: Fit, added: list[Variable], data: Frame | None) -> 
     reads_dat = "data = dat" in fit.handle.script.steps_after(None)[0].call
     if not (are_columns and reads_dat) or design.formula.has_dot or design.source.exclusion:
         return None
-    more = design.source.snapshot([str(v.name) for v in added])
+    source = design.source.for_refit(None)  # The fit is to gain no column when it is saved.
+    more = source.snapshot([str(v.name) for v in added])
     for column in more.columns:
         is_plain = column.kind == "number" and column.name not in design.frame.by_name
         if not is_plain or not np.isfinite(column.values).all():
