@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rparity.base.checks import as_list, check_call, checked
+from rparity.base.checks import LATER, as_list, check_call, checked
 from rparity.data import Frame, Snapshot, Source
 from rparity.errors import DataError, InputError, Note, listing, prefixed, warn
 from rparity.fitting import Fit
@@ -86,7 +86,7 @@ class ManyFits(Result):
             if isinstance(what, str):
                 if what.startswith("_") or not callable(getattr(model.fit_class, what, None)):
                     raise InputError(f"A fit of {model.function.__name__} has no method {what!r}.")
-                check_call(getattr(model.fit_class, what), None, **options)
+                check_call(getattr(model.fit_class, what), LATER, **options)
         fitted = [member for member, report in self._first.reports.items() if not report.error]
         stack = plan.stack(Ask(what, options), np.array(fitted))
         if noted := _by_message(plan, stack, of_fits=False):
