@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rparity.data import joining, pickling
+from rparity.data import joining, lapsing, pickling
 from rparity.data.exclusion import Exclusion, Mask
 from rparity.data.frozen import frozen_columns, frozen_index
 from rparity.data.snapshot import Column, Snapshot, float_column, to_column
@@ -27,7 +27,7 @@ Rows = NDArray[np.int64]
 # The sandwich covariance of an interaction takes sixth powers, and a double ends near 1e308.
 LARGEST_VALUE = 1e50
 _KEPT_ATTRS = ("contrasts", "value_labels", "labels", "balancing")
-_OF_FOLLOW_UPS = ("cluster", "order_by")
+_OF_FOLLOW_UPS = ("cluster", "order_by", "along")
 _LEFT_BEHIND = (
     "This result went through a pickle, which holds only the columns that it used: "
     "pass the table again as `data=`."
@@ -90,6 +90,7 @@ class Source:
             repeated = listing(name for name, count in Counter(names).items() if count > 1)
             raise DataError(f"`{argument}` has duplicate column names: {repeated}. Rename them.")
         self._attrs = copy.deepcopy({k: frame.attrs[k] for k in _KEPT_ATTRS if k in frame.attrs})
+        lapsing.drop_lapsed(self._attrs.get("labels", {}), frame)
         try:
             arrays = frozen_columns(frame)
         except UnicodeEncodeError as error:  # pandas cannot compare such a Categorical's type.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rparity.base.checks import Range, checked
 from rparity.data import Frame, Source
+from rparity.data.lapsing import tie_label
 from rparity.data.source import to_pandas
 from rparity.errors import DataError, InputError, either
 from rparity.fitting import DAT
@@ -131,7 +132,7 @@ def escalc(
 
     Each argument from `ai` to `ni` names a column. The first group is compared with the second, and
     a ratio is given as its logarithm. `yi` is labelled with the measure in `attrs["labels"]`, from
-    which `rma` knows it.
+    which `rma` knows it for as long as the column has these values.
 
     Args:
         measure: From a 2 by 2 table, the risk ratio "RR", the odds ratio "OR" or "PETO", or the
@@ -206,4 +207,5 @@ def escalc(
     )
     labels = {"yi": MEASURES[measure].label, "vi": "sampling variance"}
     found.attrs = found.attrs | effects.attrs | {"labels": source.labels | labels}
+    tie_label(found, "yi")
     return remember(found, computation_of(effects))
