@@ -102,7 +102,7 @@ require_varying_outcome <- function(frame, y = .subset2(frame, 1), offset = mode
   }
   if (!is.null(weights)) y <- y[weights > 0]
   is_constant <- function(values) all(utils::head(values) == values[1]) && all(values == values[1])
-  if (length(y) > 1 && is_constant(y) && is_constant(offset %||% 0)) {
+  if (length(y) > 1 && isTRUE(is_constant(y)) && is_constant(offset %||% 0)) {
     refuse(
       "The outcome ", quoted(names(frame)[1]), " is constant in the ", length(y), " rows used, so ",
       "there is nothing to explain."

@@ -6,7 +6,13 @@ fit_rma <- function(call) {
   value_of <- function(expression) eval(expression, as_called(call$data), globalenv())
   given <- lapply(as.list(call)[intersect(of_each_study, names(call))], value_of)
   random <- random_factors(lapply(as.list(call$random)[-1], `[[`, 2), value_of)
-  frame <- meta_frame(call, c(given, random$groups, random$inner, random$outer))
+  counts <- setdiff(names(given), c("vi", "sei", "V"))
+  # Mantel and Haenszel's method needs the counts alone.
+  frame <- if (length(counts)) {
+    meta_frame(call, given[counts], na.action = na.pass)
+  } else {
+    meta_frame(call, c(given, random$groups, random$inner, random$outer))
+  }
   rows <- as.integer(attr(frame, "row.names"))
   given <- lapply(given, function(each) if (is.matrix(each)) each[rows, rows] else each[rows])
   x <- frame_matrix(frame, eval(call$contrasts))
@@ -15,8 +21,8 @@ fit_rma <- function(call) {
   v <- given[["vi"]] %||% if (is.matrix(given$V)) diag(given$V) else given$V %||% given$sei^2
   own <- list(y = y, v = v, random = lapply(random, lapply, function(each) factor(each[rows])))
   options <- as.list(call)[intersect(c("method", "test", "dfs", "struct"), names(call))]
-  native <- if (length(call$measure)) {
-    mantel_haenszel(given[setdiff(names(given), c("vi", "sei"))], call$measure, y)
+  native <- if (length(counts)) {
+    mantel_haenszel(given[counts], call$measure, y)
   } else {
     own$arguments <- c(list(yi = y, mods = x, intercept = FALSE), given, options)
     if (length(call$V)) own$arguments <- c(own$arguments, random_arguments(own$random))
@@ -37,12 +43,12 @@ of_each_study <- c(
   "vi", "sei", "V", "ai", "bi", "ci", "di", "n1i", "n2i", "x1i", "x2i", "t1i", "t2i"
 )
 
-meta_frame <- function(call, others) {
+meta_frame <- function(call, others, ...) {
   others <- lapply(unname(others), function(each) if (is.matrix(each)) diag(each) else each)
   is_complete <- do.call(stats::complete.cases, others)
   call$subset <- intersect(as_called(call$subset) %||% seq_along(is_complete), which(is_complete))
   if (!length(call$subset)) refuse("Every row lacks its variance, its group or one of its counts.")
-  frame_of_call(call, drop.unused.levels = TRUE)
+  frame_of_call(call, drop.unused.levels = TRUE, ...)
 }
 
 meta_df <- function(df, at) {
@@ -74,7 +80,8 @@ mantel_haenszel <- function(counts, measure, y) {
   # Only a study with a count of zero depends on what escalc added.
   of_counts <- function(add) suppressWarnings(do.call(metafor::escalc, c(arguments, add = add))$yi)
   own <- of_counts(0)
-  if (any(own == of_counts(1) & abs(own - y) > 0.01 * max(abs(y)), na.rm = TRUE)) {
+  differs <- abs(own - y) > 0.01 * max(abs(y), 0, na.rm = TRUE)
+  if (any(own == of_counts(1) & differs, na.rm = TRUE)) {
     refuse("The effect sizes are not those of `counts`. Name the same columns as for escalc().")
   }
   native
@@ -109,8 +116,9 @@ describe_rma <- function(fit, data) {
   }
   if (native$test == "knha" && knha_narrows(fit)) {
     warn(
-      "The studies agree so well that Knapp and Hartung's confidence interval is narrower than ",
-      'the z interval. Pass test="adhoc", which never makes a standard error smaller.'
+      "The residuals are smaller than the model expects, so Knapp and Hartung's confidence ",
+      "interval is narrower than the z interval. ",
+      'Pass test="adhoc", which never makes a standard error smaller.'
     )
   }
   describe_fit(fit, data)

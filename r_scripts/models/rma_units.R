@@ -28,9 +28,12 @@ in_any_unit <- function(own, work, variances_of, tolerance = 1e-5, method = "") 
   if (is_lower || same_numbers(theirs, totals(right$value), slack)) {
     return(as_attempted(raw))
   }
+  worst <- which.max(abs(log(theirs / totals(right$value))))
+  both <- signif(c(variances_of(raw$value)[worst], variances_of(right$value)[worst]), 4)
   warn_repair(
-    "meta-units", "metafor seeks the variance of the true effects with absolute tolerances and ",
-    "bounds, which do not suit the size of these effects. Here they follow the data's unit."
+    "meta-units", "metafor seeks the variance of the true effects, and its confidence limits, with ",
+    "absolute tolerances and bounds. Those that follow the data's unit were used",
+    if (length(worst)) paste0(", which give ", both[2], " where it gives ", both[1]), "."
   )
   as_attempted(right)
 }

@@ -77,7 +77,7 @@ check_own_fit <- function(fit, data, record) {
   for (name in names(frame)) {
     given <- .subset2(data, name)
     is_column <- is.vector(frame[[name]]) && is.numeric(given)
-    if (is_column && !isTRUE(all(frame[[name]][at] == given[rows]))) {
+    if (is_column && !identical(as.numeric(frame[[name]][at]), as.numeric(given[rows]))) {
       stop("new_fit: `frame` must have its rows' positions in the data as row names", call. = FALSE)
     }
   }

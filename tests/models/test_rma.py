@@ -194,6 +194,18 @@ def test_rare_events_point_to_mantel_and_haenszel():
     assert "fit <- metafor::rma.mh(ai = " in fit.r_code()
     with pytest.raises(rp.DataError, match="not those of `counts`"):
         pooled(effects, method="MH", counts={"ai": "c", "n1i": "m", "ci": "a", "n2i": "n"})
+    with warning("first in row number .*no effect size"):
+        bare = rp.escalc("OR", trials, **counts, add=0)
+    unadjusted = pooled(bare, method="MH", counts=counts)
+    pd.testing.assert_frame_equal(unadjusted.coefficients(), fit.coefficients())
+    assert unadjusted.provenance.rows_used == len(trials)
+    peto = pooled(rp.escalc("PETO", trials, **counts, add=0, drop00=True), method="EE")
+    agrees(peto.coefficients()[["estimate", "std_error"]], "Peto")
+
+
+def test_a_missing_size_is_no_count_of_zero():
+    found = rp.escalc("ZCOR", TWO.assign(n=[30, np.nan, 50]), ri="r", ni="n")
+    assert found["vi"].isna().tolist() == [False, True, False]
 
 
 def test_moderators_are_matched_by_name_and_means_are_not_tested_against_zero_silently():
@@ -218,8 +230,27 @@ def test_the_measure_follows_the_data_into_every_copy_of_the_fit(tmp_path):
     assert "not a ratio" not in str(rp.model_table(fit))
     many = rp.fit_many(rp.Model(rp.rma, "yi ~ 1", variance="vi", test="t"), bcg(), by="alloc")
     agrees(np.r_[many.coefficients()["estimate"], oracle("meta")["subgroups"][3:]], "subgroups")
+    agrees(np.r_[many.apply("pooled")["estimate"], oracle("meta")["subgroups"][3:]], "subgroups")
     with pytest.raises(rp.InputError, match="labelled as the log risk ratio"):
         pooled(bcg(), measure="OR")
+
+
+def test_the_measure_lapses_with_the_values(tmp_path):
+    changed = bcg()
+    changed[["yi", "vi"]] = rp.escalc("RD", changed, **COUNTS, append=False)
+    for rows in (changed, times(bcg(), 3**0.5 / np.pi), pd.concat([bcg(), bcg("OR")])):
+        with quietly():
+            fit = pooled(rows)
+            for each in (fit, rp.load(fit.save(tmp_path / "fit.json", force=True))):
+                assert "RR" not in rp.apa(each)
+    assert "RR = " in words(rp.apa(pooled(bcg().sort_values("vi").iloc[1:])))
+
+
+def test_ratios_are_not_taken_for_their_logarithms():
+    rows = bcg().assign(rr=lambda rows: np.exp(rows["yi"]))
+    with warning(r"write log\(rr\)"):
+        pooled(rows, "rr ~ 1", measure="RR")
+    assert "RR = 0.49" in words(rp.apa(pooled(rows, "log(rr) ~ 1", measure="RR")))
 
 
 def test_the_sentences_on_a_table_name_its_scale():
@@ -315,7 +346,7 @@ def test_what_cannot_be_fitted_is_refused(formula, options, cause):
     [
         ("RR", {"ai": "a", "bi": "b", "ci": "c"}, "takes the columns"),
         ("RR", {"ai": "n", "n1i": "a", "ci": "c", "n2i": "m"}, "larger than"),
-        ("COR", {"ri": "u", "ni": "n"}, "correlations"),
+        ("COR", {"ri": "u", "ni": "n"}, "correlations.*row number 1"),
         ("COR", {"ri": "r", "ni": "n", "add": 1}, "are for counts"),
     ],
 )

@@ -71,3 +71,7 @@ rare <- suppressWarnings(
   rma.mh(ai = drug$infarcts, n1i = drug$n, ci = control$infarcts, n2i = control$n, measure = "OR")
 )
 emit("rare", c(exp(rare$beta), rare$pval, rare$QE, rare$QEp))
+rare <- suppressWarnings(
+  rma.peto(ai = drug$infarcts, n1i = drug$n, ci = control$infarcts, n2i = control$n)
+)
+emit("Peto", c(rare$beta, rare$se))

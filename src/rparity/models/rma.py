@@ -1,7 +1,7 @@
 """Meta-analysis: from its arguments to metafor's call."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -32,6 +32,7 @@ _LOOKS_LIKE = {
     "variance": ("a standard error", r"(.*[._])?(sei?|std[._]?err(or)?)([._].*)?"),
     "std_error": ("a variance", r"(.*[._])?(vi?|var(iance)?)([._].*)?"),
 }
+_LIKE_A_RATIO = re.compile(r"(?!l(n|og))(.*[._ ])?(a?(hr|or|i?rr)|.*ratio)", re.IGNORECASE)
 _ONLY_WITH_BARS = ("dfs", "struct", "correlation", "covariance")
 
 
@@ -40,7 +41,12 @@ class _Numbers(ByRole):
 
     def vector(self, source: Source, argument: str) -> Snapshot:
         warnings_of_inputs(source, {argument: self.name})
-        column = source.column(self.name)
+        return Snapshot.vector(source.column(self.name))
+
+
+class _Variances(_Numbers):
+    def vector(self, source: Source, argument: str) -> Snapshot:
+        (column,) = super().vector(source, argument).columns
         if argument in _LOOKS_LIKE and (is_wrong := column.values <= 0).any():
             at = int(is_wrong.argmax())
             raise DataError(
@@ -132,7 +138,8 @@ def rma(
     if counts is not None and not all(re.fullmatch(r"[a-d]i|[nxt][12]i", key) for key in counts):
         raise InputError("The keys of `counts` are arguments of escalc(), such as 'ai' and 'n1i'.")
     columns |= {f"covariance_{at}": name for at, name in enumerate((covariance or {}).values())}
-    roles = {argument: _Numbers("weights", name) for argument, name in columns.items()}
+    role = _Numbers if counts else _Variances  # Mantel and Haenszel's method needs no variance.
+    roles = {argument: role("weights", name) for argument, name in columns.items()}
     design = with_numeric_outcome(
         RmaFit._prepare(recipe, formula, data, roles=roles, set_aside=spread)
     )
@@ -144,6 +151,7 @@ def rma(
         mixup = f"{spread!r} looks like {_LOOKS_LIKE[kind][0]}, but was given as `{kind}`."
         design = replace(design, notes=(*design.notes, mixup))
     named, labels = _labelled(design, measure)
+    design = replace(design, notes=(*design.notes, *_warnings_of_scale(design, named)))
     own = {"vi" if kind == "variance" else "sei": design.bound[kind]}
     if bars := [term for term in design.formula.tree.predictors if term.groups]:
         function, given = "metafor::rma.mv", _with_random_terms(design, bars, recipe.arguments)
@@ -174,6 +182,16 @@ def _labelled(design: Design, measure: str | None) -> tuple[str | None, dict[str
             'If that label is out of date, remove it from the table\'s attrs["labels"].'
         )
     return measure or known, ({outcome: MEASURES[measure].label} if measure else {}) | labels
+
+
+def _warnings_of_scale(design: Design, measure: str | None) -> Iterator[str]:
+    name = str(design.formula.response.name)
+    is_ratio = measure and MEASURES[measure].symbol and _LIKE_A_RATIO.fullmatch(name)
+    if is_ratio and not (design.source.column(name).values <= 0).any():
+        yield (
+            f"{name!r} looks like ratios, but was taken for their logarithms. For ratios, write "
+            f"log({name}) in the formula, and give the standard errors of the logarithms."
+        )
 
 
 def _mantel_haenszel(
