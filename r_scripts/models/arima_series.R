@@ -43,12 +43,17 @@ month_count <- function(time) with(unclass(as.POSIXlt(time)), 12 * (year + 1900)
 # The time of each of these periods. Dates at the ends of months stay there.
 times_of_steps <- function(clock, steps) {
   if (!clock$by_month) {
-    return(clock$origin + (steps - 1) * clock$step)
+    return(whole_if_counted(clock$origin + (steps - 1) * clock$step, clock))
   }
   months <- month_count(clock$origin) + (steps - 1) * clock$step
   first_day <- function(months) ISOdate(months %/% 12, months %% 12 + 1, 1, 0, tz = "UTC")
   day <- clock$day[1 + (clock$day[1] >= 28)]
   pmin(first_day(months) + 86400 * (day - 1), first_day(months + 1) - 86400)
+}
+
+whole_if_counted <- function(time, clock) {
+  is_counted <- !is.object(time) && all(c(clock$origin, clock$step, time) %% 1 == 0)
+  if (is_counted && all(abs(time) <= .Machine$integer.max)) as.integer(time) else time
 }
 
 steps_of_times <- function(clock, time) {
@@ -74,11 +79,29 @@ checked_series <- function(formula, data, time = seq_len(nrow(data)), subset = N
     )
   }
   if (any(gaps != gaps[1])) refuse_calendar_codes(time[rows], seq_along(rows)[-1])
-  if (max(series_clock(time[rows])$steps) > 1e6) {
+  clock <- series_clock(time[rows])
+  refuse_stray_times(time[rows], clock)
+  if (max(clock$steps) > 1e6) {
     refuse("`time` spans over a million steps, which is the limit. Round it to a coarser unit.")
   }
   diagnose_frame(do.call(model.frame, list(formula, data, subset = rows, na.action = na.pass)))
   regular_series(formula, data, time, subset = subset, ...)
+}
+
+# One weekly date that is a day late would make the step a day, and six periods in seven missing.
+refuse_stray_times <- function(time, clock) {
+  gaps <- diff(clock$steps)
+  usual <- gaps[which.max(tabulate(match(gaps, gaps)))]
+  is_odd <- gaps %% usual > 0
+  if (any(is_odd) && sum(gaps == 1) < 3 && (mean(is_odd) < 0.3 || min(gaps) > 3)) {
+    at <- which(is_odd)[1]
+    in_words <- function(n) step_in_words(like(clock, origin = time[1], step = n * clock$step))
+    refuse(
+      "The usual step of `time` is ", in_words(usual), ", but from ", format(time[at]), " to ",
+      format(time[at + 1]), " it is ", in_words(gaps[at]), ", so that most periods would count as ",
+      "missing. Correct the odd times, or number the periods in a new `time`."
+    )
+  }
 }
 
 # `differences` has the numbers of ordinary and of seasonal ones.
