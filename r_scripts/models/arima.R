@@ -14,12 +14,13 @@ fit_arima <- function(call) {
   native$series <- names(series$frame)[1]
   native$call$xreg <- NULL # predict() would look it up again by name.
   estimate <- arima_estimates(native)
+  if (is_search(by)) call$by <- call_with_orders(native) # Refits keep what was chosen.
   new_fit(
     native, series$frame, attr(series$frame, "terms"), estimate,
     matrix(native$var.coef, length(estimate), dimnames = rep(list(names(estimate)), 2)), Inf,
-    contrasts = series$contrasts, compared_given = given_differences(native, is_search(by)),
-    verdict = list(settled = native$code == 0),
-    own = list(series = series, starts = starting_periods(native))
+    contrasts = series$contrasts, compared_given = given_differences(native),
+    verdict = list(settled = native$code == 0), call = call,
+    own = list(series = series, starts = starting_periods(native), is_chosen = is_search(by))
   )
 }
 
@@ -29,9 +30,17 @@ arima_estimates <- function(native) {
   stats::setNames(native$coef, sub("^intercept$", "(Intercept)", names(native$coef)))
 }
 
-arima_table <- function(native, level) {
-  wald_table(arima_estimates(native), root_or_nan(diag(as.matrix(native$var.coef))), level)
+# A table `of_ratios` is about to be exponentiated.
+arima_table <- function(native, level, of_ratios = FALSE) {
+  table <- wald_table(arima_estimates(native), root_or_nan(diag(as.matrix(native$var.coef))), level)
+  if (of_ratios && length(process <- seq_len(sum(native$arma[1:4])))) {
+    note("AR and MA coefficients give no ratios, and are blank where the others are exponentiated.")
+    table[process, c("estimate", "conf_low", "conf_high")] <- NA
+  }
+  table
 }
+
+arima_coefficients <- function(fit, level, ...) arima_table(fit$native, level, ...)
 
 require_arima_series <- function(by, series) {
   taken <- grep("^(s?(ar|ma)\\d+|intercept|drift)$", colnames(series$x), value = TRUE)
@@ -54,14 +63,14 @@ require_arima_series <- function(by, series) {
 
 # The likelihood is that of the differences, on the Box-Cox scale. Without either it is the
 # outcome's own, and compares with that of lm or gls.
-given_differences <- function(native, is_chosen) {
+given_differences <- function(native) {
   value <- c(native$model$Delta, lambda = native$lambda)
   refusal <- paste(
     "Likelihoods can be compared only between fits with the same differences and the same",
     "`box_cox`: otherwise the outcome's unit decides which is best. Give each fit such an `order`,",
     "and choose the differences by kpss_test()."
   )
-  likelihood_given(if (length(value)) value, refusal, follows_terms = is_chosen)
+  likelihood_given(if (length(value)) value, refusal)
 }
 
 # The periods that differencing uses up, of which nothing can be predicted. They are the first ones
@@ -116,9 +125,10 @@ describe_arima <- function(fit, data) {
   }
   warn_unit_roots(native)
   warn_missing_periods(fit$own$series)
+  warn_short_cycle(fit$own$series)
   if (sum(native$arma[6:7]) == 1 && !"drift" %in% names(native$coef)) warn_no_drift(fit)
   is_monthly <- fit$own$series$clock$by_month && fit$own$series$clock$step < 12
-  if (is_search(fit$call$by) && is.null(fit$call$period) && is_monthly) {
+  if (fit$own$is_chosen && is.null(fit$call$period) && is_monthly) {
     warn(
       "No seasonal model was tried, because `period` is not given. Pass period=",
       round(12 / fit$own$series$clock$step), " for a yearly cycle, or period=1 for none."
@@ -157,6 +167,21 @@ warn_missing_periods <- function(series) {
   }
 }
 
+# As where `period` counts the working days of a week, or the opening hours of a day.
+warn_short_cycle <- function(series) {
+  period <- frequency(series$y)
+  for (cycle in c(7, 12, 24, 48, 96, 168)) {
+    may_be_meant <- period > 1 && cycle > period && length(series$y) > 2 * cycle && anyNA(series$y)
+    if (may_be_meant && length(unique(series$steps %% cycle)) == period) {
+      warn(
+        "Only ", period, " in every ", cycle, " periods have a value, but `period` counts the ",
+        "others too, so its lags join different seasons. Pass period=", cycle, ", or sort the ",
+        "rows and leave `time` out."
+      )
+    }
+  }
+}
+
 # R drops the intercept of a differenced model without a word.
 warn_no_drift <- function(fit) {
   residuals <- replace(fit$native$residuals, fit$own$starts, NA)
@@ -175,6 +200,7 @@ warn_no_drift <- function(fit) {
 arima_model <- like(
   linear_model,
   fit = fit_arima, describe = describe_arima, glance = arima_glance, augment = arima_augment,
-  predict = arima_predict, means = NULL, grid = NULL, inflation = NULL,
+  coefficients = arima_coefficients, term_tests = arima_term_tests, predict = arima_predict,
+  means = NULL, grid = NULL, inflation = NULL,
   reference = like(plain_reference, tighten = tight_arima)
 )

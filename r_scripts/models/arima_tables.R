@@ -39,6 +39,12 @@ arima_glance <- function(fit, data) {
   )
 }
 
+# The arguments of Python's arima() that fit this model without a search.
+arima_choices <- function(fit) {
+  terms <- names(fit$native$coef)
+  c(fit$native$arma[c(1, 6, 2, 3, 7, 4)], "drift" %in% terms, "intercept" %in% terms)
+}
+
 # ---- Residuals ----
 
 # The innovations, on any Box-Cox scale, for the `periods` that are asked about.
@@ -73,11 +79,43 @@ arima_augment <- function(fit, data) {
   row_table(fit, data, arima_periods(fit)[fit$own$series$steps, -1])
 }
 
-arima_accuracy <- function(fit) {
+arima_accuracy <- function(fit, data, newdata = NULL, time = NULL) {
   native <- fit$native
-  native$fitted <- replace(native$x, TRUE, arima_periods(fit)$fitted)
-  found <- forecast::accuracy(native)[1, c("ME", "RMSE", "MAE", "MPE", "MAPE", "MASE")]
+  if (is.null(newdata)) {
+    native$fitted <- replace(native$x, TRUE, arima_periods(fit)$fitted)
+    found <- forecast::accuracy(native)
+  } else {
+    ahead <- arima_forecast(fit, data, newdata, 0.95, time = time)$estimate
+    observed <- new_outcomes(fit, newdata)
+    if (all(is.na(observed - ahead))) refuse("No row of `newdata` has an outcome and a forecast.")
+    is_seasonal <- native$arma[5] > 1
+    found <- forecast::accuracy(
+      structure(list(mean = ahead, x = native$x), class = "forecast"), observed,
+      test = seq_along(ahead), d = +!is_seasonal, D = +is_seasonal
+    )
+  }
+  found <- found[1, c("ME", "RMSE", "MAE", "MPE", "MAPE", "MASE")]
   new_table(measure = names(found), estimate = found)
+}
+
+new_outcomes <- function(fit, newdata) {
+  as.numeric(eval(attr(fit$terms, "predvars")[[2]], newdata, environment(fit$terms)))
+}
+
+# For each lag, the length of a series without gaps that has as many pairs of values. acf() divides
+# by that, but Box.test() and the bounds of plot.acf() take the number of values.
+lengths_by_pairs <- function(values, lags) {
+  seen <- !is.na(values)
+  pairs <- vapply(seq_len(lags), function(lag) sum(seen[which(seen) + lag], na.rm = TRUE), 0)
+  found <- pairs + seq_len(lags)
+  if (!repairing() || all(found == sum(seen))) {
+    return(sum(seen))
+  }
+  warn_repair(
+    "arima-gaps", "R's test and bounds for autocorrelation ignore the gaps in a series, and so ",
+    "find it too often. Here each lag counts only the pairs of periods that both have a residual."
+  )
+  found
 }
 
 # By default as in forecast::checkresiduals.
@@ -95,8 +133,13 @@ ljung_box_table <- function(fit, lags = NULL) {
   lags <- checked_lags(fit, lags)
   spent <- sum(fit$native$arma[1:4])
   if (lags <= spent) refuse_input("`lags` must exceed the ", spent, " AR and MA coefficients.")
-  q <- Box.test(innovations(fit), lags, "Ljung-Box", spent)$statistic
-  if (is.na(q)) refuse("At some lag no two periods both have a residual, so there is no test.")
+  values <- innovations(fit)
+  correlations <- stats::acf(values, lags, plot = FALSE, na.action = na.pass)$acf[-1]
+  if (anyNA(correlations)) {
+    refuse("At some lag no two periods both have a residual, so there is no test.")
+  }
+  n <- lengths_by_pairs(values, lags)
+  q <- sum(n * (n + 2) / (n - seq_len(lags)) * correlations^2)
   # Box.test takes its p-value from 1, and so gives 0 for any below 1e-16.
   df <- as.integer(lags - spent)
   p_value <- pchisq(q, df, lower.tail = FALSE)
@@ -110,7 +153,7 @@ autocorrelation_table <- function(fit, level, lags = NULL) {
   new_table(
     lag = seq_len(lags), autocorrelation = by(stats::acf)[-1],
     partial_autocorrelation = by(stats::pacf),
-    bound = qnorm((1 + level) / 2) / sqrt(sum(!is.na(values)))
+    bound = qnorm((1 + level) / 2) / sqrt(lengths_by_pairs(values, lags))
   )
 }
 
@@ -164,7 +207,7 @@ arima_forecast <- function(fit, data, newdata = NULL, level, h = nrow(newdata), 
     }
   }
   time <- time %||% times_of_steps(fit$own$series$clock, new$steps)
-  new_table(time = time, horizon = ahead, table)
+  new_table(time = whole_if_counted(time, fit$own$series$clock), horizon = ahead, table)
 }
 
 # Each row's own regressors, with the prediction of its error term from the periods before it.

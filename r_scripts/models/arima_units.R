@@ -55,9 +55,12 @@ on_box_cox_scale <- function(y, lambda) {
   if (is.null(lambda)) c(y) else c(forecast::BoxCox(y, lambda))
 }
 
+asks_for_mean <- function(by, series) series$has_mean && !isFALSE(by$include.mean %||% by$allowmean)
+
 least_squares_columns <- function(by, series, differences) {
+  has_mean <- asks_for_mean(by, series) && !sum(differences)
   cbind(
-    matrix(0, length(series$y), 0), "(Intercept)" = if (series$has_mean && !sum(differences)) 1,
+    matrix(0, length(series$y), 0), "(Intercept)" = if (has_mean) 1,
     drift = if (isTRUE(by$include.drift)) seq_along(series$y), series$x
   )
 }
@@ -70,6 +73,7 @@ rough_fit <- function(by, series, differences) {
   if (nrow(rows) < 2) refuse("Too few of the series' values have neighbours to take differences.")
   changes <- rows[, -1, drop = FALSE]
   what <- if (sum(differences)) "arima after differencing" else "arima"
+  if (isTRUE(by$include.drift)) what <- paste(what, "with drift=True, which adds a trend in time")
   if (ncol(x)) require_estimable(changes, what)
   found <- lm.fit(changes, rows[, 1])
   left <- found$residuals - mean(found$residuals)
@@ -131,7 +135,7 @@ in_standard_units <- function(by, series) {
   }
   rough <- rough_fit(by, series, differences)
   # A search also tries models without the intercept, for which the origin matters.
-  is_shifted <- sum(differences) > 0 || series$has_mean && !is_search(by)
+  is_shifted <- sum(differences) > 0 || asks_for_mean(by, series) && !is_search(by)
   units <- list(origin = y[1] * is_shifted, origins = series$x[1, ] * is_shifted)
   units$scale <- rough$sigma / max(10, isTRUE(by$include.drift) * length(y) / 10)
   working <- replace(series, "y", list(ts((y - units$origin) / units$scale, frequency = period)))

@@ -67,3 +67,27 @@ local({
     heights = c(NA, found$height)
   )
 })
+
+local({
+  # Each lag's sum of products, against its variance for white noise.
+  by_pairs <- function(y) {
+    y <- (y - mean(y, na.rm = TRUE)) / sqrt(mean((y - mean(y, na.rm = TRUE))^2, na.rm = TRUE))
+    sum(sapply(1:10, function(lag) {
+      products <- na.omit(utils::head(y, -lag) * utils::tail(y, -lag))
+      sum(products)^2 / length(products) * (1 + 2 / (length(products) + lag))
+    }))
+  }
+  by_r <- function(y) Box.test(y, 10, "Ljung-Box")$statistic[[1]]
+  on_working_days <- function(y) replace(y, (seq_along(y) - 1) %% 7 > 4, NA)
+  set.seed(1)
+  found <- replicate(1000, {
+    y <- on_working_days(rnorm(348))
+    c(r = by_r(y), right = by_pairs(y))
+  })
+  y <- on_working_days(c(Nile))
+  proof(
+    "working_days_only",
+    r = by_r(y), right = by_pairs(y),
+    rates = c(stated = 0.05, rowMeans(found > qchisq(0.95, 10)), n = 1000)
+  )
+})

@@ -43,3 +43,10 @@ def residuals_of_a_random_walk(repair, twin=False):
 def starting_values_that_are_not_stationary(repair):
     fit = rp.arima("JohnsonJohnson ~ 1", data("JohnsonJohnson"), order=(2, 0, 0), repair=repair)
     return fit.coefficients()["estimate"][:2]
+
+
+@proves("arima-gaps", "error rate", reaches="inference")
+def working_days_only(repair):
+    rows = data("Nile").assign(day=range(100)).query("day % 7 < 5")
+    fit = rp.arima("Nile ~ 1", rows, order=(0, 0, 0), time="day", repair=repair)
+    return fit.ljung_box(lags=10)["statistic"]

@@ -19,14 +19,24 @@ from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import Diagnostic, Wording
 from rparity.formula.grammar import PLAIN
 from rparity.models import arima_write_up as write_up
-from rparity.models.series_times import SeriesTimes, notes_on_the_index, series_roles
+from rparity.models.series_times import (
+    SeriesTimes,
+    check_untimed_rows,
+    notes_on_the_index,
+    series_roles,
+)
 from rparity.results import table
+from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
 
 Orders = Sequence[Annotated[int, Range(0, 200, closed=True)]]
 
 # R's memory grows with the fourth power of the longest lag, and here reaches 2 GB.
 _LONGEST_LAG = 210
+_TAKEN_AS_NEXT = (
+    "Without a `time` column, the rows of `newdata` are taken as the periods after the series, so "
+    "these are forecasts. For those, use forecast(). For fitted values, leave `newdata` out."
+)
 
 
 class ArimaFit(WaldTable, FitWithRows):
@@ -35,7 +45,8 @@ class ArimaFit(WaldTable, FitWithRows):
     The coefficients are in R's order: `ar`, `ma`, `sar` and `sma`, any intercept and `drift`, then
     the predictors. Their tests are z tests, as in `lmtest::coeftest`. R's "intercept" is named
     "(Intercept)". It is the mean where every predictor is zero, and not the constant of the AR
-    equation. `anova` and `drop1` give Wald chi-square tests.
+    equation. `anova` and `drop1` give Wald chi-square tests, or with `test="LR"` likelihood-ratio
+    tests, which fits of nested orders get too. Refits, as by `update`, keep what "auto" chose.
 
     `glance` has the `order`, and the Wald test of the predictors. Its `sigma_squared` is that of
     `forecast::Arima`, on which the intervals rest, and `ml_sigma_squared` is that of
@@ -48,7 +59,7 @@ class ArimaFit(WaldTable, FitWithRows):
     declaration = can.Declaration(
         "arima_model",
         PLAIN,
-        (can.TermTests(("Wald",)), can.Parameters(), can.Likelihood()),
+        (can.TermTests(("Wald", "LR"), has_nested_wald=True), can.Parameters(), can.Likelihood()),
         by_optimizer=True,
     )
 
@@ -60,6 +71,20 @@ class ArimaFit(WaldTable, FitWithRows):
 
     def _diagnostics(self) -> Sequence[str | Diagnostic]:
         return (write_up.white_noise(self), "residuals")
+
+    def _choices(self) -> Mapping[str, Any]:
+        if not isinstance(self._recipe.arguments["order"], str):
+            return {}
+        *orders, drift, mean = run(self._script, "arima_choices(fit)").value.astype(int).tolist()
+        seasonal = orders[3:] if any(orders[3:]) else None
+        chosen = {"order": orders[:3], "seasonal": seasonal, "stepwise": True}
+        return chosen | {"drift": bool(drift), "intercept": bool(mean)}
+
+    def _coefficients(
+        self, level: float, exponentiate: bool = False, *others: Any, **named: Any
+    ) -> pd.DataFrame:
+        named["of_ratios"] = exponentiate or None
+        return super()._coefficients(level, exponentiate, *others, **named)
 
     def forecast(
         self,
@@ -110,7 +135,8 @@ class ArimaFit(WaldTable, FitWithRows):
             script, index = self._script, None
             query = rcode.call("arima_forecast", FIT, DAT, h=h, **options)
         self._warn_of_last_rows()
-        facts = write_up.of_forecasts(given["box_cox"], bias_adjust)
+        facts = write_up.of_forecasts(self, bias_adjust, "with prediction intervals")
+        facts |= {"estimate": "forecast", "interval": "prediction"}
         return self._zoned(
             table(script, query, since=self._script, index=index, level=level, **facts)
         )
@@ -123,7 +149,7 @@ class ArimaFit(WaldTable, FitWithRows):
 
         Args:
             newdata: A table of the rows to predict. By default, the rows of the fit's data. Without
-                the fit's `time` column, they are the periods that follow the series.
+                the fit's `time` column, they are the periods after the series, with a warning.
             repair: False gives R's own numbers, without any repair. By default, the fit's setting.
 
         Returns:
@@ -133,6 +159,8 @@ class ArimaFit(WaldTable, FitWithRows):
         if newdata is None:
             return self._predictions(None)
         times = self._new_times(rows := Source.of(newdata, "newdata"))
+        if not times:
+            warn([_TAKEN_AS_NEXT])
         return self._predictions(rows, vectors=times, time=Code("new_time") if times else None)
 
     def series(self) -> pd.DataFrame:
@@ -148,7 +176,8 @@ class ArimaFit(WaldTable, FitWithRows):
         """Test the residuals for autocorrelation, by the Ljung-Box test.
 
         It is `Box.test(residuals(fit), lags, "Ljung-Box", fitdf)`, where `fitdf` counts the AR and
-        MA coefficients. A small p-value says that the orders are not enough.
+        MA coefficients. A small p-value says that the orders are not enough. In a series with gaps,
+        each lag counts only the pairs of residuals that it has. That is a repair.
 
         Args:
             lags: The number of lags that are tested together. As in `forecast::checkresiduals`, the
@@ -176,26 +205,40 @@ class ArimaFit(WaldTable, FitWithRows):
         """
         return self._table(rcode.call("autocorrelation_table", FIT, level, lags=lags))
 
-    def accuracy(self, *, repair: bool | None = None) -> pd.DataFrame:
-        """The accuracy of the one-step forecasts within the series, as `forecast::accuracy` has it.
+    def accuracy(self, newdata: Frame | None = None, *, repair: bool | None = None) -> pd.DataFrame:
+        """The accuracy of the forecasts, as `forecast::accuracy` has it.
+
+        MASE is scaled by the outcome's changes between the periods that were fitted. R gives the
+        same once the outcome is set to NA wherever a predictor is missing.
 
         Args:
+            newdata: A hold-out sample: later rows as in `forecast`, with their outcomes. By
+                default, the one-step forecasts within the series are judged.
             repair: False gives R's own numbers, without any repair. By default, the fit's setting.
 
         Returns:
             A table of each `measure` and its `estimate`: the mean error (ME), the root mean squared
             and mean absolute errors, the percentage errors MPE and MAPE, and the scaled error MASE.
         """
-        return self._table(rcode.call("arima_accuracy", FIT))
+        if newdata is None:
+            return self._table(rcode.call("arima_accuracy", FIT, DAT))
+        script, time, _ = self._with_new_rows(newdata, outcome=True)
+        query = rcode.call("arima_accuracy", Code("ready"), DAT, NEWDATA, time=time)
+        self._warn_of_last_rows()
+        facts = write_up.of_forecasts(self, False, "against the outcomes of a hold-out sample")
+        return table(script, query, since=self._script, **facts)
 
     def _new_times(self, rows: Source) -> dict[str, Any]:
         if (name := self._recipe.arguments["time"]) is None or name not in rows:
+            check_untimed_rows(rows, self._design.source, name)
             return {}
         return {"new_time": SeriesTimes("times", name).of_new_rows(rows, self._design.source)}
 
-    def _with_new_rows(self, newdata: Frame) -> tuple[Script, Code | None, "pd.Index[Any]"]:
+    def _with_new_rows(
+        self, newdata: Frame, outcome: bool = False
+    ) -> tuple[Script, Code | None, "pd.Index[Any]"]:
         times = self._new_times(rows := Source.of(newdata, "newdata"))
-        script = self.handle.with_new_data(rows, vectors=times)
+        script = self.handle.with_new_data(rows, outcome=outcome, vectors=times)
         return script, Code("new_time") if times else None, rows.index
 
     def _zoned(self, found: pd.DataFrame) -> pd.DataFrame:
@@ -219,6 +262,7 @@ def arima(
     period: Count | None = None,
     time: str | None = None,
     drift: bool | None = None,
+    intercept: bool = True,
     box_cox: Annotated[float, Range(-2, 2, closed=True)] | None = None,
     stepwise: bool = True,
     subset: str | None = None,
@@ -241,10 +285,12 @@ def arima(
         period: The number of periods in a seasonal cycle, such as 12 for months in a year. No lag
             may exceed 210 periods.
         time: The name of the column that orders the rows: numbers, dates, pandas periods, or text
-            such as "2024-03-31", "2024-03" and "2024 Q1". Its step is found from the data.
-            By default, the rows are consecutive periods.
+            such as "2024-03-31", "2024-W05", "March 2024" and "2024 Q1". Its step is found from the
+            data. By default, the rows are consecutive periods.
         drift: Whether to add a linear trend, whose coefficient is the change in each period. At
             most one difference allows it. By default there is none, unless "auto" chooses one.
+        intercept: False leaves it out, as "auto" may. Unlike "y ~ 0 + x", that keeps the coding of
+            categorical predictors.
         box_cox: The power of a Box-Cox transformation of the outcome (R's `lambda`), with 0 for
             the logarithm. The coefficients are then on that scale, and the forecasts are not.
         stepwise: Under "auto", False tries every model whose orders sum to at most 5. That is
@@ -260,7 +306,8 @@ def arima(
 
     In R:
         `forecast::Arima(ts(y, frequency = period), order, seasonal, xreg = x)`, or
-        `forecast::auto.arima`, with the rows in the order of time and NA for each missing period
+        `forecast::auto.arima`, with the rows in the order of time and NA in `y` for each period
+        that has no complete row
 
     Examples:
         >>> import rparity as rp
@@ -305,7 +352,7 @@ def _fitter(given: Mapping[str, Any]) -> Code:
     _require_short_lags(
         max(own + period * of_cycles for own, of_cycles in zip(order, cycles, strict=True))
     )
-    options = {"include.mean": Code("series$has_mean"), "include.drift": given["drift"] or None}
+    options = {"include.mean": _mean(given), "include.drift": given["drift"] or None}
     return _on_the_series("Arima", given, order=order, seasonal=seasonal, **options)
 
 
@@ -317,7 +364,11 @@ def _search(given: Mapping[str, Any]) -> Code:
         )
     _require_short_lags(5 + 2 * (given["period"] or 1))
     options = {"allowdrift": given["drift"], "stepwise": None if given["stepwise"] else False}
-    return _on_the_series("auto.arima", given, allowmean=Code("series$has_mean"), **options)
+    return _on_the_series("auto.arima", given, allowmean=_mean(given), **options)
+
+
+def _mean(given: Mapping[str, Any]) -> Code | bool:
+    return Code("series$has_mean") if given["intercept"] else False
 
 
 def _on_the_series(function: str, given: Mapping[str, Any], **options: object) -> Code:

@@ -10,8 +10,8 @@ import rparity
 from rparity.base.glossary import Column
 from rparity.errors import DataError
 from rparity.fitting.phrases import holds, judged, outcome_of_test
-from rparity.fitting.wording import Diagnostic, Fact, Row, Verdict, Wording, WriteUp
-from rparity.results import description_of
+from rparity.fitting.wording import Diagnostic, Fact, Naming, Row, Verdict, Wording, WriteUp
+from rparity.results import Description, description_of
 from rparity.runtime.jobs import run
 
 COLUMNS: dict[str, str | Column] = {
@@ -39,6 +39,7 @@ COLUMNS: dict[str, str | Column] = {
     "critical_5": Column("The statistic above which the test rejects at 5%", "5% critical value"),
     "critical_1": Column("The statistic above which the test rejects at 1%", "1% critical value"),
 }
+_PARTS = {"ar": "AR", "ma": "MA", "sar": "Seasonal AR", "sma": "Seasonal MA"}
 _OF_CHANGED_SERIES = {"aic": "transformed_aic", "bic": "transformed_bic"}
 
 
@@ -77,15 +78,17 @@ def wording(fit: Any) -> Wording:
         reading=" ".join(reading),
         facts=tuple(facts),
         measures=_OF_CHANGED_SERIES if _transformations(fit, found) else {},
-        quantity="forecast from the periods before each row",
+        quantity="forecast of each period from earlier ones, which plot_forecast() draws",
+        kind="Time series model",
     )
 
 
-def of_forecasts(box_cox: float | None, bias_adjust: bool) -> dict[str, Any]:
-    """The fields of their `Description`."""
-    kind = "" if box_cox is None else f" of {'means' if bias_adjust else 'medians'}"
-    method = f"forecasts{kind}, with prediction intervals"
-    return {"method": method, "estimate": "forecast", "interval": "prediction"}
+def of_forecasts(fit: Any, bias_adjust: bool, clause: str) -> dict[str, Any]:
+    """Fields of their `Description`. A subset holds for the fit, and not for the new rows."""
+    is_plain, subset = fit.handle.arguments["box_cox"] is None, description_of(fit).subset
+    kind = "" if is_plain else f" of {'means' if bias_adjust else 'medians'}"
+    kind += f" from the fit to the rows where {subset}" * bool(subset)
+    return {"method": f"forecasts{kind}, {clause}", "subset": ""}
 
 
 class Series(WriteUp):
@@ -103,6 +106,15 @@ class Series(WriteUp):
             return []
         found = "no significant" if holds(test) else "significant"
         return [Markup("The residuals had {} autocorrelation: {}.").format(found, _finding(test))]
+
+    def naming(self, term: str, described: Description) -> Naming | None:
+        """The AR and MA coefficients are quoted unasked only if there is no predictor."""
+        part = term.rstrip("0123456789")
+        if part == term or part not in _PARTS:
+            return None
+        label = f"{_PARTS[part]} {term.removeprefix(part)}"
+        is_alone = not self.fit.handle.design.formula.predictor_columns()
+        return Naming("Error process", label, f"the term {term}", is_alone)
 
     def rows(self) -> dict[tuple[int, str], float]:
         """Criteria share a row of the table only if they can be compared."""
