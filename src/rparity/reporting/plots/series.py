@@ -6,13 +6,14 @@ import pandas as pd
 
 from rparity.base.checks import Count, Proportion, checked
 from rparity.base.numbers import percent
-from rparity.data import Frame
+from rparity.data import Frame, Source
 from rparity.errors import muted
 from rparity.models.arima import ArimaFit
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
 from rparity.results import description_of
+from rparity.runtime.jobs import run
 
 
 @checked
@@ -31,7 +32,7 @@ def plot_forecast(
 
     Args:
         fit: A fit of `arima`.
-        newdata: The rows to forecast, as in the fit's `forecast()`.
+        newdata: The rows to forecast, as in the fit's `forecast()`. Any outcomes in it are drawn.
         h: For a model without predictors, the number of periods to forecast.
         level: The level of the prediction intervals.
         bias_adjust: Under `box_cox`, whether to forecast means in place of medians.
@@ -52,9 +53,8 @@ def plot_forecast(
     is_asked = newdata is not None or h is not None or bias_adjust
     future = None
     if is_asked or not fit.handle.design.formula.predictor_columns():
-        future = fit.forecast(newdata, h=h, level=level, bias_adjust=bias_adjust).sort_values(
-            "time"
-        )
+        future = fit.forecast(newdata, h=h, level=level, bias_adjust=bias_adjust)
+        future = future.assign(observed=_outcomes(fit, newdata)).sort_values("time")
     with muted():  # It is plain to see that the first periods have no fitted value.
         past = fit.series()
     described, time = description_of(fit), fit.handle.arguments["time"]
@@ -67,6 +67,8 @@ def plot_forecast(
     ]
     if future is not None:
         entries.append((_line(ax, future, "estimate", color=cv.BLUE, lw=1.5), "Forecast"))
+        if future["observed"].notna().any():
+            _line(ax, future, "observed", color=cv.INK, lw=1)
         limits = future["conf_low"], future["conf_high"]
         if len(future) > 1:
             interval = cv.band(ax, _times(future), future)
@@ -80,6 +82,16 @@ def plot_forecast(
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks, usetex=False))  # type: ignore[no-untyped-call]
     cv.legend(ax, entries)
     return ax
+
+
+def _outcomes(fit: ArimaFit, newdata: Frame | None) -> Any:
+    if newdata is None or isinstance(newdata, int):
+        return float("nan")
+    rows, formula = Source.of(newdata, "newdata"), fit.handle.design.formula
+    if not all(name in rows for name in formula.columns):
+        return float("nan")
+    script = fit.handle.with_new_data(rows, outcome=True)
+    return run(script, "new_outcomes(fit, newdata)").value
 
 
 def _times(rows: pd.DataFrame) -> Any:
@@ -132,8 +144,8 @@ def plot_acf(
     table = fit.autocorrelations(lags=lags, level=level)
     column = "partial_" * partial + "autocorrelation"
     ax = words.of_a_model(ax, "Lag", f"Residual {column.replace('_', ' ')}", fit)
-    bound = table["bound"].iloc[0]
-    noise = ax.axhspan(-bound, bound, color=cv.BLUE, alpha=0.18, lw=0)
+    bound, edges = table["bound"], [0.5, *(table["lag"] + 0.5)]
+    noise = ax.stairs(bound, edges, baseline=-bound, fill=True, color=cv.BLUE, alpha=0.18, lw=0)
     ax.vlines(table["lag"], 0, table[column], color=cv.INK, lw=1.5)
     cv.guide(ax, y=0)
     ax.use_sticky_edges = False
