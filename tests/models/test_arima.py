@@ -162,8 +162,6 @@ def test_a_search_says_what_it_can_miss():
     assert_close(tiny.coefficients()[BOTH], full.coefficients()[BOTH], 1e-4)
     with warning("Pass period=12"):
         rp.arima("log(y) ~ 1", air().head(48), time="month")
-    with pytest.raises(rp.InputError, match="Give each fit such an `order`"):
-        rp.step(rp.arima("y ~ t", lake))
 
 
 def test_likelihoods_compare_only_under_the_same_differences():
@@ -241,6 +239,7 @@ def test_each_group_gets_its_own_series():
         ("y ~ 1", {"time": "root"}, "no regular step"),
         ("y ~ 1", {"subset": "name != 'May'", **AIRLINE}, "Some season has no value"),
         ("y ~ t", {"order": (0, 1, 1), "drift": True}, "after differencing.*'t'"),
+        ("y ~ t", {"drift": True}, "drift=True, which adds a trend.*'t'"),
         ("y ~ drift", {}, "R's name for one of"),
         ("y ~ offset(t)", {}, "no offset"),
         ("y ~ log(t - 1)", {}, "infinite"),
@@ -267,6 +266,12 @@ def test_what_cannot_be_fitted_is_refused_with_its_cause(formula, options, cause
         (lambda fit, new: fit.forecast(belts()), "a time after 1983-12-31"),
         (lambda fit, new: fit.forecast(new.assign(date=1.0)), "of kind number"),
         (lambda fit, new: fit.forecast(new, bias_adjust=True), "only to a fit with `box_cox`"),
+        (lambda fit, new: fit.forecast(new.set_index("date")), "times in the index"),
+        (lambda fit, new: fit.predict(new.rename(columns={"date": "Date"})), "has 'Date'"),
+        (lambda fit, new: fit.accuracy(new.drop(columns="drivers")), "no column 'drivers'"),
+        (lambda fit, new: rp.plot_scatter(fit, "PetrolPrice"), "plot_forecast"),
+        (lambda fit, new: rp.backward(fit, test="F"), 'Pass test="Wald"'),
+        (lambda fit, new: rp.anova(fit, type=1, test="Wald"), 'need test="LR"'),
         (lambda fit, new: fit.ljung_box(lags=2), "must exceed the 2"),
         (lambda fit, new: fit.autocorrelations(lags=500), "too few for 500 lags"),
     ],
@@ -321,9 +326,10 @@ def test_the_write_ups_say_what_was_fitted(law):
 
 def test_the_plots_draw_the_tables(law):
     future = belts().tail(12)
-    observed, _, ahead = rp.plot_forecast(law, future[::-1], ax=Figure().subplots()).lines
+    observed, _, ahead, later = rp.plot_forecast(law, future[::-1], ax=Figure().subplots()).lines
     assert_close(observed.get_ydata(), np.log(belts()["drivers"][:180]))
     assert_close(ahead.get_ydata(), oracle("arima")["belts forecast"][:12])
+    assert_close(later.get_ydata(), np.log(future["drivers"]))
     (bars,) = rp.plot_acf(law, partial=True, ax=Figure().subplots()).collections
     assert_close([bar[1, 1] for bar in bars.get_segments()], oracle("arima")["belts acf"][24:])
 

@@ -49,3 +49,23 @@ for (type in c("mu", "tau")) {
   found <- urca::ur.kpss(diff(diff(air, 12)), type)
   emit(paste("kpss", type), c(found@lag, found@teststat, found@cval[-3]))
 }
+
+local({
+  x <- cbind(PetrolPrice = belts$PetrolPrice, law = belts$law)
+  y <- ts(log(belts$drivers), frequency = 12)
+  fit <- function(ar, x) forecast::Arima(head(y, 180), c(ar, 0, 0), c(1, 0, 0), x[1:180, ])
+  full <- fit(1, x)
+  ahead <- forecast::forecast(full, xreg = x[181:192, ])
+  emit("belts hold-out", forecast::accuracy(ahead, tail(y, 12))[2, 1:6])
+  emit("belts ratios", 2 * (full$loglik - c(fit(1, x[, 2, drop = FALSE])$loglik, fit(0, x)$loglik)))
+  x[50, 1] <- y[50] <- NA
+  emit("belts gap accuracy", forecast::accuracy(fit(1, x))[1, 1:6])
+})
+
+local({
+  y <- c(LakeHuron) - mean(LakeHuron)
+  chosen <- forecast::auto.arima(y, xreg = seq_along(y) - 49.5)
+  emit("chosen", c(chosen$arma[c(1, 6, 2)], "intercept" %in% names(coef(chosen))))
+  without <- forecast::Arima(y, chosen$arma[c(1, 6, 2)], include.mean = FALSE)
+  emit("refitted", c(table_of(without), without$aic))
+})
