@@ -78,6 +78,10 @@ class Fit(Result):
         """The declared capabilities that this one fit does not have, each with the reason."""
         return {}
 
+    def _choices(self) -> Mapping[str, Any]:
+        """Arguments that make a refit keep what this fit chose for itself."""
+        return {}
+
     def _with_rows(self) -> "Fit":
         """The fit whose model frame underlies these coefficients: for a pooled fit, the first."""
         return self

@@ -109,6 +109,7 @@ class Handle(Generic[_Fit]):
         source = self.design.source.for_refit(self.used_rows() if hold and rows is None else rows)
         # Starting values belong to one formula.
         arguments = {k: v for k, v in self.arguments.items() if k != "start"}
+        arguments |= self._fit._choices()
         refitted: _Fit = self._fit._recipe.function(formula, source, **arguments)
         return refitted
 

@@ -155,7 +155,7 @@ def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
 
 def _rows(table: pd.DataFrame) -> Iterator[str]:
     is_test = "p_value" in table and not {"statistic", "test"}.isdisjoint(table)
-    if not is_test and "estimate" not in table:
+    if not is_test and {"estimate", "critical_5"}.isdisjoint(table):
         raise InputError("This table has no tests or estimates to write up. Use paper_table().")
     if not 0 < len(table) <= _MOST_ROWS:
         raise InputError(f"The table has {len(table):,} rows; choose from 1 to {_MOST_ROWS}.")
@@ -248,6 +248,10 @@ def _test(row: Row, described: Description) -> Markup:
     if "statistic" not in row:  # An exact test.
         return p_text(row["p_value"])
     symbol, df = described.statistic or "statistic", row.get("df", math.nan)
+    if "critical_5" in row:
+        found, critical = (numbers.number(row[name], 3) for name in ("statistic", "critical_5"))
+        side = "above" if row["statistic"] > row["critical_5"] else "not above"
+        return equation(symbol, found) + f", which is {side} the 5% critical value of {critical}"
     known = described.df_denominator or math.nan
     if symbol == "F":
         residual = row.get("df_residual", math.nan) if math.isnan(known) else known

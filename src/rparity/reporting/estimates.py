@@ -99,7 +99,8 @@ class Estimates:
 
     def ratio_of(self, row: Mapping[Any, Any]) -> Ratio | None:
         """What a row of `ratios` is, or None if that row is to be read from `table`."""
-        if self.ratios is None or row.get("component") in ANCILLARY:
+        is_ancillary = row.get("component") in ANCILLARY
+        if self.ratios is None or is_ancillary or self.terms.naming(row["term"]):
             return None
         if not self.wording.ratios:
             return ANY_RATIO

@@ -124,4 +124,4 @@ def figure(column: str, value: Any, decimals: int = 3, least: int = 1) -> str:
         if column.partition("_")[0] == "n" or column == "observed_zeros":
             return numbers.count(value)
         return numbers.number(value, decimals, least)
-    return numbers.cell(value)
+    return str(value) if column == "time" and isinstance(value, int) else numbers.cell(value)

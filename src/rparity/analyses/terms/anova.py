@@ -252,6 +252,9 @@ def drop1(fit: TestedFit, *, test: Test | None = None, repair: bool | None = Non
 
 def require_deletion_test(fit: TestedFit, test: str | None) -> None:
     offered = fit.handle.terms_of(can.TermTests).tests
+    if test in ("F", "LR") and test not in offered and offered[0] == "Wald":
+        kind = "F" if test == "F" else "likelihood-ratio"
+        raise InputError(f'This fit has no {kind} test of its terms. Pass test="Wald".')
     if test == "F" and test not in offered:
         raise InputError(
             f'`test` is "F", but {fit.handle.title} has only the likelihood ratio. Leave it out.'

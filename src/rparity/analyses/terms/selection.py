@@ -111,7 +111,7 @@ def backward(
     fit: Refitted,
     *,
     alpha: Proportion = 0.05,
-    test: Literal["LR", "F"] = "LR",
+    test: Literal["LR", "F", "Wald"] = "LR",
     keep: Sequence[str] = (),
     repair: bool | None = None,
 ) -> Elimination:
@@ -124,7 +124,7 @@ def backward(
         fit: The full model. A two-part model's terms are dropped from one equation at a time.
         alpha: The significance level. Elimination stops when no term that may be dropped has a
             p-value above it.
-        test: "LR" for the likelihood-ratio test, or "F".
+        test: "LR" for the likelihood-ratio test, "F", or "Wald" where that is the usual test.
         keep: Terms that stay whatever their p-value.
         repair: False gives R's own numbers, without any repair. By default, the fit's setting.
 

@@ -89,7 +89,8 @@ def entries_of(model: Estimates, layout: Layout) -> dict[str, Entries]:
             if ratio and model.is_baseline(row):
                 own.no_ratios["an intercept is exponentiated too, but is not a ratio"] = None
             elif model.ratios is not None and not ratio:
-                own.no_ratios[f"{component[:-2].lower()} estimates are not exponentiated"] = None
+                kind = naming.heading if naming else component[:-2]
+                own.no_ratios[f"{kind.lower()} estimates are not exponentiated"] = None
             while key in own.cells:  # Two terms were given one label.
                 key = key._replace(label=f"{key.label} ({name})")
             own.cells[key] = _of_estimate(

@@ -169,10 +169,12 @@ def _is_setting(column: "pd.Series[Any]") -> bool:
 
 
 def _notes(described: Description, has_limits: bool) -> list[str]:
-    intervals = replace(described, interval="").interval_in_words()
+    intervals = replace(described, interval="").interval_in_words() + ": {}"
+    if described.interval == "prediction":
+        intervals = described.interval_in_words()
     facts = {
         "Outcome: {}": described.outcome_in_words(),
-        intervals + ": {}": described.interval * has_limits,
+        intervals: described.interval * has_limits,
     }
     if (df := described.df_denominator) is not None and math.isfinite(df):
         kind = "Denominator degrees" if described.statistic == "F" else "Degrees"
