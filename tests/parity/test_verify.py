@@ -13,6 +13,7 @@ import rparity as rp
 from rparity.base import settings
 from rparity.base.resources import REFERENCE_OUTPUTS
 from rparity.parity.verify import documented, snapshots
+from rparity.runtime.pool import POOL
 from rparity.requests import catalog
 
 SECTIONS = [name for name in documented.sections() if documented._cases(name)]
@@ -88,8 +89,10 @@ def test_a_case_that_cannot_run_is_never_a_pass(cli, tmp_path, monkeypatch):
     assert (first["status"], first["value"]) == ("not_run", None)
 
 
-def test_every_snapshot_is_reproduced(cli, tmp_path):
+def test_every_snapshot_is_reproduced_whatever_the_processor(cli, tmp_path, monkeypatch):
     needs_cran("hdi")
+    monkeypatch.setenv("OPENBLAS_CORETYPE", "Nehalem")
+    POOL.close()
     finished = cli("verify", "--section", "snapshots", "--json", tmp_path / "checks.json")
     assert finished.status == 0, finished.out
     ids = {check["id"] for check in json.loads((tmp_path / "checks.json").read_text())}

@@ -60,8 +60,8 @@ class Drift:
 def check_reference(source: str | Path | Results, reference: Reference | str | Path) -> Drift:
     """Check that R still gives the results that a reference recorded.
 
-    Nothing is written. Numbers may differ as much as they do between processors: by a relative
-    1e-10, or 1e-6 for a fit by an optimizer.
+    Nothing is written. Numbers may differ as much as they usually do between processors: by a
+    relative 1e-10, or 1e-6 for a fit by an optimizer.
 
     Args:
         source: What the reference was recorded from: the path of a YAML request, or of a folder of
