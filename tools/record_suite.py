@@ -19,7 +19,7 @@ from rparity.parity.suite.cases import FOLDER, reference_of
 from rparity.results.result import computation_of
 
 sys.path.insert(0, str(Path(__file__).parent))
-from conformance import routes
+from conformance import routes, structures
 from conformance.analyses import all_plans
 from conformance.cases import Plan
 from conformance.data import all_data
@@ -29,12 +29,13 @@ from conformance.r_calls import DESIGN, r_call, r_table
 MATRICES = (Path(__file__).parent / "conformance/matrices.R").read_text("utf-8")
 NO_INTERCEPT = ("polr", "clm", "clmm", "coxph", "finegray", "clogit", "glmnet", "group_lasso")
 NO_INTERCEPT += ("svycoxph",)
-NO_MATRIX = ("roc", "survfit", "survdiff", "arima")
+NO_MATRIX = ("roc", "survfit", "survdiff", "arima", *structures.MODELS)
 IMPUTATIONS = 5
 # These tell of R's optimizer or of rparity's table, and another program cannot have the same.
 OUR_OWN = (
     *("iterations", "converged", "singular", "status", "entry_lambda"),
     *("measure", "adjust", "test", "extrapolated", "state"),
+    *structures.PARTS_OF_TERMS,
 )
 # Of a `glance`, only what R's own summaries have, and docs/suite.md defines.
 OF_A_FIT = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from conformance import series
+from conformance import series, structures
 from conformance.cases import ERRORS, LIMITS, TEST, Plan, case, of_models
 
 TIMED, WEEKS = "Surv(time, status)", "Surv(weeks, status)"
@@ -153,7 +153,8 @@ def mixed_models() -> Iterator[Plan]:
 
 
 def all_plans() -> list[Plan]:
-    groups = (curves, tests_of_curves, means, tests_of_terms, mixed_models, series.plans)
+    groups = (curves, tests_of_curves, means, tests_of_terms, mixed_models)
+    groups += (series.plans, structures.plans)
     plans = [*of_models(), *(plan for group in groups for plan in group())]
     models = list(dict.fromkeys(plan.model for plan in plans))
     return sorted(plans, key=lambda plan: models.index(plan.model))

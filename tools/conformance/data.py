@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from conformance.series import quarters
+from conformance.structures import items
 
 
 def _chance(linear: np.ndarray) -> np.ndarray:
@@ -149,6 +150,7 @@ def all_data() -> dict[str, pd.DataFrame]:
         "small": independent(36, 2),
         "panel": panel(3),
         "series": series(4),
+        "items": items(9),
         "quarters": quarters(8),
         "sample": sample(5),
         "separated": separated(6),

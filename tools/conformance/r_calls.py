@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from conformance import series
+from conformance import series, structures
 from conformance.cases import Plan
 
 from rparity.script import rcode
@@ -14,7 +14,7 @@ FEW_CLUSTERS = {"site": 12, "rater": 8}
 
 def r_call(plan: Plan, own: str) -> str:
     """`own` is the call that rparity made, where that needs nothing of rparity's."""
-    options, (left, right) = plan.options, plan.formula.split(" ~ ")
+    options, (left, _, right) = plan.options, plan.formula.partition(" ~ ")
     call = re.sub(r"fit_(\w+)", lambda found: options[found[1]], own)
     call = call.replace("data = dat", "data = data")
     x = f"model.matrix(~ {right}, data)"
@@ -23,6 +23,8 @@ def r_call(plan: Plan, own: str) -> str:
             return call.replace(f"({left} ~", f"(factor({left}) ~")
         case "multinom" if "reference" in options:
             return call.replace(f"({left} ~", f'(relevel({left}, "{options["reference"]}") ~')
+        case "cfa" if "ordered" in options:
+            return call.replace("data = variables", "data = data")
         case "arima":
             return series.r_call(plan)
         case "roc":
@@ -79,6 +81,8 @@ COEFFICIENTS = {
 def r_table(plan: Plan) -> str:
     """R's own table of `fit`, under its own headings wherever R has one."""
     asked = plan.asked
+    if plan.model in structures.MODELS:
+        return structures.r_table(plan)
     if plan.model == "arima":
         return series.r_table(plan)
     match plan.call:
