@@ -195,6 +195,10 @@ class Terms:
             return f"{words} = {level} against the mean of the levels"
         if (reference := self.reference_of(variable)) is not None:
             return f"{words} = {suffix} against {reference}"
+        if variable.levels and all(
+            (Part(variable, level),) in self._all_parts for level in variable.levels
+        ):
+            return f"{words} = {suffix}"
         formula = self._fit.handle.design.formula
         uses = [v for v in formula.tree.predictors if variable.name in v.symbols and not v.groups]
         is_alone = all(each.name == variable.name for each in uses)
