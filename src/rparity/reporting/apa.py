@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+import rparity
 from rparity.analyses.classifiers.cv_auc import CvAuc
 from rparity.analyses.classifiers.roc import Roc
 from rparity.analyses.effects.marginal_tables import GridResult
@@ -149,8 +150,14 @@ def _of_a_table(table: pd.DataFrame) -> Iterator[str]:
     if method := described.method.partition("event: ")[0].rstrip("; "):
         yield as_sentence(method)
     yield from say.on_the_setting(described)
-    yield from _rows(table)
+    yield from _by_its_family(table) or _rows(table)
     yield from headings.on_adjustment(table)
+
+
+def _by_its_family(table: pd.DataFrame) -> list[str]:
+    """A table has no class, so each class that writes up tables of its own is asked."""
+    writers = (getattr(getattr(rparity, name), "_on_a_table", None) for name in rparity.__all__)
+    return [text for write in filter(None, writers) if len(table) for text in write(table, _rows)]
 
 
 def _rows(table: pd.DataFrame) -> Iterator[str]:
@@ -201,6 +208,8 @@ def _subject(row: Row, described: Description) -> str:
         named.append(f"the groups of {_compared(described)}")
     if "state" in texts:
         named.append(_state(texts["state"], described))
+    if "left_out" in texts:
+        named.insert(0, f"the fit without {texts['left_out']}")
     subject = ", ".join(named)
     if "probe" in texts:
         value, probe = row["moderator_value"], texts["probe"]

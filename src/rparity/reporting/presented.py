@@ -61,8 +61,9 @@ def _kind(item: object) -> str:
 
 
 def with_index(table: pd.DataFrame) -> pd.DataFrame:
-    """An index other than the default one becomes the first columns."""
-    if table.index.equals(pd.RangeIndex(len(table))):
+    """An index other than the default one becomes the first columns, unless one names the rows."""
+    is_named = "left_out" in table and "description" in table.attrs
+    if is_named or table.index.equals(pd.RangeIndex(len(table))):
         return table
     unnamed = "index" if table.index.names == [None] else None
     return table.reset_index(names=unnamed, allow_duplicates=True)

@@ -115,7 +115,7 @@ def _on_a_term(
         return Markup("For {}, {}, which is not a free parameter.").format(
             subject, equation(estimates.symbol, f"{row['estimate']:g}")
         )
-    symbol = ratio.symbol if ratio else estimates.symbol
+    symbol, row = (ratio.symbol, row) if ratio else estimates.write_up.quoted(estimates.symbol, row)
     parts, aside = [estimate(symbol, row, estimates.level)], ""
     if is_known(row, "statistic", "p_value"):
         statistic = estimates.wording.statistic
