@@ -106,7 +106,7 @@ def wrapped(label: object, width: int = 28, most_lines: int = 8) -> str:
     """An interaction that needs several lines has one for each of its variables."""
     text = printable(label)
     parts = re.split(" (?=× )", text) if len(text) > width else [text]
-    joined = (part.replace(" = ", "\0=\0") for part in parts)  # No line ends at an equals sign.
+    joined = (re.sub(" ([=<>]) ", "\0\\1\0", part) for part in parts)  # No line ends at a relation.
     lines = (textwrap.wrap(part, width, max_lines=most_lines, placeholder="…") for part in joined)
     return "\n".join(itertools.chain(*lines)).replace("\0", " ")
 

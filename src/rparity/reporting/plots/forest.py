@@ -92,17 +92,27 @@ def in_figures(estimate: float, low: float, high: float) -> str:
 
 
 def add_columns(
-    ax: Axes, stub: str, left: Mapping[str, list[str]], right: Mapping[str, list[str]]
+    ax: Axes,
+    stub: str,
+    left: Mapping[str, list[str]],
+    right: Mapping[str, list[str]],
+    remarks: Mapping[Any, str] = {},
 ) -> None:
-    """Columns of text on each side of a forest, under their headings. `stub` heads its labels."""
+    """Columns of text on each side of a forest, under their headings. `stub` heads its labels.
+
+    Each of the `remarks` runs along an empty row, at its place on the y axis.
+    """
     labels = ax.get_yticklabels()
     size = 0.85 * float(ax.xaxis.label.get_fontsize())
 
-    def write(text: str, side: int, offset: float, up: float | None, align: str) -> None:
+    def write(text: str, side: int, offset: float, up: float | None, align: str) -> Any:
         place, style = (side, 1 if up is None else up), "axes fraction" if up is None else "data"
-        made = ax.annotate(text, place, (offset, 0), ("axes fraction", style), "offset points")
+        made = ax.annotate(
+            numbers.printable(text), place, (offset, 0), ("axes fraction", style), "offset points"
+        )
         made.set(ha=align, va="bottom" if up is None else "center", fontsize=size)
         made.set(fontweight="bold" if up is None else "normal", parse_math=False, usetex=False)
+        return made
 
     def points(texts: Sequence[str]) -> float:
         return 0.6 * size * (cv.longest_line(texts) + 2)
@@ -117,6 +127,8 @@ def add_columns(
             widths[side] += width
     margin = widths[0] + 1.1 * points([stub, *(label.get_text() for label in labels)])
     write(stub, 0, -margin, None, "left")
+    for up, text in remarks.items():
+        write(text, 0, -margin, up, "left").set(color=cv.GREY, bbox={"color": "white", "pad": 1})
     ax.tick_params(axis="y", length=0, pad=margin, labelsize=size)
     ax.spines["left"].set_visible(False)
     for label in labels:
