@@ -25,6 +25,14 @@ meta_shape <- function(fit) {
   if (!is_means) "regression" else if (ncol(x) == 1) "pooled" else "means"
 }
 
+meta_outline <- function(fit) {
+  top <- if (inherits(fit$native, "rma.mv")) outermost_groups(fit)
+  list(
+    shape = meta_shape(fit), typical = median(fit$own$v, na.rm = TRUE),
+    outermost = names(top) %||% "", n_groups = nlevels(top[[1]])
+  )
+}
+
 # A multilevel model's tau-squared is the sum over its levels. Its I-squared has the same typical
 # sampling variance as rma's (Higgins and Thompson 2002).
 heterogeneity_figures <- function(fit) {
@@ -125,6 +133,15 @@ meta_augment <- function(fit, data, level = NULL) {
   new_table(linear_augment(fit, data), own)
 }
 
+# A ratio from no events in either group is only what escalc added. Mantel-Haenszel ignores it.
+plotted_studies <- function(fit, data, level) {
+  table <- meta_augment(fit, data, level)[used_rows(fit), ]
+  is_idle <- is.na(fit$native$yi.f) & table$percent_weight %in% c(0, NA)
+  is_blank <- is_idle | is.na(table$conf_low)
+  table[is_blank, c("observed", "std_error", "conf_low", "conf_high")] <- NA_real_
+  new_table(table)
+}
+
 meta_predict <- function(fit, data, newdata = NULL, level, riley = FALSE, transform = NULL) {
   table <- linear_predict(fit, data, newdata, level)
   if (!is_common_effect(fit)) {
@@ -181,6 +198,11 @@ meta_units <- function(fit) {
   rows[match(groups, groups)]
 }
 
+# `labels` name the rows of the data, and a table has as many rows for each unit.
+naming_left_out <- function(table, labels, units = seq_along(labels)) {
+  new_table(left_out = rep(labels[units], each = nrow(table) / length(units)), table)
+}
+
 # leave1out() takes no moderators and no random terms.
 meta_leave_one_out <- function(fit, level) {
   units <- meta_units(fit)
@@ -234,7 +256,7 @@ meta_influence <- function(fit, data) {
 # ---- Small-study effects ----
 
 meta_egger <- function(fit, regression) {
-  if (sum(!is.na(fit$native$yi)) < length(fit$estimate) + 2 || var(fit$own$v) == 0) {
+  if (sum(!is.na(fit$native$yi)) < length(fit$estimate) + 2 || var(na.omit(fit$own$v)) == 0) {
     refuse("The test needs two more studies than coefficients, whose standard errors differ.")
   }
   if (nrow(fit$frame) < 10) warn("With fewer than 10 studies, this test has little power.")

@@ -274,7 +274,7 @@ def test_nothing_else_is_called_a_ratio():
 def test_a_correlation_is_back_transformed():
     fit = pooled(rp.escalc("ZCOR", data("metadat::dat.molloy2014"), ri="ri", ni="ni"))
     assert_close(fit.pooled(back_transform=True)["estimate"], np.tanh(fit.pooled()["estimate"]))
-    assert "Back-transformed, the correlation was 0.15" in words(rp.apa(fit))
+    assert "back-transformed correlation = 0.15" in words(rp.apa(fit))
     assert rp.plot_forest(fit).get_xlabel() == "Correlation"
 
 

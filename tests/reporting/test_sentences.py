@@ -44,7 +44,6 @@ def test_each_row_of_an_analysis_is_named_and_has_its_own_numbers(make):
         assert len(set(sentences)) == len(sentences) >= max(len(part) - 2, 1), (name, text)
         assert "The result was" not in text or len(sentences) == 1 or "measure" in table, text
         is_by_row = "extrapolated" in table or "leverage" in table or "residual" in table
-        is_by_row |= facts.method.startswith("each fit is without")
         assert "the row labelled" not in text or is_by_row, (name, text)
         assert "statistic" not in text, (name, text)
         assert_in_tables(text, table, others=[facts.df_denominator, 1])

@@ -3,20 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from rparity.base.checks import Proportion
+from rparity.base.checks import Proportion, as_list
 from rparity.data import Frame, Snapshot
+from rparity.data.snapshot import to_column
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT
 from rparity.fitting import capabilities as can
-from rparity.fitting.rows import FitWithRows
+from rparity.fitting.rows import FitWithRows, on_index
 from rparity.fitting.usual_tables import WaldTable
 from rparity.fitting.wording import Diagnostic, Wording
 from rparity.formula.grammar import Grammar
 from rparity.models import rma_write_up as words
-from rparity.models.rma_write_up import Synthesis, synthesis_of
-from rparity.results import table
+from rparity.models.rma_sentences import SYMBOLS, on_a_table
+from rparity.models.rma_write_up import Synthesis, study_names, synthesis_of
+from rparity.results import description_of, table
 from rparity.results.description import with_labels
 from rparity.runtime.jobs import run
 from rparity.script import Code, Script, rcode
@@ -60,6 +63,7 @@ class RmaFit(WaldTable, FitWithRows):
     """
 
     _columns = words.COLUMNS
+    _on_a_table = staticmethod(on_a_table)
     _plain_table = "meta_table"
     declaration = can.Declaration(
         "rma_model",
@@ -102,6 +106,20 @@ class RmaFit(WaldTable, FitWithRows):
         facts: dict[str, Any] = {"level": level, "method": ", ".join(filter(None, said)) or None}
         facts["estimate"] = name if _MEANS.holds(self) else "coefficient"
         return table(script or self._script, query, since=self._script, **facts)
+
+    def _with_names(self, study: str | Sequence[str] | None, data: Frame | None) -> Script:
+        """The script that binds `labels`: the name of each row that was used, or of its group."""
+        fit, outermost = self.handle.with_columns(data), synthesis_of(self).outermost
+        source, columns, start = fit._design.source, as_list(study), ""
+        if outermost and not columns:
+            columns = [outermost] if outermost in source else outermost.split(":")
+            start = f"{description_of(self).label(outermost)} "
+        names = np.full(len(source), None)
+        names[self.handle.used_rows()] = [
+            start * name.isdigit() + name for name in study_names(fit, columns)
+        ]
+        column = to_column("labels", pd.Series(names))
+        return self._script.then(inputs={"labels": Snapshot.vector(column)})
 
     def _is_riley(self, prediction: str) -> bool | None:
         model = synthesis_of(self)
@@ -175,7 +193,7 @@ class RmaFit(WaldTable, FitWithRows):
         """
         interval = "profile likelihood" if synthesis_of(self).groups else "Q-profile"
         query = rcode.call("meta_heterogeneity", FIT, level=level)
-        return self._table(query, level=level, interval=interval)
+        return self._table(query, level=level, interval=interval, measures=SYMBOLS)
 
     def subgroups(
         self: Annotated["RmaFit", _ONE_MEAN, _INDEPENDENT],
@@ -206,39 +224,62 @@ class RmaFit(WaldTable, FitWithRows):
         return self._effects(query, level, back_transform, script)
 
     def leave_one_out(
-        self, *, level: Proportion = 0.95, back_transform: bool = False
+        self,
+        *,
+        study: str | Sequence[str] | None = None,
+        level: Proportion = 0.95,
+        back_transform: bool = False,
+        data: Frame | None = None,
     ) -> pd.DataFrame:
         """Fit the model again without each study in turn, as R's `leave1out` does.
 
         With random terms, each group of the outermost level is left out in turn.
 
         Args:
+            study: The column that names the studies, or several. By default, the table's index or,
+                with random terms, the column of the groups.
             level: The confidence level of the intervals.
             back_transform: As in `predict`. It is not for the slopes of moderators.
+            data: The original table, needed only if the fit was pickled without such a column.
 
         Returns:
-            The coefficients and the heterogeneity of each fit, with any moderators in a row for
-            each `term`. The index is that of the row left out, or of its group's first row.
+            The name of what was `left_out`, and the coefficients and the heterogeneity of that fit,
+            with any moderators in a row for each `term`. The index is that of the row left out, or
+            of its group's first row.
         """
         if back_transform and not _MEANS.holds(self):
             raise InputError("A moderator's slope is no effect size to back-transform.")
-        query, unit = rcode.call("meta_leave_one_out", FIT, level), "row"
-        unit += "'s group" * (not _INDEPENDENT.holds(self))
-        found = self._effects(
-            query, level, back_transform, method=f"each fit is without its {unit}"
-        )
-        units = run(self._script, "unique(meta_units(fit))").value - 1
+        each, script = Code("unique(meta_units(fit))"), self._with_names(study, data)
+        query = rcode.call("meta_leave_one_out", FIT, level)
+        query = rcode.call("naming_left_out", query, Code("labels"), each)
+        method = f"each fit is without one {'study' if _INDEPENDENT.holds(self) else 'group'}"
+        found = self._effects(query, level, back_transform, script, method)
+        units = run(self._script, each).value - 1
         found.index = self._design.source.index[units].repeat(len(found) // len(units))
         return found
 
-    def influence(self: Annotated["RmaFit", _INDEPENDENT, _BY_VARIANCES]) -> pd.DataFrame:
+    def influence(
+        self: Annotated["RmaFit", _INDEPENDENT, _BY_VARIANCES],
+        *,
+        study: str | Sequence[str] | None = None,
+        data: Frame | None = None,
+    ) -> pd.DataFrame:
         """Each study's influence on the fit, as R's `influence(fit)` gives it.
 
+        Args:
+            study: The column that names the studies, or several. By default, the table's index.
+            data: The original table, needed only if the fit was pickled without such a column.
+
         Returns:
-            A table on the data's index, with `student_residual`, `dffits`, `cooks_distance`,
-            `covariance_ratio`, `leverage`, `percent_weight`, and metafor's flag `influential`.
+            A table on the data's index, with the study's name in `left_out`, `student_residual`,
+            `dffits`, `cooks_distance`, `covariance_ratio`, `leverage`, `percent_weight`, and
+            metafor's flag `influential`.
         """
-        return self._row_table(rcode.call("meta_influence", FIT, DAT))
+        query = rcode.call(
+            "naming_left_out", rcode.call("meta_influence", FIT, DAT), Code("labels")
+        )
+        found = table(self._with_names(study, data), query, since=self._script)
+        return on_index(found, self._design.source)
 
     def egger_test(
         self: Annotated["RmaFit", _INDEPENDENT], *, model: Literal["lm", "rma"] = "lm"
@@ -281,4 +322,5 @@ class RmaFit(WaldTable, FitWithRows):
             One row, with the `side`, the number `n_filled`, and the pooled effect with its test.
         """
         query = rcode.call("meta_trim_and_fill", FIT, side, estimator, level)
-        return self._effects(query, level, back_transform)
+        method = f"trim-and-fill sensitivity analysis (estimator {estimator})"
+        return self._effects(query, level, back_transform, method=method)

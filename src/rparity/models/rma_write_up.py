@@ -1,14 +1,16 @@
 """How a meta-analysis is spoken of: its heading, columns, sentences, figures and verdicts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import pandas as pd
 from markupsafe import Markup
 
 import rparity
 from rparity.base import numbers
 from rparity.base.glossary import Column
+from rparity.data import label as value_label
 from rparity.errors import InputError
 from rparity.fitting.phrases import equation, holds, is_known, judged, outcome_of_test
 from rparity.fitting.rows import numeric_predictors
@@ -24,9 +26,17 @@ from rparity.fitting.wording import (
     WriteUp,
 )
 from rparity.models.escalc import MEASURES, Measure, measure_labelled
+from rparity.models.rma_sentences import (
+    SYMBOLS,
+    cochran,
+    component,
+    is_of_one_group,
+    on_a_component,
+)
 from rparity.results import description_of
+from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
-from rparity.script import Code
+from rparity.script import Code, rcode
 
 COLUMNS: dict[str, str | Column] = {
     "yi": Column("A study's effect size", "Effect size"),
@@ -46,6 +56,7 @@ COLUMNS: dict[str, str | Column] = {
     "pred_high": Column("The upper limit for a new study's true effect", "Upper prediction limit"),
     "percent_weight": Column("A study's share of the weights", "Weight (%)", decimals=1),
     "covariance_ratio": "The determinant of the covariance without the study, over that with it",
+    "left_out": "The study, or the group of effect sizes, that was left out",
     "side": "The side of the funnel on which studies were filled in",
     "n_filled": Column("The number of studies that were filled in", "Studies filled in"),
 }
@@ -72,7 +83,6 @@ _STRUCTURES = {
     "DIAG": "no correlation",
     "ID": "one variance and no correlation",
 }
-_SYMBOLS = {"tau_squared": "τ²", "tau": "τ", "i_squared": "I² (%)", "h_squared": "H²"}
 _OF_VARIANT = (
     "variance",
     "std_error",
@@ -87,12 +97,22 @@ _FEW_STUDIES, _MOST_IN_A_FOREST, _MOST_TO_REFIT = 10, 60, 200
 
 
 class Synthesis(NamedTuple):
-    """What a fit is. `shape` is as in R's `meta_shape`, and `groups` are its random terms."""
+    """What a fit is. `shape` is as in R's `meta_shape`, and `groups` are its random terms.
+
+    `typical` is the median sampling variance. The `outermost` random term has `n_groups`.
+    """
 
     method: str
-    shape: str
     groups: tuple[Any, ...]
     measure: Measure
+    shape: str
+    typical: float
+    outermost: str
+    n_groups: int
+
+    @property
+    def is_tested(self) -> bool:
+        return self.shape == "regression" or not is_of_one_group(self.measure.label)
 
     @property
     def is_common(self) -> bool:
@@ -113,10 +133,21 @@ def synthesis_of(fit: Any) -> Synthesis:
     name = given["measure"] or measure_labelled(label)
     return Synthesis(
         given["method"],
-        run(fit.handle.script, "meta_shape(fit)").value[0],
         tuple(term for term in fit.handle.design.formula.tree.predictors if term.groups),
         MEASURES[name] if name else Measure(label or "effect size", ()),
+        **single_values(run(fit.handle.script, "meta_outline(fit)").value),
     )
+
+
+def study_names(fit: Any, columns: Sequence[str], between: str = " ", gap: str = "") -> list[str]:
+    """For each row that was used, its values in these columns or else its label."""
+    source, rows = fit.handle.design.source, fit.handle.used_rows()
+    if not columns:
+        start = "Study " * numbers.is_unlabelled(source.index)
+        return [start + name for name in numbers.row_labels(source.index, rows)]
+    cells = [source.series(source.column(name).name).iloc[rows] for name in columns]
+    texts = ([value_label(value) if pd.notna(value) else gap for value in own] for own in cells)
+    return [between.join(filter(None, row)) for row in zip(*texts, strict=True)]
 
 
 def wording(fit: Any) -> Wording:
@@ -145,8 +176,11 @@ def wording(fit: Any) -> Wording:
             errors += f", with an assumed correlation of {within}"
             said.append(f"The sampling errors were assumed to have a correlation of {within}.")
     facts += [Fact("Sampling errors", errors), Fact("Tests", tests)]
-    said += [f"P-values are from {tests}."] * (given["test"] != "z")
-    said += ["The test of the model is that all its effects are zero."] * (model.shape == "means")
+    inference = "P-values" if model.is_tested else "Confidence intervals"
+    said += [f"{inference} are from {tests}."] * (given["test"] != "z")
+    if model.shape == "means" and model.is_tested:
+        said.append("The test of the model is that all its effects are zero.")
+    grouped = f"effect sizes in {model.n_groups:,} groups of {label(model.outermost)}"
     measure, has_means = model.measure, model.shape != "regression"
     ratio = Ratio(f"Pooled {measure.natural}", measure.symbol)
     no_ratios = f"The effect size is the {measure.label}, so these values are not ratios."
@@ -166,17 +200,12 @@ def wording(fit: Any) -> Wording:
         measures=OF_REML if model.method == "REML" else {},
         is_named_after=model.method == "MH",
         intercept="the pooled effect" * (model.shape == "pooled"),
-        rows_are="effect sizes" if model.groups else "studies",
+        rows_are=grouped if model.groups else "studies",
     )
 
 
 def _interval(low: float, high: float) -> str:
     return numbers.with_minus(numbers.interval(low, high, numbers.decimals_of_interval(low, high)))
-
-
-def _cochran(glance: Row) -> Markup:
-    test = {"statistic": glance["q"], "p_value": glance["q_p_value"]}
-    return outcome_of_test("Q", test, glance["q_df"])
 
 
 class Heterogeneity(WriteUp):
@@ -197,62 +226,61 @@ class Heterogeneity(WriteUp):
         """The intervals of a model with random terms take too long to go with every print."""
         return self.fit.heterogeneity(level=None if self.model.groups else self._level)
 
-    def _component(self, row: Row) -> str:
-        own = (row[key] for key in ("group", "term") if isinstance(row.get(key), str))
-        name = _SYMBOLS.get(row["measure"], "correlation")
-        return name + (
-            f" ({': '.join(map(self.description.label, own))})" if "group" in row else ""
-        )
+    def on_the_fit(self, glance: Row) -> str:
+        is_idle = self.model.shape == "means" and not self.model.is_tested
+        return "Its effects are of single groups, and are not tested against zero." * is_idle
+
+    def quoted(self, symbol: str, row: Row) -> tuple[str, Row]:
+        measure, row = self.model.measure, dict(row)
+        if self.model.shape == "regression":
+            return symbol, row
+        if not self.model.is_tested:
+            del row["statistic"]
+        if measure.symbol or not measure.inverse:
+            return measure.label if measure_labelled(measure.label) else "estimate", row
+        names = ("estimate", "conf_low", "conf_high")
+        query = rcode.call(measure.inverse, [row[name] for name in names])
+        row.update(zip(names, run(None, query).value, strict=True))
+        return f"back-transformed {measure.natural}", row
 
     def tables(self) -> Iterator[Shown]:
         if self.model.shape != "regression":
             name = self.model.measure.natural or self.model.measure.label
             yield Shown(f"Pooled {name}", self._pooled())
         spread = self._spread()
-        spread["measure"] = spread["measure"].replace(_SYMBOLS)
+        spread["measure"] = spread["measure"].replace(SYMBOLS)
         left = "Residual heterogeneity" if self.model.shape != "pooled" else "Heterogeneity"
         yield Shown(left, spread)
 
     def sentences(self, glance: Row) -> Iterator[str]:
-        parts, level = [], numbers.percent(self._level)
-        for row in self._spread().to_dict("records"):
-            if row["measure"] == "i_squared":
-                parts.append(equation("I²", f"{row['estimate']:.0f}%"))
-                limits = (
-                    is_known(row, "conf_low")
-                    and f"[{row['conf_low']:.0f}%, {row['conf_high']:.0f}%]"
-                )
-            elif row["measure"] in ("tau_squared", "correlation"):
-                value = numbers.with_minus(numbers.number(row["estimate"], 2, 2))
-                parts.append(equation(self._component(row), value))
-                limits = is_known(row, "conf_low") and _interval(row["conf_low"], row["conf_high"])
-            else:
-                continue
-            parts[-1] += f", {level} CI {limits}" if limits else ""
-        parts += [_cochran(glance)] if is_known(glance, "q", "q_p_value") else []
+        level, spread = numbers.percent(self._level), self._spread()
+        rows = spread[~spread["measure"].isin(["tau", "h_squared"])].to_dict("records")
+        described = description_of(spread).with_labels(self.description.labels)
+        parts = [on_a_component(row, described, self.model.typical) for row in rows]
+        if self.model.groups and is_known(glance, "i_squared"):
+            parts.append("in total, " + equation("I²", f"{glance['i_squared']:.0f}%"))
+        parts += [cochran(glance)] if is_known(glance, "q", "q_p_value") else []
         left = "residual " * (self.model.shape != "pooled")
         yield Markup("For the {}heterogeneity, {}.").format(left, Markup("; ").join(parts))
         if self.model.shape != "pooled":
             return
         measure, (row,) = self.model.measure, self._pooled().to_dict("records")
-        if measure.inverse and not measure.symbol:
-            value = numbers.with_minus(numbers.number(row["estimate"], 2, 2))
-            limits = _interval(row["conf_low"], row["conf_high"])
-            yield f"Back-transformed, the {measure.natural} was {value}, {level} CI {limits}."
         if is_known(row, "pred_low"):
             name, limits = measure.natural or "effect", _interval(row["pred_low"], row["pred_high"])
             yield f"The {level} prediction interval of the true {name} in a new study was {limits}."
 
     def rows(self) -> dict[tuple[int, str], float]:
         rows = self._spread().to_dict("records") if self.model.groups else ()
-        return {(1, self._component(row)): row["estimate"] for row in rows}
+        return {(1, component(row, self.description)): row["estimate"] for row in rows}
 
     def pictures(self) -> Iterator[tuple[str, Callable[..., object], float]]:
-        fit, count = self.fit, self.fit.provenance.rows_used
+        fit, count, caption = self.fit, self.fit.provenance.rows_used, "Funnel plot"
         if count <= _MOST_IN_A_FOREST:
             forest = partial(rparity.plot_forest, fit, level=self._level)
             yield "Forest plot", forest, 1.8 + 0.24 * count
-        yield "Funnel plot", partial(rparity.plot_funnel, fit, level=self._level), 3.6
+        else:
+            caption += f". The forest plot is left out for over {_MOST_IN_A_FOREST} effect sizes."
+        yield caption, partial(rparity.plot_funnel, fit, level=self._level), 3.6
         factors = "".join(fit.provenance.contrasts)
         for name in (n for n in numeric_predictors(fit.handle.design) if f"({n}" not in factors):
             bubbles = partial(rparity.plot_bubble, fit, name, level=self._level)
@@ -268,14 +296,16 @@ def checks(fit: Any) -> list[Diagnostic]:
     if not model.groups and count >= _FEW_STUDIES:
         found.append(Diagnostic("Small-study effects", fit.egger_test, _asymmetry))
     if not model.groups and model.method != "MH" and count <= _MOST_TO_REFIT:
-        found.append(Diagnostic("Influence", fit.influence, partial(_influence, fit)))
+        # Without the rows' labels, which the page's script need not hold.
+        influence = partial(fit.handle.table, "meta_influence(fit, dat)")
+        found.append(Diagnostic("Influence", influence, partial(_influence, fit)))
     return found
 
 
 def _heterogeneity(model: Synthesis, *, glance: Row) -> Verdict | None:
     if not is_known(glance, "q", "q_p_value"):
         return None
-    finding = _cochran(glance)
+    finding = cochran(glance)
     if is_known(glance, "i_squared"):
         finding += "; " + equation("I²", f"{glance['i_squared']:.0f}%")
     if holds({"statistic": glance["q"], "p_value": glance["q_p_value"]}):
