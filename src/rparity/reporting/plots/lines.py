@@ -23,7 +23,7 @@ from rparity.script import rcode
 _GRID_POINTS = 101
 
 
-class _Along(NamedTuple):
+class Along(NamedTuple):
     """A predictor's values in every row, and new rows that run through its range."""
 
     name: str
@@ -44,7 +44,7 @@ def numeric_predictors(fit: Fit) -> list[str]:
     ]
 
 
-def _along(fit: Fit, predictor: str | None) -> _Along:
+def along_predictor(fit: Fit, predictor: str | None) -> Along:
     numeric = numeric_predictors(fit)
     if not numeric:
         raise InputError(f"{fit.formula} has no numeric predictor to plot along.")
@@ -64,10 +64,10 @@ def _along(fit: Fit, predictor: str | None) -> _Along:
             value = column.iloc[row]
             shown = significant(value, 4) if isinstance(value, float) else value
             held.append(f"{label(other)} = {shown}")
-    return _Along(name, values, pd.DataFrame(grid), f"fitted at {', '.join(held)}" * bool(held))
+    return Along(name, values, pd.DataFrame(grid), f"fitted at {', '.join(held)}" * bool(held))
 
 
-def _canvas(fit: Fit, along: _Along, ax: Axes | None) -> Axes:
+def _canvas(fit: Fit, along: Along, ax: Axes | None) -> Axes:
     described = description_of(fit)
     y = "Probability of " * bool(described.event) + described.outcome_in_words()
     ax = cv.canvas(ax, described.label(along.name), y)
@@ -126,7 +126,7 @@ def plot_scatter(
     observed = fit.augment()["observed"]
     if not pd.api.types.is_numeric_dtype(observed):
         raise InputError(f"The outcome of {fit.formula} is a class, which has no line to draw.")
-    along = _along(fit, predictor)
+    along = along_predictor(fit, predictor)
     ax = _canvas(fit, along, ax)
     cv.points(ax, along.values, observed, cv.GREY)
     x = along.grid[along.name]
@@ -191,7 +191,7 @@ def plot_quantile_fan(fit: RqFit, predictor: str | None = None, *, ax: Axes | No
         >>> fit = rp.rq("foodexp ~ income", engel)
         >>> ax = rp.plot_quantile_fan(fit)
     """
-    along = _along(fit, predictor)
+    along = along_predictor(fit, predictor)
     ax = _canvas(fit, along, ax)
     rows = fit.augment()  # It has each row once for every quantile.
     cv.points(ax, along.values, rows["observed"][rows["tau"] == rows["tau"].iloc[0]], cv.GREY)

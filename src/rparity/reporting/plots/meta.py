@@ -1,6 +1,7 @@
 """The figures of a meta-analysis: forest, funnel and bubble plots."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import Any
 
@@ -9,18 +10,27 @@ import pandas as pd
 
 from rparity.base import numbers
 from rparity.base.checks import Proportion, as_list, checked
+from rparity.data import Frame, Snapshot
 from rparity.errors import InputError
 from rparity.fitting import DAT, FIT
 from rparity.models.rma_fit import RmaFit
-from rparity.models.rma_write_up import synthesis_of
+from rparity.models.rma_sentences import (
+    between_subgroups,
+    cochran,
+    is_of_one_group,
+    variance_in_figures,
+)
+from rparity.models.rma_write_up import Synthesis, study_names, synthesis_of
+from rparity.reporting.paper.table import Digits
 from rparity.reporting.plots import canvas as cv
 from rparity.reporting.plots import words
 from rparity.reporting.plots.canvas import Axes
-from rparity.reporting.plots.forest import add_columns, forest, in_figures
-from rparity.reporting.plots.lines import _along
+from rparity.reporting.plots.forest import add_columns, forest
+from rparity.reporting.plots.lines import along_predictor
+from rparity.reporting.presented import Names
 from rparity.reporting.terms import Terms
 from rparity.results import description_of
-from rparity.results.result import computation_of
+from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 from rparity.script import rcode
 
@@ -32,53 +42,41 @@ _MOST_ROWS = 300
 def _studies(fit: RmaFit, level: float, back_transform: bool) -> tuple[pd.DataFrame, str]:
     """The rows used, under their positions, and the name of their effect sizes."""
     inverse, name = synthesis_of(fit).scale(back_transform)
-    query = rcode.call("back_transformed", rcode.call("meta_augment", FIT, DAT, level), inverse)
-    found = fit.handle.table(query, level=level).iloc[fit.handle.used_rows()]
+    query = rcode.call("back_transformed", rcode.call("plotted_studies", FIT, DAT, level), inverse)
+    found = fit.handle.table(query, level=level).set_axis(fit.handle.used_rows())
     return found.assign(estimate=found["observed"]), numbers.capitalized(name)
 
 
-def _cochran(row: Line, q: str = "q", df: str = "q_df", p: str = "q_p_value") -> str:
-    return f"Q({row[df]:.0f}) = {numbers.number(row[q], 2)}, p {numbers.p_relation(row[p])}"
+def _remark(subject: str, *parts: str) -> Line:
+    text = f"{subject}: {', '.join(parts)}".replace("\N{NO-BREAK SPACE}", " ")
+    return {"label": "", "kind": "remark", "remark": text}
 
 
-def _spread(row: Line) -> str:
+def _spread(row: Line, model: Synthesis) -> Line:
     tau, share = row.get("tau_squared"), row.get("i_squared")
-    parts = [f"τ² = {numbers.number(tau, 2, 2)}"] if pd.notna(tau) else []
+    parts = [f"τ² = {variance_in_figures(tau, model.typical)}"] if pd.notna(tau) else []
     parts += [f"I² = {share:.0f}%"] if pd.notna(share) else []
-    return ", ".join([*parts, _cochran(row)])
+    subject = "Heterogeneity" if model.shape == "pooled" else "Residual heterogeneity"
+    return _remark(subject, *parts, cochran(row).striptags())
 
 
-def _study_names(fit: RmaFit, columns: list[str]) -> list[str]:
-    source, rows = fit.handle.design.source, fit.handle.used_rows()
-    if not columns:
-        start = "Study " * numbers.is_unlabelled(source.index)
-        return [start + name for name in numbers.row_labels(source.index, rows)]
-    cells = [source.series(source.column(name).name).iloc[rows] for name in columns]
-    return [
-        " ".join(str(value).removesuffix(".0") for value in row if pd.notna(value))
-        for row in zip(*cells, strict=True)
-    ]
-
-
-def _in_subgroups(table: pd.DataFrame, studies: pd.DataFrame) -> tuple[list[Line], list[str]]:
-    """The lines of a forest, and what its note says of them."""
-    own = run(computation_of(table).script, "match(groups, levels(factor(groups)), 0)").value
-    own, rows = own[studies.index], table.to_dict("records")
-    name, lines = description_of(table).label(rows[0]["variable"]), list[Line]()
-    for at, row in enumerate(rows, start=1):
-        lines += [{"label": f"{name}: {row['level']}", "kind": "heading"}]
-        lines += [
-            *studies[own == at].to_dict("records"),
-            row | {"label": "Subgroup", "kind": "pooled"},
-        ]
-    if (own == 0).any():
-        lines += [
-            {"label": f"{name}: missing", "kind": "heading"},
-            *studies[own == 0].to_dict("records"),
-        ]
-    said = [f"heterogeneity for {r['level']}: {_spread(r)}" for r in rows if r["q_df"] > 0]
-    between = _cochran(rows[0], "between_q", "between_df", "between_p_value")
-    return lines, [*said, f"difference between the subgroups: {between}"]
+def _in_subgroups(
+    fit: RmaFit, by: str, studies: pd.DataFrame, pooled: list[Line], model: Synthesis
+) -> list[Line]:
+    """The studies under R's levels of a column, each with any row of `pooled` that it has."""
+    source, lines = fit.handle.design.source, list[Line]()
+    script = fit.handle.script.then(inputs={"groups": Snapshot.vector(source.column(by))})
+    query = "new_table(at = as.integer(factor(groups)), level = as.character(factor(groups)))"
+    own = run(script, query).value.iloc[studies.index].sort_values("at", kind="stable")
+    for _, group in own.groupby("at", dropna=False):
+        level = group["level"].iloc[0]
+        heading = f"{source.labels.get(by, by)}: {level if isinstance(level, str) else 'missing'}"
+        lines.append({"label": heading, "kind": "heading"})
+        lines += studies.loc[group.index].to_dict("records")
+        for row in (row for row in pooled if isinstance(level, str) and row["level"] == level):
+            lines.append(row | {"label": "Subgroup", "kind": "pooled"})
+            lines += [_spread(row, model)] if row.get("q_df", 0) > 0 else []
+    return lines
 
 
 def _summary_lines(fit: RmaFit, options: dict[str, Any]) -> list[Line]:
@@ -94,14 +92,60 @@ def _summary_lines(fit: RmaFit, options: dict[str, Any]) -> list[Line]:
     return lines
 
 
+def _data_columns(
+    fit: RmaFit, model: Synthesis, given: Mapping[str, Names] | Names | None, shown: list[str]
+) -> dict[str, list[str]]:
+    """By heading. A factor that tells a study's rows apart is added, unless it is `shown`."""
+    source = fit.handle.design.source
+    factors = [name for term in model.groups for name in term.symbols if name not in term.groups]
+    names = [name for name in factors if name not in shown]
+    names += [] if isinstance(given, Mapping) else as_list(given)
+    own = {source.labels.get(name, name): [name] for name in names}
+    for heading, columns in given.items() if isinstance(given, Mapping) else ():
+        if not columns:
+            raise InputError(f"`columns` names no column for the heading {heading!r}.")
+        own = {h: c for h, c in own.items() if c != as_list(columns)} | {heading: as_list(columns)}
+    return {
+        heading: study_names(fit, columns, "/", "\N{EN DASH}") for heading, columns in own.items()
+    }
+
+
+def _in_figures(rows: pd.DataFrame, digits: int | None) -> list[str]:
+    """By default the decimals show two digits of a typical interval's width, and one of each."""
+    widths = (rows["conf_high"] - rows["conf_low"])[lambda width: width > 0]
+    if digits is None:
+        sizes = (widths.median() / 10, widths.min())
+        digits = max(2, *(-math.floor(math.log10(size)) for size in sizes))
+    texts = []
+    for kind, *figures in rows[["kind", *_FIGURES]].to_numpy():
+        middle, low, high = (f"{value:,.{digits}f}" for value in figures)
+        text = f"{middle} " * (kind != "prediction") + f"[{low}, {high}]"
+        absent = "not estimable" * (kind in ("study", "pooled"))
+        texts.append(absent if math.isnan(figures[1]) else numbers.with_minus(text))
+    return texts
+
+
+def _name_sides(ax: Axes, sides: Sequence[str], null: float) -> None:
+    across = ax.transLimits.transform(ax.transScale.transform((null, 0)))[0]
+    if not 0 < across < 1:
+        raise InputError(f"`sides` needs `limits` on both sides of {null}.")
+    cv.below(ax, across, 0, f"← {numbers.printable(sides[0])}", -6, ha="right")
+    cv.below(ax, across, 0, f"{numbers.printable(sides[1])} →", 6, ha="left")
+    cv.grow(ax, taller=1.5 * cv.TEXT_LINE)
+
+
 @checked
 def plot_forest(
     fit: RmaFit,
     *,
     study: str | Sequence[str] | None = None,
     by: str | None = None,
+    columns: Mapping[str, Names] | Names | None = None,
+    sides: Sequence[str] | None = None,
     level: Proportion = 0.95,
     limits: Sequence[float] | None = None,
+    digits: Digits | None = None,
+    data: Frame | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the forest plot of a meta-analysis, with its numbers in columns.
@@ -114,9 +158,18 @@ def plot_forest(
         fit: A fit of `rma`, to at most 300 rows.
         study: The column that names the studies, or several. By default, the table's index.
         by: The name of a column of subgroups, each of which is pooled as in the fit's `subgroups`.
+            With moderators or random terms the rows are only grouped.
+        columns: Columns of the data to show beside the names, or a dict of them by heading. Several
+            under one heading are joined by a slash, as `{"Treated": ["events", "total"]}`. The
+            outcome of a multivariate model is always shown.
+        sides: The labels of the left and the right of no effect, such as "Favours treatment".
         level: The level of the intervals.
         limits: The lowest and highest values on the axis. An interval that passes one ends in an
             arrow.
+        digits: The number of decimals of every estimate and limit. By default 2, or more for narrow
+            intervals.
+        data: The original table, needed only if the fit was pickled without a column that is named
+            here.
         ax: The matplotlib axes to draw on. By default a new figure is made.
 
     Returns:
@@ -133,14 +186,26 @@ def plot_forest(
     """
     if fit.provenance.rows_used > _MOST_ROWS:
         raise InputError(f"A forest plot takes up to {_MOST_ROWS} rows. Use plot_funnel.")
-    model = synthesis_of(fit)
+    fit, model = fit.handle.with_columns(data), synthesis_of(fit)
+    if sides is not None and (len(sides) != 2 or is_of_one_group(model.measure.label)):
+        raise InputError("`sides` takes two labels, and is for a measure that has a null value.")
     options: dict[str, Any] = {"level": level, "back_transform": bool(model.measure.inverse)}
     studies, name = _studies(fit, **options)
-    studies = studies.assign(label=_study_names(fit, as_list(study)), kind="study")
-    lines, said = studies.to_dict("records"), list[str]()
-    if by is not None:
-        lines, said = _in_subgroups(fit.subgroups(by, **options), studies)
-    rows = pd.DataFrame([*lines, *_summary_lines(fit, options)])
+    studies = studies.assign(label=study_names(fit, as_list(study)), kind="study")
+    studies["position"] = range(len(studies))
+    shown = _data_columns(fit, model, columns, [*as_list(study), *as_list(by)])
+    is_pooled_by = by is not None and model.shape == "pooled" and not model.groups
+    pooled = fit.subgroups(str(by), **options).to_dict("records") if is_pooled_by else []
+    lines = (
+        studies.to_dict("records") if by is None else _in_subgroups(fit, by, studies, pooled, model)
+    )
+    glance = dict(run(fit.handle.script, "heterogeneity_figures(fit)").value)
+    glance = single_values({key: value for key, value in glance.items() if value is not None})
+    lines += [*_summary_lines(fit, options), _spread(glance, model)]
+    lines += [
+        _remark("Between the subgroups", between_subgroups(r).striptags()) for r in pooled[:1]
+    ]
+    rows = pd.DataFrame(lines)
     blank = rows.assign(term=rows.index, series="", estimate=np.nan)
     ax = forest(blank, name, ax, ratios=bool(model.measure.symbol), limits=limits)
     rows["up"], (left, right) = ax.get_yticks(), ax.get_xlim()
@@ -150,26 +215,23 @@ def plot_forest(
     for middle, low, high, up in rows.loc[rows["kind"] == "pooled", [*_FIGURES, "up"]].to_numpy():
         ax.plot([low, high], [up, up], color="white", lw=2.5, solid_capstyle="butt")
         ax.fill([low, middle, high, middle], up + np.array([0, 0.35, 0, -0.35]), cv.INK, zorder=3)
-    figures = [
-        in_figures(*row) if pd.notna(row[0]) else in_figures(row[1], *row[1:]).partition(" ")[2]
-        for row in rows[_FIGURES].to_numpy()
-    ]
-    figures = [
-        "" if kind == "heading" else t for kind, t in zip(rows["kind"], figures, strict=True)
-    ]
     shares = [f"{share:.1f}%" if pd.notna(share) else "" for share in rows["percent_weight"]]
-    columns = {"Weight": shares} if model.shape == "pooled" else {}
+    after = {"Weight": shares} if model.shape == "pooled" else {}
     heading = f"{model.measure.symbol or 'Estimate'} [{numbers.percent(level)} CI]"
-    add_columns(ax, "Study", {}, columns | {heading: figures})
+    before = {
+        head: [cells[int(at)] if at >= 0 else "" for at in rows["position"]]
+        for head, cells in shown.items()
+    }
+    remarks = rows.dropna(subset="remark").set_index("up")["remark"].to_dict()
+    add_columns(ax, "Study", before, after | {heading: _in_figures(rows, digits)}, remarks)
     for text, kind in zip(ax.get_yticklabels(), rows["kind"], strict=True):
         text.set_fontweight("bold" if kind in ("heading", "pooled") else "normal")
-    glance, wording = (
-        run(fit.handle.script, "heterogeneity_figures(fit)").value,
-        fit.handle.wording(),
+    if sides is not None:
+        _name_sides(ax, sides, 1 if model.measure.symbol else 0)
+    unpooled = "the rows are grouped, but no subgroup is fitted by itself" * (
+        bool(by) and not pooled
     )
-    spread = _spread({key: value[0] for key, value in dict(glance).items() if value is not None})
-    spread = f"{'residual ' * (model.shape != 'pooled')}heterogeneity: {spread}"
-    words.note(ax, wording.title, spread, *said, *description_of(fit).analysis_in_words())
+    words.note(ax, fit.handle.title, unpooled, *description_of(fit).analysis_in_words())
     return ax
 
 
@@ -280,7 +342,7 @@ def plot_bubble(
         >>> studies = rp.datasets.load("metadat::dat.raudenbush1985")
         >>> ax = rp.plot_bubble(rp.rma("yi ~ weeks", studies, variance="vi", measure="SMD"))
     """
-    measure, along = synthesis_of(fit).measure, _along(fit, moderator)
+    measure, along = synthesis_of(fit).measure, along_predictor(fit, moderator)
     is_moved = bool(measure.inverse and not measure.symbol)
     studies, name = _studies(fit, level, is_moved)
     line, x = fit.predict(along.grid, level=level, back_transform=is_moved), along.grid[along.name]
