@@ -199,6 +199,7 @@ def test_rare_events_point_to_mantel_and_haenszel():
     unadjusted = pooled(bare, method="MH", counts=counts)
     pd.testing.assert_frame_equal(unadjusted.coefficients(), fit.coefficients())
     assert unadjusted.provenance.rows_used == len(trials)
+    assert "not estimable" in str(rp.plot_forest(unadjusted).figure.findobj(plt.Text))
     peto = pooled(rp.escalc("PETO", trials, **counts, add=0, drop00=True), method="EE")
     agrees(peto.coefficients()[["estimate", "std_error"]], "Peto")
 
@@ -266,6 +267,8 @@ def test_nothing_else_is_called_a_ratio():
         for fit in (differences, pooled(bcg(), "yi ~ ablat"), pooled(bcg(), "exp(yi) ~ 1")):
             assert "RR" not in rp.apa(fit)
             assert "Pooled risk ratio" not in str(rp.model_table(fit))
+    with pytest.raises(rp.InputError, match="back_transform"):
+        rp.emmeans(pooled(bcg(), "yi ~ alloc"), "alloc", scale="response")
     with warning("not ratios"):
         differences.coefficients(exponentiate=True)
     assert rp.plot_forest(differences).get_xscale() == "linear"

@@ -4,9 +4,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import pandas as pd
 import typer
 from yaml import ScalarNode
 
@@ -22,6 +24,7 @@ from rparity.parallel.executors import dask_client
 from rparity.requests import catalog
 from rparity.requests.catalog import Signature
 from rparity.requests.document import compose, read_as
+from rparity.results import description_of
 
 
 def fit(
@@ -37,7 +40,7 @@ def fit(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Fit one model and print its coefficient table.
+    """Fit one model and print its coefficients, with any tables of its family's own.
 
     After the data, any argument of the model or of its coefficients() method is an option:
 
@@ -83,10 +86,14 @@ def fit(
             print(f"Event: {fitted.provenance.event}", file=sys.stderr)
     else:
         chosen = [f"{name}: {value}" for name, value in of_table.items()]
-        shown = table.to_string(index=False, float_format="{:.6g}".format)
+        shown = partial(pd.DataFrame.to_string, index=False, float_format="{:.6g}".format)
         method = [capitalized(table.attrs["method"])] if "method" in table.attrs else []
         heading = fitted._full_heading(fitted._heading(of_table))
-        print(*heading, *chosen, "", *method, shown, sep="\n")
+        print(*heading, *chosen, "", *method, shown(table), sep="\n")
+        write_up = fitted.handle.with_defaults(of_table).handle.write_up()
+        write_up.description = description_of(table)
+        for own in (own for own in write_up.tables() if len(own.table)):
+            print("", f"{own.caption}:", shown(own.table, na_rep=""), sep="\n")
 
 
 def _read_options(words: list[str], model: Signature) -> list[dict[str, Any]]:

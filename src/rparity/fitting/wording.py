@@ -175,6 +175,10 @@ class WriteUp:
         """In place of the usual sentence on the overall test and the measures of fit."""
         return ""
 
+    def quoted(self, symbol: str, row: Row) -> tuple[str, Row]:
+        """The name and the figures of a coefficient that is no ratio, as a sentence gives them."""
+        return symbol, row
+
     def pictures(self) -> Iterable[tuple[str, Callable[..., object], float]]:
         """Its own figures: a caption, a function that draws on `ax`, and a height in inches."""
         return ()

@@ -53,6 +53,15 @@ _BY_VARIANCES = Needs(
 )
 
 
+def _as_analysed(scale: str | None, mode: str | None) -> can.Quantity:
+    if scale == "response":
+        raise InputError(
+            "These means are on the scale of the analysis. Leave `scale` out or, for ratios, "
+            "proportions or correlations, use the fit's predict(back_transform=True)."
+        )
+    return False, {}
+
+
 class RmaFit(WaldTable, FitWithRows):
     """A meta-analysis or meta-regression.
 
@@ -72,7 +81,7 @@ class RmaFit(WaldTable, FitWithRows):
             can.TermTests(("Wald",)),
             can.Parameters(),
             can.Likelihood(),
-            can.Grid(can.on_either_scale),
+            can.Grid(_as_analysed),
         ),
         by_optimizer=True,
     )

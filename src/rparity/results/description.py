@@ -107,6 +107,8 @@ class Description:
     method: str = ""
     estimate: str = ""
     """What the column `estimate` holds, in the singular, as "odds ratio" or "difference"."""
+    measures: Mapping[str, str] = field(default_factory=dict)
+    """What a reader calls the values of the column `measure`."""
     ratio: str = ""
     """What the ratio of two marginal means is, as "hazard ratio"."""
     is_exponentiated: bool = False

@@ -64,16 +64,20 @@ def labelled_values(text: str, described: Description) -> str:
 def labelled(table: pd.DataFrame, described: Description | None = None) -> pd.DataFrame:
     """With labels in place of the names of columns of the data, in the cells that hold such."""
     described = described or Description.from_attrs(table.attrs)
-    if not (described.labels or described.method) or not table.columns.is_unique:
+    if not (described.labels or described.method or described.measures):
+        return table
+    if not table.columns.is_unique:
         return table
 
     def cell(key: str, text: Any) -> Any:
         if not isinstance(text, str):
             return text
+        if key == "measure":
+            return described.measures.get(text, text)
         if key == "effect":
             return effect_in_words(text)
         is_valued = key in ("by", "contrast") or (key == "group" and "=" in text)
         return (labelled_values if is_valued else labelled_term)(text, described)
 
-    keys = (key for key in (*NAMING_COLUMNS, "by", "contrast", "group", "effect") if key in table)
+    keys = {*NAMING_COLUMNS, "by", "contrast", "group", "effect", "measure"}.intersection(table)
     return table.assign(**{key: [cell(key, text) for text in table[key]] for key in keys})
