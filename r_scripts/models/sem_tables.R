@@ -181,19 +181,26 @@ sem_effects <- function(fit, level, interval = "perc") {
     refuse_input("No path of the model leads on to another variable. See coefficients().")
   }
   errors <- if (length(native@boot$coef)) "bootstrap" else "delta"
-  table <- in_sem_words(fit$own$aliases, lavaan::lavEffects(
-    native, c("total", "indirect", "direct"), errors,
-    level = level, boot_ci_type = interval, standardized = "std.all"
-  ))
-  table[which(table$se == 0), c("z", "pvalue")] <- NA # It is fixed.
-  if (any(grepl(":", table$rhs, fixed = TRUE))) {
+  table <- of_sound_sem(fit, "effects", function(object, units) {
+    if (length(units)) object <- as_native_for_standardizing(object, fit)
+    own <- lavaan::lavEffects(
+      object, c("total", "indirect", "direct"), errors,
+      level = level, boot_ci_type = interval, standardized = "std.all"
+    )
+    own[which(own$se == 0), c("z", "pvalue")] <- NA # It is fixed.
+    if (is.character(own$group)) own$group <- match(own$group, native@Data@group.label)
+    keys <- sem_keys(native, own, fit$own$aliases)
+    keys$term <- sem_text(paste(own$rhs, "->", own$lhs), fit$own$aliases)
+    keys$op <- NULL
+    tests <- sem_tests(own)
+    sized <- setdiff(names(tests), c("statistic", "p_value"))
+    if (length(units)) tests[sized] <- lapply(tests[sized], `*`, units[own$lhs] / units[own$rhs])
+    new_table(effect = own$effect, keys, lapply(tests, unname), std_estimate = own$std.all)
+  }, is_checked = length(fit$own$working) > 0)
+  if (any(grepl(":", sem_variables(native), fixed = TRUE))) {
     note("The effect of a variable in a product holds where the other variable is zero.")
   }
-  if (is.character(table$group)) table$group <- match(table$group, native@Data@group.label)
-  keys <- sem_keys(native, table, fit$own$aliases)
-  keys$term <- sem_text(paste(table$rhs, "->", table$lhs), fit$own$aliases)
-  keys$op <- NULL
-  new_table(effect = table$effect, keys, sem_tests(table), std_estimate = table$std.all)
+  table
 }
 
 # A column for each latent variable, and a row for each of the data's.

@@ -5,7 +5,7 @@
 
 # `raw` is the attempt at lavaan's own call.
 sem_in_sound_units <- function(raw, call, data) {
-  unfitted <- raw$value %||% by_lavaan(call, do.fit = FALSE, se = "none", test = "none")
+  unfitted <- raw$value %||% unfitted_sem(call, data)
   units <- sem_units(unfitted, data)
   theirs <- sem_shortfall(raw$value)
   is_odd <- !are_usual(units, 200) || min(units) < 0.05
@@ -31,6 +31,21 @@ sem_in_sound_units <- function(raw, call, data) {
   for (each in marker_warnings(raw)) warning(each)
   as_attempted(working)
   c(found, list(native = right, verdict = mended_verdict(fault)))
+}
+
+# Under full-information ML, lavaan inverts the data's covariance matrix even before it fits.
+unfitted_sem <- function(call, data) {
+  refuse_units <- function(error) {
+    spreads <- sort(vapply(Filter(is.numeric, data), sd, 0, na.rm = TRUE))
+    if (length(spreads) && max(spreads) > 1e7 * min(spreads)) {
+      refuse(
+        "The standard deviation of ", quoted(names(which.max(spreads))), " is over ten million ",
+        "times that of ", quoted(names(spreads)[1]), ", which lavaan cannot bear. Rescale them."
+      )
+    }
+    stop(error)
+  }
+  tryCatch(by_lavaan(call, do.fit = FALSE, se = "none", test = "none"), error = refuse_units)
 }
 
 are_usual <- function(units, limit) max(units, 1) / min(units, 1) <= limit
@@ -72,10 +87,13 @@ with_errors_restored <- function(table, native, units, level) {
 sem_fault <- function(raw, right, units, is_settled) {
   theirs <- raw$value
   free <- free_rows(right)
+  every <- sem_parameters(right)
   is_near <- function(own) {
     gaps <- c(own$est - free$est, own$se - free$se) / free$se
     chisq <- c(sem_chisq(theirs), sem_chisq(right))
-    all(abs(gaps[free$se > 0]) < 2e-3) && !isTRUE(abs(diff(chisq)) > 1e-3 + 1e-4 * chisq[2])
+    moments <- (theirs@ParTable$est - right@ParTable$est) / parameter_units(every, units)
+    all(abs(c(gaps[free$se > 0], moments[every$exo == 1 & every$free == 0])) < 2e-3) &&
+      !isTRUE(abs(diff(chisq)) > 1e-3 + 1e-4 * chisq[2])
   }
   fault <- if (is.null(theirs)) {
     raw$failure
@@ -162,6 +180,7 @@ with_working_constraints <- function(table, of_rows) {
 with_working_estimates <- function(native, working, units) {
   of_free <- parameter_units(free_rows(working), units)
   native@optim <- replace(working@optim, "x", list(working@optim$x * of_free))
+  if (native@SampleStats@missing.flag) native <- with_working_moments(native, working, units)
   native@Model <- lavaan::lav_model_set_parameters(native@Model, native@optim$x)
   native@implied <- lavaan::lav_model_implied(native@Model)
   native@ParTable$est <- lavaan::lav_model_get_parameters(native@Model, type = "user")
@@ -181,6 +200,20 @@ with_working_estimates <- function(native, working, units) {
   }
   native@loglik <- shifted(working@loglik)
   native@h1$logl <- shifted(working@h1$logl)
+  native
+}
+
+# With missing values, lavaan estimates the sample's moments, and inflates small variances. The
+# predictors' moments are among the model's fixed parameters.
+with_working_moments <- function(native, working, units) {
+  values <- working@ParTable$est * parameter_units(sem_parameters(working), units)
+  native@Model@GLIST[] <- Map(
+    function(matrix, cells, rows) replace(matrix, cells, values[rows]),
+    native@Model@GLIST, native@Model@m.user.idx, native@Model@x.user.idx
+  )
+  sizes <- lapply(native@Data@ov.names, function(names) unname(units[names]))
+  native@h1$implied$cov <- Map(`*`, working@h1$implied$cov, lapply(sizes, tcrossprod))
+  native@h1$implied$mean <- Map(`*`, working@h1$implied$mean, sizes)
   native
 }
 
