@@ -13,8 +13,8 @@ import rparity as rp
 from rparity.base import settings
 from rparity.base.resources import REFERENCE_OUTPUTS
 from rparity.parity.verify import documented, snapshots
-from rparity.runtime.pool import POOL
 from rparity.requests import catalog
+from rparity.runtime.pool import POOL
 
 SECTIONS = [name for name in documented.sections() if documented._cases(name)]
 
