@@ -31,8 +31,8 @@ in_any_unit <- function(own, work, variances_of, tolerance = 1e-5, method = "") 
   worst <- which.max(abs(log(theirs / totals(right$value))))
   both <- signif(c(variances_of(raw$value)[worst], variances_of(right$value)[worst]), 4)
   warn_repair(
-    "meta-units", "metafor seeks the variance of the true effects, and its confidence limits, with ",
-    "absolute tolerances and bounds. Those that follow the data's unit were used",
+    "meta-units", "metafor seeks the variance of the true effects, and its confidence limits, ",
+    "with absolute tolerances and bounds. Those that follow the data's unit were used",
     if (length(worst)) paste0(", which give ", both[2], " where it gives ", both[1]), "."
   )
   as_attempted(right)

@@ -30,7 +30,8 @@ emit_sem <- function(case, fit) {
     emit(paste(case, "equalities statistic"), scores$X2.scaled %||% scores$X2)
   }
   if (any(estimates$op == "~")) {
-    effects <- lavaan::lavEffects(fit, c("total", "indirect", "direct"), "delta", standardized = TRUE)
+    kinds <- c("total", "indirect", "direct")
+    effects <- lavaan::lavEffects(fit, kinds, "delta", standardized = TRUE)
     columns <- c(estimate = "est", tests, conf_low = "ci_lower", std_estimate = "std.all")
     put(labelled(effects), "effects", columns, c("effect", "lhs", "rhs", "site"))
   }

@@ -28,18 +28,25 @@ local({
 
 local({
   items <- paste0("x", 1:9)
-  graded <- replace(pupils, items, lapply(pupils[items], function(x) findInterval(x, quantile(x, 1:3 / 4))))
+  quarters <- function(x) findInterval(x, quantile(x, 1:3 / 4))
+  graded <- replace(pupils, items, lapply(pupils[items], quarters))
   steps <- function(name, kinds, ...) {
     fits <- lapply(0:length(kinds), function(at) {
       equal <- if (at) kinds[seq_len(at)] else ""
-      lavaan::cfa(abilities, ..., group = "school", group.label = levels(pupils$school), group.equal = equal)
+      lavaan::cfa(
+        abilities, ..., group = "school", group.label = levels(pupils$school), group.equal = equal
+      )
     })
     tests <- sapply(seq_along(kinds), function(at) {
-      unlist(lavaan::lavTestLRT(fits[[at]], fits[[at + 1]])[2, c("Chisq diff", "Df diff", "Pr(>Chisq)")])
+      tests <- lavaan::lavTestLRT(fits[[at]], fits[[at + 1]])
+      unlist(tests[2, c("Chisq diff", "Df diff", "Pr(>Chisq)")])
     })
     emit(paste0("invariance/", name), t(tests))
   }
-  steps("robust", c("loadings", "intercepts", "residuals"), pupils, estimator = "MLR", group.partial = "x3~1")
+  steps(
+    "robust", c("loadings", "intercepts", "residuals"), pupils,
+    estimator = "MLR", group.partial = "x3~1"
+  )
   steps("ordered", c("thresholds", "loadings", "intercepts"), graded, ordered = items)
   one <- lavaan::cfa(paste("g =~", paste(items, collapse = "+")), pupils)
   emit("nested", lavaan::lavTestLRT(one, lavaan::cfa(abilities, pupils))[2, "Chisq diff"])
