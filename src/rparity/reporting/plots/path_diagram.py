@@ -84,7 +84,7 @@ def plot_sem(
     names = [n for n in names if indicators or n in {*built.latent, *paths["lhs"], *paths["rhs"]}]
     if not 0 < len(names) <= _MOST_VARIABLES:
         raise InputError(f"A diagram has 1 to {_MOST_VARIABLES} variables. Change `indicators`.")
-    texts = {name: cv.wrapped(described.labels.get(name, name), 16, 3) for name in names}
+    texts = {name: cv.wrapped(described.labels.get(name, name), 16) for name in names}
     for row in shares[shares["variable"].isin(paths["lhs"])].dropna().to_dict("records"):
         texts[row["variable"]] += f"\nR² = {_rounded(row['r_squared'], 2)}"
     rows = table[table["lhs"].isin(names) & table["rhs"].isin(names)].to_dict("records")
