@@ -7,8 +7,8 @@ effect_sizes <- function(call) {
   lost <- which(!is_known & stats::complete.cases(as_called(call$data)))
   if (length(lost) && is.null(call$drop00)) {
     warn(
-      "The values of ", length(lost), " of the studies, first in row number ", lost[1], ", give no ",
-      "effect size or no variance, as zero does under a logarithm. These are missing values."
+      "The values of ", length(lost), " of the studies, first in row number ", lost[1], ", give ",
+      "no effect size or no variance, as zero does under a logarithm. These are missing values."
     )
   }
   if (is.null(call$add) && is.null(call$to)) {

@@ -273,7 +273,7 @@ EXEMPTIONS = (
         "survreg's residual degrees of freedom, which emmeans takes, count rows.",
         "repeated rows",
         "em(means|trends).*",
-        "df|p_value|conf_.*",
+        "df|df_denominator|p_value|conf_.*",
         models="survreg",
     ),
     Exemption(

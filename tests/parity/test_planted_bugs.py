@@ -128,8 +128,9 @@ def slips():
             case = own[random.integers(len(own))]
             reference = rp.read_reference(reference_of(case))
             table = reference.tables["answer"]
+            rows = "outcome" if "outcome" in case.files else "data"
             if "std_error" in table or slip in (swapped, one_sign, all_signs, base_ten, one_cell):
-                wrong = slip(table, random, len(case.read("outcome")))
+                wrong = slip(table, random, len(case.read(rows)))
                 yield from [] if wrong is None else [(case, slip.__name__, wrong, cause)]
 
 

@@ -30,9 +30,11 @@ EXPECTED = {
     "coxph": "survival schoenfeld",
     "gam": "smooth",
     "glmnet": "paths cv_curve",
+    "rma": "forest funnel bubble",
 }
 OF_ANALYSES = "simple_slopes johnson_neyman importance trace sensitivity"
 OF_PAPERS = "balance overlap subgroups means"
+OF_OWN_DESIGNS = "sem forecast acf"
 NAMES = re.compile(r"(?<![\w'])([xyzgw]|g[abc]|clinic|exposure)(?![\w']| =\s-?[\d.]|\s(tests|p ))")
 TERMS = [LABELS[name] for name in "xgz"]
 
@@ -161,6 +163,16 @@ def test_the_figures_of_an_observational_study(name):
     assert LABELS["h" if name == "overlap" else "g"] in checked_words(figure)
 
 
+@pytest.mark.parametrize("name", OF_OWN_DESIGNS.split())
+def test_the_figures_of_paths_and_of_series(name):
+    rows = labelled(next(family for family in FAMILIES if family.name == "lm")).data
+    fit = rp.sem("y ~ x + z", rows) if name == "sem" else rp.arima("y ~ 1", rows, order=(1, 0, 0))
+    token = canvas.WITHOUT_PYPLOT.set(True)
+    figure = getattr(rp, f"plot_{name}")(fit).figure
+    canvas.WITHOUT_PYPLOT.reset(token)
+    assert ("Residual autocorrelation" if name == "acf" else LABELS["y"]) in checked_words(figure)
+
+
 def test_every_plot_is_drawn_here():
-    names = " ".join([*EXPECTED.values(), OF_ANALYSES, OF_PAPERS]).split()
+    names = " ".join([*EXPECTED.values(), OF_ANALYSES, OF_PAPERS, OF_OWN_DESIGNS]).split()
     assert {f"plot_{name}" for name in names} == PLOTS - {"plot_coefficients"}

@@ -46,7 +46,8 @@ def test_every_step_leaves_its_files_and_its_section(out):
             assert any(pd.read_csv(path).select_dtypes("number").size for path in tables), name
     for picture in out.glob("*.png"):
         red, _, blue, _ = matplotlib.image.imread(picture)[::3, ::3].T
-        assert (red != blue).any(), f"{picture.name} has axes, and nothing in colour on them"
+        is_drawn = red < 0.5 if picture.stem == "plot_sem" else red != blue  # It has no axes.
+        assert is_drawn.any(), f"{picture.name} has nothing on its axes"
 
 
 def test_the_example_of_a_paper_has_rs_numbers_in_its_table_and_sentences(tmp_path):
