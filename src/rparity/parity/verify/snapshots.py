@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
@@ -28,6 +27,8 @@ def on_recorded_kernels() -> Iterator[None]:
 
     Haswell's run on any x86 processor with AVX2.
     """
+    from unittest import mock  # It loads asyncio, for which no other command should wait.
+
     features = np.show_config(mode="dicts")["SIMD Extensions"]
     can_run = {"AVX2", "X86_V3"} & {*features["baseline"], *features.get("found", ())}
     with mock.patch.dict(os.environ, {"OPENBLAS_CORETYPE": "Haswell"} if can_run else {}):
