@@ -12,6 +12,7 @@ from rparity.errors import DataError
 from rparity.fitting.phrases import holds, judged, outcome_of_test
 from rparity.fitting.wording import Diagnostic, Fact, Naming, Row, Verdict, Wording, WriteUp
 from rparity.results import Description, description_of
+from rparity.runtime.decode import single_values
 from rparity.runtime.jobs import run
 
 COLUMNS: dict[str, str | Column] = {
@@ -43,9 +44,8 @@ _PARTS = {"ar": "AR", "ma": "MA", "sar": "Seasonal AR", "sma": "Seasonal MA"}
 _OF_CHANGED_SERIES = {"aic": "transformed_aic", "bic": "transformed_bic"}
 
 
-def _facts_from_r(fit: Any) -> dict[str, Any]:
-    found = run(fit.handle.script, "arima_facts(fit)").value
-    return {name: values.tolist()[0] for name, values in found.items()}
+def _facts_from_r(fit: Any) -> Any:
+    return single_values(run(fit.handle.script, "arima_facts(fit)").value)
 
 
 def _scale(power: float | None) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from rparity.base.checks import as_list
 from rparity.base.numbers import counted
 from rparity.data import Source
-from rparity.errors import DataError, InputError, listing, repair_note, require_known, warn
+from rparity.errors import DataError, InputError, listing, repair_note, require_known
 from rparity.fitting import DAT, FIT, Recipe
 from rparity.fitting.design import Design
 from rparity.models.sem import meaning
@@ -21,7 +21,7 @@ from rparity.models.sem.writing import Writer
 from rparity.parallel.pieces import Jobs, repeat
 from rparity.results.description import with_facts
 from rparity.results.doubts import doubts_of
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_steps
 from rparity.script import Code, rcode
 
 _FOR_CONTINUOUS = ("ML", "MLM", "MLR")
@@ -229,7 +229,6 @@ def _bootstrapped(fit: SemFit, jobs: Jobs) -> SemFit:
     work = Code("function(draw) sem_resample(plan, draw)")
     script = repeat(script, "draws", work, size, "Bootstrap", jobs)
     script = with_facts(script.then("fit <- sem_bootstrapped(fit, draws)"), errors="boot")
-    _, warnings = run(script, "NULL", since=fit.handle.script)
-    warn(warnings)
+    warnings = run_steps(script, fit.handle.script)
     provenance = replace(fit.provenance, seed=seed)
     return replace(fit, _script=script, warnings=(*fit.warnings, *warnings), provenance=provenance)

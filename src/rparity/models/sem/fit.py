@@ -7,7 +7,7 @@ import pandas as pd
 
 from rparity.base.checks import Proportion, as_list
 from rparity.base.numbers import enumerated, percent
-from rparity.errors import InputError, muted, warn
+from rparity.errors import InputError, muted
 from rparity.fitting import DAT, FIT, Fit, Recipe
 from rparity.fitting import capabilities as can
 from rparity.fitting.design import Design
@@ -18,7 +18,7 @@ from rparity.models.sem.write_up import SemWriteUp, checks_of, structure_of
 from rparity.results import Computation, description_of
 from rparity.results.printing import Captioned
 from rparity.results.result import remember
-from rparity.runtime.jobs import run
+from rparity.runtime.jobs import run_aloud
 from rparity.script import Code, Script, rcode
 
 Interval = Literal["percentile", "bias_corrected"]
@@ -250,8 +250,7 @@ class SemFit(Fit):
         if not structure_of(self).latent:
             raise InputError("The model has no latent variable, and so no factor scores.")
         query = rcode.call("sem_scores", FIT, DAT, {"regression": "EBM", "bartlett": "ML"}[method])
-        scores, warnings = run(self._script, query, since=self._script)
-        warn(warnings)
+        scores = run_aloud(self._script, query, self._script).value
         scores.index = self._design.source.index
         return remember(scores, Computation(self._script, query))
 

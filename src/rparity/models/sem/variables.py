@@ -86,7 +86,7 @@ def type_cautions(
             "by WLSMV. Confirm that by `ordered`, or convert to numbers for a linear model."
         )
     others = (design.frame.by_name[name] for name in roles.outcomes if name not in ordered)
-    if binary := [c.name for c in others if _has_two_values(c.values[~c.missing()])]:
+    if binary := [c.name for c in others if c.n_distinct() == 2]:
         yield (
             f"The model treats {listing(binary)} as continuous, though with only two values. "
             "Name such an outcome in `ordered` for a probit model."
@@ -100,7 +100,3 @@ def type_cautions(
             )
     for name in (name for name in roles.latent if name in design.source):
         yield Note.of(f"{name!r} is a latent variable, so the column of that name is not used.")
-
-
-def _has_two_values(values: np.ndarray) -> bool:
-    return bool(len(values)) and bool(((values == values.min()) | (values == values.max())).all())

@@ -146,13 +146,14 @@ class SemWriteUp(WriteUp):
         )
 
     def sentences(self, glance: Row) -> Iterator[str]:
-        if structure_of(self.fit).has_scales:
+        built = structure_of(self.fit)
+        if built.has_scales:
             loadings = self._standardized("=~").query("estimate != 0")["estimate"]
             ends = (
                 numbers.with_minus(numbers.share(end)) for end in (loadings.min(), loadings.max())
             )
             yield "The standardized loadings ranged from {} to {}.".format(*ends)
-        rows = self._mediated().to_dict("records") if structure_of(self.fit).has_mediators else []
+        rows = self._mediated().to_dict("records") if built.has_mediators else []
         rows = [row for row in rows if row["effect"] == "indirect"]
         for row in rows * (len(rows) <= MOST_TERMS):
             cause, outcome = (self.description.labels.get(row[s], row[s]) for s in ("rhs", "lhs"))
